@@ -1,0 +1,103 @@
+// Command cloudsim serves the cloud simulators over HTTP.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+)
+
+const (
+	readHeaderTimeout = 10 * time.Second
+	shutdownTimeout   = 2 * time.Second
+)
+
+type options struct {
+	listen   string
+	cloudMap cloudmap.Settings
+}
+
+func main() {
+	opts, err := parseFlags(os.Args[1:], os.Stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return
+	}
+	if err != nil {
+		os.Exit(2) // parseFlags has said why.
+	}
+	if err := serve(context.Background(), opts, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "cloudsim:", err)
+		os.Exit(1)
+	}
+}
+
+// parseFlags writes any error, and the usage, to stderr.
+func parseFlags(args []string, stderr io.Writer) (options, error) {
+	opts := options{cloudMap: cloudmap.DefaultSettings()}
+	defaults, err := json.MarshalIndent(opts.cloudMap, "", "  ")
+	if err != nil {
+		return options{}, report(stderr, err)
+	}
+	flags := flag.NewFlagSet("cloudsim", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.StringVar(&opts.listen, "listen", "127.0.0.1:4566", "the `address` to serve on; port 0 picks a free one")
+	flags.Func("cloudmap-settings", "`JSON` to merge, as PATCH /_sim/cloudmap/settings does, over\n"+string(defaults),
+		func(patch string) error { return json.Unmarshal([]byte(patch), &opts.cloudMap) })
+	if err := flags.Parse(args); err != nil {
+		return options{}, err
+	}
+	if flags.NArg() > 0 {
+		return options{}, report(stderr, fmt.Errorf("unexpected argument %q; see --help", flags.Arg(0)))
+	}
+	return opts, nil
+}
+
+func report(stderr io.Writer, problem error) error {
+	_, err := fmt.Fprintln(stderr, "cloudsim:", problem)
+	return errors.Join(problem, err)
+}
+
+// serve runs until ctx ends, or SIGINT or SIGTERM arrives.
+func serve(ctx context.Context, opts options, stdout io.Writer) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) })
+	mux.Handle("/", cloudmap.New(opts.cloudMap))
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTimeout}
+
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", opts.listen)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintf(stdout, "cloudsim: Cloud Map at http://%s\n", listener.Addr()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	// A client that holds a connection open without using it is no reason to fail.
+	return server.Close()
+}

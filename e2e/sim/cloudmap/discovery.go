@@ -1,0 +1,134 @@
+package cloudmap
+
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	defaultDiscoveryResults = 100
+	maxDiscoveryResults     = 1000
+)
+
+// discoveryTarget is the members that both discovery requests have.
+type discoveryTarget struct {
+	NamespaceName string // The HttpName.
+	ServiceName   string
+	OwnerAccount  *string
+}
+
+func (req *discoveryTarget) validate() *fault {
+	return cmp.Or(
+		checkName("NamespaceName", req.NamespaceName, maxHTTPNameLength, visibleASCIIPattern),
+		checkServiceName("ServiceName", req.ServiceName),
+		checkOwnerAccount(req.OwnerAccount),
+	)
+}
+
+func (req *discoveryTarget) needs(c *call) []permission {
+	return c.permissions(c.anyARN())
+}
+
+// find picks the moment that the call sees, and returns the service as of then.
+func (req *discoveryTarget) find(c *call) (*service, time.Time, *fault) {
+	moment := c.now
+	if c.settings.StaleReads > 0 {
+		moment = moment.Add(-time.Duration(c.random.Int64N(int64(c.settings.StaleReads))))
+	}
+	ns := c.byHTTPName[req.NamespaceName]
+	if ns == nil || !ns.includes(moment) || !isOurs(req.OwnerAccount) {
+		return nil, moment, namespaceNotFound.with("No namespace has the HttpName %s", req.NamespaceName)
+	}
+	svc := ns.serviceAt(req.ServiceName, moment)
+	if svc == nil {
+		return nil, moment, serviceNotFound.with("Service %s does not exist in namespace %s", req.ServiceName, req.NamespaceName)
+	}
+	return svc, moment, nil
+}
+
+type discoverRevision struct {
+	discoveryTarget
+}
+
+func (req *discoverRevision) serve(c *call) (any, *fault) {
+	svc, moment, failure := req.find(c)
+	if failure != nil {
+		return nil, failure
+	}
+	return struct{ InstancesRevision int64 }{svc.revisionAt(moment)}, nil
+}
+
+type discoverInstances struct {
+	discoveryTarget
+	MaxResults         *int32
+	QueryParameters    map[string]string
+	OptionalParameters map[string]string
+	HealthStatus       string // Ignored, as AWS does for a service without health checks.
+}
+
+type discoveredInstance struct {
+	InstanceID    string `json:"InstanceId"`
+	NamespaceName string
+	ServiceName   string
+	HealthStatus  string
+	Attributes    map[string]string
+}
+
+func (req *discoverInstances) validate() *fault {
+	return cmp.Or(
+		req.discoveryTarget.validate(),
+		checkRange("MaxResults", req.MaxResults, 1, maxDiscoveryResults),
+		checkPairs("QueryParameters", req.QueryParameters),
+		checkPairs("OptionalParameters", req.OptionalParameters),
+		checkEnum("HealthStatus", cmp.Or(req.HealthStatus, "ALL"), "HEALTHY", "UNHEALTHY", "ALL", "HEALTHY_OR_ELSE_ALL"),
+	)
+}
+
+func (req *discoverInstances) serve(c *call) (any, *fault) {
+	svc, moment, failure := req.find(c)
+	if failure != nil {
+		return nil, failure
+	}
+	matches := withAttributes(svc.instancesAt(moment), req.QueryParameters)
+	if preferred := withAttributes(matches, req.OptionalParameters); len(preferred) > 0 {
+		matches = preferred
+	}
+	c.random.Shuffle(len(matches), func(i, j int) { matches[i], matches[j] = matches[j], matches[i] })
+
+	found := make([]discoveredInstance, min(len(matches), int(valueOr(req.MaxResults, defaultDiscoveryResults))))
+	for i := range found {
+		found[i] = discoveredInstance{
+			InstanceID:    matches[i].id,
+			NamespaceName: req.NamespaceName,
+			ServiceName:   svc.name,
+			HealthStatus:  "UNKNOWN",
+			Attributes:    matches[i].attributes,
+		}
+	}
+	return struct {
+		Instances         []discoveredInstance
+		InstancesRevision int64
+	}{found, svc.revisionAt(moment)}, nil
+}
+
+func withAttributes(instances []*instance, wanted map[string]string) []*instance {
+	if len(wanted) == 0 {
+		return instances
+	}
+	var matches []*instance
+	for _, inst := range instances {
+		if inst.hasAll(wanted) {
+			matches = append(matches, inst)
+		}
+	}
+	return matches
+}
+
+func (inst *instance) hasAll(wanted map[string]string) bool {
+	for key, value := range wanted {
+		if actual, present := inst.attributes[key]; !present || actual != value {
+			return false
+		}
+	}
+	return true
+}

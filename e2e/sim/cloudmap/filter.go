@@ -1,0 +1,80 @@
+package cloudmap
+
+import (
+	"cmp"
+	"strings"
+)
+
+// filter narrows ListNamespaces or ListServices.
+type filter struct {
+	Name      string
+	Condition string
+	Values    []string
+}
+
+const (
+	filterType        = "TYPE"
+	filterName        = "NAME"
+	filterHTTPName    = "HTTP_NAME"
+	filterNamespaceID = "NAMESPACE_ID"
+	filterOwner       = "RESOURCE_OWNER"
+
+	conditionEquals     = "EQ"
+	conditionBeginsWith = "BEGINS_WITH"
+
+	ownerSelf = "SELF"
+)
+
+func checkFilters(filters []filter, names ...string) *fault {
+	for _, f := range filters {
+		if failure := cmp.Or(checkEnum("Filter name", f.Name, names...), f.validate()); failure != nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+func (f *filter) validate() *fault {
+	if len(f.Values) != 1 {
+		return invalidInput.with("Filter %s has %d values, but must have one", f.Name, len(f.Values))
+	}
+	condition, value := cmp.Or(f.Condition, conditionEquals), f.Values[0]
+	conditions := []string{conditionEquals}
+	if f.Name != filterNamespaceID && f.Name != filterOwner {
+		conditions = append(conditions, conditionBeginsWith)
+	}
+	if failure := checkEnum("Filter condition", condition, conditions...); failure != nil {
+		return failure
+	}
+	switch {
+	case f.Name == filterOwner:
+		return checkEnum("Filter value", value, ownerSelf, "OTHER_ACCOUNTS")
+	case f.Name == filterType && condition == conditionEquals:
+		return checkEnum("Filter value", namespaceKind(value), httpNamespace, privateDNSNamespace, publicDNSNamespace)
+	}
+	return checkLength("Filter value", value, 1, 255)
+}
+
+// matchesNamespace reports whether ns, or a service in it, passes all the filters.
+func (r *registry) matchesNamespace(filters []filter, ns *namespace) bool {
+	for _, f := range filters {
+		var actual string
+		wanted := f.Values[0]
+		switch f.Name {
+		case filterType:
+			actual = string(ns.kind)
+		case filterName:
+			actual = ns.name
+		case filterHTTPName:
+			actual = ns.httpName
+		case filterNamespaceID:
+			actual, wanted = ns.id, r.namespaceID(wanted)
+		case filterOwner:
+			actual = ownerSelf
+		}
+		if actual != wanted && (f.Condition != conditionBeginsWith || !strings.HasPrefix(actual, wanted)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,90 @@
+package cloudmap
+
+import "cmp"
+
+// instanceRef is a request that names one instance.
+type instanceRef struct {
+	ServiceID  string `json:"ServiceId"`
+	InstanceID string `json:"InstanceId"`
+}
+
+func (req *instanceRef) validate() *fault {
+	return cmp.Or(checkRef("ServiceId", req.ServiceID), checkLength("InstanceId", req.InstanceID, 1, 64))
+}
+
+func (svc *service) findInstance(id string) (*instance, *fault) {
+	if inst, found := svc.instances.byID[id]; found {
+		return inst, nil
+	}
+	return nil, instanceNotFound.with("Instance %s does not exist in service %s", id, svc.id)
+}
+
+// instanceView is an Instance on the wire or, without its token, an InstanceSummary.
+type instanceView struct {
+	ID               string `json:"Id"`
+	Attributes       map[string]string
+	CreatedByAccount string
+	CreatorRequestID string `json:"CreatorRequestId,omitempty"`
+}
+
+func (inst *instance) summary() instanceView {
+	return instanceView{ID: inst.id, Attributes: inst.attributes, CreatedByAccount: accountID}
+}
+
+type getInstance struct {
+	instanceRef
+}
+
+func (req *getInstance) needs(c *call) []permission {
+	return c.permissions(c.serviceARN(req.ServiceID))
+}
+
+func (req *getInstance) serve(c *call) (any, *fault) {
+	svc, failure := c.findService(req.ServiceID)
+	if failure != nil {
+		return nil, failure
+	}
+	inst, failure := svc.findInstance(req.InstanceID)
+	if failure != nil {
+		return nil, failure
+	}
+	view := inst.summary()
+	view.CreatorRequestID = inst.token
+	return struct {
+		Instance      instanceView
+		ResourceOwner string
+	}{view, accountID}, nil
+}
+
+type listInstances struct {
+	paging
+	ServiceID string `json:"ServiceId"`
+}
+
+func (req *listInstances) validate() *fault {
+	return cmp.Or(checkRef("ServiceId", req.ServiceID), req.paging.validate())
+}
+
+func (req *listInstances) needs(c *call) []permission {
+	return c.permissions(c.serviceARN(req.ServiceID))
+}
+
+func (req *listInstances) serve(c *call) (any, *fault) {
+	svc, failure := c.findService(req.ServiceID)
+	if failure != nil {
+		return nil, failure
+	}
+	page, nextToken, failure := svc.instances.page(svc.id, req.paging)
+	if failure != nil {
+		return nil, failure
+	}
+	summaries := make([]instanceView, len(page))
+	for i, inst := range page {
+		summaries[i] = inst.summary()
+	}
+	return struct {
+		Instances     []instanceView
+		ResourceOwner string
+		NextToken     string `json:",omitempty"`
+	}{summaries, accountID, nextToken}, nil
+}

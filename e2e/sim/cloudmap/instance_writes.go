@@ -1,0 +1,139 @@
+package cloudmap
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+)
+
+const maxInstancesPerService = 1000
+
+type registerInstance struct {
+	instanceRef
+	CreatorRequestID string `json:"CreatorRequestId"`
+	Attributes       map[string]string
+}
+
+func (req *registerInstance) validate() *fault {
+	return cmp.Or(
+		req.instanceRef.validate(),
+		checkPattern("InstanceId", req.InstanceID, instanceIDPattern),
+		checkToken(req.CreatorRequestID),
+		checkAttributes(req.Attributes),
+	)
+}
+
+func (req *registerInstance) needs(c *call) []permission {
+	return c.instanceWritePermissions(req.ServiceID)
+}
+
+func (req *registerInstance) serve(c *call) (any, *fault) {
+	svc, failure := c.findService(req.ServiceID)
+	if failure != nil {
+		return nil, failure
+	}
+	if failure := svc.dns.checkInstance(req.Attributes); failure != nil {
+		return nil, failure
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", req.InstanceID, req.Attributes))
+	if earlier, seen := svc.registrations[req.CreatorRequestID]; seen {
+		if earlier.digest != digest {
+			return nil, tokenReused(req.CreatorRequestID)
+		}
+		return operationReply{earlier.operationID}, nil
+	}
+	if op := svc.busyInstances[req.InstanceID]; op != nil {
+		return nil, op.duplicate()
+	}
+	if svc.instances.byID[req.InstanceID] == nil {
+		if failure := c.checkInstanceQuotas(svc); failure != nil {
+			return nil, failure
+		}
+	}
+
+	op := c.register(svc, &instance{id: req.InstanceID, token: req.CreatorRequestID, attributes: req.Attributes})
+	if req.CreatorRequestID != "" {
+		svc.registrations[req.CreatorRequestID] = registration{digest: digest, operationID: op.id}
+	}
+	return operationReply{op.id}, nil
+}
+
+func (c *call) checkInstanceQuotas(svc *service) *fault {
+	if svc.instances.size()+svc.arriving >= maxInstancesPerService {
+		return resourceLimitExceeded.with("The quota of %d instances in service %s is reached", maxInstancesPerService, svc.id)
+	}
+	if quota := c.settings.MaxInstancesPerNamespace; svc.namespace.instanceCount >= quota {
+		return resourceLimitExceeded.with("The quota of %d instances in namespace %s is reached", quota, svc.namespace.id)
+	}
+	return nil
+}
+
+// register starts the operation. A new instance counts against the quotas from now on.
+func (c *call) register(svc *service, inst *instance) *operation {
+	added := 0
+	if svc.instances.byID[inst.id] == nil {
+		added = 1
+	}
+	svc.arriving += added
+	svc.namespace.instanceCount += added
+	raisesRevision := added > 0 || !c.settings.UpsertKeepsRevision
+	token := inst.token
+	forgetToken := func() { delete(svc.registrations, token) }
+
+	return c.submitForInstance("REGISTER_INSTANCE", svc, inst.id, func(op *operation) {
+		svc.arriving -= added
+		if op.fails {
+			svc.namespace.instanceCount -= added
+			forgetToken()
+			return
+		}
+		c.recordChange(svc, inst.id, op.due)
+		svc.instances.put(inst.id, inst)
+		if raisesRevision {
+			svc.revision++
+		}
+		c.forgetLater(op.due, forgetToken)
+	})
+}
+
+// submitForInstance starts an operation that keeps the instance id busy.
+func (c *call) submitForInstance(kind string, svc *service, instanceID string, finish func(*operation)) *operation {
+	targets := map[string]string{"SERVICE": svc.id, "INSTANCE": instanceID}
+	svc.busyInstances[instanceID] = c.submit(kind, targets, func(op *operation) {
+		delete(svc.busyInstances, instanceID)
+		finish(op)
+	})
+	return svc.busyInstances[instanceID]
+}
+
+type deregisterInstance struct {
+	instanceRef
+}
+
+func (req *deregisterInstance) needs(c *call) []permission {
+	return c.instanceWritePermissions(req.ServiceID)
+}
+
+func (req *deregisterInstance) serve(c *call) (any, *fault) {
+	svc, failure := c.findService(req.ServiceID)
+	if failure != nil {
+		return nil, failure
+	}
+	if op := svc.busyInstances[req.InstanceID]; op != nil {
+		return nil, op.duplicate()
+	}
+	inst, failure := svc.findInstance(req.InstanceID)
+	if failure != nil {
+		return nil, failure
+	}
+	op := c.submitForInstance("DEREGISTER_INSTANCE", svc, inst.id, func(op *operation) {
+		if op.fails {
+			return
+		}
+		c.recordChange(svc, inst.id, op.due)
+		svc.instances.remove(inst.id)
+		svc.revision++
+		svc.namespace.instanceCount--
+	})
+	return operationReply{op.id}, nil
+}

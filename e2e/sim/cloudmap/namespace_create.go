@@ -1,0 +1,131 @@
+package cloudmap
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// namespaceCreation is the members that requests for all three types of namespace have.
+type namespaceCreation struct {
+	creation
+}
+
+func (req *namespaceCreation) check(longestName int, namePattern *regexp.Regexp) *fault {
+	if strings.HasPrefix(req.Name, "arn:") {
+		return invalidInput.with(`Name must not start with "arn:"`)
+	}
+	return cmp.Or(checkName("Name", req.Name, longestName, namePattern), req.validate())
+}
+
+func (req *namespaceCreation) needs(c *call) []permission {
+	return c.permissions(c.anyARN(), req.Tags...)
+}
+
+func (req *namespaceCreation) create(c *call, kind namespaceKind, vpc string, soaTTL int64) (any, *fault) {
+	spec := namespaceSpec{namespaceIdentity{req.Name, kind, vpc}, req.Description, soaTTL}
+	earlier := c.namespaceTokens[req.CreatorRequestID]
+	if earlier != nil && earlier.namespaceSpec == spec && !earlier.deleting {
+		return operationReply{earlier.creationID}, nil
+	}
+	if op := c.busyNames[req.Name]; op != nil {
+		return nil, op.duplicate()
+	}
+	if existing := c.claims[spec.namespaceIdentity]; existing != nil {
+		failure := namespaceAlreadyExists.with("Namespace %s already exists", req.Name)
+		failure.NamespaceID, failure.CreatorRequestID = existing.id, existing.token
+		return nil, failure
+	}
+	if earlier != nil {
+		return nil, tokenReused(req.CreatorRequestID)
+	}
+	if len(c.claims) >= c.settings.MaxNamespaces {
+		return nil, resourceLimitExceeded.with("The quota of %d namespaces in this region is reached", c.settings.MaxNamespaces)
+	}
+
+	ns := newNamespace(spec, req.CreatorRequestID)
+	c.claim(ns)
+	ns.creationID = c.submitForNamespace("CREATE_NAMESPACE", ns, func(op *operation) {
+		if op.fails {
+			c.release(ns)
+			return
+		}
+		c.addNamespace(ns, op.due)
+	}).id
+	return operationReply{ns.creationID}, nil
+}
+
+// submitForNamespace starts an operation that keeps the namespace's name busy.
+func (c *call) submitForNamespace(kind string, ns *namespace, finish func(*operation)) *operation {
+	c.busyNames[ns.name] = c.submit(kind, map[string]string{"NAMESPACE": ns.id}, func(op *operation) {
+		delete(c.busyNames, ns.name)
+		finish(op)
+	})
+	return c.busyNames[ns.name]
+}
+
+type createHTTPNamespace struct {
+	namespaceCreation
+}
+
+func (req *createHTTPNamespace) validate() *fault {
+	return req.check(maxHTTPNameLength, visibleASCIIPattern)
+}
+
+func (req *createHTTPNamespace) serve(c *call) (any, *fault) {
+	return req.create(c, httpNamespace, "", 0)
+}
+
+const maxDomainLength = 253
+
+// Assumption: the TTL of the SOA record where the request gives none.
+const (
+	defaultPrivateSOATTL = 15
+	defaultPublicSOATTL  = 60
+)
+
+type createPrivateDNSNamespace struct {
+	namespaceCreation
+	VPC        string `json:"Vpc"`
+	Properties *zoneProperties
+}
+
+func (req *createPrivateDNSNamespace) validate() *fault {
+	return cmp.Or(req.check(maxDomainLength, visibleASCIIPattern), checkLength("Vpc", req.VPC, 1, 64), req.Properties.validate())
+}
+
+func (req *createPrivateDNSNamespace) serve(c *call) (any, *fault) {
+	return req.create(c, privateDNSNamespace, req.VPC, req.Properties.ttlOr(defaultPrivateSOATTL))
+}
+
+type createPublicDNSNamespace struct {
+	namespaceCreation
+	Properties *zoneProperties
+}
+
+func (req *createPublicDNSNamespace) validate() *fault {
+	return cmp.Or(req.check(maxDomainLength, publicDomainPattern), req.Properties.validate())
+}
+
+func (req *createPublicDNSNamespace) serve(c *call) (any, *fault) {
+	return req.create(c, publicDNSNamespace, "", req.Properties.ttlOr(defaultPublicSOATTL))
+}
+
+// zoneProperties is optional, but everything in it is required.
+type zoneProperties struct {
+	DNS struct{ SOA soa } `json:"DnsProperties"`
+}
+
+func (p *zoneProperties) validate() *fault {
+	if p == nil {
+		return nil
+	}
+	return checkTTL(p.DNS.SOA.TTL)
+}
+
+func (p *zoneProperties) ttlOr(fallback int64) int64 {
+	if p == nil {
+		return fallback
+	}
+	return *p.DNS.SOA.TTL
+}

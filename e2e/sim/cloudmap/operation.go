@@ -1,0 +1,110 @@
+package cloudmap
+
+import (
+	"cmp"
+	"time"
+)
+
+// operation is an asynchronous change. Its due time and outcome are fixed when it is submitted.
+type operation struct {
+	id        string
+	kind      string
+	targets   map[string]string
+	submitted time.Time
+	due       time.Time
+	fails     bool
+	// finish releases what the operation held and, unless it fails, applies it.
+	// It is nil once it has run.
+	finish func(*operation)
+}
+
+// operationReply is the reply of every call that starts an operation.
+type operationReply struct {
+	OperationID string `json:"OperationId"`
+}
+
+func (c *call) submit(kind string, targets map[string]string, finish func(*operation)) *operation {
+	op := &operation{
+		id:        randomID(24) + "-" + randomID(8),
+		kind:      kind,
+		targets:   targets,
+		submitted: c.now,
+		due:       c.now.Add(time.Duration(c.settings.OperationDuration)),
+		fails:     c.chance(c.settings.FailOperations),
+		finish:    finish,
+	}
+	c.schedule(op)
+	return op
+}
+
+// duplicate is the answer to a request that op is in the way of.
+func (op *operation) duplicate() *fault {
+	failure := duplicateRequest.with("Another operation of type %s and id %s is in progress", op.kind, op.id)
+	failure.DuplicateOperationID = op.id
+	return failure
+}
+
+// tokenReused is the answer to a request with the CreatorRequestId of a different one.
+//
+// Assumption: AWS only says that the token must be unique. Here it is unique among
+// a region's namespaces, a namespace's services and a service's recent
+// registrations, and is free again if the operation fails or the resource is deleted.
+func tokenReused(token string) *fault {
+	return invalidInput.with("CreatorRequestId %q was already used for a different request", token)
+}
+
+type getOperation struct {
+	OperationID  string `json:"OperationId"`
+	OwnerAccount *string
+}
+
+type operationView struct {
+	ID           string `json:"Id"`
+	OwnerAccount string
+	Type         string
+	Status       string
+	ErrorCode    string `json:",omitempty"`
+	ErrorMessage string `json:",omitempty"`
+	CreateDate   timestamp
+	UpdateDate   timestamp
+	Targets      map[string]string
+}
+
+func (req *getOperation) validate() *fault {
+	return cmp.Or(checkLength("OperationId", req.OperationID, 1, 255), checkOwnerAccount(req.OwnerAccount))
+}
+
+func (req *getOperation) needs(c *call) []permission {
+	return c.permissions(c.anyARN())
+}
+
+func (req *getOperation) serve(c *call) (any, *fault) {
+	op, found := c.operations[req.OperationID]
+	if !found || !isOurs(req.OwnerAccount) {
+		return nil, operationNotFound.with("Operation %s does not exist", req.OperationID)
+	}
+	return struct{ Operation operationView }{op.view(c.now)}, nil
+}
+
+func (op *operation) view(now time.Time) operationView {
+	view := operationView{
+		ID:           op.id,
+		OwnerAccount: accountID,
+		Type:         op.kind,
+		CreateDate:   timestamp(op.submitted),
+		UpdateDate:   timestamp(op.due),
+		Targets:      op.targets,
+	}
+	started := op.submitted.Add(op.due.Sub(op.submitted) / 3)
+	switch {
+	case now.Before(started):
+		view.Status, view.UpdateDate = "SUBMITTED", timestamp(op.submitted)
+	case now.Before(op.due):
+		view.Status, view.UpdateDate = "PENDING", timestamp(started)
+	case op.fails:
+		view.Status, view.ErrorCode, view.ErrorMessage = "FAIL", "INTERNAL_FAILURE", "An internal error occurred"
+	default:
+		view.Status = "SUCCESS"
+	}
+	return view
+}

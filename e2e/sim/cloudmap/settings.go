@@ -1,0 +1,142 @@
+package cloudmap
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/microoperators/microoperators/e2e/sim"
+)
+
+// Settings are the simulator's timings, quotas and faults. Start from DefaultSettings.
+type Settings struct {
+	// OperationDuration is how long an asynchronous operation takes to go from
+	// SUBMITTED through PENDING to SUCCESS. Its effect lands only at the end.
+	OperationDuration sim.Duration `json:"operationDuration"`
+	// StaleReads makes each discovery call see the state of a random moment up to
+	// this long ago, ten minutes at most. Control-plane reads stay consistent.
+	StaleReads sim.Duration `json:"staleReads"`
+	// UpsertKeepsRevision stops the registration of an existing instance from
+	// raising InstancesRevision. AWS does not say which way it behaves.
+	UpsertKeepsRevision bool `json:"upsertKeepsRevision"`
+	// MaxNamespaces is the quota of namespaces in a region.
+	MaxNamespaces int `json:"maxNamespaces"`
+	// MaxInstancesPerNamespace is the quota of instances in a namespace. The quota
+	// of 1,000 in a service is fixed. Both count registrations in flight.
+	MaxInstancesPerNamespace int `json:"maxInstancesPerNamespace"`
+	// ControlPlaneRate multiplies the rate and size of the token bucket that each
+	// control-plane operation has in each region. Zero turns those buckets off.
+	ControlPlaneRate float64 `json:"controlPlaneRate"`
+	// ThrottleFraction is the share of all calls that is throttled regardless of the buckets.
+	ThrottleFraction float64 `json:"throttleFraction"`
+	// FailOperations is the share of asynchronous operations that end in FAIL.
+	FailOperations float64 `json:"failOperations"`
+	// RefuseWrites answers every mutating call with HTTP 500.
+	RefuseWrites bool `json:"refuseWrites"`
+	// Down answers every AWS call with HTTP 503.
+	Down bool `json:"down"`
+	// DownFor is as Down, but only for these access key ids.
+	DownFor []string `json:"downFor"`
+	// Policies holds the IAM policy of an access key id. Other keys may do anything.
+	Policies map[string]Policy `json:"policies"`
+}
+
+// maxControlPlaneRate keeps the size of a bucket within an int.
+const maxControlPlaneRate = 1e6
+
+// DefaultSettings returns AWS's default quotas, quick operations and no faults.
+func DefaultSettings() Settings {
+	return Settings{
+		OperationDuration:        sim.Duration(300 * time.Millisecond),
+		MaxNamespaces:            50,
+		MaxInstancesPerNamespace: 2000,
+		ControlPlaneRate:         1,
+	}
+}
+
+// UnmarshalJSON merges a JSON object over s. Policies merge by access key id, where
+// null removes one; "policies": null removes all. An unknown field or a value out
+// of range is an error, and leaves s as it was.
+func (s *Settings) UnmarshalJSON(data []byte) error {
+	type fields Settings // without this method
+	patched := struct {
+		fields
+		Policies map[string]*Policy `json:"policies"`
+	}{fields(s.clone()), map[string]*Policy{}}
+	for accessKey, policy := range patched.fields.Policies {
+		patched.Policies[accessKey] = &policy
+	}
+	if err := decodeStrictly(data, &patched); err != nil {
+		return err
+	}
+
+	merged := Settings(patched.fields)
+	merged.Policies = nil
+	for accessKey, policy := range patched.Policies {
+		if policy == nil {
+			continue
+		}
+		if merged.Policies == nil {
+			merged.Policies = map[string]Policy{}
+		}
+		merged.Policies[accessKey] = *policy
+	}
+	if err := merged.validate(); err != nil {
+		return err
+	}
+	*s = merged
+	return nil
+}
+
+func (s *Settings) validate() error {
+	problems := []error{
+		atLeastZero("operationDuration", s.OperationDuration),
+		fromZeroTo("staleReads", s.StaleReads, sim.Duration(retention)),
+		atLeastZero("maxNamespaces", s.MaxNamespaces),
+		atLeastZero("maxInstancesPerNamespace", s.MaxInstancesPerNamespace),
+		fromZeroTo("controlPlaneRate", s.ControlPlaneRate, maxControlPlaneRate),
+		fromZeroTo("throttleFraction", s.ThrottleFraction, 1),
+		fromZeroTo("failOperations", s.FailOperations, 1),
+	}
+	for accessKey, policy := range s.Policies {
+		if err := policy.validate(); err != nil {
+			problems = append(problems, fmt.Errorf("policy of %q: %w", accessKey, err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (s *Settings) clone() Settings {
+	clone := *s
+	clone.DownFor = slices.Clone(s.DownFor)
+	clone.Policies = maps.Clone(s.Policies)
+	for accessKey, policy := range clone.Policies {
+		clone.Policies[accessKey] = policy.clone()
+	}
+	return clone
+}
+
+func atLeastZero[T ~int | ~int64](name string, value T) error {
+	if value < 0 {
+		return fmt.Errorf("%s is %v, but must not be negative", name, value)
+	}
+	return nil
+}
+
+func fromZeroTo[T ~int64 | ~float64](name string, value, limit T) error {
+	if value >= 0 && value <= limit {
+		return nil
+	}
+	return fmt.Errorf("%s is %v, but must be from 0 to %v", name, value, limit)
+}
+
+// decodeStrictly decodes one JSON value, and refuses fields that target lacks.
+func decodeStrictly(data []byte, target any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(target)
+}

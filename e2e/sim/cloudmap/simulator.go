@@ -1,0 +1,77 @@
+package cloudmap
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Simulator serves Cloud Map's API and the control API. It is safe for concurrent
+// use and starts no goroutines: each call first applies the operations that are due.
+type Simulator struct {
+	control http.Handler
+
+	mu       sync.Mutex
+	now      func() time.Time
+	random   *rand.Rand
+	settings Settings
+	regions  map[string]*registry
+	calls    map[callKind]int
+}
+
+// New returns an empty simulator. It panics if a setting is out of range.
+func New(settings Settings) *Simulator {
+	s := &Simulator{
+		now:     time.Now,
+		random:  rand.New(rand.NewPCG(1, 2)), // The same calls meet the same faults on every run.
+		regions: map[string]*registry{},
+		calls:   map[callKind]int{},
+	}
+	s.control = s.controlAPI()
+	s.Configure(func(initial *Settings) { *initial = settings })
+	return s
+}
+
+// ServeHTTP implements http.Handler.
+func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, controlPrefix) {
+		s.control.ServeHTTP(w, r)
+		return
+	}
+	s.serveAWS(w, r)
+}
+
+// Settings returns a copy of the current settings.
+func (s *Simulator) Settings() Settings {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settings.clone()
+}
+
+// Configure changes the settings for later calls; operations in flight keep their
+// duration and outcome. It panics if a setting is out of range. The function runs
+// under the simulator's lock, so it must not call the simulator.
+func (s *Simulator) Configure(change func(*Settings)) {
+	_, err := s.updateSettings(func(settings *Settings) error {
+		change(settings)
+		return settings.validate()
+	})
+	if err != nil {
+		panic(fmt.Errorf("cloudmap: invalid settings: %w", err))
+	}
+}
+
+// updateSettings keeps and returns what change makes of a copy, unless it fails.
+func (s *Simulator) updateSettings(change func(*Settings) error) (Settings, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	settings := s.settings.clone()
+	if err := change(&settings); err != nil {
+		return Settings{}, err
+	}
+	s.settings = settings.clone()
+	return settings, nil
+}
