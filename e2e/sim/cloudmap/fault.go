@@ -9,35 +9,44 @@ import (
 type faultKind struct {
 	code   string
 	status int
+	origin faultOrigin
 }
+
+// faultOrigin decides where clients look for the message.
+type faultOrigin int
+
+const (
+	declared faultOrigin = iota // In "Message".
+	common                      // In "message".
+)
 
 // The errors that Cloud Map declares, with the statuses in its API model.
 var (
-	duplicateRequest       = faultKind{"DuplicateRequest", http.StatusConflict}
-	instanceNotFound       = faultKind{"InstanceNotFound", http.StatusNotFound}
-	invalidInput           = faultKind{"InvalidInput", http.StatusBadRequest}
-	namespaceAlreadyExists = faultKind{"NamespaceAlreadyExists", http.StatusBadRequest}
-	namespaceNotFound      = faultKind{"NamespaceNotFound", http.StatusNotFound}
-	operationNotFound      = faultKind{"OperationNotFound", http.StatusNotFound}
-	requestLimitExceeded   = faultKind{"RequestLimitExceeded", http.StatusTooManyRequests}
-	resourceInUse          = faultKind{"ResourceInUse", http.StatusConflict}
-	resourceLimitExceeded  = faultKind{"ResourceLimitExceeded", http.StatusBadRequest}
-	serviceAlreadyExists   = faultKind{"ServiceAlreadyExists", http.StatusBadRequest}
-	serviceNotFound        = faultKind{"ServiceNotFound", http.StatusNotFound}
-	tooManyTags            = faultKind{"TooManyTagsException", http.StatusBadRequest}
+	duplicateRequest       = faultKind{"DuplicateRequest", http.StatusConflict, declared}
+	instanceNotFound       = faultKind{"InstanceNotFound", http.StatusNotFound, declared}
+	invalidInput           = faultKind{"InvalidInput", http.StatusBadRequest, declared}
+	namespaceAlreadyExists = faultKind{"NamespaceAlreadyExists", http.StatusBadRequest, declared}
+	namespaceNotFound      = faultKind{"NamespaceNotFound", http.StatusNotFound, declared}
+	operationNotFound      = faultKind{"OperationNotFound", http.StatusNotFound, declared}
+	requestLimitExceeded   = faultKind{"RequestLimitExceeded", http.StatusTooManyRequests, declared}
+	resourceInUse          = faultKind{"ResourceInUse", http.StatusConflict, declared}
+	resourceLimitExceeded  = faultKind{"ResourceLimitExceeded", http.StatusBadRequest, declared}
+	serviceAlreadyExists   = faultKind{"ServiceAlreadyExists", http.StatusBadRequest, declared}
+	serviceNotFound        = faultKind{"ServiceNotFound", http.StatusNotFound, declared}
+	tooManyTags            = faultKind{"TooManyTagsException", http.StatusBadRequest, declared}
 )
 
 // The errors common to AWS services, which the API model leaves out.
 var (
-	accessDenied          = faultKind{"AccessDeniedException", http.StatusBadRequest}
-	incompleteSignature   = faultKind{"IncompleteSignatureException", http.StatusBadRequest}
-	internalFailure       = faultKind{"InternalFailure", http.StatusInternalServerError}
-	invalidSignature      = faultKind{"InvalidSignatureException", http.StatusBadRequest}
-	malformedBody         = faultKind{"SerializationException", http.StatusBadRequest}
-	missingAuthentication = faultKind{"MissingAuthenticationTokenException", http.StatusForbidden}
-	serviceUnavailable    = faultKind{"ServiceUnavailable", http.StatusServiceUnavailable}
-	throttling            = faultKind{"ThrottlingException", http.StatusBadRequest}
-	unknownOperation      = faultKind{"UnknownOperationException", http.StatusNotFound}
+	accessDenied          = faultKind{"AccessDeniedException", http.StatusBadRequest, common}
+	incompleteSignature   = faultKind{"IncompleteSignatureException", http.StatusBadRequest, common}
+	internalFailure       = faultKind{"InternalFailure", http.StatusInternalServerError, common}
+	invalidSignature      = faultKind{"InvalidSignatureException", http.StatusBadRequest, common}
+	malformedBody         = faultKind{"SerializationException", http.StatusBadRequest, common}
+	missingAuthentication = faultKind{"MissingAuthenticationTokenException", http.StatusForbidden, common}
+	serviceUnavailable    = faultKind{"ServiceUnavailable", http.StatusServiceUnavailable, common}
+	throttling            = faultKind{"ThrottlingException", http.StatusBadRequest, common}
+	unknownOperation      = faultKind{"UnknownOperationException", http.StatusNotFound, common}
 )
 
 // fault is the body of an error response.
@@ -45,7 +54,8 @@ type fault struct {
 	status int
 
 	Code                 string `json:"__type"`
-	Message              string `json:"Message"`
+	Message              string `json:"Message,omitempty"`
+	CommonMessage        string `json:"message,omitempty"`
 	CreatorRequestID     string `json:"CreatorRequestId,omitempty"`
 	DuplicateOperationID string `json:"DuplicateOperationId,omitempty"`
 	NamespaceID          string `json:"NamespaceId,omitempty"`
@@ -54,5 +64,9 @@ type fault struct {
 }
 
 func (k faultKind) with(format string, args ...any) *fault {
-	return &fault{status: k.status, Code: k.code, Message: fmt.Sprintf(format, args...)}
+	message := fmt.Sprintf(format, args...)
+	if k.origin == common {
+		return &fault{status: k.status, Code: k.code, CommonMessage: message}
+	}
+	return &fault{status: k.status, Code: k.code, Message: message}
 }
