@@ -1,0 +1,60 @@
+package operator
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+)
+
+// connect returns the cluster's configuration, and the namespace of the pod or the context.
+func (o Operator) connect(line *commandLine) (*rest.Config, string, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = line.kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: line.context})
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", fmt.Errorf("no cluster to talk to: pass --kubeconfig, set KUBECONFIG, or run %s in a pod", o.Name)
+	} else if err != nil {
+		return nil, "", fmt.Errorf("cannot load the kubeconfig: %w", err)
+	}
+	config.UserAgent = o.Name + "/" + Version()
+	// The API server's priority and fairness does the limiting.
+	config.QPS = -1
+	namespace, _, err := loader.Namespace()
+	return config, namespace, err
+}
+
+// checkKinds fails at once where a controller would retry in silence for two minutes.
+func (o Operator) checkKinds(config *rest.Config, scheme *runtime.Scheme) error {
+	config = rest.CopyConfig(config)
+	config.Timeout = 20 * time.Second
+	api, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	for _, object := range o.Requires {
+		kind, err := apiutil.GVKForObject(object, scheme)
+		if err != nil {
+			return err
+		}
+		served, err := api.ServerResourcesForGroupVersion(kind.GroupVersion().String())
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("cannot reach the API server; check the kubeconfig and the network: %w", err)
+		}
+		if err != nil || !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind }) {
+			resource, _ := meta.UnsafeGuessKindToResource(kind)
+			return fmt.Errorf("the cluster does not serve the CRD %s at %s: install or upgrade the %s chart with crds.enabled=true",
+				resource.GroupResource(), kind.Version, o.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package operator
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap/zapcore"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+)
+
+type commandLine struct {
+	flags     *flag.FlagSet
+	command   *Command
+	arguments []string
+
+	version        bool
+	kubeconfig     string
+	context        string
+	namespace      string
+	leaderElect    bool
+	leaseNamespace string
+	probeAddress   string
+	metricsAddress string
+	logs           zap.Options
+}
+
+func (o Operator) parse(args []string) (*commandLine, error) {
+	flags := flag.NewFlagSet(o.Name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	// A stack trace says nothing about a cloud's error, and buries its message.
+	line := &commandLine{flags: flags, logs: zap.Options{StacktraceLevel: zapcore.PanicLevel}}
+	flags.BoolVar(&line.version, "version", false, "Print the version and exit.")
+	flags.StringVar(&line.kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
+	flags.StringVar(&line.context, "context", "", "The kubeconfig context to use.")
+	flags.StringVar(&line.namespace, "namespace", "", "Work in this namespace only. By default in all.")
+	flags.BoolVar(&line.leaderElect, "leader-elect", false, "Work only while holding a lease, so that several replicas can run.")
+	flags.StringVar(&line.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease. By default the pod's or the context's.")
+	flags.StringVar(&line.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz; 0 turns them off.")
+	flags.StringVar(&line.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics; 0 turns it off.")
+	line.logs.BindFlags(flags)
+	if o.Flags != nil {
+		o.Flags(flags)
+	}
+
+	// As with kubectl, flags may follow arguments.
+	for {
+		if err := flags.Parse(args); err != nil {
+			return line, err
+		}
+		if flags.NArg() == 0 {
+			break
+		}
+		line.arguments, args = append(line.arguments, flags.Arg(0)), flags.Args()[1:]
+	}
+	if line.namespace != "" && len(validation.IsDNS1123Label(line.namespace)) > 0 {
+		return line, fmt.Errorf("--namespace takes the name of one namespace, not %q", line.namespace)
+	}
+	if len(line.arguments) == 0 {
+		return line, nil
+	}
+	i := slices.IndexFunc(o.Commands, func(c Command) bool { return c.Name == line.arguments[0] })
+	if i < 0 {
+		return line, fmt.Errorf("unknown command %q", line.arguments[0])
+	}
+	line.command, line.arguments = &o.Commands[i], line.arguments[1:]
+	if len(line.arguments) != len(line.command.Arguments) {
+		return line, fmt.Errorf("usage: %s %s", o.Name, line.command.synopsis())
+	}
+	return line, nil
+}
+
+func (c Command) synopsis() string {
+	return strings.Join(append([]string{c.Name}, c.Arguments...), " ")
+}
+
+func (o Operator) usage(flags *flag.FlagSet) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n\nUsage:\n  %s [flags]\n      Run the operator.\n", o.Summary, o.Name)
+	for _, command := range o.Commands {
+		fmt.Fprintf(&text, "  %s %s [flags]\n      %s\n", o.Name, command.synopsis(), command.Summary)
+	}
+	text.WriteString("\nFlags:\n")
+	flags.VisitAll(func(f *flag.Flag) {
+		kind, help := flag.UnquoteUsage(f)
+		if f.DefValue != "" && f.DefValue != "false" {
+			help += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(&text, "  --%s\n      %s\n", strings.TrimSpace(f.Name+" "+kind), help)
+	})
+	return text.String()
+}

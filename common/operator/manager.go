@@ -1,0 +1,89 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+)
+
+func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr io.Writer) error {
+	logger := zap.New(zap.UseFlagOptions(&line.logs), zap.WriteTo(stderr))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), o.Schemes.AddToScheme(scheme)); err != nil {
+		return err
+	}
+	config, ownNamespace, err := o.connect(line)
+	if err != nil {
+		return err
+	}
+	if err := o.checkKinds(config, scheme); err != nil {
+		return err
+	}
+	if line.command != nil {
+		c, err := client.New(config, client.Options{Scheme: scheme, FieldOwner: o.Name})
+		if err != nil {
+			return err
+		}
+		return line.command.Run(ctx, c, line.arguments, stdout)
+	}
+
+	options := manager.Options{
+		Scheme:                  scheme,
+		Client:                  client.Options{FieldOwner: o.Name},
+		Cache:                   cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Metrics:                 metricsserver.Options{BindAddress: line.metricsAddress},
+		HealthProbeBindAddress:  line.probeAddress,
+		LeaderElection:          line.leaderElect,
+		LeaderElectionID:        o.Name,
+		LeaderElectionNamespace: cmp.Or(line.leaseNamespace, ownNamespace),
+		// Safe because the process exits as soon as the manager stops.
+		LeaderElectionReleaseOnCancel: true,
+	}
+	if line.namespace != "" {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{line.namespace: {}}
+	}
+	if o.Configure != nil {
+		o.Configure(&options)
+	}
+	mgr, err := manager.New(config, options)
+	if err != nil {
+		return fmt.Errorf("cannot start: %w", err)
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache()))); err != nil {
+		return err
+	}
+	if err := o.Setup(ctx, mgr, Environment{Namespace: line.namespace}); err != nil {
+		return err
+	}
+	logger.Info("Starting", "operator", o.Name, "version", Version())
+	return mgr.Start(ctx)
+}
+
+func cacheSynced(informers cache.Cache) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
+		defer cancel()
+		if !informers.WaitForCacheSync(ctx) {
+			return errors.New("the cache is still filling")
+		}
+		return nil
+	}
+}

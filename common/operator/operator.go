@@ -1,0 +1,90 @@
+// Package operator is the main function of every operator: flags, logs, probes, leader election and metrics.
+package operator
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+)
+
+// Operator describes one binary.
+type Operator struct {
+	// Name is the binary's name, and that of its lease.
+	Name string
+	// Summary opens --help.
+	Summary string
+	// Schemes register the API types that it uses beyond Kubernetes' own.
+	Schemes runtime.SchemeBuilder
+	// Requires holds an object of each custom kind that the cluster must serve.
+	Requires []client.Object
+	// Flags, if set, adds the operator's own flags. Commands have them too.
+	Flags func(*flag.FlagSet)
+	// Configure, if set, adjusts the manager's options.
+	Configure func(*manager.Options)
+	// Setup adds the controllers. Its error is the one line that the user sees, so it should name the remedy.
+	Setup func(context.Context, manager.Manager, Environment) error
+	// Commands run in place of the manager when the first argument names one.
+	Commands []Command
+}
+
+// Command is a subcommand that does one job and exits.
+type Command struct {
+	Name string
+	// Arguments names the positional arguments, all of them required.
+	Arguments []string
+	Summary   string
+	Run       func(ctx context.Context, c client.Client, arguments []string, out io.Writer) error
+}
+
+// Environment holds the common settings that an operator must honour itself.
+type Environment struct {
+	// Namespace is the one namespace to work in, or "" for all. The manager's cache is already limited to it.
+	Namespace string
+}
+
+// version is set by the linker in a release build.
+var version string
+
+// Version returns the version of the running binary.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+// Main runs the operator until a signal stops it, and exits.
+func (o Operator) Main() {
+	os.Exit(o.Run(signals.SetupSignalHandler(), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// Run runs the operator until ctx ends. It returns the exit code: 1 for a failure and 2 for a wrong command line.
+func (o Operator) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	line, err := o.parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		_, err = io.WriteString(stdout, o.usage(line.flags))
+	case err != nil:
+		_, _ = fmt.Fprintf(stderr, "%s: %v; see %s --help\n", o.Name, err, o.Name)
+		return 2
+	case line.version:
+		_, err = fmt.Fprintln(stdout, o.Name, Version())
+	default:
+		err = o.start(ctx, line, stdout, stderr)
+	}
+	if err != nil {
+		_, _ = fmt.Fprintf(stderr, "%s: %s\n", o.Name, strings.Join(strings.Fields(err.Error()), " "))
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,60 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+)
+
+// PauseAnnotation, with any value but "false", tells an operator to leave an object and what it stands for alone.
+const PauseAnnotation = "microoperators.io/paused"
+
+// Paused reports whether the object carries PauseAnnotation.
+func Paused(object client.Object) bool {
+	value, found := object.GetAnnotations()[PauseAnnotation]
+	return found && value != "false"
+}
+
+// Patch applies change to the object and stores the difference, if there is one.
+// It fails with a conflict if the object is stale, so that it never overwrites another writer's list entries.
+func Patch(ctx context.Context, writer client.Writer, object client.Object, change func()) error {
+	before := object.DeepCopyObject().(client.Object)
+	change()
+	if equality.Semantic.DeepEqual(before, object) {
+		return nil
+	}
+	return writer.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// AddFinalizer stores the finalizer unless it is there. Call it before creating anything that needs cleaning up.
+func AddFinalizer(ctx context.Context, writer client.Writer, object client.Object, finalizer string) error {
+	if err := Patch(ctx, writer, object, func() { controllerutil.AddFinalizer(object, finalizer) }); err != nil {
+		return fmt.Errorf("adding finalizer %s: %w", finalizer, err)
+	}
+	return nil
+}
+
+// RemoveFinalizer removes the finalizer if it and the object are still there.
+func RemoveFinalizer(ctx context.Context, writer client.Writer, object client.Object, finalizer string) error {
+	if err := Patch(ctx, writer, object, func() { controllerutil.RemoveFinalizer(object, finalizer) }); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("removing finalizer %s: %w", finalizer, err)
+	}
+	return nil
+}
+
+// WriteStatus applies change to the object and stores its status in one request, or in none if nothing changed.
+// It fails with a conflict if the object is stale. An object that has gone is no error.
+func WriteStatus(ctx context.Context, writer client.StatusClient, object client.Object, change func()) error {
+	before := object.DeepCopyObject()
+	change()
+	if equality.Semantic.DeepEqual(before, object) {
+		return nil
+	}
+	if err := writer.Status().Update(ctx, object); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("writing status: %w", err)
+	}
+	return nil
+}

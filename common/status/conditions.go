@@ -1,0 +1,101 @@
+// Package status keeps an object's conditions truthful and in the form that kstatus and kubectl wait expect.
+package status
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+)
+
+// The condition types that every operator uses. All but Ready are present only while true.
+const (
+	Ready       = "Ready"
+	Reconciling = "Reconciling"
+	Stalled     = "Stalled"
+	Paused      = "Paused"
+)
+
+// maxMessage is the API's limit on a condition's message.
+const maxMessage = 32768
+
+// Conditions edits one object's conditions during one pass. It stamps each with the object's generation,
+// and moves lastTransitionTime only when the status changes.
+type Conditions struct {
+	object client.Object
+	list   *[]metav1.Condition
+	before []metav1.Condition
+	// warnings holds the types that were last set to something a user should look at.
+	warnings map[string]bool
+}
+
+// For returns the manager of list, which belongs to object.
+func For(object client.Object, list *[]metav1.Condition) *Conditions {
+	return &Conditions{object: object, list: list, before: slices.Clone(*list), warnings: map[string]bool{}}
+}
+
+// Set records a normal state.
+func (c *Conditions) Set(conditionType string, status metav1.ConditionStatus, reason, message string) {
+	delete(c.warnings, conditionType)
+	meta.SetStatusCondition(c.list, metav1.Condition{
+		Type: conditionType, Status: status, Reason: reason, Message: clip(message, maxMessage), ObservedGeneration: c.object.GetGeneration(),
+	})
+}
+
+// Warn records a state that a user should look at.
+func (c *Conditions) Warn(conditionType string, status metav1.ConditionStatus, reason, message string) {
+	c.Set(conditionType, status, reason, message)
+	c.warnings[conditionType] = true
+}
+
+// Remove drops conditions that no longer apply.
+func (c *Conditions) Remove(conditionTypes ...string) {
+	for _, conditionType := range conditionTypes {
+		meta.RemoveStatusCondition(c.list, conditionType)
+	}
+}
+
+// IsReady reports whether Ready is true of the object's present generation.
+func (c *Conditions) IsReady() bool {
+	ready := meta.FindStatusCondition(*c.list, Ready)
+	return ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == c.object.GetGeneration()
+}
+
+// MarkReady records a pass that left nothing to do.
+func (c *Conditions) MarkReady(reason, message string) {
+	c.Set(Ready, metav1.ConditionTrue, reason, message)
+	c.Remove(Reconciling, Stalled, Paused)
+}
+
+// MarkNotReady records why a pass did not finish: as Stalled if the error needs the user, and as Reconciling otherwise.
+func (c *Conditions) MarkNotReady(err error) {
+	classified := reconcile.Classify(err)
+	set, present, absent := c.Warn, Reconciling, Stalled
+	switch classified.Class {
+	case reconcile.ClassNeedsUser:
+		present, absent = Stalled, Reconciling
+	case reconcile.ClassWait:
+		set = c.Set
+	case reconcile.ClassTransient:
+	}
+	set(Ready, metav1.ConditionFalse, classified.Reason, err.Error())
+	c.Set(present, metav1.ConditionTrue, classified.Reason, err.Error())
+	c.Remove(absent, Paused)
+}
+
+// MarkPaused records that the object is left alone. The other conditions keep the generation that they speak of.
+func (c *Conditions) MarkPaused() {
+	c.Warn(Paused, metav1.ConditionTrue, Paused, "remove the annotation "+reconcile.PauseAnnotation+" to resume")
+}
+
+func clip(text string, limit int) string {
+	const mark = "..."
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}

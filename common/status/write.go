@@ -1,0 +1,41 @@
+package status
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+)
+
+// maxNote is the API's limit on an event's note.
+const maxNote = 1024
+
+// Write lets report edit the object's conditions and the rest of its status, stores that if it changed, and then announces the changes.
+func Write(ctx context.Context, writer client.StatusClient, recorder events.EventRecorder, object client.Object, list *[]metav1.Condition, report func(*Conditions)) error {
+	conditions := For(object, list)
+	if err := reconcile.WriteStatus(ctx, writer, object, func() { report(conditions) }); err != nil {
+		return err
+	}
+	conditions.Announce(recorder)
+	return nil
+}
+
+// Announce emits an event for each warning that is new, and for becoming Ready. Call it once the status is stored.
+func (c *Conditions) Announce(recorder events.EventRecorder) {
+	for _, now := range *c.list {
+		if was := meta.FindStatusCondition(c.before, now.Type); was != nil && was.Status == now.Status && was.Reason == now.Reason {
+			continue
+		}
+		switch {
+		case c.warnings[now.Type]:
+			recorder.Eventf(c.object, nil, corev1.EventTypeWarning, now.Reason, "Reconcile", "%s", clip(now.Message, maxNote))
+		case now.Type == Ready && now.Status == metav1.ConditionTrue:
+			recorder.Eventf(c.object, nil, corev1.EventTypeNormal, now.Reason, "Reconcile", "%s", clip(now.Message, maxNote))
+		}
+	}
+}
