@@ -1,0 +1,36 @@
+// Command mcs-cloudmap shares Kubernetes Services between clusters through AWS Cloud Map.
+package main
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/common/operator"
+	aboutv1alpha1 "github.com/microoperators/microoperators/operators/mcs-cloudmap/api/about/v1alpha1"
+	aboutv1beta1 "github.com/microoperators/microoperators/operators/mcs-cloudmap/api/about/v1beta1"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller"
+)
+
+func main() {
+	var s settings
+	operator.Operator{
+		Name:      "mcs-cloudmap",
+		Summary:   "mcs-cloudmap shares Kubernetes Services between clusters (ServiceExport, ServiceImport) through AWS Cloud Map.",
+		Schemes:   runtime.SchemeBuilder{mcs.Install, aboutv1alpha1.AddToScheme, aboutv1beta1.AddToScheme},
+		Requires:  []client.Object{&mcs.ServiceExport{}, &mcs.ServiceImport{}},
+		Flags:     s.bind,
+		Commands:  s.commands(),
+		Configure: controller.WatchAWSLease,
+		Setup: func(ctx context.Context, mgr manager.Manager, env operator.Environment) error {
+			cloud, err := s.connect(ctx)
+			if err != nil {
+				return err
+			}
+			return controller.Setup(ctx, mgr, cloud, s.Options, env)
+		},
+	}.Main()
+}

@@ -1,0 +1,71 @@
+package cloudmap
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+// RemoveIfEmpty deletes the service, and then its namespace, where each is empty and an operator of ours created it.
+// A key without a name stands for the namespace alone. Cloud Map refuses to delete what another cluster has just filled.
+func (c *Client) RemoveIfEmpty(ctx context.Context, key model.Key) error {
+	ns, found := c.directory.namespaces.get(key.Namespace)
+	if !found {
+		return nil
+	}
+	services := c.directory.servicesIn(ns)
+	for _, part := range ns.parts(key.Name) {
+		svc, found := services.get(part)
+		if !found || !svc.marked {
+			continue
+		}
+		removed, err := c.removeService(ctx, svc)
+		if !removed && !isNotFound(err) {
+			return ignoreInUse(err)
+		}
+		services.drop(part)
+	}
+	if !ns.marked {
+		return nil
+	}
+	// What we remember may hold services that another cluster has removed.
+	if err := services.refresh(time.Now().Add(-time.Second), func() (map[string]service, error) { return c.listServices(ctx, ns) }); err != nil || len(services.all()) > 0 {
+		return err
+	}
+	removed, err := c.removeNamespace(ctx, ns)
+	if removed || isNotFound(err) {
+		c.dropNamespace(key.Namespace, ns)
+		return nil
+	}
+	return ignoreInUse(err)
+}
+
+func (c *Client) removeService(ctx context.Context, svc service) (bool, error) {
+	out, err := call(ctx, c, "GetService", c.api.GetService, &servicediscovery.GetServiceInput{Id: &svc.id})
+	if err != nil || !isOurRequest(out.Service.CreatorRequestId) || aws.ToInt32(out.Service.InstanceCount) > 0 {
+		return false, err
+	}
+	_, err = call(ctx, c, "DeleteService", c.api.DeleteService, &servicediscovery.DeleteServiceInput{Id: &svc.id})
+	return err == nil, err
+}
+
+// removeNamespace does not follow its operation: if that fails, the next resync finds the namespace again.
+func (c *Client) removeNamespace(ctx context.Context, ns namespace) (bool, error) {
+	out, err := call(ctx, c, "GetNamespace", c.api.GetNamespace, &servicediscovery.GetNamespaceInput{Id: &ns.id})
+	if err != nil || !isOurRequest(out.Namespace.CreatorRequestId) {
+		return false, err
+	}
+	_, err = call(ctx, c, "DeleteNamespace", c.api.DeleteNamespace, &servicediscovery.DeleteNamespaceInput{Id: &ns.id})
+	return err == nil, err
+}
+
+func ignoreInUse(err error) error {
+	if code := errorCode(err); code == "ResourceInUse" || code == "DuplicateRequest" {
+		return nil
+	}
+	return err
+}

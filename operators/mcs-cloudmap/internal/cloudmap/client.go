@@ -1,0 +1,103 @@
+// Package cloudmap is the only importer of the AWS SDK. It addresses services by their Kubernetes names, and never waits for an operation.
+package cloudmap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
+	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/microoperators/microoperators/common/operator"
+)
+
+// Client reads and writes one region's Cloud Map. It is safe for concurrent use.
+type Client struct {
+	api       *servicediscovery.Client
+	limits    limits
+	directory *directory
+}
+
+// Connect takes its credentials, region and endpoint from the SDK's own settings.
+// registryRegion, if not empty, is the region of Cloud Map; credentials still come from the cluster's own.
+func Connect(ctx context.Context, registryRegion string) (*Client, error) {
+	settings, err := config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}), config.WithDefaultRegion(registryRegion))
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the AWS settings; check the AWS_* variables and the shared config file: %w", err)
+	}
+	if settings.Region == "" {
+		if settings, err = withInstanceRegion(ctx, settings); err != nil {
+			return nil, errors.New("no AWS region: set the chart value region, or the variable AWS_REGION")
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		return nil, fmt.Errorf("no AWS credentials: give the service account a role through EKS Pod Identity or the annotation eks.amazonaws.com/role-arn, "+
+			"or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (the SDK said: %w)", err)
+	}
+
+	api := servicediscovery.NewFromConfig(settings, func(o *servicediscovery.Options) {
+		o.Region = cmp.Or(registryRegion, o.Region)
+		// Longer waits belong in the work queues, where they hold no worker.
+		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
+			o.Backoff, o.RateLimiter = retry.NewExponentialJitterBackoff(200*time.Millisecond), ratelimit.None
+		})
+		o.APIOptions = append(o.APIOptions, countAttempts)
+		if !hasDataHost(aws.ToString(o.BaseEndpoint)) {
+			o.APIOptions = append(o.APIOptions, disableHostPrefix)
+		}
+	})
+	return &Client{api: api, limits: newLimits(), directory: newDirectory()}, nil
+}
+
+// withInstanceRegion loads the settings again, because the credential providers hold the region too.
+func withInstanceRegion(ctx context.Context, settings aws.Config) (aws.Config, error) {
+	metadata, err := imds.NewFromConfig(settings).GetRegion(ctx, nil)
+	if err != nil {
+		return settings, err
+	}
+	return config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}), config.WithRegion(metadata.Region))
+}
+
+// hasDataHost reports whether discovery calls belong on the endpoint's "data-" twin, which only AWS's own host names have.
+func hasDataHost(endpoint string) bool {
+	parsed, err := url.Parse(endpoint)
+	return endpoint == "" || (err == nil && strings.HasPrefix(parsed.Hostname(), "servicediscovery") &&
+		(strings.Contains(parsed.Hostname(), ".amazonaws.") || strings.Contains(parsed.Hostname(), ".api.a")))
+}
+
+func disableHostPrefix(stack *middleware.Stack) error {
+	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("DisableHostPrefix",
+		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+			return next.HandleInitialize(smithyhttp.DisableEndpointHostPrefix(ctx, true), in)
+		}), middleware.Before)
+}
+
+// countAttempts sits inside the SDK's retry loop, so that the metric counts what AWS bills.
+func countAttempts(stack *middleware.Stack) error {
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CountAttempts",
+		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+			start := time.Now()
+			out, metadata, err := next.HandleDeserialize(ctx, in)
+			result := operator.ResultOK
+			if err != nil {
+				result = cmp.Or(errorCode(err), "NoAnswer")
+			}
+			operator.ObserveCloudCall(awsmiddleware.GetOperationName(ctx), result, time.Since(start))
+			return out, metadata, err
+		}), middleware.Before)
+}

@@ -1,0 +1,151 @@
+package cloudmap
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery/types"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+)
+
+const (
+	// description lets a listing show what may be ours. Anyone can edit it, so the proof is requestPrefix.
+	description   = "Created by mcs-cloudmap"
+	requestPrefix = "mcs-cloudmap-"
+)
+
+func newRequestID() *string { return new(requestPrefix + rand.Text()) }
+
+type namespace struct {
+	id string
+	// httpName is what discovery calls it. It differs from the name once that has been used twice.
+	httpName string
+	dns      bool
+	marked   bool
+}
+
+func namespaceOf(summary types.NamespaceSummary) namespace {
+	ns := namespace{
+		id: aws.ToString(summary.Id), httpName: aws.ToString(summary.Name),
+		dns: summary.Type == types.NamespaceTypeDnsPrivate, marked: aws.ToString(summary.Description) == description,
+	}
+	if p := summary.Properties; p != nil && p.HttpProperties != nil {
+		ns.httpName = cmp.Or(aws.ToString(p.HttpProperties.HttpName), ns.httpName)
+	}
+	return ns
+}
+
+// listNamespaces leaves out public ones, which would publish pod addresses. Of two with one name, every cluster picks the older.
+func (c *Client) listNamespaces(ctx context.Context) (map[string]namespace, error) {
+	summaries, err := allPages(ctx, func(ctx context.Context, token *string) ([]types.NamespaceSummary, *string, error) {
+		out, err := call(ctx, c, "ListNamespaces", c.api.ListNamespaces, &servicediscovery.ListNamespacesInput{NextToken: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.Namespaces, out.NextToken, nil
+	})
+	slices.SortFunc(summaries, func(a, b types.NamespaceSummary) int {
+		return cmp.Or(aws.ToTime(b.CreateDate).Compare(aws.ToTime(a.CreateDate)), cmp.Compare(aws.ToString(a.Id), aws.ToString(b.Id)))
+	})
+	namespaces := map[string]namespace{}
+	for _, summary := range summaries {
+		if summary.Type != types.NamespaceTypeDnsPublic {
+			namespaces[aws.ToString(summary.Name)] = namespaceOf(summary)
+		}
+	}
+	return namespaces, err
+}
+
+func (c *Client) findNamespace(ctx context.Context, name string, since time.Time) (namespace, bool, error) {
+	return c.directory.namespaces.find(name, since, func() (map[string]namespace, error) { return c.listNamespaces(ctx) })
+}
+
+func (c *Client) refreshNamespaces(ctx context.Context, since time.Time) error {
+	return c.directory.namespaces.refresh(since, func() (map[string]namespace, error) { return c.listNamespaces(ctx) })
+}
+
+func (c *Client) dropNamespace(name string, ns namespace) {
+	c.directory.namespaces.drop(name)
+	c.directory.mu.Lock()
+	defer c.directory.mu.Unlock()
+	delete(c.directory.services, ns.id)
+}
+
+// Namespaces lists the namespaces that can hold exports, and for each whether an operator of ours seems to have created it.
+func (c *Client) Namespaces(ctx context.Context) (map[string]bool, error) {
+	if err := c.refreshNamespaces(ctx, time.Now()); err != nil {
+		return nil, err
+	}
+	marked := map[string]bool{}
+	for name, ns := range c.directory.namespaces.all() {
+		marked[name] = ns.marked
+	}
+	return marked, nil
+}
+
+// ensureNamespace returns the namespace, or takes the next step in creating it and says to wait.
+func (c *Client) ensureNamespace(ctx context.Context, name string) (namespace, error) {
+	if ns, found := c.directory.namespaces.get(name); found {
+		return ns, nil
+	}
+	_, err, _ := c.directory.creates.Do(name, func() (any, error) { return nil, c.createNamespace(ctx, name) })
+	if ns, found := c.directory.namespaces.get(name); found {
+		return ns, nil
+	}
+	return namespace{}, cmp.Or(err, reconcile.Wait(500*time.Millisecond, ReasonPending, "creating the Cloud Map namespace %s", name))
+}
+
+func (c *Client) createNamespace(ctx context.Context, name string) error {
+	if operation := c.directory.creation(name); operation != "" {
+		targets, done, err := c.operation(ctx, operation)
+		if done && err == nil {
+			if err := c.learnNamespace(ctx, name, targets[string(types.OperationTargetTypeNamespace)]); err != nil && !isNotFound(err) {
+				return err
+			}
+		}
+		if done {
+			c.directory.setCreation(name, "")
+		}
+		return err
+	}
+
+	// Cloud Map would put an HTTP namespace beside a DNS one of the same name, so look first.
+	if _, found, err := c.findNamespace(ctx, name, time.Now().Add(-10*time.Second)); found || err != nil {
+		return err
+	}
+	out, err := call(ctx, c, "CreateHttpNamespace", c.api.CreateHttpNamespace,
+		&servicediscovery.CreateHttpNamespaceInput{Name: &name, Description: new(description), CreatorRequestId: newRequestID()})
+	if exists, ok := errors.AsType[*types.NamespaceAlreadyExists](err); ok {
+		return c.learnNamespace(ctx, name, aws.ToString(exists.NamespaceId))
+	}
+	if running, ok := runningOperation(err); ok {
+		c.directory.setCreation(name, running)
+		return nil
+	}
+	if err == nil {
+		c.directory.setCreation(name, OperationID(aws.ToString(out.OperationId)))
+	}
+	return err
+}
+
+func (c *Client) learnNamespace(ctx context.Context, name, id string) error {
+	out, err := call(ctx, c, "GetNamespace", c.api.GetNamespace, &servicediscovery.GetNamespaceInput{Id: &id})
+	if err != nil {
+		return err
+	}
+	found := out.Namespace
+	if found.Type == types.NamespaceTypeDnsPublic {
+		return reconcile.NeedsUser(ReasonRefused, "the Cloud Map namespace %s is a public DNS namespace; export from a namespace of another name", name)
+	}
+	c.directory.namespaces.put(name, namespaceOf(types.NamespaceSummary{
+		Id: found.Id, Name: found.Name, Type: found.Type, Description: found.Description, Properties: found.Properties,
+	}))
+	return nil
+}

@@ -1,0 +1,111 @@
+package cloudmap
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery/types"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+// A service in a DNS namespace demands an address and a port of every instance, so those without go in an API-only service beside it.
+const companionSuffix = ".mcs-exports"
+
+type service struct {
+	id     string
+	marked bool
+}
+
+// parts returns the names of the Cloud Map services that together hold a service of ours.
+func (ns namespace) parts(name string) []string {
+	if ns.dns {
+		return []string{name, name + companionSuffix}
+	}
+	return []string{name}
+}
+
+func (ns namespace) partFor(name string, attributes model.Attributes) string {
+	if ns.dns && !attributes.HasPort() {
+		return name + companionSuffix
+	}
+	return name
+}
+
+func (c *Client) listServices(ctx context.Context, ns namespace) (map[string]service, error) {
+	filter := types.ServiceFilter{Name: types.ServiceFilterNameNamespaceId, Condition: types.FilterConditionEq, Values: []string{ns.id}}
+	summaries, err := allPages(ctx, func(ctx context.Context, token *string) ([]types.ServiceSummary, *string, error) {
+		out, err := call(ctx, c, "ListServices", c.api.ListServices, &servicediscovery.ListServicesInput{Filters: []types.ServiceFilter{filter}, NextToken: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.Services, out.NextToken, nil
+	})
+	services := map[string]service{}
+	for _, summary := range summaries {
+		services[aws.ToString(summary.Name)] = service{id: aws.ToString(summary.Id), marked: aws.ToString(summary.Description) == description}
+	}
+	return services, err
+}
+
+func (c *Client) findService(ctx context.Context, ns namespace, name string, since time.Time) (service, bool, error) {
+	return c.directory.servicesIn(ns).find(name, since, func() (map[string]service, error) { return c.listServices(ctx, ns) })
+}
+
+// Services lists a namespace that Namespaces returned.
+func (c *Client) Services(ctx context.Context, namespace string) ([]model.Key, error) {
+	ns, found := c.directory.namespaces.get(namespace)
+	if !found {
+		return nil, nil
+	}
+	services := c.directory.servicesIn(ns)
+	if err := services.refresh(time.Now(), func() (map[string]service, error) { return c.listServices(ctx, ns) }); err != nil {
+		return nil, err
+	}
+	var keys []model.Key
+	for name := range services.all() {
+		keys = append(keys, model.Key{Namespace: namespace, Name: strings.TrimSuffix(name, companionSuffix)})
+	}
+	slices.SortFunc(keys, func(a, b model.Key) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Compact(keys), nil
+}
+
+func (c *Client) ensureService(ctx context.Context, ns namespace, name string) (service, error) {
+	services := c.directory.servicesIn(ns)
+	created, err, _ := c.directory.creates.Do(ns.id+"/"+name, func() (any, error) {
+		if known, found := services.get(name); found {
+			return known, nil
+		}
+		created, err := c.createService(ctx, ns, name)
+		if err == nil {
+			services.put(name, created)
+		}
+		return created, err
+	})
+	return created.(service), err
+}
+
+func (c *Client) createService(ctx context.Context, ns namespace, name string) (service, error) {
+	in := &servicediscovery.CreateServiceInput{NamespaceId: &ns.id, Name: &name, Description: new(description), CreatorRequestId: newRequestID()}
+	switch {
+	case strings.HasSuffix(name, companionSuffix):
+		in.Type = types.ServiceTypeOptionHttp
+	case ns.dns:
+		in.DnsConfig = &types.DnsConfig{DnsRecords: []types.DnsRecord{{Type: types.RecordTypeSrv, TTL: new(int64(60))}}}
+	}
+	out, err := call(ctx, c, "CreateService", c.api.CreateService, in)
+	if exists, ok := errors.AsType[*types.ServiceAlreadyExists](err); ok && exists.ServiceId != nil {
+		return service{id: *exists.ServiceId, marked: isOurRequest(exists.CreatorRequestId)}, nil
+	}
+	if err != nil {
+		return service{}, err
+	}
+	return service{id: aws.ToString(out.Service.Id), marked: true}, nil
+}
+
+func isOurRequest(id *string) bool { return strings.HasPrefix(aws.ToString(id), requestPrefix) }

@@ -1,0 +1,100 @@
+package cloudmap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery/types"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+// OperationID names a write that Cloud Map has accepted and may not have finished.
+type OperationID string
+
+// ErrBusy means that an operation which this process does not know, such as one from before a restart, is still changing the instance.
+var ErrBusy = reconcile.Wait(time.Second, ReasonPending, "waiting for an earlier Cloud Map operation")
+
+// Register starts to create or replace an instance, creating its namespace and service first if need be.
+func (c *Client) Register(ctx context.Context, key model.Key, id string, attributes model.Attributes) (OperationID, error) {
+	ns, err := c.ensureNamespace(ctx, key.Namespace)
+	if err != nil {
+		return "", err
+	}
+	part := ns.partFor(key.Name, attributes)
+	svc, err := c.ensureService(ctx, ns, part)
+	if err == nil {
+		var out *servicediscovery.RegisterInstanceOutput
+		in := &servicediscovery.RegisterInstanceInput{ServiceId: &svc.id, InstanceId: &id, Attributes: attributes}
+		if out, err = call(ctx, c, "RegisterInstance", c.api.RegisterInstance, in); err == nil {
+			return OperationID(aws.ToString(out.OperationId)), nil
+		}
+	}
+	return "", c.writeError(err, key, ns, part)
+}
+
+// Deregister starts to remove the instance that has these attributes. It returns no operation if there is no such instance.
+func (c *Client) Deregister(ctx context.Context, key model.Key, id string, attributes model.Attributes) (OperationID, error) {
+	ns, found := c.directory.namespaces.get(key.Namespace)
+	if !found {
+		return "", ErrGone
+	}
+	part := ns.partFor(key.Name, attributes)
+	svc, found := c.directory.servicesIn(ns).get(part)
+	if !found {
+		return "", ErrGone
+	}
+	out, err := call(ctx, c, "DeregisterInstance", c.api.DeregisterInstance, &servicediscovery.DeregisterInstanceInput{ServiceId: &svc.id, InstanceId: &id})
+	switch {
+	case errorCode(err) == "InstanceNotFound":
+		return "", nil
+	case err != nil:
+		return "", c.writeError(err, key, ns, part)
+	}
+	return OperationID(aws.ToString(out.OperationId)), nil
+}
+
+func (c *Client) writeError(err error, key model.Key, ns namespace, part string) error {
+	c.dropIfGone(err, key.Namespace, ns, part)
+	if isNotFound(err) {
+		return ErrGone
+	}
+	if code := errorCode(err); code == "DuplicateRequest" || code == "ResourceInUse" {
+		return ErrBusy
+	}
+	return err
+}
+
+// Finished reports whether the operation is over. If it is, the error is the operation's; if not, it is that of asking.
+func (c *Client) Finished(ctx context.Context, id OperationID) (bool, error) {
+	_, done, err := c.operation(ctx, id)
+	return done, err
+}
+
+func (c *Client) operation(ctx context.Context, id OperationID) (targets map[string]string, done bool, err error) {
+	out, err := call(ctx, c, "GetOperation", c.api.GetOperation, &servicediscovery.GetOperationInput{OperationId: new(string(id))})
+	if err != nil {
+		return nil, errorCode(err) == "OperationNotFound", err
+	}
+	operation := out.Operation
+	if operation.Status != types.OperationStatusFail {
+		return operation.Targets, operation.Status == types.OperationStatusSuccess, nil
+	}
+	err = fmt.Errorf("the Cloud Map operation %s failed with %s: %s", operation.Type, aws.ToString(operation.ErrorCode), aws.ToString(operation.ErrorMessage))
+	if aws.ToString(operation.ErrorCode) == "ACCESS_DENIED" {
+		err = reconcile.NeedsUser(ReasonAccessDenied, "%w; in a DNS namespace the IAM role needs Route 53 rights too", err)
+	}
+	return nil, true, err
+}
+
+func runningOperation(err error) (OperationID, bool) {
+	if duplicate, ok := errors.AsType[*types.DuplicateRequest](err); ok {
+		return OperationID(aws.ToString(duplicate.DuplicateOperationId)), true
+	}
+	return "", false
+}

@@ -1,0 +1,168 @@
+package clusterset
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
+)
+
+const (
+	// freshBeats is how many periods old our own heartbeat may read back before we stop trusting what we see of others'.
+	freshBeats = 2
+	// quietBeats is how long a rival must be quiet before we write a heartbeat of our own, to find out whether it is lost.
+	quietBeats = 3
+	// takeoverBeats decides a contested id where expiry is off.
+	takeoverBeats = 6
+	// maxLostRemembered keeps the heartbeat within an instance.
+	maxLostRemembered = 50
+)
+
+// roster is what the index has shown of each member. It does no I/O and reads no clock.
+type roster struct {
+	self   record.Member
+	timing Timing
+
+	members map[record.Member]*member
+	// polled is the time of the last poll, and zero after one that failed.
+	polled time.Time
+}
+
+type member struct {
+	record.Entry
+	// heard is when its heartbeat was last seen to change, and silent how much of the time since counts against it.
+	heard  time.Time
+	silent time.Duration
+	lost   bool
+}
+
+// observe takes in one read of the index, which may be older than the last. withHints says that it included the shards.
+// fresh says that our own heartbeat reads back fresh: only then does a peer's silence say anything about the peer.
+func (r *roster) observe(now time.Time, entries map[record.Member]record.Entry, withHints bool, fresh func(record.Heartbeat) bool) {
+	first := r.members == nil
+	if first {
+		r.members = map[record.Member]*member{}
+	}
+	for id, entry := range entries {
+		m, known := r.members[id]
+		if !known {
+			// What we had seen expire before a restart stays expired until it speaks.
+			stamp, wasLost := entries[r.self].Heartbeat.Lost[id.HeartbeatID()]
+			m = &member{Entry: record.Entry{Stamp: entry.Stamp}, heard: now, lost: first && wasLost && stamp == entry.Stamp}
+			r.members[id] = m
+		}
+		if entry.Stamp < m.Stamp {
+			continue
+		}
+		if entry.Stamp > m.Stamp {
+			m.heard, m.silent, m.lost = now, 0, false
+		}
+		if m.Heartbeat, m.Stamp = entry.Heartbeat, entry.Stamp; withHints {
+			m.Hints = entry.Hints
+		}
+	}
+
+	own, counting := r.members[r.self]
+	counting = counting && fresh(own.Heartbeat)
+	for id, m := range r.members {
+		switch {
+		case id == r.self:
+		case !counting:
+			m.silent = 0
+		case !r.polled.IsZero() && m.heard.Before(now):
+			// A process that was suspended has watched nothing in the meantime.
+			m.silent += min(now.Sub(r.polled), r.timing.Heartbeat)
+			m.lost = m.lost || m.silent >= r.expiryOf(m)
+		}
+		if _, present := entries[id]; !present && m.lost && counting {
+			// It has been removed. Its endpoints, should any be left, stay expired.
+			m.Hints, m.Heartbeat.Hints = nil, record.Hints{}.Digest()
+		}
+	}
+	r.polled = now
+}
+
+func (r *roster) expiryOf(m *member) time.Duration {
+	slowest := max(m.Heartbeat.Period(), r.timing.Heartbeat)
+	return max(cmp.Or(r.timing.Expiry, takeoverBeats*slowest), record.MinExpiryBeats*slowest)
+}
+
+// needsHints reports whether a live member's heartbeat speaks of hints that we do not hold.
+func (r *roster) needsHints() bool {
+	for _, m := range r.members {
+		if !m.lost && m.Hints.Digest() != m.Heartbeat.Hints {
+			return true
+		}
+	}
+	return false
+}
+
+// speakers returns, for each cluster id, the member that speaks for it: of those not on standby, a live one before a lost one, then the senior.
+func (r *roster) speakers() map[string]*member {
+	speakers := map[string]*member{}
+	for _, id := range r.bySeniority() {
+		m := r.members[id]
+		if other := speakers[id.Cluster]; !m.Heartbeat.Standby && (other == nil || (other.lost && !m.lost)) {
+			speakers[id.Cluster] = m
+		}
+	}
+	return speakers
+}
+
+func (r *roster) bySeniority() []record.Member {
+	return slices.SortedFunc(maps.Keys(r.members), func(a, b record.Member) int {
+		return cmp.Or(cmp.Compare(r.members[a].Heartbeat.Claim, r.members[b].Heartbeat.Claim), cmp.Compare(a.UID, b.UID))
+	})
+}
+
+func (r *roster) hints() map[string]record.Hints {
+	hints := map[string]record.Hints{}
+	for cluster, m := range r.speakers() {
+		hints[cluster] = m.Hints
+	}
+	return hints
+}
+
+func (r *roster) lostClusters() []string {
+	var lost []string
+	for cluster, m := range r.speakers() {
+		if m.lost && r.timing.Expiry > 0 {
+			lost = append(lost, cluster)
+		}
+	}
+	slices.Sort(lost)
+	return lost
+}
+
+func (r *roster) lostStamps() map[string]int64 {
+	stamps := map[string]int64{}
+	for _, id := range r.bySeniority() {
+		if m := r.members[id]; m.lost && len(stamps) < maxLostRemembered {
+			stamps[id.HeartbeatID()] = m.Stamp
+		}
+	}
+	return stamps
+}
+
+// rivals returns the other members that claim our cluster id, the senior first.
+func (r *roster) rivals() []record.Member {
+	return slices.DeleteFunc(r.bySeniority(), func(id record.Member) bool { return id == r.self || id.Cluster != r.self.Cluster })
+}
+
+// changedKeys returns the services whose hints differ between two readings of the index.
+func changedKeys(before, after map[string]record.Hints) []model.Key {
+	changed := map[model.Key]bool{}
+	for _, pair := range [][2]map[string]record.Hints{{before, after}, {after, before}} {
+		for cluster, hints := range pair[0] {
+			for key, digest := range hints {
+				if pair[1][cluster][key] != digest {
+					changed[key] = true
+				}
+			}
+		}
+	}
+	return slices.Collect(maps.Keys(changed))
+}

@@ -1,0 +1,102 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/clusterset"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/publish"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
+)
+
+const reasonInvalidMetadata = "InvalidMetadata"
+
+// sync takes Cloud Map one step towards holding the export or, if that is nil, nothing of ours.
+func (r *ServiceExportReconciler) sync(ctx context.Context, key model.Key, state clusterset.State, export *model.Export) publish.Progress {
+	ledger := r.ledger(key, state.Identity)
+	ledger.Doubt(state.Since)
+	if view := r.mirror.View(key); view != nil {
+		ledger.Check(view.Digests[state.Cluster], view.Read, r.Timing.Heartbeat)
+	}
+
+	var shortfall error
+	progress := ledger.Sync(ctx, func(stored model.Instances, room int) (wanted model.Instances) {
+		if export != nil {
+			wanted, shortfall = instancesFor(state.Identity, *export, stored, room)
+		}
+		return wanted
+	})
+	// The hint goes out with the writes, not after them. A reader that comes too early reads again.
+	if digest, known := ledger.Digest(); known {
+		r.members.Announce(key, digest)
+	}
+
+	if export == nil && progress.Err == nil {
+		r.mu.Lock()
+		delete(r.ledgers, key)
+		r.mu.Unlock()
+		r.cleanups.add(key)
+	}
+	if shortfall != nil {
+		if progress.Err == nil {
+			// Another cluster may make room.
+			progress.Again = r.Timing.Resync
+			ledger.Doubt(time.Now().Add(-r.Timing.Resync))
+		}
+		progress.Err = shortfall
+	}
+	return progress
+}
+
+// instancesFor returns what can be published of an export, and why that is not all of it.
+// A record that cannot be written leaves the last one in place, so that a bad annotation does not freeze the endpoints.
+func instancesFor(owner model.Identity, export model.Export, stored model.Instances, room int) (model.Instances, error) {
+	id := record.ExportID(owner)
+	attributes, shortfall := record.EncodeExport(owner, export)
+	if _, tooLarge := errors.AsType[*record.TooLargeError](shortfall); tooLarge {
+		shortfall = reconcile.NeedsUser(cloudmap.ReasonQuotaExceeded, "the ports, exportedLabels and exportedAnnotations are too large: %w; export fewer", shortfall)
+	} else if shortfall != nil {
+		shortfall = reconcile.NeedsUser(reasonInvalidMetadata, "%w", shortfall)
+	}
+	if shortfall != nil {
+		if attributes = stored[id]; len(stored) == 0 {
+			return nil, shortfall
+		}
+	}
+
+	endpoints := record.EncodeEndpoints(owner, export, stored)
+	instances := publish.Fit(endpoints, stored, room-1)
+	if shortfall == nil && len(instances) < len(endpoints) {
+		shortfall = reconcile.NeedsUser(cloudmap.ReasonQuotaExceeded, "only %d of %d endpoints (addresses times ports) are exported: "+
+			"Cloud Map's fixed quota is %d instances per service, over all clusters; split the Service or expose fewer ports", len(instances), len(endpoints), model.MaxInstances)
+	}
+	if attributes != nil {
+		instances[id] = attributes
+	}
+	return instances, shortfall
+}
+
+func (r *ServiceExportReconciler) ledger(key model.Key, owner model.Identity) *publish.Ledger {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ledgers[key] == nil {
+		r.ledgers[key] = &publish.Ledger{
+			Cloud: r.cloud, Key: key, Anchor: record.ExportID(owner), MaxBackoff: r.Timing.Heartbeat,
+			Owns: func(attributes model.Attributes) bool { return record.Owner(attributes) == owner },
+		}
+	}
+	return r.ledgers[key]
+}
+
+// mayHaveInstances spares Cloud Map a call for each service that we only import.
+func (r *ServiceExportReconciler) mayHaveInstances(key model.Key, state clusterset.State) bool {
+	r.mu.Lock()
+	_, written := r.ledgers[key]
+	r.mu.Unlock()
+	view := r.mirror.View(key)
+	return written || r.members.Announces(key) || (view != nil && view.Digests[state.Cluster] != "")
+}

@@ -1,0 +1,58 @@
+package controller
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+var (
+	// slicesByService leaves out imported slices: exporting a derived Service must not send endpoints round in a circle.
+	slicesByService = mapper.Index[discoveryv1.EndpointSlice, *discoveryv1.EndpointSlice]{
+		Name:    "service",
+		NewList: func() client.ObjectList { return &discoveryv1.EndpointSliceList{} },
+		Values: func(slice *discoveryv1.EndpointSlice) []string {
+			if slice.Labels[mcs.LabelSourceCluster] != "" {
+				return nil
+			}
+			return keyInLabel(slice, discoveryv1.LabelServiceName)
+		},
+	}
+	slicesByImport = mapper.Index[discoveryv1.EndpointSlice, *discoveryv1.EndpointSlice]{
+		Name:    "import",
+		NewList: func() client.ObjectList { return &discoveryv1.EndpointSliceList{} },
+		Values: func(slice *discoveryv1.EndpointSlice) []string {
+			if manager := slice.Labels[discoveryv1.LabelManagedBy]; manager != SliceManager && manager != awsSliceManager {
+				return nil
+			}
+			return keyInLabel(slice, LabelServiceImportName)
+		},
+	}
+	servicesByImport = mapper.Index[corev1.Service, *corev1.Service]{
+		Name:    "import",
+		NewList: func() client.ObjectList { return &corev1.ServiceList{} },
+		Values:  func(service *corev1.Service) []string { return keyInLabel(service, LabelServiceImportName) },
+	}
+)
+
+func keyInLabel(object client.Object, label string) []string {
+	if name := object.GetLabels()[label]; name != "" {
+		return []string{model.Key{Namespace: object.GetNamespace(), Name: name}.String()}
+	}
+	return nil
+}
+
+// get returns nil for an object that does not exist.
+func get[T any, P mapper.Pointer[T]](ctx context.Context, reader client.Reader, key model.Key) (P, error) {
+	object := P(new(T))
+	if err := reader.Get(ctx, key, object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
+}

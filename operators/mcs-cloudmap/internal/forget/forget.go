@@ -1,0 +1,84 @@
+// Package forget removes from Cloud Map what a cluster that is gone for good has left there.
+package forget
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/publish"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
+)
+
+// Cluster removes every instance that mcs-cloudmap wrote for the cluster, its heartbeat last. It refuses while that heartbeat is alive.
+// What the AWS controller wrote under the same id stays. It can be run again after a failure.
+func Cluster(ctx context.Context, cloud *cloudmap.Client, gone model.Identity, expiry time.Duration, out io.Writer) error {
+	began, index := time.Now(), record.IndexKey(gone.ClusterSet)
+	instances, err := cloud.List(ctx, index, began)
+	if err != nil {
+		return err
+	}
+	entries, _ := record.DecodeIndex(instances)
+	found := false
+	for member, entry := range entries {
+		if member.Identity != gone {
+			continue
+		}
+		if found = true; !entry.Stopped(expiry) {
+			return fmt.Errorf("cluster %s was heard %s ago: stop its operator, and try again once it has expired", gone.Cluster, entry.Age().Round(time.Second))
+		}
+	}
+	if !found {
+		return fmt.Errorf("the clusterset %q has no cluster %q that runs mcs-cloudmap", gone.ClusterSet, gone.Cluster)
+	}
+
+	namespaces, err := cloud.Namespaces(ctx)
+	if err != nil {
+		return err
+	}
+	delete(namespaces, record.IndexNamespace)
+	var keys []model.Key
+	for _, namespace := range slices.Sorted(maps.Keys(namespaces)) {
+		services, err := cloud.Services(ctx, namespace)
+		if err != nil {
+			return err
+		}
+		keys = append(keys, services...)
+	}
+	for _, key := range append(keys, index) {
+		removed, err := empty(ctx, &publish.Ledger{Cloud: cloud, Key: key, Anchor: record.ExportID(gone), MaxBackoff: 5 * time.Second,
+			Owns: func(attributes model.Attributes) bool {
+				return record.Owner(attributes) == gone && record.Stamp(attributes) != 0
+			}})
+		if err == nil && removed > 0 {
+			_, err = fmt.Fprintf(out, "%s: removed %d instances\n", key, removed)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func empty(ctx context.Context, ledger *publish.Ledger) (removed int, err error) {
+	for {
+		progress := ledger.Sync(ctx, func(stored model.Instances, _ int) model.Instances {
+			removed = max(removed, len(stored))
+			return nil
+		})
+		if reconcile.Classify(progress.Err).Class != reconcile.ClassWait {
+			return removed, progress.Err
+		}
+		select {
+		case <-time.After(progress.Again):
+		case <-ctx.Done():
+			return removed, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package merge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+type rule struct {
+	reason   mcs.ServiceExportConditionReason
+	property string
+	outcome  string
+	// inferable says whether the AWS controller's exports state the property.
+	inferable bool
+	agree     func(a, b model.Spec) bool
+}
+
+const oldestWins = "the older export wins"
+
+var rules = []rule{
+	{mcs.ServiceExportReasonTypeConflict, "being headless", oldestWins, true,
+		func(a, b model.Spec) bool { return a.Type == b.Type }},
+	{mcs.ServiceExportReasonPortConflict, "ports", "all are imported, but of two with one name or number only the older", true,
+		func(a, b model.Spec) bool { return sameSet(withoutAppProtocol(a.Ports), withoutAppProtocol(b.Ports)) }},
+	{mcs.ServiceExportReasonPortConflict, "a port's appProtocol", oldestWins, false,
+		func(a, b model.Spec) bool { return sameSet(a.Ports, b.Ports) }},
+	{mcs.ServiceExportReasonIPFamilyConflict, "IP families", "each family reaches only the clusters that have it", true,
+		func(a, b model.Spec) bool { return sameSet(a.IPFamilies, b.IPFamilies) }},
+	{mcs.ServiceExportReasonSessionAffinityConflict, "sessionAffinity", oldestWins, false,
+		func(a, b model.Spec) bool { return a.SessionAffinity == b.SessionAffinity }},
+	{mcs.ServiceExportReasonSessionAffinityConfigConflict, "sessionAffinityConfig", oldestWins, false,
+		func(a, b model.Spec) bool {
+			return a.SessionAffinity != b.SessionAffinity || a.AffinitySeconds == b.AffinitySeconds
+		}},
+	{mcs.ServiceExportReasonInternalTrafficPolicyConflict, "internalTrafficPolicy", oldestWins, false,
+		func(a, b model.Spec) bool { return a.InternalTrafficPolicy == b.InternalTrafficPolicy }},
+	{mcs.ServiceExportReasonTrafficDistributionConflict, "trafficDistribution", oldestWins, false,
+		func(a, b model.Spec) bool { return a.TrafficDistribution == b.TrafficDistribution }},
+	{mcs.ServiceExportReasonLabelsConflict, "exportedLabels", oldestWins, false,
+		func(a, b model.Spec) bool { return maps.Equal(a.Labels, b.Labels) }},
+	{mcs.ServiceExportReasonAnnotationsConflict, "exportedAnnotations", oldestWins, false,
+		func(a, b model.Spec) bool { return maps.Equal(a.Annotations, b.Annotations) }},
+}
+
+// conflicts compares each export with the first, which is the oldest.
+func conflicts(all []model.Export) []Conflict {
+	var found []Conflict
+	stated := withoutInferred(all)
+	for _, rule := range rules {
+		exports := stated
+		if rule.inferable {
+			exports = all
+		}
+		var differing []string
+		for _, export := range exports {
+			if !rule.agree(exports[0].Spec, export.Spec) {
+				differing = append(differing, export.Cluster)
+			}
+		}
+		if len(differing) > 0 && !slices.ContainsFunc(found, func(c Conflict) bool { return c.Reason == rule.reason }) {
+			found = append(found, Conflict{Reason: rule.reason, Message: fmt.Sprintf("the export of %s differs in %s from the older one of %s: %s",
+				strings.Join(differing, " and "), rule.property, exports[0].Cluster, rule.outcome)})
+		}
+	}
+	return found
+}
+
+func withoutAppProtocol(ports []model.Port) []model.Port {
+	ports = slices.Clone(ports)
+	for i := range ports {
+		ports[i].AppProtocol = ""
+	}
+	return ports
+}
+
+func sameSet[T comparable](a, b []T) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(item T) bool { return !slices.Contains(b, item) })
+}

@@ -1,0 +1,64 @@
+// Package merge decides, by the rules of KEP-1645, what several clusters' exports of one service add up to.
+package merge
+
+import (
+	"cmp"
+	"slices"
+
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+// Import is the sum of some exports.
+type Import struct {
+	Spec      model.Spec
+	Clusters  []string
+	Conflicts []Conflict
+}
+
+// Conflict is one property on which the exports differ.
+type Conflict struct {
+	Reason  mcs.ServiceExportConditionReason
+	Message string
+}
+
+// Exports merges one or more exports. The oldest wins each conflict, but ports and IP families are a union.
+func Exports(exports []model.Export) Import {
+	exports = slices.SortedFunc(slices.Values(exports), func(a, b model.Export) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Cluster, b.Cluster))
+	})
+	var merged Import
+	if stated := withoutInferred(exports); len(stated) > 0 {
+		merged.Spec = stated[0].Spec
+	}
+	merged.Spec.Type, merged.Spec.Ports, merged.Spec.IPFamilies = exports[0].Spec.Type, nil, nil
+	for _, export := range exports {
+		merged.Clusters = append(merged.Clusters, export.Cluster)
+		merged.Spec.Ports = addPorts(merged.Spec.Ports, export.Spec.Ports)
+		for _, family := range export.Spec.IPFamilies {
+			if !slices.Contains(merged.Spec.IPFamilies, family) {
+				merged.Spec.IPFamilies = append(merged.Spec.IPFamilies, family)
+			}
+		}
+	}
+	slices.Sort(merged.Clusters)
+
+	merged.Conflicts = conflicts(exports)
+	return merged
+}
+
+// addPorts adds each port whose name, the empty one too, and whose protocol and number are both still free.
+func addPorts(union, ports []model.Port) []model.Port {
+	for _, port := range ports {
+		if !slices.ContainsFunc(union, func(p model.Port) bool { return p.Name == port.Name || p.Socket() == port.Socket() }) {
+			union = append(union, port)
+		}
+	}
+	return union
+}
+
+// withoutInferred drops the exports that have no opinion on most properties, and so neither win nor lose them.
+func withoutInferred(exports []model.Export) []model.Export {
+	return slices.DeleteFunc(slices.Clone(exports), func(e model.Export) bool { return e.Inferred })
+}
