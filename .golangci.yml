@@ -1,0 +1,38 @@
+version: "2"
+run:
+  build-tags: [cluster]
+linters:
+  enable:
+    - bodyclose
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - ginkgolinter
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      enable-default-rules: true
+      rules:
+        - name: dot-imports
+          arguments:
+            - allowedPackages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/microoperators/microoperators]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,128 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// ClusterSpec describes a cluster to start.
+type ClusterSpec struct {
+	Name string
+	// DualStack adds IPv6 to its Services and pods.
+	DualStack bool
+}
+
+// Cluster is etcd, kube-apiserver, kube-controller-manager and a stand-in kubelet. Its pod and Service addresses are data, never dialled.
+type Cluster struct {
+	ClusterSpec
+	// Client is an administrator's, with no cache.
+	client.Client
+	Config *rest.Config
+
+	lab *Lab
+	dir string
+	// number keeps its address ranges apart from the other clusters'.
+	number int
+}
+
+// With no kubelet to report on nodes, the node lifecycle controller would evict every pod.
+const controllers = "deployment,replicaset,statefulset,daemonset,job,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation"
+
+// StartClusters starts clusters side by side. The scheme is that of their clients.
+func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs ...ClusterSpec) ([]*Cluster, error) {
+	paths, err := Programs(ctx, "etcd", "kube-apiserver", "kube-controller-manager")
+	if err != nil {
+		return nil, err
+	}
+	var clusters []*Cluster
+	var group errgroup.Group
+	for _, spec := range specs {
+		c := &Cluster{ClusterSpec: spec, lab: l, dir: filepath.Join(l.Dir, spec.Name), number: len(l.clusters) + 1}
+		clusters, l.clusters = append(clusters, c), append(l.clusters, c)
+		group.Go(func() error {
+			if err := c.start(ctx, scheme, paths[0], paths[1], paths[2]); err != nil {
+				return fmt.Errorf("starting %s: %w", c.Name, err)
+			}
+			return nil
+		})
+	}
+	return clusters, group.Wait()
+}
+
+func (c *Cluster) start(ctx context.Context, scheme *runtime.Scheme, etcd, apiServer, controllerManager string) error {
+	if err := c.startAPIServer(etcd, apiServer); err != nil {
+		return err
+	}
+	var err error
+	if c.Client, err = client.New(c.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	if err := writeKubeconfig(c.Kubeconfig(), "default", map[string]*rest.Config{c.Name: c.Config}); err != nil {
+		return err
+	}
+	manager, err := c.lab.start(c.Name+"-kube-controller-manager", exec.Command(controllerManager, "--kubeconfig", c.Kubeconfig(),
+		"--controllers", controllers, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+		"--flex-volume-plugin-dir", filepath.Join(c.dir, "plugins")))
+	if err != nil {
+		return err
+	}
+	if err := c.startKubelet(ctx); err != nil {
+		return err
+	}
+	if err := Await(ctx, 2*time.Minute, func() error {
+		return c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
+	}); err != nil {
+		return fmt.Errorf("kube-controller-manager does nothing: %w\n%s", err, manager.Log())
+	}
+	return nil
+}
+
+func (c *Cluster) startAPIServer(etcd, apiServer string) error {
+	data, certificates := filepath.Join(c.dir, "etcd"), filepath.Join(c.dir, "pki")
+	if err := errors.Join(os.MkdirAll(data, 0o700), os.MkdirAll(certificates, 0o700), os.WriteFile(c.auditPolicyPath(), []byte(auditPolicy), 0o600)); err != nil {
+		return err
+	}
+	log, err := os.Create(filepath.Join(c.dir, "kube-apiserver.log"))
+	if err != nil {
+		return err
+	}
+	c.lab.OnStop(log.Close)
+
+	// Left unset, UseExistingCluster would be taken from the environment.
+	environment := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
+	environment.ControlPlane.Etcd = &envtest.Etcd{Path: etcd, DataDir: data}
+	server := environment.ControlPlane.GetAPIServer()
+	server.Path, server.CertDir, server.Out, server.Err = apiServer, certificates, log, log
+	services := fmt.Sprintf("10.%d.0.0/16", 200+c.number)
+	if c.DualStack {
+		services += fmt.Sprintf(",fd00:%d::/112", 200+c.number)
+	}
+	server.Configure().Set("service-cluster-ip-range", services).
+		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Set("audit-policy-file", c.auditPolicyPath()).Set("audit-log-path", c.auditLogPath()).
+		Set("shutdown-watch-termination-grace-period", "1s")
+
+	c.lab.OnStop(environment.Stop)
+	if c.Config, err = environment.Start(); err != nil {
+		said, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("%w\n%s", err, said)
+	}
+	c.Config.WarningHandler = rest.NoWarnings{}
+	return nil
+}
+
+// Kubeconfig returns the path of an administrator's kubeconfig.
+func (c *Cluster) Kubeconfig() string { return filepath.Join(c.dir, "kubeconfig") }

@@ -1,0 +1,101 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// UnreadyAnnotation on a pod makes the stand-in kubelet report it as not ready.
+const UnreadyAnnotation = "lab.microoperators.io/unready"
+
+// kubelet stands in for the scheduler and the kubelet of a cluster's one node. It runs no container.
+type kubelet struct {
+	client  client.Client
+	cluster *Cluster
+	// hosts holds the last part of each pod's addresses, none of which is used twice.
+	hosts map[types.UID]int
+}
+
+// Node returns the name of the cluster's one node. Every lab cluster's has the same, as kind's often do.
+func (c *Cluster) Node() string { return "node-1" }
+
+// Zone returns the zone of that node.
+func (c *Cluster) Zone() string { return fmt.Sprintf("zone-%d", c.number) }
+
+func (c *Cluster) startKubelet(ctx context.Context) error {
+	if err := c.Create(ctx, &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: c.Node(), Labels: map[string]string{corev1.LabelTopologyZone: c.Zone(), corev1.LabelOSStable: "linux"}},
+		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+	}); err != nil {
+		return err
+	}
+	mgr, err := manager.New(c.Config, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)}})
+	if err != nil {
+		return err
+	}
+	if err := builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(
+		reconcile.AsReconciler(mgr.GetClient(), &kubelet{client: mgr.GetClient(), cluster: c, hosts: map[types.UID]int{}})); err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan error)
+	go func() { stopped <- mgr.Start(running) }()
+	c.lab.OnStop(func() error {
+		stop()
+		return <-stopped
+	})
+	return nil
+}
+
+func (k *kubelet) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
+	var err error
+	switch status := k.status(pod); {
+	case !pod.DeletionTimestamp.IsZero():
+		err = k.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
+	case pod.Spec.NodeName == "":
+		err = k.client.SubResource("binding").Create(ctx, pod, &corev1.Binding{
+			ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Kind: "Node", Name: k.cluster.Node()},
+		})
+	case !equality.Semantic.DeepEqual(status, pod.Status):
+		pod.Status = status
+		err = k.client.Status().Update(ctx, pod)
+	}
+	return reconcile.Result{}, client.IgnoreNotFound(err)
+}
+
+func (k *kubelet) status(pod *corev1.Pod) corev1.PodStatus {
+	if k.hosts[pod.UID] == 0 {
+		k.hosts[pod.UID] = len(k.hosts) + 1
+	}
+	host, network := k.hosts[pod.UID], 100+k.cluster.number
+	status := *pod.Status.DeepCopy()
+	status.Phase, status.PodIP = corev1.PodRunning, fmt.Sprintf("10.%d.%d.%d", network, host/256, host%256)
+	status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
+	if k.cluster.DualStack {
+		status.PodIPs = append(status.PodIPs, corev1.PodIP{IP: fmt.Sprintf("fd00:%d::%x", network, host)})
+	}
+	ready := corev1.ConditionTrue
+	if metav1.HasAnnotation(pod.ObjectMeta, UnreadyAnnotation) {
+		ready = corev1.ConditionFalse
+	}
+	since := metav1.NewTime(pod.CreationTimestamp.Truncate(time.Second))
+	status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: since}}
+	status.ContainerStatuses = nil
+	for _, container := range pod.Spec.Containers {
+		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: container.Name, Image: container.Image,
+			Ready: ready == corev1.ConditionTrue, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: since}}})
+	}
+	return status
+}

@@ -1,0 +1,111 @@
+// Package lab runs real control planes on loopback, and operators' real binaries under their charts' service accounts.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// Lab owns a scratch folder and everything started in it.
+type Lab struct {
+	// Dir holds logs, kubeconfigs and data.
+	Dir string
+
+	mu       sync.Mutex
+	stops    []func() error
+	clusters []*Cluster
+}
+
+// New returns an empty lab. Stop must be called.
+func New() (*Lab, error) {
+	log.SetLogger(logr.Discard())
+	dir, err := os.MkdirTemp("", "microoperators-")
+	return &Lab{Dir: dir}, err
+}
+
+// OnStop adds something for Stop to do, before all that was added earlier.
+func (l *Lab) OnStop(stop func() error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stops = append(l.stops, stop)
+}
+
+// Stop ends everything that the lab started, and removes its folder.
+func (l *Lab) Stop() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var errs []error
+	for _, stop := range slices.Backward(l.stops) {
+		errs = append(errs, stop())
+	}
+	l.stops = nil
+	return errors.Join(append(errs, os.RemoveAll(l.Dir))...)
+}
+
+// Path returns the absolute path of a file of the repository, which the working directory must be in.
+func Path(elements ...string) string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.work")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return filepath.Join(append([]string{dir}, elements...)...)
+}
+
+// Programs returns the paths of pinned programs, fetching or building them aloud if need be.
+func Programs(ctx context.Context, names ...string) ([]string, error) {
+	cmd := exec.CommandContext(ctx, "go", append([]string{"run", "./cmd/provide"}, names...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = Path("tools"), append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0"), os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("providing %v: %w", names, err)
+	}
+	return strings.Split(strings.TrimSpace(string(out)), "\n"), nil
+}
+
+// Build compiles an operator, with the race detector if the caller has it, and returns the binary's path.
+func (l *Lab) Build(ctx context.Context, name string) (string, error) {
+	binary := filepath.Join(l.Dir, name)
+	args := []string{"build", "-ldflags=-w", "-o", binary}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	_, err := Run(exec.CommandContext(ctx, "go", append(args, Path("operators", name, "cmd", name))...))
+	return binary, err
+}
+
+// Run returns all that a command prints, and puts that in the error too.
+func Run(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", cmd, err, out)
+	}
+	return string(out), err
+}
+
+// Await calls check until it returns nil, and returns its last error if it has not within the limit.
+func Await(ctx context.Context, limit time.Duration, check func() error) error {
+	var last error
+	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, limit, true, func(context.Context) (bool, error) {
+		last = check()
+		return last == nil, nil
+	}); err != nil {
+		return errors.Join(last, err)
+	}
+	return nil
+}

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Pins each operator to the last commit of common, and tidies every module as `go install` will see it: without go.work.
+set -eu
+cd "$(dirname "$0")/.."
+repository=github.com/microoperators/microoperators
+common=$repository/common
+tidy() { GOWORK=off go -C "$1" mod tidy; }
+
+tidy common
+if [ -n "$(git status --porcelain -- common)" ]; then
+	echo "tidy: commit common first; the operators can pin only a commit" >&2
+	exit 1
+fi
+
+. tools/local-repository.sh
+version=$(cd / && from_this_checkout env GOWORK=off go list -m -f '{{.Version}}' "$common@$(git -C "$checkout" log -1 --format=%H -- common)")
+for operator in operators/*/; do
+	GOWORK=off go -C "$operator" mod edit -require "$common@$version"
+	from_this_checkout env GOWORK=off go -C "$operator" mod tidy
+done
+
+# The workspace needs a versioned replace for a sibling that no proxy has.
+for old in $(sed -n "s|^replace $common \(v[^ ]*\) .*|\1|p" go.work); do go work edit -dropreplace "$common@$old"; done
+go work edit -replace "$common@$version=./common"
+
+for module in e2e tools tools/pinned/*/; do tidy "$module"; done
+echo "tidy: the operators require $common $version"
