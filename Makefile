@@ -7,7 +7,7 @@ endif
 
 # An operator's suites are in e2e/, under its name without dashes.
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
-UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/...
+UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/charts/...
 PACKAGES := $(UNIT_PACKAGES) ./e2e/lab/... $(call suites,$(OPERATORS))
 
 # The race detector needs a C compiler on Linux.

@@ -78,15 +78,19 @@ func Programs(ctx context.Context, names ...string) ([]string, error) {
 	return strings.Split(strings.TrimSpace(string(out)), "\n"), nil
 }
 
-// Build compiles an operator, with the race detector if the caller has it, and returns the binary's path.
+// Build compiles an operator, and returns the binary's path.
 func (l *Lab) Build(ctx context.Context, name string) (string, error) {
 	binary := filepath.Join(l.Dir, name)
-	args := []string{"build", "-ldflags=-w", "-o", binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	_, err := Run(exec.CommandContext(ctx, "go", append(args, Path("operators", name, "cmd", name))...))
+	_, err := Run(Go(ctx, "build", "-ldflags=-w", "-o", binary, Path("operators", name, "cmd", name)))
 	return binary, err
+}
+
+// Go returns a command such as go build, with the race detector if the caller has it.
+func Go(ctx context.Context, verb string, args ...string) *exec.Cmd {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append([]string{"-race"}, args...)
+	}
+	return exec.CommandContext(ctx, "go", append([]string{verb}, args...)...)
 }
 
 // Run returns all that a command prints, and puts that in the error too.

@@ -48,14 +48,14 @@ func Helm(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
 }
 
 // Install installs or upgrades the chart of the operator that Build returned, with the real Helm.
-func (c *Cluster) Install(ctx context.Context, binary string, values Values) (*Operator, error) {
+func (c *Cluster) Install(ctx context.Context, binary string, values Values, helmFlags ...string) (*Operator, error) {
 	name := filepath.Base(binary)
 	o := &Operator{Cluster: c, Name: name, Namespace: name + "-system", binary: binary}
-	return o, o.Upgrade(ctx, values)
+	return o, o.Upgrade(ctx, values, helmFlags...)
 }
 
 // Upgrade replaces the chart's values. They take effect at the next Start.
-func (o *Operator) Upgrade(ctx context.Context, values Values) error {
+func (o *Operator) Upgrade(ctx context.Context, values Values, helmFlags ...string) error {
 	c := o.Cluster
 	encoded, err := json.Marshal(values)
 	if err != nil {
@@ -66,7 +66,7 @@ func (o *Operator) Upgrade(ctx context.Context, values Values) error {
 	if err != nil {
 		return err
 	}
-	helm.Stdin = strings.NewReader(string(encoded))
+	helm.Args, helm.Stdin = append(helm.Args, helmFlags...), strings.NewReader(string(encoded))
 	if _, err := Run(helm); err != nil {
 		return err
 	}
@@ -85,6 +85,9 @@ func (o *Operator) Upgrade(ctx context.Context, values Values) error {
 	config.BearerToken = token.Status.Token
 	return writeKubeconfig(o.kubeconfig(), o.Namespace, map[string]*rest.Config{c.Name: config})
 }
+
+// Binary returns the path of the operator's binary.
+func (o *Operator) Binary() string { return o.binary }
 
 func (o *Operator) kubeconfig() string { return filepath.Join(o.Cluster.dir, o.Name+".kubeconfig") }
 

@@ -6,6 +6,8 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -65,8 +67,24 @@ func (p *Process) ExitCode() int {
 	}
 }
 
-// PID returns the process's id.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
+// TerminateAndMeasure is Terminate, and returns the most bytes that the process ever had resident.
+func (p *Process) TerminateAndMeasure() (int64, error) {
+	// On Linux, a child's resource usage includes its parent's size at the fork.
+	status, noProc := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if err := p.Terminate(); err != nil {
+		return 0, err
+	}
+	if noProc == nil {
+		var kibibytes int64
+		_, peak, _ := strings.Cut(string(status), "VmHWM:")
+		_, err := fmt.Sscan(peak, &kibibytes)
+		return kibibytes << 10, err
+	}
+	if runtime.GOOS != "darwin" {
+		return 0, noProc
+	}
+	return p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss, nil
+}
 
 // Log returns all that the process has printed.
 func (p *Process) Log() string {

@@ -15,13 +15,12 @@ type directory struct {
 	mu sync.Mutex
 	// services is keyed by the namespace's id, so that a namespace that is made again starts empty.
 	services map[string]*table[service]
-	// creating holds the operation of each namespace that is being created.
-	creating map[string]OperationID
+	creating map[string]*creation
 	creates  singleflight.Group
 }
 
 func newDirectory() *directory {
-	return &directory{services: map[string]*table[service]{}, creating: map[string]OperationID{}}
+	return &directory{services: map[string]*table[service]{}, creating: map[string]*creation{}}
 }
 
 func (d *directory) servicesIn(ns namespace) *table[service] {
@@ -33,18 +32,26 @@ func (d *directory) servicesIn(ns namespace) *table[service] {
 	return d.services[ns.id]
 }
 
-func (d *directory) creation(name string) OperationID {
+// creation is a namespace on its way. Only the holder of its name in directory.creates uses it.
+type creation struct {
+	// wanted is when the namespace was found missing.
+	wanted    time.Time
+	operation OperationID
+}
+
+func (d *directory) creationOf(name string) *creation {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.creating[name] == nil {
+		d.creating[name] = &creation{wanted: time.Now()}
+	}
 	return d.creating[name]
 }
 
-func (d *directory) setCreation(name string, operation OperationID) {
+func (d *directory) endCreation(name string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.creating[name] = operation; operation == "" {
-		delete(d.creating, name)
-	}
+	delete(d.creating, name)
 }
 
 // table is a shared listing of things by name.

@@ -92,32 +92,38 @@ func (c *Client) Namespaces(ctx context.Context) (map[string]bool, error) {
 
 // ensureNamespace returns the namespace, or takes the next step in creating it and says to wait.
 func (c *Client) ensureNamespace(ctx context.Context, name string) (namespace, error) {
-	if ns, found := c.directory.namespaces.get(name); found {
-		return ns, nil
+	ns, found := c.directory.namespaces.get(name)
+	var err error
+	if !found {
+		_, err, _ = c.directory.creates.Do(name, func() (any, error) { return nil, c.createNamespace(ctx, name, c.directory.creationOf(name)) })
+		ns, found = c.directory.namespaces.get(name)
 	}
-	_, err, _ := c.directory.creates.Do(name, func() (any, error) { return nil, c.createNamespace(ctx, name) })
-	if ns, found := c.directory.namespaces.get(name); found {
+	if found {
+		c.directory.endCreation(name)
 		return ns, nil
 	}
 	return namespace{}, cmp.Or(err, reconcile.Wait(500*time.Millisecond, ReasonPending, "creating the Cloud Map namespace %s", name))
 }
 
-func (c *Client) createNamespace(ctx context.Context, name string) error {
-	if operation := c.directory.creation(name); operation != "" {
-		targets, done, err := c.operation(ctx, operation)
+func (c *Client) createNamespace(ctx context.Context, name string, progress *creation) error {
+	if progress.operation != "" {
+		targets, done, err := c.operation(ctx, progress.operation)
 		if done && err == nil {
 			if err := c.learnNamespace(ctx, name, targets[string(types.OperationTargetTypeNamespace)]); err != nil && !isNotFound(err) {
 				return err
 			}
 		}
 		if done {
-			c.directory.setCreation(name, "")
+			c.directory.endCreation(name)
 		}
 		return err
 	}
 
 	// Cloud Map would put an HTTP namespace beside a DNS one of the same name, so look first.
-	if _, found, err := c.findNamespace(ctx, name, time.Now().Add(-10*time.Second)); found || err != nil {
+	if time.Since(progress.wanted) > 30*time.Second {
+		progress.wanted = time.Now()
+	}
+	if _, found, err := c.findNamespace(ctx, name, progress.wanted); found || err != nil {
 		return err
 	}
 	out, err := call(ctx, c, "CreateHttpNamespace", c.api.CreateHttpNamespace,
@@ -126,11 +132,11 @@ func (c *Client) createNamespace(ctx context.Context, name string) error {
 		return c.learnNamespace(ctx, name, aws.ToString(exists.NamespaceId))
 	}
 	if running, ok := runningOperation(err); ok {
-		c.directory.setCreation(name, running)
+		progress.operation = running
 		return nil
 	}
 	if err == nil {
-		c.directory.setCreation(name, OperationID(aws.ToString(out.OperationId)))
+		progress.operation = OperationID(aws.ToString(out.OperationId))
 	}
 	return err
 }

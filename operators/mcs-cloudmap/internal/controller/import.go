@@ -128,7 +128,12 @@ func (r *CloudMapReconciler) apply(ctx context.Context, key model.Key, imported 
 	}
 	name := derivedNameFor(imported, services)
 	service, serviceErr := r.applyService(ctx, imported, name, merged.Spec)
-	err = r.applySlices(ctx, imported, name, merged.Spec, merge.Expire(exports, state.Lost, !r.ExpireLast), state.Cluster)
+	live := merge.Expire(exports, state.Lost, !r.ExpireLast)
+	if reconcile.Classify(serviceErr).Reason == reasonNameTaken {
+		// Slices under that name would divert the other Service's traffic.
+		live = nil
+	}
+	err = r.applySlices(ctx, imported, name, merged.Spec, live, state.Cluster)
 	if err == nil {
 		err = reconcile.Patch(ctx, r.client, imported, func() { describeImport(imported, merged.Spec, name, service) })
 	}

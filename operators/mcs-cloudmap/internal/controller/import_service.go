@@ -23,6 +23,8 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/slicing"
 )
 
+const reasonNameTaken = "NameTaken"
+
 // isDerivedFrom goes by name and not by UID, which a restore from backup changes. A restore may drop the owner altogether.
 func isDerivedFrom(service *corev1.Service, imported *mcs.ServiceImport) bool {
 	owner := metav1.GetControllerOf(service)
@@ -59,7 +61,7 @@ func (r *CloudMapReconciler) applyService(ctx context.Context, imported *mcs.Ser
 	case service == nil:
 		service, err = r.createService(ctx, imported, name, spec)
 	case !isDerivedFrom(service, imported):
-		return nil, reconcile.NeedsUser("NameTaken", "the Service %s is not derived from this import: rename or delete it", name)
+		return nil, reconcile.NeedsUser(reasonNameTaken, "the Service %s is not derived from this import: rename or delete it", name)
 	case mustRecreate(service, spec):
 		if err = deleteAll(ctx, r.client, []*corev1.Service{service}); err == nil {
 			service, err = r.createService(ctx, imported, name, spec)

@@ -33,10 +33,14 @@ func (r *resync) Start(ctx context.Context) error {
 			sleep(ctx, r.Timing.Poll)
 			continue
 		}
-		began := time.Now()
+		began, first := time.Now(), r.lastSteps == 0
+		if first {
+			// The last process may have left operations running, which land after our first look.
+			inherited := r.members.AnnouncedKeys()
+			time.AfterFunc(2*r.Timing.Heartbeat, func() { r.reread(inherited...) })
+		}
 		r.steps = 0
 		r.round(ctx)
-		first := r.lastSteps == 0
 		if r.lastSteps = r.steps; !first {
 			r.pause(ctx, began, 1)
 		}
@@ -87,12 +91,18 @@ func (r *resync) round(ctx context.Context) {
 func (r *resync) visit(ctx context.Context, key model.Key, local bool) {
 	r.step(ctx)
 	if local {
-		r.mirror.Expire(key)
-		r.imports.addLater(key)
+		r.reread(key)
 	}
 	if r.mirror.View(key) == nil && r.Cleanup {
 		r.cleanups.addLater(key)
 	}
+}
+
+func (r *resync) reread(keys ...model.Key) {
+	for _, key := range keys {
+		r.mirror.Expire(key)
+	}
+	r.imports.addLater(keys...)
 }
 
 // insist retries a listing a few times. One that keeps failing is left for the next round, so that it cannot hold up the rest.

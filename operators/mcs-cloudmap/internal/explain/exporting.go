@@ -110,8 +110,10 @@ func (c *Chain) heartbeat(ctx context.Context) (string, error) {
 		}
 	}
 	if own, found := entries[c.Self]; !found || own.Stopped(c.Expiry) {
-		if age, taken := ages[c.Self.Cluster]; taken && (!found || age < own.Age()) {
-			return "", fmt.Errorf("another cluster has the id %q: give this one its own", c.Self.Cluster)
+		for member, entry := range entries {
+			if member.Cluster == c.Self.Cluster && !entry.Stopped(c.Expiry) {
+				return "", fmt.Errorf("another cluster has the id %q: give this one its own", c.Self.Cluster)
+			}
 		}
 		return "", fmt.Errorf("this cluster (%s) has no recent heartbeat: check that the operator is running, and read its log", c.Self.Cluster)
 	}

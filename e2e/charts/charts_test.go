@@ -1,0 +1,146 @@
+// Package charts_test holds every chart to the same manners, under helm template.
+package charts_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	psa "k8s.io/pod-security-admission/api"
+	"k8s.io/pod-security-admission/policy"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+)
+
+type chart struct {
+	*WithT
+	t    *testing.T
+	name string
+}
+
+func forEachChart(t *testing.T, test func(chart)) {
+	entries, err := os.ReadDir(lab.Path("charts"))
+	NewWithT(t).Expect(entries, err).NotTo(BeEmpty())
+	for _, entry := range entries {
+		t.Run(entry.Name(), func(t *testing.T) { test(chart{NewWithT(t), t, entry.Name()}) })
+	}
+}
+
+func (c chart) template(values string) (string, error) {
+	helm, err := lab.Helm(c.t.Context(), c.t.TempDir(), "template", "release", lab.Path("charts", c.name), "--namespace", "operators", "--values", "-")
+	c.Expect(err).NotTo(HaveOccurred())
+	helm.Stdin = strings.NewReader(values)
+	return lab.Run(helm)
+}
+
+func (c chart) render(values string) []*unstructured.Unstructured {
+	manifests, err := c.template(values)
+	c.Expect(err).NotTo(HaveOccurred())
+	objects, err := lab.Decode(manifests)
+	c.Expect(err).NotTo(HaveOccurred())
+	return objects
+}
+
+// ofKind refuses fields that the type does not have.
+func ofKind[T any](c chart, objects []*unstructured.Unstructured, kind string) (typed []T) {
+	for _, object := range objects {
+		if object.GetKind() == kind {
+			var item T
+			c.Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &item, true)).To(Succeed())
+			typed = append(typed, item)
+		}
+	}
+	return typed
+}
+
+func kinds(objects []*unstructured.Unstructured) (names []string) {
+	for _, object := range objects {
+		names = append(names, object.GetKind())
+	}
+	return names
+}
+
+func TestDefaults(t *testing.T) {
+	forEachChart(t, func(c chart) {
+		objects := c.render("")
+		pod := ofKind[appsv1.Deployment](c, objects, "Deployment")[0].Spec.Template
+		evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
+		c.Expect(err).NotTo(HaveOccurred())
+		c.Expect(evaluator.EvaluatePod(psa.LevelVersion{Level: psa.LevelRestricted, Version: psa.LatestVersion()}, &pod.ObjectMeta, &pod.Spec)).To(HaveEach(HaveField("Allowed", true)))
+		c.Expect(pod.Spec.SecurityContext).To(And(HaveField("RunAsUser", BeNil()), HaveField("FSGroup", BeNil())), "OpenShift assigns these")
+		c.Expect(pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem).To(HaveValue(BeTrue()))
+		c.Expect(pod.Spec.Containers[0].Image).To(HavePrefix("localhost/microoperators/" + c.name + ":"))
+
+		c.Expect(kinds(objects)).To(And(ContainElement("CustomResourceDefinition"), Not(ContainElement(BeElementOf("NetworkPolicy", "PodDisruptionBudget", "ServiceMonitor")))))
+		for _, object := range objects {
+			if object.GetKind() == "CustomResourceDefinition" {
+				c.Expect(object.GetAnnotations()).To(HaveKeyWithValue("helm.sh/resource-policy", "keep"))
+			}
+		}
+		for _, role := range ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole") {
+			c.Expect(role.Rules).To(HaveEach(And(HaveField("Verbs", Not(ContainElement("*"))), HaveField("Resources", Not(ContainElement("*"))))))
+		}
+	})
+}
+
+func TestCommonValues(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	forEachChart(t, func(c chart) {
+		objects := c.render(`
+image: {repository: example.com/operator, tag: ignored, digest: "` + digest + `", pullPolicy: Always}
+imagePullSecrets: [{name: registry}]
+crds: {enabled: false}
+serviceAccount: {name: "123", annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::1:role/a"}}
+extraArgs: ["--note=a: b # {{ c }}"]
+extraEnv: [{name: A, value: "1"}]
+extraVolumes: [{name: extra, emptyDir: {}}]
+extraVolumeMounts: [{name: extra, mountPath: /extra}]
+podLabels: {azure.workload.identity/use: "true"}
+podAnnotations: {a: b}
+priorityClassName: high
+nodeSelector: {pool: system}
+tolerations: [{operator: Exists}]
+metrics: {serviceMonitor: {enabled: true}}
+podDisruptionBudget: {enabled: true}
+networkPolicy: {enabled: true}`)
+		c.Expect(kinds(objects)).To(And(Not(ContainElement("CustomResourceDefinition")), ContainElements("NetworkPolicy", "PodDisruptionBudget", "ServiceMonitor")))
+		c.Expect(ofKind[corev1.ServiceAccount](c, objects, "ServiceAccount")).To(ConsistOf(And(HaveField("Name", "123"), HaveField("Annotations", HaveKey("eks.amazonaws.com/role-arn")))))
+		pod := ofKind[appsv1.Deployment](c, objects, "Deployment")[0].Spec.Template
+		c.Expect(pod.ObjectMeta).To(And(HaveField("Labels", HaveKeyWithValue("azure.workload.identity/use", "true")), HaveField("Annotations", HaveKey("a"))))
+		c.Expect(pod.Spec).To(And(HaveField("ServiceAccountName", "123"), HaveField("PriorityClassName", "high"), HaveField("NodeSelector", HaveKey("pool")),
+			HaveField("Tolerations", HaveLen(1)), HaveField("ImagePullSecrets", HaveLen(1)), HaveField("Volumes", ContainElement(HaveField("Name", "extra")))))
+		c.Expect(pod.Spec.Containers[0]).To(And(HaveField("Image", "example.com/operator@"+digest), HaveField("ImagePullPolicy", corev1.PullAlways),
+			HaveField("Args", ContainElement("--note=a: b # {{ c }}")), HaveField("Env", ContainElement(corev1.EnvVar{Name: "A", Value: "1"})),
+			HaveField("VolumeMounts", ContainElement(HaveField("MountPath", "/extra")))))
+	})
+}
+
+func TestWatchNamespaceLeavesNoClusterWideWrite(t *testing.T) {
+	forEachChart(t, func(c chart) {
+		objects := c.render("watchNamespace: team")
+		for _, role := range ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole") {
+			c.Expect(role.Rules).To(HaveEach(HaveField("Verbs", HaveEach(BeElementOf("get", "list", "watch")))))
+		}
+		c.Expect(ofKind[rbacv1.RoleBinding](c, objects, "RoleBinding")).To(ContainElement(HaveField("Namespace", "team")))
+	})
+}
+
+func TestBadValuesAreNamed(t *testing.T) {
+	forEachChart(t, func(c chart) {
+		for values, named := range map[string]string{
+			"replicaCount: 2":                 "replicaCount",
+			"image: {tags: a}":                "tags",
+			"image: {digest: abc}":            "digest",
+			"serviceAccount: {create: false}": "set serviceAccount.name",
+		} {
+			_, err := c.template(values)
+			c.Expect(err).To(MatchError(ContainSubstring(named)))
+		}
+	})
+}
