@@ -1,0 +1,103 @@
+package clusterset
+
+import (
+	"testing"
+	"time"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
+)
+
+var (
+	epoch = time.UnixMilli(1000000)
+	self  = memberOf("east", "m")
+	peer  = memberOf("west", "w")
+)
+
+func alwaysFresh(record.Heartbeat) bool { return true }
+
+func entryOf(stamp, claim int64, hints record.Hints) record.Entry {
+	return record.Entry{Stamp: stamp, Hints: hints, Heartbeat: record.Heartbeat{PeriodMS: heartbeat.Milliseconds(), Claim: claim, Hints: hints.Digest()}}
+}
+
+func withPeer(entry record.Entry) map[record.Member]record.Entry {
+	return map[record.Member]record.Entry{self: entryOf(1, 1, nil), peer: entry}
+}
+
+func TestAnOlderHeartbeatIsNeitherNewsNorASignOfLife(t *testing.T) {
+	r := roster{self: self, timing: defaults}
+	for n := range int(expiry/poll) + 1 {
+		checkEqual(t, nil, r.lostClusters())
+		entry := []record.Entry{entryOf(2, 1, record.Hints{web: "new"}), entryOf(1, 1, record.Hints{web: "old"})}[n%2]
+		r.observe(epoch.Add(time.Duration(n)*poll), withPeer(entry), true, alwaysFresh)
+		checkEqual(t, "new", r.hints()["west"][web])
+	}
+	checkEqual(t, []string{"west"}, r.lostClusters())
+}
+
+func TestTimeSpentSuspendedDoesNotCountAgainstAPeer(t *testing.T) {
+	r := roster{self: self, timing: defaults}
+	for _, now := range []time.Time{epoch, epoch.Add(time.Hour)} {
+		r.observe(now, withPeer(entryOf(1, 1, nil)), true, alwaysFresh)
+	}
+	checkEqual(t, nil, r.lostClusters())
+}
+
+func TestShardsAreNeededUntilTheyMatchTheHeartbeat(t *testing.T) {
+	r := roster{self: self, timing: defaults}
+	current := entryOf(2, 1, record.Hints{web: "new"})
+	bare, torn := current, current
+	bare.Hints, torn.Hints = nil, record.Hints{web: "old"}
+	for i, step := range []struct {
+		entry             record.Entry
+		withHints, needed bool
+	}{{bare, false, true}, {torn, true, true}, {current, true, false}, {bare, false, false}} {
+		if r.observe(epoch, withPeer(step.entry), step.withHints, alwaysFresh); r.needsHints() != step.needed {
+			t.Errorf("step %d: needsHints = %t", i, r.needsHints())
+		}
+	}
+}
+
+func TestChangedKeysCoversAdditionsChangesAndRemovals(t *testing.T) {
+	key := func(name string) model.Key { return model.Key{Name: name} }
+	changed := map[string]bool{}
+	for _, k := range changedKeys(
+		map[string]record.Hints{"east": {key("same"): "1", key("changed"): "1", key("removed"): "1"}, "gone": {key("left"): "1"}},
+		map[string]record.Hints{"east": {key("same"): "1", key("changed"): "2", key("added"): "1"}},
+	) {
+		changed[k.Name] = true
+	}
+	checkEqual(t, map[string]bool{"changed": true, "removed": true, "left": true, "added": true}, changed)
+}
+
+func TestStand(t *testing.T) {
+	now := epoch.UnixMilli()
+	for name, test := range map[string]struct {
+		rival             record.Member
+		rivalClaim, claim int64
+		quiet             time.Duration
+		lost              bool
+		want              standing
+		wantClaim         int64
+	}{
+		"no rival":                      {rival: peer, rivalClaim: 1, want: holder, wantClaim: now},
+		"a live senior":                 {rival: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
+		"a senior whose clock is ahead": {rival: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51},
+		"a junior":                      {rival: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5},
+		"a tie with a lower UID":        {rival: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5},
+		"a tie with a higher UID":       {rival: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5},
+		"a senior that is late":         {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6},
+		"a quiet senior":                {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6},
+		"a lost senior":                 {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := roster{self: self, timing: defaults, members: map[record.Member]*member{
+				test.rival: {Entry: entryOf(1, test.rivalClaim, nil), heard: epoch.Add(-test.quiet), lost: test.lost},
+			}}
+			got, claim, obstacle := r.stand(epoch, test.claim)
+			checkEqual(t, test.want, got)
+			checkEqual(t, test.wantClaim, claim)
+			checkEqual(t, test.want != holder, obstacle == test.rival)
+		})
+	}
+}

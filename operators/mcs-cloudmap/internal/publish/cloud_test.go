@@ -1,0 +1,133 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+const (
+	callTime      = time.Millisecond
+	operationTime = 300 * time.Millisecond
+)
+
+// Two faults take effect after the call has been accepted. Any other error refuses the call.
+var (
+	errReplyLost       = errors.New("the reply was lost")
+	errOperationFailed = errors.New("the operation failed")
+)
+
+// fakeCloud is one Cloud Map service, whose operations take time.
+type fakeCloud struct {
+	mu         sync.Mutex
+	instances  model.Instances
+	operations []*fakeOperation
+	// fault, if set, is asked about each call: "list", "poll", "+ID" to register or "-ID" to deregister.
+	fault func(call string) error
+	calls []string
+	// busy counts the writes that met a running operation.
+	busy int
+	// unanchored is set once one of our instances has existed without the anchor.
+	unanchored bool
+}
+
+type fakeOperation struct {
+	id         string
+	attributes model.Attributes
+	due        time.Time
+	done       bool
+	err        error
+}
+
+// answer lets time pass and then runs the body of a call under the lock.
+func (c *fakeCloud) answer(call string, body func(fault error) error) error {
+	time.Sleep(callTime)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.finishDue()
+	c.calls = append(c.calls, call)
+	if c.fault == nil {
+		return body(nil)
+	}
+	return body(c.fault(call))
+}
+
+func (c *fakeCloud) finishDue() {
+	for _, op := range c.operations {
+		if op.done || time.Now().Before(op.due) {
+			continue
+		}
+		if op.done = true; op.err != nil {
+			continue
+		}
+		if c.instances[op.id] = op.attributes; op.attributes == nil {
+			delete(c.instances, op.id)
+		}
+		for _, attributes := range c.instances {
+			c.unanchored = c.unanchored || (isOurs(attributes) && c.instances[anchor] == nil)
+		}
+	}
+}
+
+func (c *fakeCloud) List(context.Context, model.Key, time.Time) (instances model.Instances, err error) {
+	err = c.answer("list", func(fault error) error {
+		if fault == nil {
+			instances = maps.Clone(c.instances)
+		}
+		return fault
+	})
+	return instances, err
+}
+
+func (c *fakeCloud) Register(_ context.Context, _ model.Key, id string, attributes model.Attributes) (cloudmap.OperationID, error) {
+	return c.begin("+"+id, &fakeOperation{id: id, attributes: attributes})
+}
+
+func (c *fakeCloud) Deregister(_ context.Context, _ model.Key, id string, _ model.Attributes) (cloudmap.OperationID, error) {
+	return c.begin("-"+id, &fakeOperation{id: id})
+}
+
+func (c *fakeCloud) begin(call string, op *fakeOperation) (ticket cloudmap.OperationID, err error) {
+	err = c.answer(call, func(fault error) error {
+		if errors.Is(fault, errOperationFailed) {
+			op.err, fault = fault, nil
+		} else if fault != nil && !errors.Is(fault, errReplyLost) {
+			return fault
+		}
+		for _, other := range c.operations {
+			if other.id == op.id && !other.done {
+				c.busy++
+				return cloudmap.ErrBusy
+			}
+		}
+		if op.attributes == nil && c.instances[op.id] == nil {
+			return fault
+		}
+		op.due = time.Now().Add(operationTime)
+		if c.operations = append(c.operations, op); fault == nil {
+			ticket = cloudmap.OperationID(strconv.Itoa(len(c.operations) - 1))
+		}
+		return fault
+	})
+	return ticket, err
+}
+
+func (c *fakeCloud) Finished(_ context.Context, ticket cloudmap.OperationID) (done bool, err error) {
+	n, err := strconv.Atoi(string(ticket))
+	if err != nil {
+		return true, err
+	}
+	err = c.answer("poll", func(fault error) error {
+		if done = fault == nil && c.operations[n].done; done {
+			return c.operations[n].err
+		}
+		return fault
+	})
+	return done, err
+}
