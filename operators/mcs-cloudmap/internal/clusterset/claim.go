@@ -1,6 +1,7 @@
 package clusterset
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
@@ -21,13 +22,12 @@ const (
 // stand returns our standing, the claim to write, and the rival that stands in the way, if one does. A claim of 0 means none made yet.
 func (r *roster) stand(now time.Time, claim int64) (standing, int64, record.Member) {
 	rivals := r.rivals()
-	if own, found := r.members[r.self]; found && claim == 0 {
-		claim = own.Heartbeat.Claim
-	}
-	if claim == 0 {
-		claim = now.UnixMilli()
+	if own, published := r.members[r.self]; published {
+		claim = min(cmp.Or(claim, own.Heartbeat.Claim), own.Heartbeat.Claim)
+	} else {
+		// Whatever its clock says, and however long it has tried, a member that has published no claim is junior to all that have.
+		claim = cmp.Or(claim, now.UnixMilli())
 		for _, id := range rivals {
-			// Whatever its clock says, a newcomer is junior to those it finds.
 			claim = max(claim, r.members[id].Heartbeat.Claim+1)
 		}
 	}

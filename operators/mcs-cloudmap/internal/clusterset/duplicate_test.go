@@ -96,3 +96,16 @@ func TestOfTwoThatStartTogetherOnlyOneEverExports(t *testing.T) {
 		})
 	}
 }
+
+func TestALateFirstHeartbeatDoesNotOustAClusterThatAlreadyExports(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		// The first to start cannot write, as when its IAM policy is wrong.
+		slow := w.startWith("east", "slow", faults{writes: true})
+		time.Sleep(time.Minute)
+		working := w.join("east", "working")
+		time.Sleep(time.Hour)
+		slow.link.set(faults{})
+		time.Sleep(expiry)
+		checkEqual(t, []bool{true, false}, []bool{working.writable(), slow.hasBeenWritable()})
+	})
+}

@@ -51,6 +51,9 @@ type State struct {
 	Lost []string
 }
 
+// Writable reports whether exports may be written.
+func (s State) Writable() bool { return s.Active && s.Unwritable == nil }
+
 // Config is what a Membership needs from the rest of the operator.
 type Config struct {
 	Cloud  Cloud

@@ -76,7 +76,7 @@ func TestStand(t *testing.T) {
 		rival             record.Member
 		rivalClaim, claim int64
 		quiet             time.Duration
-		lost              bool
+		lost, unpublished bool
 		want              standing
 		wantClaim         int64
 	}{
@@ -84,16 +84,20 @@ func TestStand(t *testing.T) {
 		"a live senior":                 {rival: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
 		"a senior whose clock is ahead": {rival: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51},
 		"a junior":                      {rival: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5},
-		"a tie with a lower UID":        {rival: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5},
-		"a tie with a higher UID":       {rival: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5},
-		"a senior that is late":         {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6},
-		"a quiet senior":                {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6},
-		"a lost senior":                 {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4},
+		"an older claim that was never published": {rival: memberOf("east", "a"), rivalClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7},
+		"a tie with a lower UID":                  {rival: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5},
+		"a tie with a higher UID":                 {rival: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5},
+		"a senior that is late":                   {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6},
+		"a quiet senior":                          {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6},
+		"a lost senior":                           {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := roster{self: self, timing: defaults, members: map[record.Member]*member{
 				test.rival: {Entry: entryOf(1, test.rivalClaim, nil), heard: epoch.Add(-test.quiet), lost: test.lost},
 			}}
+			if test.claim != 0 && !test.unpublished {
+				r.members[self] = &member{Entry: entryOf(1, test.claim, nil)}
+			}
 			got, claim, obstacle := r.stand(epoch, test.claim)
 			checkEqual(t, test.want, got)
 			checkEqual(t, test.wantClaim, claim)

@@ -64,7 +64,7 @@ func (r *ServiceExportReconciler) Reconcile(ctx context.Context, request ctrl.Re
 	case err != nil:
 		return reconcile.Result(ctx, err)
 	case export == nil:
-		if state.Unwritable != nil || !r.mayHaveInstances(key, state) {
+		if !state.Writable() || !r.mayHaveInstances(key, state) {
 			return ctrl.Result{}, nil
 		}
 		return reconcile.Result(ctx, retry(r.sync(ctx, key, state, nil)))

@@ -82,6 +82,9 @@ func (r *CloudMapReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	case existing != nil && !existing.DeletionTimestamp.IsZero():
 	case view != nil && len(view.Exports) > 0:
 		err = r.apply(ctx, key, existing, view.Exports, state, unreachable)
+	case view != nil && existing != nil && view.Opaque:
+		// It is still exported, with no endpoints, so it keeps its IP.
+		err = r.applySlices(ctx, existing, "", model.Spec{}, nil, state.Cluster)
 	case view != nil && existing != nil:
 		err = r.remove(ctx, existing)
 	case existing != nil && unreachable != nil:

@@ -78,10 +78,12 @@ func (r *CloudMapReconciler) applyService(ctx context.Context, imported *mcs.Ser
 	return service, nil
 }
 
-// mustRecreate covers what Kubernetes cannot change: whether a Service is headless, and its first family.
+// mustRecreate covers what Kubernetes cannot change, whether a Service is headless and its first family, and a Service edited to have no IP.
 func mustRecreate(service *corev1.Service, spec model.Spec) bool {
-	headless := service.Spec.ClusterIP == corev1.ClusterIPNone
-	return headless != (spec.Type == mcs.Headless) || (!headless && !slices.Contains(spec.IPFamilies, service.Spec.IPFamilies[0]))
+	if headless := service.Spec.ClusterIP == corev1.ClusterIPNone; headless || spec.Type == mcs.Headless {
+		return headless != (spec.Type == mcs.Headless)
+	}
+	return len(service.Spec.IPFamilies) == 0 || !slices.Contains(spec.IPFamilies, service.Spec.IPFamilies[0])
 }
 
 // createService asks for the IPs that the import had, should its Service have been deleted, and takes others if those are gone.

@@ -94,3 +94,8 @@ func TestDescribeServiceCopiesThePoliciesAndLeavesDualStackToTheAPIServer(t *tes
 		}, service.Spec)
 	}
 }
+
+func TestADerivedServiceEditedToExternalNameIsMadeAgain(t *testing.T) {
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "db.example"}}
+	checkEqual(t, true, mustRecreate(service, webSpec(mcs.ClusterSetIP, onlyIPv4)))
+}

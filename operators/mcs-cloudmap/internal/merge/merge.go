@@ -42,6 +42,14 @@ func Exports(exports []model.Export) Import {
 			}
 		}
 	}
+	for _, export := range slices.Backward(withoutInferred(exports)) {
+		// A port that was inferred has no appProtocol, so the oldest export that states the same port gives it.
+		for _, port := range export.Spec.Ports {
+			if i := slices.IndexFunc(merged.Spec.Ports, func(p model.Port) bool { return p.Name == port.Name && p.Socket() == port.Socket() }); i >= 0 {
+				merged.Spec.Ports[i] = port
+			}
+		}
+	}
 	slices.Sort(merged.Clusters)
 
 	merged.Conflicts = conflicts(exports)

@@ -137,3 +137,9 @@ func TestAnInferredExportContestsOnlyWhatItStates(t *testing.T) {
 	checkEqual(t, mcs.Headless, merged.Spec.Type)
 	checkEqual(t, "TypeConflict", reasons(merged))
 }
+
+func TestAnInferredExportDoesNotEraseAnAppProtocol(t *testing.T) {
+	inferred, stated := exportOf("aws", 1), exportOf("east", 2)
+	inferred.Inferred, stated.Spec.Ports[0].AppProtocol = true, "h2c"
+	checkEqual(t, stated.Spec.Ports, Exports([]model.Export{inferred, stated}).Spec.Ports)
+}

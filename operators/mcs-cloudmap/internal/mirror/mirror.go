@@ -26,6 +26,8 @@ type View struct {
 	// Digests holds the record.Digest of each cluster's instances.
 	Digests map[string]string
 	Read    time.Time
+	// Opaque says that some export is in a later format, so Exports may lack it if it has no endpoints.
+	Opaque bool
 }
 
 // Query says what the caller knows of a service.

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -10,42 +11,59 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
-// read takes discovery's word when it is provably no older than what is held, and otherwise asks the control plane.
+// read takes discovery's word when that is safe, and otherwise asks the control plane.
 func (m *Mirror) read(ctx context.Context, query Query, s *service) error {
 	began := time.Now()
 	instances, revision, err := m.cloud.Discover(ctx, query.Key, nil, s.asked)
 	if err != nil {
 		return err
 	}
-	seen := snapshotOf(query.ClusterSet, instances, &revision)
-	var trusted bool
-	switch {
-	case s.view == nil:
-		// With nothing to lose, an old answer costs only time, unless it would revive an export that the index says has gone.
-		trusted = !query.Imported && (hinted(query.Hints) || agrees(&View{Digests: digests(query.ClusterSet, instances)}, query.Hints))
-	case seen.same(s.held):
-		if trusted = true; s.held.revision != nil && !seen.succeeds(s.held) {
-			seen = s.held
-		}
+	answer := snapshotOf(query.ClusterSet, instances, revision)
+	next := answer
+	switch found := digests(query.ClusterSet, instances); {
+	case s.view != nil && answer.same(s.held):
+		next = s.held
+	case s.view != nil && answer.succeeds(s.held) && followsHints(s.view.Digests, found, query.Hints):
+	case s.view == nil && !query.Imported && allHinted(found, query.Hints):
+		// There is nothing to lose, and no export that has gone is revived, so an old answer costs only time.
 	default:
-		trusted = seen.succeeds(s.held)
-	}
-	if !trusted {
 		if instances, err = m.cloud.List(ctx, query.Key, s.asked); err != nil {
 			return err
 		}
-		if listed := snapshotOf(query.ClusterSet, instances, nil); !listed.same(seen) || len(listed.instances) == 0 {
-			seen = listed
+		if next = snapshotOf(query.ClusterSet, instances, s.held.revision); len(instances) == 0 {
+			// The service may have been deleted, and the next of its name counts from the start.
+			next.revision = model.Revision{}
 		}
 	}
 	exports, problems := record.DecodeExports(query.ClusterSet, instances)
-	if s.view == nil || !seen.same(s.held) {
+	if s.view == nil || !next.same(s.held) {
 		for _, problem := range problems {
 			log.FromContext(ctx).Error(problem, "Skipping a Cloud Map instance")
 		}
 	}
-	s.held, s.view = seen, &View{Exports: exports, Digests: digests(query.ClusterSet, instances), Read: began}
+	s.held = next.confirmedBy(answer)
+	s.view = &View{Exports: exports, Digests: digests(query.ClusterSet, instances), Read: began, Opaque: errors.Is(errors.Join(problems...), record.ErrUnknownFormat)}
 	return nil
+}
+
+// followsHints reports whether each cluster that the index covers has stayed as it was, or become what the index says.
+// A revision alone would let in an old answer about a service that has since been deleted and made again.
+func followsHints(before, after, hints map[string]string) bool {
+	for cluster, hint := range hints {
+		if after[cluster] != before[cluster] && after[cluster] != hint {
+			return false
+		}
+	}
+	return true
+}
+
+func allHinted(found, hints map[string]string) bool {
+	for cluster := range found {
+		if hints[cluster] == "" {
+			return false
+		}
+	}
+	return true
 }
 
 func digests(clusterSet string, instances model.Instances) map[string]string {

@@ -10,8 +10,9 @@ import (
 // snapshot is enough of one read to tell whether another is newer.
 type snapshot struct {
 	instances map[string]fingerprint
-	// revision is nil for a read that came with none.
-	revision *model.Revision
+	// revision is the highest seen. It dates the instances only if dated is set; a listing comes with none.
+	revision model.Revision
+	dated    bool
 }
 
 type fingerprint struct {
@@ -19,7 +20,7 @@ type fingerprint struct {
 	stamp  int64
 }
 
-func snapshotOf(clusterSet string, instances model.Instances, revision *model.Revision) snapshot {
+func snapshotOf(clusterSet string, instances model.Instances, revision model.Revision) snapshot {
 	s := snapshot{instances: map[string]fingerprint{}, revision: revision}
 	for id, attributes := range instances {
 		if record.Owner(attributes).ClusterSet == clusterSet {
@@ -31,13 +32,25 @@ func snapshotOf(clusterSet string, instances model.Instances, revision *model.Re
 
 func (s snapshot) same(other snapshot) bool { return maps.Equal(s.instances, other.instances) }
 
+func (s snapshot) precedes(held snapshot) bool {
+	return s.revision[0] < held.revision[0] || s.revision[1] < held.revision[1]
+}
+
+// confirmedBy dates s by an answer of discovery that shows the same, unless that is an old one which only looks the same.
+func (s snapshot) confirmedBy(answer snapshot) snapshot {
+	if answer.same(s) && !answer.precedes(s) {
+		s.revision, s.dated = answer.revision, true
+	}
+	return s
+}
+
 // succeeds reports whether s is provably a later state than held. Cloud Map's revision orders additions and removals;
 // it may not rise when an instance is replaced, and there our stamps give the order.
 func (s snapshot) succeeds(held snapshot) bool {
-	if held.revision == nil || s.revision[0] < held.revision[0] || s.revision[1] < held.revision[1] {
+	if !held.dated || s.precedes(held) {
 		return false
 	}
-	rose := *s.revision != *held.revision
+	rose := s.revision != held.revision
 	if !rose && len(s.instances) != len(held.instances) {
 		return false
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
 var (
@@ -166,5 +167,25 @@ func TestTheLedgerConvergesUnderFaultsAndChangingWishes(t *testing.T) {
 			r.converge(last)
 			checkEqual(t, nil, r.cloud.calls)
 		})
+	})
+}
+
+func TestEndpointsWaitForAnAnchorThatIsBeingRemoved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.converge(wish())
+		r.sync(nil)
+		r.converge(wish("a"))
+		checkEqual(t, false, r.cloud.unanchored)
+	})
+}
+
+func TestARefusedAnchorDoesNotKeepAnAdoptedEndpointReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, wanted := newRig(t), wish()
+		r.cloud.instances["a"], wanted["a"] = endpoint(true), endpoint(false)
+		r.cloud.fault = failAlways("+anchor", errDenied)
+		r.pursue(wanted, 10*time.Minute)
+		checkEqual(t, false, record.IsReady(r.cloud.instances["a"]))
 	})
 }

@@ -18,12 +18,12 @@ type write struct {
 
 // plan lists the writes that lead from stored to wanted, those that stop traffic first.
 // An unsure instance had a write of unknown outcome, so it may exist, with any content.
-// The anchor is written before any other instance and removed after them all, so that readers never see those without it.
+// The anchor is written before any other instance is added, and removed after them all, so that readers never see those without it.
 func plan(wanted, stored, unsure model.Instances, anchor string) []write {
 	var writes []write
-	waitForAnchor := wanted[anchor] != nil && stored[anchor] == nil
+	waitForAnchor := wanted[anchor] != nil && (stored[anchor] == nil || (unsure[anchor] != nil && len(stored) == 1))
 	for id, attributes := range wanted {
-		if (id == anchor || !waitForAnchor) && (unsure[id] != nil || !record.Says(stored[id], attributes)) {
+		if (id == anchor || !waitForAnchor || stored[id] != nil) && (unsure[id] != nil || !record.Says(stored[id], attributes)) {
 			writes = append(writes, write{id: id, attributes: attributes})
 		}
 	}

@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
@@ -19,6 +20,9 @@ const (
 	maxValue = 1024
 	maxTotal = 5000
 )
+
+// ErrUnknownFormat marks a document that a later release wrote.
+var ErrUnknownFormat = errors.New("unknown format")
 
 // TooLargeError reports a document that does not fit in an instance.
 type TooLargeError struct{ Size int }
@@ -52,7 +56,7 @@ func encodeDocument[T any](owner model.Identity, kind string, content T) (model.
 func decodeDocument[T any](attributes model.Attributes) (T, error) {
 	var content T
 	if attributes[attrFormat] != format {
-		return content, fmt.Errorf("its format is %q and this release reads %q: upgrade mcs-cloudmap in this cluster", attributes[attrFormat], format)
+		return content, fmt.Errorf("%w: it is %q and this release reads %q: upgrade mcs-cloudmap in this cluster", ErrUnknownFormat, attributes[attrFormat], format)
 	}
 	var text strings.Builder
 	for i := 0; attributes[attrData+strconv.Itoa(i)] != ""; i++ {

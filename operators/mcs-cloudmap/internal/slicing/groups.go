@@ -63,7 +63,8 @@ func Groups(spec model.Spec, exports []model.Export, localCluster string) []Grou
 				}
 			}
 			key := group.key()
-			group.Endpoints = append(groups[key].Endpoints, endpoint(backend, spec.TrafficDistribution, export.Cluster == localCluster))
+			group.Endpoints = groups[key].Endpoints
+			group.Endpoints = append(group.Endpoints, endpoint(backend, spec.TrafficDistribution, export.Cluster == localCluster))
 			groups[key] = group
 		}
 	}

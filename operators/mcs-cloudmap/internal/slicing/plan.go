@@ -26,39 +26,62 @@ type Changes struct {
 // Names are derived, not random, so that a stale cache leads to a refused write and not to a second slice.
 func Plan(template metav1.ObjectMeta, groups []Group, existing []*discoveryv1.EndpointSlice) Changes {
 	var changes Changes
-	var shrinking []*discoveryv1.EndpointSlice
+	var last []*discoveryv1.EndpointSlice
 	unused := map[string]*discoveryv1.EndpointSlice{}
 	for _, slice := range existing {
 		unused[slice.Name] = slice
 	}
+	// A slice that hands an address over is written last, so it must not be the one to take an address in.
+	handsOver := handovers(template, groups, existing)
 	for _, group := range groups {
-		contents := place(template.Name+"-"+group.key()+"-", group.Endpoints, existing)
+		contents := place(group.prefix(template), group.Endpoints, existing, handsOver)
 		for _, name := range slices.Sorted(maps.Keys(contents)) {
 			old := unused[name]
 			delete(unused, name)
 			switch slice := fill(old, name, template, group, contents[name]); {
 			case old == nil:
 				changes.Create = append(changes.Create, slice)
-			case len(slice.Endpoints) < len(old.Endpoints):
-				shrinking = append(shrinking, slice)
+			case handsOver[name]:
+				last = append(last, slice)
 			case !equality.Semantic.DeepEqual(old, slice):
 				changes.Update = append(changes.Update, slice)
 			}
 		}
 	}
-	changes.Update = append(changes.Update, shrinking...)
+	changes.Update = append(changes.Update, last...)
 	for _, name := range slices.Sorted(maps.Keys(unused)) {
 		changes.Delete = append(changes.Delete, unused[name])
 	}
 	return changes
 }
 
+func (g Group) prefix(template metav1.ObjectMeta) string { return template.Name + "-" + g.key() + "-" }
+
+// handovers tells for each slice whether it has an address that now belongs in another group.
+func handovers(template metav1.ObjectMeta, groups []Group, existing []*discoveryv1.EndpointSlice) map[string]bool {
+	prefixes := map[string][]string{}
+	for _, group := range groups {
+		prefix := group.prefix(template)
+		for _, e := range group.Endpoints {
+			prefixes[e.Addresses[0]] = append(prefixes[e.Addresses[0]], prefix)
+		}
+	}
+	handsOver := map[string]bool{}
+	for _, slice := range existing {
+		handsOver[slice.Name] = slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool {
+			homes := prefixes[e.Addresses[0]]
+			return len(homes) > 0 && !slices.ContainsFunc(homes, func(prefix string) bool { return strings.HasPrefix(slice.Name, prefix) })
+		})
+	}
+	return handsOver
+}
+
 // place returns the endpoints of each of a group's slices, by name.
-func place(prefix string, endpoints []discoveryv1.Endpoint, existing []*discoveryv1.EndpointSlice) map[string][]discoveryv1.Endpoint {
+func place(prefix string, endpoints []discoveryv1.Endpoint, existing []*discoveryv1.EndpointSlice, closed map[string]bool) map[string][]discoveryv1.Endpoint {
 	home := map[string]string{}
 	for _, slice := range existing {
 		for _, e := range slice.Endpoints {
-			if address := strings.Join(e.Addresses, ","); strings.HasPrefix(slice.Name, prefix) {
+			if address := e.Addresses[0]; strings.HasPrefix(slice.Name, prefix) {
 				home[address] = max(home[address], slice.Name)
 			}
 		}
@@ -74,7 +97,7 @@ func place(prefix string, endpoints []discoveryv1.Endpoint, existing []*discover
 	}
 	for n := 0; len(homeless) > 0; n++ {
 		name := fmt.Sprint(prefix, n)
-		if count := min(len(homeless), maxEndpoints-len(contents[name])); count > 0 {
+		if count := min(len(homeless), maxEndpoints-len(contents[name])); count > 0 && !closed[name] {
 			contents[name], homeless = append(contents[name], homeless[:count]...), homeless[count:]
 		}
 	}

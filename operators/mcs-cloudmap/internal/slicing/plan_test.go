@@ -169,3 +169,30 @@ func TestPlanRestoresItsOwnMetadataAndKeepsOthers(t *testing.T) {
 	// The input belongs to the cache.
 	checkEqual(t, map[string]string{"team": "a"}, edited.Labels)
 }
+
+func TestAnAddressThatMovesIsNeverMissing(t *testing.T) {
+	for name, after := range map[string][]Group{
+		"a new pod takes its place in one slice": groupsOf(pods(2, 3, 8080), pods(0, 2, 8081)),
+		"a new pod takes its place in the other": groupsOf(pods(0, 2, 8080), pods(2, 3, 8081)),
+		"it changes places with another":         groupsOf(pods(1, 2, 8080), pods(0, 1, 8081)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := store{}
+			s.apply(t, s.plan(groupsOf(pods(0, 1, 8080), pods(1, 2, 8081))))
+			checkNoGap(t, s, after)
+		})
+	}
+}
+
+func TestAReadyAddressStaysThroughAnyChange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := store{}
+		for range 3 {
+			var endpoints []model.Endpoint
+			for n, target := range rapid.MapOf(rapid.IntRange(0, 5), rapid.Int32Range(8080, 8082)).Draw(t, "pods") {
+				endpoints = append(endpoints, serving(podAddress(n), httpPort, target))
+			}
+			checkNoGap(t, s, groupsOf(endpoints))
+		}
+	})
+}
