@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
-// PauseAnnotation, with any value but "false", tells an operator to leave an object and what it stands for alone.
+// PauseAnnotation tells an operator to leave an object and what it stands for alone, unless its value is "false".
 const PauseAnnotation = "microoperators.io/paused"
 
 // Paused reports whether the object carries PauseAnnotation.
