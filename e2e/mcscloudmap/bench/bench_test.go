@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
 
@@ -49,5 +51,15 @@ func Benchmark1000Exports(b *testing.B) {
 	report(b, calls, 250, "idle-calls/min")
 	report(b, writes, 0, "idle-kube-writes")
 	b.ReportMetric(w.change(0, "10.9.0.1").Seconds(), "s-one-change")
-	report(b, w.peakMiB(), 150, "peak-MiB")
+	peak := w.peakMiB()
+
+	written := w.kubeWrites()
+	for _, member := range w.Members {
+		w.Expect(member.Start(w.ctx)).To(Succeed())
+	}
+	b.ReportMetric(w.change(999, "10.9.0.2").Seconds(), "s-change-at-restart")
+	w.idle(2)
+	// The change itself, a removal and an addition, is one or two writes of a slice in each cluster.
+	report(b, float64(w.kubeWrites()-written), 4, "restart-kube-writes")
+	report(b, max(peak, w.peakMiB()), 150, "peak-MiB")
 }

@@ -35,10 +35,8 @@ type workload struct {
 
 func newWorkload(b *testing.B, settings cloudmap.Settings, services int) *workload {
 	w := &workload{WithT: NewWithT(b), ctx: b.Context(), services: services}
-	l, err := lab.New()
-	w.Expect(err).NotTo(HaveOccurred())
-	b.Cleanup(func() { w.Expect(l.Stop()).To(Succeed()) })
-	w.World, err = mcscloudmap.NewWorld(w.ctx, l, settings, lab.ClusterSpec{Name: "exporter"}, lab.ClusterSpec{Name: "importer"})
+	var err error
+	w.World, err = mcscloudmap.NewWorld(w.ctx, lab.ForTest(b), settings, lab.ClusterSpec{Name: "exporter"}, lab.ClusterSpec{Name: "importer"})
 	w.Expect(err).NotTo(HaveOccurred())
 	for _, member := range w.Members {
 		for i := range namespaces {
@@ -95,7 +93,7 @@ func (w *workload) exportAll() time.Duration {
 		var imports mcs.ServiceImportList
 		var endpointSlices discoveryv1.EndpointSliceList
 		g.Expect(w.imported.List(w.ctx, &imports)).To(Succeed())
-		g.Expect(w.imported.List(w.ctx, &endpointSlices)).To(Succeed())
+		g.Expect(w.imported.List(w.ctx, &endpointSlices, client.HasLabels{mcs.LabelServiceName})).To(Succeed())
 		withIP := len(slices.DeleteFunc(imports.Items, func(i mcs.ServiceImport) bool { return len(i.Spec.IPs) == 0 }))
 		ready := len(mcscloudmap.ReadyAddresses(endpointSlices.Items...))
 		g.Expect([]int{withIP, ready}).To(Equal([]int{w.services, 3 * w.services}))
@@ -105,7 +103,8 @@ func (w *workload) exportAll() time.Duration {
 
 // change replaces one endpoint of a service, and returns the time until the other cluster has exactly the new set.
 func (w *workload) change(i int, address string) time.Duration {
-	wanted := append(addresses(i)[:2], address)
+	wanted := addresses(i)
+	wanted[2] = address
 	began := time.Now()
 	w.Expect(w.Members[0].Cluster.Update(w.ctx, slice(i, wanted))).To(Succeed())
 	w.Eventually(func() ([]string, error) {

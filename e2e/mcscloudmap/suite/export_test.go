@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	. "github.com/onsi/gomega/gstruct"
+	"github.com/onsi/gomega/gstruct"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -47,7 +47,7 @@ var _ = Describe("The example", Ordered, func() {
 		Eventually(web.exportIn(east)).Should(And(have("Valid=True/Valid"), have("Ready=True/Exported"), have("Conflict=False/NoConflicts")))
 		export := must(web.exportIn(east)())
 		Expect(export.Finalizers).To(ConsistOf("multicluster.k8s.aws/service-export-finalizer"))
-		Expect(web.instances()).To(HaveKeyWithValue(HavePrefix("tcp-"+strings.ReplaceAll(addresses[0], ".", "_")+"-8080-"), MatchAllKeys(Keys{
+		Expect(web.instances()).To(HaveKeyWithValue(HavePrefix("tcp-"+strings.ReplaceAll(addresses[0], ".", "_")+"-8080-"), gstruct.MatchAllKeys(gstruct.Keys{
 			"AWS_INSTANCE_IPV4": Equal(addresses[0]), "AWS_INSTANCE_PORT": Equal("8080"), "ENDPOINT_PORT_NAME": Equal("hello"), "ENDPOINT_PROTOCOL": Equal("TCP"),
 			"SERVICE_PORT": Equal("80"), "SERVICE_PORT_NAME": Equal("hello"), "SERVICE_PROTOCOL": Equal("TCP"), "SERVICE_TARGET_PORT": Equal("8080"),
 			"SERVICE_TYPE": Equal("ClusterSetIP"), "CLUSTER_ID": Equal("east"), "CLUSTERSET_ID": Equal("lab"), "READY": Equal("true"),

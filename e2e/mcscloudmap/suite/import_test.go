@@ -96,6 +96,20 @@ var _ = Describe("An import", func() {
 		Expect(s.awaitImport(west, "10.1.0.1").Spec.IPs).To(ConsistOf(ip))
 	})
 
+	It("asks for its old IP while that is taken, before it gives up", func() {
+		s, squatter := newService(), newService()
+		s.offer(east, plain, "10.1.0.1")
+		imported := s.awaitImport(west, "10.1.0.1")
+		ips := imported.Spec.IPs
+		kill(west)
+		Expect(west.Cluster.Delete(ctx, &must(s.derivedIn(west)())[0])).To(Succeed())
+		squatter.create(west, corev1.ServiceSpec{ClusterIP: ips[0]})
+		launch(west, nil)
+		Eventually(s.importIn(west)).Should(have("Ready=False/Pending", ips[0]))
+		Expect(west.Cluster.Delete(ctx, &corev1.Service{ObjectMeta: squatter.meta()})).To(Succeed())
+		Expect(s.awaitImport(west, "10.1.0.1").Spec.IPs).To(Equal(ips))
+	})
+
 	It("that something else made is left alone, and so is a stranger's Service of the derived name", func() {
 		s := newService()
 		foreign := &mcs.ServiceImport{ObjectMeta: s.meta(), Spec: mcs.ServiceImportSpec{Type: mcs.Headless, Ports: []mcs.ServicePort{}}}

@@ -79,6 +79,9 @@ var _ = Describe("At its start, the operator", func() {
 
 	It("keeps to one namespace, with rights in that one alone, if the chart says so", func() {
 		inside, outside := newService(), serviceIn(createNamespace(uniqueName("outside"), east, west))
+		formerly := serviceIn(outside.Namespace)
+		formerly.offer(west, plain, "10.2.0.2")
+		formerly.awaitImport(east, "10.2.0.2")
 		awaitRest()
 		kill(west)
 		Expect(west.Upgrade(ctx, mcscloudmap.Values("west", world.Endpoint, lab.Values{"watchNamespace": shop}))).To(Succeed())
@@ -91,6 +94,7 @@ var _ = Describe("At its start, the operator", func() {
 		outside.awaitImport(east, "10.1.0.1")
 		inside.offer(west, plain, "10.2.0.1")
 		inside.awaitImport(west, "10.2.0.1")
+		formerly.awaitGone(east)
 		Expect(outside.importIn(west)()).Error().To(beNotFound)
 		Expect(linesWith(west.Log(), `"level":"error"`)).To(BeEmpty())
 	})

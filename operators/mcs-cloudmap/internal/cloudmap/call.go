@@ -2,6 +2,7 @@ package cloudmap
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
@@ -16,6 +17,9 @@ const (
 	// longestPause is how long a worker may wait for its turn before it is better off requeueing.
 	longestPause = 250 * time.Millisecond
 )
+
+// ErrNoTurn means that the call was not made, because of this client's own rate limit.
+var ErrNoTurn = errors.New("waiting for a turn to call Cloud Map")
 
 type limits map[string]*rate.Limiter
 
@@ -41,6 +45,7 @@ func newLimits() limits {
 type (
 	urgentKey  struct{}
 	patientKey struct{}
+	routineKey struct{}
 )
 
 // Urgent lets calls pass this client's rate limits, so that a burst of exports cannot starve the heartbeat. They still use up its turns.
@@ -49,18 +54,34 @@ func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx,
 // Patient makes calls wait for their turn under this client's rate limits, and not fail with an error of class Wait.
 func Patient(ctx context.Context) context.Context { return context.WithValue(ctx, patientKey{}, true) }
 
+// Routine is Patient for calls that can wait. They leave half of each limit's burst to the others, which they would otherwise starve.
+func Routine(ctx context.Context) context.Context {
+	return Patient(context.WithValue(ctx, routineKey{}, true))
+}
+
 func (l limits) take(ctx context.Context, operation string) error {
-	turn := l[operation].Reserve()
+	limit := l[operation]
+	for ctx.Value(routineKey{}) != nil && limit.Tokens() < float64(limit.Burst())/2 {
+		if err := Sleep(ctx, longestPause/2); err != nil {
+			return err
+		}
+	}
+	turn := limit.Reserve()
 	delay := turn.Delay()
 	if delay == 0 || ctx.Value(urgentKey{}) != nil {
 		return nil
 	}
 	if delay > longestPause && ctx.Value(patientKey{}) == nil {
 		turn.Cancel()
-		return reconcile.Wait(wait.Jitter(time.Second, 1), ReasonPending, "waiting for a turn to call Cloud Map")
+		return reconcile.Wait(wait.Jitter(time.Second, 1), ReasonPending, "%w", ErrNoTurn)
 	}
+	return Sleep(ctx, delay)
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
 	select {
-	case <-time.After(delay):
+	case <-time.After(duration):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

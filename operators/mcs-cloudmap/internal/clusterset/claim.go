@@ -39,7 +39,7 @@ func (r *roster) stand(now time.Time, claim int64) (standing, int64, record.Memb
 		case rival.lost:
 			// Should it come back, it finds itself the junior.
 			inherited = min(inherited, rival.Heartbeat.Claim-1)
-		case now.Sub(rival.heard) < quietBeats*rival.Heartbeat.Period():
+		case r.timing.Expiry == 0 || now.Sub(rival.heard) < quietBeats*rival.Heartbeat.Period():
 			return duplicate, claim, id
 		default:
 			return standby, claim, id

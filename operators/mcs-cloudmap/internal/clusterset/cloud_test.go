@@ -22,6 +22,8 @@ type index struct {
 	instances model.Instances
 	// running holds the operations that have not landed, by the id of their instance.
 	running map[string]pendingWrite
+	// slowness is added to the time that an operation takes.
+	slowness time.Duration
 }
 
 type pendingWrite struct {
@@ -117,7 +119,7 @@ func (l *link) Register(_ context.Context, _ model.Key, id string, attributes mo
 	if _, busy := l.running[id]; busy {
 		return "", cloudmap.ErrBusy
 	}
-	l.running[id] = pendingWrite{attributes, time.Now().Add(operationTime)}
+	l.running[id] = pendingWrite{attributes, time.Now().Add(operationTime + l.slowness)}
 	return cloudmap.OperationID(id), nil
 }
 

@@ -39,31 +39,28 @@ func TestAnOutageDoesNotHandTheIDToADuplicate(t *testing.T) {
 }
 
 func TestADeadClustersIDIsTakenOverAndNotGivenBack(t *testing.T) {
-	for _, clusterExpiry := range []time.Duration{expiry, 0} {
-		inWorld(t, func(t *testing.T, w *world) {
-			w.timing.Expiry = clusterExpiry
-			old, west := w.join("east", "old"), w.join("west", "w")
-			old.Announce(web, "d1")
-			time.Sleep(soon)
-			old.stop()
+	inWorld(t, func(t *testing.T, w *world) {
+		old, west := w.join("east", "old"), w.join("west", "w")
+		old.Announce(web, "d1")
+		time.Sleep(soon)
+		old.stop()
 
-			heir := w.start("east", "heir")
-			time.Sleep(expiry)
-			checkEqual(t, false, heir.hasBeenWritable())
-			w.within(4*heartbeat, "the heir takes over", heir.writable)
-			// It inherits the hints, so that it sweeps what the old cluster left.
-			checkEqual(t, []model.Key{web}, heir.AnnouncedKeys())
-			heir.Announce(web, "d2")
-			time.Sleep(soon)
-			checkEqual(t, map[string]int{"heir": 2, "w": 1}, w.uids())
-			checkEqual(t, "d2", west.Hints(web)["east"])
-			checkEqual(t, nil, west.State().Lost)
+		heir := w.start("east", "heir")
+		time.Sleep(expiry)
+		checkEqual(t, false, heir.hasBeenWritable())
+		w.within(4*heartbeat, "the heir takes over", heir.writable)
+		// It inherits the hints, so that it sweeps what the old cluster left.
+		checkEqual(t, []model.Key{web}, heir.AnnouncedKeys())
+		heir.Announce(web, "d2")
+		time.Sleep(soon)
+		checkEqual(t, map[string]int{"heir": 2, "w": 1}, w.uids())
+		checkEqual(t, "d2", west.Hints(web)["east"])
+		checkEqual(t, nil, west.State().Lost)
 
-			old = w.start("east", "old")
-			time.Sleep(expiry)
-			checkEqual(t, []bool{true, true, false}, []bool{heir.writable(), old.isDuplicate(), old.hasBeenWritable()})
-		})
-	}
+		old = w.start("east", "old")
+		time.Sleep(expiry)
+		checkEqual(t, []bool{true, true, false}, []bool{heir.writable(), old.isDuplicate(), old.hasBeenWritable()})
+	})
 }
 
 func TestAHolderThatWasCutOffYieldsToItsHeir(t *testing.T) {
@@ -107,5 +104,17 @@ func TestALateFirstHeartbeatDoesNotOustAClusterThatAlreadyExports(t *testing.T) 
 		slow.link.set(faults{})
 		time.Sleep(expiry)
 		checkEqual(t, []bool{true, false}, []bool{working.writable(), slow.hasBeenWritable()})
+	})
+}
+
+func TestWithExpiryOffAnIDIsTakenOverOnlyOnceItsHolderIsForgotten(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.timing.Expiry = 0
+		w.join("east", "first").stop()
+		second := w.start("east", "second")
+		time.Sleep(time.Hour)
+		checkEqual(t, []bool{true, false}, []bool{second.isDuplicate(), second.hasBeenWritable()})
+		w.forget("first")
+		w.within(expiry, "the second takes over", second.writable)
 	})
 }

@@ -1,12 +1,15 @@
 package clusterset
 
 import (
+	"maps"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
 func TestAStoppedClusterExpiresAndReturns(t *testing.T) {
@@ -133,5 +136,33 @@ func TestARestartDuringAWriteOutageExpiresNobody(t *testing.T) {
 		east = w.startWith("east", "e", faults{writes: true})
 		time.Sleep(3 * expiry)
 		checkEqual(t, []bool{false, false}, []bool{east.hasLostAny(), west.hasLostAny()})
+	})
+}
+
+func TestAStoppedClusterExpiresThoughOperationsOutlastAHeartbeat(t *testing.T) {
+	inWorld(t, func(_ *testing.T, w *world) {
+		w.slowness = heartbeat + 10*time.Second
+		east, west := w.start("east", "e"), w.start("west", "w")
+		time.Sleep(2 * expiry)
+		checkEqual(t, false, west.hasLostAny())
+		east.stop()
+		w.within(expiry+2*w.slowness, "east expires", west.hasLost("east"))
+	})
+}
+
+func (w *world) forget(uid string) {
+	w.lock()
+	defer w.mu.Unlock()
+	maps.DeleteFunc(w.instances, func(_ string, attributes model.Attributes) bool { return record.MemberOf(attributes).UID == uid })
+}
+
+func TestAForgottenClusterIsNoLongerLost(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		east, west := w.join("east", "e"), w.join("west", "w")
+		east.stop()
+		w.within(expiry+heartbeat, "east expires", west.hasLost("east"))
+		w.forget("e")
+		w.within(expiry, "east is dropped", west.hasLost())
+		checkEqual(t, false, west.Covers("east"))
 	})
 }

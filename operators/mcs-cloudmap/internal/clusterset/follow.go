@@ -168,7 +168,7 @@ func (f *follower) takeStand(acknowledged bool) error {
 	}
 	if f.standing != holder {
 		return reconcile.NeedsUser(ReasonDuplicateClusterID, "another cluster (kube-system UID %s) has the id %q, so this one exports nothing: "+
-			"give this cluster its own id and restart the operator; if the other is gone for good, this one takes over when its heartbeat expires", rival.UID, f.self.Cluster)
+			"give this cluster its own id and restart the operator; if the other is gone for good, this one takes over once it has expired or been forgotten", rival.UID, f.self.Cluster)
 	}
 	if was != holder {
 		// Each of these is either exported here or an orphan, and is announced until its reconcile has found out which.

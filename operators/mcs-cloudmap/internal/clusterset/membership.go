@@ -147,14 +147,14 @@ func (m *Membership) Announce(key model.Key, digest string) {
 	m.wakePublisher()
 }
 
-// Announces reports whether we have a hint for the service, perhaps from before a restart.
-func (m *Membership) Announces(key model.Key) bool {
+// Announced returns our hint for the service, perhaps from before a restart, or "".
+func (m *Membership) Announced(key model.Key) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.own[key] != ""
+	return m.own[key]
 }
 
-// AnnouncedKeys returns the services for which Announces is true.
+// AnnouncedKeys returns the services that we have a hint for.
 func (m *Membership) AnnouncedKeys() []model.Key {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -173,7 +173,8 @@ func (m *Membership) clock() int64 {
 	return m.started.UnixMilli() + time.Since(m.started).Milliseconds()
 }
 
+// isFresh reports whether a heartbeat of this process's has lately been seen to land. How long it took does not matter,
+// or slow operations would stop expiry for good. The caller holds the lock.
 func (m *Membership) isFresh(own record.Heartbeat) bool {
-	age := time.Duration(m.clock()-own.Beat) * time.Millisecond
-	return own.Beat >= m.started.UnixMilli() && age >= 0 && age < freshBeats*m.config.Timing.Heartbeat
+	return own.Beat >= m.started.UnixMilli() && time.Since(m.roster.members[m.roster.self].heard) < freshBeats*m.config.Timing.Heartbeat
 }

@@ -11,12 +11,10 @@ import (
 )
 
 const (
-	// freshBeats is how many periods old our own heartbeat may read back before we stop trusting what we see of others'.
+	// freshBeats is for how many periods our own heartbeat may fail to land before we stop trusting what we see of others'.
 	freshBeats = 2
 	// quietBeats is how long a rival must be quiet before we write a heartbeat of our own, to find out whether it is lost.
 	quietBeats = 3
-	// takeoverBeats decides a contested id where expiry is off.
-	takeoverBeats = 6
 	// maxLostRemembered keeps the heartbeat within an instance.
 	maxLostRemembered = 50
 )
@@ -34,7 +32,9 @@ type roster struct {
 type member struct {
 	record.Entry
 	// heard is when its heartbeat was last seen to change, and silent how much of the time since counts against it.
-	heard  time.Time
+	heard time.Time
+	// seen is when its heartbeat was last there at all.
+	seen   time.Time
 	silent time.Duration
 	lost   bool
 }
@@ -51,10 +51,10 @@ func (r *roster) observe(now time.Time, entries map[record.Member]record.Entry, 
 		if !known {
 			// What we had seen expire before a restart stays expired until it speaks.
 			stamp, wasLost := entries[r.self].Heartbeat.Lost[id.HeartbeatID()]
-			m = &member{Entry: record.Entry{Stamp: entry.Stamp}, heard: now, lost: first && wasLost && stamp == entry.Stamp}
+			m = &member{Entry: record.Entry{Stamp: entry.Stamp}, heard: now, lost: first && wasLost && stamp == entry.Stamp && r.timing.Expiry > 0}
 			r.members[id] = m
 		}
-		if entry.Stamp < m.Stamp {
+		if m.seen = now; entry.Stamp < m.Stamp {
 			continue
 		}
 		if entry.Stamp > m.Stamp {
@@ -75,19 +75,18 @@ func (r *roster) observe(now time.Time, entries map[record.Member]record.Entry, 
 		case !r.polled.IsZero() && m.heard.Before(now):
 			// A process that was suspended has watched nothing in the meantime.
 			m.silent += min(now.Sub(r.polled), r.timing.Heartbeat)
-			m.lost = m.lost || m.silent >= r.expiryOf(m)
+			m.lost = m.lost || (r.timing.Expiry > 0 && m.silent >= max(r.timing.Expiry, r.shortestExpiry(m)))
 		}
-		if _, present := entries[id]; !present && m.lost && counting {
-			// It has been removed. Its endpoints, should any be left, stay expired.
-			m.Hints, m.Heartbeat.Hints = nil, record.Hints{}.Digest()
+		if _, present := entries[id]; !present && id != r.self && (m.lost || r.timing.Expiry == 0) && now.Sub(m.seen) > r.shortestExpiry(m) {
+			// It has been forgotten or replaced, and either removes its endpoints too.
+			delete(r.members, id)
 		}
 	}
 	r.polled = now
 }
 
-func (r *roster) expiryOf(m *member) time.Duration {
-	slowest := max(m.Heartbeat.Period(), r.timing.Heartbeat)
-	return max(cmp.Or(r.timing.Expiry, takeoverBeats*slowest), record.MinExpiryBeats*slowest)
+func (r *roster) shortestExpiry(m *member) time.Duration {
+	return record.MinExpiryBeats * max(m.Heartbeat.Period(), r.timing.Heartbeat)
 }
 
 // needsHints reports whether a live member's heartbeat speaks of hints that we do not hold.
@@ -129,7 +128,7 @@ func (r *roster) hints() map[string]record.Hints {
 func (r *roster) lostClusters() []string {
 	var lost []string
 	for cluster, m := range r.speakers() {
-		if m.lost && r.timing.Expiry > 0 {
+		if m.lost {
 			lost = append(lost, cluster)
 		}
 	}

@@ -56,10 +56,15 @@ func (r *ServiceExportReconciler) SetupWithManager(mgr ctrl.Manager) error {
 // Reconcile publishes or withdraws one service. The export need not exist: that is how orphans are swept.
 func (r *ServiceExportReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	key, state := request.NamespacedName, r.members.State()
-	if !state.Active || !r.inScope(key.Namespace) {
+	if !state.Active {
 		return ctrl.Result{}, nil
 	}
-	export, err := get[mcs.ServiceExport](ctx, r.client, key)
+	// What was exported from a namespace that is no longer watched is withdrawn, since nothing would keep it true.
+	var export *mcs.ServiceExport
+	var err error
+	if r.inScope(key.Namespace) {
+		export, err = get[mcs.ServiceExport](ctx, r.client, key)
+	}
 	switch {
 	case err != nil:
 		return reconcile.Result(ctx, err)

@@ -21,6 +21,10 @@ func (r *ServiceExportReconciler) sync(ctx context.Context, key model.Key, state
 	ledger.Doubt(state.Since)
 	if view := r.mirror.View(key); view != nil {
 		ledger.Check(view.Digests[state.Cluster], view.Read, r.Timing.Heartbeat)
+		if digest, _ := ledger.Digest(); digest != view.Digests[state.Cluster] {
+			// A service that is never quiet for long enough is still checked once per resync.
+			ledger.Doubt(view.Read.Add(-r.Timing.Resync))
+		}
 	}
 
 	var shortfall error
@@ -85,11 +89,31 @@ func (r *ServiceExportReconciler) ledger(key model.Key, owner model.Identity) *p
 	defer r.mu.Unlock()
 	if r.ledgers[key] == nil {
 		r.ledgers[key] = &publish.Ledger{
-			Cloud: r.cloud, Key: key, Anchor: record.ExportID(owner), MaxBackoff: r.Timing.Heartbeat,
+			Cloud: &resumed{Client: r.cloud, owner: owner, hint: r.members.Announced(key)}, Key: key, Anchor: record.ExportID(owner), MaxBackoff: r.Timing.Heartbeat,
 			Owns: func(attributes model.Attributes) bool { return record.Owner(attributes) == owner },
 		}
 	}
 	return r.ledgers[key]
+}
+
+// resumed spares a ledger its first listing if discovery shows exactly what the last process announced, so that a restart is quick.
+type resumed struct {
+	*cloudmap.Client
+	owner model.Identity
+	hint  string
+}
+
+func (c *resumed) List(ctx context.Context, key model.Key, since time.Time) (model.Instances, error) {
+	if hint := c.hint; hint != "" {
+		instances, _, err := c.Discover(ctx, key, nil, since)
+		if err != nil {
+			return nil, err
+		}
+		if c.hint = ""; record.Digest(record.ByCluster(c.owner.ClusterSet, instances)[c.owner.Cluster]) == hint {
+			return instances, nil
+		}
+	}
+	return c.Client.List(ctx, key, since)
 }
 
 // mayHaveInstances spares Cloud Map a call for each service that we only import.
@@ -98,5 +122,5 @@ func (r *ServiceExportReconciler) mayHaveInstances(key model.Key, state clusters
 	_, written := r.ledgers[key]
 	r.mu.Unlock()
 	view := r.mirror.View(key)
-	return written || r.members.Announces(key) || (view != nil && view.Digests[state.Cluster] != "")
+	return written || r.members.Announced(key) != "" || (view != nil && view.Digests[state.Cluster] != "")
 }

@@ -38,6 +38,8 @@ type CloudMapReconciler struct {
 
 	// unsupported holds the IP families that the API server has refused, so that it is asked only once.
 	unsupported sync.Map
+	// refusedIPs holds the time at which an import was first refused its old IP, by the import's UID.
+	refusedIPs sync.Map
 }
 
 // SetupWithManager adds the reconciler and its watches.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,7 +24,11 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/slicing"
 )
 
-const reasonNameTaken = "NameTaken"
+const (
+	reasonNameTaken = "NameTaken"
+	// ipPatience is how long an import asks for its old IP before it takes another.
+	ipPatience = 5 * time.Second
+)
 
 // isDerivedFrom goes by name and not by UID, which a restore from backup changes. A restore may drop the owner altogether.
 func isDerivedFrom(service *corev1.Service, imported *mcs.ServiceImport) bool {
@@ -97,7 +102,12 @@ func (r *CloudMapReconciler) createService(ctx context.Context, imported *mcs.Se
 	if ips, families := reusableIPs(imported.Spec.IPs, spec.IPFamilies); len(ips) > 0 {
 		same := service.DeepCopy()
 		same.Spec.ClusterIP, same.Spec.ClusterIPs, same.Spec.IPFamilies = ips[0], ips, families
-		if err := r.client.Create(ctx, same); !apierrors.IsInvalid(err) {
+		err := r.client.Create(ctx, same)
+		// The API server frees a deleted Service's IP only after it has told us of the deletion.
+		if refused, _ := r.refusedIPs.LoadOrStore(imported.UID, time.Now()); apierrors.IsInvalid(err) && time.Since(refused.(time.Time)) < ipPatience {
+			return nil, reconcile.Wait(time.Second, string(mcs.ServiceImportReasonPending), "waiting for the IP %s to be free", ips[0])
+		}
+		if r.refusedIPs.Delete(imported.UID); !apierrors.IsInvalid(err) {
 			return same, err
 		}
 	}

@@ -17,7 +17,7 @@ func (j *janitor) SetupWithManager(mgr ctrl.Manager) error {
 }
 
 func (j *janitor) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	if !j.Cleanup || !j.members.State().Writable() || j.members.Announces(request.NamespacedName) {
+	if !j.Cleanup || !j.members.State().Writable() || j.members.Announced(request.NamespacedName) != "" {
 		return ctrl.Result{}, nil
 	}
 	err := j.cloud.RemoveIfEmpty(ctx, request.NamespacedName)

@@ -27,10 +27,10 @@ type resync struct {
 
 // Start implements manager.Runnable.
 func (r *resync) Start(ctx context.Context) error {
-	ctx = cloudmap.Patient(ctx)
+	ctx = cloudmap.Routine(ctx)
 	for ctx.Err() == nil {
 		if state := r.members.State(); !state.Active || !state.Joined {
-			sleep(ctx, r.Timing.Poll)
+			_ = cloudmap.Sleep(ctx, r.Timing.Poll)
 			continue
 		}
 		began, first := time.Now(), r.lastSteps == 0
@@ -110,7 +110,7 @@ func (r *resync) insist(ctx context.Context, list func() error) {
 	r.step(ctx)
 	err := list()
 	for delay := r.Timing.Poll; err != nil && delay < min(r.period(), time.Minute) && ctx.Err() == nil; delay *= 2 {
-		sleep(ctx, max(delay, reconcile.Classify(err).After))
+		_ = cloudmap.Sleep(ctx, max(delay, reconcile.Classify(err).After))
 		err = list()
 	}
 	if err != nil && ctx.Err() == nil {
@@ -132,7 +132,7 @@ func (r *resync) pause(ctx context.Context, from time.Time, shares int) {
 		if left <= 0 {
 			return
 		}
-		sleep(ctx, min(left, r.Timing.Poll))
+		_ = cloudmap.Sleep(ctx, min(left, r.Timing.Poll))
 	}
 }
 
@@ -145,11 +145,4 @@ func (r *resync) period() time.Duration {
 		return min(r.MigrationPoll, r.Timing.Resync)
 	}
 	return r.Timing.Resync
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
 }

@@ -75,10 +75,8 @@ func empty(ctx context.Context, ledger *publish.Ledger) (removed int, err error)
 		if reconcile.Classify(progress.Err).Class != reconcile.ClassWait {
 			return removed, progress.Err
 		}
-		select {
-		case <-time.After(progress.Again):
-		case <-ctx.Done():
-			return removed, ctx.Err()
+		if err := cloudmap.Sleep(ctx, progress.Again); err != nil {
+			return removed, err
 		}
 	}
 }

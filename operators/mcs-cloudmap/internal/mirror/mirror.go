@@ -3,6 +3,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
@@ -110,7 +112,11 @@ func (m *Mirror) Observe(ctx context.Context, query Query) Outcome {
 // refresh reads the service, and sets the time of the next read should that not settle it. The pause grows with the time spent trying.
 func (m *Mirror) refresh(ctx context.Context, query Query, s *service) bool {
 	if s.err == nil {
-		s.asked, s.failing = time.Now(), time.Now()
+		s.asked = time.Now()
+	}
+	if s.err == nil || errors.Is(s.err, cloudmap.ErrNoTurn) {
+		// Our own rate limit is no failure of Cloud Map's.
+		s.failing = time.Now()
 	}
 	err := m.read(ctx, query, s)
 	pause := min(max(time.Since(s.wanted)/3, shortestPause), m.maxPause)

@@ -134,3 +134,10 @@ func TestAForgottenServiceIsReadAfresh(t *testing.T) {
 		t.Error("the view is still held")
 	}
 }
+
+func TestARestartListsNothingThatMatchesTheIndex(t *testing.T) {
+	r := newRig(t)
+	r.putPod(1)
+	r.checkSettled(r.observe())
+	r.checkCalls(1, 0)
+}

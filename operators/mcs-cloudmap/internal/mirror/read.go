@@ -26,6 +26,8 @@ func (m *Mirror) read(ctx context.Context, query Query, s *service) error {
 	case s.view != nil && answer.succeeds(s.held) && followsHints(s.view.Digests, found, query.Hints):
 	case s.view == nil && !query.Imported && allHinted(found, query.Hints):
 		// There is nothing to lose, and no export that has gone is revived, so an old answer costs only time.
+	case s.view == nil && len(found) > 0 && allHinted(found, query.Hints) && agrees(&View{Digests: found}, query.Hints):
+		// It is exactly what the index says, which was listed at the start. Listing every service too would make a restart slow.
 	default:
 		if instances, err = m.cloud.List(ctx, query.Key, s.asked); err != nil {
 			return err

@@ -69,9 +69,11 @@ func TestAFailedReadIsNotTakenForAnEmptyService(t *testing.T) {
 		r.takeCalls()
 		r.cloud.fault = failAlways("list", errDown)
 		for _, wanted := range []model.Instances{nil, wish("a")} {
-			if err := r.sync(wanted).Err; !errors.Is(err, errDown) {
-				t.Errorf("got %v", err)
+			progress := r.sync(wanted)
+			if !errors.Is(progress.Err, errDown) {
+				t.Errorf("got %v", progress.Err)
 			}
+			time.Sleep(progress.Again)
 		}
 		checkEqual(t, []string{"list", "list"}, r.takeCalls())
 	})
@@ -187,5 +189,17 @@ func TestARefusedAnchorDoesNotKeepAnAdoptedEndpointReady(t *testing.T) {
 		r.cloud.fault = failAlways("+anchor", errDenied)
 		r.pursue(wanted, 10*time.Minute)
 		checkEqual(t, false, record.IsReady(r.cloud.instances["a"]))
+	})
+}
+
+func TestAFailingRecheckDoesNotHoldUpWritesAndIsReported(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.converge(wish("a"))
+		r.cloud.fault = failAlways("list", errDenied)
+		r.ledger.Doubt(time.Now())
+		progress := r.pursue(wish("b"), 5*time.Minute)
+		checkEqual(t, []bool{false, true}, []bool{r.cloud.instances["a"] != nil, r.cloud.instances["b"] != nil})
+		checkEqual(t, []bool{true, true}, []bool{errors.Is(progress.Err, errDenied), progress.Behind > time.Minute})
 	})
 }

@@ -2,7 +2,9 @@
 package publish
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -39,7 +41,8 @@ type Ledger struct {
 	running  map[string]operation
 	failures map[string]failure
 
-	loadFailures                     int
+	// loading is the failure of the last listing, if it failed.
+	loading                          failure
 	loaded, doubted, written, behind time.Time
 }
 
@@ -83,11 +86,11 @@ func (l *Ledger) Digest() (digest string, known bool) {
 
 // Sync follows the running operations and starts those that are due. It waits for none.
 func (l *Ledger) Sync(ctx context.Context, wanted Wanted) Progress {
-	if err := l.load(ctx); err != nil {
-		l.loadFailures++
-		return Progress{Err: err, Again: l.backoff(err, l.loadFailures)}
+	l.load(ctx)
+	if l.stored == nil {
+		return l.progress(nil)
 	}
-	l.loadFailures = 0
+	// A listing that only checks what we know must not hold up the writes, the heartbeat least of all.
 	l.follow(ctx)
 
 	uncertain := overlay(nil, l.unsure)
@@ -100,56 +103,57 @@ func (l *Ledger) Sync(ctx context.Context, wanted Wanted) Progress {
 		planned[w.id] = true
 	}
 	maps.DeleteFunc(l.failures, func(id string, _ failure) bool { return !planned[id] })
-	if len(writes) == 0 {
-		l.behind = time.Time{}
-		return Progress{}
-	}
-	if l.behind.IsZero() {
-		l.behind = time.Now()
-	}
 	l.start(ctx, writes)
 	return l.progress(writes)
 }
 
-func (l *Ledger) load(ctx context.Context) error {
-	if l.stored != nil && !l.doubted.After(l.loaded) {
-		return nil
-	}
+func (l *Ledger) load(ctx context.Context) {
 	began := time.Now()
+	if (l.stored != nil && !l.doubted.After(l.loaded)) || began.Before(l.loading.due) {
+		return
+	}
 	instances, err := l.Cloud.List(ctx, l.Key, l.doubted)
 	if err != nil {
-		return err
+		l.loading = failure{err: err, count: l.loading.count + 1, due: time.Now().Add(l.backoff(err, l.loading.count+1))}
+		return
 	}
 	if l.stored == nil {
 		l.unsure, l.running, l.failures = model.Instances{}, map[string]operation{}, map[string]failure{}
 	}
-	total := len(instances)
 	l.stored = overlay(nil, instances)
 	maps.DeleteFunc(l.stored, func(_ string, attributes model.Attributes) bool { return !l.Owns(attributes) })
-	l.others, l.loaded = total-len(l.stored), began
-	return nil
+	l.others, l.loaded, l.loading = len(instances)-len(l.stored), began, failure{}
 }
 
 func (l *Ledger) progress(writes []write) Progress {
-	progress := Progress{
-		Err:    reconcile.Wait(0, cloudmap.ReasonPending, "waiting for Cloud Map to confirm the changes"),
+	var outstanding []failure
+	if l.loading.err != nil {
+		outstanding = append(outstanding, l.loading)
+	}
+	for _, w := range writes {
+		f := l.failures[w.id]
+		if op, running := l.running[w.id]; running {
+			f.due = op.due
+		}
+		f.err = cmp.Or(f.err, errUnconfirmed)
+		outstanding = append(outstanding, f)
+	}
+	if len(outstanding) == 0 {
+		l.behind = time.Time{}
+		return Progress{}
+	}
+	// Waiting for our own rate limit before the first listing, as many do after a restart, says nothing of this service.
+	if l.behind.IsZero() || (len(writes) == 0 && errors.Is(l.loading.err, cloudmap.ErrNoTurn)) {
+		l.behind = time.Now()
+	}
+	return Progress{
+		Err:    slices.MaxFunc(outstanding, func(a, b failure) int { return severity(a.err) - severity(b.err) }).err,
+		Again:  max(time.Until(slices.MinFunc(outstanding, func(a, b failure) int { return a.due.Compare(b.due) }).due), time.Millisecond),
 		Behind: time.Since(l.behind),
 	}
-	due := make([]time.Time, len(writes))
-	worst := -1
-	for i, w := range writes {
-		if op, running := l.running[w.id]; running {
-			due[i] = op.due
-		} else {
-			due[i] = l.failures[w.id].due
-		}
-		if f, failed := l.failures[w.id]; failed && severity(f.err) > worst {
-			progress.Err, worst = f.err, severity(f.err)
-		}
-	}
-	progress.Again = max(time.Until(slices.MinFunc(due, time.Time.Compare)), time.Millisecond)
-	return progress
 }
+
+var errUnconfirmed = reconcile.Wait(0, cloudmap.ReasonPending, "waiting for Cloud Map to confirm the changes")
 
 func severity(err error) int {
 	return slices.Index([]reconcile.Class{reconcile.ClassWait, reconcile.ClassTransient, reconcile.ClassNeedsUser}, reconcile.Classify(err).Class)
