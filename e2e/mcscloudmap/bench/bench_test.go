@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
-
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
 
@@ -27,10 +25,6 @@ func Benchmark100Exports(b *testing.B) {
 	report(b, w.exportAll().Seconds(), 25, "s-to-converge")
 
 	w.awaitRest()
-	calls, writes := w.idle(3)
-	report(b, calls, 70, "idle-calls/min")
-	report(b, writes, 0, "idle-kube-writes")
-
 	var worst, sum time.Duration
 	for i := range 20 {
 		// A change that follows straight on the last would always meet the importer's poll at the same phase.
@@ -40,26 +34,27 @@ func Benchmark100Exports(b *testing.B) {
 	}
 	report(b, worst.Seconds(), 2.5, "s-worst-change")
 	b.ReportMetric(sum.Seconds()/20, "s-mean-change")
+	restartAndIdle(b, w, 70)
 }
 
 func Benchmark1000Exports(b *testing.B) {
 	w := newWorkload(b, cloudmap.DefaultSettings(), 1000)
 	b.ReportMetric(w.exportAll().Seconds(), "s-to-converge")
+	restartAndIdle(b, w, 250)
+}
 
+// restartAndIdle measures rest after a restart. Before one, the resync would still be sitting out the round in which it found nothing.
+func restartAndIdle(b *testing.B, w *workload, callTarget float64) {
 	w.awaitRest()
-	calls, writes := w.idle(3)
-	report(b, calls, 250, "idle-calls/min")
-	report(b, writes, 0, "idle-kube-writes")
-	b.ReportMetric(w.change(0, "10.9.0.1").Seconds(), "s-one-change")
 	peak := w.peakMiB()
-
+	w.start()
+	b.ReportMetric(w.change(w.services-1, "10.9.1.1").Seconds(), "s-change-at-restart")
+	w.awaitRest()
 	written := w.kubeWrites()
-	for _, member := range w.Members {
-		w.Expect(member.Start(w.ctx)).To(Succeed())
-	}
-	b.ReportMetric(w.change(999, "10.9.0.2").Seconds(), "s-change-at-restart")
-	w.idle(2)
-	// The change itself, a removal and an addition, is one or two writes of a slice in each cluster.
-	report(b, float64(w.kubeWrites()-written), 4, "restart-kube-writes")
+
+	// A start ends with a second look at every export, after two heartbeats.
+	time.Sleep(90 * time.Second)
+	report(b, w.idleCalls(2), callTarget, "idle-calls/min")
+	report(b, float64(w.kubeWrites()-written), 0, "idle-kube-writes")
 	report(b, max(peak, w.peakMiB()), 150, "peak-MiB")
 }

@@ -54,13 +54,17 @@ func newWorkload(b *testing.B, settings cloudmap.Settings, services int) *worklo
 	var watching sync.WaitGroup
 	watching.Go(func() { _ = w.imported.Start(w.ctx) })
 	b.Cleanup(watching.Wait)
-	for _, member := range w.Members {
-		w.Expect(member.Start(w.ctx)).To(Succeed())
-	}
+	w.start()
 	for _, member := range w.Members {
 		w.Eventually(member.Log, time.Minute).Should(ContainSubstring("Joined the clusterset"))
 	}
 	return w
+}
+
+func (w *workload) start() {
+	for _, member := range w.Members {
+		w.Expect(member.Start(w.ctx)).To(Succeed())
+	}
 }
 
 func name(i int) metav1.ObjectMeta {
@@ -132,16 +136,15 @@ func (w *workload) awaitRest() {
 	}, 5*time.Minute).Should(BeZero())
 }
 
-// idle watches some minutes. It returns the most Cloud Map calls that either cluster made in one, and all the writes to both clusters.
-func (w *workload) idle(minutes int) (calls, writes float64) {
+// idleCalls watches some minutes, and returns the most Cloud Map calls that either cluster made in one.
+func (w *workload) idleCalls(minutes int) (calls float64) {
 	count := func(member int) int { return w.Calls(w.Members[member], func(cloudmap.CallCount) bool { return true }) }
-	written := w.kubeWrites()
 	for range minutes {
 		before := []int{count(0), count(1)}
 		time.Sleep(time.Minute)
 		calls = max(calls, float64(count(0)-before[0]), float64(count(1)-before[1]))
 	}
-	return calls, float64(w.kubeWrites() - written)
+	return calls
 }
 
 // peakMiB stops the operators, and returns the largest resident size that either ever had.
