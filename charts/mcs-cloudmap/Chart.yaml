@@ -4,4 +4,4 @@ description: Multi-cluster Services (ServiceExport, ServiceImport) through AWS C
 type: application
 version: 0.1.0-dev
 appVersion: 0.1.0-dev
-kubeVersion: ">=1.30.0-0"
+kubeVersion: ">=1.31.0-0"
