@@ -28,7 +28,7 @@ var _ = Describe("A cluster that stops", Label("U#140"), func() {
 		Expect(explain(west, sole)).Error().To(MatchError(ContainSubstring("the first broken link is: heartbeat")))
 
 		By("staying expired across a restart, which also lets the last endpoints go")
-		Eventually(index().instances).Should(ContainElement(HaveKeyWithValue("MCS_DATA_0", ContainSubstring(`"lost"`))))
+		Eventually(index().instances).Should(ContainElement(And(HaveKeyWithValue("CLUSTER_ID", "west"), HaveKeyWithValue("MCS_DATA_0", ContainSubstring(`"lost"`)))))
 		restart(only(west), "--cluster-expiry=1h", "--expire-last-endpoints")
 		Expect(sole.awaitImport(west).Spec.IPs).To(Equal(ips))
 		Expect(shared.readyIn(west)()).To(ConsistOf("10.2.0.1"))
@@ -54,7 +54,7 @@ var _ = Describe("A cluster that stops", Label("U#140"), func() {
 		Consistently(s.readyIn(west), expiry+time.Second).Should(ConsistOf("10.1.0.1"))
 		Expect(forget()).To(ContainSubstring("%s/%s: removed 2 instances", s.Namespace, s.Name))
 		Expect(s.instances()).To(BeEmpty())
-		Expect(index().instances()).To(HaveEach(HaveKeyWithValue("CLUSTER_ID", "west")))
+		Expect(index().instances()).To(And(ContainElement(HaveKeyWithValue("CLUSTER_ID", "west")), Not(ContainElement(HaveKeyWithValue("CLUSTER_ID", "east")))))
 		s.awaitGone(west)
 	})
 })

@@ -178,5 +178,14 @@ metadata:
 		s.unexport(old)
 		Expect(s.instances()).NotTo(HaveKey(adopted))
 		s.uproot(peer)
+
+		By("leaving no silent member for the other specs to find")
+		Expect(old.Kill()).To(Succeed())
+		Eventually(func() error {
+			_, err := lab.Run(east.Command(append([]string{"forget", "cluster-1", "--cluster-expiry=0"}, quick...)...))
+			return err
+		}).WithPolling(time.Second).Should(Succeed())
+		kill(east)
+		kill(west)
 	})
 })

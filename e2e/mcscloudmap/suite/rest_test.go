@@ -86,7 +86,21 @@ var _ = Describe("At rest", func() {
 	})
 
 	It("an operator polls one service and lists nothing, however many there are", Label("U#128"), func() {
-		listings := calls(east, "List") + calls(west, "List")
+		listings := func() int {
+			return calls(east, "ListServices") + calls(east, "ListNamespaces") + calls(west, "ListServices") + calls(west, "ListNamespaces")
+		}
+		// The resync lists now and then, so it is enough that there are such stretches.
+		awaitOnlyPolls := func() {
+			GinkgoHelper()
+			Eventually(func(g Gomega) {
+				began, listed, made := time.Now(), listings(), calls(west, "Discover")+calls(west, "List")
+				awaitPolls(west, 10)
+				g.Expect(listings()).To(Equal(listed))
+				g.Expect(calls(west, "Discover")+calls(west, "List")-made).To(BeNumerically("<=", time.Since(began)/(100*time.Millisecond)+2), "one call per poll period")
+			}).Should(Succeed())
+		}
+		awaitOnlyPolls()
+		before := listings()
 		var many []service
 		for i := range 30 {
 			many = append(many, newService())
@@ -95,13 +109,8 @@ var _ = Describe("At rest", func() {
 		for i, s := range many {
 			s.awaitImport(west, fmt.Sprintf("10.1.0.%d", i+1))
 		}
-		awaitRest()
-		Expect(calls(east, "List")+calls(west, "List")-listings).To(BeNumerically("<", 30), "fewer listings than exports, in both clusters together")
-
-		listings, polls, began := calls(west, "List"), calls(west, "DiscoverInstances"), time.Now()
-		awaitPolls(west, 10)
-		Expect(calls(west, "List")).To(Equal(listings))
-		Expect(calls(west, "DiscoverInstances")-polls).To(BeNumerically("<=", time.Since(began)/(100*time.Millisecond)+3), "one call per poll period")
+		awaitOnlyPolls()
+		Expect(listings()-before).To(BeNumerically("<", 10), "both clusters together list far less often than once per export")
 		for _, s := range many {
 			Expect(east.Cluster.Delete(ctx, &mcs.ServiceExport{ObjectMeta: s.meta()})).To(Succeed())
 		}
