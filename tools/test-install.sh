@@ -5,6 +5,8 @@ set -eu
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'chmod -R u+w "$scratch" && rm -rf "$scratch"' EXIT
+# The pinned commit of common is in the history.
+if [ "$(git rev-parse --is-shallow-repository)" = true ]; then git fetch --quiet --unshallow; fi
 git init --quiet --bare "$scratch/repository"
 git push --quiet "$scratch/repository" HEAD:refs/heads/main
 git -C "$scratch/repository" symbolic-ref HEAD refs/heads/main
