@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
@@ -38,9 +39,9 @@ func (m *Membership) follow(ctx context.Context) {
 			after.Since = time.Now()
 		}
 		m.mu.Lock()
-		m.state = after
-		changed := changedKeys(m.hints, m.roster.hints())
-		m.hints = m.roster.hints()
+		hints := m.roster.hints()
+		changed := changedKeys(m.hints, hints)
+		m.state, m.hints = after, hints
 		m.mu.Unlock()
 
 		m.config.HintsChanged(changed)
@@ -78,8 +79,11 @@ func (f *follower) poll(ctx context.Context, state State) State {
 	defer f.mu.Unlock()
 	if err == nil {
 		f.reached, state.Joined, state.Unreachable = time.Now(), true, nil
-	} else if f.roster.polled = (time.Time{}); time.Since(f.reached) > f.config.Timing.Heartbeat {
-		state.Unreachable = err
+	} else {
+		f.roster.polled = time.Time{}
+		if time.Since(f.reached) > f.config.Timing.Heartbeat {
+			state.Unreachable = err
+		}
 	}
 	if !state.Joined {
 		// One failure at a start is no reason to mark every export as failed.
@@ -97,7 +101,7 @@ func (f *follower) poll(ctx context.Context, state State) State {
 	return state
 }
 
-var errJoining = reconcile.Wait(time.Minute, reasonPending, "joining the clusterset")
+var errJoining = reconcile.Wait(time.Minute, cloudmap.ReasonPending, "joining the clusterset")
 
 // read makes one call at rest. It reads the shards too when a heartbeat shows that they have changed.
 func (f *follower) read(ctx context.Context, joined bool) error {
@@ -110,24 +114,25 @@ func (f *follower) read(ctx context.Context, joined bool) error {
 		}
 		return err
 	}
-	for _, withHints := range []bool{false, true} {
-		f.mu.Lock()
-		needed := f.roster.needsHints()
-		f.mu.Unlock()
-		if needed != withHints {
-			continue
-		}
-		filter := record.HeartbeatsOnly()
-		if withHints {
-			filter = nil
-		}
+	discover := func(filter model.Attributes) error {
 		instances, _, err := f.config.Cloud.Discover(ctx, key, filter, now.Add(-f.config.Timing.Heartbeat))
-		if err != nil {
+		if err == nil {
+			f.observe(ctx, instances, filter == nil)
+		}
+		return err
+	}
+	if !f.needsHints() {
+		if err := discover(record.HeartbeatsOnly()); err != nil || !f.needsHints() {
 			return err
 		}
-		f.observe(ctx, instances, withHints)
 	}
-	return nil
+	return discover(nil)
+}
+
+func (f *follower) needsHints() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.roster.needsHints()
 }
 
 func (f *follower) observe(ctx context.Context, instances model.Instances, withHints bool) {

@@ -14,11 +14,8 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
-// The reasons of this package's errors.
-const (
-	ReasonDuplicateClusterID = "DuplicateClusterID"
-	reasonPending            = "Pending"
-)
+// ReasonDuplicateClusterID is why a cluster may not export while another holds its id.
+const ReasonDuplicateClusterID = "DuplicateClusterID"
 
 // Cloud is the part of *cloudmap.Client that a Membership uses.
 type Cloud interface {

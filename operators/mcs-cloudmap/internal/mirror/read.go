@@ -19,8 +19,8 @@ func (m *Mirror) read(ctx context.Context, query Query, s *service) error {
 		return err
 	}
 	answer := snapshotOf(query.ClusterSet, instances, revision)
-	next := answer
-	switch found := digests(query.ClusterSet, instances); {
+	next, found := answer, digests(query.ClusterSet, instances)
+	switch {
 	case s.view != nil && answer.same(s.held):
 		next = s.held
 	case s.view != nil && answer.succeeds(s.held) && followsHints(s.view.Digests, found, query.Hints):
@@ -32,6 +32,7 @@ func (m *Mirror) read(ctx context.Context, query Query, s *service) error {
 		if instances, err = m.cloud.List(ctx, query.Key, s.asked); err != nil {
 			return err
 		}
+		found = digests(query.ClusterSet, instances)
 		if next = snapshotOf(query.ClusterSet, instances, s.held.revision); len(instances) == 0 {
 			// The service may have been deleted, and the next of its name counts from the start.
 			next.revision = model.Revision{}
@@ -44,7 +45,7 @@ func (m *Mirror) read(ctx context.Context, query Query, s *service) error {
 		}
 	}
 	s.held = next.confirmedBy(answer)
-	s.view = &View{Exports: exports, Digests: digests(query.ClusterSet, instances), Read: began, Opaque: errors.Is(errors.Join(problems...), record.ErrUnknownFormat)}
+	s.view = &View{Exports: exports, Digests: found, Read: began, Opaque: errors.Is(errors.Join(problems...), record.ErrUnknownFormat)}
 	return nil
 }
 
