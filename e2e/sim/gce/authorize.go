@@ -1,0 +1,60 @@
+package gce
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// principalOf returns who calls, or nothing if the request has no bearer token.
+func principalOf(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	if issuer := issuerOf(token); issuer != "" {
+		return issuer
+	}
+	return strings.TrimSpace(token)
+}
+
+func loginRequired() *refusal {
+	return unauthenticated.with("Request is missing required authentication credential.")
+}
+
+func (c *call) authenticate() *refusal {
+	if c.principal == "" {
+		return loginRequired()
+	}
+	return nil
+}
+
+func (c *call) authorize() *refusal {
+	return c.require(c.target, c.method.permission())
+}
+
+// require checks permissions on a resource.
+//
+// Assumption: they are checked for the request only, so an operation outlives their loss.
+func (c *call) require(on ref, permissions ...string) *refusal {
+	granted, restricted := c.settings.Permissions[c.principal]
+	if c.admitted || !restricted {
+		return nil
+	}
+	for _, permission := range permissions {
+		if !slices.Contains(granted, permission) {
+			return forbidden.with("Required '%s' permission for '%s'", permission, on)
+		}
+	}
+	return nil
+}
+
+// requireUse checks the permission to use each of some resources.
+func (c *call) requireUse(used ...ref) *refusal {
+	for _, r := range used {
+		if refused := c.require(r, "compute."+string(r.kind)+".use"); refused != nil {
+			return refused
+		}
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package gce
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	maxAccepted = 5000
+	maxRejected = 64
+)
+
+// readConsumerLists checks the lists in w, and gives them to a.
+//
+// Assumption: a list may not hold a consumer twice, in whichever spelling.
+func (c *call) readConsumerLists(old, a *attachment, w attachmentWire) *refusal {
+	const acceptField, rejectField = "resource.consumerAcceptLists", "resource.consumerRejectLists"
+	switch accepts, rejects := len(w.ConsumerAcceptLists), len(w.ConsumerRejectLists); {
+	case a.preference == acceptAutomatic && accepts+rejects > 0:
+		return invalidField("resource.connectionPreference", a.preference, "The accept and reject lists must be empty.")
+	case accepts > maxAccepted:
+		return invalidField(acceptField, "", "At most %d consumers can be listed.", maxAccepted)
+	case rejects > maxRejected:
+		return invalidField(rejectField, "", "At most %d consumers can be listed.", maxRejected)
+	}
+
+	kinds, listed := map[kind]bool{}, map[consumer]bool{}
+	read := func(field, text string, k kind) (consumer, *refusal) {
+		entry, refused := c.findConsumer(old, field, text, k)
+		if kinds[k] = true; refused == nil && len(kinds) > 1 {
+			refused = invalidField(field, text, "The accept and reject lists must contain only projects, only networks or only endpoints.")
+		}
+		if refused == nil && listed[entry] {
+			refused = invalidField(field, text, "The consumer is listed twice.")
+		}
+		listed[entry] = true
+		return entry, refused
+	}
+	for i, item := range w.ConsumerAcceptLists {
+		field := fmt.Sprintf("%s[%d]", acceptField, i)
+		text, k, refused := item.subject(field)
+		if refused != nil {
+			return refused
+		}
+		entry, refused := read(field, text, k)
+		if refused != nil {
+			return refused
+		}
+		a.accept = append(a.accept, acceptance{entry, item.ConnectionLimit})
+	}
+	clear(listed)
+	for i, text := range w.ConsumerRejectLists {
+		entry, refused := read(fmt.Sprintf("%s[%d]", rejectField, i), text, consumerKind(text))
+		if refused != nil {
+			return refused
+		}
+		a.reject = append(a.reject, entry)
+	}
+	return nil
+}
+
+func (w acceptanceWire) subject(field string) (string, kind, *refusal) {
+	switch all := w.ProjectIDOrNum + w.NetworkURL + w.EndpointURL; {
+	case all == "":
+	case all == w.ProjectIDOrNum:
+		return all, "", nil
+	case all == w.NetworkURL:
+		return all, networkKind, nil
+	case all == w.EndpointURL && valueOr(w.ConnectionLimit, 1) > 1:
+		return "", "", invalidField(field+".connectionLimit", *w.ConnectionLimit, "The limit of an endpoint must be no more than 1.")
+	case all == w.EndpointURL:
+		return all, ruleKind, nil
+	}
+	return "", "", invalidField(field, "", "Exactly one of projectIdOrNum, networkUrl and endpointUrl must be specified.")
+}
+
+func consumerKind(text string) kind {
+	switch {
+	case strings.Contains(text, "/"+string(ruleKind)+"/"):
+		return ruleKind
+	case strings.Contains(text, "/"):
+		return networkKind
+	default:
+		return ""
+	}
+}
+
+// findConsumer refuses a consumer that does not exist.
+//
+// Assumption: that is a 400 on the request, and an endpoint may stay listed after its deletion.
+func (c *call) findConsumer(old *attachment, field, text string, k kind) (consumer, *refusal) {
+	if k == "" {
+		id, found := c.projects.id(text)
+		if !found {
+			return consumer{}, invalidField(field, text, "The project was not found.")
+		}
+		return consumer{project: id}, nil
+	}
+	link, refused := c.parseLink(field, text, k)
+	entry := consumer(link)
+	if refused != nil || c.networks[link] || slices.Contains(old.reject, entry) ||
+		slices.ContainsFunc(old.accept, func(a acceptance) bool { return a.consumer == entry }) {
+		return entry, refused
+	}
+	if k == networkKind {
+		return entry, invalidField(field, text, "The network was not found.")
+	}
+	if _, found := c.rules.first(func(r *rule) bool { return r.isEndpoint() && r.refWithID() == link }); !found {
+		return entry, invalidField(field, text, "No endpoint with this numeric id was found.")
+	}
+	return entry, nil
+}

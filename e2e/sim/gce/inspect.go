@@ -1,0 +1,110 @@
+package gce
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Calls returns the count of Compute calls so far, by principal and then method.
+func (s *Simulator) Calls() []CallCount {
+	s.lock()
+	defer s.mu.Unlock()
+	counts := make([]CallCount, 0, len(s.calls))
+	for key, count := range s.calls {
+		key.Count = count
+		counts = append(counts, key)
+	}
+	slices.SortFunc(counts, func(a, b CallCount) int {
+		return cmp.Or(cmp.Compare(a.Principal, b.Principal), cmp.Compare(a.Method, b.Method))
+	})
+	return counts
+}
+
+// Snapshot returns a copy of the state, without lag. It counts as no call.
+func (s *Simulator) Snapshot() State {
+	s.lock()
+	defer s.mu.Unlock()
+	state := State{RunningOperations: len(s.running)}
+	endpoints, users := endpointsByAttachment(s.rules.rows), addressUsers(s.rules.rows)
+	for _, a := range byPath(s.attachments.rows) {
+		state.Attachments = append(state.Attachments, a.snapshot(endpoints[a.id]))
+	}
+	for _, r := range byPath(s.rules.rows) {
+		if r.isEndpoint() {
+			state.Endpoints = append(state.Endpoints, r.endpointSnapshot())
+		} else {
+			state.LoadBalancers = append(state.LoadBalancers, r.loadBalancerSnapshot())
+		}
+	}
+	for _, a := range byPath(s.addresses.rows) {
+		state.Addresses = append(state.Addresses, Address{
+			Path: a.ref.String(), Name: a.ref.name, ID: a.id, Description: a.description,
+			IP: a.ip.String(), Subnet: a.subnet.String(), Status: addressStatus(users[a.ref]),
+		})
+	}
+	return state
+}
+
+func (a *attachment) snapshot(endpoints []*rule) Attachment {
+	snapshot := Attachment{
+		Path: a.ref.String(), Name: a.ref.name, ID: a.id, Description: a.description,
+		Target:                    a.target.String(),
+		ConnectionPreference:      a.preference,
+		NATSubnets:                sorted(mapSlice(a.natSubnets, ref.String)),
+		Reject:                    sorted(mapSlice(a.reject, consumer.String)),
+		DomainNames:               sorted(a.domainNames),
+		ProxyProtocol:             a.proxyProtocol,
+		ReconcileConnections:      a.reconcileConnections,
+		PropagatedConnectionLimit: int64(valueOr(a.propagatedLimit, defaultPropagatedConnectionLimit)),
+		NATIPsPerEndpoint:         int64(valueOr(a.natIPsPerEndpoint, 1)),
+	}
+	for _, entry := range a.accept {
+		put(&snapshot.Accept, entry.consumer.String(), int64(entry.allowance()))
+	}
+	for _, r := range endpoints {
+		put(&snapshot.Connections, r.ref.String(), string(r.status))
+	}
+	return snapshot
+}
+
+func (r *rule) endpointSnapshot() Endpoint {
+	snapshot := Endpoint{
+		Path: r.ref.String(), Name: r.ref.name, ID: r.id, Description: r.description,
+		IP: r.ip.String(), Network: r.network.String(), Target: r.target.String(), Status: string(r.status),
+		GlobalAccess: r.globalAccess, NoAutomateDNSZone: r.noAutomateDNSZone,
+	}
+	if len(r.labels) > 0 {
+		snapshot.Labels = maps.Clone(r.labels)
+	}
+	return snapshot
+}
+
+func (r *rule) loadBalancerSnapshot() LoadBalancer {
+	return LoadBalancer{
+		Project: r.ref.project, Region: r.ref.region, Name: r.ref.name, Description: r.description,
+		Subnet: r.subnet.String(), IP: r.ip.String(), Protocol: r.protocol, Scheme: r.scheme,
+		Ports: sorted(r.ports), GlobalAccess: r.globalAccess,
+	}
+}
+
+func byPath[T any](rows map[ref]*T) []*T {
+	indexed := make(map[string]*T, len(rows))
+	for key, row := range rows {
+		indexed[key.String()] = row
+	}
+	return mapSlice(slices.Sorted(maps.Keys(indexed)), func(path string) *T { return indexed[path] })
+}
+
+// sorted returns a copy, which is nil for no items.
+func sorted(items []string) []string {
+	return slices.Sorted(slices.Values(items))
+}
+
+// put makes the map on first use, so that an empty one stays nil.
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}

@@ -1,0 +1,71 @@
+package gce
+
+import (
+	"iter"
+	"net/netip"
+)
+
+// externalRange is set aside for documentation, so no real host has these addresses.
+var externalRange = netip.MustParsePrefix("203.0.113.0/24")
+
+// isUsable leaves out the two addresses at each end of a range.
+func isUsable(cidr netip.Prefix, ip netip.Addr) bool {
+	return cidr.Contains(ip.Prev().Prev()) && cidr.Contains(ip.Next().Next())
+}
+
+// freeIPs yields a range's usable addresses that are not taken, lowest first.
+func freeIPs(cidr netip.Prefix, taken map[netip.Addr]bool) iter.Seq[netip.Addr] {
+	return func(yield func(netip.Addr) bool) {
+		for ip := cidr.Addr().Next().Next(); isUsable(cidr, ip); ip = ip.Next() {
+			if !taken[ip] && !yield(ip) {
+				return
+			}
+		}
+	}
+}
+
+// takenIPs are those of a subnet's addresses and rules. The zero ref gives the external ones.
+func (s *Simulator) takenIPs(subnet ref) map[netip.Addr]bool {
+	taken := map[netip.Addr]bool{}
+	for _, a := range s.addresses.rows {
+		if a.subnet == subnet {
+			taken[a.ip] = true
+		}
+	}
+	for _, r := range s.rules.rows {
+		if r.subnet == subnet {
+			taken[r.ip] = true
+		}
+	}
+	return taken
+}
+
+func (s *Simulator) allocateIP(subnet ref, cidr netip.Prefix) (netip.Addr, *refusal) {
+	for ip := range freeIPs(cidr, s.takenIPs(subnet)) {
+		return ip, nil
+	}
+	return netip.Addr{}, ipSpaceExhausted.with("IP space of '%s' is exhausted.", subnet)
+}
+
+func parseIPWithin(field, text string, cidr netip.Prefix) (netip.Addr, *refusal) {
+	ip, err := netip.ParseAddr(text)
+	if err != nil || !isUsable(cidr, ip) {
+		return ip, invalidField(field, text, "Requested internal IP address is outside the usable range of %s.", cidr)
+	}
+	return ip, nil
+}
+
+// followOrdinarySubnet finds a subnet that the caller may put an internal IP in.
+func (c *call) followOrdinarySubnet(link string) (*subnet, *refusal) {
+	n, refused := follow(c, "resource.subnetwork", link, subnetKind, &c.subnets)
+	if refused != nil {
+		return nil, refused
+	}
+	if refused := c.requireUse(n.ref); refused != nil {
+		return nil, refused
+	}
+	if n.purpose != ordinaryPurpose {
+		return nil, invalidField("resource.subnetwork", link, "A subnetwork with purpose %s cannot be used here.", n.purpose)
+	}
+	return n, nil
+}

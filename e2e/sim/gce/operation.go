@@ -1,0 +1,113 @@
+package gce
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// operation is a write, running or done.
+//
+// Assumption: it is RUNNING from the start, as all the recorded ones are, and is kept for ever.
+type operation struct {
+	resource
+	operationType, user, requestID string
+	target                         ref
+	targetID                       uint64
+	due                            time.Time
+
+	call    *call // Nil once done.
+	failure *refusal
+}
+
+// requestKey is the scope of a requestId.
+//
+// Assumption: within a project's region, a repeat gets the first operation back
+// whatever it asks for, even if that operation failed. A refused request uses no id up.
+type requestKey struct {
+	scope string
+	id    uuid.UUID
+}
+
+func (c *call) startOperation() (*operation, *refusal) {
+	key, refused := c.requestKey()
+	if refused != nil {
+		return nil, refused
+	}
+	if op, repeated := c.requests[key]; repeated {
+		return op, nil
+	}
+	if !c.method.is(insertVerb) && c.isBusy(c.target) {
+		return nil, notReady.with("The resource '%s' is not ready", c.target)
+	}
+	planned, refused := c.method.plan(c)
+	if refused != nil {
+		return nil, refused
+	}
+	if refused := c.checkConcurrency(); refused != nil {
+		return nil, refused
+	}
+
+	c.admitted = true
+	id := c.nextID()
+	name := fmt.Sprintf("operation-%d-%x-%08x", c.now.UnixMilli(), id, c.random.Uint32())
+	op := &operation{
+		resource:      resource{ref: c.target.sibling(operationKind, name), id: id, created: c.now},
+		operationType: c.method.operationType(),
+		user:          c.principal,
+		requestID:     c.query.Get("requestId"),
+		target:        c.target,
+		targetID:      planned.targetID,
+		due:           c.now,
+		call:          c,
+		failure:       c.injected(inOperation),
+	}
+	c.operations[op.ref] = op
+	if key.id != uuid.Nil {
+		c.requests[key] = op
+	}
+	if c.method.is(setLabelsVerb) {
+		op.end() // The recorded one is DONE in the first reply.
+		return op, nil
+	}
+	op.due = c.now.Add(time.Duration(c.settings.OperationDuration))
+	place := sort.Search(len(c.running), func(i int) bool { return c.running[i].due.After(op.due) })
+	c.running = slices.Insert(c.running, place, op)
+	return op, nil
+}
+
+func (c *call) requestKey() (requestKey, *refusal) {
+	if !c.query.Has("requestId") {
+		return requestKey{}, nil
+	}
+	text := c.query.Get("requestId")
+	id, err := uuid.Parse(text)
+	if err != nil || id == uuid.Nil || len(text) != len(id.String()) {
+		return requestKey{}, invalidField("requestId", text, "Must be a valid UUID, and not the zero UUID.")
+	}
+	return requestKey{c.target.scope(), id}, nil
+}
+
+func (s *Simulator) isBusy(target ref) bool {
+	return slices.ContainsFunc(s.running, func(op *operation) bool { return op.target == target })
+}
+
+// end checks the write again, and applies it.
+func (op *operation) end() {
+	c := op.call
+	op.call = nil
+	if op.failure != nil {
+		return
+	}
+	var planned *effect
+	if planned, op.failure = c.method.plan(c); op.failure == nil {
+		planned.apply()
+	}
+}
+
+func (op *operation) done() bool {
+	return op.call == nil
+}

@@ -1,0 +1,122 @@
+package gce
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	v1Root   = "https://www.googleapis.com/compute/v1/"
+	betaRoot = "https://www.googleapis.com/compute/beta/"
+)
+
+var (
+	namePattern = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	// Assumption: a region exists if it is spelled like one, which a zone is not.
+	regionPattern = regexp.MustCompile(`^[a-z]+(-[a-z]+)+[0-9]+$`)
+	linkPattern   = regexp.MustCompile(`^(?:(?:https://(?:www|compute)\.googleapis\.com/compute/(?:v1|beta)/)?projects/([^/]+)/)?` +
+		`(?:global|regions/([^/]+))/([A-Za-z]+)/([a-z0-9][-a-z0-9]{0,62})$`)
+)
+
+// kind is a collection's name in a path.
+type kind string
+
+const (
+	addressKind    kind = "addresses"
+	attachmentKind kind = "serviceAttachments"
+	backendKind    kind = "backendServices"
+	networkKind    kind = "networks"
+	operationKind  kind = "operations"
+	proxyKind      kind = "targetHttpProxies"
+	ruleKind       kind = "forwardingRules"
+	subnetKind     kind = "subnetworks"
+)
+
+// noun is how messages speak of the kinds that can be in use.
+func (k kind) noun() string {
+	return map[kind]string{addressKind: "address", ruleKind: "forwarding_rule", subnetKind: "subnetwork"}[k]
+}
+
+// ref names a resource or, without a name, a collection. A global one has no region.
+type ref struct {
+	project, region string
+	kind            kind
+	name            string
+}
+
+// String returns the path, which is empty for the zero ref.
+func (r ref) String() string {
+	if r == (ref{}) {
+		return ""
+	}
+	return strings.TrimSuffix(r.scope()+"/"+string(r.kind)+"/"+r.name, "/")
+}
+
+func (r ref) scope() string {
+	if r.region == "" {
+		return "projects/" + r.project + "/global"
+	}
+	return "projects/" + r.project + "/regions/" + r.region
+}
+
+func (r ref) url() string {
+	if r == (ref{}) {
+		return ""
+	}
+	return v1Root + r.String()
+}
+
+func (r ref) betaURL() string {
+	return betaRoot + r.String()
+}
+
+func (r ref) named(name string) ref {
+	r.name = name
+	return r
+}
+
+func (r ref) sibling(k kind, name string) ref {
+	return ref{r.project, r.region, k, name}
+}
+
+// splitLink reads a full or partial URL. The project is as spelled, and may be empty.
+func splitLink(link string) (ref, bool) {
+	parts := linkPattern.FindStringSubmatch(link)
+	if parts == nil {
+		return ref{}, false
+	}
+	return ref{parts[1], parts[2], kind(parts[3]), parts[4]}, true
+}
+
+// parseLink reads a link to a kind of resource, which need not exist.
+func (c *call) parseLink(field, link string, want kind) (ref, *refusal) {
+	r, ok := splitLink(link)
+	if !ok || r.kind != want || (r.region == "") != (want == networkKind) {
+		return ref{}, invalidField(field, link, "The URL is malformed.")
+	}
+	if r.project == "" {
+		r.project = c.target.project
+	}
+	r.project, _ = c.projects.id(r.project)
+	return r, nil
+}
+
+// follow finds what a link names, which must be in the call's region.
+func follow[T any](c *call, field, link string, want kind, in *table[T]) (*T, *refusal) {
+	r, refused := c.parseLink(field, link, want)
+	if refused != nil {
+		return nil, refused
+	}
+	if r.region != c.target.region {
+		return nil, invalidField(field, link, "The resource must be in the region %s.", c.target.region)
+	}
+	return in.find(r)
+}
+
+func (c *call) followNetwork(field, link string) (ref, *refusal) {
+	network, refused := c.parseLink(field, link, networkKind)
+	if refused == nil && !c.networks[network] {
+		refused = missing(network)
+	}
+	return network, refused
+}

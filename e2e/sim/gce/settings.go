@@ -1,0 +1,120 @@
+package gce
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/microoperators/microoperators/e2e/sim"
+)
+
+// Settings are the simulator's timings, quotas and faults. Start from DefaultSettings.
+type Settings struct {
+	// OperationDuration is how long a write runs. Its effect lands only at the end,
+	// which for zero is the next request.
+	OperationDuration sim.Duration `json:"operationDuration"`
+	// PageSize caps the maxResults of a list, and is from 1 to 500.
+	PageSize int `json:"pageSize"`
+	// RequestsPerMinute is each project's rate quota. Zero is no limit.
+	RequestsPerMinute int `json:"requestsPerMinute"`
+	// ConcurrentOperations is the quota of running operations in each region of a
+	// project. Zero is no limit.
+	ConcurrentOperations int `json:"concurrentOperations"`
+	// EndpointsPerProject is the quota of consumer rules, which fails the operation
+	// and not the request. Zero is no limit.
+	EndpointsPerProject int `json:"endpointsPerProject"`
+	// ProjectNumbers makes replies give numbers, not ids, for the projects in accept
+	// and reject lists and in a consumer rule's target.
+	ProjectNumbers bool `json:"projectNumbers"`
+	// ListLag makes lists of resources show the state of this long ago, ten minutes
+	// at most. Other reads, and lists of operations, stay consistent.
+	ListLag sim.Duration `json:"listLag"`
+	// ImpatientWait makes a wait for an operation return at once.
+	ImpatientWait bool `json:"impatientWait"`
+	// VerifiedDomains are those that an attachment may name, with their subdomains.
+	VerifiedDomains []string `json:"verifiedDomains"`
+	// Permissions holds the IAM permissions of a principal, in every project alike.
+	// Other principals may do anything.
+	Permissions map[string][]string `json:"permissions"`
+	// Faults are tried in order. One that has been used up leaves the list.
+	Faults []Fault `json:"faults"`
+}
+
+// DefaultSettings returns roomy quotas, quick operations and no faults.
+func DefaultSettings() Settings {
+	return Settings{
+		OperationDuration:    sim.Duration(2 * time.Second),
+		PageSize:             maxPageSize,
+		RequestsPerMinute:    6000,
+		ConcurrentOperations: 500,
+	}
+}
+
+// UnmarshalJSON applies a JSON merge patch to s: lists are replaced, permissions
+// merge by principal, and null removes. An unknown field or a value out of range
+// is an error, and leaves s as it was.
+func (s *Settings) UnmarshalJSON(patch []byte) error {
+	type fields Settings // without this method
+	if err := decodeStrictly(patch, new(fields)); err != nil {
+		return err
+	}
+	current := s.clone()
+	for principal, granted := range current.Permissions {
+		if granted == nil {
+			current.Permissions[principal] = []string{} // As null it could be dropped, and so be allowed everything.
+		}
+	}
+	var merged Settings
+	if err := mergePatch(fields(current), patch, (*fields)(&merged)); err != nil {
+		return err
+	}
+	if err := merged.validate(); err != nil {
+		return err
+	}
+	*s = merged
+	return nil
+}
+
+func (s *Settings) validate() error {
+	problems := []error{
+		atLeastZero("operationDuration", s.OperationDuration),
+		within("pageSize", s.PageSize, 1, maxPageSize),
+		atLeastZero("requestsPerMinute", s.RequestsPerMinute),
+		atLeastZero("concurrentOperations", s.ConcurrentOperations),
+		atLeastZero("endpointsPerProject", s.EndpointsPerProject),
+		within("listLag", s.ListLag, 0, sim.Duration(retention)),
+	}
+	for i, fault := range s.Faults {
+		if err := fault.validate(); err != nil {
+			problems = append(problems, fmt.Errorf("faults[%d]: %w", i, err))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (s *Settings) clone() Settings {
+	clone := *s
+	clone.VerifiedDomains = slices.Clone(s.VerifiedDomains)
+	clone.Faults = slices.Clone(s.Faults)
+	clone.Permissions = maps.Clone(s.Permissions)
+	for principal, granted := range clone.Permissions {
+		clone.Permissions[principal] = slices.Clone(granted)
+	}
+	return clone
+}
+
+func atLeastZero[T ~int | ~int64](name string, value T) error {
+	if value < 0 {
+		return fmt.Errorf("%s is %v, but must not be negative", name, value)
+	}
+	return nil
+}
+
+func within[T ~int | ~int64](name string, value, low, high T) error {
+	if value < low || value > high {
+		return fmt.Errorf("%s is %v, but must be from %v to %v", name, value, low, high)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package gce
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// firstID is above 2^53, so that a client that reads an id as a float is found out.
+const firstID = 7_100_000_000_000_000_001
+
+// Simulator serves the Compute API, the token endpoints and the control API. It is
+// safe for concurrent use and starts no goroutines: each call first ends the
+// operations that are due.
+type Simulator struct {
+	routes http.Handler
+
+	mu       sync.Mutex
+	now      time.Time // When the lock was taken, or the operation in hand was due.
+	random   *rand.Rand
+	lastID   uint64
+	settings Settings
+	calls    map[CallCount]int // By a key whose Count is zero.
+	minutes  map[string]minute // By project.
+
+	projects    projects
+	networks    map[ref]bool
+	subnets     table[subnet]
+	addresses   table[address]
+	rules       table[rule]
+	attachments table[attachment]
+
+	operations map[ref]*operation
+	requests   map[requestKey]*operation
+	running    []*operation // The next to end comes first.
+}
+
+// New returns an empty simulator. It panics if a setting is out of range.
+func New(settings Settings) *Simulator {
+	s := &Simulator{
+		random:     rand.New(rand.NewPCG(1, 2)), // The same calls meet the same shuffles on every run.
+		lastID:     firstID,
+		calls:      map[CallCount]int{},
+		minutes:    map[string]minute{},
+		projects:   projects{numbers: map[string]string{}, ids: map[string]string{}},
+		networks:   map[ref]bool{},
+		operations: map[ref]*operation{},
+		requests:   map[requestKey]*operation{},
+	}
+	mux := http.NewServeMux()
+	s.routeCompute(mux)
+	s.routeControl(mux)
+	routeTokens(mux)
+	s.routes = mux
+	s.Configure(func(initial *Settings) { *initial = settings })
+	return s
+}
+
+// Patterns returns the http.ServeMux patterns that lead to a Simulator on a shared port.
+func Patterns() []string {
+	return []string{"/compute/", stsPath, jwtGrantPath, controlPrefix}
+}
+
+// ServeHTTP implements http.Handler.
+func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.routes.ServeHTTP(w, r)
+}
+
+// Settings returns a copy of the current settings.
+func (s *Simulator) Settings() Settings {
+	s.lock()
+	defer s.mu.Unlock()
+	return s.settings.clone()
+}
+
+// Configure changes the settings for later calls; running operations keep their
+// duration. It panics if a setting is out of range. The function runs under the
+// simulator's lock, so it must not call the simulator.
+func (s *Simulator) Configure(change func(*Settings)) {
+	_, err := s.updateSettings(func(settings *Settings) error {
+		change(settings)
+		return settings.validate()
+	})
+	if err != nil {
+		panic(fmt.Errorf("gce: invalid settings: %w", err))
+	}
+}
+
+// updateSettings keeps and returns what change makes of a copy, unless it fails.
+func (s *Simulator) updateSettings(change func(*Settings) error) (Settings, error) {
+	s.lock()
+	defer s.mu.Unlock()
+	settings := s.settings.clone()
+	if err := change(&settings); err != nil {
+		return Settings{}, err
+	}
+	s.settings = settings.clone()
+	return settings, nil
+}
+
+// lock takes the lock and brings the world up to date.
+func (s *Simulator) lock() {
+	s.mu.Lock()
+	now := time.Now()
+	for len(s.running) > 0 && !s.running[0].due.After(now) {
+		op := s.running[0]
+		s.running = s.running[1:]
+		s.now = op.due
+		op.end()
+	}
+	s.now = now
+}
+
+// nextID returns numbers that rise, so that they also give the order of creation.
+func (s *Simulator) nextID() uint64 {
+	s.lastID++
+	return s.lastID
+}

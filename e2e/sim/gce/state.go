@@ -1,0 +1,70 @@
+package gce
+
+// CallCount is how often a principal has called a method, refusals included. A
+// call without a token has no principal.
+type CallCount struct {
+	Principal string `json:"principal"`
+	// Method is the discovery id without "compute.".
+	Method string `json:"method"`
+	Write  bool   `json:"write"`
+	Count  int    `json:"count"`
+}
+
+// State is the truth at one moment. Projects are ids, references are paths, lists
+// are sorted, and what is empty is nil, so equal states compare equal.
+type State struct {
+	Attachments       []Attachment   `json:"attachments"`
+	LoadBalancers     []LoadBalancer `json:"loadBalancers"`
+	Endpoints         []Endpoint     `json:"endpoints"`
+	Addresses         []Address      `json:"addresses"`
+	RunningOperations int            `json:"runningOperations"`
+}
+
+// Attachment is a service attachment.
+type Attachment struct {
+	Path                 string   `json:"path"`
+	Name                 string   `json:"name"`
+	ID                   uint64   `json:"id,string"`
+	Description          string   `json:"description"`
+	Target               string   `json:"target"`
+	ConnectionPreference string   `json:"connectionPreference"`
+	NATSubnets           []string `json:"natSubnets"`
+	// Accept holds limits by project id, by network path, or by an endpoint's path with its id.
+	Accept               map[string]int64 `json:"accept"`
+	Reject               []string         `json:"reject"`
+	DomainNames          []string         `json:"domainNames"`
+	ProxyProtocol        bool             `json:"proxyProtocol"`
+	ReconcileConnections bool             `json:"reconcileConnections"`
+	// PropagatedConnectionLimit is 250 when unset.
+	PropagatedConnectionLimit int64 `json:"propagatedConnectionLimit"`
+	// NATIPsPerEndpoint is 1 when unset.
+	NATIPsPerEndpoint int64 `json:"natIpsPerEndpoint"`
+	// Connections holds statuses by endpoint path.
+	Connections map[string]string `json:"connections"`
+}
+
+// Endpoint is a consumer's forwarding rule.
+type Endpoint struct {
+	Path              string            `json:"path"`
+	Name              string            `json:"name"`
+	ID                uint64            `json:"id,string"`
+	Description       string            `json:"description"`
+	IP                string            `json:"ip"`
+	Network           string            `json:"network"`
+	Target            string            `json:"target"`
+	Status            string            `json:"status"`
+	GlobalAccess      bool              `json:"globalAccess"`
+	NoAutomateDNSZone bool              `json:"noAutomateDnsZone"`
+	Labels            map[string]string `json:"labels"`
+}
+
+// Address is a reserved internal IP.
+type Address struct {
+	Path        string `json:"path"`
+	Name        string `json:"name"`
+	ID          uint64 `json:"id,string"`
+	Description string `json:"description"`
+	IP          string `json:"ip"`
+	Subnet      string `json:"subnet"`
+	Status      string `json:"status"`
+}

@@ -1,0 +1,144 @@
+package gce
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+)
+
+const (
+	ordinaryPurpose = "PRIVATE"
+	natPurpose      = "PRIVATE_SERVICE_CONNECT"
+)
+
+var subnetPurposes = []string{ordinaryPurpose, natPurpose, "REGIONAL_MANAGED_PROXY", "GLOBAL_MANAGED_PROXY", "PRIVATE_NAT", "PEER_MIGRATION"}
+
+type subnet struct {
+	resource
+	network     ref
+	cidr        netip.Prefix
+	purpose     string
+	logConfig   *logConfigWire
+	fingerprint string
+}
+
+type subnetWire struct {
+	resourceWire
+	Description                  string         `json:"description,omitempty"`
+	Network                      string         `json:"network"`
+	IPCIDRRange                  string         `json:"ipCidrRange"`
+	GatewayAddress               string         `json:"gatewayAddress"`
+	Purpose                      string         `json:"purpose"`
+	StackType                    string         `json:"stackType,omitempty"`
+	LogConfig                    *logConfigWire `json:"logConfig,omitempty"`
+	EnableFlowLogs               *bool          `json:"enableFlowLogs,omitempty"`
+	AllowSubnetCIDRRoutesOverlap bool           `json:"allowSubnetCidrRoutesOverlap"`
+	PrivateIPGoogleAccess        bool           `json:"privateIpGoogleAccess"`
+	PrivateIPv6GoogleAccess      string         `json:"privateIpv6GoogleAccess"`
+	Fingerprint                  string         `json:"fingerprint"`
+}
+
+// subnetRequest is the part of a subnet that an insert may set.
+type subnetRequest struct {
+	resourceWire
+	Description string         `json:"description"`
+	Network     string         `json:"network"`
+	IPCIDRRange string         `json:"ipCidrRange"`
+	Purpose     string         `json:"purpose"`
+	LogConfig   *logConfigWire `json:"logConfig"`
+}
+
+type logConfigWire struct {
+	Enable bool `json:"enable"`
+}
+
+func (n *subnet) wire() subnetWire {
+	w := subnetWire{
+		resourceWire:            n.header("compute#subnetwork"),
+		Description:             n.description,
+		Network:                 n.network.url(),
+		IPCIDRRange:             n.cidr.String(),
+		GatewayAddress:          n.cidr.Addr().Next().String(),
+		Purpose:                 n.purpose,
+		LogConfig:               n.logConfig,
+		PrivateIPv6GoogleAccess: "DISABLE_GOOGLE_ACCESS",
+		Fingerprint:             n.fingerprint,
+	}
+	if n.logConfig != nil {
+		w.EnableFlowLogs = &n.logConfig.Enable
+	}
+	if n.purpose == ordinaryPurpose {
+		w.StackType = "IPV4_ONLY"
+	}
+	return w
+}
+
+func getSubnet(c *call) (any, *refusal) {
+	n, refused := c.subnets.find(c.target)
+	if refused != nil {
+		return nil, refused
+	}
+	return n.wire(), nil
+}
+
+func listSubnets(c *call) (any, *refusal) {
+	return list(c, "compute#subnetworkList", c.subnets.asOf(c.listMoment()), (*subnet).wire)
+}
+
+func insertSubnet(c *call) (*effect, *refusal) {
+	body, refused := decodeBody[subnetRequest](c)
+	if refused != nil {
+		return nil, refused
+	}
+	network, refused := c.followNetwork("resource.network", body.Network)
+	if refused != nil {
+		return nil, refused
+	}
+	if refused := c.require(network, "compute.networks.updatePolicy"); refused != nil {
+		return nil, refused
+	}
+	return c.planSubnet(network, body)
+}
+
+func (c *call) planSubnet(network ref, body subnetRequest) (*effect, *refusal) {
+	base, refused := newResource(c, &c.subnets, body.Description)
+	if refused != nil {
+		return nil, refused
+	}
+	if network.project != c.target.project {
+		return nil, invalidField("resource.network", network, "The network must be in the subnetwork's project.")
+	}
+	purpose := cmp.Or(body.Purpose, ordinaryPurpose)
+	if !slices.Contains(subnetPurposes, purpose) {
+		return nil, invalidField("resource.purpose", purpose, "Must be one of %v.", subnetPurposes)
+	}
+	cidr, err := netip.ParsePrefix(body.IPCIDRRange)
+	if err != nil || !cidr.Addr().Is4() || cidr != cidr.Masked() || cidr.Bits() < 4 || cidr.Bits() > 29 {
+		return nil, invalidField("resource.ipCidrRange", body.IPCIDRRange, "Must be an IPv4 range from /4 to /29.")
+	}
+	if other, found := c.subnets.first(func(n *subnet) bool { return n.cidr.Overlaps(cidr) && n.network == network }); found {
+		return nil, invalidField("resource.ipCidrRange", cidr, "The range conflicts with the existing subnetwork '%s'.", other)
+	}
+	return &effect{base.id, func() {
+		c.networks[network] = true
+		c.subnets.set(c.now, base.ref, &subnet{base, network, cidr, purpose, body.LogConfig, c.newFingerprint()})
+	}}, nil
+}
+
+func deleteSubnet(c *call) (*effect, *refusal) {
+	n, refused := c.subnets.find(c.target)
+	if refused != nil {
+		return nil, refused
+	}
+	user, used := c.attachments.first(func(a *attachment) bool { return slices.Contains(a.natSubnets, n.ref) })
+	if !used {
+		user, used = c.rules.first(func(r *rule) bool { return r.subnet == n.ref })
+	}
+	if !used {
+		user, used = c.addresses.first(func(a *address) bool { return a.subnet == n.ref })
+	}
+	if used {
+		return nil, inUse(n.ref, user)
+	}
+	return &effect{n.id, func() { c.subnets.set(c.now, n.ref, nil) }}, nil
+}
