@@ -16,16 +16,20 @@ import (
 	"time"
 
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+	"github.com/microoperators/microoperators/e2e/sim/gce"
 )
 
 const (
 	readHeaderTimeout = 10 * time.Second
 	shutdownTimeout   = 2 * time.Second
+
+	announcement = "cloudsim: Cloud Map at http://%[1]s\ncloudsim: Compute Engine at http://%[1]s/compute/v1/\n"
 )
 
 type options struct {
 	listen   string
 	cloudMap cloudmap.Settings
+	gce      gce.Settings
 }
 
 func main() {
@@ -44,16 +48,13 @@ func main() {
 
 // parseFlags writes any error, and the usage, to stderr.
 func parseFlags(args []string, stderr io.Writer) (options, error) {
-	opts := options{cloudMap: cloudmap.DefaultSettings()}
-	defaults, err := json.MarshalIndent(opts.cloudMap, "", "  ")
-	if err != nil {
-		return options{}, report(stderr, err)
-	}
+	opts := options{cloudMap: cloudmap.DefaultSettings(), gce: gce.DefaultSettings()}
 	flags := flag.NewFlagSet("cloudsim", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:4566", "the `address` to serve on; port 0 picks a free one")
-	flags.Func("cloudmap-settings", "`JSON` to merge, as PATCH /_sim/cloudmap/settings does, over\n"+string(defaults),
-		func(patch string) error { return json.Unmarshal([]byte(patch), &opts.cloudMap) })
+	if err := errors.Join(settingsFlag(flags, "cloudmap", &opts.cloudMap), settingsFlag(flags, "gce", &opts.gce)); err != nil {
+		return options{}, report(stderr, err)
+	}
 	if err := flags.Parse(args); err != nil {
 		return options{}, err
 	}
@@ -61,6 +62,17 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 		return options{}, report(stderr, fmt.Errorf("unexpected argument %q; see --help", flags.Arg(0)))
 	}
 	return opts, nil
+}
+
+// settingsFlag adds the flag that merges JSON over a simulator's settings.
+func settingsFlag(flags *flag.FlagSet, simulator string, settings json.Unmarshaler) error {
+	defaults, err := json.MarshalIndent(settings, "", "  ")
+	if err != nil {
+		return err
+	}
+	usage := fmt.Sprintf("`JSON` to merge, as PATCH /_sim/%s/settings does, over\n%s", simulator, defaults)
+	flags.Func(simulator+"-settings", usage, func(patch string) error { return json.Unmarshal([]byte(patch), settings) })
+	return nil
 }
 
 func report(stderr io.Writer, problem error) error {
@@ -76,13 +88,17 @@ func serve(ctx context.Context, opts options, stdout io.Writer) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) })
 	mux.Handle("/", cloudmap.New(opts.cloudMap))
+	compute := gce.New(opts.gce)
+	for _, pattern := range gce.Patterns() {
+		mux.Handle(pattern, compute)
+	}
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTimeout}
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", opts.listen)
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(stdout, "cloudsim: Cloud Map at http://%s\n", listener.Addr()); err != nil {
+	if _, err := fmt.Fprintf(stdout, announcement, listener.Addr()); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	failed := make(chan error, 1)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestServesUntilStopped(t *testing.T) {
-	opts, err := parseFlags([]string{"--listen=127.0.0.1:0", `--cloudmap-settings={"staleReads": "2s"}`}, t.Output())
+	opts, err := parseFlags([]string{"--listen=127.0.0.1:0", `--cloudmap-settings={"staleReads": "2s"}`, `--gce-settings={"pageSize": 7}`}, t.Output())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,6 +33,9 @@ func TestServesUntilStopped(t *testing.T) {
 	get(t, url+"/healthz")
 	if settings := get(t, url+"/_sim/cloudmap/settings"); !strings.Contains(settings, `"operationDuration":"300ms","staleReads":"2s"`) {
 		t.Errorf("settings are %s, want the flag merged over the defaults", settings)
+	}
+	if settings := get(t, url+"/_sim/gce/settings"); !strings.Contains(settings, `"operationDuration":"2s","pageSize":7`) {
+		t.Errorf("Compute Engine's settings are %s, want the flag merged over the defaults", settings)
 	}
 
 	stop()
@@ -62,6 +65,7 @@ func TestFlagsExplainThemselves(t *testing.T) {
 	for arg, mention := range map[string]string{
 		"--help":                             `"maxNamespaces": 50`,
 		`--cloudmap-settings={"dwon": true}`: `unknown field "dwon"`,
+		`--gce-settings={"pageSize": 0}`:     "pageSize is 0",
 		"stray":                              `unexpected argument "stray"`,
 	} {
 		var stderr strings.Builder
