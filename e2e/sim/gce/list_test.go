@@ -59,7 +59,7 @@ func TestFilters(t *testing.T) {
 		} {
 			c.Expect(pagesOf(c, c.ForwardingRules.List("producer", region).Filter(filter))).To(Equal("[["+want+"]]"), filter)
 		}
-		for _, filter := range []string{`(name eq lb) (id > 1)`, `nmae = lb`, `name eq [`, `name = lb AND id > 1`, `(name = lb`, `OR (name = lb)`, `name =`} {
+		for _, filter := range []string{`(name eq lb) (id > 1)`, `owner = lb`, `name eq [`, `name = lb AND id > 1`, `(name = lb`, `OR (name = lb)`, `name =`} {
 			c.Expect(errorOf(c.ForwardingRules.List("producer", region).Filter(filter).Do())).To(beInvalid("filter"), filter)
 		}
 	})
