@@ -21,6 +21,7 @@ type commandLine struct {
 	kubeconfig     string
 	context        string
 	namespace      string
+	watchFilter    string
 	leaderElect    bool
 	leaseNamespace string
 	probeAddress   string
@@ -42,6 +43,7 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	flags.StringVar(&line.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz; 0 turns them off.")
 	flags.StringVar(&line.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics; 0 turns it off.")
 	line.logs.BindFlags(flags)
+	o.Shards.bind(flags, &line.watchFilter)
 	if o.Flags != nil {
 		o.Flags(flags)
 	}

@@ -37,18 +37,23 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	if err := o.checkKinds(config, scheme); err != nil {
 		return err
 	}
+	direct, err := client.New(config, client.Options{Scheme: scheme, FieldOwner: o.Name})
+	if err != nil {
+		return err
+	}
 	if line.command != nil {
-		c, err := client.New(config, client.Options{Scheme: scheme, FieldOwner: o.Name})
-		if err != nil {
+		return line.command.Run(ctx, direct, line.arguments, stdout)
+	}
+	if o.Prepare != nil {
+		if err := o.Prepare(ctx, direct); err != nil {
 			return err
 		}
-		return line.command.Run(ctx, c, line.arguments, stdout)
 	}
 
 	options := manager.Options{
 		Scheme:                  scheme,
 		Client:                  client.Options{FieldOwner: o.Name},
-		Cache:                   cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Cache:                   cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}},
 		Metrics:                 metricsserver.Options{BindAddress: line.metricsAddress},
 		HealthProbeBindAddress:  line.probeAddress,
 		LeaderElection:          line.leaderElect,
@@ -60,6 +65,7 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	if line.namespace != "" {
 		options.Cache.DefaultNamespaces = map[string]cache.Config{line.namespace: {}}
 	}
+	o.Shards.narrow(&options, line.watchFilter)
 	if o.Configure != nil {
 		o.Configure(&options)
 	}

@@ -19,7 +19,7 @@ import (
 
 // Operator describes one binary.
 type Operator struct {
-	// Name is the binary's name, and that of its lease.
+	// Name is the binary's name, and that of its lease unless it is a shard.
 	Name string
 	// Summary opens --help.
 	Summary string
@@ -29,6 +29,10 @@ type Operator struct {
 	Requires []client.Object
 	// Flags, if set, adds the operator's own flags. Commands have them too.
 	Flags func(*flag.FlagSet)
+	// Shards, if it has a label, adds --watch-filter.
+	Shards Shards
+	// Prepare, if set, runs before the manager is made, and so before it looks any kind up. Its client has no cache.
+	Prepare func(context.Context, client.Client) error
 	// Configure, if set, adjusts the manager's options.
 	Configure func(*manager.Options)
 	// Setup adds the controllers. Its error is the one line that the user sees, so it should name the remedy.

@@ -2,6 +2,7 @@ package operator_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -46,7 +47,8 @@ func TestCommandLine(t *testing.T) {
 	}
 	var greeting string
 	greeter := operator.Operator{
-		Name: "greeter", Summary: "Greets.", Requires: []client.Object{&corev1.Pod{}},
+		Name: "greeter", Summary: "Greets.", Requires: []client.Object{&corev1.Pod{}}, Shards: operator.Shards{Label: "example.com/shard"},
+		Prepare: func(context.Context, client.Client) error { return errors.New("not\nprepared") },
 		Flags: func(flags *flag.FlagSet) { flags.StringVar(&greeting, "greeting", "hello", "What to say.") },
 		Commands: []operator.Command{{Name: "greet", Arguments: []string{"NAME"}, Run: func(_ context.Context, _ client.Client, arguments []string, out io.Writer) error {
 			_, err := fmt.Fprintln(out, greeting, arguments[0])
@@ -63,6 +65,9 @@ func TestCommandLine(t *testing.T) {
 		{"--help", 0, "--zap-log-level"},
 		{"--version", 0, "greeter " + operator.Version()},
 		{"greet world --greeting hi " + serving("Pod"), 0, "hi world"},
+		{"--help", 0, "--watch-filter value\n      Work only on objects whose label example.com/shard"},
+		{"--watch-filter Team_A", 2, "lower-case letters, digits and dashes"},
+		{"--watch-filter team-a " + serving("Pod"), 1, "greeter: not prepared"},
 		{"--colour", 2, "flag provided but not defined: -colour"},
 		{"wave", 2, `unknown command "wave"`},
 		{"greet", 2, "usage: greeter greet NAME"},
