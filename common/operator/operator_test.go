@@ -49,7 +49,7 @@ func TestCommandLine(t *testing.T) {
 	greeter := operator.Operator{
 		Name: "greeter", Summary: "Greets.", Requires: []client.Object{&corev1.Pod{}}, Shards: operator.Shards{Label: "example.com/shard"},
 		Prepare: func(context.Context, client.Client) error { return errors.New("not\nprepared") },
-		Flags: func(flags *flag.FlagSet) { flags.StringVar(&greeting, "greeting", "hello", "What to say.") },
+		Flags:   func(flags *flag.FlagSet) { flags.StringVar(&greeting, "greeting", "hello", "What to say.") },
 		Commands: []operator.Command{{Name: "greet", Arguments: []string{"NAME"}, Run: func(_ context.Context, _ client.Client, arguments []string, out io.Writer) error {
 			_, err := fmt.Fprintln(out, greeting, arguments[0])
 			return err
