@@ -18,6 +18,8 @@ for name in "$@"; do
 			for crd in "$dir"/$pattern; do cat "$crd" >"$out/crds/${crd##*/}"; done
 		done
 	fi
+	# An operator that embeds one of its CRDs has a file of that name in a folder named generated.
+	find "operators/$name" -path '*/generated/*.yaml' | while read -r copy; do cat "$out/crds/${copy##*/}" >"$copy"; done
 	if $check && [ "$before" != "$(fingerprint "$name")" ]; then
 		echo "generate: the generated files of $name were out of date, and have been rewritten; commit them" >&2
 		exit 1

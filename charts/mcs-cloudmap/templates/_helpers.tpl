@@ -27,6 +27,15 @@ namespace: {{ quote .Release.Namespace }}
 labels: {{- include "chart.labels" . | nindent 2 }}
 {{- end }}
 
+{{/* The CRDs that come from the Go source, as a list. */}}
+{{- define "chart.generatedCRDs" -}}
+{{- $crds := list }}
+{{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
+{{- $crds = append $crds ($.Files.Get $path | fromYaml) }}
+{{- end }}
+{{- toYaml $crds }}
+{{- end }}
+
 {{/*
 A role and its binding: cluster-wide unless .namespace is set, and for the operator unless .subject is.
 Takes a dict of root, suffix, rules, namespace and subject.

@@ -21,3 +21,7 @@
 - {name: MCS_REGISTRY_REGION, value: {{ quote . }}}
 {{- end }}
 {{- end }}
+
+{{- define "operator.crds" }}{{ include "chart.generatedCRDs" . }}{{ end }}
+
+{{- define "operator.roles" }}{{ .Files.Get "generated/role.yaml" }}{{ end }}

@@ -35,6 +35,9 @@ spec:
             {{- with .Values.watchNamespace }}
             - --namespace={{ . }}
             {{- end }}
+            {{- with .Values.watchFilter }}
+            - --watch-filter={{ . }}
+            {{- end }}
             {{- include "operator.args" . | trim | nindent 12 }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}

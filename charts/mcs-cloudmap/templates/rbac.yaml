@@ -11,7 +11,7 @@ metadata:
 {{- end }}
 
 {{- /* The rules come from the Go source. Those marked for the namespace "watched" apply wherever the operator works. */}}
-{{- range $document := .Files.Get "generated/role.yaml" | splitList "---\n" | compact }}
+{{- range $document := include "operator.roles" . | splitList "---\n" | compact }}
 {{- $role := fromYaml $document }}
 {{- $namespace := $role.metadata.namespace | default "" }}
 {{- include "chart.grant" (dict "root" $ "rules" $role.rules
@@ -21,5 +21,5 @@ metadata:
 
 {{- include "chart.grant" (dict "root" . "suffix" "-lease" "namespace" .Release.Namespace "rules" (list
       (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "create"))
-      (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "update") "resourceNames" (list .Chart.Name))
+      (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "update") "resourceNames" (list (list .Chart.Name .Values.watchFilter | compact | join "-")))
       (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create" "patch")))) }}

@@ -1,0 +1,253 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    microoperators.io/operator: psc
+  name: privateendpoints.psc.microoperators.io
+spec:
+  group: psc.microoperators.io
+  names:
+    categories:
+    - psc
+    kind: PrivateEndpoint
+    listKind: PrivateEndpointList
+    plural: privateendpoints
+    singular: privateendpoint
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.connectionStatus
+      name: Connection
+      type: string
+    - jsonPath: .status.ipAddress
+      name: IP
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .spec.serviceAttachment
+      name: Attachment
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: PrivateEndpoint connects this cluster's network to a service
+          attachment.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: PrivateEndpointSpec says what to connect to, and from where.
+            properties:
+              deletionPolicy:
+                description: Retain leaves the address and the connection in the cloud
+                  when this object is deleted. The default is Delete.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              globalAccess:
+                description: Let clients in other regions use the endpoint. The producer's
+                  load balancer must allow global access too.
+                type: boolean
+              ipAddress:
+                description: The IPv4 address to reserve. By default any free one
+                  of the subnet.
+                maxLength: 15
+                type: string
+                x-kubernetes-validations:
+                - message: must be an IPv4 address
+                  rule: isIP(self) && ip(self).family() == 4
+              labels:
+                additionalProperties:
+                  type: string
+                description: Cloud labels of the endpoint's forwarding rule. Any others
+                  are removed, but for Google's own, which start with goog-.
+                maxProperties: 64
+                type: object
+              noAutomateDNSZone:
+                description: Make no Cloud DNS zone for the attachment's domain. A
+                  change replaces the connection, and keeps the IP address.
+                type: boolean
+              service:
+                description: Publish a Service of the same name, which leads to the
+                  endpoint.
+                properties:
+                  ports:
+                    description: The ports of a ClusterIP Service. With none it is
+                      headless, and its name resolves to the endpoint's address.
+                    items:
+                      description: EndpointPort is a port that the producer serves.
+                      properties:
+                        name:
+                          description: By default the protocol and the port, as in
+                            tcp-443.
+                          pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                          type: string
+                        port:
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol defines network protocols supported
+                            for things like container ports.
+                          enum:
+                          - TCP
+                          - UDP
+                          type: string
+                      required:
+                      - port
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - port
+                    - protocol
+                    x-kubernetes-list-type: map
+                type: object
+              serviceAttachment:
+                description: |-
+                  The attachment's path, projects/PROJECT/regions/REGION/serviceAttachments/NAME, or its URL. The endpoint is made in that region.
+                  A change replaces the connection, and keeps the IP address.
+                maxLength: 512
+                type: string
+                x-kubernetes-validations:
+                - message: must be projects/PROJECT/regions/REGION/serviceAttachments/NAME,
+                    or that attachment's URL
+                  rule: self.matches('^(https://[^/]+/compute/[a-z0-9_]+/)?projects/[a-z0-9]([-a-z0-9.:]*[a-z0-9])?/regions/[a-z]([-a-z0-9]*[a-z0-9])?/serviceAttachments/[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
+                - message: 'the region cannot change: make another PrivateEndpoint'
+                  rule: self.find('/regions/[^/]+/serviceAttachments/') == oldSelf.find('/regions/[^/]+/serviceAttachments/')
+              subnetwork:
+                description: |-
+                  The ordinary subnet that the address is taken from, as a name, path or URL. The default is psc's --subnetwork.
+                  A change replaces the connection and the IP address.
+                maxLength: 512
+                minLength: 1
+                type: string
+            required:
+            - serviceAttachment
+            type: object
+          status:
+            default:
+              observedGeneration: 0
+            description: PrivateEndpointStatus is what the cloud last said.
+            properties:
+              addressURL:
+                description: The reserved address.
+                type: string
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              connectionID:
+                description: The connection's id, which the producer sees too.
+                type: string
+              connectionStatus:
+                description: 'ConnectionStatus is the state of a connection, which
+                  is the same at both ends: ACCEPTED, PENDING, REJECTED, NEEDS_ATTENTION
+                  or CLOSED.'
+                type: string
+              forwardingRuleURL:
+                description: The endpoint's forwarding rule.
+                type: string
+              ipAddress:
+                description: The address that clients connect to.
+                type: string
+              observedGeneration:
+                description: The generation that this status speaks of.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'with spec.service, the name must suit a Service: at most 63 letters,
+            digits and dashes, starting with a letter'
+          rule: '!has(self.spec.service) || self.metadata.name.matches(''^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$'')'
+    served: true
+    storage: true
+    subresources:
+      status: {}

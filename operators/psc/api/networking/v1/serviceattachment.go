@@ -1,0 +1,213 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+)
+
+// ServiceAttachment publishes an internal load balancer through Private Service Connect.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=psc
+// +kubebuilder:subresource:status
+// +kubebuilder:storageversion
+// +kubebuilder:metadata:labels="microoperators.io/operator=psc"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Preference",type=string,JSONPath=".spec.connectionPreference"
+// +kubebuilder:printcolumn:name="Accepted",type=integer,JSONPath=".status.acceptedConsumers"
+// +kubebuilder:printcolumn:name="Pending",type=integer,JSONPath=".status.pendingConsumers"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=".status.serviceAttachmentURL",priority=1
+type ServiceAttachment struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ServiceAttachmentSpec `json:"spec"`
+	// +optional
+	// +kubebuilder:default={"observedGeneration":0}
+	Status ServiceAttachmentStatus `json:"status,omitzero"`
+}
+
+// ServiceAttachmentList is a list of ServiceAttachments.
+//
+// +kubebuilder:object:root=true
+type ServiceAttachmentList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ServiceAttachment `json:"items"`
+}
+
+// ConnectionPreference says which consumers are accepted.
+//
+// +kubebuilder:validation:Enum=ACCEPT_AUTOMATIC;ACCEPT_MANUAL
+type ConnectionPreference string
+
+// The connection preferences.
+const (
+	AcceptAutomatic ConnectionPreference = "ACCEPT_AUTOMATIC"
+	AcceptManual    ConnectionPreference = "ACCEPT_MANUAL"
+)
+
+// ServiceAttachmentSpec says what to publish, and to whom.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.resourceRef) != has(self.forwardingRule)",message="set exactly one of resourceRef and forwardingRule"
+// +kubebuilder:validation:XValidation:rule="self.connectionPreference == 'ACCEPT_MANUAL' || !has(self.consumerRejectList) || size(self.consumerRejectList) == 0",message="ACCEPT_AUTOMATIC admits everyone: remove consumerRejectList, or use ACCEPT_MANUAL"
+// +kubebuilder:validation:XValidation:rule="!((has(self.consumerAllowList) && self.consumerAllowList.exists(c, has(c.network)) || has(self.consumerRejectList) && self.consumerRejectList.exists(c, c.contains('/'))) && (has(self.consumerAllowList) && self.consumerAllowList.exists(c, has(c.project)) || has(self.consumerRejectList) && self.consumerRejectList.exists(c, !c.contains('/'))))",message="consumerAllowList and consumerRejectList must name only projects or only networks"
+type ServiceAttachmentSpec struct {
+	// ACCEPT_AUTOMATIC admits every consumer. ACCEPT_MANUAL admits those on consumerAllowList.
+	ConnectionPreference ConnectionPreference `json:"connectionPreference"`
+
+	// Subnets with the purpose PRIVATE_SERVICE_CONNECT, as names, paths or URLs. A name is one of the network's project.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
+	NATSubnets []string `json:"natSubnets"`
+
+	// The Service, in this namespace, whose internal load balancer is published.
+	// +kubebuilder:validation:XValidation:rule="self.kind.matches('^(?i)service$') && (!has(self.apiGroup) || self.apiGroup == '')",message="resourceRef must be a Service with no apiGroup; publish anything else with forwardingRule"
+	// +kubebuilder:validation:XValidation:rule="self.name != ''",message="resourceRef.name must not be empty"
+	// +optional
+	ResourceRef *corev1.TypedLocalObjectReference `json:"resourceRef,omitempty"`
+
+	// A forwarding rule to publish in place of a Service, such as a Gateway's, as a name, path or URL.
+	// It is honoured only in the namespaces that --forwarding-rule-namespaces lists.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	ForwardingRule string `json:"forwardingRule,omitempty"`
+
+	// Start each TCP connection with a PROXY protocol header, which the backends must expect.
+	// +optional
+	ProxyProtocol bool `json:"proxyProtocol,omitempty"`
+
+	// Apply the lists to consumers that are already accepted or rejected, too.
+	// Until it is first set, the attachment keeps the value that it has; after that, leaving it out means false.
+	// +optional
+	ReconcileConnections *bool `json:"reconcileConnections,omitempty"`
+
+	// The consumers that ACCEPT_MANUAL admits.
+	// +kubebuilder:validation:MaxItems=5000
+	// +listType=atomic
+	// +optional
+	ConsumerAllowList []ConsumerProject `json:"consumerAllowList,omitempty"`
+
+	// The consumers to reject, even if they are allowed: project ids or numbers, or the paths or URLs of networks.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=512
+	// +listType=atomic
+	// +optional
+	ConsumerRejectList []string `json:"consumerRejectList,omitempty"`
+
+	// At most one domain, with a trailing dot, under which consumers get DNS records.
+	// A change makes the attachment anew, and so waits until it has no consumers.
+	// +kubebuilder:validation:MaxItems=1
+	// +kubebuilder:validation:items:MaxLength=254
+	// +kubebuilder:validation:items:XValidation:rule="self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?[.])+$')",message="a domain name is in lower case and ends with a dot, as in p.example.com."
+	// +listType=atomic
+	// +optional
+	DomainNames []string `json:"domainNames,omitempty"`
+
+	// How many Network Connectivity Center spokes one consumer's connections may reach. 0 is none; the cloud's default is 250.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=4294967295
+	// +optional
+	PropagatedConnectionLimit *int64 `json:"propagatedConnectionLimit,omitempty"`
+
+	// Retain leaves the attachment in the cloud when this object is deleted. The default is Delete.
+	// +optional
+	DeletionPolicy pscv1.DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// ConsumerProject is a project or a network that may connect.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.project) != has(self.network)",message="set exactly one of project and network"
+type ConsumerProject struct {
+	// A project's id or number.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Project string `json:"project,omitempty"`
+
+	// A network's path, projects/PROJECT/global/networks/NAME, or its URL.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Network string `json:"network,omitempty"`
+
+	// How many endpoints it may connect.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=4294967295
+	// +optional
+	ConnectionLimit *int64 `json:"connectionLimit,omitempty"`
+
+	// With ConnectionLimit, a limit that is left out is sent as 0. Other names have no effect.
+	// +listType=atomic
+	// +optional
+	ForceSendFields []string `json:"forceSendFields,omitempty"`
+
+	// With ConnectionLimit, a limit that is 0 or left out is sent as null. Other names have no effect.
+	// +listType=atomic
+	// +optional
+	NullFields []string `json:"nullFields,omitempty"`
+}
+
+// ServiceAttachmentStatus is what the cloud last said.
+type ServiceAttachmentStatus struct {
+	// The URL that consumers connect to.
+	// +optional
+	ServiceAttachmentURL string `json:"serviceAttachmentURL,omitempty"`
+
+	// The forwarding rule that is published.
+	// +optional
+	ForwardingRuleURL string `json:"forwardingRuleURL,omitempty"`
+
+	// The consumers' endpoints.
+	// +listType=atomic
+	// +optional
+	ConsumerForwardingRules []ConsumerForwardingRule `json:"consumerForwardingRules,omitempty"`
+
+	// When one of the three fields above last changed.
+	// +nullable
+	// +optional
+	LastModifiedTimestamp metav1.Time `json:"lastModifiedTimestamp,omitzero"`
+
+	// How many endpoints are ACCEPTED.
+	// +optional
+	AcceptedConsumers int32 `json:"acceptedConsumers"`
+
+	// How many endpoints are PENDING.
+	// +optional
+	PendingConsumers int32 `json:"pendingConsumers"`
+
+	// The hash of this cluster, once the attachment has been seen to be this cluster's. It tells a take-over from a restore.
+	// +optional
+	ClusterHash string `json:"clusterHash,omitempty"`
+
+	// Set where the cloud gives projects by number and the spec by id, or the reverse: a digest of two lists known to be the same.
+	// +optional
+	ConsumerListsDigest string `json:"consumerListsDigest,omitempty"`
+
+	// The generation that this status speaks of.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// ConsumerForwardingRule is one consumer's endpoint.
+type ConsumerForwardingRule struct {
+	// The endpoint's URL.
+	// +optional
+	ForwardingRuleURL string `json:"forwardingRuleURL,omitempty"`
+
+	// +optional
+	Status pscv1.ConnectionStatus `json:"status,omitempty"`
+}

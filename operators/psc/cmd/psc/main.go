@@ -1,0 +1,53 @@
+// Command psc publishes and consumes Services through Google Cloud's Private Service Connect.
+package main
+
+import (
+	"context"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/microoperators/microoperators/common/operator"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/controller"
+	"github.com/microoperators/microoperators/operators/psc/internal/crd"
+	"github.com/microoperators/microoperators/operators/psc/internal/gce"
+	"github.com/microoperators/microoperators/operators/psc/internal/site"
+)
+
+func main() {
+	s := newSettings()
+	operator.Operator{
+		Name:    "psc",
+		Summary: "psc publishes Services (ServiceAttachment) and consumes them (PrivateEndpoint) through Google Cloud's Private Service Connect.",
+		Schemes: runtime.SchemeBuilder{pscv1.AddToScheme, apiextensionsv1.AddToScheme, site.AddToScheme, func(scheme *runtime.Scheme) error {
+			return networkingv1.AddToSchemeAs(scheme, s.group)
+		}},
+		Requires: []client.Object{&pscv1.PrivateEndpoint{}},
+		Shards:   operator.Shards{Label: controller.WatchFilterLabel, Kinds: []client.Object{&networkingv1.ServiceAttachment{}, &pscv1.PrivateEndpoint{}}},
+		Flags:    s.bind,
+		Prepare:  func(ctx context.Context, c client.Client) error { return crd.Ensure(ctx, c, s.group, s.installCRD) },
+		Configure: func(options *manager.Options) {
+			controller.NarrowCache(options)
+			crd.NarrowCache(options, s.group)
+		},
+		Setup: func(ctx context.Context, mgr manager.Manager, _ operator.Environment) error {
+			options, err := s.options(ctx, mgr.GetAPIReader())
+			if err != nil {
+				return err
+			}
+			cloud, err := gce.Connect(ctx, options.Site.Project, options.Site.APIEndpoint, s.limits)
+			if err != nil {
+				return err
+			}
+			mgr.GetLogger().Info("Using Google Cloud", "project", options.Site.Project, "region", options.Site.Region, "networkProject", options.Site.NetworkProject, "apiGroup", s.group)
+			if err := crd.Guard(ctx, mgr, s.group); err != nil {
+				return err
+			}
+			return controller.Setup(ctx, mgr, cloud, options)
+		},
+	}.Main()
+}

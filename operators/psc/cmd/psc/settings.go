@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/controller"
+	"github.com/microoperators/microoperators/operators/psc/internal/gce"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+	"github.com/microoperators/microoperators/operators/psc/internal/site"
+)
+
+const zonal, regional = "ZONAL", "REGIONAL"
+
+type settings struct {
+	group                    string
+	installCRD               bool
+	site                     site.Settings
+	configPath               string
+	clusterName, clusterType string
+	period                   time.Duration
+	ruleNamespaces           []string
+	limits                   gce.Limits
+}
+
+func newSettings() *settings {
+	return &settings{group: networkingv1.GroupVersion.Group, limits: gce.Limits{}}
+}
+
+func (s *settings) bind(flags *flag.FlagSet) {
+	flags.Func("api-group", "The `group` of ServiceAttachment: networking.gke.io (the default), or psc.microoperators.io where that CRD is GKE's.",
+		oneOf(&s.group, networkingv1.GroupVersion.Group, pscv1.GroupVersion.Group))
+	flags.BoolVar(&s.installCRD, "install-crd", false, "Create the CRD serviceattachments.networking.gke.io, or upgrade it if it is psc's.")
+	flags.StringVar(&s.site.Project, "project", "", "The cluster's Google Cloud project. By default gce.conf's, or OpenShift's.")
+	flags.StringVar(&s.site.Region, "region", "", "The cluster's region. By default that of its zone, or OpenShift's.")
+	flags.StringVar(&s.site.Zone, "zone", "", "The cluster's zone, if it is zonal. By default gce.conf's.")
+	flags.StringVar(&s.site.NetworkProject, "network-project", "", "The Shared VPC host project. By default the network's, or the cluster's.")
+	flags.StringVar(&s.site.Network, "network", "", "The cluster's network, as a name or a path. Load balancers in any other are not a Service's.")
+	flags.StringVar(&s.site.Subnetwork, "subnetwork", "", "The subnet of PrivateEndpoints that name none.")
+	flags.StringVar(&s.site.APIEndpoint, "api-endpoint", "", "The URL of the Compute API. By default gce.conf's, or Google's.")
+	flags.StringVar(&s.configPath, "config-file-path", "", "Path of a gce.conf, for what the flags leave out.")
+	flags.StringVar(&s.clusterName, "gke-cluster-name", "", "The cluster's name, on GKE or not, unique in the project and location. A cluster that is rebuilt under it adopts its attachments.")
+	flags.Func("gke-cluster-type", "The cluster's `type`: ZONAL or REGIONAL. By default ZONAL if a zone is known.", oneOf(&s.clusterType, zonal, regional))
+	flags.DurationVar(&s.period, "sync-period", time.Minute, "How often to list the cloud's resources, and to retry a write that was refused.")
+	flags.Func("forwarding-rule-namespaces", "The `namespaces`, separated by commas, that may publish any load balancer with spec.forwardingRule.", s.addRuleNamespaces)
+	flags.Func("gce-ratelimit", "A `limit` for one method, as in ga.ServiceAttachments.Get,qps,1.5,5. It may be repeated.", s.limits.Add)
+	flags.Func("watch-namespace", "The one `namespace` to work in; the same as --namespace.", func(namespace string) error { return flags.Set("namespace", namespace) })
+	for _, name := range []string{"enable-psc", "enable-psc-reconcile-connections"} {
+		flags.BoolFunc(name, "Always on; accepted for the sake of ingress-gce's command lines.", func(text string) error {
+			if on, _ := strconv.ParseBool(text); !on {
+				return errors.New("it cannot be turned off")
+			}
+			return nil
+		})
+	}
+}
+
+func oneOf(value *string, choices ...string) func(string) error {
+	return func(text string) error {
+		if !slices.Contains(choices, text) {
+			return fmt.Errorf("use %s", strings.Join(choices, " or "))
+		}
+		*value = text
+		return nil
+	}
+}
+
+func (s *settings) addRuleNamespaces(list string) error {
+	for _, namespace := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("%q is not a namespace's name", namespace)
+		}
+		s.ruleNamespaces = append(s.ruleNamespaces, namespace)
+	}
+	return nil
+}
+
+func (s *settings) options(ctx context.Context, cluster client.Reader) (controller.Options, error) {
+	if s.period < 50*time.Millisecond {
+		return controller.Options{}, errors.New("--sync-period must be at least 50ms")
+	}
+	here, err := site.Find(ctx, s.site, s.configPath, cluster)
+	if err != nil {
+		return controller.Options{}, err
+	}
+	path, err := s.clusterPath(here)
+	return controller.Options{Site: here, Cluster: owner.Cluster{Path: path, Group: s.group}, Period: s.period, RuleNamespaces: s.ruleNamespaces}, err
+}
+
+func (s *settings) clusterPath(here site.Site) (string, error) {
+	switch {
+	case s.clusterName == "":
+		return "", nil
+	case s.clusterType != regional && here.Zone != "":
+		return "/zones/" + here.Zone + "/clusters/" + s.clusterName, nil
+	case s.clusterType == zonal:
+		return "", errors.New("a ZONAL cluster needs its zone: set the chart's value zone (--zone), or local-zone in gce.conf")
+	default:
+		return "/regions/" + here.Region + "/clusters/" + s.clusterName, nil
+	}
+}

@@ -1,0 +1,14 @@
+title: psc publisher
+description: What psc needs for ServiceAttachments.
+stage: GA
+includedPermissions:
+  - compute.forwardingRules.list
+  - compute.forwardingRules.use
+  - compute.regionOperations.get
+  - compute.regionOperations.list
+  - compute.serviceAttachments.create
+  - compute.serviceAttachments.delete
+  - compute.serviceAttachments.get
+  - compute.serviceAttachments.list
+  - compute.serviceAttachments.update
+  - compute.subnetworks.use

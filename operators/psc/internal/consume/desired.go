@@ -1,0 +1,99 @@
+package consume
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+	"github.com/microoperators/microoperators/operators/psc/internal/site"
+)
+
+// The reasons why a spec cannot be met.
+const (
+	ReasonInvalidSpec      = "InvalidSpec"
+	ReasonSubnetUnsuitable = "SubnetUnsuitable"
+)
+
+// Desired is a PrivateEndpoint's spec, resolved.
+type Desired struct {
+	Target model.Ref
+	// Subnet is zero if the spec names none, and there is no default in the target's region.
+	Subnet model.Ref
+	// IP is zero for any.
+	IP                netip.Addr
+	GlobalAccess      bool
+	NoAutomateDNSZone bool
+	Labels            map[string]string
+
+	subnetGiven bool
+}
+
+// Target returns the attachment that a spec names.
+func Target(spec pscv1.PrivateEndpointSpec) (model.Ref, error) {
+	target, err := model.ParseRef(spec.ServiceAttachment, model.Ref{Collection: model.Attachments})
+	if err != nil {
+		return model.Ref{}, reconcile.NeedsUser(ReasonInvalidSpec, "serviceAttachment: %w", err)
+	}
+	return target, nil
+}
+
+// Desire reads a spec.
+func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err error) {
+	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != ""}
+	if d.Target, err = Target(spec); err != nil {
+		return Desired{}, err
+	}
+	if spec.IPAddress != "" {
+		if d.IP, err = netip.ParseAddr(spec.IPAddress); err != nil {
+			return Desired{}, reconcile.NeedsUser(ReasonInvalidSpec, "ipAddress: %w", err)
+		}
+	}
+	if !d.subnetGiven {
+		if here.Subnetwork.Region == d.Target.Region {
+			d.Subnet = here.Subnetwork
+		}
+		return d, nil
+	}
+	if d.Subnet, err = model.ParseRef(spec.Subnetwork, here.Subnets(d.Target.Region)); err != nil {
+		return Desired{}, reconcile.NeedsUser(ReasonInvalidSpec, "subnetwork: %w", err)
+	}
+	if d.Subnet.Region != d.Target.Region {
+		return Desired{}, reconcile.NeedsUser(ReasonInvalidSpec, "subnetwork: %s is not in the attachment's region, %s", d.Subnet, d.Target.Region)
+	}
+	return d, nil
+}
+
+// Address returns the address to reserve.
+func (d Desired) Address(name string, mark owner.Mark) model.Address {
+	mark.Subnetwork = d.subnetGiven
+	return model.Address{Name: name, Description: mark.String(), Subnet: d.Subnet, IP: d.IP}
+}
+
+// NeedSubnet returns an error if there is no subnet to reserve an address in.
+func (d Desired) NeedSubnet() error {
+	if d.Subnet == (model.Ref{}) {
+		return reconcile.NeedsUser(ReasonInvalidSpec, "set spec.subnetwork: psc has no default subnet in %s (--subnetwork)", d.Target.Region)
+	}
+	return nil
+}
+
+// Endpoint returns the rule to make on an address in that network.
+func (d Desired) Endpoint(network model.Ref, mark owner.Mark) model.EndpointSettings {
+	mark.ServiceAttachment = d.Target.String()
+	return model.EndpointSettings{Description: mark.String(), Target: d.Target, Network: network, GlobalAccess: d.GlobalAccess, NoAutomateDNSZone: d.NoAutomateDNSZone}
+}
+
+// CheckSubnet catches what it can before a working endpoint is given up for a new address in d.Subnet.
+func (d Desired) CheckSubnet(subnet model.Subnet) error {
+	// PRIVATE_RFC_1918 is an older name of PRIVATE.
+	if subnet.Purpose != "" && strings.TrimSuffix(subnet.Purpose, "_RFC_1918") != "PRIVATE" {
+		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "subnet %s has the purpose %s; an endpoint needs an ordinary subnet", d.Subnet.Name, subnet.Purpose)
+	}
+	if d.IP.IsValid() && !subnet.Range.Contains(d.IP) {
+		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "ipAddress %s is outside subnet %s, which has %s", d.IP, d.Subnet.Name, subnet.Range)
+	}
+	return nil
+}

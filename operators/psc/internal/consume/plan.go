@@ -1,0 +1,73 @@
+// Package consume decides what a PrivateEndpoint asks of the cloud and of the cluster. It does no I/O.
+package consume
+
+import (
+	"maps"
+	"strings"
+
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+)
+
+// Step is one write.
+type Step int
+
+// The steps. A move gives up the address, so it is taken only after CheckSubnet has passed.
+const (
+	ReserveAddress Step = iota
+	Connect
+	// Disconnect deletes the rule, and keeps the address.
+	Disconnect
+	DisconnectToMove
+	ReleaseAddressToMove
+	SetGlobalAccess
+	SetLabels
+)
+
+// Next returns the writes that could be made now, any one of which is progress. address and rule are nil if they do not exist.
+func (d Desired) Next(address *model.Address, rule *model.Endpoint) []Step {
+	switch {
+	case address == nil:
+		return []Step{ReserveAddress}
+	case d.mustMove(*address) && rule != nil:
+		return []Step{DisconnectToMove}
+	case d.mustMove(*address):
+		return []Step{ReleaseAddressToMove}
+	case rule == nil:
+		return []Step{Connect}
+	// CLOSED is final, even if the attachment is made again.
+	case rule.Status == pscv1.Closed, !d.isTargetOf(*rule), rule.NoAutomateDNSZone != d.NoAutomateDNSZone, rule.IP != address.IP:
+		return []Step{Disconnect}
+	}
+	var steps []Step
+	if rule.GlobalAccess != d.GlobalAccess {
+		steps = append(steps, SetGlobalAccess)
+	}
+	if !maps.Equal(rule.Labels, d.LabelsFor(*rule)) {
+		steps = append(steps, SetLabels)
+	}
+	return steps
+}
+
+// mustMove is false when only the default subnet has changed: an administrator's flag must not renumber every endpoint.
+func (d Desired) mustMove(address model.Address) bool {
+	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork
+	return d.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
+}
+
+func (d Desired) isTargetOf(rule model.Endpoint) bool {
+	return rule.Target == d.Target || rule.Target.Matches(d.Target) && owner.ParseMark(rule.Description).ServiceAttachment == d.Target.String()
+}
+
+// LabelsFor returns the desired labels, and those that Google put on the rule.
+func (d Desired) LabelsFor(rule model.Endpoint) map[string]string {
+	labels := map[string]string{}
+	for key, value := range rule.Labels {
+		if strings.HasPrefix(key, "goog-") {
+			labels[key] = value
+		}
+	}
+	maps.Copy(labels, d.Labels)
+	return labels
+}

@@ -1,0 +1,141 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/publish"
+)
+
+// The chart puts the group in use in place of networking.gke.io.
+// +kubebuilder:rbac:namespace=watched,groups=networking.gke.io,resources=serviceattachments,verbs=get;list;watch;patch
+// +kubebuilder:rbac:namespace=watched,groups=networking.gke.io,resources=serviceattachments/status,verbs=update
+// +kubebuilder:rbac:namespace=watched,groups="",resources=services,verbs=list;watch
+
+const (
+	// ServiceAttachmentFinalizerKey holds an object of networking.gke.io until its attachment has gone.
+	ServiceAttachmentFinalizerKey = "networking.gke.io/service-attachment-finalizer"
+	// ownGroupFinalizer does that in psc's own group.
+	ownGroupFinalizer = "psc.microoperators.io/service-attachment"
+)
+
+var byService = mapper.Index[networkingv1.ServiceAttachment, *networkingv1.ServiceAttachment]{
+	Name: "service", NewList: func() client.ObjectList { return &networkingv1.ServiceAttachmentList{} },
+	Values: func(a *networkingv1.ServiceAttachment) []string {
+		if a.Spec.ResourceRef == nil {
+			return nil
+		}
+		return []string{SvcAttachmentKeyFunc(a.Namespace, a.Spec.ResourceRef.Name)}
+	},
+}
+
+// SvcAttachmentKeyFunc returns the key under which an attachment's index knows an object.
+func SvcAttachmentKeyFunc(namespace, name string) string { return namespace + "/" + name }
+
+// Controller reconciles ServiceAttachments.
+type Controller struct {
+	base
+	home      *region
+	poller    *poller
+	finalizer string
+	// absence and lookup are the questions "is there an attachment to adopt?" and "which rule is this?".
+	absence, lookup questions
+}
+
+func setupAttachments(ctx context.Context, mgr manager.Manager, shared base) error {
+	c := &Controller{base: shared, home: shared.regions.named(shared.Site.Region), finalizer: ownGroupFinalizer}
+	c.poller = &poller{period: c.Period, sweep: c.sweep}
+	if c.Cluster.Group == networkingv1.GroupVersion.Group {
+		c.finalizer = ServiceAttachmentFinalizerKey
+	}
+	if err := byService.Register(ctx, mgr.GetFieldIndexer()); err != nil {
+		return err
+	}
+	return builder.ControllerManagedBy(mgr).Named("serviceattachment").WithOptions(c.controllerOptions()).
+		WatchesRawSource(c.poller).
+		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*networkingv1.ServiceAttachment](), intentChanged[*networkingv1.ServiceAttachment]())).
+		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.ByIndex(c.client, byService, func(s *corev1.Service) string { return SvcAttachmentKeyFunc(s.Namespace, s.Name) }))).
+		Complete(c)
+}
+
+func (c *Controller) sweep(ctx context.Context) (keys []client.ObjectKey, err error) {
+	var list networkingv1.ServiceAttachmentList
+	if err := c.client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil || len(list.Items) == 0 {
+		return nil, err
+	}
+	for i := range list.Items {
+		keys = append(keys, client.ObjectKeyFromObject(&list.Items[i]))
+	}
+	return keys, c.home.attachments.Refresh(ctx, time.Now())
+}
+
+// attachmentPass is one pass over one object, and what it has found out.
+type attachmentPass struct {
+	*Controller
+	object *networkingv1.ServiceAttachment
+	key    client.ObjectKey
+	seeker publish.Seeker
+	wake   func()
+
+	// observed is true once held is known. held is nil if the object has no attachment.
+	observed bool
+	held     *model.Attachment
+	// makingAgain is true if the attachment in the status has gone, and will be made under the same name.
+	makingAgain bool
+	// sameLists holds the spec's consumer lists, if the cloud has them.
+	sameLists   []model.Access
+	listsDigest string
+	target      target
+}
+
+// Reconcile takes one step towards an object's attachment, and reports.
+func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	object := &networkingv1.ServiceAttachment{}
+	if err := c.client.Get(ctx, request.NamespacedName, object); err != nil {
+		c.absence.forget(request.NamespacedName)
+		c.lookup.forget(request.NamespacedName)
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if reconcile.Paused(object) {
+		return result(ctx, status.Write(ctx, c.client, c.recorder, object, &object.Status.Conditions, (*status.Conditions).MarkPaused))
+	}
+	p := &attachmentPass{
+		Controller: c, object: object, key: request.NamespacedName, seeker: publish.NewSeeker(object, c.Cluster, c.Site),
+		wake: c.poller.waker(request.NamespacedName), listsDigest: object.Status.ConsumerListsDigest,
+	}
+	process, step := processSync, p.sync
+	if !object.DeletionTimestamp.IsZero() {
+		process, step = processGC, p.remove
+	}
+	began := time.Now()
+	err := step(ctx)
+	if isQuiet(ctx, err) {
+		return result(ctx, err)
+	}
+	observeProcess(process, began, err)
+	if process == processGC && err == nil {
+		return ctrl.Result{}, nil
+	}
+	return result(ctx, err, p.report(ctx, err))
+}
+
+func (p *attachmentPass) ref(name string) model.Ref { return p.home.cloud.Ref(model.Attachments, name) }
+
+// refs returns the attachments on which the object may have started an operation.
+func (p *attachmentPass) refs() (refs []model.Ref) {
+	for _, name := range p.seeker.Names() {
+		refs = append(refs, p.ref(name))
+	}
+	return refs
+}

@@ -1,0 +1,75 @@
+package controller
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/operations"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+	"github.com/microoperators/microoperators/operators/psc/internal/publish"
+)
+
+// remove returns nil once the object has been let go.
+func (p *attachmentPass) remove(ctx context.Context) error {
+	if !controllerutil.ContainsFinalizer(p.object, p.finalizer) {
+		return nil
+	}
+	if p.object.Spec.DeletionPolicy != pscv1.Retain {
+		if err := p.deleteOwn(ctx); err != nil {
+			return err
+		}
+	}
+	if err := reconcile.RemoveFinalizer(ctx, p.client, p.object, p.finalizer); err != nil {
+		return err
+	}
+	p.home.operations.Settle(p.refs()...)
+	p.announceLeftovers(ctx)
+	return nil
+}
+
+// deleteOwn returns nil once a fresh read finds nothing that is the object's under either of its names.
+func (p *attachmentPass) deleteOwn(ctx context.Context) error {
+	// An insert that is still running would leave its attachment behind.
+	if err := p.home.busy(ctx, p.wake, p.refs()...); err != nil {
+		return err
+	}
+	for _, name := range p.seeker.Names() {
+		attachment, err := p.home.attachments.Read(ctx, name)
+		switch {
+		case err != nil:
+			return err
+		case attachment == nil:
+		case p.seeker.Claim(*attachment) == owner.Held:
+			return p.delete(ctx, name, "deleting attachment "+name)
+		case p.seeker.Claim(*attachment) == owner.Unconfirmed:
+			return publish.ClusterNameNeeded(*attachment)
+		}
+	}
+	return nil
+}
+
+func (p *attachmentPass) delete(ctx context.Context, name, summary string) error {
+	if err := p.confirm(ctx, p.object); err != nil {
+		return err
+	}
+	return p.home.try(ctx, p.wake, operations.Change{
+		Target: p.ref(name), Reason: operations.ReasonDeleting, Summary: summary,
+		Start: func(ctx context.Context) (model.Operation, error) { return p.home.cloud.DeleteAttachment(ctx, name) },
+	})
+}
+
+// announceLeftovers is a courtesy, so it does without an answer.
+func (p *attachmentPass) announceLeftovers(ctx context.Context) {
+	if left, _ := p.home.attachments.Select(ctx, time.Time{}, p.seeker.Concerns); len(left) > 0 {
+		p.recorder.Eventf(p.object, nil, corev1.EventTypeNormal, reasonLeftInCloud, "Delete", "Retained, or not this object's to delete: %s", strings.Join(slices.Sorted(maps.Keys(left)), ", "))
+	}
+}

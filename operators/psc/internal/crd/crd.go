@@ -1,0 +1,114 @@
+// Package crd makes sure that the ServiceAttachment CRD is psc's, because GKE and ingress-gce install one of the same name.
+package crd
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"time"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+)
+
+// The chart grants the right to write it only where it passes --install-crd.
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=serviceattachments.networking.gke.io;serviceattachments.psc.microoperators.io,verbs=get;list;watch
+
+const ownerLabel, ownerValue = "microoperators.io/operator", "psc"
+
+//go:embed generated/networking.gke.io_serviceattachments.yaml
+var manifest []byte
+
+func name(group string) string { return "serviceattachments." + group }
+
+// Ensure returns nil if the group's CRD is psc's, and is served. With install, it first creates the default group's, or upgrades one that is psc's.
+// A chart cannot do that safely, because helm template cannot see what is there.
+func Ensure(ctx context.Context, c client.Client, group string, install bool) error {
+	install = install && group == networkingv1.GroupVersion.Group
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		switch err := c.Get(ctx, client.ObjectKey{Name: name(group)}, &crd); {
+		case apierrors.IsNotFound(err) && !install:
+			return missing(group)
+		case client.IgnoreNotFound(err) != nil:
+			return fmt.Errorf("reading the CRD %s: %w", name(group), err)
+		case err == nil && !isOurs(&crd):
+			return foreign(group)
+		case install:
+			return apply(ctx, c, crd.ResourceVersion)
+		default:
+			return nil
+		}
+	}); err != nil {
+		return err
+	}
+	return awaitServed(ctx, c, group)
+}
+
+// apply fails if the CRD is no longer at that version. Unlike a create, it can be authorised for one name.
+func apply(ctx context.Context, c client.Client, resourceVersion string) error {
+	var crd unstructured.Unstructured
+	if err := yaml.Unmarshal(manifest, &crd.Object); err != nil {
+		return err
+	}
+	crd.SetResourceVersion(resourceVersion)
+	var options []client.ApplyOption
+	// Without force, a CRD that another has made since the read is a conflict.
+	if resourceVersion != "" {
+		options = append(options, client.ForceOwnership)
+	}
+	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(&crd), options...); err != nil {
+		return fmt.Errorf("installing the CRD %s: %w", crd.GetName(), err)
+	}
+	return nil
+}
+
+func awaitServed(ctx context.Context, c client.Client, group string) error {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
+		if err := c.Get(ctx, client.ObjectKey{Name: name(group)}, &crd); err != nil || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+			return false, err
+		}
+		_, err := c.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: "ServiceAttachment"}, networkingv1.GroupVersion.Version)
+		if meta.IsNoMatchError(err) {
+			return false, nil
+		}
+		return true, err
+	}); err != nil {
+		return fmt.Errorf("waiting for the CRD %s to be served: %w", name(group), err)
+	}
+	// A CRD that has only been labelled still has its old schema, which would drop most of each status.
+	if has, _ := apihelpers.GetSubresourcesForVersion(&crd, networkingv1.GroupVersion.Version); has == nil || has.Status == nil {
+		return fmt.Errorf("the CRD %s has psc's label but not its schema: upgrade the psc chart with crds.takeOver=true, or pass --install-crd", name(group))
+	}
+	return nil
+}
+
+func isOurs(crd metav1.Object) bool { return crd.GetLabels()[ownerLabel] == ownerValue }
+
+func missing(group string) error {
+	if group == pscv1.GroupVersion.Group {
+		return fmt.Errorf("the cluster does not serve the CRD %s: install or upgrade the psc chart with crds.enabled=true and apiGroup=%s", name(group), group)
+	}
+	return fmt.Errorf("the cluster does not serve the CRD %s: install or upgrade the psc chart with crds.enabled=true and crds.takeOver=true, or pass --install-crd", name(group))
+}
+
+func foreign(group string) error {
+	if group == pscv1.GroupVersion.Group {
+		return fmt.Errorf("the CRD %s lacks the label %s=%s: upgrade the psc chart with crds.enabled=true", name(group), ownerLabel, ownerValue)
+	}
+	return fmt.Errorf("the CRD %s is another controller's, and is left alone: set the chart's value apiGroup=%s (--api-group) to run beside it; "+
+		"or, off GKE and with ingress-gce's PSC controller stopped, label the CRD %s=%s to take it over", name(group), pscv1.GroupVersion.Group, ownerLabel, ownerValue)
+}

@@ -1,0 +1,55 @@
+package gce
+
+import (
+	"context"
+	"net/netip"
+
+	compute "google.golang.org/api/compute/v1"
+
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// Addresses returns those whose names start with the prefix.
+func (r Region) Addresses(ctx context.Context, prefix string) (map[string]model.Address, error) {
+	return list(ctx, r.Client, "Addresses.List", r.api.Addresses.List(r.project, r.region).Filter(nameStartsWith(prefix)),
+		func(page *compute.AddressList, items map[string]model.Address) string {
+			for _, item := range page.Items {
+				items[item.Name] = toAddress(item)
+			}
+			return page.NextPageToken
+		})
+}
+
+// Address returns nil if there is none of that name.
+func (r Region) Address(ctx context.Context, name string) (*model.Address, error) {
+	return get(ctx, r.Client, "Addresses.Get", name, r.api.Addresses.Get(r.project, r.region, name), toAddress)
+}
+
+// CreateAddress starts to reserve one.
+func (r Region) CreateAddress(ctx context.Context, address model.Address) (model.Operation, error) {
+	body := &compute.Address{Name: address.Name, Description: address.Description, AddressType: "INTERNAL", Subnetwork: address.Subnet.URL()}
+	if address.IP.IsValid() {
+		body.Address = address.IP.String()
+	}
+	return start(ctx, r.Client, "Addresses.Insert", r.api.Addresses.Insert(r.project, r.region, body))
+}
+
+// DeleteAddress starts to release one.
+func (r Region) DeleteAddress(ctx context.Context, name string) (model.Operation, error) {
+	return start(ctx, r.Client, "Addresses.Delete", r.api.Addresses.Delete(r.project, r.region, name))
+}
+
+// Subnet reads one of any project. It is an error if there is none.
+func (c *Client) Subnet(ctx context.Context, subnet model.Ref) (model.Subnet, error) {
+	reply, err := call(ctx, c, "Subnetworks.Get", c.api.Subnetworks.Get(subnet.Project, subnet.Region, subnet.Name))
+	if err != nil {
+		return model.Subnet{}, err
+	}
+	// A subnet with only IPv6 has no such range.
+	addresses, _ := netip.ParsePrefix(reply.IpCidrRange)
+	return model.Subnet{Network: ref(reply.Network, model.Networks), Range: addresses, Purpose: reply.Purpose}, nil
+}
+
+func toAddress(a *compute.Address) model.Address {
+	return model.Address{Name: a.Name, URL: a.SelfLink, Description: a.Description, Subnet: ref(a.Subnetwork, model.Subnets), IP: toIP(a.Address)}
+}

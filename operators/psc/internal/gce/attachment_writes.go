@@ -1,0 +1,88 @@
+package gce
+
+import (
+	"context"
+
+	compute "google.golang.org/api/compute/v1"
+
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// CreateAttachment starts to make one.
+func (r Region) CreateAttachment(ctx context.Context, name string, settings model.AttachmentSettings) (model.Operation, error) {
+	fields := []model.AttachmentField{model.FieldDescription, model.FieldTarget, model.FieldNATSubnets, model.FieldConsumers, model.FieldReconcileConnections}
+	if settings.PropagatedConnectionLimit != nil {
+		fields = append(fields, model.FieldPropagationLimit)
+	}
+	body := attachmentBody(name, model.AttachmentPatch{Settings: settings, Fields: fields})
+	body.DomainNames = settings.DomainNames
+	return start(ctx, r.Client, "ServiceAttachments.Insert", r.api.ServiceAttachments.Insert(r.project, r.region, body))
+}
+
+// PatchAttachment starts to change one. The cloud refuses if it is no longer as it was read.
+func (r Region) PatchAttachment(ctx context.Context, current model.Attachment, patch model.AttachmentPatch) (model.Operation, error) {
+	body := attachmentBody(current.Name, patch)
+	body.Fingerprint = current.Fingerprint
+	return start(ctx, r.Client, "ServiceAttachments.Patch", r.api.ServiceAttachments.Patch(r.project, r.region, current.Name, body))
+}
+
+// attachmentBody forces out false, 0 and empty lists, which the SDK would drop and the cloud would then keep.
+func attachmentBody(name string, patch model.AttachmentPatch) *compute.ServiceAttachment {
+	s := patch.Settings
+	// The cloud is known to misjudge a patch that lacks either of these.
+	body := &compute.ServiceAttachment{Name: name, EnableProxyProtocol: s.ProxyProtocol, ForceSendFields: []string{"EnableProxyProtocol"}}
+	force := func(fields ...string) { body.ForceSendFields = append(body.ForceSendFields, fields...) }
+	for _, field := range patch.Fields {
+		switch field {
+		case model.FieldProxyProtocol:
+		case model.FieldDescription:
+			body.Description = s.Description
+		case model.FieldTarget:
+			body.TargetService = s.Target.URL()
+		case model.FieldNATSubnets:
+			for _, subnet := range s.NATSubnets {
+				body.NatSubnets = append(body.NatSubnets, subnet.URL())
+			}
+		case model.FieldConsumers:
+			setConsumers(body, s.Access)
+			force("ConsumerAcceptLists", "ConsumerRejectLists")
+		case model.FieldReconcileConnections:
+			body.ReconcileConnections = s.ReconcileConnections
+			force("ReconcileConnections")
+		case model.FieldPropagationLimit:
+			if s.PropagatedConnectionLimit == nil {
+				body.NullFields = append(body.NullFields, "PropagatedConnectionLimit")
+			} else {
+				body.PropagatedConnectionLimit = *s.PropagatedConnectionLimit
+				force("PropagatedConnectionLimit")
+			}
+		}
+	}
+	return body
+}
+
+func setConsumers(body *compute.ServiceAttachment, access model.Access) {
+	if body.ConnectionPreference = acceptManual; access.Automatic {
+		body.ConnectionPreference = acceptAutomatic
+	}
+	for _, allowance := range access.Allowed {
+		entry := &compute.ServiceAttachmentConsumerProjectLimit{ProjectIdOrNum: allowance.Consumer, ConnectionLimit: allowance.Limit}
+		if network := ref(allowance.Consumer, model.Networks); network.Name != "" {
+			entry.ProjectIdOrNum, entry.NetworkUrl = "", network.URL()
+		}
+		switch {
+		case allowance.Limit != 0:
+		case allowance.Zero == model.ZeroSent:
+			entry.ForceSendFields = []string{"ConnectionLimit"}
+		case allowance.Zero == model.ZeroNull:
+			entry.NullFields = []string{"ConnectionLimit"}
+		}
+		body.ConsumerAcceptLists = append(body.ConsumerAcceptLists, entry)
+	}
+	for _, consumer := range access.Rejected {
+		if network := ref(consumer, model.Networks); network.Name != "" {
+			consumer = network.URL()
+		}
+		body.ConsumerRejectLists = append(body.ConsumerRejectLists, consumer)
+	}
+}

@@ -1,0 +1,77 @@
+// Package gce is the only importer of Google's SDK. It speaks the types of package model, and returns errors that have a class.
+package gce
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/google"
+	compute "google.golang.org/api/compute/v1"
+	"google.golang.org/api/option"
+
+	"github.com/microoperators/microoperators/common/operator"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	// The cloud holds a request to wait for up to two minutes.
+	waitTimeout = 2*time.Minute + requestTimeout
+)
+
+// Client reaches one project.
+type Client struct {
+	api     *compute.Service
+	project string
+	limits  Limits
+}
+
+// Connect uses Application Default Credentials, and fetches a token at once so that a fault in them shows at the start. The endpoint may be empty.
+func Connect(ctx context.Context, project, endpoint string, limits Limits) (*Client, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 32
+	// Without pings, a connection that died in silence would swallow every request for many minutes.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: requestTimeout}
+	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport, Timeout: requestTimeout})
+
+	credentials, err := google.FindDefaultCredentials(ctx, compute.CloudPlatformScope)
+	if err == nil {
+		_, err = credentials.TokenSource.Token()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no usable Google credentials: set up Workload Identity, or point GOOGLE_APPLICATION_CREDENTIALS at a credential file: %w", err)
+	}
+	options := []option.ClientOption{option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: credentials.TokenSource, Base: transport}})}
+	if endpoint != "" {
+		options = append(options, option.WithEndpoint(endpoint))
+	}
+	api, err := compute.NewService(ctx, options...)
+	if err != nil {
+		return nil, err
+	}
+	api.UserAgent = "microoperators-psc/" + operator.Version()
+	return &Client{api: api, project: project, limits: limits}, nil
+}
+
+// Region reaches one region of the project.
+type Region struct {
+	*Client
+	region string
+}
+
+// Region returns the client of a region.
+func (c *Client) Region(name string) Region { return Region{Client: c, region: name} }
+
+// Ref returns the reference to a resource of the region.
+func (r Region) Ref(collection model.Collection, name string) model.Ref {
+	return model.Ref{Project: r.project, Region: r.region, Collection: collection, Name: name}
+}
+
+// ref returns the zero Ref for a URL of another kind, which then matches nothing.
+func ref(url string, collection model.Collection) model.Ref {
+	parsed, _ := model.ParseRef(url, model.Ref{Collection: collection})
+	return parsed
+}

@@ -1,0 +1,122 @@
+package gce
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	compute "google.golang.org/api/compute/v1"
+	"google.golang.org/api/googleapi"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/microoperators/microoperators/common/operator"
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// The reasons of the errors that this package returns.
+const (
+	ReasonNotFound          = "NotFound"
+	ReasonRefused           = "Refused"
+	ReasonDomainNotVerified = "DomainNotVerified"
+	ReasonInUse             = "InUse"
+	ReasonPermissionDenied  = "PermissionDenied"
+	ReasonQuotaExceeded     = "QuotaExceeded"
+	ReasonConditionNotMet   = "ConditionNotMet"
+	ReasonThrottled         = "Throttled"
+	ReasonResourceNotReady  = "ResourceNotReady"
+	ReasonCloudUnavailable  = "CloudUnavailable"
+)
+
+// refusal shows only the cloud's message; the SDK's own text runs over many lines.
+type refusal struct {
+	action string
+	reply  *googleapi.Error
+}
+
+func (r refusal) Error() string {
+	return r.action + ": " + cmp.Or(r.reply.Message, "HTTP status "+strconv.Itoa(r.reply.Code))
+}
+
+func (r refusal) Unwrap() error { return r.reply }
+
+// is reports whether the reply gives a reason. Requests spell one as quotaExceeded, and operations as QUOTA_EXCEEDED.
+func (r refusal) is(reason string) bool {
+	for _, item := range r.reply.Errors {
+		if strings.EqualFold(strings.ReplaceAll(item.Reason, "_", ""), reason) {
+			return true
+		}
+	}
+	return false
+}
+
+func classify(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	if !ok {
+		return &reconcile.Error{Reason: ReasonCloudUnavailable, Err: fmt.Errorf("%s: %w", action, err)}
+	}
+	r := refusal{action: action, reply: reply}
+	seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
+	after := min(time.Duration(seconds)*time.Second, time.Hour)
+	switch code := reply.Code; {
+	case code == http.StatusTooManyRequests, r.is("rateLimitExceeded"), r.is("userRateLimitExceeded"), r.is("resourceOperationRateExceeded"),
+		strings.Contains(reply.Body, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"):
+		return reconcile.Wait(cmp.Or(max(after, 0), wait.Jitter(5*time.Second, 1)), ReasonThrottled, "%w", r)
+	case r.is("quotaExceeded"):
+		return reconcile.NeedsUser(ReasonQuotaExceeded, "%w; raise the quota, or free some of it", r)
+	case r.is("resourceNotReady"):
+		return &reconcile.Error{Reason: ReasonResourceNotReady, Err: r}
+	case r.is("resourceInUseByAnotherResource"):
+		return reconcile.NeedsUser(ReasonInUse, "%w", r)
+	case code == http.StatusConflict, code == http.StatusPreconditionFailed:
+		return reconcile.Wait(200*time.Millisecond, ReasonConditionNotMet, "%w: %w", model.ErrRaced, r)
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		return reconcile.NeedsUser(ReasonPermissionDenied, "%w; check psc's IAM role, in the Shared VPC host project too", r)
+	case code == http.StatusNotFound:
+		return reconcile.NeedsUser(ReasonNotFound, "%w", r)
+	case code == http.StatusBadRequest && (strings.Contains(reply.Message, "PTR") || strings.Contains(reply.Message, "resource.domainNames")):
+		return reconcile.NeedsUser(ReasonDomainNotVerified, "%w; verify domain ownership for psc's service account in Google Search Console", r)
+	case code == http.StatusBadRequest:
+		return reconcile.NeedsUser(ReasonRefused, "%w", r)
+	case after > 0:
+		return reconcile.Wait(after, ReasonCloudUnavailable, "%w", r)
+	default:
+		return &reconcile.Error{Reason: ReasonCloudUnavailable, Err: r}
+	}
+}
+
+// failureOf returns nil for an operation that has not failed.
+func failureOf(operation *compute.Operation) error {
+	if operation.Error == nil {
+		return nil
+	}
+	reply := &googleapi.Error{Code: int(operation.HttpErrorStatusCode)}
+	var messages []string
+	for _, item := range operation.Error.Errors {
+		reply.Errors, messages = append(reply.Errors, googleapi.ErrorItem{Reason: item.Code}), append(messages, cmp.Or(item.Message, item.Code))
+		reply.Body += item.Code + " "
+	}
+	reply.Message = strings.Join(messages, "; ")
+	return classify("the operation failed", reply)
+}
+
+// result is a metric's label, and so never free text.
+func result(err error) string {
+	switch reply, ok := errors.AsType[*googleapi.Error](err); {
+	case err == nil:
+		return operator.ResultOK
+	case !ok:
+		return "NoAnswer"
+	case len(reply.Errors) > 0 && reply.Errors[0].Reason != "":
+		return reply.Errors[0].Reason
+	default:
+		return strconv.Itoa(reply.Code)
+	}
+}

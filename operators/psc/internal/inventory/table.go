@@ -1,0 +1,190 @@
+// Package inventory shares reads of the cloud, so that their cost follows the number of collections and not of objects.
+package inventory
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// Source reads one collection.
+type Source[T any] struct {
+	// List returns all of it by name, or an error.
+	List func(context.Context) (map[string]T, error)
+	// Get, if set, returns one item, or nil if there is none. Lists may lag, so Get confirms each change that one shows.
+	Get func(ctx context.Context, name string) (*T, error)
+}
+
+// Table is what is known of one collection. No caller waits for another's request.
+type Table[T any] struct {
+	source Source[T]
+	period time.Duration
+
+	mu    sync.Mutex
+	items map[string]T
+	// doubted holds the names to read before they are used, and since when.
+	doubted map[string]time.Time
+
+	// listed is when the last list that succeeded began.
+	listed   time.Time
+	listing  bool
+	nextList time.Time
+	failure  error
+	pause    time.Duration
+}
+
+// NewTable returns an empty table. After failures, it lists at least once a period if it is asked to.
+func NewTable[T any](source Source[T], period time.Duration) *Table[T] {
+	return &Table[T]{source: source, period: period, items: map[string]T{}, doubted: map[string]time.Time{}}
+}
+
+// Select returns the items that keep wants, from a list that began after since. It must not change them.
+// keep sees the zero item for a doubted name that the table does not have. An error is model.ErrAgain or a model.ReadError.
+func (t *Table[T]) Select(ctx context.Context, since time.Time, keep func(name string, item T) bool) (map[string]T, error) {
+	if err := t.Refresh(ctx, since); err != nil {
+		return nil, err
+	}
+	selected, doubted := t.selectKnown(keep)
+	for _, name := range doubted {
+		item, err := t.Read(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if item != nil && keep(name, *item) {
+			selected[name] = *item
+		}
+	}
+	return selected, nil
+}
+
+func (t *Table[T]) selectKnown(keep func(string, T) bool) (selected map[string]T, doubted []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	selected = map[string]T{}
+	for name, item := range t.items {
+		if t.doubted[name].IsZero() && keep(name, item) {
+			selected[name] = item
+		}
+	}
+	for name := range t.doubted {
+		if keep(name, t.items[name]) {
+			doubted = append(doubted, name)
+		}
+	}
+	return selected, doubted
+}
+
+// Find is Select for one name. It returns nil if there is no such item.
+func (t *Table[T]) Find(ctx context.Context, since time.Time, name string) (*T, error) {
+	selected, err := t.Select(ctx, since, func(other string, _ T) bool { return other == name })
+	if item, found := selected[name]; found {
+		return &item, nil
+	}
+	return nil, err
+}
+
+// Read asks the cloud for one item now. It returns nil if there is none.
+func (t *Table[T]) Read(ctx context.Context, name string) (*T, error) {
+	t.mu.Lock()
+	doubt := t.doubted[name]
+	t.mu.Unlock()
+	item, err := t.source.Get(ctx, name)
+	if err != nil {
+		return nil, model.ReadError{Err: err}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A doubt that was raised during the request still stands.
+	if t.doubted[name].Equal(doubt) {
+		delete(t.doubted, name)
+	}
+	if delete(t.items, name); item != nil {
+		t.items[name] = *item
+	}
+	return item, nil
+}
+
+// Doubt has an item read before its next use. The source must have Get.
+func (t *Table[T]) Doubt(name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.doubted[name] = time.Now()
+}
+
+// Drop forgets an item until a list shows it again.
+func (t *Table[T]) Drop(name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.items, name)
+}
+
+// Refresh lists the collection unless a list has begun after since. If it is too soon for another,
+// it returns the last one's failure, or model.ErrAgain, so that many callers share the next.
+func (t *Table[T]) Refresh(ctx context.Context, since time.Time) error {
+	began, err := t.beginList(since)
+	if began.IsZero() {
+		return err
+	}
+	items, err := t.source.List(ctx)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.listing = false
+	gap := min(t.period/2, 500*time.Millisecond)
+	if err != nil {
+		t.failure, t.pause = model.ReadError{Err: err}, min(max(2*t.pause, gap), t.period/2)
+		t.nextList = time.Now().Add(max(t.pause, reconcile.Classify(err).After))
+		return t.failure
+	}
+	t.merge(items)
+	t.listed, t.nextList, t.failure, t.pause = began, began.Add(gap), nil, 0
+	return nil
+}
+
+// beginList returns the zero time if the caller is not to list.
+func (t *Table[T]) beginList(since time.Time) (time.Time, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch now := time.Now(); {
+	case t.listed.After(since):
+		return time.Time{}, nil
+	case !t.listing && !now.Before(t.nextList):
+		t.listing = true
+		return now, nil
+	case t.failure != nil:
+		return time.Time{}, t.failure
+	default:
+		return time.Time{}, model.ErrAgain
+	}
+}
+
+func (t *Table[T]) merge(listed map[string]T) {
+	if t.source.Get == nil {
+		t.items = listed
+		return
+	}
+	for name := range t.items {
+		if _, found := listed[name]; !found && t.doubted[name].IsZero() {
+			t.doubted[name] = time.Now()
+		}
+	}
+	for name, since := range t.doubted {
+		// Nobody has asked for it, and no list lags this long.
+		if _, found := listed[name]; !found && time.Since(since) > 10*time.Minute {
+			delete(t.items, name)
+			delete(t.doubted, name)
+		}
+	}
+	for name, item := range listed {
+		known, found := t.items[name]
+		// Confirming the first list would cost a read of every item at each start.
+		if !reflect.DeepEqual(known, item) && (found || !t.listed.IsZero()) {
+			t.doubted[name] = time.Now()
+		}
+		t.items[name] = item
+	}
+}

@@ -1,0 +1,104 @@
+// Package model holds Compute Engine's resources in the operator's own terms.
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Collection is a kind of resource, spelled as in its path.
+type Collection string
+
+// The collections that psc deals with. Only networks are global.
+const (
+	Attachments Collection = "serviceAttachments"
+	Rules       Collection = "forwardingRules"
+	Addresses   Collection = "addresses"
+	Subnets     Collection = "subnetworks"
+	Networks    Collection = "networks"
+)
+
+// Ref names a resource, whichever host and API version its URL had.
+type Ref struct {
+	Project string
+	// Region is "" for a network.
+	Region     string
+	Collection Collection
+	Name       string
+}
+
+const (
+	// A project id may start with its organisation's domain and a colon.
+	projectPattern = `[a-z0-9](?:[-a-z0-9.:]*[a-z0-9])?`
+	namePattern    = `[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?`
+)
+
+var (
+	project = regexp.MustCompile(`^` + projectPattern + `$`)
+	name    = regexp.MustCompile(`^` + namePattern + `$`)
+	path    = regexp.MustCompile(`^(?:https://[^/]+/compute/[a-z0-9_]+/|/)?(?:projects/(` + projectPattern + `)/)?(?:global|regions/(` + namePattern + `))/([A-Za-z]+)/(` + namePattern + `)$`)
+)
+
+// IsProject reports whether text has the form of a project's id or number.
+func IsProject(text string) bool { return project.MatchString(text) }
+
+// IsName reports whether text has the form of a resource's or a region's name.
+func IsName(text string) bool { return name.MatchString(text) }
+
+// IsProjectNumber tells a project's number from its id, which has a letter.
+func IsProjectNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// MayBeSameProject is false only if two projects are known to differ. Compute cannot say which number goes with which id.
+func MayBeSameProject(a, b string) bool { return a == b || IsProjectNumber(a) != IsProjectNumber(b) }
+
+// ParseRef reads a name, a path or a URL. It must be of within's collection, and what it leaves out is taken from within.
+func ParseRef(text string, within Ref) (Ref, error) {
+	ref := within
+	if parts := path.FindStringSubmatch(text); parts != nil {
+		ref = Ref{Project: cmp.Or(parts[1], within.Project), Region: parts[2], Collection: Collection(parts[3]), Name: parts[4]}
+	} else {
+		ref.Name = text
+	}
+	global := within.Collection == Networks
+	if ref.Collection == within.Collection && IsName(ref.Name) && ref.Project != "" && (ref.Region == "") == global {
+		return ref, nil
+	}
+	form := Ref{Project: "PROJECT", Collection: within.Collection, Name: "NAME"}
+	if !global {
+		form.Region = "REGION"
+	}
+	if within.Project == "" {
+		return Ref{}, fmt.Errorf("%q is not a path such as %s, or its URL", text, form)
+	}
+	return Ref{}, fmt.Errorf("%q is not a name, a path such as %s, or its URL", text, form)
+}
+
+// String returns the resource's path.
+func (r Ref) String() string {
+	scope := "global"
+	if r.Region != "" {
+		scope = "regions/" + r.Region
+	}
+	return "projects/" + r.Project + "/" + scope + "/" + string(r.Collection) + "/" + r.Name
+}
+
+// URL returns the resource's URL in the v1 API.
+func (r Ref) URL() string { return "https://www.googleapis.com/compute/v1/" + r.String() }
+
+// Named returns the resource of that name in r's collection.
+func (r Ref) Named(name string) Ref {
+	r.Name = name
+	return r
+}
+
+// Matches is equality that lets one side give the project by number, and the other by id.
+func (r Ref) Matches(other Ref) bool {
+	return r.Name == other.Name && r.Region == other.Region && r.Collection == other.Collection && MayBeSameProject(r.Project, other.Project)
+}
+
+// CompareRefs orders resources by name first, so that lists which match line up.
+func CompareRefs(a, b Ref) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Region, b.Region), cmp.Compare(a.Project, b.Project))
+}

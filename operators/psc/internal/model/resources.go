@@ -1,0 +1,156 @@
+package model
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+)
+
+// Attachment is a service attachment as read. Its lists are sorted, because the cloud's order changes from reply to reply.
+type Attachment struct {
+	Name        string
+	URL         string
+	Fingerprint string
+	AttachmentSettings
+	// TargetURL is Target as the cloud spelled it.
+	TargetURL   string
+	Connections []Connection
+}
+
+// AttachmentSettings is the part of an attachment that psc writes.
+type AttachmentSettings struct {
+	Description   string
+	Target        Ref
+	NATSubnets    []Ref
+	ProxyProtocol bool
+	Access
+	DomainNames []string
+	// PropagatedConnectionLimit is nil if unset. The SDK cannot tell that from 0, so a read gives nil for both.
+	PropagatedConnectionLimit *int64
+}
+
+// Access says who may connect. A consumer is a project's id or number, or a network's path.
+type Access struct {
+	Automatic            bool
+	Allowed              []Allowance
+	Rejected             []string
+	ReconcileConnections bool
+}
+
+// Sort puts both lists in the order in which they are compared.
+func (a Access) Sort() {
+	slices.SortFunc(a.Allowed, func(a, b Allowance) int {
+		return cmp.Or(cmp.Compare(a.Consumer, b.Consumer), cmp.Compare(a.Limit, b.Limit))
+	})
+	slices.Sort(a.Rejected)
+}
+
+// Allowance lets one consumer connect some endpoints.
+type Allowance struct {
+	Consumer string
+	Limit    int64
+	// Zero says how a limit of 0 is sent. A read does not tell.
+	Zero ZeroForm
+}
+
+// ZeroForm is a way to send 0.
+type ZeroForm int
+
+// The ways to send 0.
+const (
+	ZeroOmitted ZeroForm = iota
+	ZeroSent
+	ZeroNull
+)
+
+// AttachmentField is a part of AttachmentSettings that a patch may carry.
+type AttachmentField string
+
+// The parts, named as users know them.
+const (
+	FieldDescription          AttachmentField = "description"
+	FieldTarget               AttachmentField = "target"
+	FieldNATSubnets           AttachmentField = "natSubnets"
+	FieldProxyProtocol        AttachmentField = "proxyProtocol"
+	FieldConsumers            AttachmentField = "consumers"
+	FieldReconcileConnections AttachmentField = "reconcileConnections"
+	FieldPropagationLimit     AttachmentField = "propagatedConnectionLimit"
+)
+
+// AttachmentPatch sets Fields to their values in Settings, empty ones too.
+type AttachmentPatch struct {
+	Settings AttachmentSettings
+	Fields   []AttachmentField
+}
+
+// Connection is a consumer's endpoint, as its producer sees it.
+type Connection struct {
+	EndpointURL string
+	// Project and Network are the endpoint's, or zero where the cloud did not say.
+	Project string
+	Network Ref
+	Status  pscv1.ConnectionStatus
+}
+
+// LoadBalancer is a producer's forwarding rule.
+type LoadBalancer struct {
+	Name     string
+	IP       netip.Addr
+	Protocol string
+	Scheme   string
+	Network  Ref
+	// Ports is empty for all ports, and for a range.
+	Ports []string
+	// Service is the NAMESPACE/NAME that its description gives, if it gives one.
+	Service string
+}
+
+// Endpoint is a consumer's forwarding rule as read.
+type Endpoint struct {
+	Name             string
+	URL              string
+	Fingerprint      string
+	LabelFingerprint string
+	EndpointSettings
+	IP           netip.Addr
+	Labels       map[string]string
+	Status       pscv1.ConnectionStatus
+	ConnectionID uint64
+}
+
+// EndpointSettings is what an endpoint is made with, beside the address of the same name.
+type EndpointSettings struct {
+	Description       string
+	Target            Ref
+	Network           Ref
+	GlobalAccess      bool
+	NoAutomateDNSZone bool
+}
+
+// Address is a reserved internal address.
+type Address struct {
+	Name        string
+	URL         string
+	Description string
+	Subnet      Ref
+	// IP is zero while it is being reserved, and to ask for any.
+	IP netip.Addr
+}
+
+// Subnet is a subnetwork.
+type Subnet struct {
+	Network Ref
+	Range   netip.Prefix
+	Purpose string
+}
+
+// Operation is a write that the cloud has accepted.
+type Operation struct {
+	Name   string
+	Target Ref
+	Done   bool
+	// Err is why it failed.
+	Err error
+}

@@ -1,0 +1,55 @@
+package owner
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Claim is what an object may do with an attachment. Only the attachment's name and description decide it.
+type Claim int
+
+const (
+	// Foreign is another object's or another cluster's, or was made by hand.
+	Foreign Claim = iota
+	// Unnamed is for an object with this key in a cluster with another UID, and names no cluster: that could be a twin of this one.
+	Unnamed
+	// Unconfirmed was made in this cluster under a cluster name, and psc has been given none to compare.
+	Unconfirmed
+	// Restored is for an object with this key in a cluster with this one's name and another UID.
+	Restored
+	// Held is this object's.
+	Held
+)
+
+// ClaimOn returns the claim of the object with that key on an attachment.
+func (c Cluster) ClaimOn(key types.NamespacedName, name, description string) Claim {
+	// Every object asks about every attachment, so most are turned away unparsed.
+	if !strings.Contains(description, key.Name+`"`) {
+		return Foreign
+	}
+	mark, own := ParseMark(description), c.AttachmentMark(key, name)
+	here := cmp.Or(mark.ClusterHash, clusterHashIn(name)) == c.Hash()
+	switch {
+	case mark.Resource != own.Resource || mark.Group != own.Group:
+		return Foreign
+	case here && (mark.Cluster == "" || mark.Cluster == c.Path):
+		return Held
+	case here && c.Path == "":
+		return Unconfirmed
+	case mark.Cluster == "":
+		return Unnamed
+	case mark.Cluster == c.Path:
+		return Restored
+	default:
+		return Foreign
+	}
+}
+
+// OwnsEndpoint reports whether an address or a rule with the object's EndpointName is the object's.
+// These descriptions cannot be changed, so one that names no cluster, or does while psc has no name, still counts.
+func (c Cluster) OwnsEndpoint(key types.NamespacedName, description string) bool {
+	mark := ParseMark(description)
+	return mark.Resource == c.EndpointMark(key).Resource && (mark.Cluster == c.Path || mark.Cluster == "" || c.Path == "")
+}

@@ -1,0 +1,64 @@
+package owner
+
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+)
+
+// Mark is the JSON in a resource's description. Its first two keys are ingress-gce's, and the rest appear only where they must.
+// It is a stored format: add keys, and never change one.
+type Mark struct {
+	Resource string `json:"k8sResource"`
+	Cluster  string `json:"k8sCluster,omitempty"`
+	// Group is left out for networking.gke.io.
+	Group string `json:"apiGroup,omitempty"`
+	// ClusterHash is the cluster that has the resource now, if its name gives another.
+	ClusterHash string `json:"clusterHash,omitempty"`
+
+	// The rest records what a spec asked for, in the same write that asked. It tells a field that has been cleared, which is reset,
+	// from one that psc never set, which is kept.
+
+	DomainNames               bool   `json:"domainNames,omitempty"`
+	PropagatedConnectionLimit *int64 `json:"propagatedConnectionLimit,omitempty"`
+	Subnetwork                bool   `json:"subnetwork,omitempty"`
+	// ServiceAttachment is an endpoint's target. The cloud may give its project by number, which would hide a change of project.
+	ServiceAttachment string `json:"serviceAttachment,omitempty"`
+}
+
+// ParseMark returns the zero Mark, which is nobody's, for any other description.
+func ParseMark(description string) Mark {
+	var mark Mark
+	if json.Unmarshal([]byte(description), &mark) != nil {
+		return Mark{}
+	}
+	return mark
+}
+
+func (m Mark) String() string {
+	text, _ := json.Marshal(m) // Strings, numbers and booleans always encode.
+	return string(text)
+}
+
+// AttachmentMark returns the mark of an object's attachment that has the given name.
+func (c Cluster) AttachmentMark(key types.NamespacedName, name string) Mark {
+	mark := Mark{Resource: resourcePath(key, "serviceattachments"), Cluster: c.Path}
+	if c.Group != networkingv1.GroupVersion.Group {
+		mark.Group = c.Group
+	}
+	if clusterHashIn(name) != c.Hash() {
+		mark.ClusterHash = c.Hash()
+	}
+	return mark
+}
+
+// EndpointMark returns the mark of a PrivateEndpoint's address and rule.
+func (c Cluster) EndpointMark(key types.NamespacedName) Mark {
+	return Mark{Resource: resourcePath(key, "privateendpoints"), Cluster: c.Path}
+}
+
+func resourcePath(key types.NamespacedName, plural string) string {
+	return "/namespaces/" + key.Namespace + "/" + plural + "/" + key.Name
+}

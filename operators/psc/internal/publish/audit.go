@@ -1,0 +1,84 @@
+package publish
+
+import (
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// Audit sorts out the connections that carry traffic though the lists would not admit them now. It returns their URLs.
+// A connection is uncertain if that depends on whether a project's number and an id are the same project.
+// The spellings are the same lists, as the cloud and the spec give them.
+func Audit(connections []model.Connection, spellings ...model.Access) (notAllowed, uncertain []string) {
+	var indexes []index
+	for _, access := range spellings {
+		if access.Automatic {
+			return nil, nil
+		}
+		indexes = append(indexes, indexOf(access))
+	}
+	for _, connection := range connections {
+		if !connection.Status.Admitted() {
+			continue
+		}
+		allowed, rejected := maybe, maybe
+		for _, i := range indexes {
+			allowed, rejected = allowed.or(i.holds(allowList, connection)), rejected.or(i.holds(rejectList, connection))
+		}
+		switch {
+		case allowed == no || rejected == yes:
+			notAllowed = append(notAllowed, connection.EndpointURL)
+		case allowed == maybe || rejected == maybe:
+			uncertain = append(uncertain, connection.EndpointURL)
+		}
+	}
+	return notAllowed, uncertain
+}
+
+type answer int
+
+const (
+	maybe answer = iota
+	no
+	yes
+)
+
+func (a answer) or(other answer) answer {
+	if a == maybe {
+		return other
+	}
+	return a
+}
+
+// index holds a pair of lists' entries with no limits. For each it also holds one whose project says only how that was spelled.
+type index map[entry]bool
+
+func indexOf(access model.Access) index {
+	i := index{}
+	for _, e := range entries(access) {
+		i[entry{list: e.list, network: e.network, project: e.project}] = true
+		i[entry{list: e.list, network: e.network, project: spelling(model.IsProjectNumber(e.project))}] = true
+	}
+	return i
+}
+
+func spelling(byNumber bool) string {
+	if byNumber {
+		return "some number"
+	}
+	return "some id"
+}
+
+func (i index) holds(list string, c model.Connection) answer {
+	found := no
+	for _, e := range []entry{{list: list, project: c.Project}, {list: list, project: c.Network.Project, network: c.Network.Name}} {
+		if e.project == "" {
+			continue
+		}
+		if i[e] {
+			return yes
+		}
+		if e.project = spelling(!model.IsProjectNumber(e.project)); i[e] {
+			found = maybe
+		}
+	}
+	return found
+}

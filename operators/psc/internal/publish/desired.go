@@ -1,0 +1,107 @@
+// Package publish decides what a ServiceAttachment asks of the cloud. It does no I/O.
+package publish
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/site"
+)
+
+// ReasonInvalidSpec is that of a spec which the schema let through, perhaps an earlier schema.
+const ReasonInvalidSpec = "InvalidSpec"
+
+// Desire reads a spec. The description, the target and reconcileConnections depend on more than the spec, and are left zero.
+func Desire(spec networkingv1.ServiceAttachmentSpec, here site.Site) (model.AttachmentSettings, error) {
+	settings := model.AttachmentSettings{ProxyProtocol: spec.ProxyProtocol, DomainNames: spec.DomainNames, PropagatedConnectionLimit: spec.PropagatedConnectionLimit}
+	var err error
+	if settings.NATSubnets, err = natSubnets(spec.NATSubnets, here); err == nil {
+		settings.Access, err = access(spec)
+	}
+	if err != nil {
+		return model.AttachmentSettings{}, reconcile.NeedsUser(ReasonInvalidSpec, "%w", err)
+	}
+	return settings, nil
+}
+
+func natSubnets(texts []string, here site.Site) ([]model.Ref, error) {
+	var subnets []model.Ref
+	for _, text := range texts {
+		subnet, err := model.ParseRef(text, here.Subnets(here.Region))
+		if err != nil {
+			return nil, fmt.Errorf("natSubnets: %w", err)
+		}
+		subnets = append(subnets, subnet)
+	}
+	if len(subnets) == 0 {
+		return nil, fmt.Errorf("natSubnets: name at least one subnet of %s", here.Region)
+	}
+	slices.SortFunc(subnets, model.CompareRefs)
+	return slices.CompactFunc(subnets, model.Ref.Matches), nil
+}
+
+func access(spec networkingv1.ServiceAttachmentSpec) (access model.Access, err error) {
+	switch spec.ConnectionPreference {
+	case networkingv1.AcceptManual:
+	case networkingv1.AcceptAutomatic:
+		// The cloud takes no lists with it. An allow list loses nothing by that, but a reject list would.
+		if len(spec.ConsumerRejectList) > 0 {
+			return access, fmt.Errorf("%s admits everyone: remove consumerRejectList, or use %s", networkingv1.AcceptAutomatic, networkingv1.AcceptManual)
+		}
+		return model.Access{Automatic: true}, nil
+	default:
+		return access, fmt.Errorf("connectionPreference must be %s or %s, not %q", networkingv1.AcceptAutomatic, networkingv1.AcceptManual, spec.ConnectionPreference)
+	}
+	limits := map[string]int64{}
+	for _, entry := range spec.ConsumerAllowList {
+		allowed, err := allowance(entry)
+		if err != nil {
+			return access, fmt.Errorf("consumerAllowList: %w", err)
+		}
+		if limit, repeated := limits[allowed.Consumer]; !repeated {
+			limits[allowed.Consumer], access.Allowed = allowed.Limit, append(access.Allowed, allowed)
+		} else if limit != allowed.Limit {
+			return access, fmt.Errorf("consumerAllowList: %s has two limits, %d and %d; keep one", allowed.Consumer, limit, allowed.Limit)
+		}
+	}
+	for _, text := range spec.ConsumerRejectList {
+		rejected, err := consumer(text, strings.Contains(text, "/"))
+		if err != nil {
+			return access, fmt.Errorf("consumerRejectList: %w", err)
+		}
+		access.Rejected = append(access.Rejected, rejected)
+	}
+	access.Sort()
+	access.Rejected = slices.Compact(access.Rejected)
+	return access, nil
+}
+
+func allowance(entry networkingv1.ConsumerProject) (allowed model.Allowance, err error) {
+	const limitField = "ConnectionLimit"
+	if entry.ConnectionLimit != nil {
+		allowed.Limit = *entry.ConnectionLimit
+	}
+	switch {
+	case slices.Contains(entry.NullFields, limitField):
+		allowed.Zero = model.ZeroNull
+	case slices.Contains(entry.ForceSendFields, limitField), entry.ConnectionLimit != nil:
+		allowed.Zero = model.ZeroSent
+	}
+	allowed.Consumer, err = consumer(entry.Project+entry.Network, entry.Network != "")
+	return allowed, err
+}
+
+func consumer(text string, isNetwork bool) (string, error) {
+	if isNetwork {
+		network, err := model.ParseRef(text, model.Ref{Collection: model.Networks})
+		return network.String(), err
+	}
+	if !model.IsProject(text) {
+		return "", fmt.Errorf("%q is not a project's id or number", text)
+	}
+	return text, nil
+}

@@ -1,0 +1,83 @@
+package publish
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+const allowList, rejectList = "allow", "reject"
+
+// entry is one line of either list.
+type entry struct {
+	list string
+	// network is "" for a whole project.
+	network string
+	limit   int64
+	project string
+}
+
+func entries(access model.Access) []entry {
+	all := make([]entry, 0, len(access.Allowed)+len(access.Rejected))
+	add := func(e entry, consumer string) {
+		e.project, e.network, _ = strings.Cut(strings.TrimPrefix(consumer, "projects/"), "/global/networks/")
+		all = append(all, e)
+	}
+	for _, allowed := range access.Allowed {
+		add(entry{list: allowList, limit: allowed.Limit}, allowed.Consumer)
+	}
+	for _, rejected := range access.Rejected {
+		add(entry{list: rejectList}, rejected)
+	}
+	return all
+}
+
+// EqualLists reports whether two sorted pairs of lists are spelled alike.
+func EqualLists(a, b model.Access) bool { return slices.Equal(entries(a), entries(b)) }
+
+// Digest stands for the lists of each access in turn.
+func Digest(accesses ...model.Access) string {
+	hash := sha256.New()
+	for _, access := range accesses {
+		_, _ = fmt.Fprintln(hash, entries(access))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
+}
+
+// SameLists reports whether the cloud's lists are the desired ones, and returns the digest to remember, if one is needed.
+//
+// The cloud may answer with a project's number where it was given the id, and Compute cannot say which goes with which.
+// So what it answers just after it was sent the desired lists (written is their Digest) is remembered as their other spelling.
+func SameLists(desired, current model.Access, remembered, written string) (same bool, digest string) {
+	if EqualLists(desired, current) {
+		return true, ""
+	}
+	pair := Digest(desired, current)
+	if remembered == pair || written == Digest(desired) && differOnlyInSpelling(entries(desired), entries(current)) {
+		return true, pair
+	}
+	return false, remembered
+}
+
+func differOnlyInSpelling(a, b []entry) bool {
+	return slices.EqualFunc(without(a, b), without(b, a), func(a, b entry) bool {
+		return a.list == b.list && a.network == b.network && a.limit == b.limit && model.MayBeSameProject(a.project, b.project)
+	})
+}
+
+// without returns the entries that only a has, in an order that does not depend on how projects are spelled.
+func without(a, b []entry) []entry {
+	inB := make(map[entry]bool, len(b))
+	for _, e := range b {
+		inB[e] = true
+	}
+	rest := slices.DeleteFunc(slices.Clone(a), func(e entry) bool { return inB[e] })
+	slices.SortFunc(rest, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.list, b.list), cmp.Compare(a.network, b.network), cmp.Compare(a.limit, b.limit))
+	})
+	return rest
+}

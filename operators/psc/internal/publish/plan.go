@@ -1,0 +1,69 @@
+package publish
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+)
+
+// Fresh returns the settings of a new attachment.
+func Fresh(desired model.AttachmentSettings, mark owner.Mark) model.AttachmentSettings {
+	mark.DomainNames, mark.PropagatedConnectionLimit = len(desired.DomainNames) > 0, desired.PropagatedConnectionLimit
+	desired.Description = mark.String()
+	return desired
+}
+
+// Plan is what an attachment that exists still needs.
+type Plan struct {
+	// Patch has no fields if nothing that can be patched differs.
+	Patch model.AttachmentPatch
+	// Recreate is true if the domain names differ, which only a new attachment can mend.
+	Recreate bool
+}
+
+// Compare plans the changes to an attachment. A zero target keeps the one that it has. sameLists vouches for consumer lists that look different.
+func Compare(desired model.AttachmentSettings, mark owner.Mark, current model.Attachment, sameLists bool) Plan {
+	had, want := owner.ParseMark(current.Description), Fresh(desired, mark)
+	recreate := (len(desired.DomainNames) > 0 || had.DomainNames) && !slices.Equal(desired.DomainNames, current.DomainNames)
+	if recreate {
+		// The mark speaks of the domain that the attachment has, and must outlast a wait for its consumers to leave.
+		kept := owner.ParseMark(want.Description)
+		kept.DomainNames = had.DomainNames
+		want.Description = kept.String()
+	}
+	limit := want.PropagatedConnectionLimit
+	patch := model.AttachmentPatch{Settings: want}
+	for _, check := range []struct {
+		field   model.AttachmentField
+		differs bool
+	}{
+		{model.FieldConsumers, want.Automatic != current.Automatic || !sameLists && !EqualLists(want.Access, current.Access)},
+		{model.FieldReconcileConnections, want.ReconcileConnections != current.ReconcileConnections},
+		{model.FieldTarget, want.Target != model.Ref{} && !want.Target.Matches(current.Target)},
+		{model.FieldNATSubnets, !slices.EqualFunc(want.NATSubnets, current.NATSubnets, model.Ref.Matches)},
+		{model.FieldProxyProtocol, want.ProxyProtocol != current.ProxyProtocol},
+		{model.FieldPropagationLimit, !ptr.Equal(limit, had.PropagatedConnectionLimit) || limit != nil && *limit != ptr.Deref(current.PropagatedConnectionLimit, 0)},
+		{model.FieldDescription, want.Description != had.String()},
+	} {
+		if check.differs {
+			patch.Fields = append(patch.Fields, check.field)
+		}
+	}
+	return Plan{Patch: patch, Recreate: recreate}
+}
+
+// AccessOnly returns the part of the patch that says who may connect, or false if that is none or all of it.
+// It is the fall-back when the whole is refused: a subnet that cannot be removed must not hold up a revocation.
+func (p Plan) AccessOnly(current model.Attachment) (model.AttachmentPatch, bool) {
+	part := model.AttachmentPatch{Settings: current.AttachmentSettings}
+	part.Settings.Access = p.Patch.Settings.Access
+	for _, field := range p.Patch.Fields {
+		if field == model.FieldConsumers || field == model.FieldReconcileConnections {
+			part.Fields = append(part.Fields, field)
+		}
+	}
+	return part, len(part.Fields) > 0 && len(part.Fields) < len(p.Patch.Fields)
+}
