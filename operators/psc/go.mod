@@ -3,6 +3,7 @@ module github.com/microoperators/microoperators/operators/psc
 go 1.26.0
 
 require (
+	github.com/google/go-cmp v0.7.0
 	github.com/microoperators/microoperators/common v0.0.0-20261225124210-b59a5a2e382e
 	github.com/openshift/api v0.0.0-20260318185450-1f2fa3f09f4e
 	github.com/prometheus/client_golang v1.24.0
@@ -15,6 +16,7 @@ require (
 	k8s.io/apimachinery v0.37.2
 	k8s.io/client-go v0.37.2
 	k8s.io/utils v0.0.0-20260626114624-be93311217bd
+	pgregory.net/rapid v1.3.0
 	sigs.k8s.io/controller-runtime v0.25.3
 	sigs.k8s.io/yaml v1.6.0
 )
