@@ -1,0 +1,129 @@
+package publish
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// specWith returns the least that a manual spec needs, with those fields laid over it.
+func specWith(t rapid.TB, fields string) networkingv1.ServiceAttachmentSpec {
+	t.Helper()
+	spec := networkingv1.ServiceAttachmentSpec{ConnectionPreference: networkingv1.AcceptManual, NATSubnets: []string{"nat"}}
+	if err := yaml.UnmarshalStrict([]byte(fields), &spec); err != nil {
+		t.Fatal(err)
+	}
+	return spec
+}
+
+func TestDesire(t *testing.T) {
+	const vpc = "projects/a/global/networks/vpc"
+	allow := func(allowed ...model.Allowance) model.AttachmentSettings {
+		return model.AttachmentSettings{Access: model.Access{Allowed: allowed}}
+	}
+	for fields, want := range map[string]model.AttachmentSettings{
+		`{proxyProtocol: true, domainNames: [p.example.com.], propagatedConnectionLimit: 0}`: {
+			ProxyProtocol: true, DomainNames: []string{"p.example.com."}, PropagatedConnectionLimit: new(int64(0)),
+		},
+		`natSubnets: [b, "https://www.googleapis.com/compute/beta/projects/host/regions/us-east1/subnetworks/a", projects/42/regions/us-east1/subnetworks/c, a]`: {
+			NATSubnets: []model.Ref{subnet("a"), subnet("b"), {Project: "42", Region: "us-east1", Collection: model.Subnets, Name: "c"}},
+		},
+		`{connectionPreference: ACCEPT_AUTOMATIC, consumerAllowList: [{project: a}]}`:            {Access: model.Access{Automatic: true}},
+		`consumerRejectList: [b, "42", b]`:                                                       {Access: lists("!42", "!b")},
+		`consumerRejectList: ["https://www.googleapis.com/compute/v1/` + vpc + `", ` + vpc + `]`: {Access: lists("!" + vpc)},
+
+		`consumerAllowList: [{project: b}, {project: a}, {project: b}]`:         allow(model.Allowance{Consumer: "a"}, model.Allowance{Consumer: "b"}),
+		`consumerAllowList: [{network: /` + vpc + `, connectionLimit: 5}]`:      allow(model.Allowance{Consumer: vpc, Limit: 5, Zero: model.ZeroSent}),
+		`consumerAllowList: [{project: a, connectionLimit: 0}]`:                 allow(model.Allowance{Consumer: "a", Zero: model.ZeroSent}),
+		`consumerAllowList: [{project: a, forceSendFields: [ConnectionLimit]}]`: allow(model.Allowance{Consumer: "a", Zero: model.ZeroSent}),
+		`consumerAllowList: [{project: a, nullFields: [ConnectionLimit]}]`:      allow(model.Allowance{Consumer: "a", Zero: model.ZeroNull}),
+		`consumerAllowList: [{project: a, nullFields: [Project]}]`:              allow(model.Allowance{Consumer: "a"}),
+	} {
+		t.Run(fields, func(t *testing.T) {
+			if want.NATSubnets == nil {
+				want.NATSubnets = []model.Ref{subnet("nat")}
+			}
+			got, err := Desire(specWith(t, fields), here)
+			checkEqual(t, nil, err)
+			checkEqual(t, want, got)
+		})
+	}
+}
+
+func TestDesireNamesTheFieldAtFault(t *testing.T) {
+	for fields, problem := range map[string]string{
+		`natSubnets: []`:                      "natSubnets: name at least one",
+		`natSubnets: [nat, Other]`:            `natSubnets: "Other"`,
+		`connectionPreference: accept_manual`: `not "accept_manual"`,
+		`{connectionPreference: ACCEPT_AUTOMATIC, consumerRejectList: [a]}`:   "remove consumerRejectList",
+		`consumerAllowList: [{project: My Project}]`:                          `consumerAllowList: "My Project"`,
+		`consumerAllowList: [{}]`:                                             `consumerAllowList: ""`,
+		`consumerAllowList: [{network: vpc}]`:                                 `consumerAllowList: "vpc" is not a path`,
+		`consumerAllowList: [{project: a}, {project: a, connectionLimit: 2}]`: "a has two limits, 0 and 2",
+		`consumerRejectList: [projects/a]`:                                    `consumerRejectList: "projects/a"`,
+	} {
+		_, err := Desire(specWith(t, fields), here)
+		if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != ReasonInvalidSpec || !strings.Contains(err.Error(), problem) {
+			t.Errorf("%s: got %v, want %q", fields, err, problem)
+		}
+	}
+}
+
+func TestASpecsListsAreSets(t *testing.T) {
+	spec := specWith(t, `{natSubnets: [a, b, c], consumerRejectList: [d, e, "7"], consumerAllowList: [{project: a}, {project: b, connectionLimit: 2}, {project: "9"}]}`)
+	want, err := Desire(spec, here)
+	checkEqual(t, nil, err)
+	rapid.Check(t, func(t *rapid.T) {
+		other := spec
+		other.NATSubnets, other.ConsumerRejectList, other.ConsumerAllowList = jumble(t, spec.NATSubnets), jumble(t, spec.ConsumerRejectList), jumble(t, spec.ConsumerAllowList)
+		got, err := Desire(other, here)
+		checkEqual(t, nil, err)
+		checkEqual(t, want, got)
+	})
+}
+
+// jumble repeats some items, and shuffles all.
+func jumble[T any](t *rapid.T, items []T) []T {
+	return rapid.Permutation(slices.Concat(items, rapid.SliceOfN(rapid.SampledFrom(items), 0, 3).Draw(t, "repeats"))).Draw(t, "order")
+}
+
+func TestReconcileConnectionsKeepsTheCloudsValueUntilTheSpecSetsOne(t *testing.T) {
+	on, off := &model.Attachment{}, &model.Attachment{}
+	on.ReconcileConnections = true
+	synced, unsynced := new(""), new("ReconcileConnections")
+	for what, c := range map[string]struct {
+		spec           *bool
+		before         *string
+		current        *model.Attachment
+		want           bool
+		wantAnnotation *string
+	}{
+		"never set, new":                     {nil, nil, nil, false, nil},
+		"never set, off in the cloud":        {nil, nil, off, false, nil},
+		"never set, on in the cloud":         {nil, nil, on, true, unsynced},
+		"never set, still on":                {nil, unsynced, on, true, unsynced},
+		"never set, turned off in the cloud": {nil, unsynced, off, false, nil},
+		"never set, made anew":               {nil, unsynced, nil, true, unsynced},
+		"set to true":                        {new(true), nil, off, true, synced},
+		"set to false":                       {new(false), unsynced, on, false, synced},
+		"set once, and now left out":         {nil, synced, on, false, synced},
+		"set once, left out and made anew":   {nil, synced, nil, false, synced},
+	} {
+		t.Run(what, func(t *testing.T) {
+			annotations := map[string]string{}
+			if c.before != nil {
+				annotations["networking.gke.io/unsynced-field"] = *c.before
+			}
+			value, annotation := ReconcileConnections(c.spec, annotations, c.current)
+			checkEqual(t, c.want, value)
+			checkEqual(t, c.wantAnnotation, annotation)
+		})
+	}
+}
