@@ -14,7 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 // ClusterSpec describes a cluster to start.
@@ -121,6 +124,27 @@ func (c *Cluster) startAPIServer(etcd, apiServer string) error {
 		return fmt.Errorf("%w\n%s", err, said)
 	}
 	c.Config.WarningHandler = rest.NoWarnings{}
+	return nil
+}
+
+// StandIn runs controllers that play some part of a real cluster, as an administrator, until the lab stops.
+func (c *Cluster) StandIn(ctx context.Context, setup func(manager.Manager) error) error {
+	mgr, err := manager.New(c.Config, manager.Options{
+		Scheme: c.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+	})
+	if err != nil {
+		return err
+	}
+	if err := setup(mgr); err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan error)
+	go func() { stopped <- mgr.Start(running) }()
+	c.lab.OnStop(func() error {
+		stop()
+		return <-stopped
+	})
 	return nil
 }
 

@@ -11,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -41,22 +39,10 @@ func (c *Cluster) startKubelet(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	mgr, err := manager.New(c.Config, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)}})
-	if err != nil {
-		return err
-	}
-	if err := builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(
-		reconcile.AsReconciler(mgr.GetClient(), &kubelet{client: mgr.GetClient(), cluster: c, hosts: map[types.UID]int{}})); err != nil {
-		return err
-	}
-	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	stopped := make(chan error)
-	go func() { stopped <- mgr.Start(running) }()
-	c.lab.OnStop(func() error {
-		stop()
-		return <-stopped
+	return c.StandIn(ctx, func(mgr manager.Manager) error {
+		return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(
+			reconcile.AsReconciler(mgr.GetClient(), &kubelet{client: mgr.GetClient(), cluster: c, hosts: map[types.UID]int{}}))
 	})
-	return nil
 }
 
 func (k *kubelet) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -53,6 +55,18 @@ func (l *Lab) Stop() error {
 	}
 	l.stops = nil
 	return errors.Join(append(errs, os.RemoveAll(l.Dir))...)
+}
+
+// Serve serves a handler on loopback until the lab stops, and returns its URL.
+func (l *Lab) Serve(handler http.Handler) string { return l.adopt(httptest.NewServer(handler)).URL }
+
+func (l *Lab) adopt(server *httptest.Server) *httptest.Server {
+	l.OnStop(func() error {
+		server.CloseClientConnections()
+		server.Close()
+		return nil
+	})
+	return server
 }
 
 // Path returns the absolute path of a file of the repository, which the working directory must be in.

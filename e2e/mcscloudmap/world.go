@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"net/http/httptest"
 	"os"
 
 	"golang.org/x/sync/errgroup"
@@ -58,12 +57,7 @@ func NewWorld(ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs
 		settings.Policies[spec.Name] = policy
 	}
 	w := &World{Simulator: cloudmap.New(settings), Members: make([]*lab.Operator, len(specs))}
-	server := httptest.NewServer(w.Simulator)
-	l.OnStop(func() error {
-		server.Close()
-		return nil
-	})
-	w.Endpoint = server.URL
+	w.Endpoint = l.Serve(w.Simulator)
 
 	clusters, err := l.StartClusters(ctx, Scheme(), specs...)
 	if err != nil {

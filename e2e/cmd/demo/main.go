@@ -11,6 +11,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	"github.com/microoperators/microoperators/e2e/psc"
 )
 
 // story is one operator's part of the demo.
@@ -25,6 +26,7 @@ type story interface {
 
 var stories = map[string]story{
 	mcscloudmap.Name: &mcscloudmap.Demo{Say: say},
+	psc.Name:         &psc.Demo{Say: say},
 }
 
 func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }

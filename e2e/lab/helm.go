@@ -1,0 +1,114 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Values are a chart's values.
+type Values map[string]any
+
+// Helm returns a Helm command that keeps its files in dir, and knows of no cluster but what its arguments name.
+func Helm(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
+	return isolated(ctx, dir, "helm", args...)
+}
+
+// Kubectl runs the real kubectl as the cluster's administrator, and returns what it prints.
+func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
+	cmd, err := isolated(ctx, c.dir, "kubectl", append([]string{"--kubeconfig", c.Kubeconfig()}, args...)...)
+	if err != nil {
+		return "", err
+	}
+	cmd.Stdin = strings.NewReader(stdin)
+	return Run(cmd)
+}
+
+func isolated(ctx context.Context, home, program string, args ...string) (*exec.Cmd, error) {
+	paths, err := Programs(ctx, program)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, paths[0], args...)
+	cmd.Env = []string{"HOME=" + home}
+	return cmd, nil
+}
+
+// Release names a release, not yet installed, of the chart of the operator that Build returned. The name must contain the operator's.
+func (c *Cluster) Release(binary, name string) *Operator {
+	return &Operator{Cluster: c, Name: name, Namespace: name + "-system", binary: binary}
+}
+
+// Install installs or upgrades the release that has the operator's own name.
+func (c *Cluster) Install(ctx context.Context, binary string, values Values, helmFlags ...string) (*Operator, error) {
+	o := c.Release(binary, filepath.Base(binary))
+	return o, o.Upgrade(ctx, values, helmFlags...)
+}
+
+// Upgrade installs the release with the real Helm, or replaces its values. They take effect at the next Start.
+func (o *Operator) Upgrade(ctx context.Context, values Values, helmFlags ...string) error {
+	flags := []string{"--install", "--kubeconfig", o.Cluster.Kubeconfig(), "--create-namespace", "--reset-values", "--wait"}
+	if _, err := o.helm(ctx, "upgrade", values, append(flags, helmFlags...)...); err != nil {
+		return err
+	}
+	return o.readDeployment(ctx)
+}
+
+// ApplyTemplate is Upgrade by helm template and kubectl apply, with which the chart cannot look at the cluster.
+func (o *Operator) ApplyTemplate(ctx context.Context, values Values) error {
+	manifests, err := o.helm(ctx, "template", values)
+	if err != nil {
+		return err
+	}
+	if err := o.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: o.Namespace}}); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	if _, err := o.Cluster.Kubectl(ctx, manifests, "apply", "-f", "-"); err != nil {
+		return err
+	}
+	return o.readDeployment(ctx)
+}
+
+func (o *Operator) helm(ctx context.Context, verb string, values Values, flags ...string) (string, error) {
+	encoded, err := json.Marshal(values)
+	if err != nil {
+		return "", err
+	}
+	helm, err := Helm(ctx, o.Cluster.dir, verb, o.Name, Path("charts", filepath.Base(o.binary)), "--namespace", o.Namespace, "--values", "-")
+	if err != nil {
+		return "", err
+	}
+	helm.Args, helm.Stdin = append(helm.Args, flags...), bytes.NewReader(encoded)
+	return Run(helm)
+}
+
+// readDeployment takes what Start needs: the container, and a token of the service account.
+func (o *Operator) readDeployment(ctx context.Context) error {
+	c := o.Cluster
+	var deployment appsv1.Deployment
+	if err := c.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, &deployment); err != nil {
+		return err
+	}
+	o.serviceAccount, o.container = deployment.Spec.Template.Spec.ServiceAccountName, deployment.Spec.Template.Spec.Containers[0]
+
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.serviceAccount}}
+	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64((30 * 24 * time.Hour).Seconds()))}}
+	if err := c.SubResource("token").Create(ctx, account, token); err != nil {
+		return err
+	}
+	o.token = token.Status.Token
+	config := rest.AnonymousClientConfig(c.Config)
+	config.BearerToken = o.token
+	return writeKubeconfig(o.kubeconfig(), o.Namespace, map[string]*rest.Config{c.Name: config})
+}
