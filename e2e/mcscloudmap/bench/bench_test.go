@@ -8,21 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
 
-func report(b *testing.B, value, target float64, unit string) {
-	b.Helper()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(value, unit)
-	if value > target {
-		b.Errorf("%.2f %s misses the target of %g", value, unit, target)
-	}
-}
-
 func Benchmark100Exports(b *testing.B) {
 	w := newWorkload(b, cloudmap.DefaultSettings(), 100)
-	report(b, w.exportAll().Seconds(), 25, "s-to-converge")
+	lab.Report(b, w.exportAll().Seconds(), 25, "s-to-converge")
 
 	w.awaitRest()
 	var worst, sum time.Duration
@@ -32,7 +24,7 @@ func Benchmark100Exports(b *testing.B) {
 		took := w.change(i*5, fmt.Sprintf("10.9.0.%d", i+1))
 		worst, sum = max(worst, took), sum+took
 	}
-	report(b, worst.Seconds(), 2.5, "s-worst-change")
+	lab.Report(b, worst.Seconds(), 2.5, "s-worst-change")
 	b.ReportMetric(sum.Seconds()/20, "s-mean-change")
 	restartAndIdle(b, w, 70)
 }
@@ -54,7 +46,7 @@ func restartAndIdle(b *testing.B, w *workload, callTarget float64) {
 
 	// A start ends with a second look at every export, after two heartbeats.
 	time.Sleep(90 * time.Second)
-	report(b, w.idleCalls(2), callTarget, "idle-calls/min")
-	report(b, float64(w.kubeWrites()-written), 0, "idle-kube-writes")
-	report(b, max(peak, w.peakMiB()), 150, "peak-MiB")
+	lab.Report(b, w.idleCalls(2), callTarget, "idle-calls/min")
+	lab.Report(b, float64(w.kubeWrites()-written), 0, "idle-kube-writes")
+	lab.Report(b, max(peak, w.peakMiB()), 150, "peak-MiB")
 }

@@ -1,0 +1,105 @@
+package suite_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/psc"
+)
+
+// foreignCRD is like ingress-gce's in what matters here: no label of psc's, and no status subresource.
+const foreignCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: serviceattachments.networking.gke.io
+spec:
+  group: networking.gke.io
+  scope: Namespaced
+  names: {kind: ServiceAttachment, plural: serviceattachments}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`
+
+var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordered, func() {
+	const project = "gke"
+	var (
+		cluster *lab.Cluster
+		release *lab.Operator
+		theirs  attachment
+		version string
+	)
+	crd := func() *apiextensionsv1.CustomResourceDefinition {
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		Expect(cluster.Get(ctx, client.ObjectKey{Name: "serviceattachments.networking.gke.io"}, crd)).To(Succeed())
+		return crd
+	}
+	fresh := func() attachment {
+		a := attachmentAt(cluster, "default", natSubnet(project))
+		createService(cluster, a.service())
+		return a
+	}
+
+	BeforeAll(func() {
+		must(world.AddProject(project))
+		cluster = must(world.StartClusters(ctx, project))[0]
+		release = cluster.Release(world.Binary, psc.Name)
+		DeferCleanup(func() { Expect(release.Kill()).To(Succeed()) })
+		Expect(lab.Apply(ctx, cluster, foreignCRD)).To(Succeed())
+		theirs = fresh()
+		Eventually(theirs.tryCreate).WithArguments(theirs.defaults()).Should(Succeed())
+		version = crd().ResourceVersion
+	})
+
+	It("helm install leaves it alone, and names the value to set", func() {
+		Expect(release.Upgrade(ctx, world.Values(project, nil))).To(MatchError(ContainSubstring("set apiGroup=psc.microoperators.io")))
+		Expect(crd().ResourceVersion).To(Equal(version))
+	})
+
+	It("so does helm template with kubectl apply", func() {
+		Expect(release.ApplyTemplate(ctx, world.Values(project, nil))).To(Succeed())
+		launch(release, nil)
+		Expect(lastWords(release)).To(ContainSubstring("set the chart's value apiGroup=psc.microoperators.io"))
+		Expect(crd().ResourceVersion).To(Equal(version))
+	})
+
+	It("psc works beside it in its own group, with its own names", func() {
+		Expect(release.ApplyTemplate(ctx, world.Values(project, lab.Values{"apiGroup": "psc.microoperators.io"}))).To(Succeed())
+		restart(release)
+		ours := theirs
+		ours.apiVersion = "psc.microoperators.io/v1"
+		ours.create()
+		Expect(ours.await(ready()).Finalizers).To(ConsistOf("psc.microoperators.io/service-attachment"))
+		Expect(ours.cloud().Name).To(HavePrefix("psc1-sa-"))
+		ours.remove()
+		Expect(ours.inCloud()).To(BeEmpty())
+		Expect(theirs.get()).To(And(HaveField("Finalizers", BeEmpty()), HaveField("Status", BeZero())))
+		Expect(crd().ResourceVersion).To(Equal(version))
+	})
+
+	It("psc takes it over, with its objects, once it is labelled, and stops when it is taken back", func() {
+		Expect(cluster.Patch(ctx, crd(), mergePatch("metadata: {labels: {microoperators.io/operator: psc}}"))).To(Succeed())
+		Expect(release.ApplyTemplate(ctx, world.Values(project, nil))).To(Succeed())
+		restart(release)
+		theirs.await(ready())
+		theirs.remove()
+
+		Expect(cluster.Patch(ctx, crd(), mergePatch("metadata: {labels: null}"))).To(Succeed())
+		Expect(lastWords(release)).To(ContainSubstring("is another controller's"))
+	})
+
+	It("psc installs its own where that has gone", func() {
+		Expect(cluster.Delete(ctx, crd())).To(Succeed())
+		Eventually(func() error {
+			return cluster.Get(ctx, client.ObjectKey{Name: "serviceattachments.networking.gke.io"}, &apiextensionsv1.CustomResourceDefinition{})
+		}).Should(beNotFound())
+		restart(release)
+		a := fresh()
+		a.create()
+		a.await(ready())
+		Expect(release.Denied()).To(BeEmpty())
+	})
+})
