@@ -28,7 +28,8 @@ type Desired struct {
 	NoAutomateDNSZone bool
 	Labels            map[string]string
 
-	subnetGiven bool
+	subnetGiven   bool
+	defaultSubnet model.Ref
 }
 
 // Target returns the attachment that a spec names.
@@ -42,7 +43,7 @@ func Target(spec pscv1.PrivateEndpointSpec) (model.Ref, error) {
 
 // Desire reads a spec.
 func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err error) {
-	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != ""}
+	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != "", defaultSubnet: here.Subnetwork}
 	if d.Target, err = Target(spec); err != nil {
 		return Desired{}, err
 	}
@@ -68,7 +69,7 @@ func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err erro
 
 // Address returns the address to reserve.
 func (d Desired) Address(name string, mark owner.Mark) model.Address {
-	mark.Subnetwork = d.subnetGiven
+	mark.Subnetwork = !d.Subnet.Matches(d.defaultSubnet)
 	return model.Address{Name: name, Description: mark.String(), Subnet: d.Subnet, IP: d.IP}
 }
 

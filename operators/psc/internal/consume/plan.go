@@ -53,7 +53,7 @@ func (d Desired) Next(address *model.Address, rule *model.Endpoint) []Step {
 // mustMove is false when only the default subnet has changed: an administrator's flag must not renumber every endpoint.
 func (d Desired) mustMove(address model.Address) bool {
 	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork
-	return d.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
+	return d.IP.IsValid() && address.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
 }
 
 func (d Desired) isTargetOf(rule model.Endpoint) bool {

@@ -248,3 +248,17 @@ func TestCheckSubnet(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressThatIsStillBeingReservedIsKept(t *testing.T) {
+	d := desire(t, spec{ServiceAttachment: db, IPAddress: "10.0.0.1"}, defaultSubnet)
+	address := d.Address("name", owner.Mark{})
+	address.IP = netip.Addr{}
+	checkEqual(t, []Step{Connect}, d.Next(&address, nil))
+}
+
+func TestANewDefaultSparesAnEndpointThatOnceNamedTheOldOne(t *testing.T) {
+	var c cloud
+	c.settle(t, desire(t, spec{ServiceAttachment: db, Subnetwork: defaultSubnet}, defaultSubnet), slices.Min)
+	checkEqual(t, nil, c.settle(t, desire(t, spec{ServiceAttachment: db}, defaultSubnet), slices.Min))
+	checkEqual(t, nil, c.settle(t, desire(t, spec{ServiceAttachment: db}, "other"), slices.Min))
+}

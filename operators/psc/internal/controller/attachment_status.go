@@ -82,7 +82,7 @@ func (p *attachmentPass) markConsumers(conditions *status.Conditions) {
 		conditions.Warn(ConditionConsumersNotAllowed, metav1.ConditionTrue, ReasonStillConnected, "still connected, though no longer allowed: "+some(notAllowed)+"; "+remedy)
 	case len(uncertain) > 0 && !p.held.ReconcileConnections:
 		conditions.Set(ConditionConsumersNotAllowed, metav1.ConditionUnknown, ReasonProjectNumbers,
-			"a project's number cannot be matched with its id, so these may be connected though no longer allowed: "+some(uncertain)+"; use ids in the lists, or "+remedy)
+			"these may be connected though no longer allowed, because a project's number cannot be matched with its id, or the cloud gives no network: "+some(uncertain)+"; use ids in the lists, or "+remedy)
 	default:
 		conditions.Remove(ConditionConsumersNotAllowed)
 	}

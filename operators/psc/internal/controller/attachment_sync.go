@@ -20,7 +20,7 @@ import (
 const (
 	// ReasonRecreationRequired is that of a change which would close the connections.
 	ReasonRecreationRequired = "RecreationRequired"
-	// AllowRecreateAnnotation, set to "true", lets such a change go ahead.
+	// AllowRecreateAnnotation lets such a change go ahead, if it is "true".
 	AllowRecreateAnnotation = "psc.microoperators.io/allow-recreate"
 )
 

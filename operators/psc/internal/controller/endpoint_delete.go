@@ -11,10 +11,13 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/operations"
 )
 
-// remove returns nil once the object has been let go. The garbage collector then removes its Service.
+// remove returns nil once the object has been let go.
 func (p *endpointPass) remove(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.object, endpointFinalizer) {
 		return nil
+	}
+	if err := p.withdrawService(ctx); err != nil {
+		return err
 	}
 	retain := p.object.Spec.DeletionPolicy == pscv1.Retain
 	if !retain {

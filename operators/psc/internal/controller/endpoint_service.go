@@ -45,18 +45,17 @@ func NarrowCache(options *manager.Options) {
 
 // syncService keeps the Service and its slice in step with the spec and with what was last read of the cloud.
 func (p *endpointPass) syncService(ctx context.Context) error {
-	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name}}
-	slice := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name + "-psc"}}
+	service, slice := p.children()
 	spec := p.object.Spec.Service
 	if spec == nil {
-		return errors.Join(p.discard(ctx, slice), p.discard(ctx, service))
+		return errors.Join(p.discard(ctx, slice, p.isParentOf), p.discard(ctx, service, p.isParentOf))
 	}
 	if err := p.load(ctx, "Service", service); err != nil {
 		return err
 	}
 	// The cluster IP cannot be changed.
 	if service.UID != "" && consume.IsHeadless(*spec) != (service.Spec.ClusterIP == corev1.ClusterIPNone) {
-		return cmp.Or(p.discard(ctx, service), model.ErrAgain)
+		return cmp.Or(p.discard(ctx, service, p.isParentOf), model.ErrAgain)
 	}
 	if err := p.store(ctx, "Service", service, func() { consume.ShapeService(service, *spec) }); err != nil {
 		return err
@@ -68,6 +67,21 @@ func (p *endpointPass) syncService(ctx context.Context) error {
 		slice.Labels[discoveryv1.LabelServiceName], slice.Labels[discoveryv1.LabelManagedBy] = p.key.Name, sliceManager
 		consume.ShapeSlice(slice, *spec, p.described())
 	})
+}
+
+func (p *endpointPass) children() (*corev1.Service, *discoveryv1.EndpointSlice) {
+	return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name}},
+		&discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name + "-psc"}}
+}
+
+// withdrawService does not wait for the garbage collector, because a released address may be given to anyone. It honours --cascade=orphan.
+func (p *endpointPass) withdrawService(ctx context.Context) error {
+	if slices.Contains(p.object.Finalizers, metav1.FinalizerOrphanDependents) {
+		return nil
+	}
+	owned := func(child client.Object) bool { return metav1.IsControlledBy(child, p.object) }
+	service, slice := p.children()
+	return errors.Join(p.discard(ctx, slice, owned), p.discard(ctx, service, owned))
 }
 
 // load fills in an object if it exists. It fails if that one is not the endpoint's.
@@ -106,11 +120,11 @@ func (p *endpointPass) store(ctx context.Context, kind string, object client.Obj
 	return err
 }
 
-func (p *endpointPass) discard(ctx context.Context, object client.Object) error {
-	if err := p.client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || !p.isParentOf(object) || !object.GetDeletionTimestamp().IsZero() {
+func (p *endpointPass) discard(ctx context.Context, object client.Object, owned func(client.Object) bool) error {
+	if err := p.client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || !owned(object) || !object.GetDeletionTimestamp().IsZero() {
 		return client.IgnoreNotFound(err)
 	}
-	return client.IgnoreNotFound(p.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+	return client.IgnoreNotFound(p.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}))
 }
 
 // isParentOf goes by name and not by UID, so that a restored endpoint has its restored Service.

@@ -41,7 +41,7 @@ func call[Reply any, R request[R, Reply]](ctx context.Context, c *Client, method
 // get returns nil if the cloud says that this very resource does not exist. A 404 for the project, or from a proxy, is an error.
 func get[Item, Reply any, R request[R, Reply]](ctx context.Context, c *Client, method, name string, r R, convert func(*Reply) Item) (*Item, error) {
 	reply, err := call(ctx, c, method, r)
-	if refusal, ok := errors.AsType[*googleapi.Error](err); ok && refusal.Code == http.StatusNotFound && strings.Contains(refusal.Message, "/"+name) &&
+	if refusal, ok := errors.AsType[*googleapi.Error](err); ok && refusal.Code == http.StatusNotFound && strings.Contains(refusal.Message, "/"+name+"'") &&
 		slices.ContainsFunc(refusal.Errors, func(e googleapi.ErrorItem) bool { return e.Reason == "notFound" }) {
 		return nil, nil
 	} else if err != nil {

@@ -130,10 +130,10 @@ func TestAListHasEveryPageOrNone(t *testing.T) {
 func TestOnlyA404ForTheResourceItselfIsAnAbsence(t *testing.T) {
 	const missing = "The resource '" + regionPath + "serviceAttachments/db' was not found"
 	for answer, absent := range map[reply]bool{
-		failure(http.StatusNotFound, "notFound", missing):                                      true,
-		failure(http.StatusNotFound, "notFound", "The resource 'projects/shop' was not found"): false,
-		failure(http.StatusBadRequest, "invalid", missing):                                     false,
-		{code: http.StatusNotFound, body: "<html>/serviceAttachments/db was not found</html>"}: false,
+		failure(http.StatusNotFound, "notFound", missing):                                         true,
+		failure(http.StatusNotFound, "notFound", "The resource 'projects/db-shop' was not found"): false,
+		failure(http.StatusBadRequest, "invalid", missing):                                        false,
+		{code: http.StatusNotFound, body: "<html>/serviceAttachments/db was not found</html>"}:    false,
 	} {
 		r, _ := connect(t, answer)
 		if got, err := r.Attachment(t.Context(), "db"); got != nil || (err == nil) != absent {

@@ -105,6 +105,10 @@ func (t *Table[T]) Read(ctx context.Context, name string) (*T, error) {
 	if delete(t.items, name); item != nil {
 		t.items[name] = *item
 	}
+	// The first list is believed, and may be older than this.
+	if t.listed.IsZero() {
+		t.doubted[name] = time.Now()
+	}
 	return item, nil
 }
 

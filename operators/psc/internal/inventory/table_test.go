@@ -235,3 +235,13 @@ func TestListsThatFailAreSpacedOutAndThenRecover(t *testing.T) {
 		})
 	}
 }
+
+func TestAFirstListThatLagsBringsBackNothingThatWasReadAsGone(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.stale, f.items = f.items, items{"a": 1}
+		if item, err := f.Read(t.Context(), "b"); item != nil || err != nil {
+			t.Fatal(item, err)
+		}
+		f.check(anyAge, f.items, "get b", "get b", "list")
+	})
+}

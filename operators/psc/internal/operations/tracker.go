@@ -103,7 +103,7 @@ func (t *Tracker) Try(ctx context.Context, done func(model.Ref), changes ...Chan
 		record := func(r *resource, err error) {
 			if err == nil {
 				r.receipt = change.Receipt
-			} else if reconcile.Classify(err).Class == reconcile.ClassTransient {
+			} else if reconcile.Classify(err).Class != reconcile.ClassNeedsUser {
 				r.unsure = time.Now()
 			}
 			if delay := a.end(change, err, t.period); delay > 0 {

@@ -269,6 +269,10 @@ func TestAnOperationThatIsLostFromSightIsLookedFor(t *testing.T) {
 			f.begin("a", nil)
 			return f.refused("a", errDown)
 		},
+		"a proxy answers, with Retry-After": func(f *fixture) Change {
+			f.begin("a", nil)
+			return f.refused("a", reconcile.Wait(time.Minute, "CloudUnavailable", "503"))
+		},
 		"it may not be awaited": func(f *fixture) Change {
 			f.awaitErr = errRefused
 			return f.accepted("a", nil)

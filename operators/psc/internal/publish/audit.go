@@ -5,7 +5,7 @@ import (
 )
 
 // Audit sorts out the connections that carry traffic though the lists would not admit them now. It returns their URLs.
-// A connection is uncertain if that depends on whether a project's number and an id are the same project.
+// A connection is uncertain if that depends on whether a project's number and an id are the same project, or on a network that the cloud does not give.
 // The spellings are the same lists, as the cloud and the spec give them.
 func Audit(connections []model.Connection, spellings ...model.Access) (notAllowed, uncertain []string) {
 	var indexes []index
@@ -51,10 +51,15 @@ func (a answer) or(other answer) answer {
 // index holds a pair of lists' entries with no limits. For each it also holds one whose project says only how that was spelled.
 type index map[entry]bool
 
+const someNetwork = "some network"
+
 func indexOf(access model.Access) index {
 	i := index{}
 	for _, e := range entries(access) {
 		i[entry{list: e.list, network: e.network, project: e.project}] = true
+		if e.network != "" {
+			i[entry{list: e.list, network: someNetwork}] = true
+		}
 		i[entry{list: e.list, network: e.network, project: spelling(model.IsProjectNumber(e.project))}] = true
 	}
 	return i
@@ -69,6 +74,9 @@ func spelling(byNumber bool) string {
 
 func (i index) holds(list string, c model.Connection) answer {
 	found := no
+	if c.Network.Name == "" && i[entry{list: list, network: someNetwork}] {
+		found = maybe
+	}
 	for _, e := range []entry{{list: list, project: c.Project}, {list: list, project: c.Network.Project, network: c.Network.Name}} {
 		if e.project == "" {
 			continue

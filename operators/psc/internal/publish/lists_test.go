@@ -93,3 +93,9 @@ func TestAudit(t *testing.T) {
 		})
 	}
 }
+
+func TestAuditAccusesNoConsumerWhoseNetworkIsUnknown(t *testing.T) {
+	notAllowed, uncertain := Audit([]model.Connection{{EndpointURL: "e", Project: "a", Status: pscv1.Accepted}}, lists(network("host", "vpc").String()))
+	checkEqual(t, nil, notAllowed)
+	checkEqual(t, []string{"e"}, uncertain)
+}

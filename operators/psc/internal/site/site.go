@@ -90,10 +90,15 @@ func (s Settings) resolve() (site Site, err error) {
 		return Site{}, errors.New("no region: set the chart's value region (--region), or local-zone in the file that --config-file-path names")
 	case !model.IsName(site.Region) || looksLikeZone(site.Region):
 		return Site{}, fmt.Errorf("%q is not a region such as us-central1", site.Region)
+	case s.Zone != "" && !strings.HasPrefix(s.Zone, site.Region+"-"):
+		return Site{}, fmt.Errorf("the zone %s is not in the region %s", s.Zone, site.Region)
 	}
 	if s.Network != "" {
 		if site.Network, err = model.ParseRef(s.Network, model.Ref{Project: site.NetworkProject, Collection: model.Networks}); err != nil {
 			return Site{}, fmt.Errorf("the network: %w", err)
+		}
+		if s.NetworkProject != "" && !model.MayBeSameProject(s.NetworkProject, site.Network.Project) {
+			return Site{}, fmt.Errorf("the network %s is not in the network's project, %s", site.Network, s.NetworkProject)
 		}
 		site.NetworkProject = site.Network.Project
 	}

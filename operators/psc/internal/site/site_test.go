@@ -96,6 +96,8 @@ func TestParseConfigRefusesOtherFilesWithoutQuotingThem(t *testing.T) {
 		"":                      "no [global] section",
 		"token-body = secret\n": "no [global] section",
 		`{"type": "service_account", "private_key": "secret"}`: "no [global] section",
+		"[global]\ntoken-body: secret\n":                       "not in gce.conf's format",
+		"[global]\nproject-id\n":                               "project-id has no value",
 		"[global token-body = secret\n":                        "not in gce.conf's format",
 		"[global]\ntoken-body = `secret\n":                     "not in gce.conf's format",
 	} {
@@ -144,6 +146,8 @@ func TestFindNamesTheSettingAtFault(t *testing.T) {
 		`"us-east1-b" is not a region`:          {Project: "p", Region: "us-east1-b"},
 		`"us-east1" is not a zone`:              {Project: "p", Zone: "us-east1"},
 		`the network: "a/b"`:                    {Project: "p", Region: "us-east1", Network: "a/b"},
+		"us-west1-a is not in the region":       {Project: "p", Region: "us-east1", Zone: "us-west1-a"},
+		"not in the network's project, a":       {Project: "p", Region: "us-east1", NetworkProject: "a", Network: "projects/b/global/networks/vpc"},
 		`the subnetwork: "a/b"`:                 {Project: "p", Region: "us-east1", Subnetwork: "a/b"},
 		`endpoint "compute.example:443" is not`: {Project: "p", Region: "us-east1", APIEndpoint: "compute.example:443"},
 	} {
@@ -182,5 +186,11 @@ func TestAnEndpointGetsItsPathAndItsLastSlash(t *testing.T) {
 		if got, err := baseURL(endpoint); got != want || err != nil {
 			t.Errorf("%s: got %s, %v", endpoint, got, err)
 		}
+	}
+}
+
+func TestParseConfigTakesLinesThatEndInCR(t *testing.T) {
+	if got, err := ParseConfig([]byte("[global]\rproject-id = p\r")); got.Project != "p" || err != nil {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
