@@ -46,7 +46,7 @@ build: ## bin/NAME for each operator, and bin/cloudsim
 
 test: ## Unit and lab tests
 	@$(if $(RACE),,echo "no C compiler, so the tests run without the race detector" >&2;) echo "compiling the tests (minutes the first time, with downloads)" >&2
-	@$(TOOL) ./cmd/provide etcd kube-apiserver kube-controller-manager helm >/dev/null
+	@$(TOOL) ./cmd/provide etcd kube-apiserver kube-controller-manager helm kubectl >/dev/null
 	$(RACE_CGO) go test $(RACE) $(UNIT_PACKAGES)
 	GOWORK=off go -C tools test ./...
 	$(RACE_CGO) go test $(RACE) -count=1 -p=1 -timeout=30m $(call suites,$(OPERATORS))
