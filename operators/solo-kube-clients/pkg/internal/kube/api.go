@@ -1,0 +1,122 @@
+// Package kube is the back end that talks to an API server.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/kind"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
+)
+
+const (
+	pageTimeout  = time.Minute
+	watchTimeout = 8 * time.Minute
+)
+
+// api makes the requests of one kind.
+type api struct {
+	kind   *kind.Kind
+	client *rest.RESTClient
+}
+
+func newAPI(k *kind.Kind, config *rest.Config, client *http.Client) (api, error) {
+	config = rest.CopyConfig(config)
+	gvk := k.GVK()
+	config.GroupVersion, config.APIPath, config.ContentType = new(gvk.GroupVersion()), "/apis", runtime.ContentTypeJSON
+	if gvk.Group == "" {
+		config.APIPath = "/api"
+	}
+	if builtIn, err := scheme.Scheme.New(gvk); err == nil && reflect.TypeOf(builtIn).Elem() == k.Type {
+		config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+	} else {
+		// These two keep the JSON for decode, so the kind needs no scheme, list type or methods.
+		raw := runtime.NewScheme()
+		raw.AddKnownTypeWithName(gvk, &runtime.Unknown{})
+		raw.AddKnownTypeWithName(gvk.GroupVersion().WithKind(gvk.Kind+"List"), &metav1.List{})
+		metav1.AddToGroupVersion(raw, gvk.GroupVersion())
+		config.NegotiatedSerializer = serializer.NewCodecFactory(raw).WithoutConversion()
+		config.AcceptContentTypes = runtime.ContentTypeJSON
+	}
+	restClient, err := rest.RESTClientForConfigAndClient(config, client)
+	return api{k, restClient}, err
+}
+
+func (a api) in(namespace string, request *rest.Request) *rest.Request {
+	return request.NamespaceIfScoped(namespace, namespace != "").Resource(a.kind.Resource.Resource)
+}
+
+func (a api) at(key store.Key, request *rest.Request) *rest.Request {
+	return a.in(key.Namespace, request).Name(key.Name)
+}
+
+func (a api) decode(received runtime.Object) (metav1.Object, error) {
+	switch o := received.(type) {
+	case *runtime.Unknown:
+		return a.kind.Decode(o.Raw)
+	case metav1.Object:
+		return o, nil
+	}
+	return nil, fmt.Errorf("the server sent a %T for %s", received, a.kind.Resource.Resource)
+}
+
+func (a api) object(ctx context.Context, request *rest.Request) (metav1.Object, error) {
+	result := request.Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	received, err := result.Get()
+	if err != nil {
+		return nil, err
+	}
+	return a.decode(received)
+}
+
+// list is a consistent read. It returns the version to watch from.
+func (a api) list(ctx context.Context, namespace string, selector labels.Selector) (set store.Set, version string, err error) {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		result := a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).
+			Timeout(pageTimeout).Do(ctx)
+		if err := result.Error(); err != nil {
+			return nil, err
+		}
+		return result.Get()
+	})
+	list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err == nil {
+		// With a copy of each item, one that lives on does not keep its whole page in memory.
+		err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
+			o, err := a.decode(item)
+			if err == nil {
+				set = set.With(store.NewEntry(o))
+			}
+			return err
+		})
+	}
+	if err == nil {
+		version, err = meta.NewAccessor().ResourceVersion(list)
+	}
+	if err != nil {
+		return store.Set{}, "", fmt.Errorf("listing %s: %w", a.kind.Resource.GroupResource(), err)
+	}
+	return set, version, nil
+}
+
+func (a api) watch(ctx context.Context, namespace, version string) (watch.Interface, error) {
+	options := metav1.ListOptions{Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchTimeout.Seconds()))}
+	return a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Watch(ctx)
+}

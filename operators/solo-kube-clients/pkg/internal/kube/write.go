@@ -1,0 +1,93 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/errors"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/kind"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
+)
+
+func (b *backend) Write(ctx context.Context, o metav1.Object, mode store.Mode) (stored metav1.Object, err error) {
+	key := store.KeyOf(o)
+	var live metav1.Object
+	if mode != store.Create {
+		if live, err = b.Get(ctx, key); err != nil && !errors.IsNotExist(err) {
+			return nil, err
+		}
+	}
+	if err := mode.Admit(o, live); err != nil {
+		return nil, err
+	}
+	if live == nil {
+		o.SetResourceVersion("")
+	}
+	switch {
+	case mode == store.Apply:
+		stored, err = b.apply(ctx, o, live)
+	case live == nil:
+		stored, err = b.send(ctx, b.in(key.Namespace, b.client.Post()), o)
+	default:
+		stored, err = b.send(ctx, b.at(key, b.client.Put()), o)
+	}
+	switch {
+	case apierrors.IsAlreadyExists(err) && mode == store.Create:
+		return nil, errors.NewExistErr(kind.GetMetadata(o))
+	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err):
+		return nil, overtaken(key, o.GetResourceVersion(), err)
+	case err != nil:
+		return nil, fmt.Errorf("writing %s: %w", key, err)
+	}
+	b.cluster.expect(b.kind, stored, false)
+	return stored, nil
+}
+
+// overtaken is the error for a change that came between the read and the write.
+func overtaken(key store.Key, given string, refusal error) error {
+	return fmt.Errorf("%w: %s", errors.NewResourceVersionErr(key.Namespace, key.Name, given, "a later one"), refusal.Error())
+}
+
+func (b *backend) send(ctx context.Context, request *rest.Request, o metav1.Object) (metav1.Object, error) {
+	document, err := b.kind.Encode(o)
+	if err != nil {
+		return nil, err
+	}
+	return b.sendJSON(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON), document.Object)
+}
+
+func (b *backend) sendJSON(ctx context.Context, request *rest.Request, body map[string]any) (metav1.Object, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return b.object(ctx, request.Body(data))
+}
+
+// Delete removes the object that it has read, and no successor. Background propagation takes a Job's Pods with it.
+func (b *backend) Delete(ctx context.Context, key store.Key, preconditions metav1.Preconditions) error {
+	live, err := b.Get(ctx, key)
+	if err != nil {
+		return err
+	}
+	if preconditions.UID == nil {
+		preconditions.UID = new(live.GetUID())
+	}
+	options := &metav1.DeleteOptions{Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	switch err := b.at(key, b.client.Delete()).Body(options).Do(ctx).Error(); {
+	case apierrors.IsNotFound(err):
+		return key.NotExist()
+	case apierrors.IsConflict(err):
+		return overtaken(key, live.GetResourceVersion(), err)
+	case err != nil:
+		return fmt.Errorf("deleting %s: %w", key, err)
+	}
+	b.cluster.expect(b.kind, live, true)
+	return nil
+}

@@ -1,0 +1,69 @@
+package reconcile
+
+import (
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/clients"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/base"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/digest"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/kind"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
+)
+
+// write applies desired over live, which is nil if absent, unless there is no need.
+func (p *pass) write(desired metav1.Object, live *store.Entry) error {
+	key, intent := store.KeyOf(desired), digest.Of(desired).Intent
+	if live != nil && p.transition == nil && p.settled(desired, intent, live) {
+		return nil
+	}
+	desired = kind.Clone(desired)
+	desired.SetResourceVersion("")
+	if live != nil {
+		desired.SetResourceVersion(live.Object.GetResourceVersion())
+		if p.transition != nil {
+			if needed, err := p.transition(kind.Clone(live.Object), desired); err != nil {
+				return abort{err}
+			} else if !needed {
+				return nil
+			}
+			intent = digest.Of(desired).Intent
+		}
+	}
+	written, err := p.Client.Write(p.Kind.Wrap(desired), clients.WriteOpts{Ctx: p.ctx, OverwriteExisting: true, StorageWriteOpts: store.Apply})
+	if err != nil {
+		return err
+	}
+	stored, err := p.Kind.Unwrap(written)
+	if err != nil {
+		return err
+	}
+	p.learnt[key] = base.Outcome{Intent: intent, Body: digest.Of(stored).Body}
+	return nil
+}
+
+// settled reports whether a write would change nothing: live is just as desired, or as the same write left it before.
+func (p *pass) settled(desired metav1.Object, intent uint64, live *store.Entry) bool {
+	outcome := base.Outcome{Intent: intent, Body: live.Body}
+	if intent != live.Intent && (p.recalled[live.Key] != outcome || !hasMetadata(live.Object, desired)) {
+		return false
+	}
+	p.learnt[live.Key] = outcome
+	return true
+}
+
+func hasMetadata(live, desired metav1.Object) bool {
+	return hasAll(live.GetLabels(), desired.GetLabels()) && hasAll(live.GetAnnotations(), desired.GetAnnotations()) &&
+		containsAll(live.GetFinalizers(), desired.GetFinalizers()) && containsAll(live.GetOwnerReferences(), desired.GetOwnerReferences())
+}
+
+func containsAll[T any](have, want []T) bool {
+	for _, wanted := range want {
+		if !slices.ContainsFunc(have, func(item T) bool { return reflect.DeepEqual(item, wanted) }) {
+			return false
+		}
+	}
+	return true
+}
