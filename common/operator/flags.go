@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -81,7 +82,7 @@ func (c Command) synopsis() string {
 
 func (o Operator) usage(flags *flag.FlagSet) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\nUsage:\n  %s [flags]\n      Run the operator.\n", o.Summary, o.Name)
+	fmt.Fprintf(&text, "%s\n\nUsage:\n  %s [flags]\n      Run the operator.\n", o.Summary, cmp.Or(o.Invocation, o.Name))
 	for _, command := range o.Commands {
 		fmt.Fprintf(&text, "  %s %s [flags]\n      %s\n", o.Name, command.synopsis(), command.Summary)
 	}

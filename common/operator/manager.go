@@ -76,7 +76,7 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache()))); err != nil {
 		return err
 	}
-	if err := o.Setup(ctx, mgr, Environment{Namespace: line.namespace}); err != nil {
+	if err := o.Setup(ctx, mgr, Environment{Namespace: line.namespace, OwnNamespace: ownNamespace}); err != nil {
 		return err
 	}
 	logger.Info("Starting", "operator", o.Name, "version", Version())

@@ -33,37 +33,40 @@ func ObserveCloudCall(operation, result string, took time.Duration) {
 	cloudCallSeconds.WithLabelValues(operation).Observe(took.Seconds())
 }
 
-// ConditionMetrics returns a collector of the gauge microoperators_condition for each object of a kind.
+// ConditionMetric returns one series of the gauge microoperators_condition.
+func ConditionMetric(kind string, object client.ObjectKey, condition metav1.Condition) prometheus.Metric {
+	return prometheus.MustNewConstMetric(conditionGauge, prometheus.GaugeValue, 1, kind, object.Namespace, object.Name, condition.Type, string(condition.Status), condition.Reason)
+}
+
+var conditionGauge = prometheus.NewDesc("microoperators_condition", "1 for the present status and reason of each condition of each object.",
+	[]string{"kind", "namespace", "name", "type", "status", "reason"}, nil)
+
+// Collector makes a collector of a function. It describes nothing in advance, so several may give series of one metric.
+type Collector func(chan<- prometheus.Metric)
+
+// Describe implements prometheus.Collector.
+func (Collector) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements prometheus.Collector.
+func (c Collector) Collect(out chan<- prometheus.Metric) { c(out) }
+
+// ConditionMetrics returns a collector of ConditionMetric for each object of a kind.
 // It reads the cache at each scrape, so a deleted object leaves no series behind. Register it with controller-runtime's metrics.Registry.
-func ConditionMetrics[T client.Object](reader client.Reader, kind string, list client.ObjectList, conditions func(T) []metav1.Condition) prometheus.Collector {
-	return conditionCollector[T]{reader: reader, list: list, conditions: conditions, description: prometheus.NewDesc(
-		"microoperators_condition", "1 for the present status and reason of each condition of each object.",
-		[]string{"namespace", "name", "type", "status", "reason"}, prometheus.Labels{"kind": kind})}
-}
-
-type conditionCollector[T client.Object] struct {
-	reader      client.Reader
-	list        client.ObjectList
-	conditions  func(T) []metav1.Condition
-	description *prometheus.Desc
-}
-
-func (c conditionCollector[T]) Describe(out chan<- *prometheus.Desc) { out <- c.description }
-
-func (c conditionCollector[T]) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	list := c.list.DeepCopyObject().(client.ObjectList)
-	// A cache that is still filling must not fail the whole scrape.
-	if c.reader.List(ctx, list, client.UnsafeDisableDeepCopy) != nil {
-		return
-	}
-	_ = meta.EachListItem(list, func(item runtime.Object) error {
-		object := item.(T)
-		for _, condition := range c.conditions(object) {
-			out <- prometheus.MustNewConstMetric(c.description, prometheus.GaugeValue, 1,
-				object.GetNamespace(), object.GetName(), condition.Type, string(condition.Status), condition.Reason)
+func ConditionMetrics[T client.Object](reader client.Reader, kind string, emptyList client.ObjectList, conditions func(T) []metav1.Condition) prometheus.Collector {
+	return Collector(func(out chan<- prometheus.Metric) {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		list := emptyList.DeepCopyObject().(client.ObjectList)
+		// A cache that is still filling must not fail the whole scrape.
+		if reader.List(ctx, list, client.UnsafeDisableDeepCopy) != nil {
+			return
 		}
-		return nil
+		_ = meta.EachListItem(list, func(item runtime.Object) error {
+			object := item.(T)
+			for _, condition := range conditions(object) {
+				out <- ConditionMetric(kind, client.ObjectKeyFromObject(object), condition)
+			}
+			return nil
+		})
 	})
 }

@@ -2,6 +2,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -21,6 +22,8 @@ import (
 type Operator struct {
 	// Name is the binary's name, and that of its lease unless it is a shard.
 	Name string
+	// Invocation is what --help says to type, if that is more than Name.
+	Invocation string
 	// Summary opens --help.
 	Summary string
 	// Schemes register the API types that it uses beyond Kubernetes' own.
@@ -54,6 +57,8 @@ type Command struct {
 type Environment struct {
 	// Namespace is the one namespace to work in, or "" for all. The manager's cache is already limited to it.
 	Namespace string
+	// OwnNamespace is that of the pod, or of the kubeconfig's context.
+	OwnNamespace string
 }
 
 // version is set by the linker in a release build.
@@ -79,7 +84,7 @@ func (o Operator) Run(ctx context.Context, args []string, stdout, stderr io.Writ
 	case errors.Is(err, flag.ErrHelp):
 		_, err = io.WriteString(stdout, o.usage(line.flags))
 	case err != nil:
-		_, _ = fmt.Fprintf(stderr, "%s: %v; see %s --help\n", o.Name, err, o.Name)
+		_, _ = fmt.Fprintf(stderr, "%s: %v; see %s --help\n", o.Name, err, cmp.Or(o.Invocation, o.Name))
 		return 2
 	case line.version:
 		_, err = fmt.Fprintln(stdout, o.Name, Version())

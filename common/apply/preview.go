@@ -1,0 +1,71 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Preview returns what Apply would store, by dry runs. live is nil if there is no such object.
+func (m Manager) Preview(ctx context.Context, desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	result := desired.DeepCopy()
+	if err := m.send(ctx, desired, result, client.DryRunAll); err != nil || live == nil || !slices.ContainsFunc(live.GetManagedFields(), m.takes) {
+		return result, err
+	}
+	// A dry run cannot take over, so that is done here, and a second one puts back the defaults.
+	var taken, others []fields
+	for _, entry := range result.GetManagedFields() {
+		if m.takes(entry) {
+			taken = append(taken, fieldsOf(entry))
+		} else {
+			others = append(others, fieldsOf(entry))
+		}
+	}
+	for _, entry := range taken {
+		entry.strip(result.Object, others)
+	}
+	result.SetManagedFields(live.GetManagedFields())
+	result.SetResourceVersion(live.GetResourceVersion())
+	return result, m.Client.Patch(ctx, result, client.MergeFrom(live), client.DryRunAll, client.FieldOwner(m.Name))
+}
+
+// strip removes from a value what only the entry owns, and none of the others. It reports whether the value itself is such a thing.
+func (f fields) strip(value any, others []fields) (_ any, gone bool) {
+	if _, self := f["."]; len(others) == 0 && (self || len(f) == 0) {
+		return nil, true
+	}
+	descend := func(key string, child any) (any, bool) {
+		var sharing []fields
+		for _, other := range others {
+			if owned, found := other[key]; found {
+				sharing = append(sharing, owned)
+			}
+		}
+		return f[key].strip(child, sharing)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for name, child := range value {
+			if _, owned := f["f:"+name]; owned {
+				if value[name], gone = descend("f:"+name, child); gone {
+					delete(value, name)
+				}
+			}
+		}
+	case []any:
+		kept, keysOf := []any{}, f.keyFinder()
+		for _, item := range value {
+			gone = false
+			if keys := keysOf(item); len(keys) > 0 {
+				item, gone = descend(keys[0], item)
+			}
+			if !gone {
+				kept = append(kept, item)
+			}
+		}
+		return kept, false
+	}
+	return value, false
+}
