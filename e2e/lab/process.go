@@ -1,11 +1,13 @@
 package lab
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -102,4 +104,16 @@ func FreeAddress() (string, error) {
 		return "", err
 	}
 	return listener.Addr().String(), listener.Close()
+}
+
+// Crashes returns the log of each process of a program, past or present, that has panicked or met a data race.
+func (l *Lab) Crashes(program string) (logs []string, err error) {
+	paths, err := filepath.Glob(filepath.Join(l.Dir, "*-"+program+"-*.log"))
+	for _, path := range paths {
+		content, readErr := os.ReadFile(path)
+		if err = errors.Join(err, readErr); bytes.Contains(content, []byte("DATA RACE")) || bytes.Contains(content, []byte("panic")) {
+			logs = append(logs, string(content))
+		}
+	}
+	return logs, err
 }

@@ -25,3 +25,5 @@
 {{- define "operator.crds" }}{{ include "chart.generatedCRDs" . }}{{ end }}
 
 {{- define "operator.roles" }}{{ .Files.Get "generated/role.yaml" }}{{ end }}
+
+{{- define "operator.lease" }}{{ .Chart.Name }}{{ end }}

@@ -21,5 +21,5 @@ metadata:
 
 {{- include "chart.grant" (dict "root" . "suffix" "-lease" "namespace" .Release.Namespace "rules" (list
       (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "create"))
-      (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "update") "resourceNames" (list (list .Chart.Name .Values.watchFilter | compact | join "-")))
+      (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "update") "resourceNames" (list (include "operator.lease" .)))
       (dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create" "patch")))) }}

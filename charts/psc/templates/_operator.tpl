@@ -57,3 +57,5 @@ The chart writes that one only when told to, or when Helm can see that it is saf
 {{- end }}
 
 {{- define "operator.env" }}[]{{ end }}
+
+{{- define "operator.lease" }}{{ list .Chart.Name .Values.watchFilter | compact | join "-" }}{{ end }}

@@ -29,6 +29,7 @@ spec:
           imagePullPolicy: {{ .pullPolicy }}
           {{- end }}
           args:
+            {{- include "operator.args" . | trim | nindent 12 }}
             - --leader-elect
             - --health-probe-bind-address=:8081
             - --metrics-bind-address={{ ternary ":8080" "0" .Values.metrics.enabled }}
@@ -38,7 +39,6 @@ spec:
             {{- with .Values.watchFilter }}
             - --watch-filter={{ . }}
             {{- end }}
-            {{- include "operator.args" . | trim | nindent 12 }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

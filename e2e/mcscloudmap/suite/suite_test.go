@@ -62,6 +62,7 @@ var _ = AfterSuite(func() {
 	if world == nil {
 		return
 	}
+	Expect(theLab.Crashes(mcscloudmap.Name)).To(BeEmpty())
 	for _, member := range world.Members {
 		// explain asks whether CoreDNS has its rights, and does without the answer where it may not ask.
 		Expect(member.Denied()).NotTo(ContainElement(HaveField("ObjectRef.Resource", Not(Equal("subjectaccessreviews")))))
@@ -75,7 +76,6 @@ var _ = JustAfterEach(func() {
 		if CurrentSpecReport().Failed() {
 			GinkgoWriter.Printf("--- log of %s\n%s\n", member.Cluster.Name, member.Log())
 		}
-		Expect(member.Log()).NotTo(Or(ContainSubstring("DATA RACE"), ContainSubstring("panic")))
 	}
 })
 

@@ -3,6 +3,7 @@ package suite_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -98,6 +99,46 @@ var _ = Describe("Adoption", func() {
 		expectRest(producer)
 		a.remove()
 		Expect(a.inCloud()).To(BeEmpty())
+	})
+
+	It("leaves nothing of an object that is deleted while it adopts, and the operator is down", func() {
+		a, patches := newAttachment(), calls(producer, "serviceAttachments.patch")
+		a.leftBy(clusterPath, "")
+		slowOperations(2 * time.Second)
+		a.create()
+		Eventually(calls).WithArguments(producer, "serviceAttachments.patch").Should(BeNumerically(">", patches))
+		kill(producer)
+		slowOperations(0)
+		a.delete()
+		restart(producer)
+		a.awaitGone()
+		Expect(a.inCloud()).To(BeEmpty())
+	})
+
+	It("does not turn to a leftover when the object's attachment is deleted in the cloud", func() {
+		a := published()
+		own := a.cloud()
+		leftover := cloudAttachment(plant(&compute.ServiceAttachment{Name: upstreamName(a.ObjectKey, "earlier"), Description: own.Description}))
+		awaitPolls(producer, 2)
+		uproot(own.Name)
+		Eventually(a.inCloud).Should(ConsistOf(Equal(leftover), HaveField("Name", own.Name)))
+		a.await(ready())
+		a.remove()
+		Expect(a.inCloud()).To(ConsistOf(leftover))
+	})
+
+	It("forgets nothing while the operators are pointed at another project", func() {
+		a, e := published(), connected()
+		url := a.url()
+		other, _ := newProject()
+		for _, o := range both() {
+			restart(o, "--project="+other)
+		}
+		Expect(a.await(stalled("Elsewhere")).Status.ServiceAttachmentURL).To(Equal(url))
+		a.delete()
+		e.delete()
+		a.await(stalled("Elsewhere"))
+		e.await(stalled("Elsewhere"))
 	})
 
 	DescribeTable("leaves alone the attachment of an object with the same name", func(cluster string) {

@@ -71,6 +71,7 @@ func producerValues(replaced lab.Values) lab.Values {
 }
 
 var _ = AfterSuite(func() {
+	Expect(theLab.Crashes(psc.Name)).To(BeEmpty())
 	for _, o := range both() {
 		if o != nil {
 			Expect(o.Denied()).To(BeEmpty())
@@ -83,7 +84,6 @@ var _ = JustAfterEach(func() {
 		if CurrentSpecReport().Failed() {
 			GinkgoWriter.Printf("--- end of the log of %s\n%s\n", o.Cluster.Name, o.Log()[max(len(o.Log())-6000, 0):])
 		}
-		Expect(o.Log()).NotTo(Or(ContainSubstring("DATA RACE"), ContainSubstring("panic")))
 	}
 })
 

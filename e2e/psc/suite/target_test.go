@@ -63,6 +63,16 @@ var _ = Describe("The target", func() {
 		Expect(a.inCloud()).To(BeEmpty())
 	})
 
+	It("is the Service's own rule, where its annotation names one by hand that shares the address", func() {
+		a, name := bareAttachment(), uniqueName("victim")
+		_, ip := addRule(gce.LoadBalancer{Name: name, Ports: []string{"81"}})
+		own, _ := addRule(gce.LoadBalancer{Name: uniqueName("own"), IP: ip, Ports: []string{"80"}, Description: psc.RuleDescription(a.ObjectKey)})
+		a.createServiceAt(ip, map[string]string{tcpRule: name})
+		a.create()
+		a.await(ready())
+		Expect(a.cloud().Target).To(Equal(own))
+	})
+
 	It("must be internal", func() {
 		a := bareAttachment()
 		service := a.service()

@@ -229,6 +229,10 @@ spec:
                   is the same at both ends: ACCEPTED, PENDING, REJECTED, NEEDS_ATTENTION
                   or CLOSED.'
                 type: string
+              defaultSubnetworkApplied:
+                description: True once the spec has left subnetwork out and the address
+                  is where that put it. A new default then does not move it.
+                type: boolean
               forwardingRuleURL:
                 description: The endpoint's forwarding rule.
                 type: string

@@ -15,6 +15,7 @@ import (
 const (
 	ReasonInvalidSpec      = "InvalidSpec"
 	ReasonSubnetUnsuitable = "SubnetUnsuitable"
+	ReasonAddressTaken     = "AddressTaken"
 )
 
 // Desired is a PrivateEndpoint's spec, resolved.
@@ -27,9 +28,10 @@ type Desired struct {
 	GlobalAccess      bool
 	NoAutomateDNSZone bool
 	Labels            map[string]string
+	// DefaultApplied is the status's DefaultSubnetworkApplied.
+	DefaultApplied bool
 
-	subnetGiven   bool
-	defaultSubnet model.Ref
+	subnetGiven bool
 }
 
 // Target returns the attachment that a spec names.
@@ -43,7 +45,7 @@ func Target(spec pscv1.PrivateEndpointSpec) (model.Ref, error) {
 
 // Desire reads a spec.
 func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err error) {
-	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != "", defaultSubnet: here.Subnetwork}
+	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != ""}
 	if d.Target, err = Target(spec); err != nil {
 		return Desired{}, err
 	}
@@ -69,7 +71,7 @@ func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err erro
 
 // Address returns the address to reserve.
 func (d Desired) Address(name string, mark owner.Mark) model.Address {
-	mark.Subnetwork = !d.Subnet.Matches(d.defaultSubnet)
+	mark.Subnetwork = d.subnetGiven
 	return model.Address{Name: name, Description: mark.String(), Subnet: d.Subnet, IP: d.IP}
 }
 
@@ -95,6 +97,19 @@ func (d Desired) CheckSubnet(subnet model.Subnet) error {
 	}
 	if d.IP.IsValid() && !subnet.Range.Contains(d.IP) {
 		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "ipAddress %s is outside subnet %s, which has %s", d.IP, d.Subnet.Name, subnet.Range)
+	}
+	if d.IP.IsValid() && (!subnet.Range.Contains(d.IP.Prev().Prev()) || !subnet.Range.Contains(d.IP.Next().Next())) {
+		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "ipAddress %s is one of the first two or last two of %s, which the cloud keeps", d.IP, subnet.Range)
+	}
+	return nil
+}
+
+// CheckFree fails if one of the addresses, other than the endpoint's own, holds the IP that the spec asks for.
+func (d Desired) CheckFree(own string, addresses map[string]model.Address) error {
+	for name, address := range addresses {
+		if name != own && address.IP == d.IP && address.Subnet.Matches(d.Subnet) {
+			return reconcile.NeedsUser(ReasonAddressTaken, "ipAddress %s is reserved as %s; choose another, or release that", d.IP, name)
+		}
 	}
 	return nil
 }

@@ -52,8 +52,13 @@ func (d Desired) Next(address *model.Address, rule *model.Endpoint) []Step {
 
 // mustMove is false when only the default subnet has changed: an administrator's flag must not renumber every endpoint.
 func (d Desired) mustMove(address model.Address) bool {
-	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork
+	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork && !d.DefaultApplied
 	return d.IP.IsValid() && address.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
+}
+
+// AppliesDefault returns the next value of DefaultApplied.
+func (d Desired) AppliesDefault(address *model.Address) bool {
+	return !d.subnetGiven && (d.DefaultApplied || address != nil && !d.mustMove(*address))
 }
 
 func (d Desired) isTargetOf(rule model.Endpoint) bool {

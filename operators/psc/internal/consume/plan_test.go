@@ -259,6 +259,9 @@ func TestAnAddressThatIsStillBeingReservedIsKept(t *testing.T) {
 func TestANewDefaultSparesAnEndpointThatOnceNamedTheOldOne(t *testing.T) {
 	var c cloud
 	c.settle(t, desire(t, spec{ServiceAttachment: db, Subnetwork: defaultSubnet}, defaultSubnet), slices.Min)
-	checkEqual(t, nil, c.settle(t, desire(t, spec{ServiceAttachment: db}, defaultSubnet), slices.Min))
-	checkEqual(t, nil, c.settle(t, desire(t, spec{ServiceAttachment: db}, "other"), slices.Min))
+	cleared, later := desire(t, spec{ServiceAttachment: db}, defaultSubnet), desire(t, spec{ServiceAttachment: db}, "other")
+	checkEqual(t, nil, c.settle(t, cleared, slices.Min))
+	checkEqual(t, false, later.AppliesDefault(c.address))
+	later.DefaultApplied = cleared.AppliesDefault(c.address)
+	checkEqual(t, nil, c.settle(t, later, slices.Min))
 }

@@ -130,6 +130,14 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	return result(ctx, err, p.report(ctx, err))
 }
 
+// idle returns nil if the object's attachments may be read. An insert that is still running would not show.
+func (p *attachmentPass) idle(ctx context.Context) error {
+	if err := p.seeker.CheckPlace(); err != nil {
+		return err
+	}
+	return p.home.busy(ctx, p.wake, p.refs()...)
+}
+
 func (p *attachmentPass) ref(name string) model.Ref { return p.home.cloud.Ref(model.Attachments, name) }
 
 // refs returns the attachments on which the object may have started an operation.

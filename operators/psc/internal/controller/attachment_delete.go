@@ -38,9 +38,13 @@ func (p *attachmentPass) remove(ctx context.Context) error {
 
 // deleteOwn returns nil once a fresh read finds nothing that is the object's under either of its names.
 func (p *attachmentPass) deleteOwn(ctx context.Context) error {
-	// An insert that is still running would leave its attachment behind.
-	if err := p.home.busy(ctx, p.wake, p.refs()...); err != nil {
+	if err := p.idle(ctx); err != nil {
 		return err
+	}
+	if !p.seeker.HasReported() {
+		if err := p.findUnreported(ctx); err != nil {
+			return err
+		}
 	}
 	for _, name := range p.seeker.Names() {
 		attachment, err := p.home.attachments.Read(ctx, name)
@@ -53,6 +57,29 @@ func (p *attachmentPass) deleteOwn(ctx context.Context) error {
 		case p.seeker.Claim(*attachment) == owner.Unconfirmed:
 			return publish.ClusterNameNeeded(*attachment)
 		}
+	}
+	return nil
+}
+
+// findUnreported puts in the status an attachment that was adopted, or is being, as the object was deleted. It returns nil if there is none.
+func (p *attachmentPass) findUnreported(ctx context.Context) error {
+	candidates, err := p.home.attachments.Select(ctx, p.recently(), p.seeker.Concerns)
+	if err != nil {
+		return err
+	}
+	for name := range candidates {
+		if err := p.home.busy(ctx, p.wake, p.ref(name)); err != nil {
+			return err
+		}
+		p.home.attachments.Doubt(name)
+	}
+	if candidates, err = p.home.attachments.Select(ctx, p.recently(), p.seeker.Concerns); err != nil {
+		return err
+	}
+	// An error is about an attachment that is not this object's.
+	if own, _ := p.seeker.Choose(candidates, model.Ref{}); own != nil && !p.seeker.IsDerived(own.Name) {
+		p.observed, p.held = true, own
+		return reconcile.Wait(0, operations.ReasonDeleting, "about to delete attachment %s", own.Name)
 	}
 	return nil
 }

@@ -26,14 +26,15 @@ const (
 
 // sync returns nil if the cloud is as the spec says.
 func (p *attachmentPass) sync(ctx context.Context) error {
-	if err := reconcile.AddFinalizer(ctx, p.client, p.object, p.finalizer); err != nil {
-		return err
-	}
-	if err := p.home.busy(ctx, p.wake, p.refs()...); err != nil {
+	if err := p.idle(ctx); err != nil {
 		return err
 	}
 	current, newName, err := p.observe(ctx)
 	if err != nil {
+		return err
+	}
+	// Only now, so that an object can be deleted where the cloud has never let psc read.
+	if err := reconcile.AddFinalizer(ctx, p.client, p.object, p.finalizer); err != nil {
 		return err
 	}
 	if p.target.forbidden {

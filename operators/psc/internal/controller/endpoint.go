@@ -78,6 +78,8 @@ type endpointPass struct {
 	observed bool
 	address  *model.Address
 	rule     *model.Endpoint
+	// defaultApplied is the value for the status.
+	defaultApplied bool
 }
 
 // Reconcile takes one step towards an object's address, rule and Service, and reports.
@@ -89,7 +91,10 @@ func (c *EndpointController) Reconcile(ctx context.Context, request ctrl.Request
 	if reconcile.Paused(object) {
 		return result(ctx, status.Write(ctx, c.client, c.recorder, object, &object.Status.Conditions, (*status.Conditions).MarkPaused))
 	}
-	p := &endpointPass{EndpointController: c, object: object, key: request.NamespacedName, wake: c.poller.waker(request.NamespacedName), name: c.Cluster.EndpointName(request.NamespacedName)}
+	p := &endpointPass{
+		EndpointController: c, object: object, key: request.NamespacedName, wake: c.poller.waker(request.NamespacedName), name: c.Cluster.EndpointName(request.NamespacedName),
+		defaultApplied: object.Status.DefaultSubnetworkApplied && object.Spec.Subnetwork == "",
+	}
 	target, err := consume.Target(object.Spec)
 	if err != nil {
 		return result(ctx, err, p.report(ctx, err))

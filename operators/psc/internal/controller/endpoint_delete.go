@@ -37,7 +37,7 @@ func (p *endpointPass) remove(ctx context.Context) error {
 
 // deleteOwn returns nil once fresh reads find nothing that is the object's. The rule goes first, because it holds the address.
 func (p *endpointPass) deleteOwn(ctx context.Context) (err error) {
-	if err := p.region.busy(ctx, p.wake, p.addressRef, p.ruleRef); err != nil {
+	if err := p.idle(ctx); err != nil {
 		return err
 	}
 	if p.rule, err = p.region.endpoints.Read(ctx, p.name); err != nil {

@@ -36,7 +36,7 @@ func (p *endpointPass) described() pscv1.PrivateEndpointStatus {
 			s.ForwardingRuleURL, s.ConnectionStatus, s.ConnectionID = p.rule.URL, p.rule.Status, strconv.FormatUint(p.rule.ConnectionID, 10)
 		}
 	}
-	s.ObservedGeneration = p.object.Generation
+	s.ObservedGeneration, s.DefaultSubnetworkApplied = p.object.Generation, p.defaultApplied
 	return s
 }
 

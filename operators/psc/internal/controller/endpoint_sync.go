@@ -23,6 +23,8 @@ func (p *endpointPass) sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	desired.DefaultApplied = p.defaultApplied
+	p.defaultApplied = desired.AppliesDefault(p.address)
 	var changes []operations.Change
 	for _, step := range desired.Next(p.address, p.rule) {
 		changes = append(changes, p.change(step, desired))
@@ -38,7 +40,7 @@ func (p *endpointPass) sync(ctx context.Context) error {
 }
 
 func (p *endpointPass) observe(ctx context.Context) (err error) {
-	if err := p.region.busy(ctx, p.wake, p.addressRef, p.ruleRef); err != nil {
+	if err := p.idle(ctx); err != nil {
 		return err
 	}
 	if p.address, err = p.region.addresses.Find(ctx, p.recently(), p.name); err != nil {
@@ -55,6 +57,14 @@ func (p *endpointPass) observe(ctx context.Context) (err error) {
 	}
 	p.observed = true
 	return nil
+}
+
+// idle returns nil if the address and the rule may be read.
+func (p *endpointPass) idle(ctx context.Context) error {
+	if was, err := model.ParseRef(p.object.Status.AddressURL, p.addressRef); err == nil && was.Name == p.name && !was.Matches(p.addressRef) {
+		return publish.Elsewhere(was)
+	}
+	return p.region.busy(ctx, p.wake, p.addressRef, p.ruleRef)
 }
 
 func (p *endpointPass) owns(description string) bool {
@@ -74,7 +84,7 @@ func (p *endpointPass) change(step consume.Step, desired consume.Desired) operat
 	}
 	checked := func(start startFunc) startFunc {
 		return func(ctx context.Context) (model.Operation, error) {
-			if err := p.checkSubnet(ctx, desired); err != nil {
+			if err := p.checkDestination(ctx, desired); err != nil {
 				return model.Operation{}, err
 			}
 			return start(ctx)
@@ -98,7 +108,7 @@ func (p *endpointPass) change(step consume.Step, desired consume.Desired) operat
 	case consume.DisconnectToMove:
 		return change(p.ruleRef, operations.ReasonUpdating, "moving forwarding rule "+p.name, checked(p.deleteRule))
 	case consume.ReleaseAddressToMove:
-		return change(p.addressRef, operations.ReasonUpdating, "moving address "+p.name, checked(p.deleteAddress))
+		return change(p.addressRef, operations.ReasonUpdating, "moving address "+p.name+" from "+p.address.IP.String(), checked(p.deleteAddress))
 	case consume.SetGlobalAccess:
 		return change(p.ruleRef, operations.ReasonUpdating, "changing global access of forwarding rule "+p.name, func(ctx context.Context) (model.Operation, error) {
 			return cloud.SetGlobalAccess(ctx, *p.rule, desired.GlobalAccess)
@@ -110,7 +120,7 @@ func (p *endpointPass) change(step consume.Step, desired consume.Desired) operat
 	}
 }
 
-func (p *endpointPass) checkSubnet(ctx context.Context, desired consume.Desired) error {
+func (p *endpointPass) checkDestination(ctx context.Context, desired consume.Desired) error {
 	if err := desired.NeedSubnet(); err != nil {
 		return err
 	}
@@ -118,7 +128,14 @@ func (p *endpointPass) checkSubnet(ctx context.Context, desired consume.Desired)
 	if err != nil {
 		return err
 	}
-	return desired.CheckSubnet(subnet)
+	if err := desired.CheckSubnet(subnet); err != nil || !desired.IP.IsValid() {
+		return err
+	}
+	holders, err := p.region.cloud.AddressesAt(ctx, desired.IP)
+	if err != nil {
+		return err
+	}
+	return desired.CheckFree(p.name, holders)
 }
 
 func (p *endpointPass) deleteRule(ctx context.Context) (model.Operation, error) {

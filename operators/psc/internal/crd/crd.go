@@ -91,7 +91,7 @@ func awaitServed(ctx context.Context, c client.Client, group string) error {
 	}
 	// A CRD that has only been labelled still has its old schema, which would drop most of each status.
 	if has, _ := apihelpers.GetSubresourcesForVersion(&crd, networkingv1.GroupVersion.Version); has == nil || has.Status == nil {
-		return fmt.Errorf("the CRD %s has psc's label but not its schema: upgrade the psc chart with crds.takeOver=true, or pass --install-crd", name(group))
+		return fmt.Errorf("the CRD %s has psc's label but not its schema: upgrade the psc chart with crds.takeOver=true and Helm's --take-ownership --force-conflicts", name(group))
 	}
 	return nil
 }

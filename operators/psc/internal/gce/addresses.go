@@ -11,7 +11,16 @@ import (
 
 // Addresses returns those whose names start with the prefix.
 func (r Region) Addresses(ctx context.Context, prefix string) (map[string]model.Address, error) {
-	return list(ctx, r.Client, "Addresses.List", r.api.Addresses.List(r.project, r.region).Filter(nameStartsWith(prefix)),
+	return r.addresses(ctx, nameStartsWith(prefix))
+}
+
+// AddressesAt returns those that hold an IP, in any network.
+func (r Region) AddressesAt(ctx context.Context, ip netip.Addr) (map[string]model.Address, error) {
+	return r.addresses(ctx, `address = "`+ip.String()+`"`)
+}
+
+func (r Region) addresses(ctx context.Context, filter string) (map[string]model.Address, error) {
+	return list(ctx, r.Client, "Addresses.List", r.api.Addresses.List(r.project, r.region).Filter(filter),
 		func(page *compute.AddressList, items map[string]model.Address) string {
 			for _, item := range page.Items {
 				items[item.Name] = toAddress(item)

@@ -18,6 +18,7 @@ import (
 const (
 	ReasonNotOwned          = "NotOwned"
 	ReasonClusterNameNeeded = "ClusterNameNeeded"
+	ReasonElsewhere         = "Elsewhere"
 )
 
 // Seeker is an object in search of its attachment. Its status may be forged, so it only ever picks among what the claims allow, or holds back.
@@ -29,6 +30,8 @@ type Seeker struct {
 	reported string
 	// held is true if the status says that this cluster has had that attachment.
 	held bool
+	// elsewhere is that attachment, if it is not of this project and region.
+	elsewhere model.Ref
 }
 
 // NewSeeker returns the seeker of an object.
@@ -38,9 +41,27 @@ func NewSeeker(object *networkingv1.ServiceAttachment, cluster owner.Cluster, he
 	within := here.In(model.Attachments)
 	if ref, err := model.ParseRef(object.Status.ServiceAttachmentURL, within); err == nil && ref.Matches(within.Named(ref.Name)) {
 		s.reported = ref.Name
+	} else if s.held {
+		s.elsewhere = ref
 	}
 	return s
 }
+
+// CheckPlace fails if psc has been pointed away from the object's attachment, which would then seem to have gone.
+func (s Seeker) CheckPlace() error {
+	if s.elsewhere == (model.Ref{}) {
+		return nil
+	}
+	return Elsewhere(s.elsewhere)
+}
+
+// Elsewhere explains that a resource in a status is out of psc's reach.
+func Elsewhere(resource model.Ref) error {
+	return reconcile.NeedsUser(ReasonElsewhere, "%s is not in psc's project and region; correct those, or delete this object with deletionPolicy: Retain", resource)
+}
+
+// HasReported reports whether the status gives any attachment as this cluster's.
+func (s Seeker) HasReported() bool { return s.held && s.reported != "" }
 
 // Names returns the names under which the object may have had an attachment made or changed.
 func (s Seeker) Names() []string {
@@ -83,6 +104,10 @@ func (s Seeker) Choose(existing map[string]model.Attachment, target model.Ref) (
 			return &ranked[i]
 		}
 		return nil
+	}
+	// One that has gone is made again. Another of this object's is a leftover, which consumers do not know.
+	if _, found := existing[s.derived]; !found && s.IsReported(s.NewName(existing)) {
+		return nil, nil
 	}
 	if own := best(func(a model.Attachment) bool { return s.Claim(a) == owner.Held }); own != nil {
 		return own, nil

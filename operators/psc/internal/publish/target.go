@@ -107,10 +107,13 @@ func (q Query) IsFirstChoice(rule model.LoadBalancer) bool { return rule.Name ==
 func (q Query) Pick(matches map[string]model.LoadBalancer, published func(name string) bool) (model.LoadBalancer, error) {
 	rank := func(rule model.LoadBalancer) int {
 		switch i := slices.Index(q.names, rule.Name); {
-		case i >= 0:
+		case i >= 0 && (rule.Service != "" || i == len(q.names)-1 || published(rule.Name)):
 			return i - len(q.names)
 		case published(rule.Name):
 			return 0
+		// Only an annotation speaks for it, and a tenant who shares its address could have written that.
+		case i >= 0:
+			return 3
 		case rule.Protocol == "TCP" && rule.IP.Is4():
 			return 1
 		default:

@@ -86,8 +86,8 @@ func TestTheSearchForAServicesRule(t *testing.T) {
 		network      model.Ref
 		want, reason string
 	}{
-		"the TCP annotation is first":         {rules{lb(legacyName), lb("udp"), lb("tcp")}, vpc, "tcp", ""},
-		"the UDP annotation is second":        {rules{lb(legacyName), lb("udp")}, vpc, "udp", ""},
+		"the TCP annotation is first":         {rules{lb(legacyName), lb("udp", described), lb("tcp", described)}, vpc, "tcp", ""},
+		"the UDP annotation is second":        {rules{lb(legacyName), lb("udp", described)}, vpc, "udp", ""},
 		"the name from the UID is third":      {rules{lb(legacyName), lb("published", described)}, vpc, legacyName, ""},
 		"then what is published":              {rules{lb("a", described), lb("published", described, udp)}, vpc, "published", ""},
 		"then TCP over IPv4":                  {rules{lb("a", described, udp), lb("b", described, at("2001:db8::1")), lb("c", described)}, vpc, "c", ""},
@@ -97,7 +97,9 @@ func TestTheSearchForAServicesRule(t *testing.T) {
 		"a named rule of another Service":     {rules{lb("tcp", anothers)}, vpc, "", ReasonRuleNotFound},
 		"a named rule in another network":     {rules{lb("tcp", elsewhere)}, vpc, "", ReasonRuleNotFound},
 		"two networks, and psc knows its own": {rules{lb("a", described, elsewhere), lb("b", described)}, vpc, "b", ""},
-		"two networks, and one rule is named": {rules{lb("a", described, elsewhere), lb("tcp")}, model.Ref{}, "tcp", ""},
+		"two networks, and one rule is named": {rules{lb("a", described, elsewhere), lb("tcp", described)}, model.Ref{}, "tcp", ""},
+		"a rule with no description is last":  {rules{lb("tcp"), lb("z", described, udp)}, vpc, "z", ""},
+		"but it will do":                      {rules{lb("tcp")}, vpc, "tcp", ""},
 		"two networks, and no way to tell":    {rules{lb("a", described, elsewhere), lb("b", described)}, model.Ref{}, "", ReasonRuleAmbiguous},
 		"an external load balancer":           {rules{lb("tcp", external)}, vpc, "", ReasonNotInternal},
 	} {

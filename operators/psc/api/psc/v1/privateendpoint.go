@@ -130,6 +130,10 @@ type PrivateEndpointStatus struct {
 	// +optional
 	ForwardingRuleURL string `json:"forwardingRuleURL,omitempty"`
 
+	// True once the spec has left subnetwork out and the address is where that put it. A new default then does not move it.
+	// +optional
+	DefaultSubnetworkApplied bool `json:"defaultSubnetworkApplied,omitempty"`
+
 	// The generation that this status speaks of.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
