@@ -66,6 +66,7 @@ require (
 	github.com/gorilla/websocket v1.5.4-0.20250319132907-e064f32e3674 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
 	github.com/microoperators/microoperators/operators/psc v0.0.0
+	github.com/microoperators/microoperators/operators/solo-kube-clients v0.0.0
 	github.com/moby/spdystream v0.5.1 // indirect
 	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
 	github.com/modern-go/reflect2 v1.0.3-0.20250322232337-35a7c28c31ee // indirect
@@ -115,3 +116,5 @@ require (
 replace github.com/microoperators/microoperators/operators/psc => ../operators/psc
 
 replace github.com/microoperators/microoperators/common => ../common
+
+replace github.com/microoperators/microoperators/operators/solo-kube-clients => ../operators/solo-kube-clients

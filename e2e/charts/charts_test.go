@@ -3,6 +3,8 @@ package charts_test
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,7 +79,9 @@ func TestDefaults(t *testing.T) {
 		c.Expect(pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem).To(HaveValue(BeTrue()))
 		c.Expect(pod.Spec.Containers[0].Image).To(HavePrefix("localhost/microoperators/" + c.name + ":"))
 
-		c.Expect(kinds(objects)).To(And(ContainElement("CustomResourceDefinition"), Not(ContainElement(BeElementOf("NetworkPolicy", "PodDisruptionBudget", "ServiceMonitor")))))
+		c.Expect(kinds(objects)).NotTo(ContainElement(BeElementOf("NetworkPolicy", "PodDisruptionBudget", "ServiceMonitor")))
+		crds, err := filepath.Glob(lab.Path("charts", c.name, "generated", "crds", "*"))
+		c.Expect(slices.Contains(kinds(objects), "CustomResourceDefinition"), err).To(Equal(len(crds) > 0))
 		for _, object := range objects {
 			if object.GetKind() == "CustomResourceDefinition" {
 				c.Expect(object.GetAnnotations()).To(HaveKeyWithValue("helm.sh/resource-policy", "keep"))

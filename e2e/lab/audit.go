@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // The API server's own audit log counts requests, so nothing in an operator can hide one.
@@ -22,9 +23,11 @@ func (c *Cluster) auditLogPath() string    { return filepath.Join(c.dir, "audit.
 
 // Request is one request that the API server has answered.
 type Request struct {
-	Verb      string
-	User      struct{ Username string }
-	ObjectRef struct{ Resource, Subresource, Namespace, Name string }
+	Verb string
+	// RequestURI shows a dry run.
+	RequestURI string
+	User       struct{ Username string }
+	ObjectRef  struct{ Resource, Subresource, Namespace, Name string }
 	// ResponseStatus.Code is the HTTP status.
 	ResponseStatus struct{ Code int }
 	Annotations    map[string]string
@@ -35,11 +38,11 @@ func (r Request) String() string {
 	return fmt.Sprintf("%s %s %s/%s: %d", r.Verb, filepath.Join(o.Resource, o.Subresource), o.Namespace, o.Name, r.ResponseStatus.Code)
 }
 
-// Writes returns each write that the operator has tried in its cluster so far, refused ones too, but for those of its lease.
+// Writes returns each write that the operator has tried in its cluster so far, refused ones too, but for dry runs and those of its leases.
 func (o *Operator) Writes() ([]Request, error) {
 	return o.requests(func(r Request) bool {
 		return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.ObjectRef.Resource != "leases" &&
-			(r.ObjectRef.Resource != "events" || r.ObjectRef.Namespace != o.Namespace)
+			!strings.Contains(r.RequestURI, "dryRun=All") && (r.ObjectRef.Resource != "events" || r.ObjectRef.Namespace != o.Namespace)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -24,8 +25,9 @@ type Crasher struct {
 }
 
 type sweep struct {
-	victim  *Operator
-	restart func() error
+	victim *Operator
+	// crash kills the victim, and may start it again.
+	crash func() error
 	// fuse counts down the writes until the kill. At zero, nothing is killed.
 	fuse  int
 	kills []string
@@ -40,8 +42,8 @@ func (c *Crasher) Sweep(ctx context.Context, o *Operator, args []string, scenari
 	if err != nil {
 		return nil, err
 	}
-	s := &sweep{victim: o, restart: func() error { return o.StartWith(ctx, []string{"KUBECONFIG=" + kubeconfig}, args...) }}
-	if err := s.restart(); err != nil {
+	s := &sweep{victim: o, crash: func() error { return o.StartWith(ctx, []string{"KUBECONFIG=" + kubeconfig}, args...) }}
+	if err := s.crash(); err != nil {
 		return nil, err
 	}
 	c.locked(func() { c.sweep = s })
@@ -54,6 +56,32 @@ func (c *Crasher) Sweep(ctx context.Context, o *Operator, args []string, scenari
 			return kills, err
 		}
 	}
+}
+
+// Interrupt runs one of the operator's commands, and kills it after its nth write. It returns that write, or "" if the command ended first.
+func (c *Crasher) Interrupt(o *Operator, n int, args ...string) (kill string, err error) {
+	kubeconfig, err := c.proxyFor(o)
+	if err != nil {
+		return "", err
+	}
+	cmd := o.Command(args...)
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig)
+	s := &sweep{victim: o, fuse: n}
+	var process *Process
+	c.locked(func() {
+		if process, err = o.Cluster.lab.start(o.Cluster.Name+"-"+o.Name, cmd); err == nil {
+			c.sweep, s.crash = s, process.Kill
+		}
+	})
+	if err != nil {
+		return "", err
+	}
+	<-process.exited
+	c.locked(func() { c.sweep, kill, err = nil, strings.Join(s.kills, ""), s.err })
+	if kill == "" && process.ExitCode() != 0 {
+		err = fmt.Errorf("%s failed by itself:\n%s", cmd, process.Log())
+	}
+	return kill, err
 }
 
 func (c *Crasher) locked(change func()) {
@@ -83,7 +111,7 @@ func (c *Crasher) crashesOn(next http.Handler, r *http.Request, isWriteBy func(*
 		return false
 	}
 	next.ServeHTTP(httptest.NewRecorder(), r)
-	s.kills, s.err = append(s.kills, r.Method+" "+r.URL.Path), errors.Join(s.err, s.restart())
+	s.kills, s.err = append(s.kills, r.Method+" "+r.URL.Path), errors.Join(s.err, s.crash())
 	return true
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
 	"github.com/microoperators/microoperators/e2e/psc"
+	"github.com/microoperators/microoperators/e2e/solokubeclients"
 )
 
 // story is one operator's part of the demo.
@@ -25,8 +26,9 @@ type story interface {
 }
 
 var stories = map[string]story{
-	mcscloudmap.Name: &mcscloudmap.Demo{Say: say},
-	psc.Name:         &psc.Demo{Say: say},
+	mcscloudmap.Name:     &mcscloudmap.Demo{Say: say},
+	psc.Name:             &psc.Demo{Say: say},
+	solokubeclients.Name: &solokubeclients.Demo{Say: say},
 }
 
 func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/microoperators/microoperators/common/manifest"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/input"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/syncer"
+)
+
+// setFlags are those that diff, sync and run share.
+type setFlags struct {
+	paths     []string
+	recursive bool
+	set       string
+	policy    plan.Policy
+}
+
+func (f *setFlags) bind(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "A `path`: a file, a folder of .yaml, .yml and .json files, or - for standard input. It may be repeated.")
+	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read subfolders too.")
+	flags.StringVar(&f.set, "applyset", "", "The `parent` that records the set, in the namespace: NAME for a Secret, or configmaps/NAME.")
+	flags.BoolVar(&f.policy.Prune, "prune", false, "Delete the set's objects that have left the input.")
+	flags.BoolVar(&f.policy.Namespaces, "prune-namespaces", false, "Prune Namespaces too, and so everything in them.")
+	flags.BoolVar(&f.policy.CRDs, "prune-crds", false, "Prune CRDs too, and so every object of their kinds.")
+	flags.Var(&f.policy.Limit, "max-prune", "Do nothing if more than this `limit` would be pruned: a number, or a share such as 20%. By default half of the set, but at least 5.")
+	flags.BoolVar(&f.policy.AllowEmpty, "allow-empty", false, "Accept an input with no objects. With --prune, that empties the set.")
+}
+
+func (f *setFlags) check() error {
+	switch {
+	case f.policy.Prune && f.set == "":
+		return errors.New("--prune needs --applyset NAME, which says what is yours to prune")
+	case !f.policy.Prune && (f.policy.Namespaces || f.policy.CRDs):
+		return errors.New("--prune-namespaces and --prune-crds need --prune")
+	case f.set != "":
+		_, err := applyset.Parse(f.set, "")
+		return err
+	default:
+		return nil
+	}
+}
+
+// checkArgs is the rule of the commands that read their input once.
+func (f *setFlags) checkArgs(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; each path needs its own -f", args[0])
+	}
+	if len(f.paths) == 0 {
+		return errors.New("name the manifests with -f")
+	}
+	return f.check()
+}
+
+func (f *setFlags) syncer(config *rest.Config, namespace string, reporter syncer.Reporter) (s *syncer.Syncer, err error) {
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil, fmt.Errorf("%q is not a namespace's name", namespace)
+	}
+	s = &syncer.Syncer{Namespace: namespace, Policy: f.policy, Reporter: reporter}
+	if f.set != "" {
+		if s.Set, err = applyset.Parse(f.set, namespace); err != nil {
+			return nil, err
+		}
+	}
+	s.Cluster, err = cluster.Connect(config)
+	return s, err
+}
+
+// prepare reads the input, and then the kubeconfig.
+func (f *setFlags) prepare(cmd *cobra.Command, to *connection, out *printer) (*syncer.Syncer, []manifest.Document, error) {
+	listing, err := input.List(f.paths, f.recursive)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, folder := range listing.Skipped {
+		out.Notice("the subfolder " + folder + " is not read without -R")
+	}
+	documents, err := input.Read(listing.Files, cmd.InOrStdin())
+	if err != nil {
+		return nil, nil, err
+	}
+	config, namespace, err := to.load(out)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := f.syncer(config, namespace, out)
+	return s, documents, err
+}

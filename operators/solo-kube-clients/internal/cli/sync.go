@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/microoperators/microoperators/common/manifest"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/diff"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/syncer"
+)
+
+type syncFlags struct {
+	setFlags
+	wait    bool
+	timeout time.Duration
+	dryRun  string
+}
+
+func syncCommand(to *connection) *cobra.Command {
+	var f syncFlags
+	cmd := &cobra.Command{
+		Use: "sync -f PATH", Short: "Apply manifests in order, and prune what has left them",
+		Example: "  solo-kube-clients sync -f manifests/ -n shop --applyset shop --prune --wait",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if !slices.Contains([]string{"none", "client", "server"}, f.dryRun) {
+				return errors.New("--dry-run takes none, client or server")
+			}
+			return f.checkArgs(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out := newPrinter(cmd.OutOrStdout(), cmd.ErrOrStderr())
+			defer out.Progress("")
+			s, documents, err := f.prepare(cmd, to, out)
+			if err == nil {
+				err = f.sync(cmd.Context(), s, documents, out)
+			}
+			return exitWith(1, err)
+		},
+	}
+	f.bind(cmd.Flags())
+	cmd.Flags().BoolVar(&f.wait, "wait", false, "Wait until every object is ready, and what was pruned has gone.")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 5*time.Minute, "The limit for the whole sync, its waits too. 0 is none.")
+	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none", "Change nothing. With the `strategy` server, the API server tries each write; with client, it is only read.")
+	cmd.Flags().Lookup("dry-run").NoOptDefVal = "server"
+	return cmd
+}
+
+func (f *syncFlags) sync(ctx context.Context, s *syncer.Syncer, documents []manifest.Document, out *printer) error {
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("timed out after %s", f.timeout))
+		defer cancel()
+	}
+	if f.dryRun != "none" {
+		out.suffix = " (" + f.dryRun + " dry run)"
+		return f.rehearse(ctx, s, documents, out)
+	}
+	p, err := s.Sync(ctx, documents)
+	if out.summarise(); err != nil && len(p.Prunes) > 0 {
+		out.Notice("pruning stops at a failure; the next clean sync takes it up")
+	}
+	if err != nil || !f.wait {
+		return err
+	}
+	if err := s.Wait(ctx, p); err != nil {
+		return err
+	}
+	out.print("all ready")
+	return nil
+}
+
+func (f *syncFlags) rehearse(ctx context.Context, s *syncer.Syncer, documents []manifest.Document, out *printer) error {
+	p, err := s.Plan(ctx, documents)
+	if err != nil {
+		return err
+	}
+	defer out.summarise()
+	if f.dryRun == "client" {
+		for _, step := range slices.Concat(p.Applies, p.Prunes) {
+			out.Done(step)
+		}
+		return nil
+	}
+	outcomes, err := s.Preview(ctx, p)
+	for _, outcome := range outcomes {
+		out.Done(outcome.Step)
+	}
+	return err
+}
+
+func diffCommand(to *connection) *cobra.Command {
+	var f setFlags
+	cmd := &cobra.Command{
+		Use: "diff -f PATH", Short: "Show what sync would change",
+		Long:    "Show what sync would change, with the values of Secrets masked.\nThe exit code is 0 if that is nothing, 1 if it is something, and 2 for an error.",
+		Example: "  solo-kube-clients diff -f manifests/ -n shop --applyset shop --prune",
+		Args:    f.checkArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out := newPrinter(cmd.OutOrStdout(), cmd.ErrOrStderr())
+			s, documents, err := f.prepare(cmd, to, out)
+			if err != nil {
+				return exitWith(2, err)
+			}
+			differs, err := showDiff(cmd.Context(), s, documents, out)
+			if err == nil && differs {
+				return exit{code: 1}
+			}
+			return exitWith(2, err)
+		},
+	}
+	f.bind(cmd.Flags())
+	return cmd
+}
+
+func showDiff(ctx context.Context, s *syncer.Syncer, documents []manifest.Document, out *printer) (differs bool, err error) {
+	p, err := s.Plan(ctx, documents)
+	if err != nil {
+		return false, err
+	}
+	outcomes, err := s.Preview(ctx, p)
+	for _, outcome := range outcomes {
+		if outcome.Action == plan.Spare || outcome.Action == plan.Replace {
+			out.Notice(describe(outcome.Step, "would be "))
+		}
+		text, problem := diff.Unified(outcome.Live, outcome.After)
+		if err = errors.Join(err, problem); text != "" {
+			differs = true
+			out.print(text)
+		}
+	}
+	return differs, err
+}

@@ -1,0 +1,68 @@
+// Package ready says whether an object works: by kstatus, but for the kinds that kstatus passes too soon.
+package ready
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+)
+
+// State is an object's health.
+type State int
+
+// The states, from best to worst.
+const (
+	Ready State = iota
+	Pending
+	// Failed will not mend by waiting.
+	Failed
+)
+
+// Of returns an object's state, and the reason unless it is Ready.
+func Of(object *unstructured.Unstructured) (State, string) {
+	result, err := status.Compute(object)
+	if err != nil {
+		return Pending, "its status cannot be read: " + err.Error()
+	}
+	switch kind := object.GroupVersionKind().GroupKind().String(); {
+	case result.Status == status.TerminatingStatus:
+	case kind == "Job.batch":
+		if failed, why := condition(object, "Failed"); failed {
+			return Failed, why
+		}
+		return await(object, "Complete")
+	case kind == "APIService.apiregistration.k8s.io":
+		return await(object, "Available")
+	case kind == "Pod":
+		if phase, _, _ := unstructured.NestedString(object.Object, "status", "phase"); phase == "Failed" {
+			return Failed, "its phase is Failed"
+		}
+	}
+	switch result.Status {
+	case status.CurrentStatus:
+		return Ready, ""
+	case status.FailedStatus:
+		return Failed, result.Message
+	default:
+		return Pending, result.Message
+	}
+}
+
+func await(object *unstructured.Unstructured, conditionType string) (State, string) {
+	if holds, why := condition(object, conditionType); !holds {
+		return Pending, strings.TrimSuffix("not yet "+conditionType+": "+why, ": ")
+	}
+	return Ready, ""
+}
+
+func condition(object *unstructured.Unstructured, conditionType string) (holds bool, why string) {
+	// Compute has read the same conditions.
+	read, _ := status.GetObjectWithConditions(object.Object)
+	for _, c := range read.Status.Conditions {
+		if c.Type == conditionType {
+			return c.Status == "True", strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
+		}
+	}
+	return false, ""
+}

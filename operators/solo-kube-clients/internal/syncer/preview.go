@@ -1,0 +1,82 @@
+package syncer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
+)
+
+// Outcome is a step, and the object as it would be afterwards: nil if it would be gone.
+type Outcome struct {
+	plan.Step
+	After *unstructured.Unstructured
+}
+
+// Preview has the server try each write of a plan, and store none. It leaves out the steps that would fail, and returns their errors.
+func (s *Syncer) Preview(ctx context.Context, p plan.Plan) (outcomes []Outcome, err error) {
+	all, errs := make([]Outcome, len(p.Applies)), make([]error, len(p.Applies))
+	var group errgroup.Group
+	group.SetLimit(cluster.Concurrency)
+	for i, step := range p.Applies {
+		group.Go(func() error {
+			all[i], errs[i] = s.preview(ctx, p, step)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	for i, outcome := range all {
+		if errs[i] != nil {
+			err = errors.Join(err, failure(outcome.Step, errs[i]))
+		} else {
+			outcomes = append(outcomes, outcome)
+		}
+	}
+	if err != nil {
+		return outcomes, err
+	}
+	for _, step := range p.Prunes {
+		after := map[plan.Action]*unstructured.Unstructured{plan.Spare: step.Live, plan.Release: withoutMembership(step.Live)}[step.Action]
+		outcomes = append(outcomes, Outcome{step, after})
+	}
+	return outcomes, nil
+}
+
+func (s *Syncer) preview(ctx context.Context, p plan.Plan, step plan.Step) (Outcome, error) {
+	if !step.Action.Writes() {
+		return Outcome{step, step.Live}, nil
+	}
+	if step.Action == plan.Create {
+		step.Live = nil
+	}
+	after, err := s.manager().Preview(ctx, step.Desired.Object, step.Live)
+	switch {
+	case err == nil:
+		return Outcome{step, after}, nil
+	case isImmutable(step, err):
+		step.Action = plan.Replace
+		return Outcome{step, step.Desired.Object}, s.mayReplace(ctx, step, err)
+	case slices.ContainsFunc(p.Applies, func(earlier plan.Step) bool { return mayCure(earlier, step, err) }):
+		return Outcome{step, step.Desired.Object}, nil
+	default:
+		return Outcome{Step: step}, err
+	}
+}
+
+// mayCure reports whether an earlier step supplies what a dry run found missing: a kind's definition, a namespace, an account or a role.
+func mayCure(earlier, step plan.Step, err error) bool {
+	if earlier.Stage() >= step.Stage() || !earlier.Action.Writes() {
+		return false
+	}
+	if earlier.Key.GroupKind == apply.CRD {
+		return plan.KindDefinedBy(earlier.Desired.Object) == step.Key.GroupKind
+	}
+	return earlier.Action == plan.Create && strings.Contains(err.Error(), `"`+earlier.Key.Name+`" not found`)
+}

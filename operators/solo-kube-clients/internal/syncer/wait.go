@@ -1,0 +1,154 @@
+package syncer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/ready"
+)
+
+// patience bounds the waits inside a sync, which holds its set's lock.
+const patience = time.Minute
+
+// Unready is an object that does not work yet, or one that was pruned and is still there.
+type Unready struct {
+	plan.Step
+	State  ready.State
+	Detail string
+}
+
+// Err names the object and its trouble.
+func (u Unready) Err() error { return failure(u.Step, errors.New(u.Detail)) }
+
+// Check returns what is not ready after a plan has been carried out, the worst first.
+func (s *Syncer) Check(ctx context.Context, p plan.Plan) ([]Unready, error) {
+	steps := slices.Concat(p.Applies, slices.DeleteFunc(slices.Clone(p.Prunes), func(s plan.Step) bool { return s.Action != plan.Prune }))
+	if !p.Writes() {
+		return judge(steps, p.Observed.Objects), nil
+	}
+	return s.check(ctx, steps)
+}
+
+func (s *Syncer) check(ctx context.Context, steps []plan.Step) ([]Unready, error) {
+	wanted := make([]*unstructured.Unstructured, len(steps))
+	for i, step := range steps {
+		if wanted[i] = step.Desired.Object; wanted[i] == nil {
+			wanted[i] = step.Live
+		}
+	}
+	live, err := s.Cluster.Find(ctx, wanted, s.Set, nil)
+	if err != nil {
+		return nil, err
+	}
+	return judge(steps, live), nil
+}
+
+func judge(steps []plan.Step, objects cluster.Objects) (unready []Unready) {
+	for _, step := range steps {
+		u := Unready{Step: step}
+		switch live := objects[step.Key]; {
+		case step.Action == plan.Prune:
+			if live != nil && live.GetUID() == step.Live.GetUID() {
+				u.State, u.Detail = ready.Pending, fmt.Sprintf("still being deleted, with the finalizers %v", live.GetFinalizers())
+			}
+		case live != nil:
+			u.State, u.Detail = ready.Of(live)
+		case !plan.DeletesItself(step.Desired.Object):
+			u.State, u.Detail = ready.Failed, "it has been deleted"
+		}
+		if u.State != ready.Ready {
+			unready = append(unready, u)
+		}
+	}
+	slices.SortStableFunc(unready, func(a, b Unready) int { return int(b.State - a.State) })
+	return unready
+}
+
+// Wait returns nil once Check finds nothing. It returns at once for an object that has failed.
+func (s *Syncer) Wait(ctx context.Context, p plan.Plan) error {
+	unready, err := s.Check(ctx, p)
+	if err != nil {
+		return err
+	}
+	return poll(ctx, func() (bool, error) {
+		steps := make([]plan.Step, len(unready))
+		for i, u := range unready {
+			steps[i] = u.Step
+		}
+		// What is being waited for may be the API server's own network, so a failed read is tried again.
+		if now, err := s.check(ctx, steps); err == nil {
+			unready = now
+		}
+		if len(unready) == 0 {
+			return true, nil
+		}
+		s.Reporter.Progress(fmt.Sprintf("%d not ready: %s: %s", len(unready), unready[0].Key, unready[0].Detail))
+		var failed, all error
+		for _, u := range unready {
+			if all = errors.Join(all, u.Err()); u.State == ready.Failed {
+				failed = all
+			}
+		}
+		if failed != nil {
+			return true, failed
+		}
+		return false, all
+	})
+}
+
+// poll calls check until it is done, and returns its last error, with the context's if that ends first.
+func poll(ctx context.Context, check func() (done bool, err error)) error {
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		done, err := check()
+		if done {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(context.Cause(ctx), err)
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (s *Syncer) awaitGone(ctx context.Context, step plan.Step) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the old one is still being deleted; look at its finalizers"))
+	defer cancel()
+	return poll(ctx, func() (bool, error) {
+		live, err := s.Cluster.Read(ctx, step.Live.GroupVersionKind(), step.Key.Namespace, step.Key.Name)
+		return err == nil && (live == nil || live.GetUID() != step.Live.GetUID()), nil
+	})
+}
+
+// awaitServed waits for a CRD only if the plan writes objects of its kind.
+func (e *execution) awaitServed(ctx context.Context, crd plan.Step) error {
+	kind := plan.KindDefinedBy(crd.Desired.Object)
+	users := slices.DeleteFunc(slices.Clone(e.plan.Applies), func(s plan.Step) bool { return s.Key.GroupKind != kind || !s.Action.Writes() })
+	if len(users) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it is not established"))
+	defer cancel()
+	if err := poll(ctx, func() (bool, error) {
+		unready, err := e.check(ctx, []plan.Step{crd})
+		if len(unready) > 0 {
+			return unready[0].State == ready.Failed, errors.New(unready[0].Detail)
+		}
+		for _, user := range users {
+			if _, unserved := e.Cluster.Namespaced(user.Desired.Object.GroupVersionKind()); unserved != nil {
+				return false, errors.Join(unserved, e.Cluster.Rediscover())
+			}
+		}
+		return err == nil, err
+	}); err != nil {
+		return failure(crd, err)
+	}
+	return nil
+}
