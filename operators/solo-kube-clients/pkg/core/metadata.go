@@ -16,7 +16,7 @@ type Metadata struct {
 
 // Metadata_OwnerReference names an owner.
 //
-//nolint:revive,staticcheck // Ported programs use these spellings.
+//nolint:revive // Ported programs use these spellings.
 type Metadata_OwnerReference struct {
 	ApiVersion         string
 	Kind               string

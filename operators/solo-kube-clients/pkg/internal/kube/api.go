@@ -16,13 +16,13 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/kind"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
 )
 
 const (
+	pageSize     = 500
 	pageTimeout  = time.Minute
 	watchTimeout = 8 * time.Minute
 )
@@ -64,6 +64,10 @@ func (a api) at(key store.Key, request *rest.Request) *rest.Request {
 	return a.in(key.Namespace, request).Name(key.Name)
 }
 
+func (a api) collection(namespace string, options metav1.ListOptions) *rest.Request {
+	return a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}
+
 func (a api) decode(received runtime.Object) (metav1.Object, error) {
 	switch o := received.(type) {
 	case *runtime.Unknown:
@@ -75,48 +79,54 @@ func (a api) decode(received runtime.Object) (metav1.Object, error) {
 }
 
 func (a api) object(ctx context.Context, request *rest.Request) (metav1.Object, error) {
-	result := request.Do(ctx)
-	if err := result.Error(); err != nil {
-		return nil, err
-	}
-	received, err := result.Get()
+	received, err := request.Do(ctx).Get()
 	if err != nil {
 		return nil, err
 	}
 	return a.decode(received)
 }
 
-// list is a consistent read. It returns the version to watch from.
-func (a api) list(ctx context.Context, namespace string, selector labels.Selector) (set store.Set, version string, err error) {
-	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		result := a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).
-			Timeout(pageTimeout).Do(ctx)
-		if err := result.Error(); err != nil {
-			return nil, err
+// list is a consistent read, a page at a time.
+func (a api) list(ctx context.Context, namespace string, selector labels.Selector) (position, error) {
+	var at position
+	for options := (metav1.ListOptions{LabelSelector: selector.String(), Limit: pageSize}); ; {
+		page, err := a.collection(namespace, options).Timeout(pageTimeout).Do(ctx).Get()
+		if err == nil {
+			options.Continue, err = a.add(&at, page)
 		}
-		return result.Get()
-	})
-	list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{LabelSelector: selector.String()})
-	if err == nil {
-		// With a copy of each item, one that lives on does not keep its whole page in memory.
-		err = meta.EachListItemWithAlloc(list, func(item runtime.Object) error {
-			o, err := a.decode(item)
-			if err == nil {
-				set = set.With(store.NewEntry(o))
-			}
-			return err
-		})
+		if err != nil {
+			return position{}, fmt.Errorf("listing %s: %w", a.kind.Resource.GroupResource(), err)
+		}
+		if options.Continue == "" {
+			return at, nil
+		}
 	}
-	if err == nil {
-		version, err = meta.NewAccessor().ResourceVersion(list)
-	}
+}
+
+// add takes in a page, and returns the token for the next.
+func (a api) add(at *position, page runtime.Object) (string, error) {
+	header, err := meta.ListAccessor(page)
 	if err != nil {
-		return store.Set{}, "", fmt.Errorf("listing %s: %w", a.kind.Resource.GroupResource(), err)
+		return "", err
 	}
-	return set, version, nil
+	// With a copy of each item, one that lives on does not keep its whole page in memory. Raw items are apart already.
+	extract := meta.ExtractListWithAlloc
+	if _, raw := page.(*metav1.List); raw {
+		extract = meta.ExtractList
+	}
+	items, err := extract(page)
+	for _, item := range items {
+		o, err := a.decode(item)
+		if err != nil {
+			return "", err
+		}
+		at.set = at.set.With(store.NewEntry(o))
+	}
+	at.version = header.GetResourceVersion()
+	return header.GetContinue(), err
 }
 
 func (a api) watch(ctx context.Context, namespace, version string) (watch.Interface, error) {
 	options := metav1.ListOptions{Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchTimeout.Seconds()))}
-	return a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Watch(ctx)
+	return a.collection(namespace, options).Watch(ctx)
 }

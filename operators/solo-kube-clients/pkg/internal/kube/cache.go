@@ -68,6 +68,12 @@ func (c *cache) fail(err error) {
 	c.once.Do(func() { close(c.tried) })
 }
 
+func (c *cache) filled() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.at.version != ""
+}
+
 func (c *cache) expect(w write) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -58,7 +58,11 @@ func (c *Cluster) Backend(lifetime context.Context, k *kind.Kind, live bool) (st
 func (c *Cluster) acquire(ctx context.Context, a api, namespace string) *informer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	i := cmp.Or(c.informers[scope{a.kind.ID, namespace}], c.informers[scope{a.kind.ID, ""}])
+	i := c.informers[scope{a.kind.ID, namespace}]
+	// One for all namespaces will do once it has filled. Until then, it may turn out to be forbidden.
+	if wide := c.informers[scope{a.kind.ID, ""}]; i == nil && wide != nil && wide.filled() {
+		i = wide
+	}
 	if i == nil {
 		i = startInformer(a, namespace)
 		c.informers[scope{a.kind.ID, namespace}] = i

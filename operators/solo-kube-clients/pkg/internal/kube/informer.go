@@ -56,12 +56,12 @@ func pause(ctx context.Context, d time.Duration) {
 }
 
 func (i *informer) listAndWatch(ctx context.Context) error {
-	listed, version, err := i.api.list(ctx, i.namespace, labels.Everything())
+	listed, err := i.api.list(ctx, i.namespace, labels.Everything())
 	if err != nil {
 		return err
 	}
 	set, _ := i.feed.Read()
-	for at := (position{set.Become(listed), version}); ; {
+	for at := (position{set.Become(listed.set), listed.version}); ; {
 		earliest := time.Now().Add(time.Second)
 		if at, err = i.watch(ctx, at); err != nil {
 			return fmt.Errorf("watching %s: %w", i.api.kind.Resource.GroupResource(), err)

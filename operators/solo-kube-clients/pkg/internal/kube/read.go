@@ -34,8 +34,8 @@ func (b *backend) List(ctx context.Context, namespace string, selector labels.Se
 			return set, nil
 		}
 	}
-	set, _, err := b.list(ctx, namespace, selector)
-	return set, err
+	listed, err := b.list(ctx, namespace, selector)
+	return listed.set, err
 }
 
 func (b *backend) cached(ctx context.Context, namespace string) (store.Set, bool) {

@@ -14,13 +14,19 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
 )
 
+// target is a desired object, and its listed entry or nil.
+type target struct {
+	desired metav1.Object
+	listed  *store.Entry
+}
+
 // prepare puts each object in the pass's scope, or refuses the whole list: what a pass cannot list, it can never delete.
-func (p *pass) prepare(desired []metav1.Object, opts clients.ListOpts) ([]metav1.Object, sets.Set[store.Key], error) {
+func (p *pass) prepare(desired []metav1.Object, opts clients.ListOpts) ([]target, sets.Set[store.Key], error) {
 	var implied map[string]string
 	if opts.ExpressionSelector == "" {
 		implied = opts.Selector
 	}
-	prepared, keys := make([]metav1.Object, len(desired)), make(sets.Set[store.Key], len(desired))
+	targets, keys := make([]target, len(desired)), make(sets.Set[store.Key], len(desired))
 	var errs []error
 	for i, o := range desired {
 		if namespace := p.Kind.Namespace(cmp.Or(o.GetNamespace(), p.Namespace)); namespace != o.GetNamespace() || !hasAll(o.GetLabels(), implied) {
@@ -29,24 +35,24 @@ func (p *pass) prepare(desired []metav1.Object, opts clients.ListOpts) ([]metav1
 			o.SetLabels(labels.Merge(implied, o.GetLabels()))
 		}
 		key := store.KeyOf(o)
-		if err := p.check(o, keys); err != nil {
+		targets[i] = target{o, p.Known.Get(key)}
+		if err := p.check(targets[i], keys); err != nil {
 			errs = append(errs, fmt.Errorf("desired object %s: %w", key, err))
 		}
-		prepared[i] = o
 		keys.Insert(key)
 	}
-	return prepared, keys, errors.Join(errs...)
+	return targets, keys, errors.Join(errs...)
 }
 
-func (p *pass) check(o metav1.Object, earlier sets.Set[store.Key]) error {
-	switch key := store.KeyOf(o); {
+func (p *pass) check(t target, earlier sets.Set[store.Key]) error {
+	switch key := store.KeyOf(t.desired); {
 	case earlier.Has(key):
 		return errors.New("is listed twice")
 	case p.Namespace != "" && key.Namespace != p.Namespace:
 		return fmt.Errorf("is outside the namespace %s", p.Namespace)
-	case !p.Selector.Matches(labels.Set(o.GetLabels())):
+	case !p.Selector.Matches(labels.Set(t.desired.GetLabels())):
 		return fmt.Errorf("does not match the selector %q", p.Selector)
-	case p.Known.Get(key) == nil:
+	case t.listed == nil:
 		return p.Kind.Validate(key.Namespace, key.Name)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/clients"
@@ -41,16 +42,23 @@ func Run(source base.Source, memo *base.Memo, namespace string, desired []metav1
 	}
 	scope := listing.Namespace + "/" + listing.Selector.String()
 	p := &pass{Source: source, Listing: listing, ctx: opts.Ctx, transition: transition, recalled: memo.Recall(scope), learnt: make(map[store.Key]base.Outcome, len(desired))}
-	desired, keys, err := p.prepare(desired, opts)
+	targets, keys, err := p.prepare(desired, opts)
 	if err != nil {
 		return err
 	}
 	defer memo.Keep(scope, p.learnt)
+	// After a failed write, an object that looks stale may be all that does its successor's job.
+	if err := p.writeAll(targets); err != nil {
+		return err
+	}
+	return p.pruneAllBut(keys)
+}
 
+func (p *pass) writeAll(targets []target) error {
 	var errs []error
-	for _, o := range desired {
-		key := store.KeyOf(o)
-		err := p.retry(key, p.Known.Get(key), func(live *store.Entry) error { return p.write(o, live) })
+	for _, t := range targets {
+		key := store.KeyOf(t.desired)
+		err := p.retry(key, t.listed, func(live *store.Entry) error { return p.write(t.desired, live) })
 		stop, aborted := errors.AsType[abort](err)
 		if aborted {
 			err = stop.error
@@ -61,11 +69,12 @@ func Run(source base.Source, memo *base.Memo, namespace string, desired []metav1
 			}
 		}
 	}
-	// After a failed write, an object that looks stale may be all that does its successor's job.
-	if len(errs) > 0 {
-		return errors.Join(errs...)
-	}
-	for entry := range p.Selected() {
+	return errors.Join(errs...)
+}
+
+func (p *pass) pruneAllBut(keys sets.Set[store.Key]) error {
+	var errs []error
+	for entry := range p.Known.In(p.Namespace) {
 		if keys.Has(entry.Key) {
 			continue
 		}
@@ -106,7 +115,7 @@ func (p *pass) read(key store.Key) (*store.Entry, error) {
 	return p.Entry(resource)
 }
 
-// prune deletes an object only while it is the one that was listed, and still selected.
+// prune deletes an object only while it is selected, and is the one that was listed.
 func (p *pass) prune(listed, live *store.Entry) error {
 	if live == nil || live.Object.GetUID() != listed.Object.GetUID() || !live.Matches(p.Selector) || live.Object.GetDeletionTimestamp() != nil {
 		return nil
