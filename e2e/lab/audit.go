@@ -40,7 +40,7 @@ func (r Request) String() string {
 
 // Writes returns each write that the operator has tried in its cluster so far, refused ones too, but for dry runs and those of its leases.
 func (o *Operator) Writes() ([]Request, error) {
-	return o.requests(func(r Request) bool {
+	return o.Requests(func(r Request) bool {
 		return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.ObjectRef.Resource != "leases" &&
 			!strings.Contains(r.RequestURI, "dryRun=All") && (r.ObjectRef.Resource != "events" || r.ObjectRef.Namespace != o.Namespace)
 	})
@@ -48,10 +48,11 @@ func (o *Operator) Writes() ([]Request, error) {
 
 // Denied returns each request that the chart's RBAC did not allow.
 func (o *Operator) Denied() ([]Request, error) {
-	return o.requests(func(r Request) bool { return r.Annotations["authorization.k8s.io/decision"] == "forbid" })
+	return o.Requests(func(r Request) bool { return r.Annotations["authorization.k8s.io/decision"] == "forbid" })
 }
 
-func (o *Operator) requests(matches func(Request) bool) ([]Request, error) {
+// Requests returns each of the operator's requests so far that matches.
+func (o *Operator) Requests(matches func(Request) bool) ([]Request, error) {
 	content, err := os.ReadFile(o.Cluster.auditLogPath())
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ type Cluster struct {
 }
 
 // With no kubelet to report on nodes, the node lifecycle controller would evict every pod.
-const controllers = "deployment,replicaset,statefulset,daemonset,job,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation"
+const controllers = "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation"
 
 // StartClusters starts clusters side by side. The scheme is that of their clients.
 func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs ...ClusterSpec) ([]*Cluster, error) {

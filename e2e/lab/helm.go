@@ -25,9 +25,14 @@ func Helm(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
 	return isolated(ctx, dir, "helm", args...)
 }
 
-// Kubectl runs the real kubectl as the cluster's administrator, and returns what it prints.
+// KubectlCommand returns the real kubectl, as the cluster's administrator.
+func (c *Cluster) KubectlCommand(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	return isolated(ctx, c.dir, "kubectl", append([]string{"--kubeconfig", c.Kubeconfig()}, args...)...)
+}
+
+// Kubectl runs that, and returns what it prints.
 func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
-	cmd, err := isolated(ctx, c.dir, "kubectl", append([]string{"--kubeconfig", c.Kubeconfig()}, args...)...)
+	cmd, err := c.KubectlCommand(ctx, args...)
 	if err != nil {
 		return "", err
 	}

@@ -18,6 +18,9 @@ import (
 // UnreadyAnnotation on a pod makes the stand-in kubelet report it as not ready.
 const UnreadyAnnotation = "lab.microoperators.io/unready"
 
+// PhaseAnnotation on a pod makes it end in that phase, Succeeded or Failed.
+const PhaseAnnotation = "lab.microoperators.io/phase"
+
 // kubelet stands in for the scheduler and the kubelet of a cluster's one node. It runs no container.
 type kubelet struct {
 	client  client.Client
@@ -75,6 +78,9 @@ func (k *kubelet) status(pod *corev1.Pod) corev1.PodStatus {
 	ready := corev1.ConditionTrue
 	if metav1.HasAnnotation(pod.ObjectMeta, UnreadyAnnotation) {
 		ready = corev1.ConditionFalse
+	}
+	if phase, ends := pod.Annotations[PhaseAnnotation]; ends {
+		status.Phase, ready = corev1.PodPhase(phase), corev1.ConditionFalse
 	}
 	since := metav1.NewTime(pod.CreationTimestamp.Truncate(time.Second))
 	status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: since}}

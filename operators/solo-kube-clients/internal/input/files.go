@@ -75,8 +75,9 @@ func (l *Listing) enter(name, path string) error {
 		}
 		name, path := filepath.Join(name, entry.Name()), filepath.Join(folder, entry.Name())
 		switch info, err := os.Stat(path); {
-		case err != nil:
+		case err != nil && (isManifest(name) || l.recursive && filepath.Ext(name) == ""):
 			return err
+		case err != nil:
 		case info.IsDir() && l.recursive:
 			if err := l.enter(name, path); err != nil {
 				return err

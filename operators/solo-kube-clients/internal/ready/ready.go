@@ -2,6 +2,7 @@
 package ready
 
 import (
+	"cmp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,7 +30,7 @@ func Of(object *unstructured.Unstructured) (State, string) {
 	case result.Status == status.TerminatingStatus:
 	case kind == "Job.batch":
 		if failed, why := condition(object, "Failed"); failed {
-			return Failed, why
+			return Failed, cmp.Or(why, "it has failed")
 		}
 		return await(object, "Complete")
 	case kind == "APIService.apiregistration.k8s.io":
@@ -45,7 +46,7 @@ func Of(object *unstructured.Unstructured) (State, string) {
 	case status.FailedStatus:
 		return Failed, result.Message
 	default:
-		return Pending, result.Message
+		return Pending, cmp.Or(result.Message, "not yet Ready")
 	}
 }
 

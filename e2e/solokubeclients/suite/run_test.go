@@ -1,0 +1,146 @@
+package suite_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/solokubeclients"
+)
+
+const statusMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app-status}}"
+
+// install starts a release whose set is named app, in the spec's namespace. With its default period of ten minutes, it acts on events alone.
+func install(values lab.Values, args ...string) *lab.Operator {
+	GinkgoHelper()
+	release := cluster.Release(world.Binary, unique(solokubeclients.Name))
+	values["applySet"], here = "app", release.Namespace
+	Expect(release.Upgrade(ctx, values)).To(Succeed())
+	Expect(release.Start(ctx, args...)).To(Succeed())
+	DeferCleanup(func() {
+		if CurrentSpecReport().Failed() {
+			GinkgoWriter.Println(release.Log())
+		}
+		Expect(release.Kill()).To(Succeed())
+	})
+	return release
+}
+
+func putSource(name string, manifests ...string) {
+	GinkgoHelper()
+	source := &corev1.ConfigMap{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: name, Labels: map[string]string{"microoperators.io/applyset": "app"}},
+		Data:       map[string]string{"all.yaml": documents(manifests...), "README": "text"},
+	}
+	Expect(lab.Apply(ctx, cluster, string(must(yaml.Marshal(source))))).To(Succeed())
+}
+
+func status() (map[string]string, error) {
+	var stored corev1.ConfigMap
+	err := cluster.Get(ctx, client.ObjectKey{Namespace: here, Name: "app-status"}, &stored)
+	return stored.Data, err
+}
+
+func reports(reason string, message ...string) types.GomegaMatcher {
+	checks := []types.GomegaMatcher{HaveKeyWithValue("reason", reason)}
+	for _, part := range message {
+		checks = append(checks, HaveKeyWithValue("message", ContainSubstring(part)))
+	}
+	return And(checks...)
+}
+
+func syncedAfter(change string) types.GomegaMatcher {
+	return And(HaveKeyWithValue("ready", "True"), HaveKeyWithValue("lastChange", HaveSuffix(change)))
+}
+
+var _ = Describe("run", func() {
+	It("follows its ConfigMaps, and repairs what is edited or deleted, with the chart's default rights", Label("kgw#965"), func() {
+		release := install(lab.Values{})
+		Eventually(status).Should(reports("EmptyInput"))
+		settings, web := configMap("settings", "a: b"), deployment("web", "")
+		putSource("one", settings)
+		Eventually(status).Should(syncedAfter("1 created"))
+		putSource("two", web, configMap("extra"))
+		Eventually(status).Should(And(syncedAfter("2 created"), HaveKeyWithValue("objects", "3"), HaveKeyWithValue("notes", ContainSubstring("configmap/one/README is not read"))))
+		Expect(cluster.Kubectl(ctx, "", "wait", "configmap/app-status", "-n", here, "--for=jsonpath={.data.ready}=True")).To(ContainSubstring("condition met"))
+
+		edit(settings, "kubectl-edit", "data: {a: c, added: d}")
+		Eventually(field).WithArguments(settings, "data").Should(Equal(map[string]any{"a": "b"}))
+		Expect(cluster.Delete(ctx, stub(web))).To(Succeed())
+		Eventually(exists).WithArguments(web).Should(BeTrue())
+
+		By("pausing")
+		edit(statusMap, "lab", "metadata: {annotations: {microoperators.io/paused: 'true'}}")
+		Eventually(status).Should(reports("Paused"))
+		Expect(cluster.Delete(ctx, stub(configMap("two")))).To(Succeed())
+		Expect(exists(web)).To(BeTrue())
+		edit(statusMap, "lab", "metadata: {annotations: null}")
+		Eventually(status).Should(syncedAfter("2 pruned"))
+		Expect(release.Denied()).To(BeEmpty())
+	})
+
+	It("says what is wrong, and prunes nothing meanwhile", func() {
+		install(lab.Values{"source": lab.Values{"configMaps": []string{"one", "two"}}, "prune": lab.Values{"max": 1}})
+		putSource("one", configMap("a"), configMap("b"))
+		Eventually(status).Should(reports("BadInput", `"two" not found`))
+		putSource("two", configMap("c"))
+		Eventually(status).Should(syncedAfter("3 created"))
+
+		putSource("two", "# cut", "{apiVersion: v1}")
+		Eventually(status).Should(reports("BadInput", "configmap/two/all.yaml:3: the object has no kind"))
+		putSource("two", job("j", "a", ""))
+		Eventually(status).Should(reports("Forbidden", "jobs.batch", "the chart's values kinds"))
+		putSource("two", configMap("c"), deployment("web", "annotations: {"+lab.UnreadyAnnotation+": ''}"))
+		Eventually(status).Should(reports("Progressing", "Deployment "+here+"/web"))
+		putSource("one")
+		Eventually(status).Should(reports("PruneLimit", "--max-prune=2"))
+		for _, name := range []string{"a", "b", "c"} {
+			Expect(exists(configMap(name))).To(BeTrue())
+		}
+		Eventually(cluster.Kubectl).WithArguments(ctx, "", "get", "events", "-n", here).Should(MatchRegexp(`Warning +PruneLimit +configmap/app-status`))
+	})
+
+	It("follows a mounted folder, cleans up after downtime, starts no Job twice, and rests", Label("solo-kit#179", "kapp#333"), func() {
+		dir := GinkgoT().TempDir()
+		// As the kubelet does it.
+		mount := func(manifests ...string) {
+			version := unique("..version")
+			Expect(os.Mkdir(filepath.Join(dir, version), 0o700)).To(Succeed())
+			Expect(os.WriteFile(filepath.Join(dir, version, "all.yaml"), []byte(documents(manifests...)), 0o600)).To(Succeed())
+			Expect(os.Symlink(version, filepath.Join(dir, "..next"))).To(Succeed())
+			Expect(os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data"))).To(Succeed())
+		}
+		other := newNamespace()
+		far, once := withMetadata(configMap("far"), "namespace: "+other), ending(job("once", "a", "ttlSecondsAfterFinished: 0"), "Succeeded")
+		mount(far)
+		Expect(os.Symlink("..data/all.yaml", filepath.Join(dir, "all.yaml"))).To(Succeed())
+		var values lab.Values
+		Expect(yaml.Unmarshal(must(os.ReadFile(solokubeclients.Example("folder-values.yaml"))), &values)).To(Succeed())
+		values["source"], values["namespaces"], values["kinds"] = lab.Values{"path": dir}, []string{other}, []string{"configmaps", "jobs.batch"}
+		release := install(values)
+		Eventually(status).Should(syncedAfter("1 created"))
+		mount(far, once, configMap("near"))
+		Eventually(status).Should(syncedAfter("2 created"))
+		Eventually(exists).WithArguments(once).Should(BeFalse())
+
+		Expect(release.Kill()).To(Succeed())
+		mount(once, configMap("near"))
+		Expect(release.Start(ctx, "--sync-period=50ms")).To(Succeed())
+		Eventually(status).Should(syncedAfter("1 pruned"))
+		passes := func() int {
+			return len(must(release.Requests(func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") })))
+		}
+		Expect(writesOf(release, func() { Eventually(passes).Should(BeNumerically(">", passes()+5)) })).To(BeEmpty())
+		Expect(release.Denied()).To(BeEmpty())
+	})
+})
