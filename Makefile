@@ -9,6 +9,8 @@ endif
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
 UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/charts/...
 PACKAGES := $(UNIT_PACKAGES) ./e2e/lab/... $(call suites,$(OPERATORS))
+# This one compares with solo-kit, and is a module of its own so that solo-kit raises nobody's dependencies.
+VERSUS := $(if $(filter solo-kube-clients,$(OPERATORS)),e2e/solokubeclients/versus)
 
 # The race detector needs a C compiler on Linux.
 ifeq ($(origin RACE),undefined)
@@ -48,7 +50,7 @@ test: ## Unit and lab tests
 	@$(if $(RACE),,echo "no C compiler, so the tests run without the race detector" >&2;) echo "compiling the tests (minutes the first time, with downloads)" >&2
 	@$(TOOL) ./cmd/provide etcd kube-apiserver kube-controller-manager helm kubectl >/dev/null
 	$(RACE_CGO) go test $(RACE) $(UNIT_PACKAGES)
-	GOWORK=off go -C tools test ./...
+	for module in tools $(VERSUS); do GOWORK=off go -C $$module test ./... || exit; done
 	$(RACE_CGO) go test $(RACE) -count=1 -p=1 -timeout=30m $(call suites,$(OPERATORS))
 
 # CONTEXTS=a,b names two clusters whose pods reach each other, and LOAD_IMAGE a command that takes an image archive.
@@ -60,12 +62,13 @@ test-install: ## go install of the last commit, from outside the checkout
 
 bench: ## The benchmarks
 	go test -run='^$$' -bench=. -benchtime=1x -p=1 -timeout=60m $(call suites,$(OPERATORS))
+	$(if $(VERSUS),GOWORK=off go -C $(VERSUS) test -run='^$$' -bench=. -benchtime=1x .)
 
 lint: ## golangci-lint, go vet, helm lint, and a check that generated files are current
 	go vet -tags=cluster $(PACKAGES)
 	GOOS=darwin GOARCH=arm64 go vet -tags=cluster $(PACKAGES)
-	GOWORK=off go -C tools vet ./...
-	lint=$(call provide,golangci-lint) && "$$lint" run $(PACKAGES) && cd tools && GOWORK=off "$$lint" run ./...
+	lint=$(call provide,golangci-lint) && "$$lint" run $(PACKAGES) && export GOWORK=off && \
+	for module in tools $(VERSUS); do (cd $$module && go vet ./... && "$$lint" run ./...) || exit; done
 	"$(call provide,helm)" lint --quiet --strict $(OPERATORS:%=charts/%)
 	tools/generate.sh --check $(OPERATORS)
 
@@ -89,5 +92,5 @@ dist/%/image.tar: FORCE
 
 fetch: ## Download what the tests need, for running them offline
 	go list -deps -test -tags=cluster $(PACKAGES) >/dev/null
-	GOWORK=off go -C tools mod download
+	for module in tools $(VERSUS); do GOWORK=off go -C $$module mod download || exit; done
 	$(TOOL) ./cmd/provide etcd kube-apiserver kube-controller-manager helm kubectl >/dev/null

@@ -62,12 +62,12 @@ metadata: {name: a, namespace: b, finalizers: [x]}
 spec:
   selector: {app: a}
   externalIPs: []
-  sessionAffinityConfig: {clientIP: null}
+  sessionAffinityConfig: {}
   ports: [{port: 53}, {port: 53, protocol: UDP}]`)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	const tcp = `"k:{\"port\":53,\"protocol\":\"TCP\"}":{".":{},"f:port":{}},`
 	const whole = `{"f:metadata":{"f:annotations":{"f:microoperators.io/applied":{}},"f:finalizers":{"v:\"x\"":{}}},` +
-		`"f:spec":{"f:selector":{},"f:ports":{` + tcp + `"k:{\"port\":53,\"protocol\":\"UDP\"}":{".":{},"f:port":{},"f:protocol":{}}}}}`
+		`"f:spec":{"f:sessionAffinityConfig":{},"f:selector":{},"f:ports":{` + tcp + `"k:{\"port\":53,\"protocol\":\"UDP\"}":{".":{},"f:port":{},"f:protocol":{}}}}}`
 	entry := func(manager, subresource string, replacements ...string) metav1.ManagedFieldsEntry {
 		return metav1.ManagedFieldsEntry{
 			Manager: manager, Operation: metav1.ManagedFieldsOperationApply, Subresource: subresource, FieldsV1: metav1.NewFieldsV1(strings.NewReplacer(replacements...).Replace(whole)),
@@ -84,6 +84,7 @@ spec:
 		"the replaced manager has fields": {entries{entry("us", ""), entry("old", "")}, false},
 		"never applied":                   {entries{entry("other", "")}, false},
 		"an atomic map was taken":         {entries{entry("us", "", `"f:selector":{},`, "")}, false},
+		"an empty map was taken":          {entries{entry("us", "", `"f:sessionAffinityConfig":{},`, "")}, false},
 		"a list's item was taken":         {entries{entry("us", "", tcp, "")}, false},
 		"an item's field was taken":       {entries{entry("us", "", `,"f:protocol":{}`, "")}, false},
 		"a set's value is another":        {entries{entry("us", "", `\"x\"`, `\"y\"`)}, false},

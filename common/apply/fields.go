@@ -65,7 +65,7 @@ func (f fields) coversMap(desired, live map[string]any) bool {
 	for name, value := range desired {
 		if child, owned := f["f:"+name]; owned && child.covers(value, live[name]) {
 			matched++
-		} else if owned || !isHollow(value) {
+		} else if owned || !isEmpty(value) || !isEmpty(live[name]) {
 			return false
 		}
 	}
@@ -136,19 +136,8 @@ func agree(key, item any) bool {
 	return isMap
 }
 
-// isHollow is true of a value that sets nothing, and so may leave no trace in an entry.
-func isHollow(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, child := range value {
-			if !isHollow(child) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		return len(value) == 0
-	default:
-		return value == nil
-	}
+// isEmpty is true of the values that may leave no trace in an entry.
+func isEmpty(value any) bool {
+	items, isList := value.([]any)
+	return value == nil || isList && len(items) == 0
 }

@@ -3,8 +3,11 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -93,7 +96,23 @@ func (m Manager) takeOver(ctx context.Context, live *metav1.PartialObjectMetadat
 	return m.Client.Patch(ctx, live, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(m.Name))
 }
 
-// Delete deletes that very object, and not one that has taken its name since. Its dependents go in the background. One that has gone is no error.
+// Delete deletes that very object, and its dependents in the background. One that has gone is no error.
+// It fails if the labels or annotations have changed since the object was read, because those say whose it is and whether it may go.
 func (m Manager) Delete(ctx context.Context, live Object) error {
-	return client.IgnoreNotFound(m.Client.Delete(ctx, Stub(live), client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	version := live.GetResourceVersion()
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		now := Stub(live)
+		refusal := m.Client.Delete(ctx, now, client.Preconditions{UID: new(live.GetUID()), ResourceVersion: &version}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+		if !apierrors.IsConflict(refusal) {
+			return refusal
+		}
+		if err := m.Client.Get(ctx, client.ObjectKeyFromObject(now), now); err != nil || now.UID != live.GetUID() {
+			return err
+		}
+		if !maps.Equal(now.Labels, live.GetLabels()) || !maps.Equal(now.Annotations, live.GetAnnotations()) {
+			return errors.New("it is not deleted yet, because its labels or annotations have just changed")
+		}
+		version = now.ResourceVersion
+		return refusal
+	}))
 }

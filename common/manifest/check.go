@@ -31,6 +31,10 @@ func check(object *unstructured.Unstructured) error {
 	if version, err := schema.ParseGroupVersion(object.GetAPIVersion()); err != nil || version.Version == "" {
 		return fmt.Errorf("apiVersion %q is not VERSION or GROUP/VERSION", object.GetAPIVersion())
 	}
+	// Clients resolve it, and the server then refuses it.
+	if kind := object.GetKind(); kind == strings.ToLower(kind) {
+		return fmt.Errorf("the kind %q must have its capital letters, as in ConfigMap", kind)
+	}
 	if problems := content.IsPathSegmentName(object.GetName()); len(problems) > 0 {
 		return fmt.Errorf("the name %q %s", object.GetName(), problems[0])
 	}

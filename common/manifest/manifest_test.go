@@ -96,6 +96,8 @@ func TestABadDocumentIsNamedByItsLine(t *testing.T) {
 		good + pod + "metadata: {name: b, annotations: [a]}":                      "f:10: metadata.annotations must be a map",
 		good + pod + "metadata: {name: b, labels: {v: a b}}":                      "f:10: metadata.labels: Invalid value",
 		good + "apiVersion: a/b/c\nkind: A\nmetadata: {name: b}":                  `f:10: apiVersion "a/b/c" is not`,
+		good + pod + "password: *hunter":                                          "f:12: a value that starts with * needs quotes",
+		good + "apiVersion: v1\nkind: pod\nmetadata: {name: b}":                   `f:10: the kind "pod" must`,
 		good + "just text":                                                        "f:10: not a Kubernetes object",
 		good + pod + "\tmetadata: {}":                                             "f:11: found a tab character",
 		good + pod + "metadata: {name: caf\xe9}":                                  "f:12: not UTF-8",

@@ -20,7 +20,7 @@ func parseYAML(file string, text []byte) (values []value, err error) {
 		if problem := decoder.Decode(&document); errors.Is(problem, io.EOF) {
 			return values, err
 		} else if problem != nil {
-			return values, errors.Join(err, locate(Position{file, 1}, problem))
+			return values, errors.Join(err, locateSyntax(file, text, problem))
 		}
 		root := document.Content[0]
 		v, problem := decodeNode(root)
@@ -78,7 +78,16 @@ func readAsKubectl(node *yaml.Node) {
 	}
 }
 
-var lineInMessage = regexp.MustCompile(`^line (\d+): `)
+var lineInMessage, unknownAnchor = regexp.MustCompile(`^line (\d+): `), regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+
+// locateSyntax does not pass on an unknown anchor's name, which is as often a password that starts with a star.
+func locateSyntax(file string, text []byte, err error) error {
+	if parts := unknownAnchor.FindStringSubmatch(err.Error()); parts != nil {
+		before, _, _ := bytes.Cut(text, []byte("*"+parts[1]))
+		return Position{file, 1 + bytes.Count(before, []byte("\n"))}.Errorf("a value that starts with * needs quotes, or an anchor of its name")
+	}
+	return locate(Position{file, 1}, err)
+}
 
 // locate moves the parser's line number, where it gives one, into the position.
 func locate(at Position, err error) error {

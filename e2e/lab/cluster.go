@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +26,8 @@ type ClusterSpec struct {
 	Name string
 	// DualStack adds IPv6 to its Services and pods.
 	DualStack bool
+	// Nodes is how many it has at first, if more than one.
+	Nodes int
 }
 
 // Cluster is etcd, kube-apiserver, kube-controller-manager and a stand-in kubelet. Its pod and Service addresses are data, never dialled.
@@ -38,10 +41,21 @@ type Cluster struct {
 	dir string
 	// number keeps its address ranges apart from the other clusters'.
 	number int
+	nodes  int
+	// startRule is nil while every pod starts.
+	startRule atomic.Pointer[func(*corev1.Pod) string]
 }
 
 // With no kubelet to report on nodes, the node lifecycle controller would evict every pod.
 const controllers = "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation"
+
+// deadEnd sends what the API server would dial in the cluster, such as webhooks and APIServices, to a socket that does not exist.
+const deadEnd = `apiVersion: apiserver.k8s.io/v1beta1
+kind: EgressSelectorConfiguration
+egressSelections:
+  - name: cluster
+    connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}
+`
 
 // StartClusters starts clusters side by side. The scheme is that of their clients.
 func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs ...ClusterSpec) ([]*Cluster, error) {
@@ -94,7 +108,9 @@ func (c *Cluster) start(ctx context.Context, scheme *runtime.Scheme, etcd, apiSe
 
 func (c *Cluster) startAPIServer(etcd, apiServer string) error {
 	data, certificates := filepath.Join(c.dir, "etcd"), filepath.Join(c.dir, "pki")
-	if err := errors.Join(os.MkdirAll(data, 0o700), os.MkdirAll(certificates, 0o700), os.WriteFile(c.auditPolicyPath(), []byte(auditPolicy), 0o600)); err != nil {
+	egress := filepath.Join(c.dir, "egress.yaml")
+	if err := errors.Join(os.MkdirAll(data, 0o700), os.MkdirAll(certificates, 0o700), os.WriteFile(c.auditPolicyPath(), []byte(auditPolicy), 0o600),
+		os.WriteFile(egress, fmt.Appendf(nil, deadEnd, filepath.Join(c.dir, "nowhere")), 0o600)); err != nil {
 		return err
 	}
 	log, err := os.Create(filepath.Join(c.dir, "kube-apiserver.log"))
@@ -116,6 +132,7 @@ func (c *Cluster) startAPIServer(etcd, apiServer string) error {
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		Set("audit-policy-file", c.auditPolicyPath()).Set("audit-log-path", c.auditLogPath()).
+		Set("egress-selector-config-file", egress).
 		Set("shutdown-watch-termination-grace-period", "1s")
 
 	c.lab.OnStop(environment.Stop)

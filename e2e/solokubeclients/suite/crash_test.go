@@ -79,7 +79,7 @@ var _ = Describe("A sync that is killed", func() {
 		file := filepath.Join(writeFiles(map[string]string{"a.yaml": documents(configMap("stays"), stray)}), "a.yaml")
 		var crasher lab.Crasher
 		Expect(crasher.Interrupt(user, 2, setArgs("sync", "-f", file)...)).To(HaveSuffix("/deployments/stray"))
-		Expect(sync(configMap("stays"), "--timeout=2s")).To(fails("taking the lease", "timed out"))
+		Expect(sync(configMap("stays"), "--timeout=5s")).To(fails("taking the lease", "timed out"))
 		Expect(exists(stray)).To(BeTrue())
 		Expect(sync(configMap("stays"))).To(And(prints("stray pruned"), ends(0, "Stderr", "waiting for another sync of this set")))
 	})

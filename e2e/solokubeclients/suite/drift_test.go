@@ -34,6 +34,16 @@ var _ = Describe("Drift", func() {
 		}
 	})
 
+	It("is seen where the manifest has an empty map or list", func() {
+		denyAll := "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, spec: {podSelector: {}, ingress: []}}"
+		Expect(sync(denyAll)).To(prints("1 created"))
+		for _, patch := range []string{"podSelector: {matchLabels: {a: b}}", "ingress: [{}]"} {
+			expectNoWrite(func() { Expect(sync(denyAll)).To(prints("1 unchanged")) })
+			edit(denyAll, "someone", "spec: {"+patch+"}")
+			Expect(sync(denyAll)).To(prints("1 configured"))
+		}
+	})
+
 	It("is not what a controller adds, nor a restart", Label("flux2#2099"), func() {
 		web := deployment("web", "")
 		Expect(sync(web)).To(prints("1 created"))

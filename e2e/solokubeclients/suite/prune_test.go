@@ -86,6 +86,19 @@ var _ = Describe("Pruning", func() {
 		Expect(exists(crd) || exists(namespace(name))).To(BeFalse())
 	})
 
+	It("honours a mark that was set by hand, and spares what holds the marked object", func() {
+		name := unique("shelter")
+		crd, widget := widgets()
+		marked := withMetadata(configMap("marked"), "namespace: "+name)
+		input := documents(stays, namespace(name), marked, crd, widget("w", ""))
+		Expect(sync(input)).To(prints("5 created"))
+		edit(marked, "kubectl-annotate", "metadata: {annotations: {microoperators.io/prune: 'false'}}")
+		Expect(sync(input)).To(prints("1 configured"))
+		Expect(sync(input)).To(prints("5 unchanged"))
+		Expect(sync(stays, "--prune-namespaces", "--prune-crds", "--wait")).To(prints("2 pruned, 2 released", "all ready"))
+		Expect(exists(marked) && exists(namespace(name))).To(BeTrue())
+	})
+
 	It("lets go of the system's namespaces, the set's own, and what is marked", Label("flux2#4570"), func() {
 		precious := []string{namespace("default"), namespace("kube-node-lease"), namespace(here), withMetadata(configMap("marked"), "annotations: {microoperators.io/prune: 'false'}")}
 		Expect(sync(documents(append(precious, stays)...))).To(prints("2 created, 3 configured"))

@@ -1,6 +1,7 @@
 package suite_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,6 +64,10 @@ func syncedAfter(change string) types.GomegaMatcher {
 	return And(HaveKeyWithValue("ready", "True"), HaveKeyWithValue("lastChange", HaveSuffix(change)))
 }
 
+func passes(release *lab.Operator) int {
+	return len(must(release.Requests(func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") })))
+}
+
 var _ = Describe("run", func() {
 	It("follows its ConfigMaps, and repairs what is edited or deleted, with the chart's default rights", Label("kgw#965"), func() {
 		release := install(lab.Values{})
@@ -83,6 +88,12 @@ var _ = Describe("run", func() {
 		edit(statusMap, "lab", "metadata: {annotations: {microoperators.io/paused: 'true'}}")
 		Eventually(status).Should(reports("Paused"))
 		Expect(cluster.Delete(ctx, stub(configMap("two")))).To(Succeed())
+		// Once a second pass has begun, one has ended that came after the deletion.
+		for i := range 2 {
+			before := passes(release)
+			putSource("one", settings, fmt.Sprint("# ", i))
+			Eventually(passes).WithArguments(release).Should(BeNumerically(">", before))
+		}
 		Expect(exists(web)).To(BeTrue())
 		edit(statusMap, "lab", "metadata: {annotations: null}")
 		Eventually(status).Should(syncedAfter("2 pruned"))
@@ -137,10 +148,7 @@ var _ = Describe("run", func() {
 		mount(once, configMap("near"))
 		Expect(release.Start(ctx, "--sync-period=50ms")).To(Succeed())
 		Eventually(status).Should(syncedAfter("1 pruned"))
-		passes := func() int {
-			return len(must(release.Requests(func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") })))
-		}
-		Expect(writesOf(release, func() { Eventually(passes).Should(BeNumerically(">", passes()+5)) })).To(BeEmpty())
+		Expect(writesOf(release, func() { Eventually(passes).WithArguments(release).Should(BeNumerically(">", passes(release)+5)) })).To(BeEmpty())
 		Expect(release.Denied()).To(BeEmpty())
 	})
 })

@@ -45,6 +45,9 @@ var _ = Describe("sync", func() {
 			Expect(antrea(string(content), "diff")).To(Equal(outcome{}))
 		})).To(BeEmpty())
 
+		Eventually(own.Kubectl).WithArguments(ctx, "", "get", "apiservice", "v1beta1.system.antrea.io", "-o", "yaml").
+			Should(MatchRegexp(`dial\s+unix`), "the lab must keep the API server from dialling a Service's address")
+
 		var fewer []string
 		for document := range strings.SplitSeq(string(content), "\n---\n") {
 			if !strings.Contains(document, "\nkind: ClusterRole\n") || !strings.Contains(document, "\n  name: antrea-cluster-identity-reader\n") {
@@ -143,7 +146,10 @@ var _ = Describe("sync", func() {
 
 	It("refuses another set's object, and works with no set at all", func() {
 		Expect(sync(configMap("owned"))).To(prints("1 created"))
+		owner := fmt.Sprintf("ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owned, uid: %s, controller: true}]", must(live(configMap("owned"))).GetUID())
+		Expect(cluster.Create(ctx, stub(withMetadata(configMap("child"), owner)))).To(Succeed())
 		expectNoWrite(func() {
+			Expect(sync(configMap("child"))).To(fails("is controlled by ConfigMap owned"))
 			Expect(sync(configMap("owned"), "--applyset", "configmaps/rival")).To(fails("belongs to another set"))
 			Expect(run(configMap("owned"), "sync", "-f", "-", "-n", here)).To(fails("belongs to another set"))
 		})

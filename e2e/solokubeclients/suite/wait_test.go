@@ -18,14 +18,14 @@ var _ = Describe("--wait", func() {
 	It("times out on a Deployment whose pods are not ready, and names it", func() {
 		web := deployment("web", "annotations: {"+lab.UnreadyAnnotation+": ''}")
 		Expect(sync(web)).To(prints("1 created"))
-		Expect(sync(web, "--wait", "--timeout=2s")).To(fails("timed out after 2s", "stdin:1: Deployment "+here+"/web: "))
+		Expect(sync(web, "--wait", "--timeout=5s")).To(fails("timed out after 5s", "stdin:1: Deployment "+here+"/web: "))
 		Expect(sync(deployment("web", ""), "--wait")).To(prints("all ready"))
 	})
 
 	It("waits for a Job to be complete, and stops when one has failed", Label("kc#686"), func() {
 		Expect(sync(job("running", "a", ""))).To(prints("1 created"))
 		Eventually(field).WithArguments(job("running", "", ""), "status", "startTime").ShouldNot(BeNil())
-		Expect(sync(job("running", "a", ""), "--wait", "--timeout=2s")).To(fails("not yet Complete"))
+		Expect(sync(job("running", "a", ""), "--wait", "--timeout=5s")).To(fails("not yet Complete"))
 		Expect(sync(ending(job("good", "a", ""), "Succeeded"), "--wait")).To(prints("all ready"))
 		Expect(sync(ending(job("bad", "a", "backoffLimit: 0"), "Failed"), "--wait")).To(fails("BackoffLimitExceeded"))
 	})

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bytes"
+
 	"github.com/spf13/cobra"
 
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/view"
@@ -8,7 +10,15 @@ import (
 
 func listCommand(to *connection) *cobra.Command {
 	return viewCommand(to, "list", "Print objects, sorted by namespace and name", func(cmd *cobra.Command, o view.Options) error {
-		return view.List(cmd.Context(), o, cmd.OutOrStdout())
+		var text bytes.Buffer
+		if err := view.List(cmd.Context(), o, &text); err != nil {
+			return err
+		}
+		if text.Len() == 0 {
+			cmd.PrintErrln("No resources found")
+		}
+		_, err := text.WriteTo(cmd.OutOrStdout())
+		return err
 	})
 }
 

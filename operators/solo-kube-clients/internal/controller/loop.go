@@ -22,7 +22,8 @@ import (
 const (
 	// gather lets a burst of events cost one pass.
 	gather      = 100 * time.Millisecond
-	maxRetry    = time.Minute
+	maxHold     = 10 * time.Second
+	maxRetry    = 40 * time.Second
 	passTimeout = 10 * time.Minute
 )
 
@@ -46,7 +47,8 @@ func Setup(mgr manager.Manager, s *syncer.Syncer, source Source, period time.Dur
 		syncer: s, source: source, period: period, log: mgr.GetLogger().WithValues("applyset", s.Set.Name), repairs: rate.NewLimiter(rate.Every(10*time.Second), 10),
 		status: &statusKeeper{client: s.Cluster, set: s.Set, recorder: mgr.GetEventRecorder(applyset.Tool)},
 	}
-	s.Reporter = l
+	// The object's going starts another pass.
+	s.Reporter, s.DeletionPatience = l, 2*time.Second
 	if l.watches, err = newWatches(s.Cluster.Config, s.Set); err != nil {
 		return err
 	}
@@ -58,16 +60,19 @@ func (l *loop) Start(ctx context.Context) error {
 	l.watches.followSource(ctx, l.source)
 	l.log.Info("Keeping the set in sync", "namespace", l.syncer.Set.Namespace, "status", l.status.key().Name)
 	for retry := gather; ctx.Err() == nil; {
-		hold, next := time.Duration(0), l.period
-		switch repaired, err := l.pass(ctx); {
-		case err != nil && ctx.Err() == nil:
-			retry = min(2*retry, maxRetry, l.period)
-			hold, next = wait.Jitter(retry, 0.25), 0
-			l.log.Error(err, "The sync failed")
-		case repaired:
-			retry, hold = gather, l.repairs.Reserve().Delay()
-		default:
+		began := time.Now()
+		repaired, err := l.pass(ctx)
+		// However busy the members are, passes take only about a third of the time.
+		hold, next := min(2*time.Since(began), maxHold), l.period
+		if repaired {
+			hold = max(hold, l.repairs.Reserve().Delay())
+		}
+		if err == nil || ctx.Err() != nil {
 			retry = gather
+		} else {
+			retry = min(2*retry, maxRetry, l.period)
+			next = wait.Jitter(retry, 0.25)
+			l.log.Error(err, "The sync failed")
 		}
 		l.watches.await(ctx, hold, next)
 	}

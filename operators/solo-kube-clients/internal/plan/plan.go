@@ -6,7 +6,9 @@ import (
 	"errors"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/microoperators/microoperators/common/apply"
@@ -66,6 +68,7 @@ func Make(desired []manifest.Document, observed Observed, set applyset.Set, poli
 	for _, document := range desired {
 		key := apply.KeyOf(document.Object)
 		step := Step{Key: key, Desired: document, Live: observed.Objects[key]}
+		step.keepProtection()
 		step.Action = step.decide(observed.Record)
 		p.Applies, err = append(p.Applies, step), errors.Join(err, step.checkOwner(set))
 		if set.Exists() {
@@ -100,6 +103,14 @@ func Make(desired []manifest.Document, observed Observed, set applyset.Set, poli
 // Stage returns that of the step's kind.
 func (s Step) Stage() apply.Stage { return apply.StageOf(s.Key.GroupKind) }
 
+// keepProtection adds PruneAnnotation to a manifest that says nothing of it, or one set by hand would be undone as drift.
+func (s *Step) keepProtection() {
+	if _, stated := s.Desired.Object.GetAnnotations()[PruneAnnotation]; !stated && s.Live != nil && isProtected(s.Live) {
+		s.Desired.Object = s.Desired.Object.DeepCopy()
+		s.Desired.Object.SetAnnotations(labels.Merge(s.Desired.Object.GetAnnotations(), labels.Set{PruneAnnotation: "false"}))
+	}
+}
+
 func (s Step) decide(record applyset.Record) Action {
 	switch leaving := s.Live == nil || s.Live.GetDeletionTimestamp() != nil; {
 	case leaving && DeletesItself(s.Desired.Object) && record.Jobs.Has(applyset.JobEntry(s.Desired.Object)):
@@ -123,6 +134,9 @@ func (s Step) checkOwner(set applyset.Set) error {
 	if owner := s.Live.GetLabels()[applyset.PartOfLabel]; owner != "" && owner != set.ID() {
 		return s.Desired.Errorf("%s belongs to another set, whose parent has the label %s=%s; give that as --applyset, or move the object by removing its label %s",
 			s.Key, applyset.IDLabel, owner, applyset.PartOfLabel)
+	}
+	if owner := metav1.GetControllerOf(s.Live); owner != nil && !manager.Applied(s.Live) && metav1.GetControllerOf(s.Desired.Object) == nil {
+		return s.Desired.Errorf("%s exists, and is controlled by %s %s; leave it out, or remove its owner reference", s.Key, owner.Kind, owner.Name)
 	}
 	return nil
 }

@@ -85,6 +85,12 @@ func (p Policy) prunes(applies []Step, observed Observed, set applyset.Set) (ste
 	for _, step := range applies {
 		wanted.Insert(step.Key)
 	}
+	var protected []Step
+	for key, live := range observed.Objects {
+		if isProtected(live) && !wanted.Has(key) {
+			protected = append(protected, Step{Key: key})
+		}
+	}
 	for key, live := range observed.Objects {
 		if live.GetLabels()[applyset.PartOfLabel] != set.ID() || !manager.Applied(live) || live.GetDeletionTimestamp() != nil {
 			continue
@@ -93,7 +99,7 @@ func (p Policy) prunes(applies []Step, observed Observed, set applyset.Set) (ste
 			continue
 		}
 		step := Step{Key: key, Live: live}
-		if step.Action, step.Reason = p.judge(step, applies, set); step.Action.Writes() {
+		if step.Action, step.Reason = p.judge(step, applies, protected, set); step.Action.Writes() {
 			removed++
 		}
 		steps = append(steps, step)
@@ -107,16 +113,21 @@ func (p Policy) prunes(applies []Step, observed Observed, set applyset.Set) (ste
 	return steps, nil
 }
 
-func (p Policy) judge(step Step, applies []Step, set applyset.Set) (_ Action, reason string) {
+func isProtected(live apply.Object) bool { return live.GetAnnotations()[PruneAnnotation] == "false" }
+
+func (p Policy) judge(step Step, applies, protected []Step, set applyset.Set) (_ Action, reason string) {
 	isNamespace, isCRD := step.Key.GroupKind == apply.Namespace, step.Key.GroupKind == apply.CRD
 	holds := func(s Step) bool {
 		return isNamespace && s.Key.Namespace == step.Key.Name || isCRD && s.Key.GroupKind == KindDefinedBy(step.Live)
 	}
 	switch {
-	case step.Live.GetAnnotations()[PruneAnnotation] == "false":
+	case isProtected(step.Live):
 		return Release, "it has the annotation " + PruneAnnotation + "=false"
 	case isNamespace && slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease", set.Namespace, p.OwnNamespace}, step.Key.Name):
 		return Release, "the cluster or the set itself needs it"
+	// The next sync will not see what is released now.
+	case (isNamespace || isCRD) && slices.ContainsFunc(protected, holds):
+		return Release, "an object that must not be pruned would go with it"
 	case (isNamespace || isCRD) && slices.ContainsFunc(applies, holds):
 		return Spare, "objects of the input would go with it"
 	case isNamespace && !p.Namespaces:

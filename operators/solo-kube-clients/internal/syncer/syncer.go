@@ -4,6 +4,7 @@ package syncer
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +36,8 @@ type Syncer struct {
 	Set       applyset.Set
 	Policy    plan.Policy
 	Reporter  Reporter
+	// DeletionPatience is how long to wait for an object to go before it can be made again. By default a minute.
+	DeletionPatience time.Duration
 }
 
 // InputError is a fault of the input, found before any write.

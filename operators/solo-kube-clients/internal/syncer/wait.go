@@ -1,12 +1,14 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
@@ -37,15 +39,23 @@ func (s *Syncer) Check(ctx context.Context, p plan.Plan) ([]Unready, error) {
 }
 
 func (s *Syncer) check(ctx context.Context, steps []plan.Step) ([]Unready, error) {
-	wanted := make([]*unstructured.Unstructured, len(steps))
-	for i, step := range steps {
-		if wanted[i] = step.Desired.Object; wanted[i] == nil {
-			wanted[i] = step.Live
+	var wanted []*unstructured.Unstructured
+	for _, step := range steps {
+		if step.Action != plan.Prune {
+			wanted = append(wanted, step.Desired.Object)
 		}
 	}
 	live, err := s.Cluster.Find(ctx, wanted, s.Set, nil)
 	if err != nil {
 		return nil, err
+	}
+	// One at a time, because a list would fail once their CRD has gone too.
+	for _, step := range steps {
+		if step.Action == plan.Prune {
+			if live[step.Key], err = s.Cluster.Read(ctx, step.Live.GroupVersionKind(), step.Key.Namespace, step.Key.Name); err != nil && !meta.IsNoMatchError(err) {
+				return nil, err
+			}
+		}
 	}
 	return judge(steps, live), nil
 }
@@ -119,7 +129,7 @@ func poll(ctx context.Context, check func() (done bool, err error)) error {
 }
 
 func (s *Syncer) awaitGone(ctx context.Context, step plan.Step) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the old one is still being deleted; look at its finalizers"))
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(s.DeletionPatience, patience), errors.New("the old one is still being deleted; look at its finalizers"))
 	defer cancel()
 	return poll(ctx, func() (bool, error) {
 		live, err := s.Cluster.Read(ctx, step.Live.GroupVersionKind(), step.Key.Namespace, step.Key.Name)

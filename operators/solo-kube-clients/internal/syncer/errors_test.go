@@ -1,0 +1,18 @@
+package syncer
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
+)
+
+func TestARefusalOfASecretQuotesNoValue(t *testing.T) {
+	refusal := apierrors.NewInvalid(apply.Secret, "s", field.ErrorList{field.Invalid(field.NewPath("data").Key("a"), "hunter", "too short")})
+	step := plan.Step{Key: apply.Key{GroupKind: apply.Secret, Namespace: "n", Name: "s"}}
+	NewWithT(t).Expect(failure(step, refusal)).To(MatchError("Secret n/s: it is invalid: data[a]: Invalid value"))
+}
