@@ -90,15 +90,17 @@ func toText(file string, content []byte) ([]byte, error) {
 
 func flatten(file string, v value) (documents []Document, err error) {
 	at := Position{file, v.line}
-	items, isList := v.content.([]any)
+	var items []any
 	switch content := v.content.(type) {
 	case nil:
 		return nil, nil
 	case []any:
+		items = content
 	case map[string]any:
 		if len(content) == 0 {
 			return nil, nil
 		}
+		var isList bool
 		if items, isList = itemsOf(content); !isList {
 			object := &unstructured.Unstructured{Object: content}
 			if err := check(object); err != nil {

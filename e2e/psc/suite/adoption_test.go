@@ -43,10 +43,10 @@ func upstreamDescription(key client.ObjectKey, cluster string) string {
 }
 
 // leftBy plants the attachment that another cluster, with another kube-system UID, made for an object with the same key.
-func (a attachment) leftBy(cluster, target string) string {
+func (a attachment) leftBy(cluster string) string {
 	return plant(&compute.ServiceAttachment{
 		Name: fmt.Sprintf("k8s1-sa-00000000-%s-%s-11111111", a.Namespace, a.Name), Description: upstreamDescription(a.ObjectKey, cluster),
-		TargetService: target, NatSubnets: []string{psc.Path(psc.Producer, "subnetworks", a.Name)},
+		NatSubnets: []string{psc.Path(psc.Producer, "subnetworks", a.Name)},
 	})
 }
 
@@ -91,7 +91,7 @@ var _ = Describe("Adoption", func() {
 
 	It("gives a cluster that was rebuilt under its name the old one's attachment, with a new target", func() {
 		a := bareAttachment()
-		path, rule := a.leftBy(clusterPath, ""), createService(a.cluster, a.service())
+		path, rule := a.leftBy(clusterPath), createService(a.cluster, a.service())
 		connection := must(world.Hand.Connect(psc.Consumer, uniqueName("by-hand"), path))
 		a.create()
 		Expect(a.await(ready()).Status.ServiceAttachmentURL).To(HaveSuffix(path))
@@ -103,7 +103,7 @@ var _ = Describe("Adoption", func() {
 
 	It("leaves nothing of an object that is deleted while it adopts, and the operator is down", func() {
 		a, patches := newAttachment(), calls(producer, "serviceAttachments.patch")
-		a.leftBy(clusterPath, "")
+		a.leftBy(clusterPath)
 		slowOperations(2 * time.Second)
 		a.create()
 		Eventually(calls).WithArguments(producer, "serviceAttachments.patch").Should(BeNumerically(">", patches))
@@ -143,7 +143,7 @@ var _ = Describe("Adoption", func() {
 
 	DescribeTable("leaves alone the attachment of an object with the same name", func(cluster string) {
 		a := newAttachment()
-		path := a.leftBy(cluster, "")
+		path := a.leftBy(cluster)
 		before := cloudAttachment(path)
 		a.create("natSubnets: [" + natSubnet(psc.Producer) + "]")
 		Expect(a.await(ready()).Status.ServiceAttachmentURL).NotTo(HaveSuffix(path))
@@ -183,7 +183,7 @@ var _ = Describe("A forged status", func() {
 		}
 		twin := published("proxyProtocol: true, natSubnets: [" + natSubnet(psc.Producer) + "]")
 		own := twin.cloud().Path
-		victims = append(victims, victims[0], victims[1], twin.leftBy("/regions/us-central1/clusters/green", ""))
+		victims = append(victims, victims[0], victims[1], twin.leftBy("/regions/us-central1/clusters/green"))
 		forgers = append(forgers, twin)
 		before := world.Simulator.Snapshot().Attachments
 

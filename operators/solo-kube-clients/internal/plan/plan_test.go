@@ -63,13 +63,13 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 		needed := set.NewRecord()
 		for _, step := range p.Applies {
 			needed.Add(step.Key)
-			g.Expect(step.Action == Create).To(Equal(observed.Objects[step.Key] == nil))
+			g.Expect(step.Action).To(Equal(map[bool]Action{true: Create, false: Update}[observed.Objects[step.Key] == nil]))
 		}
 		for _, step := range p.Prunes {
 			g.Expect(left).To(ContainElement(step.Key))
 			inUse := slices.ContainsFunc(p.Applies, func(s Step) bool { return s.Key.Namespace == step.Key.Name })
 			spared := step.Key.Kind == "Namespace" && (inUse || !policy.Namespaces)
-			if g.Expect(step.Action == Spare).To(Equal(spared)); spared {
+			if g.Expect(step.Action).To(Equal(map[bool]Action{true: Spare, false: Prune}[spared])); spared {
 				needed.Add(step.Key)
 			}
 		}
