@@ -65,6 +65,7 @@ require (
 	github.com/google/uuid v1.6.0
 	github.com/gorilla/websocket v1.5.4-0.20250319132907-e064f32e3674 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
+	github.com/microoperators/microoperators/operators/antrea-install v0.0.0
 	github.com/microoperators/microoperators/operators/psc v0.0.0
 	github.com/microoperators/microoperators/operators/solo-kube-clients v0.0.0
 	github.com/moby/spdystream v0.5.1 // indirect
@@ -119,3 +120,5 @@ replace github.com/microoperators/microoperators/operators/psc => ../operators/p
 replace github.com/microoperators/microoperators/common => ../common
 
 replace github.com/microoperators/microoperators/operators/solo-kube-clients => ../operators/solo-kube-clients
+
+replace github.com/microoperators/microoperators/operators/antrea-install => ../operators/antrea-install

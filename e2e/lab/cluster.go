@@ -37,6 +37,7 @@ type Cluster struct {
 	client.Client
 	Config *rest.Config
 
+	// lab holds what runs for this cluster alone.
 	lab *Lab
 	dir string
 	// number keeps its address ranges apart from the other clusters'.
@@ -66,7 +67,8 @@ func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs .
 	var clusters []*Cluster
 	var group errgroup.Group
 	for _, spec := range specs {
-		c := &Cluster{ClusterSpec: spec, lab: l, dir: filepath.Join(l.Dir, spec.Name), number: len(l.clusters) + 1}
+		c := &Cluster{ClusterSpec: spec, lab: &Lab{Dir: l.Dir}, dir: filepath.Join(l.Dir, spec.Name), number: len(l.clusters) + 1}
+		l.OnStop(c.Stop)
 		clusters, l.clusters = append(clusters, c), append(l.clusters, c)
 		group.Go(func() error {
 			if err := c.start(ctx, scheme, paths[0], paths[1], paths[2]); err != nil {
@@ -164,6 +166,9 @@ func (c *Cluster) StandIn(ctx context.Context, setup func(manager.Manager) error
 	})
 	return nil
 }
+
+// Stop ends the cluster and its operators before the lab ends.
+func (c *Cluster) Stop() error { return c.lab.stopAll() }
 
 // Kubeconfig returns the path of an administrator's kubeconfig.
 func (c *Cluster) Kubeconfig() string { return filepath.Join(c.dir, "kubeconfig") }

@@ -67,7 +67,7 @@ func (o *Operator) Upgrade(ctx context.Context, values Values, helmFlags ...stri
 	if _, err := o.helm(ctx, "upgrade", values, append(flags, helmFlags...)...); err != nil {
 		return err
 	}
-	return o.readDeployment(ctx)
+	return o.ReadDeployment(ctx)
 }
 
 // ApplyTemplate is Upgrade by helm template and kubectl apply, with which the chart cannot look at the cluster.
@@ -82,7 +82,7 @@ func (o *Operator) ApplyTemplate(ctx context.Context, values Values) error {
 	if _, err := o.Cluster.Kubectl(ctx, manifests, "apply", "-f", "-"); err != nil {
 		return err
 	}
-	return o.readDeployment(ctx)
+	return o.ReadDeployment(ctx)
 }
 
 func (o *Operator) helm(ctx context.Context, verb string, values Values, flags ...string) (string, error) {
@@ -98,8 +98,8 @@ func (o *Operator) helm(ctx context.Context, verb string, values Values, flags .
 	return Run(helm)
 }
 
-// readDeployment takes what Start needs: the container, and a token of the service account.
-func (o *Operator) readDeployment(ctx context.Context) error {
+// ReadDeployment takes what Start needs from a release that is installed: the container, and a token of the service account.
+func (o *Operator) ReadDeployment(ctx context.Context) error {
 	c := o.Cluster
 	var deployment appsv1.Deployment
 	if err := c.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, &deployment); err != nil {

@@ -46,7 +46,9 @@ func (l *Lab) OnStop(stop func() error) {
 }
 
 // Stop ends everything that the lab started, and removes its folder.
-func (l *Lab) Stop() error {
+func (l *Lab) Stop() error { return errors.Join(l.stopAll(), os.RemoveAll(l.Dir)) }
+
+func (l *Lab) stopAll() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var errs []error
@@ -54,7 +56,7 @@ func (l *Lab) Stop() error {
 		errs = append(errs, stop())
 	}
 	l.stops = nil
-	return errors.Join(append(errs, os.RemoveAll(l.Dir))...)
+	return errors.Join(errs...)
 }
 
 // Serve serves a handler on loopback until the lab stops, and returns its URL.

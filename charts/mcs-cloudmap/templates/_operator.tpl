@@ -27,3 +27,7 @@
 {{- define "operator.roles" }}{{ .Files.Get "generated/role.yaml" }}{{ end }}
 
 {{- define "operator.lease" }}{{ .Chart.Name }}{{ end }}
+
+{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
+{{- define "operator.deployment" }}{{ end }}
+{{- define "operator.pod" }}{{ end }}

@@ -1,8 +1,10 @@
+{{- $ports := .Values.ports | default (dict "probes" 8081 "metrics" 8080) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "chart.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- include "operator.deployment" . | nindent 2 }}
   selector:
     matchLabels: {{- include "chart.selectorLabels" . | nindent 6 }}
   template:
@@ -12,6 +14,7 @@ spec:
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
+      {{- include "operator.pod" . | nindent 6 }}
       serviceAccountName: {{ include "chart.serviceAccountName" . | quote }}
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
       {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
@@ -31,8 +34,8 @@ spec:
           args:
             {{- include "operator.args" . | trim | nindent 12 }}
             - --leader-elect
-            - --health-probe-bind-address=:8081
-            - --metrics-bind-address={{ ternary ":8080" "0" .Values.metrics.enabled }}
+            - --health-probe-bind-address=:{{ $ports.probes }}
+            - --metrics-bind-address={{ ternary (printf ":%v" $ports.metrics) "0" .Values.metrics.enabled }}
             {{- with .Values.watchNamespace }}
             - --namespace={{ . }}
             {{- end }}
@@ -46,9 +49,9 @@ spec:
           env: {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
-            - {name: probes, containerPort: 8081}
+            - {name: probes, containerPort: {{ $ports.probes }}}
             {{- if .Values.metrics.enabled }}
-            - {name: metrics, containerPort: 8080}
+            - {name: metrics, containerPort: {{ $ports.metrics }}}
             {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: probes}

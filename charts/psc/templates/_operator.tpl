@@ -59,3 +59,7 @@ The chart writes that one only when told to, or when Helm can see that it is saf
 {{- define "operator.env" }}[]{{ end }}
 
 {{- define "operator.lease" }}{{ list .Chart.Name .Values.watchFilter | compact | join "-" }}{{ end }}
+
+{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
+{{- define "operator.deployment" }}{{ end }}
+{{- define "operator.pod" }}{{ end }}

@@ -43,3 +43,7 @@
 {{- define "operator.roles" }}{{ end }}
 
 {{- define "operator.lease" }}{{ include "solo.set" . }}-run{{ end }}
+
+{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
+{{- define "operator.deployment" }}{{ end }}
+{{- define "operator.pod" }}{{ end }}

@@ -16,7 +16,7 @@ metadata:
 {{- $namespace := $role.metadata.namespace | default "" }}
 {{- include "chart.grant" (dict "root" $ "rules" $role.rules
       "suffix" (ternary "" (printf "-%s" $namespace) (empty $namespace))
-      "namespace" (ternary $.Values.watchNamespace $namespace (eq $namespace "watched"))) }}
+      "namespace" (ternary (include "operator.namespace" $) $namespace (eq $namespace "watched"))) }}
 {{- end }}
 
 {{- include "chart.grant" (dict "root" . "suffix" "-lease" "namespace" .Release.Namespace "rules" (list

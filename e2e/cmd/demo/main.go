@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
 	"github.com/microoperators/microoperators/e2e/psc"
@@ -26,6 +27,7 @@ type story interface {
 }
 
 var stories = map[string]story{
+	antreainstall.Name:   &antreainstall.Demo{Say: say},
 	mcscloudmap.Name:     &mcscloudmap.Demo{Say: say},
 	psc.Name:             &psc.Demo{Say: say},
 	solokubeclients.Name: &solokubeclients.Demo{Say: say},

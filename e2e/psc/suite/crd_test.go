@@ -47,7 +47,7 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 		must(world.AddProject(project))
 		cluster = must(world.StartClusters(ctx, project))[0]
 		release = cluster.Release(world.Binary, psc.Name)
-		DeferCleanup(func() { Expect(release.Kill()).To(Succeed()) })
+		DeferCleanup(cluster.Stop)
 		Expect(lab.Apply(ctx, cluster, foreignCRD)).To(Succeed())
 		theirs = fresh()
 		Eventually(theirs.tryCreate).WithArguments(theirs.defaults()).Should(Succeed())

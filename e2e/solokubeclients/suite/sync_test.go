@@ -34,6 +34,7 @@ var _ = Describe("sync", func() {
 		}
 		// Its APIServices and webhooks lead to a Service with no pods of Antrea's, so they get a cluster of their own.
 		own := must(theLab.StartClusters(ctx, cluster.Scheme(), lab.ClusterSpec{Name: "antrea"}))[0]
+		DeferCleanup(own.Stop)
 		account := must(own.Install(ctx, world.Binary, almighty))
 		antrea := func(text, command string) outcome {
 			return solokubeclients.Capture(account.Command(command, "-f", "-", "-n", "kube-system", "--applyset", "antrea", "--prune"), text)

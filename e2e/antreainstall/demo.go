@@ -1,0 +1,129 @@
+package antreainstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+)
+
+const demoNodes = 5
+
+// Demo installs the stand-in release, and then changes it well and badly.
+type Demo struct {
+	// Say prints one line.
+	Say func(format string, args ...any)
+
+	operator *lab.Operator
+	// known holds the pods of the last step.
+	known []types.UID
+}
+
+// Start sets up the world, and installs the stand-in.
+func (d *Demo) Start(ctx context.Context, l *lab.Lab) error {
+	d.Say("== Building antrea-install; starting a cluster of %d nodes; installing the chart", demoNodes)
+	d.Say("(the release is a stand-in, not Antrea, and pods run nothing: this shows the rollouts, and no data path)")
+	binary, err := l.Build(ctx, Name)
+	if err != nil {
+		return err
+	}
+	clusters, err := l.StartClusters(ctx, Scheme(), lab.ClusterSpec{Name: "antrea", Nodes: demoNodes})
+	if err != nil {
+		return err
+	}
+	cluster := clusters[0]
+	cluster.OnPodStart(CrashOnPoison(context.WithoutCancel(ctx), cluster))
+	if d.operator, err = Install(ctx, cluster, binary); err != nil {
+		return err
+	}
+	return d.step(ctx, "Applying the release's ConfigMap, from antrea-install render, and examples/install.yaml", "AsExpected", func() error {
+		source, err := lab.Run(d.operator.Command("render", "--manifest", Example("stand-in-release.yaml"), "--version", "2.7.0", "-o", "configmap"))
+		if err != nil {
+			return err
+		}
+		return errors.Join(d.operator.Start(ctx), lab.Apply(ctx, cluster, source), lab.ApplyFile(ctx, cluster, Example("install.yaml")))
+	})
+}
+
+// Hints returns commands to try in the world that Start left.
+func (d *Demo) Hints() []string {
+	return []string{
+		`kubectl --context antrea -n antrea-operator patch antreainstall antrea-install --type merge -p '{"spec":{"antreaAgentConfig":"tunnelType: vxlan"}}'`,
+		"kubectl --context antrea -n antrea-operator get antreainstall",
+	}
+}
+
+// Finish makes a good change, one that is refused, and one that crashes agents, and then reverts.
+func (d *Demo) Finish(ctx context.Context) error {
+	for _, change := range []struct{ title, config, reason string }{
+		{"Changing the agents' config to %q", "packetInRate: 1000", "AsExpected"},
+		{"Changing it to %q, which would split the network", "tunnelType: vxlan", "DisruptiveChange"},
+		{"Changing it to %q, which the stand-in kubelet makes agents crash on", Poison, "CrashLoopBackOff"},
+		{"Reverting to %q", "packetInRate: 1000", "AsExpected"},
+	} {
+		if err := d.step(ctx, fmt.Sprintf(change.title, change.config), change.reason, func() error {
+			object := &v1.AntreaInstall{}
+			object.Namespace, object.Name = Key.Namespace, Key.Name
+			return d.operator.Cluster.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"antreaAgentConfig":"defaultMTU: 0\n%s"}}`, change.config)))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// step acts, waits until Ready has a reason, and prints what it read.
+func (d *Demo) step(ctx context.Context, title, reason string, act func() error) error {
+	d.Say("\n== %s", title)
+	if err := act(); err != nil {
+		return err
+	}
+	var object v1.AntreaInstall
+	var ready v1.Condition
+	if err := lab.Await(ctx, 2*time.Minute, func() error {
+		err := d.operator.Cluster.Get(ctx, Key, &object)
+		if i := slices.IndexFunc(object.Status.Conditions, func(c v1.Condition) bool { return c.Type == "Ready" }); i >= 0 {
+			ready = object.Status.Conditions[i]
+		}
+		if err == nil && (ready.Reason != reason || ready.ObservedGeneration != object.Generation) {
+			err = fmt.Errorf("waiting for %s, and seeing %v", reason, object.Status.Conditions)
+		}
+		return err
+	}); err != nil {
+		return fmt.Errorf("%w\n%s", err, d.operator.Log())
+	}
+	var conditions []string
+	for _, c := range object.Status.Conditions[:3] {
+		conditions = append(conditions, c.Type+"="+string(c.Status))
+	}
+	d.Say("%-19s%s\n%-19s%s: %s", "AntreaInstall", strings.Join(conditions, " "), "", ready.Reason, ready.Message)
+	return d.showPods(ctx)
+}
+
+func (d *Demo) showPods(ctx context.Context) error {
+	var now []types.UID
+	for _, component := range []string{Controller, Agent} {
+		pods, err := Pods(ctx, d.operator.Cluster, component)
+		if err != nil {
+			return err
+		}
+		count := func(matches func(corev1.Pod) bool) int {
+			return len(pods) - len(slices.DeleteFunc(slices.Clone(pods), matches))
+		}
+		d.Say("%-19s%d of %d pods ready, %d new", component, count(IsReady), len(pods), count(func(p corev1.Pod) bool { return !slices.Contains(d.known, p.UID) }))
+		for _, pod := range pods {
+			now = append(now, pod.UID)
+		}
+	}
+	d.known = now
+	return nil
+}

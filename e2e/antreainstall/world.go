@@ -1,0 +1,126 @@
+// Package antreainstall sets up clusters in the lab, for antrea-install's suites and demo. Their pods run nothing, so no packet ever passes through Antrea.
+package antreainstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+)
+
+// The names of the operator, and of Antrea's parts.
+const (
+	Name       = "antrea-install"
+	System     = "kube-system"
+	Agent      = "antrea-agent"
+	Controller = "antrea-controller"
+)
+
+// Key is that of the AntreaInstall.
+var Key = client.ObjectKey{Namespace: v1.DefaultNamespace, Name: v1.InstallName}
+
+// Scheme returns Kubernetes' own types, OpenShift's and AntreaInstall.
+func Scheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1.AddToScheme(scheme), configv1.Install(scheme), operatorv1.Install(scheme)))
+	return scheme
+}
+
+// Install installs the chart in the namespace of the AntreaInstall, and does not start the operator.
+func Install(ctx context.Context, cluster *lab.Cluster, binary string) (*lab.Operator, error) {
+	o := cluster.Release(binary, Name)
+	o.Namespace = Key.Namespace
+	return o, o.Upgrade(ctx, nil)
+}
+
+// Networks is what openshift-install and the Cluster Network Operator leave for a third party's network.
+const Networks = `
+apiVersion: config.openshift.io/v1
+kind: Network
+metadata: {name: cluster}
+spec:
+  networkType: antrea
+  clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}]
+  serviceNetwork: [172.30.0.0/16]
+---
+apiVersion: operator.openshift.io/v1
+kind: Network
+metadata: {name: cluster}
+spec: {disableMultiNetwork: false, deployKubeProxy: true}
+`
+
+// MakeOpenShift gives a cluster the CRDs of OpenShift's own Go module that the operator uses, and Networks. None of OpenShift's controllers runs.
+func MakeOpenShift(ctx context.Context, cluster *lab.Cluster) error {
+	list := lab.Go(ctx, "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api")
+	list.Dir = lab.Path()
+	dir, err := list.Output()
+	if err != nil {
+		return fmt.Errorf("finding github.com/openshift/api: %w", err)
+	}
+	for group, patterns := range map[string][]string{"config": {"*_clusteroperators", "*_networks", "*_infrastructures-Default"}, "operator": {"*_networks-Default"}} {
+		for _, pattern := range patterns {
+			paths, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(dir)), group, "v1", "zz_generated.crd-manifests", pattern+".crd.yaml"))
+			if len(paths) != 1 {
+				return fmt.Errorf("OpenShift's module has %d CRDs that match %s", len(paths), pattern)
+			}
+			if err := lab.ApplyFile(ctx, cluster, paths[0]); err != nil {
+				return err
+			}
+		}
+	}
+	return lab.Await(ctx, time.Minute, func() error { return lab.Apply(ctx, cluster, Networks) })
+}
+
+// Example returns the path of one of the operator's examples.
+func Example(name string) string { return lab.Path("operators", Name, "examples", name) }
+
+// Pods returns those of Agent or Controller.
+func Pods(ctx context.Context, cluster *lab.Cluster, component string) ([]corev1.Pod, error) {
+	var list corev1.PodList
+	err := cluster.List(ctx, &list, client.InNamespace(System), client.MatchingLabels{"component": component})
+	return list.Items, err
+}
+
+// IsReady is false for a pod that is being deleted.
+func IsReady(pod corev1.Pod) bool {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady {
+			return condition.Status == corev1.ConditionTrue && pod.DeletionTimestamp == nil
+		}
+	}
+	return false
+}
+
+// Files returns the config that a pod which starts now would read.
+func Files(ctx context.Context, cluster *lab.Cluster) (map[string]string, error) {
+	var files corev1.ConfigMap
+	err := cluster.Get(ctx, client.ObjectKey{Namespace: System, Name: "antrea-config"}, &files)
+	return files.Data, err
+}
+
+// Poison is a setting that passes every check, and that the stand-in kubelet's agents are made to die of.
+const Poison = "packetInRate: 13"
+
+// CrashOnPoison is a rule for Cluster.OnPodStart.
+func CrashOnPoison(ctx context.Context, cluster *lab.Cluster) func(*corev1.Pod) string {
+	return func(pod *corev1.Pod) string {
+		if files, _ := Files(ctx, cluster); pod.Labels["component"] == Agent && strings.Contains(files["antrea-agent.conf"], Poison) {
+			return "CrashLoopBackOff"
+		}
+		return ""
+	}
+}

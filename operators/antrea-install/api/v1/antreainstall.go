@@ -1,0 +1,210 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Only the AntreaInstall of this name is acted on, by default in this namespace.
+const (
+	InstallName      = "antrea-install"
+	DefaultNamespace = "antrea-operator"
+)
+
+// The platforms.
+const (
+	Kubernetes = "kubernetes"
+	OpenShift  = "openshift"
+)
+
+// AntreaInstall says which Antrea a cluster runs, and how. Deleting it leaves Antrea running.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".status.version"
+// +kubebuilder:printcolumn:name="Target",type=string,JSONPath=".status.targetVersion"
+// +kubebuilder:printcolumn:name="Available",type=string,JSONPath=".status.conditions[?(@.type=='Available')].status"
+// +kubebuilder:printcolumn:name="Progressing",type=string,JSONPath=".status.conditions[?(@.type=='Progressing')].status"
+// +kubebuilder:printcolumn:name="Degraded",type=string,JSONPath=".status.conditions[?(@.type=='Degraded')].status"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type AntreaInstall struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Spec AntreaInstallSpec `json:"spec"`
+	// +optional
+	Status AntreaInstallStatus `json:"status,omitzero"`
+}
+
+// AntreaInstallList is a list of AntreaInstalls.
+//
+// +kubebuilder:object:root=true
+type AntreaInstallList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []AntreaInstall `json:"items"`
+}
+
+// AntreaInstallSpec keeps the replaced operator's five fields free of rules and defaults, because OLM refuses a CRD update that adds any.
+type AntreaInstallSpec struct {
+	// The whole of antrea-agent.conf. A key that it leaves out has Antrea's default. Empty: the release's own file.
+	// +optional
+	AntreaAgentConfig string `json:"antreaAgentConfig,omitempty"`
+
+	// The whole of antrea-controller.conf, likewise.
+	// +optional
+	AntreaControllerConfig string `json:"antreaControllerConfig,omitempty"`
+
+	// The whole of antrea-cni.conflist, in JSON. Empty: the release's own file.
+	// +optional
+	AntreaCNIConfig string `json:"antreaCNIConfig,omitempty"`
+
+	// kubernetes or openshift. Empty: openshift if the cluster serves OpenShift's API.
+	// +optional
+	AntreaPlatform string `json:"antreaPlatform,omitempty"`
+
+	// One image for every container. Only releases before 2.0 have such an image.
+	// +optional
+	AntreaImage string `json:"antreaImage,omitempty"`
+
+	// The release to run. Nothing is installed or changed without one.
+	// +optional
+	Release *Release `json:"release,omitempty"`
+
+	// +optional
+	Images Images `json:"images,omitzero"`
+
+	// Changes to the agents' pods.
+	// +optional
+	Agent Component `json:"agent,omitzero"`
+
+	// Changes to the controller's pod.
+	// +optional
+	Controller Component `json:"controller,omitzero"`
+
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
+
+	// The MTU of the nodes' own interfaces, from which the pods' is worked out where defaultMTU is 0. By default that of the operator's node, or 1500.
+	// +kubebuilder:validation:Minimum=576
+	// +optional
+	LinkMTU int32 `json:"linkMTU,omitempty"`
+
+	// Delete CRDs that the release no longer has, and so every object of their kinds.
+	// +optional
+	PruneCRDs bool `json:"pruneCRDs,omitempty"`
+
+	// The refusals to overrule. Remove each once it has served.
+	// +listType=set
+	// +optional
+	Overrides []Override `json:"overrides,omitempty"`
+}
+
+// Release is a version of Antrea and its official manifest.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.url) && has(self.configMap))",message="set url or configMap, not both"
+// +kubebuilder:validation:XValidation:rule="has(self.sha256) || has(self.configMap)",message="a manifest that is downloaded needs its sha256"
+type Release struct {
+	// The manifest's version, such as 2.7.0. Its images get that tag.
+	// +kubebuilder:validation:Pattern=`^v?[0-9]{1,4}\.[0-9]{1,4}\.[0-9]{1,4}$`
+	Version string `json:"version"`
+
+	// Where to download the manifest. By default antrea.yml of that release on GitHub.
+	// +kubebuilder:validation:Pattern=`^https?://`
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// The manifest's SHA-256, in hexadecimal.
+	// +kubebuilder:validation:Pattern=`^[0-9a-fA-F]{64}$`
+	// +optional
+	SHA256 string `json:"sha256,omitempty"`
+
+	// A ConfigMap in this namespace that holds the manifest, in place of a download.
+	// +optional
+	ConfigMap *ConfigMapKey `json:"configMap,omitempty"`
+}
+
+// ConfigMapKey names a value, which may be compressed with gzip.
+type ConfigMapKey struct {
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+
+	// By default its only key.
+	// +optional
+	Key string `json:"key,omitempty"`
+}
+
+// Images replaces those of the manifest.
+type Images struct {
+	// The image of the agent's containers.
+	// +optional
+	Agent string `json:"agent,omitempty"`
+
+	// +optional
+	Controller string `json:"controller,omitempty"`
+
+	// A registry, and perhaps a path in it, that takes the place of the registry in the manifest's images.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][-A-Za-z0-9._]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*/?$`
+	// +optional
+	Mirror string `json:"mirror,omitempty"`
+
+	// Secrets in kube-system.
+	// +listType=atomic
+	// +optional
+	PullSecrets []corev1.LocalObjectReference `json:"pullSecrets,omitempty"`
+}
+
+// Component holds changes to one workload's pods.
+type Component struct {
+	// Resources by the container's name. They replace the manifest's.
+	// +optional
+	Resources map[string]corev1.ResourceRequirements `json:"resources,omitempty"`
+
+	// These are added to the manifest's.
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}
+
+// Rollout limits how agents are replaced.
+type Rollout struct {
+	// How many agents may be down at once: a number, or a share such as 10%. By default 1.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number above 0, or from 1% to 100%"
+	// +optional
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+
+	// How long a new agent must stay ready before the next is replaced.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
+
+	// How long a rollout may make no progress before it is reported as hung. By default 600.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	ProgressDeadlineSeconds int32 `json:"progressDeadlineSeconds,omitempty"`
+}
+
+// Override overrules one refusal. All but UnreadyAgents are also that refusal's reason.
+//
+// +kubebuilder:validation:Enum=UnknownKeys;DisruptiveChange;VersionJump;Downgrade;StoredVersions;UnreadyAgents
+type Override string
+
+// The overrides.
+const (
+	// UnknownKeys passes config keys and feature gates that the release does not list.
+	UnknownKeys Override = "UnknownKeys"
+	// DisruptiveChange passes a change under which old and new agents cannot talk.
+	DisruptiveChange Override = "DisruptiveChange"
+	// VersionJump passes an upgrade of more than four minors, or from a version that is not known.
+	VersionJump Override = "VersionJump"
+	// Downgrade passes an older minor.
+	Downgrade Override = "Downgrade"
+	// StoredVersions declares that no object is stored at a version which the release drops.
+	StoredVersions Override = "StoredVersions"
+	// UnreadyAgents goes on with a rollout while the controller or too many agents are not ready, and so replaces those all at once.
+	UnreadyAgents Override = "UnreadyAgents"
+)

@@ -1,0 +1,128 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Schema is what a release's own config file says of its keys.
+type Schema struct {
+	own      File
+	defaults map[string]any
+	gates    map[string]bool
+	unlisted []string
+}
+
+// Keys and gates that Antrea takes, though a release's files may not list them.
+var (
+	agentOnly = []string{
+		"clientConnection", "antreaClientConnection", "cniSocket", "hostProcPathPrefix", "nodeType", "externalNode", "ovsDatapathType", "ovsRunDir", "clusterPort",
+		"flowCollectorAddr", "flowPollInterval", "activeFlowExportTimeout", "idleFlowExportTimeout",
+	}
+	controllerOnly = []string{"clientConnection", "multicluster.namespace"}
+	generalGates   = []string{"AntreaProxy", "NodePortLocal"}
+	lockedGates    = []string{"EndpointSlice", "TopologyAwareHints", "ServiceTrafficDistribution"}
+)
+
+var gateComment = regexp.MustCompile(`(?m)^\s*#\s+([A-Z]\w+): (true|false)\s*$`)
+
+// Schemas reads a release's two files. Both programs know the gates of either. moreGates are valid in this release alone.
+func Schemas(agentText, controllerText string, moreGates ...string) (agent, controller Schema, err error) {
+	gates := map[string]bool{}
+	for _, name := range moreGates {
+		gates[name] = false
+	}
+	for _, parts := range gateComment.FindAllStringSubmatch(controllerText+"\n"+agentText, -1) {
+		gates[parts[1]] = parts[2] == "true"
+	}
+	read := func(text string, unlisted []string) Schema {
+		file, problem := Parse(text)
+		err = errors.Join(err, problem)
+		return Schema{own: file, defaults: file.leaves(), gates: gates, unlisted: unlisted}
+	}
+	agent, controller = read(agentText, agentOnly), read(controllerText, controllerOnly)
+	return agent, controller, err
+}
+
+// Read returns a user's file, or the release's own in place of an empty one.
+func (s Schema) Read(text string) (File, error) {
+	if strings.TrimSpace(text) == "" {
+		return s.own, nil
+	}
+	return Parse(text)
+}
+
+// Effective returns a file's values over the defaults. Gates have none here, because one that is given differs from one that follows AllAlpha.
+func (s Schema) Effective(f File) Values {
+	values := s.own.Values()
+	maps.DeleteFunc(values, func(path, _ string) bool { return strings.HasPrefix(path, gatePrefix) })
+	maps.Copy(values, f.Values())
+	return values
+}
+
+// gate errs towards on, because the files do not say which gates are alpha and which beta.
+func (s Schema) gate(v Values, name string) bool {
+	if v[gatePrefix+name] != "" {
+		return v.Bool(gatePrefix + name)
+	}
+	return s.gates[name] || slices.Contains(generalGates, name) || v.Bool(gatePrefix+"AllAlpha") || v.Bool(gatePrefix+"AllBeta")
+}
+
+// Check returns the keys and gates that the release does not know, and an error for the values that it could not read.
+func (s Schema) Check(f File) (unknown []string, err error) {
+	leaves := f.leaves()
+	for _, path := range slices.Sorted(maps.Keys(leaves)) {
+		value, model, known := leaves[path], s.defaults[path], s.isFree(path)
+		name, isGate := strings.CutPrefix(path, gatePrefix)
+		switch _, listed := s.gates[name]; {
+		case isGate && !listed && slices.Contains(lockedGates, name) && value == false:
+			err = errors.Join(err, fmt.Errorf("%s cannot be turned off in this release", path))
+			continue
+		case isGate:
+			model, known = false, listed || slices.Contains(generalGates, name) || slices.Contains(lockedGates, name)
+		case path+"." == gatePrefix || s.isSection(path):
+			model, known = map[string]any{}, true
+		}
+		if !known && model == nil || isGate && !known {
+			unknown = append(unknown, path)
+		} else if want := typeOf(model); value != nil && model != nil && typeOf(value) != want && (want != "text" || typeOf(value) == "a list") {
+			err = errors.Join(err, fmt.Errorf("%s must be %s, not %s", path, want, typeOf(value)))
+		}
+	}
+	return unknown, err
+}
+
+// isFree is true at and under a key whose type the release does not show.
+func (s Schema) isFree(path string) bool {
+	for ; ; path = path[:strings.LastIndexByte(path, '.')] {
+		if model, listed := s.defaults[path]; listed && model == nil || slices.Contains(s.unlisted, path) {
+			return true
+		}
+		if !strings.Contains(path, ".") {
+			return false
+		}
+	}
+}
+
+func (s Schema) isSection(path string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.defaults)), func(known string) bool { return strings.HasPrefix(known, path+".") })
+}
+
+func typeOf(value any) string {
+	switch value.(type) {
+	case bool:
+		return "true or false"
+	case int64:
+		return "a whole number"
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a section"
+	default:
+		return "text"
+	}
+}

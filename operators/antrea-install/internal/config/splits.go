@@ -1,0 +1,54 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Network is the effective config of both programs.
+type Network struct {
+	Agent      Values `json:"agent"`
+	Controller Values `json:"controller"`
+}
+
+const podMTU = "the pods' MTU"
+
+// Splits describes each difference under which old and new agents could not carry each other's traffic, or running pods would be left behind.
+func Splits(from, to Network, link Link) (changes []string) {
+	before, after := from.fabric(link), to.fabric(link)
+	for _, key := range slices.Sorted(maps.Keys(before)) {
+		// A setting that has no effect on one side comes or goes with another that does.
+		if now, both := after[key]; both && now != before[key] {
+			changes = append(changes, fmt.Sprintf("%s from %s to %s", key, before[key], now))
+		}
+	}
+	return changes
+}
+
+func (n Network) fabric(link Link) map[string]string {
+	a, c := n.Agent, n.Controller
+	fabric := map[string]string{
+		KeyEncapMode: a.Mode(KeyEncapMode), KeyEncryption: cmp.Or(a.Mode(KeyEncryption), "none"), podMTU: strconv.Itoa(a.PodMTU(link)),
+		"ovsBridge": a["ovsBridge"], "hostGateway": a["hostGateway"], "enableBridgingMode": strconv.FormatBool(a.Bool("enableBridgingMode")),
+		KeyNodeIPAM: strconv.FormatBool(c.Bool(KeyNodeIPAM)),
+	}
+	if mode := a.Mode(KeyEncapMode); mode == "encap" || mode == "hybrid" {
+		port := cmp.Or(a.Int("tunnelPort"), map[string]int{"geneve": 6081, "vxlan": 4789, "stt": 7471}[a.Mode(KeyTunnelType)])
+		fabric[KeyTunnelType], fabric["tunnelPort"] = a.Mode(KeyTunnelType), strconv.Itoa(port)
+	}
+	switch a.Mode(KeyEncryption) {
+	case "wireguard":
+		fabric["wireGuard.port"] = a["wireGuard.port"]
+	case "ipsec":
+		fabric["ipsec.authenticationMode"] = a.Mode("ipsec.authenticationMode")
+	}
+	if c.Bool(KeyNodeIPAM) {
+		fabric[KeyPodCIDRs] = strings.Join(slices.Sorted(slices.Values(c.List(KeyPodCIDRs))), " and ")
+		fabric[KeyMaskIPv4], fabric[KeyMaskIPv6] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv4), 24)), strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv6), 64))
+	}
+	return fabric
+}

@@ -1,0 +1,116 @@
+// Package release finds the parts of Antrea's official manifest, and fetches one.
+package release
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/common/manifest"
+)
+
+// The names that every release has.
+const (
+	Namespace      = "kube-system"
+	AgentName      = "antrea-agent"
+	ControllerName = "antrea-controller"
+	ConfigName     = "antrea-config"
+	// IPsecName is that of the Secret with the pre-shared key, and of the container that needs it.
+	IPsecName = "antrea-ipsec"
+
+	AgentFile      = "antrea-agent.conf"
+	ControllerFile = "antrea-controller.conf"
+	CNIFile        = "antrea-cni.conflist"
+)
+
+// The kinds of its three main objects.
+var (
+	DaemonSet  = kind("apps/v1", "DaemonSet")
+	Deployment = kind("apps/v1", "Deployment")
+	ConfigMap  = kind("v1", "ConfigMap")
+	APIService = kind("apiregistration.k8s.io/v1", "APIService")
+)
+
+// NamespacedKinds and ClusterKinds are all that a manifest may hold. The operator's rights and watches go no further.
+var (
+	NamespacedKinds = []schema.GroupVersionKind{DaemonSet, Deployment, ConfigMap, kind("v1", "Secret"), kind("v1", "Service"), kind("v1", "ServiceAccount")}
+	ClusterKinds    = []schema.GroupVersionKind{
+		apply.CRD.WithVersion("v1"), APIService, kind("rbac.authorization.k8s.io/v1", "ClusterRole"), kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding"),
+		kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"), kind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+	}
+)
+
+var kind = schema.FromAPIVersionAndKind
+
+// The keys of those three.
+var (
+	AgentKey      = apply.Key{GroupKind: DaemonSet.GroupKind(), Namespace: Namespace, Name: AgentName}
+	ControllerKey = apply.Key{GroupKind: Deployment.GroupKind(), Namespace: Namespace, Name: ControllerName}
+	ConfigKey     = apply.Key{GroupKind: ConfigMap.GroupKind(), Namespace: Namespace, Name: ConfigName}
+)
+
+// Release is one manifest. Nothing may change it.
+type Release struct {
+	Agent, Controller, Config *unstructured.Unstructured
+	// Others is the rest, less what holds a key: the stock one for IPsec, and those that Antrea makes for itself.
+	Others []*unstructured.Unstructured
+}
+
+var keyHolders = []string{IPsecName, "antrea-ca", "antrea-ipsec-ca", "antrea-cluster-identity", "antrea-controller-tls", "antrea-memberlist-keys"}
+
+// Parse reads a manifest.
+func Parse(content []byte) (*Release, error) {
+	documents, err := manifest.Decode("the manifest", content)
+	if err != nil {
+		return nil, err
+	}
+	r := &Release{}
+	for _, document := range documents {
+		object, key := document.Object, apply.KeyOf(document.Object)
+		switch namespaced := slices.Contains(NamespacedKinds, object.GroupVersionKind()); {
+		case !namespaced && !slices.Contains(ClusterKinds, object.GroupVersionKind()):
+			return nil, document.Errorf("%s in %s is not a kind that Antrea's manifests have", key, object.GetAPIVersion())
+		case namespaced && key.Namespace != Namespace:
+			return nil, document.Errorf("%s is not in %s", key, Namespace)
+		case key == AgentKey:
+			r.Agent = object
+		case key == ControllerKey:
+			r.Controller = object
+		case key == ConfigKey:
+			r.Config = object
+		case !namespaced:
+			object.SetNamespace("")
+			r.Others = append(r.Others, object)
+		case !slices.Contains(keyHolders, key.Name):
+			r.Others = append(r.Others, object)
+		}
+	}
+	if r.Agent == nil || r.Controller == nil || r.Config == nil {
+		return nil, fmt.Errorf("the manifest is not Antrea's, which has %s, %s and %s", AgentKey, ControllerKey, ConfigKey)
+	}
+	if slices.Contains([]string{r.File(AgentFile), r.File(ControllerFile), r.File(CNIFile)}, "") {
+		return nil, errors.New("the manifest's " + ConfigName + " lacks one of " + AgentFile + ", " + ControllerFile + " and " + CNIFile)
+	}
+	return r, nil
+}
+
+// File returns one of the release's own config files.
+func (r *Release) File(name string) string {
+	text, _, _ := unstructured.NestedString(r.Config.Object, "data", name)
+	return text
+}
+
+// Convert copies between two types that are the same in JSON.
+func Convert[To, From any](from From) (to To, err error) {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return to, err
+	}
+	err = json.Unmarshal(encoded, &to)
+	return to, err
+}

@@ -1,0 +1,115 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+)
+
+// Platform is what the cluster adds to a spec. It is stored.
+type Platform struct {
+	Name string `json:"name"`
+	// CNIConfDir and CNIBinDir are "" for the manifest's.
+	CNIConfDir string `json:"cniConfDir,omitempty"`
+	CNIBinDir  string `json:"cniBinDir,omitempty"`
+
+	// The rest is OpenShift's.
+
+	NetworkType    string                         `json:"networkType,omitempty"`
+	ClusterNetwork []configv1.ClusterNetworkEntry `json:"clusterNetwork,omitempty"`
+	ServiceNetwork []string                       `json:"serviceNetwork,omitempty"`
+	// Network is the UID of the Network that owns the objects.
+	Network types.UID `json:"network,omitempty"`
+	// APIServer is set if there is no kube-proxy, and so no Service to reach it by.
+	APIServer string `json:"apiServer,omitempty"`
+}
+
+// Kubernetes adds nothing.
+var Kubernetes = Platform{Name: v1.Kubernetes}
+
+// OpenShift reads the two Networks named cluster. apiServer is the internal URL, if it is known.
+func OpenShift(network *configv1.Network, operator *operatorv1.Network, apiServer string) (Platform, error) {
+	spec := network.Spec
+	p := Platform{
+		Name: v1.OpenShift, CNIConfDir: "/var/run/multus/cni/net.d", CNIBinDir: "/var/lib/cni/bin",
+		NetworkType: spec.NetworkType, ClusterNetwork: spec.ClusterNetwork, ServiceNetwork: spec.ServiceNetwork, Network: network.UID,
+	}
+	if ptr.Deref(operator.Spec.DisableMultiNetwork, false) {
+		p.CNIConfDir = "/etc/kubernetes/cni/net.d"
+	}
+	if !ptr.Deref(operator.Spec.DeployKubeProxy, true) {
+		p.APIServer = apiServer
+	}
+	switch {
+	case !strings.EqualFold(spec.NetworkType, "antrea"):
+		return Platform{}, fmt.Errorf("its networkType is %q, not antrea", spec.NetworkType)
+	case len(spec.ClusterNetwork) == 0 || len(spec.ServiceNetwork) == 0:
+		return Platform{}, errors.New("it needs a clusterNetwork and a serviceNetwork")
+	}
+	ranges := slices.Clone(spec.ServiceNetwork)
+	for _, entry := range spec.ClusterNetwork {
+		ranges = append(ranges, entry.CIDR)
+	}
+	var seen []netip.Prefix
+	for _, text := range ranges {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			return Platform{}, fmt.Errorf("%q is not a range", text)
+		}
+		if i := slices.IndexFunc(seen, prefix.Overlaps); i >= 0 {
+			return Platform{}, fmt.Errorf("%s and %s overlap", seen[i], prefix)
+		}
+		seen = append(seen, prefix)
+	}
+	return p, nil
+}
+
+func isIPv6(cidr string) bool { return strings.Contains(cidr, ":") }
+
+// HasIPv6 reports whether the cluster is known to have that family.
+func (p Platform) HasIPv6() bool { return slices.ContainsFunc(p.ServiceNetwork, isIPv6) }
+
+// fill sets what OpenShift decides. It gives nodes no pod ranges, so Antrea must.
+func (p Platform) fill(agent, controller config.File) (_, _ config.File) {
+	if len(p.ClusterNetwork) == 0 {
+		return agent, controller
+	}
+	controller = controller.With("featureGates.NodeIPAM", true).With(config.KeyNodeIPAM, true)
+	var ranges []any
+	for _, own := range controller.Values().List(config.KeyPodCIDRs) {
+		ranges = append(ranges, own)
+	}
+	for _, family := range []struct {
+		ipv6          bool
+		mask, service string
+	}{{false, config.KeyMaskIPv4, "serviceCIDR"}, {true, config.KeyMaskIPv6, "serviceCIDRv6"}} {
+		if i := slices.IndexFunc(p.ClusterNetwork, func(e configv1.ClusterNetworkEntry) bool { return isIPv6(e.CIDR) == family.ipv6 }); i >= 0 {
+			if entry := p.ClusterNetwork[i]; !slices.Contains(ranges, any(entry.CIDR)) {
+				ranges = append(ranges, entry.CIDR)
+			}
+			if prefix := p.ClusterNetwork[i].HostPrefix; prefix != 0 {
+				controller = controller.With(family.mask, int64(prefix))
+			}
+		}
+		if i := slices.IndexFunc(p.ServiceNetwork, func(cidr string) bool { return isIPv6(cidr) == family.ipv6 }); i >= 0 {
+			controller = controller.With("nodeIPAM."+family.service, p.ServiceNetwork[i])
+			if !slices.Contains(p.ServiceNetwork, agent.Values()[family.service]) {
+				agent = agent.With(family.service, p.ServiceNetwork[i])
+			}
+		}
+	}
+	if p.APIServer != "" && agent.Values()[config.KeyAPIServer] == "" {
+		agent = agent.With(config.KeyAPIServer, p.APIServer)
+	}
+	return agent, controller.With(config.KeyPodCIDRs, ranges)
+}

@@ -1,0 +1,97 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
+)
+
+// maxMinors is how far agents may lag behind the controller.
+const maxMinors = 4
+
+// Change is a new target, and what it is judged with.
+type Change struct {
+	To        render.Profile
+	Overrides []v1.Override
+	Link      config.Link
+	// Serving is whether any agent is ready.
+	Serving bool
+	// Stale describes the stored versions that the release's CRDs lack.
+	Stale []string
+}
+
+// Admit refuses a change that would harm the running network. It returns the refusals that were overridden.
+func (s *State) Admit(c Change) (overridden []string, err error) {
+	refuse := func(override v1.Override, format string, args ...any) {
+		if text := fmt.Sprintf(format, args...); slices.Contains(c.Overrides, override) {
+			overridden = append(overridden, text)
+		} else if err == nil {
+			err = reconcile.NeedsUser(string(override), "%s, or add %s to spec.overrides", text, override)
+		}
+	}
+	base, to := s.Baseline, c.To.Version
+	if base == nil && s.Target != "" && c.Serving {
+		base = &s.Goal
+	}
+	// Going back to what is settled, or on to what has been accepted, is always allowed.
+	known := base != nil && to == base.Version || s.Target != "" && to == s.Goal.Version
+	switch {
+	case base == nil || known:
+	case !base.Version.Known():
+		refuse(v1.VersionJump, "the running Antrea's version cannot be told from its images; give its own release first")
+	case to.MinorsAfter(base.Version) > maxMinors:
+		refuse(v1.VersionJump, "%s is more than %d minors after the running %s; upgrade in steps", to, maxMinors, base.Version)
+	case to.MinorsAfter(s.Newest) < 0:
+		refuse(v1.Downgrade, "%s is older than the running %s, and Antrea does not support downgrades; keep the version", to, s.Newest)
+	}
+	if len(c.Stale) > 0 && !known && !to.Before(s.Newest) {
+		refuse(v1.StoredVersions, "Antrea %s drops versions at which objects may be stored: %s; rewrite those objects and trim the CRDs' status.storedVersions", to, strings.Join(c.Stale, ", "))
+	}
+	if base != nil {
+		if changes := splits(*base, c.To, c.Link); len(changes) > 0 && (s.Target == "" || len(splits(s.Goal, c.To, c.Link)) > 0) {
+			refuse(v1.DisruptiveChange, "changing %s would break traffic until every agent, and perhaps every pod, has restarted; undo that", strings.Join(changes, ", "))
+		}
+	}
+	return overridden, err
+}
+
+func splits(from, to render.Profile, link config.Link) []string {
+	changes := config.Splits(from.Network, to.Network, link)
+	if from.CNIDirs != to.CNIDirs {
+		changes = append(changes, fmt.Sprintf("the CNI folders from %v to %v", from.CNIDirs, to.CNIDirs))
+	}
+	return changes
+}
+
+// StaleVersions returns the versions that a live CRD has stored and a manifest's lacks, and whether it still stores one of them.
+// The API server refuses such a manifest.
+func StaleVersions(desired, live *unstructured.Unstructured) (stale []string, inUse bool) {
+	stored, _, _ := unstructured.NestedStringSlice(live.Object, "status", "storedVersions")
+	kept := versionsOf(desired)
+	stale = slices.DeleteFunc(stored, func(name string) bool {
+		return slices.ContainsFunc(kept, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == name })
+	})
+	return stale, slices.ContainsFunc(versionsOf(live), func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return v.Storage && slices.Contains(stale, v.Name)
+	})
+}
+
+// versionsOf leaves out the schemas, which are large.
+func versionsOf(crd *unstructured.Unstructured) (versions []apiextensionsv1.CustomResourceDefinitionVersion) {
+	raw, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+	list, _ := raw.([]any)
+	for _, item := range list {
+		fields, _ := item.(map[string]any)
+		name, _ := fields["name"].(string)
+		versions = append(versions, apiextensionsv1.CustomResourceDefinitionVersion{Name: name, Storage: fields["storage"] == true})
+	}
+	return versions
+}

@@ -1,0 +1,122 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/microoperators/microoperators/common/status"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+)
+
+// Part is one workload, seen against what the state asks of it.
+type Part struct {
+	status.Workload
+	// Current is true if it has the pod template that is asked for, or if none is.
+	Current bool
+}
+
+func (p Part) replaced() bool { return p.Current && p.Replaced() }
+func (p Part) done() bool     { return p.Current && p.Done() }
+
+// Observed is the cluster as it is.
+type Observed struct {
+	Controller, Agents Part
+	// Lapsed counts the agents that were ready and no longer are, and Limit how many may be down.
+	Lapsed, Limit int
+	// Reckless is the override UnreadyAgents.
+	Reckless bool
+}
+
+// HasLapsed reports whether a pod runs, and has been ready. An agent lapses when it loses the controller, though it still carries traffic.
+func HasLapsed(pod corev1.Pod) bool {
+	i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue })
+	if i < 0 || pod.DeletionTimestamp != nil || len(pod.Status.ContainerStatuses) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+		return c.State.Running == nil || !c.State.Running.StartedAt.Before(&pod.Status.Conditions[i].LastTransitionTime)
+	})
+}
+
+// danger says why agents must not be replaced now: a DaemonSet replaces all of its unready pods at once, whatever its limit.
+func (o Observed) danger() string {
+	switch {
+	case o.Reckless:
+		return ""
+	case !o.Controller.done():
+		return "agents wait for the controller to be ready"
+	case o.Lapsed > o.Limit:
+		return fmt.Sprintf("agents wait until no more than %d of them are unready, or for the override UnreadyAgents", o.Limit)
+	default:
+		return ""
+	}
+}
+
+// retreating is true on the way back to the settled revision or to an older version. Agents then go first, and wait for nothing.
+func (s *State) retreating() bool { return s.Target == s.Settled || s.Goal.Version.Before(s.Newest) }
+
+// Hold reports whether a rollout of agents that has begun must stand still.
+func (s *State) Hold(o Observed) bool {
+	return !s.retreating() && o.Agents.Outdated > 0 && o.danger() != ""
+}
+
+// Waiting says what the next step waits for, or is "" at rest.
+func (s *State) Waiting(o Observed) string {
+	switch {
+	case s.AtRest():
+		return ""
+	case !s.retreating() && o.danger() != "" && (!s.agentsArrived() || s.Hold(o)):
+		return o.danger()
+	case s.Gossip != s.Goal.Network.Agent.Gossip():
+		return fmt.Sprintf("agents change their gossip one level at a time, and are going to %d on the way to %d", s.Gossip, s.Goal.Network.Agent.Gossip())
+	default:
+		return "rolling out Antrea " + s.Goal.Version.String()
+	}
+}
+
+// Advance takes at most one step, and reports whether it did. Observe again before the next.
+func (s *State) Advance(o Observed) (moved bool) {
+	defer s.forget()
+	switch {
+	case s.Target == "" || s.AtRest():
+		return false
+	case s.Controller == s.Target && s.agentsArrived():
+		if moved = o.Controller.done() && o.Agents.done(); moved {
+			s.Settled, s.Baseline, s.Newest, s.GossipFrom = s.Target, new(s.Goal), s.Goal.Version, s.Gossip
+			s.Found.Agent, s.Found.Controller, s.Found.CNI = "", "", ""
+		}
+		return moved
+	// With no agents there is no network to keep up.
+	case o.Agents.Revision == "" && o.Controller.Revision == "":
+		s.Agents, s.Gossip, s.GossipFrom = s.Target, s.Goal.Network.Agent.Gossip(), s.Goal.Network.Agent.Gossip()
+	case s.retreating() && !s.agentsArrived():
+		return s.moveAgents(o.Agents.replaced() || len(o.Agents.Troubles) > 0)
+	case s.retreating() && !o.Agents.replaced():
+		return false
+	case s.Controller == s.Target:
+		// Agents are never newer than the controller, whatever the override.
+		return o.Controller.replaced() && o.danger() == "" && s.moveAgents(o.Agents.done())
+	}
+	s.Controller, s.Newest = s.Target, newer(s.Newest, s.Goal.Version)
+	return true
+}
+
+// moveAgents changes the gossip by one level if the last change is over, or is being undone.
+func (s *State) moveAgents(over bool) (moved bool) {
+	agents, gossip, want := s.Agents, s.Gossip, s.Goal.Network.Agent.Gossip()
+	next := s.Gossip + config.Gossip(cmp.Compare(want, s.Gossip))
+	if s.Agents == "" && want == config.GossipUnaware {
+		// Agents that were found cannot be rendered at the levels between.
+		next, over = want, true
+	}
+	if next != s.Gossip && (over || next == s.GossipFrom || s.Gossip == config.GossipUnaware) {
+		s.Gossip, s.GossipFrom = next, s.Gossip
+	}
+	if (s.Gossip == config.GossipUnaware) == (want == config.GossipUnaware) {
+		s.Agents = s.Target
+	}
+	return s.Agents != agents || s.Gossip != gossip
+}

@@ -1,0 +1,99 @@
+// Package rollout decides whether a change is safe, and which part of it comes next. It does no I/O.
+package rollout
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
+)
+
+// Format is the version of State's stored form. Add fields, and never change one.
+const Format = 1
+
+// Revision is all that is needed to render a spec again, but for the manifest itself.
+type Revision struct {
+	Spec     v1.AntreaInstallSpec `json:"spec"`
+	Platform render.Platform      `json:"platform"`
+	// Manifest is the manifest's digest.
+	Manifest string `json:"manifest"`
+}
+
+// NewRevision leaves out what changes no object, so that a spec which is reverted but for those is the same revision.
+func NewRevision(spec v1.AntreaInstallSpec, platform render.Platform, manifest string) Revision {
+	spec.Release = &v1.Release{Version: release.ParseVersion(spec.Release.Version).String()}
+	spec.AntreaPlatform, spec.Rollout, spec.LinkMTU, spec.PruneCRDs, spec.Overrides = "", v1.Rollout{}, 0, false, nil
+	return Revision{spec, platform, manifest}
+}
+
+// ID names a revision.
+func (r Revision) ID() string {
+	encoded, _ := json.Marshal(r) // It came from JSON.
+	return release.Digest(encoded)[:16]
+}
+
+// State is where a rollout has got to. It is stored before the objects are changed, and they are then made to follow it.
+type State struct {
+	Format    int                 `json:"format"`
+	Revisions map[string]Revision `json:"revisions,omitempty"`
+
+	// Target is the last revision that was accepted, and Goal its profile.
+	Target string         `json:"target,omitempty"`
+	Goal   render.Profile `json:"goal,omitzero"`
+	Limits v1.Rollout     `json:"limits,omitzero"`
+	// Controller and Agents are the revisions that those are to run now, or "" while they are as they were found.
+	Controller string       `json:"controller,omitempty"`
+	Agents     string       `json:"agents,omitempty"`
+	Found      render.Found `json:"found,omitzero"`
+	// Gossip is the level that agents are to have now. Some may still have GossipFrom.
+	Gossip     config.Gossip `json:"gossip,omitempty"`
+	GossipFrom config.Gossip `json:"gossipFrom,omitempty"`
+
+	// Settled is the last revision that was rolled out in full. Baseline is its profile, or that of the install that was found.
+	Settled  string          `json:"settled,omitempty"`
+	Baseline *render.Profile `json:"baseline,omitempty"`
+	// Newest is the newest version that any pod may run.
+	Newest release.Version `json:"newest,omitzero"`
+}
+
+// Adopt starts from an install that is running.
+func (s *State) Adopt(found render.Found, agents render.Profile, controller release.Version) {
+	s.Found, s.Baseline, s.Newest = found, &agents, newer(agents.Version, controller)
+	s.Gossip, s.GossipFrom = agents.Network.Agent.Gossip(), agents.Network.Agent.Gossip()
+}
+
+// Aim makes a revision the target.
+func (s *State) Aim(revision Revision, goal render.Profile) {
+	s.Format, s.Target, s.Goal = Format, revision.ID(), goal
+	if s.Revisions == nil {
+		s.Revisions = map[string]Revision{}
+	}
+	s.Revisions[s.Target] = revision
+	s.forget()
+}
+
+func (s *State) forget() {
+	maps.DeleteFunc(s.Revisions, func(id string, _ Revision) bool {
+		return !slices.Contains([]string{s.Target, s.Controller, s.Agents, s.Settled}, id)
+	})
+}
+
+// AtRest reports whether the target has been rolled out, and nothing has moved since.
+func (s *State) AtRest() bool {
+	return s.Target != "" && s.Settled == s.Target && s.Controller == s.Target && s.agentsArrived() && s.Newest == s.Goal.Version
+}
+
+func (s *State) agentsArrived() bool {
+	return s.Agents == s.Target && s.Gossip == s.Goal.Network.Agent.Gossip()
+}
+
+func newer(a, b release.Version) release.Version {
+	if a.Before(b) {
+		return b
+	}
+	return a
+}
