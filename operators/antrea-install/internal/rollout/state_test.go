@@ -1,0 +1,148 @@
+package rollout
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
+)
+
+func TestAdmit(t *testing.T) {
+	at := func(version, tunnel string) render.Profile {
+		return render.Profile{Version: release.ParseVersion(version), Network: config.Network{Agent: config.Values{config.KeyEncapMode: "encap", config.KeyTunnelType: tunnel}}}
+	}
+	to := func(version string) Change { return Change{To: at(version, "geneve")} }
+	running := func(version string) State {
+		return State{Baseline: new(at(version, "geneve")), Newest: release.ParseVersion(version)}
+	}
+	rolling := func(from string, goal render.Profile) State {
+		s := running(from)
+		s.Target, s.Goal, s.Newest = "target", goal, goal.Version
+		return s
+	}
+	first, moved, stale := State{Target: "target", Goal: at("2.2.2", "geneve")}, at("2.2.2", "geneve"), []string{"egresses v1alpha2"}
+	moved.CNIDirs[0] = "/elsewhere"
+	for name, c := range map[string]struct {
+		state   State
+		change  Change
+		refusal v1.Override
+	}{
+		"a first install":                    {State{}, to("2.7.0"), ""},
+		"four minors":                        {running("2.2.2"), to("2.6.3"), ""},
+		"five minors":                        {running("2.2.2"), to("2.7.0"), v1.VersionJump},
+		"four minors across 2.0":             {running("1.14.1"), to("2.2.2"), ""},
+		"five minors across 2.0":             {running("1.14.1"), to("2.3.2"), v1.VersionJump},
+		"a second step before the first end": {rolling("2.2.2", at("2.6.3", "geneve")), to("2.7.0"), v1.VersionJump},
+		"from an unknown version":            {running("latest"), to("2.7.0"), v1.VersionJump},
+		"an older patch":                     {running("2.6.3"), to("2.6.0"), ""},
+		"an older minor":                     {running("2.7.0"), to("2.6.3"), v1.Downgrade},
+		"older than a rollout":               {rolling("2.2.2", at("2.6.3", "geneve")), to("2.3.2"), v1.Downgrade},
+		"back from a rollout":                {rolling("2.2.2", at("2.6.3", "vxlan")), Change{To: at("2.2.2", "geneve"), Stale: stale}, ""},
+		"on to what was overridden":          {rolling("1.14.1", at("2.7.0", "vxlan")), Change{To: at("2.7.0", "vxlan"), Stale: stale}, ""},
+		"stored versions":                    {running("1.14.1"), Change{To: at("2.2.2", "geneve"), Stale: stale}, v1.StoredVersions},
+		"stored versions left behind":        {State{}, Change{To: at("2.2.2", "geneve"), Stale: stale}, v1.StoredVersions},
+		"another tunnel":                     {running("2.2.2"), Change{To: at("2.2.2", "vxlan")}, v1.DisruptiveChange},
+		"a third tunnel":                     {rolling("2.2.2", at("2.2.2", "vxlan")), Change{To: at("2.2.2", "gre")}, v1.DisruptiveChange},
+		"other CNI folders":                  {running("2.2.2"), Change{To: moved}, v1.DisruptiveChange},
+		"a first install with no agent yet":  {first, Change{To: at("2.7.0", "vxlan")}, ""},
+		"a first install that serves":        {first, Change{To: at("2.2.2", "vxlan"), Serving: true}, v1.DisruptiveChange},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			if c.refusal == "" {
+				g.Expect(c.state.Admit(c.change)).To(BeEmpty())
+				return
+			}
+			c.change.Overrides = []v1.Override{v1.UnknownKeys, v1.UnreadyAgents}
+			_, err := c.state.Admit(c.change)
+			g.Expect(reconcile.Classify(err).Reason).To(BeEquivalentTo(c.refusal))
+			g.Expect(err).To(MatchError(HaveSuffix("add %s to spec.overrides", c.refusal)))
+			c.change.Overrides = []v1.Override{c.refusal}
+			g.Expect(c.state.Admit(c.change)).To(HaveLen(1))
+		})
+	}
+}
+
+// Running clusters hold this form. A field may be added, and none changed.
+func TestStoredForm(t *testing.T) {
+	const stored = `{
+		"format": 1, "target": "t", "controller": "c", "agents": "a", "settled": "s", "gossip": 2, "gossipFrom": 1, "newest": "2.7.0",
+		"revisions": {"t": {"spec": {"release": {"version": "2.7.0"}}, "manifest": "digest", "platform": {
+			"name": "openshift", "cniConfDir": "/conf", "cniBinDir": "/bin", "networkType": "antrea", "network": "uid", "apiServer": "https://api.invalid",
+			"clusterNetwork": [{"cidr": "10.128.0.0/14", "hostPrefix": 23}], "serviceNetwork": ["172.30.0.0/16"]}}},
+		"goal": {"version": "2.7.0", "network": {"agent": {"tunnelType": "geneve"}, "controller": {"apiPort": "1"}}, "cniDirs": ["/conf", "/bin"]},
+		"baseline": {"version": "", "network": {"agent": {}, "controller": {}}, "cniDirs": ["", ""]},
+		"limits": {"maxUnavailable": "10%", "minReadySeconds": 5, "progressDeadlineSeconds": 60},
+		"found": {"agent": "a: 1", "controller": "c: 1", "cni": "{}", "agentDigest": "ad", "controllerDigest": "cd"}
+	}`
+	g := NewWithT(t)
+	var s State
+	g.Expect(json.Unmarshal([]byte(stored), &s)).To(Succeed())
+	g.Expect(json.Marshal(s)).To(MatchJSON(stored))
+	g.Expect([]any{s.Format, s.Gossip, s.GossipFrom}).To(Equal([]any{Format, config.GossipSends, config.GossipAccepts}))
+	// A revert is recognised by its ID.
+	g.Expect(s.Revisions["t"].ID()).To(Equal("f6ed62b1b5d5d411"))
+}
+
+func TestRevisionIgnoresWhatChangesNoObject(t *testing.T) {
+	g := NewWithT(t)
+	id := func(spec v1.AntreaInstallSpec, manifest string) string {
+		return NewRevision(spec, render.Kubernetes, manifest).ID()
+	}
+	plain := v1.AntreaInstallSpec{Release: &v1.Release{Version: "2.7.0"}}
+	g.Expect(id(v1.AntreaInstallSpec{
+		Release: &v1.Release{Version: "v2.7.0", URL: "https://mirror.invalid", SHA256: "a"}, AntreaPlatform: v1.Kubernetes,
+		Rollout: v1.Rollout{MinReadySeconds: 1}, LinkMTU: 9000, PruneCRDs: true, Overrides: []v1.Override{v1.Downgrade},
+	}, "a")).To(Equal(id(plain, "a")))
+	g.Expect(id(plain, "b")).NotTo(Equal(id(plain, "a")))
+	g.Expect(id(v1.AntreaInstallSpec{Release: plain.Release, Images: v1.Images{Mirror: "m"}}, "a")).NotTo(Equal(id(plain, "a")))
+}
+
+func TestHasLapsed(t *testing.T) {
+	at := func(second int64) metav1.Time { return metav1.NewTime(time.Unix(second, 0)) }
+	since := func(second int64) corev1.ContainerStatus {
+		return corev1.ContainerStatus{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(second)}}}
+	}
+	for name, c := range map[string]struct {
+		ready      corev1.ConditionStatus
+		containers []corev1.ContainerStatus
+		want       bool
+	}{
+		"ready":             {corev1.ConditionTrue, []corev1.ContainerStatus{since(1)}, false},
+		"no longer ready":   {corev1.ConditionFalse, []corev1.ContainerStatus{since(1)}, true},
+		"not ready yet":     {corev1.ConditionFalse, []corev1.ContainerStatus{since(5)}, false},
+		"partly restarted":  {corev1.ConditionFalse, []corev1.ContainerStatus{since(1), since(9)}, false},
+		"partly crashed":    {corev1.ConditionFalse, []corev1.ContainerStatus{since(1), {}}, false},
+		"with no container": {corev1.ConditionFalse, nil, false},
+	} {
+		pod := corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: c.ready, LastTransitionTime: at(5)}}, ContainerStatuses: c.containers}}
+		NewWithT(t).Expect(HasLapsed(pod)).To(Equal(c.want), name)
+	}
+}
+
+func TestStaleVersions(t *testing.T) {
+	crd := func(storage string, stored ...any) *unstructured.Unstructured {
+		return &unstructured.Unstructured{Object: map[string]any{
+			"spec": map[string]any{"versions": []any{map[string]any{"name": storage, "storage": true}}}, "status": map[string]any{"storedVersions": stored},
+		}}
+	}
+	for _, c := range []struct {
+		live  *unstructured.Unstructured
+		stale []string
+		inUse bool
+	}{{crd("v1", "v1"), nil, false}, {crd("v1", "v1alpha1", "v1"), []string{"v1alpha1"}, false}, {crd("v2", "v1", "v2"), []string{"v2"}, true}} {
+		stale, inUse := StaleVersions(crd("v1"), c.live)
+		NewWithT(t).Expect(stale).To(ConsistOf(c.stale))
+		NewWithT(t).Expect(inUse).To(Equal(c.inUse))
+	}
+}
