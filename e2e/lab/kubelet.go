@@ -56,6 +56,9 @@ func (c *Cluster) startKubelet(ctx context.Context) error {
 		}
 	}
 	return c.StandIn(ctx, func(mgr manager.Manager) error {
+		if err := nudgeDeletedCRDs(mgr); err != nil {
+			return err
+		}
 		return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(
 			reconcile.AsReconciler(mgr.GetClient(), &kubelet{client: mgr.GetClient(), cluster: c, hosts: map[types.UID]int{}, stuck: map[types.UID]string{}}))
 	})

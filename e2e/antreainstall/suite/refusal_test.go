@@ -51,6 +51,7 @@ var _ = Describe("A spec that is refused leaves the install untouched and availa
 		s.expectRefusal("antreaPlatform: openshift", "NoClusterConfig")
 		s.expectRefusal("antreaImage: antrea/antrea-ubuntu:v1.14.1", "InvalidAntreaInstallCR", "remove antreaImage")
 		s.expectRefusal("images: {agent: a/b:v2.6.0}", "InvalidAntreaInstallCR", "is not of Antrea 2.7.0")
+		s.expectRefusal(agentConfig("typo: {}"), "UnknownKeys", "typo")
 		s.expectRefusal("release: null", "ReleaseNeeded")
 		Expect(s.change(agentConfig("future: 1"), "overrides: [UnknownKeys]").phases()).To(Equal([]string{"agent v2.7.0"}))
 	})

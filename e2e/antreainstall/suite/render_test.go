@@ -57,7 +57,8 @@ var _ = Describe("render", func() {
 			"not spec.release.sha256":            {"    configMap:", "    sha256: " + sha("") + "\n    configMap:"},
 			"give that with -f too":              {"  images:", "  antreaPlatform: openshift\n  images:"},
 		} {
-			Expect(render(replace(text, edit...), "-f", "-")).Error().To(MatchError(ContainSubstring(message)))
+			_, err := render(replace(text, edit...), "-f", "-")
+			Expect(err).To(MatchError(ContainSubstring(message)))
 		}
 	})
 

@@ -95,6 +95,7 @@ var _ = Describe("A settled install", func() {
 		s.change(s.release("2.7.1", standIn))
 		s.awaitPass()
 		Expect([]bool{s.has(role), s.has(crd), s.has(child)}).To(Equal([]bool{false, true, true}))
+		s.expectRefusal("pruneCRDs: true, "+agentConfig("typo: 1"), "UnknownKeys")
 		s.edit("pruneCRDs: true")
 		Eventually(s.has).WithArguments(crd).Should(BeFalse())
 	})

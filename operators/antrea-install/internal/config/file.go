@@ -73,7 +73,7 @@ func (f File) leaves() map[string]any {
 			if strings.Contains(key, ".") {
 				key = fmt.Sprintf("%q", key)
 			}
-			if inner, isMap := value.(map[string]any); isMap {
+			if inner, isMap := value.(map[string]any); isMap && len(inner) > 0 {
 				walk(prefix+key+".", inner)
 			} else {
 				leaves[prefix+key] = value
@@ -98,8 +98,9 @@ func (f File) Values() Values {
 // canonical is "" for the values that leave a key to its default.
 func canonical(value any) string {
 	items, isList := value.([]any)
+	section, isMap := value.(map[string]any)
 	switch {
-	case value == nil || isList && len(items) == 0:
+	case value == nil || isMap && len(section) == 0 || isList && len(items) == 0:
 		return ""
 	case isList:
 		encoded, _ := json.Marshal(items) // It came from JSON.

@@ -89,7 +89,7 @@ func (s Schema) Check(f File) (unknown []string, err error) {
 		}
 		if !known && model == nil || isGate && !known {
 			unknown = append(unknown, path)
-		} else if want := typeOf(model); value != nil && model != nil && typeOf(value) != want && (want != "text" || typeOf(value) == "a list") {
+		} else if want := typeOf(model); value != nil && model != nil && typeOf(value) != want && (want != "text" || typeOf(value) == "a list" || typeOf(value) == "a section") {
 			err = errors.Join(err, fmt.Errorf("%s must be %s, not %s", path, want, typeOf(value)))
 		}
 	}
@@ -99,7 +99,7 @@ func (s Schema) Check(f File) (unknown []string, err error) {
 // isFree is true at and under a key whose type the release does not show.
 func (s Schema) isFree(path string) bool {
 	for ; ; path = path[:strings.LastIndexByte(path, '.')] {
-		if model, listed := s.defaults[path]; listed && model == nil || slices.Contains(s.unlisted, path) {
+		if model, listed := s.defaults[path]; listed && (model == nil || typeOf(model) == "a section") || slices.Contains(s.unlisted, path) {
 			return true
 		}
 		if !strings.Contains(path, ".") {

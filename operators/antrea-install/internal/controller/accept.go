@@ -41,7 +41,7 @@ func (p *pass) accept(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.state.Limits = spec.Rollout
+	p.state.Limits, p.state.Choices = spec.Rollout, rollout.Choices{LinkMTU: spec.LinkMTU, PruneCRDs: spec.PruneCRDs, Overrides: spec.Overrides}
 	return nil
 }
 
@@ -98,7 +98,7 @@ func (p *pass) check(ctx context.Context, next *rollout.State, install *render.I
 			return err
 		}
 	}
-	change := rollout.Change{To: install.Profile(), Overrides: p.object.Spec.Overrides, Link: p.link(install.Platform), Serving: p.agents.Status.NumberReady > 0}
+	change := rollout.Change{To: install.Profile(), Overrides: p.object.Spec.Overrides, Link: p.link(p.object.Spec.LinkMTU, install.Platform), Serving: p.agents.Status.NumberReady > 0}
 	if change.Stale, err = p.staleVersions(ctx, install); err != nil {
 		return err
 	}

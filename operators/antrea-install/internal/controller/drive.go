@@ -15,6 +15,7 @@ import (
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
@@ -75,14 +76,17 @@ func (p *pass) find(ctx context.Context, desired *unstructured.Unstructured) (*u
 	return p.operands.fresh(ctx, desired)
 }
 
-// applyAll goes on after a failure, but then changes no workload: its new pods might lack their roles or their config.
+// applyAll goes on after a failure, but then replaces no pods: the new ones might lack their roles or their config.
 func (p *pass) applyAll(ctx context.Context, objects []*unstructured.Unstructured) (err error) {
 	for _, desired := range objects {
 		key := apply.KeyOf(desired)
-		isWorkload := desired == p.desired.Agent || desired == p.desired.Controller
+		part, isWorkload := map[apply.Key]rollout.Part{release.AgentKey: p.seen.Agents, release.ControllerKey: p.seen.Controller}[key]
+		if isWorkload && err != nil && part.Revision != "" && !part.Current {
+			continue
+		}
 		cached := p.labelled[key]
 		// At rest this is all that happens. In a rollout, a cache that is behind must not hide a workload that has to change back.
-		if cached != nil && p.manager.InSync(desired, cached) && (!isWorkload || p.state.AtRest()) || isWorkload && err != nil && cached != nil {
+		if cached != nil && p.manager.InSync(desired, cached) && (!isWorkload || p.state.AtRest()) {
 			continue
 		}
 		wrote, problem := p.applyOne(ctx, desired)
@@ -138,7 +142,7 @@ func (p *pass) prune(ctx context.Context, desired []*unstructured.Unstructured) 
 		delete(left, apply.KeyOf(object))
 	}
 	for key, live := range left {
-		if !p.manager.Applied(live) || live.GetDeletionTimestamp() != nil || key.GroupKind == apply.CRD && !p.object.Spec.PruneCRDs {
+		if !p.manager.Applied(live) || live.GetDeletionTimestamp() != nil || key.GroupKind == apply.CRD && !p.state.Choices.PruneCRDs {
 			continue
 		}
 		if problem := p.manager.Delete(ctx, live); problem != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -83,6 +84,11 @@ func (p *pass) see(desired render.Objects) rollout.Observed {
 	}
 	// The schema has checked the limit's form.
 	o.Limit, _ = intstr.GetScaledValueFromIntOrPercent(new(render.MaxUnavailable(p.state.Limits)), int(o.Agents.Desired), true)
+	o.Steady = slices.ContainsFunc(p.pods[release.ControllerName], func(pod corev1.Pod) bool {
+		return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue && time.Since(c.LastTransitionTime.Time) > 2*time.Minute
+		})
+	})
 	for _, pod := range p.pods[release.AgentName] {
 		if rollout.HasLapsed(pod) {
 			o.Lapsed++
@@ -92,11 +98,11 @@ func (p *pass) see(desired render.Objects) rollout.Observed {
 }
 
 func (p *pass) overrides(override v1.Override) bool {
-	return slices.Contains(p.object.Spec.Overrides, override)
+	return slices.Contains(p.state.Choices.Overrides, override)
 }
 
-func (p *pass) link(platform render.Platform) config.Link {
-	link := config.Link{MTU: int(p.object.Spec.LinkMTU), IPv6: platform.HasIPv6()}
+func (p *pass) link(mtu int32, platform render.Platform) config.Link {
+	link := config.Link{MTU: int(mtu), IPv6: platform.HasIPv6()}
 	if link.MTU == 0 {
 		link.MTU = mtuAt(net.ParseIP(p.NodeIP))
 	}

@@ -93,7 +93,7 @@ func (p *pass) report(ctx context.Context, fault error) (time.Duration, error) {
 	podMTU, platform := 0, state.Revisions[state.Target].Platform
 	if state.Target != "" {
 		// Until a change is everywhere, only the old MTU is known to be safe.
-		podMTU = cmp.Or(state.Baseline, &state.Goal).Network.Agent.PodMTU(p.link(platform))
+		podMTU = cmp.Or(state.Baseline, &state.Goal).Network.Agent.PodMTU(p.link(state.Choices.LinkMTU, platform))
 	}
 	adaptor := cmp.Or(p.adaptor, p.adaptors[v1.OpenShift], p.adaptors[v1.Kubernetes])
 	failure := adaptor.PublishNetwork(ctx, platform, podMTU)

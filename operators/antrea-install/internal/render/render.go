@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	appsac "k8s.io/client-go/applyconfigurations/apps/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -142,6 +143,13 @@ func (in *Install) Validate(overrides []v1.Override) error {
 
 // NeedsPreSharedKey reports whether the agents' pods read the Secret antrea-ipsec.
 func (in *Install) NeedsPreSharedKey() bool {
+	for _, container := range containersOf(in.agent.Spec.Template) {
+		for _, variable := range container.Env {
+			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil && ptr.Deref(from.SecretKeyRef.Name, "") == release.IPsecName && !ptr.Deref(from.SecretKeyRef.Optional, false) {
+				return true
+			}
+		}
+	}
 	return in.Network.Agent.Mode(config.KeyEncryption) == "ipsec" && in.Network.Agent.Mode("ipsec.authenticationMode") != "cert"
 }
 

@@ -52,6 +52,10 @@ func (s *State) Admit(c Change) (overridden []string, err error) {
 	case to.MinorsAfter(s.Newest) < 0:
 		refuse(v1.Downgrade, "%s is older than the running %s, and Antrea does not support downgrades; keep the version", to, s.Newest)
 	}
+	// Agents that were found cannot be rendered at the levels of gossip between.
+	if err == nil && s.Agents == "" && s.Gossip != config.GossipUnaware && c.To.Network.Agent.Gossip() == config.GossipUnaware {
+		err = reconcile.NeedsUser(string(v1.Downgrade), "the running agents encrypt their gossip, and %s cannot; give their own release first", to)
+	}
 	if len(c.Stale) > 0 && !known && !to.Before(s.Newest) {
 		refuse(v1.StoredVersions, "Antrea %s drops versions at which objects may be stored: %s; rewrite those objects and trim the CRDs' status.storedVersions", to, strings.Join(c.Stale, ", "))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/status"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
 // Part is one workload, seen against what the state asks of it.
@@ -26,6 +27,8 @@ type Observed struct {
 	Controller, Agents Part
 	// Lapsed counts the agents that were ready and no longer are, and Limit how many may be down.
 	Lapsed, Limit int
+	// Steady is true once the controller has been ready for so long that it cannot be why agents are not.
+	Steady bool
 	// Reckless is the override UnreadyAgents.
 	Reckless bool
 }
@@ -42,11 +45,12 @@ func HasLapsed(pod corev1.Pod) bool {
 }
 
 // danger says why agents must not be replaced now: a DaemonSet replaces all of its unready pods at once, whatever its limit.
-func (o Observed) danger() string {
+// A retreat waits only for what is sure to pass, so that it never needs an override.
+func (s *State) danger(o Observed) string {
 	switch {
-	case o.Reckless:
+	case o.Reckless, s.retreating() && (o.Steady || s.Goal.Version.Before(s.controllerVersion())):
 		return ""
-	case !o.Controller.done():
+	case !s.retreating() && !o.Controller.done():
 		return "agents wait for the controller to be ready"
 	case o.Lapsed > o.Limit:
 		return fmt.Sprintf("agents wait until no more than %d of them are unready, or for the override UnreadyAgents", o.Limit)
@@ -55,12 +59,23 @@ func (o Observed) danger() string {
 	}
 }
 
-// retreating is true on the way back to the settled revision or to an older version. Agents then go first, and wait for nothing.
+// retreating is true on the way back to the settled revision or to an older version. Agents then go first.
 func (s *State) retreating() bool { return s.Target == s.Settled || s.Goal.Version.Before(s.Newest) }
+
+func (s *State) controllerVersion() release.Version { return s.versionOf(s.Controller, s.Newest) }
+
+func (s *State) versionOf(id string, found release.Version) release.Version {
+	if revision, known := s.Revisions[id]; known {
+		return release.ParseVersion(revision.Spec.Release.Version)
+	}
+	return found
+}
 
 // Hold reports whether a rollout of agents that has begun must stand still.
 func (s *State) Hold(o Observed) bool {
-	return !s.retreating() && o.Agents.Outdated > 0 && o.danger() != ""
+	// The counts lag behind a change, and the controller may be about to restart.
+	begun := o.Agents.Outdated > 0 || o.Agents.Revision != "" && !o.Agents.Observed && !o.Controller.Current
+	return begun && s.danger(o) != ""
 }
 
 // Waiting says what the next step waits for, or is "" at rest.
@@ -68,8 +83,8 @@ func (s *State) Waiting(o Observed) string {
 	switch {
 	case s.AtRest():
 		return ""
-	case !s.retreating() && o.danger() != "" && (!s.agentsArrived() || s.Hold(o)):
-		return o.danger()
+	case s.danger(o) != "" && (!s.agentsArrived() || s.Hold(o)):
+		return s.danger(o)
 	case s.Gossip != s.Goal.Network.Agent.Gossip():
 		return fmt.Sprintf("agents change their gossip one level at a time, and are going to %d on the way to %d", s.Gossip, s.Goal.Network.Agent.Gossip())
 	default:
@@ -92,26 +107,35 @@ func (s *State) Advance(o Observed) (moved bool) {
 	// With no agents there is no network to keep up.
 	case o.Agents.Revision == "" && o.Controller.Revision == "":
 		s.Agents, s.Gossip, s.GossipFrom = s.Target, s.Goal.Network.Agent.Gossip(), s.Goal.Network.Agent.Gossip()
-	case s.retreating() && !s.agentsArrived():
-		return s.moveAgents(o.Agents.replaced() || len(o.Agents.Troubles) > 0)
-	case s.retreating() && !o.Agents.replaced():
-		return false
 	case s.Controller == s.Target:
 		// Agents are never newer than the controller, whatever the override.
-		return o.Controller.replaced() && o.danger() == "" && s.moveAgents(o.Agents.done())
+		if !o.Controller.replaced() && (!s.retreating() || s.versionOf(s.Agents, release.Version{}).Before(s.Goal.Version)) {
+			return false
+		}
+		return s.danger(o) == "" && s.moveAgents(s.stageIsOver(o))
+	// Even in a retreat the controller goes first if it must be raised, or may be why agents are not ready.
+	case !s.retreating(), s.controllerVersion().Before(s.Goal.Version), s.danger(o) != "":
+	case !s.agentsArrived():
+		return s.moveAgents(s.stageIsOver(o))
+	case !o.Agents.replaced():
+		return false
 	}
 	s.Controller, s.Newest = s.Target, newer(s.Newest, s.Goal.Version)
 	return true
+}
+
+// stageIsOver lets a retreat pass a level at which the rollout is stuck.
+func (s *State) stageIsOver(o Observed) bool {
+	if !s.retreating() {
+		return o.Agents.done()
+	}
+	return o.Agents.replaced() || o.Agents.Current && o.Agents.Observed && len(o.Agents.Troubles) >= max(o.Limit, 1)
 }
 
 // moveAgents changes the gossip by one level if the last change is over, or is being undone.
 func (s *State) moveAgents(over bool) (moved bool) {
 	agents, gossip, want := s.Agents, s.Gossip, s.Goal.Network.Agent.Gossip()
 	next := s.Gossip + config.Gossip(cmp.Compare(want, s.Gossip))
-	if s.Agents == "" && want == config.GossipUnaware {
-		// Agents that were found cannot be rendered at the levels between.
-		next, over = want, true
-	}
 	if next != s.Gossip && (over || next == s.GossipFrom || s.Gossip == config.GossipUnaware) {
 		s.Gossip, s.GossipFrom = next, s.Gossip
 	}

@@ -230,11 +230,9 @@ func (c *cluster) rest() {
 	c.Expect(c.controller.pods).To(HaveEach(pod{template: template{version: release.ParseVersion(s.Version), config: s.Controller}, ready: true}))
 }
 
-// covered leaves out raising the version while a downgrade is unfinished, and leaving 2.7 in the step that adopts it.
-func (c *cluster) covered(s spec) bool {
-	to := release.ParseVersion(s.Version)
-	raises := c.controller.template.version.Before(to) && (to.Before(c.state.Newest) || s.revision().ID() == c.state.Settled)
-	return !raises && (c.state.Agents != "" || s.Gossip != config.GossipUnaware || c.state.Gossip <= config.GossipAccepts)
+// admissible leaves out the one refusal that has no override.
+func (c *cluster) admissible(s spec) bool {
+	return c.state.Agents != "" || s.Gossip != config.GossipUnaware || c.state.Gossip == config.GossipUnaware
 }
 
 func TestAnyHistoryIsSafeAndComesToRest(t *testing.T) {
@@ -245,12 +243,12 @@ func TestAnyHistoryIsSafeAndComesToRest(t *testing.T) {
 			c.adopt(first)
 		}
 		change := func(s spec) {
-			if c.covered(s) {
+			if c.admissible(s) {
 				c.aim(s, v1.Downgrade)
 			}
 		}
 		revert := func() {
-			if s, settled := c.specs[c.state.Settled]; settled && c.covered(s) {
+			if s, settled := c.specs[c.state.Settled]; settled {
 				c.aim(s)
 			}
 		}
@@ -273,10 +271,10 @@ func TestAnyHistoryIsSafeAndComesToRest(t *testing.T) {
 			"run agent":       func(t *rapid.T) { c.runAgent(rapid.IntRange(0, 2).Draw(t, "node")) },
 			"run controller":  func(*rapid.T) { c.controller.run(0, true) },
 		})
-		if s, settled := c.specs[c.state.Settled]; settled && c.covered(s) && rapid.Bool().Draw(t, "ends in a revert") {
+		if s, settled := c.specs[c.state.Settled]; settled && rapid.Bool().Draw(t, "ends in a revert") {
 			c.aim(s)
 		} else {
-			c.aim(specs(0, 1).Filter(c.covered).Draw(t, "last"), v1.Downgrade)
+			c.aim(specs(0, 1).Filter(c.admissible).Draw(t, "last"), v1.Downgrade)
 		}
 		c.rest()
 	})
@@ -343,4 +341,31 @@ func TestAgentsStandStillWhileTheControllerIsDown(t *testing.T) {
 		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1), "agents that had only lapsed were replaced at once")
 		return c.state.AtRest()
 	})
+}
+
+func TestARevertWhileTheControllerIsDownBringsThatBackFirst(t *testing.T) {
+	good := spec{Version: "2.6.3"}
+	c := settledAt(t, good)
+	c.aim(spec{Version: "2.6.3", Agent: 1})
+	c.until(func() bool {
+		return c.agents.template.config == 1 && c.agents.status.Observed && c.agents.status.Outdated == 0
+	})
+	c.aim(spec{Version: "2.6.3", Agent: 1, Controller: broken})
+	for range 3 {
+		c.round()
+	}
+	c.aim(good)
+	c.until(func() bool {
+		c.pass()
+		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1), "agents that had only lapsed were replaced at once")
+		return c.rested()
+	})
+}
+
+func TestAgentsThatWereFoundCannotLeaveGossipInOneStep(t *testing.T) {
+	running := spec{Version: "2.7.0", Gossip: config.GossipRequires}
+	c := settledAt(t, running)
+	c.adopt(running)
+	_, err := c.state.Admit(Change{To: spec{Version: "2.6.3"}.profile(), Overrides: []v1.Override{v1.Downgrade}})
+	c.Expect(err).To(MatchError(ContainSubstring("give their own release first")))
 }

@@ -36,6 +36,13 @@ func (r Revision) ID() string {
 	return release.Digest(encoded)[:16]
 }
 
+// Choices are the fields of a spec that change no object.
+type Choices struct {
+	LinkMTU   int32         `json:"linkMTU,omitempty"`
+	PruneCRDs bool          `json:"pruneCRDs,omitempty"`
+	Overrides []v1.Override `json:"overrides,omitempty"`
+}
+
 // State is where a rollout has got to. It is stored before the objects are changed, and they are then made to follow it.
 type State struct {
 	Format    int                 `json:"format"`
@@ -45,6 +52,8 @@ type State struct {
 	Target string         `json:"target,omitempty"`
 	Goal   render.Profile `json:"goal,omitzero"`
 	Limits v1.Rollout     `json:"limits,omitzero"`
+	// Choices are those of the last spec that was accepted. A spec that is refused must not act through its own.
+	Choices Choices `json:"choices,omitzero"`
 	// Controller and Agents are the revisions that those are to run now, or "" while they are as they were found.
 	Controller string       `json:"controller,omitempty"`
 	Agents     string       `json:"agents,omitempty"`
