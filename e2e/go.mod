@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/aws/aws-sdk-go-v2/service/servicediscovery v1.50.0
+	github.com/openshift/api v0.0.0-20260318185450-1f2fa3f09f4e
 	sigs.k8s.io/controller-runtime v0.25.3
 	sigs.k8s.io/mcs-api/conformance v0.5.2
 )
