@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -40,12 +41,19 @@ func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (st
 	return Run(cmd)
 }
 
+// provided holds the paths of programs by name, because asking takes longer than most commands.
+var provided sync.Map
+
 func isolated(ctx context.Context, home, program string, args ...string) (*exec.Cmd, error) {
-	paths, err := Programs(ctx, program)
-	if err != nil {
-		return nil, err
+	path, known := provided.Load(program)
+	if !known {
+		paths, err := Programs(ctx, program)
+		if err != nil {
+			return nil, err
+		}
+		path, _ = provided.LoadOrStore(program, paths[0])
 	}
-	cmd := exec.CommandContext(ctx, paths[0], args...)
+	cmd := exec.CommandContext(ctx, path.(string), args...)
 	cmd.Env = []string{"HOME=" + home}
 	return cmd, nil
 }
