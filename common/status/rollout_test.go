@@ -2,6 +2,7 @@ package status_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,7 +64,8 @@ func TestTheLifeOfADaemonSet(t *testing.T) {
 		g := NewWithT(t)
 		r := status.WatchRollout(remembered, began.Add(time.Duration(step.minute)*time.Minute), 10*time.Minute, step.workload)
 		remembered = r.Progress
-		g.Expect(r.Waiting != "").To(Equal(step.progressing), step.what)
+		progressing := r.Waiting != ""
+		g.Expect(progressing).To(Equal(step.progressing), step.what)
 		g.Expect(r.Recheck).To(Equal(time.Duration(step.recheck)*time.Minute), step.what)
 		if g.Expect(r.Fault != nil).To(Equal(step.fault != ""), step.what); r.Fault != nil {
 			g.Expect(reconcile.Classify(r.Fault).Reason).To(Equal(step.fault), step.what)
@@ -93,10 +95,10 @@ func TestMarkRollout(t *testing.T) {
 	} {
 		var list []metav1.Condition
 		status.For(&corev1.Pod{}, &list).MarkRollout(c.rollout, c.serving, c.fault, "ready")
-		var got string
+		var got strings.Builder
 		for _, condition := range list {
-			got += condition.Type + "=" + string(condition.Status) + "/" + condition.Reason + " "
+			got.WriteString(condition.Type + "=" + string(condition.Status) + "/" + condition.Reason + " ")
 		}
-		NewWithT(t).Expect(got).To(Equal(want))
+		NewWithT(t).Expect(got.String()).To(Equal(want))
 	}
 }

@@ -40,7 +40,7 @@ func theRole() *rbacv1.ClusterRole {
 
 var _ = Describe("A spec that is refused leaves the install untouched and available:", func() {
 	It("a bad config", Label("antrea#4626"), func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		s.expectRefusal(agentConfig("tunnelTyp: vxlan"), "UnknownKeys", "tunnelTyp in antreaAgentConfig")
 		s.expectRefusal(agentConfig("featureGates: {Teleport: true}"), "UnknownKeys", "featureGates.Teleport")
 		s.expectRefusal(agentConfig("noSNAT: true"), "InvalidOperatorConfig", "noSNAT does not go with")
@@ -90,7 +90,7 @@ var _ = Describe("A spec that is refused leaves the install untouched and availa
 	})
 
 	It("a change that would split the network, or too long a jump", Label("antrea#858", "antrea#5868"), func() {
-		s := installed("plain", "2.2.0", older)
+		s := installed("2.2.0", older)
 		s.expectRefusal(agentConfig("tunnelType: vxlan"), "DisruptiveChange", "tunnelType from geneve to vxlan")
 		s.expectRefusal(s.release("2.3.0", replace(older, "tunnelType: geneve", "tunnelType: gre")), "DisruptiveChange", "tunnelType from geneve to gre")
 		s.expectRefusal(agentConfig("trafficEncryptionMode: wireGuard"), "DisruptiveChange", "the pods' MTU from 1450 to 1440")
@@ -104,7 +104,7 @@ var _ = Describe("A spec that is refused leaves the install untouched and availa
 	It("a CRD version that is still stored", Label("antrea#6261"), func() {
 		const v1, alpha = "    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n", "    - {name: v1alpha1, served: true, storage: %t, schema: {openAPIV3Schema: {type: object}}}\n"
 		own := replace(standIn, "samples", "relics", "Sample", "Relic")
-		s := installed("plain", "2.7.0", replace(own, v1, fmt.Sprintf(alpha, true)))
+		s := installed("2.7.0", replace(own, v1, fmt.Sprintf(alpha, true)))
 		s.change(s.release("2.7.1", replace(own, v1, v1+fmt.Sprintf(alpha, false))))
 		s.expectRefusal(s.release("2.7.2", own), "StoredVersions", "relics.stand-in.invalid v1alpha1")
 		s.change(s.release("2.7.2", own), "overrides: [StoredVersions]")
@@ -119,7 +119,7 @@ var _ = Describe("A spec that is refused leaves the install untouched and availa
 	It("IPsec with the manifest's key", func() {
 		const stock = "---\n{apiVersion: v1, kind: Secret, metadata: {name: antrea-ipsec, namespace: kube-system}, stringData: {psk: changeme}}\n"
 		const container = "        - {name: antrea-agent, image: stand-in.invalid/agent-ubuntu:latest}\n"
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		ipsec := s.release("2.7.0", replace(standIn, container, container+replace(container, "name: antrea-agent", "name: antrea-ipsec"))+stock) +
 			", overrides: [DisruptiveChange], " + agentConfig("trafficEncryptionMode: ipsec")
 		s.expectRefusal(ipsec, "PreSharedKeyNeeded")

@@ -51,7 +51,7 @@ func (s site) has(object client.Object) bool {
 
 var _ = Describe("A settled install", func() {
 	It("writes nothing, and is not disturbed by a node that joins", Label("tigera#3298", "CNO#3018"), func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		s.expectRest()
 		before := must(s.Writes())
 		s.Cluster.OnPodStart(func(*corev1.Pod) string { return "ContainerCreating" })
@@ -65,7 +65,7 @@ var _ = Describe("A settled install", func() {
 	})
 
 	It("has what is edited or deleted put right, but not while it is paused", func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		conf := s.file("antrea-agent.conf")
 		s.patch(&corev1.ConfigMap{ObjectMeta: inSystem("antrea-config")}, "data: {antrea-agent.conf: broken, extra: key}", client.FieldOwner("kubectl-edit"))
 		Eventually(s.file).WithArguments("antrea-agent.conf").Should(Equal(conf))
@@ -87,7 +87,7 @@ var _ = Describe("A settled install", func() {
 
 	It("loses what its release has lost, but no CRD unasked, and nothing that only has its label", func() {
 		const extras = "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: extra}}\n"
-		s := installed("plain", "2.7.0", replace(standIn, "samples", "extras", "Sample", "Extra")+extras)
+		s := installed("2.7.0", replace(standIn, "samples", "extras", "Sample", "Extra")+extras)
 		role, crd := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "extra"}}, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "extras.stand-in.invalid"}}
 		child := &corev1.ConfigMap{ObjectMeta: inSystem("antrea-ca")}
 		child.Labels = must(s.agents()).Labels
@@ -103,14 +103,14 @@ var _ = Describe("A settled install", func() {
 	It("reports a dead APIService, outlives its AntreaInstall, and is uninstalled without the operator", Label("antrea#3358", "tigera#2031"), func() {
 		const api = "---\n{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.api.stand-in.invalid}, " +
 			"spec: {group: api.stand-in.invalid, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {name: absent, namespace: kube-system}}}\n"
-		s := installed("plain", "2.7.0", standIn+api)
+		s := installed("2.7.0", standIn+api)
 		s.await(ready(), have("APIServicesDown", "True", "Unavailable", "v1.api.stand-in.invalid"))
-		pods := s.uids(agent)
+		pods := s.agentUIDs()
 		Expect(s.Cluster.Delete(ctx, theInstall())).To(Succeed())
 		Expect(s.has(theInstall())).To(BeFalse())
 		s.create(s.release("2.7.0", standIn+api))
 		s.await(ready())
-		Expect(s.uids(agent)).To(ConsistOf(pods))
+		Expect(s.agentUIDs()).To(ConsistOf(pods))
 
 		Expect(s.Kill()).To(Succeed())
 		s.uninstall()
@@ -119,7 +119,7 @@ var _ = Describe("A settled install", func() {
 	})
 
 	It("is not touched by an AntreaInstall of another name", func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		other := theInstall()
 		other.Name = "second"
 		Expect(s.writesDuring(func() {
@@ -147,10 +147,10 @@ var _ = Describe("An install from a manifest", func() {
 
 		s.wipe()
 		apply(replace(standIn, ":latest", ":v2.7.0"))
-		pods := s.uids(agent)
+		pods := s.agentUIDs()
 		s.create(s.release("2.7.0", standIn))
 		s.await(ready())
-		Expect(s.uids(agent)).To(ConsistOf(pods))
+		Expect(s.agentUIDs()).To(ConsistOf(pods))
 
 		s.wipe()
 		apply(standIn)

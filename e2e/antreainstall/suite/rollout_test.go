@@ -30,7 +30,7 @@ func stuck(component, tag, reason string) func(*corev1.Pod) string {
 
 var _ = Describe("A rollout", func() {
 	It("restarts only the part whose effective config has changed, within the limit", Label("antrea#723"), func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		Expect(s.change(agentConfig("# a comment", `tunnelType: "geneve"`), `antreaCNIConfig: '{"plugins":[{"type":"antrea"}],"name":"stand-in"}'`).starts).To(BeEmpty())
 		Expect(s.file("antrea-agent.conf")).To(ContainSubstring("# a comment"))
 		Expect(s.change(agentConfig("packetInRate: 1"))).To(Equal(trace{slices.Repeat([]string{"agent v2.7.0"}, nodes), nodes - 1}))
@@ -41,7 +41,7 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("that crashes agents stops at the limit, is reported, and is undone by a revert", func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		t := s.traceOf(func() {
 			s.edit(agentConfig(antreainstall.Poison), quietController)
 			s.await(available(), degraded("CrashLoopBackOff", "container antrea-agent of pod antrea-agent-"), have("Progressing", "True", "Deploying", "1 of 4 pods updated"))
@@ -53,7 +53,7 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("to 2.7 takes the controller first, and then the agents through three levels of gossip", func() {
-		s := installed("plain", "2.6.0", older, "rollout: {maxUnavailable: 2}")
+		s := installed("2.6.0", older, "rollout: {maxUnavailable: 2}")
 		Expect(s.change(s.release("2.7.0", standIn)).phases()).To(Equal([]string{"controller v2.7.0", "agent v2.7.0 plain", "agent v2.7.0 sending", "agent v2.7.0"}))
 
 		By("refusing to go back, and then going back the way it came")
@@ -63,7 +63,7 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("to a version whose agents cannot start goes back with no override, agents first", func() {
-		s := installed("plain", "2.6.0", older)
+		s := installed("2.6.0", older)
 		s.Cluster.OnPodStart(stuck(agent, "v2.7.0", "ErrImagePull"))
 		s.edit(s.release("2.7.0", standIn))
 		Expect(s.await(available(), degraded("ImagePullBackOff", "stand-in.invalid/agent-ubuntu:v2.7.0"))).To(And(HaveField("Version", "2.6.0"), HaveField("TargetVersion", "2.7.0")))
@@ -71,8 +71,8 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("leaves agents and their config alone until the controller is ready and so are they", Label("antrea#2534"), func() {
-		s := installed("plain", "2.7.0", standIn)
-		before := s.uids(agent)
+		s := installed("2.7.0", standIn)
+		before := s.agentUIDs()
 		s.Cluster.OnPodStart(stuck(controller, "v2.7.1", "ContainerCreating"))
 		s.edit(s.release("2.7.1", standIn), agentConfig("packetInRate: 1"), "rollout: {progressDeadlineSeconds: 1}")
 		s.await(available(), degraded("RolloutHung", "Deployment antrea-controller"), have("Progressing", "True", "Deploying", "agents wait for the controller"))
@@ -82,7 +82,7 @@ var _ = Describe("A rollout", func() {
 		s.Cluster.OnPodStart(nil)
 		Expect(s.Cluster.Delete(ctx, &must(s.pods(controller))[0])).To(Succeed())
 		s.await(have("Progressing", "True", "Deploying", "no more than 1 of them are unready"))
-		Expect(s.uids(agent)).To(ConsistOf(before))
+		Expect(s.agentUIDs()).To(ConsistOf(before))
 		Expect(s.file("antrea-agent.conf")).To(ContainSubstring("packetInRate: 5000"))
 
 		s.setUnready(must(s.pods(agent))[1:], "null")
@@ -90,7 +90,7 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("stands still when the controller is lost halfway", Label("antrea#2534"), func() {
-		s := installed("plain", "2.7.0", standIn)
+		s := installed("2.7.0", standIn)
 		s.edit(agentConfig(antreainstall.Poison))
 		s.await(degraded("CrashLoopBackOff"))
 		old := slices.DeleteFunc(must(s.pods(agent)), func(p corev1.Pod) bool { return !antreainstall.IsReady(p) })
@@ -101,11 +101,11 @@ var _ = Describe("A rollout", func() {
 		s.setUnready(old, "null")
 		s.setUnready(must(s.pods(controller)), "null")
 		Eventually(s.agents).Should(HaveField("Spec.UpdateStrategy.Type", appsv1.RollingUpdateDaemonSetStrategyType))
-		Expect(s.uids(agent)).To(ContainElements(old[0].UID, old[1].UID, old[2].UID))
+		Expect(s.agentUIDs()).To(ContainElements(old[0].UID, old[1].UID, old[2].UID))
 	})
 
 	It("ends the same with the operator killed after each write in turn", func() {
-		s := installed("plain", "2.6.0", older, "overrides: [Downgrade], rollout: {maxUnavailable: 100%}")
+		s := installed("2.6.0", older, "overrides: [Downgrade], rollout: {maxUnavailable: 100%}")
 		var crasher lab.Crasher
 		kills := must(crasher.Sweep(ctx, s.Operator, nil, func(nextStep func()) {
 			nextStep()

@@ -87,10 +87,10 @@ func (s site) create(fields ...string) {
 	Expect(s.Cluster.Create(ctx, object, client.FieldValidation("Strict"))).To(Succeed())
 }
 
-// installed returns a small site where only this has been installed.
-func installed(name, version, manifest string, fields ...string) site {
+// installed returns the small cluster, with only this installed.
+func installed(version, manifest string, fields ...string) site {
 	GinkgoHelper()
-	s := siteNamed(name, nodes)
+	s := siteNamed("plain", nodes)
 	s.wipe()
 	s.create(append(fields, s.release(version, manifest))...)
 	s.await(ready())
@@ -145,8 +145,8 @@ func (s site) pods(component string) ([]corev1.Pod, error) {
 	return antreainstall.Pods(ctx, s.Cluster, component)
 }
 
-func (s site) uids(component string) (uids []k8stypes.UID) {
-	for _, pod := range must(s.pods(component)) {
+func (s site) agentUIDs() (uids []k8stypes.UID) {
+	for _, pod := range must(s.pods(agent)) {
 		uids = append(uids, pod.UID)
 	}
 	return uids

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/events"
@@ -119,12 +120,10 @@ func (r *AntreaInstallReconciler) Reconcile(ctx context.Context, request ctrl.Re
 	object := &v1.AntreaInstall{}
 	err := r.live.Get(ctx, request.NamespacedName, object)
 	switch p := (&pass{AntreaInstallReconciler: r, object: object}); {
-	case client.IgnoreNotFound(err) != nil:
-		return ctrl.Result{}, err
-	case err != nil && request.NamespacedName == r.key:
+	case apierrors.IsNotFound(err) && request.NamespacedName == r.key:
 		return reconcile.Result(ctx, r.reportAbsence(ctx))
 	case err != nil:
-		return ctrl.Result{}, nil
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	case request.NamespacedName != r.key:
 		return reconcile.Result(ctx, p.reportIgnored(ctx))
 	case reconcile.Paused(object):

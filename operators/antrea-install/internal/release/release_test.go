@@ -91,7 +91,7 @@ func TestDownload(t *testing.T) {
 	}
 	content, err := download("/moved")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(len(content)).To(Equal(maxBytes))
+	g.Expect(content).To(HaveLen(maxBytes))
 	for path, c := range map[string]struct{ text, reason string }{
 		"/larger": {text: "over the limit of 2 MiB"}, "/loop": {text: "redirects"}, "/cut": {text: "EOF"}, "/dropped": {text: "/dropped"},
 		"/private": {text: "403"}, "/%zz": {text: "not a URL"}, "/other": {Digest(nil), ReasonChecksum},

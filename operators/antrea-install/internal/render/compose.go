@@ -21,7 +21,8 @@ import (
 
 // What the objects are marked with.
 const (
-	OwnerLabel, OwnerValue = "microoperators.io/operator", "antrea-install"
+	OwnerLabel = "microoperators.io/operator"
+	OwnerValue = "antrea-install"
 	// VersionAnnotation is on both workloads.
 	VersionAnnotation = "release.openshift.io/version"
 	// TemplateAnnotation on a workload stands for its pod template.

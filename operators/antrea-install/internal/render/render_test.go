@@ -123,7 +123,8 @@ func TestOpenShiftFillsBothFamilies(t *testing.T) {
 	g.Expect(in.Profile().CNIDirs).To(Equal([2]string{"/etc/kubernetes/cni/net.d", "/var/lib/cni/bin"}))
 	for _, object := range o.InOrder(false) {
 		g.Expect(object.GetLabels()).To(HaveKeyWithValue(OwnerLabel, OwnerValue))
-		g.Expect(len(object.GetOwnerReferences()) == 0).To(Equal(object.GetKind() == "CustomResourceDefinition"), object.GetKind())
+		ownerless := len(object.GetOwnerReferences()) == 0
+		g.Expect(ownerless).To(Equal(object.GetKind() == "CustomResourceDefinition"), object.GetKind())
 	}
 	plain := must(standIn(spec{}, openShift))
 	g.Expect(plain.Profile().CNIDirs[0]).To(Equal("/var/run/multus/cni/net.d"))
@@ -233,7 +234,8 @@ func TestRealReleasesTakeTheirOwnFilesAndTheSamples(t *testing.T) {
 					g.Expect(in.Validate(nil)).To(Succeed())
 					g.Expect(in.Images()).To(HaveEach(HaveSuffix(":v" + version)))
 					g.Expect(in.Network.Agent.PodMTU(config.Link{})).To(Equal(1450))
-					g.Expect(in.Network.Agent.Gossip() == config.GossipRequires).To(Equal(version == "2.7.0"))
+					encrypts := in.Network.Agent.Gossip() == config.GossipRequires
+					g.Expect(encrypts).To(Equal(version == "2.7.0"))
 					g.Expect(whole(in).InOrder(false)).To(HaveLen(len(r.Others) + 3))
 				}
 			})

@@ -146,7 +146,8 @@ func (c *cluster) desired() (agents, controller template) {
 	agents, controller = c.agents.template, c.controller.template
 	if s, asked := c.specs[c.state.Agents]; asked {
 		agents = template{release.ParseVersion(s.Version), c.state.Gossip, s.Agent}
-		c.Expect(c.state.Gossip == config.GossipUnaware).To(Equal(s.Gossip == config.GossipUnaware), "%s cannot have gossip level %d", s.Version, c.state.Gossip)
+		unaware := c.state.Gossip == config.GossipUnaware
+		c.Expect(unaware).To(Equal(s.Gossip == config.GossipUnaware), "%s cannot have gossip level %d", s.Version, c.state.Gossip)
 	}
 	if s, asked := c.specs[c.state.Controller]; asked {
 		controller = template{version: release.ParseVersion(s.Version), config: s.Controller}
@@ -176,7 +177,8 @@ func (c *cluster) pass() {
 		c.Expect(kept).To(Equal(id != ""), "a revision in use is forgotten")
 	}
 	c.Expect(len(c.state.Revisions)).To(BeNumerically("<=", 4))
-	c.Expect(c.state.Waiting(c.observe()) == "").To(Equal(c.state.AtRest()))
+	idle := c.state.Waiting(c.observe()) == ""
+	c.Expect(idle).To(Equal(c.state.AtRest()))
 	c.crashed = c.crashed && !c.rested()
 }
 
