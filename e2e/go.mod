@@ -31,6 +31,12 @@ require (
 )
 
 require (
+	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.0
+	github.com/Azure/azure-sdk-for-go/sdk/azidentity v1.15.0
+	github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9 v9.0.0
+	github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6 v6.6.0
+	github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8 v8.0.0
+	github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3 v3.0.1
 	github.com/Masterminds/semver/v3 v3.4.0 // indirect
 	github.com/aws/aws-sdk-go-v2 v1.49.0
 	github.com/aws/aws-sdk-go-v2/credentials v1.21.7
@@ -67,6 +73,7 @@ require (
 	github.com/gorilla/websocket v1.5.4-0.20250319132907-e064f32e3674 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
 	github.com/microoperators/microoperators/operators/antrea-install v0.0.0
+	github.com/microoperators/microoperators/operators/capz-machinepool v0.0.0
 	github.com/microoperators/microoperators/operators/psc v0.0.0
 	github.com/microoperators/microoperators/operators/solo-kube-clients v0.0.0
 	github.com/moby/spdystream v0.5.1 // indirect
@@ -109,6 +116,8 @@ require (
 	k8s.io/pod-security-admission v0.37.2
 	k8s.io/streaming v0.37.2 // indirect
 	k8s.io/utils v0.0.0-20260626114624-be93311217bd
+	sigs.k8s.io/cluster-api v1.14.2
+	sigs.k8s.io/cluster-api/api v1.14.2
 	sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730 // indirect
 	sigs.k8s.io/mcs-api v0.5.2
 	sigs.k8s.io/randfill v1.0.0 // indirect
@@ -123,3 +132,5 @@ replace github.com/microoperators/microoperators/common => ../common
 replace github.com/microoperators/microoperators/operators/solo-kube-clients => ../operators/solo-kube-clients
 
 replace github.com/microoperators/microoperators/operators/antrea-install => ../operators/antrea-install
+
+replace github.com/microoperators/microoperators/operators/capz-machinepool => ../operators/capz-machinepool

@@ -1,0 +1,666 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+    microoperators.io/operator: capz-machinepool
+  name: azuremachinepooltemplates.azure.microoperators.io
+spec:
+  group: azure.microoperators.io
+  names:
+    categories:
+    - cluster-api
+    kind: AzureMachinePoolTemplate
+    listKind: AzureMachinePoolTemplateList
+    plural: azuremachinepooltemplates
+    singular: azuremachinepooltemplate
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: AzureMachinePoolTemplate is what a ClusterClass makes an AzureMachinePool
+          from.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AzureMachinePoolTemplateSpec holds the template.
+            properties:
+              template:
+                description: AzureMachinePoolTemplateResource is the object to make.
+                properties:
+                  metadata:
+                    description: |-
+                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
+                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
+
+                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
+                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
+                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
+                      the API and some issues that can impact user experience.
+
+                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
+                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
+                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
+                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
+                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
+
+                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
+                      had validation properties, including for `creationTimestamp` (metav1.Time).
+                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
+                      which breaks validation because the field isn't marked as nullable.
+
+                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
+                      types. When that happens, this hack should be revisited.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    description: ScaleSetSpec describes a scale set.
+                    properties:
+                      additionalTags:
+                        additionalProperties:
+                          type: string
+                        description: Tags that win over the cluster's. A change replaces
+                          no VM.
+                        maxProperties: 40
+                        type: object
+                      deletionPolicy:
+                        description: Retain leaves the scale set, its VMs and their
+                          Nodes as they are when this object is deleted. The default
+                          is Delete.
+                        enum:
+                        - Delete
+                        - Retain
+                        type: string
+                      identity:
+                        description: The VMs' managed identity; None by default. The
+                          provider grants it no role. A change replaces the VMs.
+                        enum:
+                        - None
+                        - SystemAssigned
+                        - UserAssigned
+                        maxLength: 16
+                        type: string
+                      location:
+                        description: The region.
+                        maxLength: 64
+                        pattern: ^[0-9A-Za-z][ 0-9A-Za-z]*$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'cannot change: make another pool'
+                          rule: self == oldSelf
+                      networkRef:
+                        description: An AzureNetwork in this namespace. By default
+                          the network is that of the Cluster's AzureCluster or AzureManagedControlPlane.
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      orchestrationMode:
+                        description: The default is Uniform.
+                        enum:
+                        - Uniform
+                        - Flexible
+                        maxLength: 8
+                        type: string
+                      platformFaultDomainCount:
+                        description: UnsupportedNumber is Unsupported for a number.
+                        format: int32
+                        type: integer
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: "false"
+                      roleAssignmentName:
+                        description: UnsupportedText is Unsupported for a string.
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: self == ”
+                      strategy:
+                        description: How VMs are replaced.
+                        properties:
+                          rollingUpdate:
+                            description: RollingUpdate bounds a rollout.
+                            properties:
+                              deletePolicy:
+                                description: Which of two equal candidates goes first.
+                                  The default is Oldest.
+                                enum:
+                                - Oldest
+                                - Newest
+                                - Random
+                                type: string
+                              maxSurge:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: 'How many VMs there may be above replicas:
+                                  a number, or a percentage that is rounded up. The
+                                  default is 1.'
+                                x-kubernetes-int-or-string: true
+                                x-kubernetes-validations:
+                                - message: must be a number or a percentage, and not
+                                    negative
+                                  rule: 'type(self) == int ? self >= 0 : self.matches(''^(0|[1-9][0-9]{0,3})%$'')'
+                              maxUnavailable:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: 'How many ready VMs there may be below
+                                  replicas: a number, or a percentage that is rounded
+                                  down. The default is 0; it is 1 if both come to
+                                  0.'
+                                x-kubernetes-int-or-string: true
+                                x-kubernetes-validations:
+                                - message: must be a number or a percentage up to
+                                    100%, and not negative
+                                  rule: 'type(self) == int ? self >= 0 : self.matches(''^(0|100|[1-9][0-9]?)%$'')'
+                            type: object
+                            x-kubernetes-validations:
+                            - message: maxSurge and maxUnavailable cannot both be
+                                0
+                              rule: '!has(self.maxSurge) || !(string(self.maxSurge)
+                                in [''0'', ''0%'']) || has(self.maxUnavailable) &&
+                                !(string(self.maxUnavailable) in [''0'', ''0%''])'
+                          type:
+                            enum:
+                            - RollingUpdate
+                            type: string
+                        type: object
+                      systemAssignedIdentityRole:
+                        description: Unsupported stands for an object of CAPZ's API
+                          that this provider refuses. Left out of the schema, it would
+                          be dropped in silence.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: "false"
+                      template:
+                        description: The VMs. A change replaces them.
+                        properties:
+                          acceleratedNetworking:
+                            description: Use networkInterfaces.
+                            type: boolean
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: set it in networkInterfaces'
+                              rule: "false"
+                          additionalCapabilities:
+                            description: Unsupported stands for an object of CAPZ's
+                              API that this provider refuses. Left out of the schema,
+                              it would be dropped in silence.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          dataDisks:
+                            items:
+                              description: DataDisk describes an empty disk.
+                              properties:
+                                cachingType:
+                                  description: By default Azure chooses.
+                                  enum:
+                                  - None
+                                  - ReadOnly
+                                  - ReadWrite
+                                  type: string
+                                diskSizeGB:
+                                  format: int32
+                                  maximum: 32767
+                                  minimum: 4
+                                  type: integer
+                                lun:
+                                  description: By default the lowest that is free.
+                                  format: int32
+                                  maximum: 63
+                                  minimum: 0
+                                  type: integer
+                                managedDisk:
+                                  description: ManagedDisk describes a disk's storage.
+                                  properties:
+                                    diskEncryptionSet:
+                                      description: Unsupported stands for an object
+                                        of CAPZ's API that this provider refuses.
+                                        Left out of the schema, it would be dropped
+                                        in silence.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      x-kubernetes-validations:
+                                      - message: 'capz-machinepool does not support
+                                          this field of CAPZ''s: remove it'
+                                        rule: "false"
+                                    securityProfile:
+                                      description: Unsupported stands for an object
+                                        of CAPZ's API that this provider refuses.
+                                        Left out of the schema, it would be dropped
+                                        in silence.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      x-kubernetes-validations:
+                                      - message: 'capz-machinepool does not support
+                                          this field of CAPZ''s: remove it'
+                                        rule: "false"
+                                    storageAccountType:
+                                      description: Such as Premium_LRS. By default
+                                        Azure chooses.
+                                      type: string
+                                  type: object
+                                nameSuffix:
+                                  description: Tells the disks apart. Azure names
+                                    a scale set's disks itself.
+                                  maxLength: 80
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - diskSizeGB
+                              - nameSuffix
+                              type: object
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - nameSuffix
+                            x-kubernetes-list-type: map
+                          diagnostics:
+                            description: Unsupported stands for an object of CAPZ's
+                              API that this provider refuses. Left out of the schema,
+                              it would be dropped in silence.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          disableVMBootstrapExtension:
+                            description: The provider never adds CAPZ's bootstrap
+                              extension, so this may only be true.
+                            type: boolean
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool never adds the bootstrap
+                                extension: remove this field'
+                              rule: self
+                          image:
+                            description: By default the Cluster API project's image
+                              for the MachinePool's version, from its community gallery.
+                            properties:
+                              computeGallery:
+                                description: GalleryImage is an image of a community
+                                  gallery or, with a subscription and a group, of
+                                  a private one.
+                                properties:
+                                  gallery:
+                                    description: ResourceName is the name of an Azure
+                                      resource or resource group.
+                                    maxLength: 90
+                                    pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                                    type: string
+                                  name:
+                                    description: ResourceName is the name of an Azure
+                                      resource or resource group.
+                                    maxLength: 90
+                                    pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                                    type: string
+                                  plan:
+                                    description: The plan of the marketplace image
+                                      that this one was made from, if that has one.
+                                    properties:
+                                      offer:
+                                        minLength: 1
+                                        type: string
+                                      publisher:
+                                        minLength: 1
+                                        type: string
+                                      sku:
+                                        minLength: 1
+                                        type: string
+                                    required:
+                                    - offer
+                                    - publisher
+                                    - sku
+                                    type: object
+                                  resourceGroup:
+                                    description: ResourceName is the name of an Azure
+                                      resource or resource group.
+                                    maxLength: 90
+                                    pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                                    type: string
+                                  subscriptionID:
+                                    description: SubscriptionID is that of an Azure
+                                      subscription.
+                                    maxLength: 64
+                                    pattern: ^[-0-9A-Za-z]+$
+                                    type: string
+                                  version:
+                                    description: A version, or latest. A newer latest
+                                      replaces no VM.
+                                    maxLength: 90
+                                    pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                                    type: string
+                                required:
+                                - gallery
+                                - name
+                                - version
+                                type: object
+                                x-kubernetes-validations:
+                                - message: subscriptionID and resourceGroup go together
+                                  rule: has(self.subscriptionID) == has(self.resourceGroup)
+                              id:
+                                description: The ID of a managed image or of a gallery's
+                                  image version.
+                                minLength: 1
+                                type: string
+                              marketplace:
+                                description: MarketplaceImage is an image of the Azure
+                                  Marketplace.
+                                properties:
+                                  offer:
+                                    minLength: 1
+                                    type: string
+                                  publisher:
+                                    minLength: 1
+                                    type: string
+                                  sku:
+                                    minLength: 1
+                                    type: string
+                                  thirdPartyImage:
+                                    description: Whether the image needs a purchase
+                                      plan.
+                                    type: boolean
+                                  version:
+                                    description: A version, or latest. A newer latest
+                                      replaces no VM.
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - offer
+                                - publisher
+                                - sku
+                                - version
+                                type: object
+                              sharedGallery:
+                                description: Use computeGallery.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: 'capz-machinepool does not support this
+                                    field of CAPZ''s: remove it'
+                                  rule: "false"
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set exactly one of id, marketplace and computeGallery
+                              rule: '[has(self.id), has(self.marketplace), has(self.computeGallery)].exists_one(set,
+                                set)'
+                          networkInterfaces:
+                            description: By default one, in the cluster's only node
+                              subnet.
+                            items:
+                              description: NetworkInterface describes one of a VM's
+                                NICs.
+                              properties:
+                                acceleratedNetworking:
+                                  description: By default on if the size has it.
+                                  type: boolean
+                                privateIPConfigs:
+                                  description: The number of private addresses. The
+                                    default is 1.
+                                  format: int32
+                                  maximum: 256
+                                  minimum: 1
+                                  type: integer
+                                subnetName:
+                                  description: By default the cluster's only node
+                                    subnet.
+                                  maxLength: 90
+                                  pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                                  type: string
+                              type: object
+                            maxItems: 8
+                            type: array
+                          osDisk:
+                            description: OSDisk describes the disk that a VM boots
+                              from.
+                            properties:
+                              cachingType:
+                                description: The default is None, or ReadOnly for
+                                  an ephemeral disk.
+                                enum:
+                                - None
+                                - ReadOnly
+                                - ReadWrite
+                                type: string
+                              diffDiskSettings:
+                                description: If set, the disk is ephemeral.
+                                properties:
+                                  option:
+                                    enum:
+                                    - Local
+                                    type: string
+                                  placement:
+                                    description: By default Azure chooses.
+                                    enum:
+                                    - CacheDisk
+                                    - NvmeDisk
+                                    - ResourceDisk
+                                    type: string
+                                required:
+                                - option
+                                type: object
+                              diskSizeGB:
+                                description: By default the image's size.
+                                format: int32
+                                maximum: 2048
+                                minimum: 1
+                                type: integer
+                              managedDisk:
+                                description: ManagedDisk describes a disk's storage.
+                                properties:
+                                  diskEncryptionSet:
+                                    description: Unsupported stands for an object
+                                      of CAPZ's API that this provider refuses. Left
+                                      out of the schema, it would be dropped in silence.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    x-kubernetes-validations:
+                                    - message: 'capz-machinepool does not support
+                                        this field of CAPZ''s: remove it'
+                                      rule: "false"
+                                  securityProfile:
+                                    description: Unsupported stands for an object
+                                      of CAPZ's API that this provider refuses. Left
+                                      out of the schema, it would be dropped in silence.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    x-kubernetes-validations:
+                                    - message: 'capz-machinepool does not support
+                                        this field of CAPZ''s: remove it'
+                                      rule: "false"
+                                  storageAccountType:
+                                    description: Such as Premium_LRS. By default Azure
+                                      chooses.
+                                    type: string
+                                type: object
+                              osType:
+                                description: The default is Linux.
+                                enum:
+                                - Linux
+                                - Windows
+                                maxLength: 7
+                                type: string
+                            type: object
+                          securityProfile:
+                            description: Unsupported stands for an object of CAPZ's
+                              API that this provider refuses. Left out of the schema,
+                              it would be dropped in silence.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          spotVMOptions:
+                            description: If set, even to {}, the VMs are spot VMs.
+                              One that is evicted is replaced.
+                            properties:
+                              evictionPolicy:
+                                description: The default is Deallocate, or Delete
+                                  with an ephemeral disk.
+                                enum:
+                                - Deallocate
+                                - Delete
+                                type: string
+                              maxPrice:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: The most to pay an hour, in US dollars.
+                                  By default, or at -1, the regular price.
+                                pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                x-kubernetes-int-or-string: true
+                            type: object
+                          sshPublicKey:
+                            description: A public key, in base64, for the user capi.
+                              By default one whose private half is thrown away. Windows
+                              VMs take none.
+                            maxLength: 8192
+                            type: string
+                          subnetName:
+                            description: Use networkInterfaces.
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: self == ”
+                          terminateNotificationTimeout:
+                            description: UnsupportedNumber is Unsupported for a number.
+                            format: int32
+                            type: integer
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          vmExtensions:
+                            items:
+                              description: Unsupported stands for an object of CAPZ's
+                                API that this provider refuses. Left out of the schema,
+                                it would be dropped in silence.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: 'capz-machinepool does not support this field
+                                  of CAPZ''s: remove it'
+                                rule: "false"
+                            type: array
+                          vmSize:
+                            description: A size with at least 2 vCPUs and 2 GiB, such
+                              as Standard_D2s_v3.
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                        required:
+                        - osDisk
+                        - vmSize
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'a pool cannot change between spot and regular
+                            VMs: make another pool'
+                          rule: has(self.spotVMOptions) == has(oldSelf.spotVMOptions)
+                        - message: 'osDisk.osType cannot change: make another pool'
+                          rule: self.osDisk.?osType.orValue('Linux') == oldSelf.osDisk.?osType.orValue('Linux')
+                        - message: 'a spot VM with an ephemeral disk cannot be deallocated:
+                            use evictionPolicy Delete'
+                          rule: '!has(self.osDisk.diffDiskSettings) || self.?spotVMOptions.?evictionPolicy.orValue(”)
+                            != ''Deallocate'''
+                      userAssignedIdentities:
+                        description: The identities of UserAssigned. The first goes
+                          into azure.json.
+                        items:
+                          description: UserAssignedIdentity names a managed identity.
+                          properties:
+                            providerID:
+                              description: Its resource ID, with or without azure://
+                                before it.
+                              maxLength: 512
+                              pattern: ^(azure://)?/?subscriptions/.+$
+                              type: string
+                          required:
+                          - providerID
+                          type: object
+                        maxItems: 32
+                        type: array
+                      zoneBalance:
+                        description: UnsupportedFlag is Unsupported for a feature
+                          that may only be off.
+                        type: boolean
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: '!self'
+                    required:
+                    - location
+                    - template
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'orchestrationMode cannot change: make another pool'
+                      rule: self.?orchestrationMode.orValue('Uniform') == oldSelf.?orchestrationMode.orValue('Uniform')
+                    - message: identity UserAssigned and userAssignedIdentities go
+                        together
+                      rule: (self.?identity.orValue('None') == 'UserAssigned') ==
+                        (self.?userAssignedIdentities.orValue([]).size() > 0)
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true

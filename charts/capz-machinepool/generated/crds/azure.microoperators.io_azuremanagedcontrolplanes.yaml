@@ -1,0 +1,764 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+    microoperators.io/operator: capz-machinepool
+  name: azuremanagedcontrolplanes.azure.microoperators.io
+spec:
+  group: azure.microoperators.io
+  names:
+    categories:
+    - cluster-api
+    kind: AzureManagedControlPlane
+    listKind: AzureManagedControlPlaneList
+    plural: azuremanagedcontrolplanes
+    shortNames:
+    - amcp
+    singular: azuremanagedcontrolplane
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels['cluster\.x-k8s\.io/cluster-name']
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .spec.controlPlaneEndpoint.host
+      name: Endpoint
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: AzureManagedControlPlane is an AKS cluster of the same name,
+          with its resource group and network.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AzureManagedControlPlaneSpec is an AKSSpec, and what a template
+              cannot hold.
+            properties:
+              aadProfile:
+                description: Turns on sign-in through Entra.
+                properties:
+                  adminGroupObjectIDs:
+                    description: The groups whose members administer the cluster.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                  managed:
+                    type: boolean
+                    x-kubernetes-validations:
+                    - message: AKS has only managed Entra integration
+                      rule: self
+                required:
+                - adminGroupObjectIDs
+                - managed
+                type: object
+              additionalTags:
+                additionalProperties:
+                  type: string
+                description: Tags for the cluster, and for a group or network that
+                  is made for it.
+                maxProperties: 40
+                type: object
+              addonProfiles:
+                description: An add-on that leaves this list is turned off.
+                items:
+                  description: AddonProfile describes one of AKS's add-ons.
+                  properties:
+                    config:
+                      additionalProperties:
+                        type: string
+                      type: object
+                    enabled:
+                      type: boolean
+                    name:
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                  required:
+                  - enabled
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              apiServerAccessProfile:
+                description: APIServerAccessProfile says who can reach the API server.
+                properties:
+                  authorizedIPRanges:
+                    description: With none, every address can.
+                    items:
+                      type: string
+                    maxItems: 200
+                    type: array
+                  enablePrivateCluster:
+                    type: boolean
+                  enablePrivateClusterPublicFQDN:
+                    type: boolean
+                  privateDNSZone:
+                    description: System, None, or a zone's resource ID.
+                    maxLength: 512
+                    type: string
+                type: object
+              asoManagedClusterPatches:
+                items:
+                  description: UnsupportedText is Unsupported for a string.
+                  type: string
+                  x-kubernetes-validations:
+                  - message: 'capz-machinepool does not support this field of CAPZ''s:
+                      remove it'
+                    rule: self == ”
+                type: array
+              autoUpgradeProfile:
+                description: AutoUpgradeProfile lets AKS upgrade a cluster by itself.
+                properties:
+                  upgradeChannel:
+                    description: The default is none.
+                    enum:
+                    - none
+                    - patch
+                    - stable
+                    - rapid
+                    - node-image
+                    type: string
+                type: object
+              autoscalerProfile:
+                description: Settings of AKS's cluster autoscaler.
+                properties:
+                  balanceSimilarNodeGroups:
+                    enum:
+                    - "true"
+                    - "false"
+                    type: string
+                  expander:
+                    enum:
+                    - least-waste
+                    - most-pods
+                    - priority
+                    - random
+                    type: string
+                  maxEmptyBulkDelete:
+                    type: string
+                  maxGracefulTerminationSec:
+                    type: string
+                  maxNodeProvisionTime:
+                    type: string
+                  maxTotalUnreadyPercentage:
+                    type: string
+                  newPodScaleUpDelay:
+                    type: string
+                  okTotalUnreadyCount:
+                    type: string
+                  scaleDownDelayAfterAdd:
+                    type: string
+                  scaleDownDelayAfterDelete:
+                    type: string
+                  scaleDownDelayAfterFailure:
+                    type: string
+                  scaleDownUnneededTime:
+                    type: string
+                  scaleDownUnreadyTime:
+                    type: string
+                  scaleDownUtilizationThreshold:
+                    type: string
+                  scanInterval:
+                    type: string
+                  skipNodesWithLocalStorage:
+                    enum:
+                    - "true"
+                    - "false"
+                    type: string
+                  skipNodesWithSystemPods:
+                    enum:
+                    - "true"
+                    - "false"
+                    type: string
+                type: object
+              azureEnvironment:
+                description: The default is AzurePublicCloud.
+                enum:
+                - AzurePublicCloud
+                - AzureChinaCloud
+                - AzureUSGovernmentCloud
+                maxLength: 32
+                type: string
+              controlPlaneEndpoint:
+                description: Written by the provider.
+                minProperties: 1
+                properties:
+                  host:
+                    description: host is the hostname on which the API server is serving.
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                  port:
+                    description: port is the port on which the API server is serving.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                type: object
+              deletionPolicy:
+                description: Retain leaves everything in Azure when this object is
+                  deleted. The default is Delete.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              disableLocalAccounts:
+                description: Leaves Entra as the only way in. The identity must then
+                  be in one of the admin groups.
+                type: boolean
+              dnsPrefix:
+                description: The start of the API server's host name. The default
+                  is the object's name.
+                maxLength: 54
+                pattern: ^[0-9A-Za-z][-0-9A-Za-z]*[0-9A-Za-z]$
+                type: string
+              dnsServiceIP:
+                description: An address in the Cluster's service range that ends in
+                  .10. By default the first.
+                maxLength: 15
+                type: string
+                x-kubernetes-validations:
+                - message: must be an IPv4 address that ends in .10
+                  rule: isIP(self) && self.endsWith('.10')
+              enablePreviewFeatures:
+                description: UnsupportedFlag is Unsupported for a feature that may
+                  only be off.
+                type: boolean
+                x-kubernetes-validations:
+                - message: 'capz-machinepool does not support this field of CAPZ''s:
+                    remove it'
+                  rule: '!self'
+              extensions:
+                items:
+                  description: Unsupported stands for an object of CAPZ's API that
+                    this provider refuses. Left out of the schema, it would be dropped
+                    in silence.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: 'capz-machinepool does not support this field of CAPZ''s:
+                      remove it'
+                    rule: "false"
+                type: array
+              fleetsMember:
+                description: Unsupported stands for an object of CAPZ's API that this
+                  provider refuses. Left out of the schema, it would be dropped in
+                  silence.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'capz-machinepool does not support this field of CAPZ''s:
+                    remove it'
+                  rule: "false"
+              httpProxyConfig:
+                description: Unsupported stands for an object of CAPZ's API that this
+                  provider refuses. Left out of the schema, it would be dropped in
+                  silence.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'capz-machinepool does not support this field of CAPZ''s:
+                    remove it'
+                  rule: "false"
+              identity:
+                description: The control plane's managed identity.
+                properties:
+                  type:
+                    description: The default is SystemAssigned.
+                    enum:
+                    - SystemAssigned
+                    - UserAssigned
+                    maxLength: 16
+                    type: string
+                  userAssignedIdentityResourceID:
+                    maxLength: 512
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: type UserAssigned and userAssignedIdentityResourceID go
+                    together
+                  rule: (self.?type.orValue(”) == 'UserAssigned') == has(self.userAssignedIdentityResourceID)
+              identityRef:
+                description: The identity that makes the cluster.
+                properties:
+                  apiVersion:
+                    description: With CAPZ's group, the identity is CAPZ's. By default
+                      it is in the group of the object that refers to it.
+                    maxLength: 316
+                    type: string
+                  kind:
+                    enum:
+                    - AzureClusterIdentity
+                    type: string
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: By default that of the object that refers to it.
+                    maxLength: 63
+                    type: string
+                required:
+                - name
+                type: object
+              kubeletUserAssignedIdentity:
+                description: The resource ID of the kubelets' managed identity.
+                maxLength: 512
+                type: string
+              loadBalancerProfile:
+                description: Unsupported stands for an object of CAPZ's API that this
+                  provider refuses. Left out of the schema, it would be dropped in
+                  silence.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'capz-machinepool does not support this field of CAPZ''s:
+                    remove it'
+                  rule: "false"
+              loadBalancerSKU:
+                description: Only Standard is supported.
+                enum:
+                - Standard
+                type: string
+              location:
+                description: The region.
+                maxLength: 64
+                pattern: ^[0-9A-Za-z][ 0-9A-Za-z]*$
+                type: string
+              machineTemplate:
+                description: Unsupported stands for an object of CAPZ's API that this
+                  provider refuses. Left out of the schema, it would be dropped in
+                  silence.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'capz-machinepool does not support this field of CAPZ''s:
+                    remove it'
+                  rule: "false"
+              networkDataplane:
+                enum:
+                - azure
+                - cilium
+                type: string
+              networkPlugin:
+                description: The default is azure.
+                enum:
+                - azure
+                - kubenet
+                - none
+                type: string
+              networkPluginMode:
+                enum:
+                - overlay
+                type: string
+              networkPolicy:
+                enum:
+                - azure
+                - calico
+                - cilium
+                type: string
+              nodeResourceGroupName:
+                description: The group that AKS makes for the VMs. The default is
+                  MC_GROUP_NAME_LOCATION.
+                maxLength: 90
+                pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                type: string
+              oidcIssuerProfile:
+                description: Toggle turns a feature on. It is off by default.
+                properties:
+                  enabled:
+                    type: boolean
+                type: object
+              outboundType:
+                enum:
+                - loadBalancer
+                - managedNATGateway
+                - userAssignedNATGateway
+                - userDefinedRouting
+                type: string
+              resourceGroupName:
+                description: The group, which is made if it is absent. The default
+                  is the Cluster's name.
+                maxLength: 90
+                pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                type: string
+              securityProfile:
+                description: AKSSecurityProfile holds a cluster's security features.
+                properties:
+                  azureKeyVaultKms:
+                    description: Unsupported stands for an object of CAPZ's API that
+                      this provider refuses. Left out of the schema, it would be dropped
+                      in silence.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: 'capz-machinepool does not support this field of CAPZ''s:
+                        remove it'
+                      rule: "false"
+                  defender:
+                    description: Unsupported stands for an object of CAPZ's API that
+                      this provider refuses. Left out of the schema, it would be dropped
+                      in silence.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: 'capz-machinepool does not support this field of CAPZ''s:
+                        remove it'
+                      rule: "false"
+                  imageCleaner:
+                    description: Unsupported stands for an object of CAPZ's API that
+                      this provider refuses. Left out of the schema, it would be dropped
+                      in silence.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: 'capz-machinepool does not support this field of CAPZ''s:
+                        remove it'
+                      rule: "false"
+                  workloadIdentity:
+                    description: Toggle turns a feature on. It is off by default.
+                    properties:
+                      enabled:
+                        type: boolean
+                    type: object
+                type: object
+              sku:
+                description: AKSSKU is a cluster's pricing.
+                properties:
+                  tier:
+                    description: The default is Free. Paid is an old name of Standard.
+                    enum:
+                    - Free
+                    - Standard
+                    - Paid
+                    type: string
+                type: object
+              sshPublicKey:
+                description: An RSA public key, in base64, for the user azureuser.
+                  For "", one is made and its private half thrown away. If absent,
+                  there is none.
+                maxLength: 8192
+                type: string
+              subscriptionID:
+                description: The subscription. The default is the operator's AZURE_SUBSCRIPTION_ID.
+                maxLength: 64
+                pattern: ^[-0-9A-Za-z]+$
+                type: string
+              version:
+                description: The least Kubernetes version, such as v1.33.2. AKS raises
+                  it by one minor version at a time, and never lowers it.
+                maxLength: 32
+                pattern: ^v?[0-9]{1,3}\.[0-9]{1,3}(\.[0-9]{1,4})?$
+                type: string
+              virtualNetwork:
+                description: The network, which is made if it is absent.
+                properties:
+                  cidrBlock:
+                    description: The default is 10.0.0.0/8.
+                    maxLength: 43
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a range such as 10.0.0.0/8
+                      rule: isCIDR(self)
+                  name:
+                    description: By default the control plane's name.
+                    maxLength: 90
+                    pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                    type: string
+                  resourceGroup:
+                    description: By default the cluster's. Any other must exist.
+                    maxLength: 90
+                    pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                    type: string
+                  subnet:
+                    description: ManagedSubnet describes the subnet of pools that
+                      name none.
+                    properties:
+                      cidrBlock:
+                        description: The default is 10.240.0.0/16.
+                        maxLength: 43
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a range such as 10.0.0.0/8
+                          rule: isCIDR(self)
+                      name:
+                        description: By default the control plane's name.
+                        maxLength: 90
+                        pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                        type: string
+                      privateEndpoints:
+                        items:
+                          description: Unsupported stands for an object of CAPZ's
+                            API that this provider refuses. Left out of the schema,
+                            it would be dropped in silence.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - message: 'capz-machinepool does not support this field
+                              of CAPZ''s: remove it'
+                            rule: "false"
+                        maxItems: 32
+                        type: array
+                      serviceEndpoints:
+                        items:
+                          description: Unsupported stands for an object of CAPZ's
+                            API that this provider refuses. Left out of the schema,
+                            it would be dropped in silence.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - message: 'capz-machinepool does not support this field
+                              of CAPZ''s: remove it'
+                            rule: "false"
+                        maxItems: 32
+                        type: array
+                    type: object
+                type: object
+            required:
+            - identityRef
+            - location
+            - version
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .location
+              message: cannot change
+              rule: self.?location == oldSelf.?location
+            - fieldPath: .subscriptionID
+              message: cannot change
+              rule: self.?subscriptionID == oldSelf.?subscriptionID
+            - fieldPath: .resourceGroupName
+              message: cannot change
+              rule: self.?resourceGroupName == oldSelf.?resourceGroupName
+            - fieldPath: .nodeResourceGroupName
+              message: cannot change
+              rule: self.?nodeResourceGroupName == oldSelf.?nodeResourceGroupName
+            - fieldPath: .azureEnvironment
+              message: cannot change
+              rule: self.?azureEnvironment == oldSelf.?azureEnvironment
+            - fieldPath: .sshPublicKey
+              message: cannot change
+              rule: self.?sshPublicKey == oldSelf.?sshPublicKey
+            - fieldPath: .dnsPrefix
+              message: cannot change
+              rule: self.?dnsPrefix == oldSelf.?dnsPrefix
+            - fieldPath: .virtualNetwork
+              message: cannot change
+              rule: self.?virtualNetwork == oldSelf.?virtualNetwork
+            - fieldPath: .networkPlugin
+              message: cannot change
+              rule: self.?networkPlugin == oldSelf.?networkPlugin
+            - fieldPath: .networkPolicy
+              message: cannot change
+              rule: self.?networkPolicy == oldSelf.?networkPolicy
+            - fieldPath: .networkDataplane
+              message: cannot change
+              rule: self.?networkDataplane == oldSelf.?networkDataplane
+            - fieldPath: .dnsServiceIP
+              message: cannot change
+              rule: self.?dnsServiceIP == oldSelf.?dnsServiceIP
+            - fieldPath: .outboundType
+              message: cannot change
+              rule: self.?outboundType == oldSelf.?outboundType
+            - message: apiServerAccessProfile.enablePrivateCluster cannot change
+              rule: self.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)
+                == oldSelf.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)
+            - message: apiServerAccessProfile.privateDNSZone cannot change
+              rule: self.?apiServerAccessProfile.?privateDNSZone == oldSelf.?apiServerAccessProfile.?privateDNSZone
+            - message: apiServerAccessProfile.enablePrivateClusterPublicFQDN cannot
+                change
+              rule: self.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN ==
+                oldSelf.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN
+            - message: aadProfile cannot be removed
+              rule: has(self.aadProfile) || !has(oldSelf.aadProfile)
+            - message: the OIDC issuer cannot be turned off
+              rule: self.?oidcIssuerProfile.?enabled.orValue(false) || !oldSelf.?oidcIssuerProfile.?enabled.orValue(false)
+            - message: networkPluginMode cannot be removed
+              rule: has(self.networkPluginMode) || !has(oldSelf.networkPluginMode)
+            - message: disableLocalAccounts needs aadProfile
+              rule: has(self.aadProfile) || !self.?disableLocalAccounts.orValue(false)
+            - message: networkPolicy cilium needs networkDataplane cilium
+              rule: self.?networkPolicy.orValue(”) != 'cilium' || self.?networkDataplane.orValue(”)
+                == 'cilium'
+            - message: networkPluginMode needs networkPlugin azure
+              rule: '!has(self.networkPluginMode) || self.?networkPlugin.orValue(''azure'')
+                == ''azure'''
+            - message: securityProfile.workloadIdentity needs oidcIssuerProfile.enabled
+              rule: '!self.?securityProfile.?workloadIdentity.?enabled.orValue(false)
+                || self.?oidcIssuerProfile.?enabled.orValue(false)'
+            - message: kubeletUserAssignedIdentity needs identity.type UserAssigned
+              rule: '!has(self.kubeletUserAssignedIdentity) || self.?identity.?type.orValue(”)
+                == ''UserAssigned'''
+          status:
+            default:
+              observedGeneration: 0
+            description: AzureManagedControlPlaneStatus is what was last read from
+              Azure.
+            properties:
+              autoUpgradeVersion:
+                description: The version that runs, if that is above spec.version.
+                type: string
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              externalManagedControlPlane:
+                description: Always true. It makes Cluster API drain the Nodes of
+                  scale-set pools.
+                type: boolean
+              initialization:
+                description: ControlPlaneInitialization tells Cluster API that the
+                  API server has come to exist.
+                properties:
+                  controlPlaneInitialized:
+                    type: boolean
+                type: object
+              initialized:
+                description: The same as initialization.controlPlaneInitialized.
+                type: boolean
+              nodeResourceGroupName:
+                description: The group that holds the cluster's VMs, as Azure gives
+                  it.
+                type: string
+              observedGeneration:
+                description: The generation that the status speaks of.
+                format: int64
+                type: integer
+              oidcIssuerProfile:
+                description: OIDCIssuerStatus says where a cluster's service-account
+                  tokens can be verified.
+                properties:
+                  issuerURL:
+                    type: string
+                type: object
+              ready:
+                description: The same as the Available condition.
+                type: boolean
+              version:
+                description: The version that runs. It changes when an upgrade has
+                  ended.
+                type: string
+              versions:
+                description: The same, as Cluster API's contract has it.
+                items:
+                  description: StatusVersion groups version-related status information.
+                  properties:
+                    replicas:
+                      description: replicas is the number of replicas at this version.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    version:
+                      description: version is the Kubernetes version.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - version
+                  type: object
+                maxItems: 100
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name of an AKS cluster has at most 63 characters, and no dot
+          rule: self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')
+    served: true
+    storage: true
+    subresources:
+      status: {}

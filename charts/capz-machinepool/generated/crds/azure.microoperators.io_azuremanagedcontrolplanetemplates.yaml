@@ -1,0 +1,654 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta1
+    microoperators.io/operator: capz-machinepool
+  name: azuremanagedcontrolplanetemplates.azure.microoperators.io
+spec:
+  group: azure.microoperators.io
+  names:
+    categories:
+    - cluster-api
+    kind: AzureManagedControlPlaneTemplate
+    listKind: AzureManagedControlPlaneTemplateList
+    plural: azuremanagedcontrolplanetemplates
+    singular: azuremanagedcontrolplanetemplate
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: AzureManagedControlPlaneTemplate is what a ClusterClass makes
+          an AzureManagedControlPlane from.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AzureManagedControlPlaneTemplateSpec holds the template.
+            properties:
+              template:
+                description: AzureManagedControlPlaneTemplateResource is the object
+                  to make.
+                properties:
+                  metadata:
+                    description: |-
+                      ObjectMeta is metadata that all persisted resources must have, which includes all objects
+                      users must create. This is a copy of customizable fields from metav1.ObjectMeta.
+
+                      ObjectMeta is embedded in `Machine.Spec`, `MachineDeployment.Template` and `MachineSet.Template`,
+                      which are not top-level Kubernetes objects. Given that metav1.ObjectMeta has lots of special cases
+                      and read-only fields which end up in the generated CRD validation, having it as a subset simplifies
+                      the API and some issues that can impact user experience.
+
+                      During the [upgrade to controller-tools@v2](https://github.com/kubernetes-sigs/cluster-api/pull/1054)
+                      for v1alpha2, we noticed a failure would occur running Cluster API test suite against the new CRDs,
+                      specifically `spec.metadata.creationTimestamp in body must be of type string: "null"`.
+                      The investigation showed that `controller-tools@v2` behaves differently than its previous version
+                      when handling types from [metav1](k8s.io/apimachinery/pkg/apis/meta/v1) package.
+
+                      In more details, we found that embedded (non-top level) types that embedded `metav1.ObjectMeta`
+                      had validation properties, including for `creationTimestamp` (metav1.Time).
+                      The `metav1.Time` type specifies a custom json marshaller that, when IsZero() is true, returns `null`
+                      which breaks validation because the field isn't marked as nullable.
+
+                      In future versions, controller-tools@v2 might allow overriding the type and validation for embedded
+                      types. When that happens, this hack should be revisited.
+                    minProperties: 1
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          annotations is an unstructured key value map stored with a resource that may be
+                          set by external tools to store and retrieve arbitrary metadata. They are not
+                          queryable and should be preserved when modifying objects.
+                          More info: http://kubernetes.io/docs/user-guide/annotations
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          labels is a map of string keys and values that can be used to organize and categorize
+                          (scope and select) objects. May match selectors of replication controllers
+                          and services.
+                          More info: http://kubernetes.io/docs/user-guide/labels
+                        type: object
+                    type: object
+                  spec:
+                    description: AKSSpec describes an AKS cluster. A field that is
+                      left out is AKS's to choose, and keeps the value that it has.
+                    properties:
+                      aadProfile:
+                        description: Turns on sign-in through Entra.
+                        properties:
+                          adminGroupObjectIDs:
+                            description: The groups whose members administer the cluster.
+                            items:
+                              type: string
+                            maxItems: 100
+                            type: array
+                          managed:
+                            type: boolean
+                            x-kubernetes-validations:
+                            - message: AKS has only managed Entra integration
+                              rule: self
+                        required:
+                        - adminGroupObjectIDs
+                        - managed
+                        type: object
+                      additionalTags:
+                        additionalProperties:
+                          type: string
+                        description: Tags for the cluster, and for a group or network
+                          that is made for it.
+                        maxProperties: 40
+                        type: object
+                      addonProfiles:
+                        description: An add-on that leaves this list is turned off.
+                        items:
+                          description: AddonProfile describes one of AKS's add-ons.
+                          properties:
+                            config:
+                              additionalProperties:
+                                type: string
+                              type: object
+                            enabled:
+                              type: boolean
+                            name:
+                              maxLength: 64
+                              minLength: 1
+                              type: string
+                          required:
+                          - enabled
+                          - name
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      apiServerAccessProfile:
+                        description: APIServerAccessProfile says who can reach the
+                          API server.
+                        properties:
+                          authorizedIPRanges:
+                            description: With none, every address can.
+                            items:
+                              type: string
+                            maxItems: 200
+                            type: array
+                          enablePrivateCluster:
+                            type: boolean
+                          enablePrivateClusterPublicFQDN:
+                            type: boolean
+                          privateDNSZone:
+                            description: System, None, or a zone's resource ID.
+                            maxLength: 512
+                            type: string
+                        type: object
+                      asoManagedClusterPatches:
+                        items:
+                          description: UnsupportedText is Unsupported for a string.
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'capz-machinepool does not support this field
+                              of CAPZ''s: remove it'
+                            rule: self == ”
+                        type: array
+                      autoUpgradeProfile:
+                        description: AutoUpgradeProfile lets AKS upgrade a cluster
+                          by itself.
+                        properties:
+                          upgradeChannel:
+                            description: The default is none.
+                            enum:
+                            - none
+                            - patch
+                            - stable
+                            - rapid
+                            - node-image
+                            type: string
+                        type: object
+                      autoscalerProfile:
+                        description: Settings of AKS's cluster autoscaler.
+                        properties:
+                          balanceSimilarNodeGroups:
+                            enum:
+                            - "true"
+                            - "false"
+                            type: string
+                          expander:
+                            enum:
+                            - least-waste
+                            - most-pods
+                            - priority
+                            - random
+                            type: string
+                          maxEmptyBulkDelete:
+                            type: string
+                          maxGracefulTerminationSec:
+                            type: string
+                          maxNodeProvisionTime:
+                            type: string
+                          maxTotalUnreadyPercentage:
+                            type: string
+                          newPodScaleUpDelay:
+                            type: string
+                          okTotalUnreadyCount:
+                            type: string
+                          scaleDownDelayAfterAdd:
+                            type: string
+                          scaleDownDelayAfterDelete:
+                            type: string
+                          scaleDownDelayAfterFailure:
+                            type: string
+                          scaleDownUnneededTime:
+                            type: string
+                          scaleDownUnreadyTime:
+                            type: string
+                          scaleDownUtilizationThreshold:
+                            type: string
+                          scanInterval:
+                            type: string
+                          skipNodesWithLocalStorage:
+                            enum:
+                            - "true"
+                            - "false"
+                            type: string
+                          skipNodesWithSystemPods:
+                            enum:
+                            - "true"
+                            - "false"
+                            type: string
+                        type: object
+                      azureEnvironment:
+                        description: The default is AzurePublicCloud.
+                        enum:
+                        - AzurePublicCloud
+                        - AzureChinaCloud
+                        - AzureUSGovernmentCloud
+                        maxLength: 32
+                        type: string
+                      deletionPolicy:
+                        description: Retain leaves everything in Azure when this object
+                          is deleted. The default is Delete.
+                        enum:
+                        - Delete
+                        - Retain
+                        type: string
+                      disableLocalAccounts:
+                        description: Leaves Entra as the only way in. The identity
+                          must then be in one of the admin groups.
+                        type: boolean
+                      dnsPrefix:
+                        description: The start of the API server's host name. The
+                          default is the object's name.
+                        maxLength: 54
+                        pattern: ^[0-9A-Za-z][-0-9A-Za-z]*[0-9A-Za-z]$
+                        type: string
+                      dnsServiceIP:
+                        description: An address in the Cluster's service range that
+                          ends in .10. By default the first.
+                        maxLength: 15
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an IPv4 address that ends in .10
+                          rule: isIP(self) && self.endsWith('.10')
+                      enablePreviewFeatures:
+                        description: UnsupportedFlag is Unsupported for a feature
+                          that may only be off.
+                        type: boolean
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: '!self'
+                      extensions:
+                        items:
+                          description: Unsupported stands for an object of CAPZ's
+                            API that this provider refuses. Left out of the schema,
+                            it would be dropped in silence.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-validations:
+                          - message: 'capz-machinepool does not support this field
+                              of CAPZ''s: remove it'
+                            rule: "false"
+                        type: array
+                      fleetsMember:
+                        description: Unsupported stands for an object of CAPZ's API
+                          that this provider refuses. Left out of the schema, it would
+                          be dropped in silence.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: "false"
+                      httpProxyConfig:
+                        description: Unsupported stands for an object of CAPZ's API
+                          that this provider refuses. Left out of the schema, it would
+                          be dropped in silence.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: "false"
+                      identity:
+                        description: The control plane's managed identity.
+                        properties:
+                          type:
+                            description: The default is SystemAssigned.
+                            enum:
+                            - SystemAssigned
+                            - UserAssigned
+                            maxLength: 16
+                            type: string
+                          userAssignedIdentityResourceID:
+                            maxLength: 512
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: type UserAssigned and userAssignedIdentityResourceID
+                            go together
+                          rule: (self.?type.orValue(”) == 'UserAssigned') == has(self.userAssignedIdentityResourceID)
+                      identityRef:
+                        description: The identity that makes the cluster.
+                        properties:
+                          apiVersion:
+                            description: With CAPZ's group, the identity is CAPZ's.
+                              By default it is in the group of the object that refers
+                              to it.
+                            maxLength: 316
+                            type: string
+                          kind:
+                            enum:
+                            - AzureClusterIdentity
+                            type: string
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: By default that of the object that refers
+                              to it.
+                            maxLength: 63
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      kubeletUserAssignedIdentity:
+                        description: The resource ID of the kubelets' managed identity.
+                        maxLength: 512
+                        type: string
+                      loadBalancerProfile:
+                        description: Unsupported stands for an object of CAPZ's API
+                          that this provider refuses. Left out of the schema, it would
+                          be dropped in silence.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: "false"
+                      loadBalancerSKU:
+                        description: Only Standard is supported.
+                        enum:
+                        - Standard
+                        type: string
+                      location:
+                        description: The region.
+                        maxLength: 64
+                        pattern: ^[0-9A-Za-z][ 0-9A-Za-z]*$
+                        type: string
+                      machineTemplate:
+                        description: Unsupported stands for an object of CAPZ's API
+                          that this provider refuses. Left out of the schema, it would
+                          be dropped in silence.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-validations:
+                        - message: 'capz-machinepool does not support this field of
+                            CAPZ''s: remove it'
+                          rule: "false"
+                      networkDataplane:
+                        enum:
+                        - azure
+                        - cilium
+                        type: string
+                      networkPlugin:
+                        description: The default is azure.
+                        enum:
+                        - azure
+                        - kubenet
+                        - none
+                        type: string
+                      networkPluginMode:
+                        enum:
+                        - overlay
+                        type: string
+                      networkPolicy:
+                        enum:
+                        - azure
+                        - calico
+                        - cilium
+                        type: string
+                      nodeResourceGroupName:
+                        description: The group that AKS makes for the VMs. The default
+                          is MC_GROUP_NAME_LOCATION.
+                        maxLength: 90
+                        pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                        type: string
+                      oidcIssuerProfile:
+                        description: Toggle turns a feature on. It is off by default.
+                        properties:
+                          enabled:
+                            type: boolean
+                        type: object
+                      outboundType:
+                        enum:
+                        - loadBalancer
+                        - managedNATGateway
+                        - userAssignedNATGateway
+                        - userDefinedRouting
+                        type: string
+                      resourceGroupName:
+                        description: The group, which is made if it is absent. The
+                          default is the Cluster's name.
+                        maxLength: 90
+                        pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                        type: string
+                      securityProfile:
+                        description: AKSSecurityProfile holds a cluster's security
+                          features.
+                        properties:
+                          azureKeyVaultKms:
+                            description: Unsupported stands for an object of CAPZ's
+                              API that this provider refuses. Left out of the schema,
+                              it would be dropped in silence.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          defender:
+                            description: Unsupported stands for an object of CAPZ's
+                              API that this provider refuses. Left out of the schema,
+                              it would be dropped in silence.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          imageCleaner:
+                            description: Unsupported stands for an object of CAPZ's
+                              API that this provider refuses. Left out of the schema,
+                              it would be dropped in silence.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            x-kubernetes-validations:
+                            - message: 'capz-machinepool does not support this field
+                                of CAPZ''s: remove it'
+                              rule: "false"
+                          workloadIdentity:
+                            description: Toggle turns a feature on. It is off by default.
+                            properties:
+                              enabled:
+                                type: boolean
+                            type: object
+                        type: object
+                      sku:
+                        description: AKSSKU is a cluster's pricing.
+                        properties:
+                          tier:
+                            description: The default is Free. Paid is an old name
+                              of Standard.
+                            enum:
+                            - Free
+                            - Standard
+                            - Paid
+                            type: string
+                        type: object
+                      sshPublicKey:
+                        description: An RSA public key, in base64, for the user azureuser.
+                          For "", one is made and its private half thrown away. If
+                          absent, there is none.
+                        maxLength: 8192
+                        type: string
+                      subscriptionID:
+                        description: The subscription. The default is the operator's
+                          AZURE_SUBSCRIPTION_ID.
+                        maxLength: 64
+                        pattern: ^[-0-9A-Za-z]+$
+                        type: string
+                      virtualNetwork:
+                        description: The network, which is made if it is absent.
+                        properties:
+                          cidrBlock:
+                            description: The default is 10.0.0.0/8.
+                            maxLength: 43
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a range such as 10.0.0.0/8
+                              rule: isCIDR(self)
+                          name:
+                            description: By default the control plane's name.
+                            maxLength: 90
+                            pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                            type: string
+                          resourceGroup:
+                            description: By default the cluster's. Any other must
+                              exist.
+                            maxLength: 90
+                            pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                            type: string
+                          subnet:
+                            description: ManagedSubnet describes the subnet of pools
+                              that name none.
+                            properties:
+                              cidrBlock:
+                                description: The default is 10.240.0.0/16.
+                                maxLength: 43
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be a range such as 10.0.0.0/8
+                                  rule: isCIDR(self)
+                              name:
+                                description: By default the control plane's name.
+                                maxLength: 90
+                                pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
+                                type: string
+                              privateEndpoints:
+                                items:
+                                  description: Unsupported stands for an object of
+                                    CAPZ's API that this provider refuses. Left out
+                                    of the schema, it would be dropped in silence.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: 'capz-machinepool does not support this
+                                      field of CAPZ''s: remove it'
+                                    rule: "false"
+                                maxItems: 32
+                                type: array
+                              serviceEndpoints:
+                                items:
+                                  description: Unsupported stands for an object of
+                                    CAPZ's API that this provider refuses. Left out
+                                    of the schema, it would be dropped in silence.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  x-kubernetes-validations:
+                                  - message: 'capz-machinepool does not support this
+                                      field of CAPZ''s: remove it'
+                                    rule: "false"
+                                maxItems: 32
+                                type: array
+                            type: object
+                        type: object
+                    required:
+                    - identityRef
+                    - location
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .location
+                      message: cannot change
+                      rule: self.?location == oldSelf.?location
+                    - fieldPath: .subscriptionID
+                      message: cannot change
+                      rule: self.?subscriptionID == oldSelf.?subscriptionID
+                    - fieldPath: .resourceGroupName
+                      message: cannot change
+                      rule: self.?resourceGroupName == oldSelf.?resourceGroupName
+                    - fieldPath: .nodeResourceGroupName
+                      message: cannot change
+                      rule: self.?nodeResourceGroupName == oldSelf.?nodeResourceGroupName
+                    - fieldPath: .azureEnvironment
+                      message: cannot change
+                      rule: self.?azureEnvironment == oldSelf.?azureEnvironment
+                    - fieldPath: .sshPublicKey
+                      message: cannot change
+                      rule: self.?sshPublicKey == oldSelf.?sshPublicKey
+                    - fieldPath: .dnsPrefix
+                      message: cannot change
+                      rule: self.?dnsPrefix == oldSelf.?dnsPrefix
+                    - fieldPath: .virtualNetwork
+                      message: cannot change
+                      rule: self.?virtualNetwork == oldSelf.?virtualNetwork
+                    - fieldPath: .networkPlugin
+                      message: cannot change
+                      rule: self.?networkPlugin == oldSelf.?networkPlugin
+                    - fieldPath: .networkPolicy
+                      message: cannot change
+                      rule: self.?networkPolicy == oldSelf.?networkPolicy
+                    - fieldPath: .networkDataplane
+                      message: cannot change
+                      rule: self.?networkDataplane == oldSelf.?networkDataplane
+                    - fieldPath: .dnsServiceIP
+                      message: cannot change
+                      rule: self.?dnsServiceIP == oldSelf.?dnsServiceIP
+                    - fieldPath: .outboundType
+                      message: cannot change
+                      rule: self.?outboundType == oldSelf.?outboundType
+                    - message: apiServerAccessProfile.enablePrivateCluster cannot
+                        change
+                      rule: self.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)
+                        == oldSelf.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)
+                    - message: apiServerAccessProfile.privateDNSZone cannot change
+                      rule: self.?apiServerAccessProfile.?privateDNSZone == oldSelf.?apiServerAccessProfile.?privateDNSZone
+                    - message: apiServerAccessProfile.enablePrivateClusterPublicFQDN
+                        cannot change
+                      rule: self.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN
+                        == oldSelf.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN
+                    - message: aadProfile cannot be removed
+                      rule: has(self.aadProfile) || !has(oldSelf.aadProfile)
+                    - message: the OIDC issuer cannot be turned off
+                      rule: self.?oidcIssuerProfile.?enabled.orValue(false) || !oldSelf.?oidcIssuerProfile.?enabled.orValue(false)
+                    - message: networkPluginMode cannot be removed
+                      rule: has(self.networkPluginMode) || !has(oldSelf.networkPluginMode)
+                    - message: disableLocalAccounts needs aadProfile
+                      rule: has(self.aadProfile) || !self.?disableLocalAccounts.orValue(false)
+                    - message: networkPolicy cilium needs networkDataplane cilium
+                      rule: self.?networkPolicy.orValue(”) != 'cilium' || self.?networkDataplane.orValue(”)
+                        == 'cilium'
+                    - message: networkPluginMode needs networkPlugin azure
+                      rule: '!has(self.networkPluginMode) || self.?networkPlugin.orValue(''azure'')
+                        == ''azure'''
+                    - message: securityProfile.workloadIdentity needs oidcIssuerProfile.enabled
+                      rule: '!self.?securityProfile.?workloadIdentity.?enabled.orValue(false)
+                        || self.?oidcIssuerProfile.?enabled.orValue(false)'
+                    - message: kubeletUserAssignedIdentity needs identity.type UserAssigned
+                      rule: '!has(self.kubeletUserAssignedIdentity) || self.?identity.?type.orValue(”)
+                        == ''UserAssigned'''
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true

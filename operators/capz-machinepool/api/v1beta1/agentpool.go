@@ -1,0 +1,195 @@
+package v1beta1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// AzureManagedMachinePool is the AKS agent pool behind a MachinePool, which gives it replicas and version.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:categories=cluster-api,shortName=ammp
+// +kubebuilder:subresource:status
+// +kubebuilder:metadata:labels="microoperators.io/operator=capz-machinepool";"cluster.x-k8s.io/v1beta2=v1beta1"
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=".metadata.labels['cluster\\.x-k8s\\.io/cluster-name']"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=".spec.mode"
+// +kubebuilder:printcolumn:name="VMs",type=integer,JSONPath=".status.replicas"
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".status.version"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type AzureManagedMachinePool struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec AzureManagedMachinePoolSpec `json:"spec"`
+	// +optional
+	// +kubebuilder:default={"observedGeneration":0}
+	Status AzureManagedMachinePoolStatus `json:"status,omitzero"`
+}
+
+// AzureManagedMachinePoolSpec is an AgentPoolSpec, and what the provider writes for Cluster API.
+type AzureManagedMachinePoolSpec struct {
+	AgentPoolSpec `json:",inline"`
+
+	// The VMs. Written by the provider.
+	// +kubebuilder:validation:MaxItems=10000
+	// +kubebuilder:validation:items:MaxLength=512
+	// +optional
+	ProviderIDList []string `json:"providerIDList,omitempty"`
+}
+
+// AgentPoolMode says whether a pool runs AKS's own pods.
+//
+// +kubebuilder:validation:Enum=System;User
+type AgentPoolMode string
+
+// The modes of an agent pool.
+const (
+	SystemPool AgentPoolMode = "System"
+	UserPool   AgentPoolMode = "User"
+)
+
+// AgentPoolSpec describes an agent pool.
+//
+// +kubebuilder:validation:XValidation:rule="self.?name == oldSelf.?name",message="cannot change",fieldPath=".name"
+// +kubebuilder:validation:XValidation:rule="self.?sku == oldSelf.?sku",message="cannot change",fieldPath=".sku"
+// +kubebuilder:validation:XValidation:rule="self.?availabilityZones == oldSelf.?availabilityZones",message="cannot change",fieldPath=".availabilityZones"
+// +kubebuilder:validation:XValidation:rule="self.?maxPods == oldSelf.?maxPods",message="cannot change",fieldPath=".maxPods"
+// +kubebuilder:validation:XValidation:rule="self.?osDiskSizeGB == oldSelf.?osDiskSizeGB",message="cannot change",fieldPath=".osDiskSizeGB"
+// +kubebuilder:validation:XValidation:rule="self.?subnetName == oldSelf.?subnetName",message="cannot change",fieldPath=".subnetName"
+// +kubebuilder:validation:XValidation:rule="self.?osDiskType.orValue('Managed') == oldSelf.?osDiskType.orValue('Managed')",message="cannot change",fieldPath=".osDiskType"
+// +kubebuilder:validation:XValidation:rule="self.?osType.orValue('Linux') == oldSelf.?osType.orValue('Linux')",message="cannot change",fieldPath=".osType"
+// +kubebuilder:validation:XValidation:rule="self.?scaleSetPriority.orValue('Regular') == oldSelf.?scaleSetPriority.orValue('Regular')",message="cannot change",fieldPath=".scaleSetPriority"
+// +kubebuilder:validation:XValidation:rule="self.mode == 'User' || self.?osType.orValue('Linux') == 'Linux' && self.?scaleSetPriority.orValue('Regular') == 'Regular'",message="a System pool must be Linux, and cannot be Spot"
+// +kubebuilder:validation:XValidation:rule="self.mode == 'User' || !has(self.scaling) || self.scaling.minSize > 0",message="a System pool cannot scale to zero"
+// +kubebuilder:validation:XValidation:rule="self.?osType.orValue('Linux') == 'Linux' || self.?name.orValue(”).size() <= 6",message="the name of a Windows pool has at most 6 characters"
+// +kubebuilder:validation:XValidation:rule="!has(self.spotMaxPrice) || self.?scaleSetPriority.orValue('Regular') == 'Spot'",message="spotMaxPrice needs scaleSetPriority Spot"
+type AgentPoolSpec struct {
+	// A cluster needs at least one System pool.
+	Mode AgentPoolMode `json:"mode"`
+	// The VM size.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=128
+	SKU string `json:"sku"`
+	// The agent pool's name. By default the object's, which must then fit the same pattern.
+	// +kubebuilder:validation:MaxLength=12
+	// +kubebuilder:validation:Pattern=`^[a-z][a-z0-9]*$`
+	// +optional
+	Name string `json:"name,omitempty"`
+	// Turns AKS's autoscaler on. The MachinePool's replicas then follow the pool.
+	// +optional
+	Scaling *Scaling `json:"scaling,omitempty"`
+	// +kubebuilder:validation:MaxProperties=100
+	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('kubernetes.azure.com'))",message="labels of kubernetes.azure.com are AKS's own"
+	// +optional
+	NodeLabels map[string]string `json:"nodeLabels,omitempty"`
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	Taints []Taint `json:"taints,omitempty"`
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=8
+	// +optional
+	AvailabilityZones []string `json:"availabilityZones,omitempty"`
+	// +kubebuilder:validation:Minimum=10
+	// +kubebuilder:validation:Maximum=250
+	// +optional
+	MaxPods int32 `json:"maxPods,omitempty"`
+	// By default, or at 0, AKS chooses.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2048
+	// +optional
+	OSDiskSizeGB *int32 `json:"osDiskSizeGB,omitempty"`
+	// The default is Managed.
+	// +kubebuilder:validation:Enum=Managed;Ephemeral
+	// +optional
+	OSDiskType string `json:"osDiskType,omitempty"`
+	// The default is Linux.
+	// +optional
+	OSType OSType `json:"osType,omitempty"`
+	// The default is Regular.
+	// +kubebuilder:validation:Enum=Regular;Spot
+	// +optional
+	ScaleSetPriority string `json:"scaleSetPriority,omitempty"`
+	// The most to pay an hour, in US dollars. By default, or at -1, the regular price. AKS fixes it when the pool is made.
+	// +optional
+	SpotMaxPrice *resource.Quantity `json:"spotMaxPrice,omitempty"`
+	// A subnet of the cluster's network that exists. By default the cluster's.
+	// +optional
+	SubnetName ResourceName `json:"subnetName,omitempty"`
+	// +optional
+	AdditionalTags Tags `json:"additionalTags,omitempty"`
+	// Retain leaves the agent pool in AKS when this object is deleted. By default the control plane's policy holds.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Only Delete is supported.
+	// +kubebuilder:validation:Enum=Delete
+	// +optional
+	ScaleDownMode string `json:"scaleDownMode,omitempty"`
+
+	// +optional
+	ASOManagedClustersAgentPoolPatches []UnsupportedText `json:"asoManagedClustersAgentPoolPatches,omitempty"`
+	// +optional
+	KubeletConfig *Unsupported `json:"kubeletConfig,omitempty"`
+	// +optional
+	KubeletDiskType UnsupportedText `json:"kubeletDiskType,omitempty"`
+	// +optional
+	LinuxOSConfig *Unsupported `json:"linuxOSConfig,omitempty"`
+	// +optional
+	EnableFIPS UnsupportedFlag `json:"enableFIPS,omitempty"`
+	// +optional
+	EnableUltraSSD UnsupportedFlag `json:"enableUltraSSD,omitempty"`
+	// +optional
+	EnableEncryptionAtHost UnsupportedFlag `json:"enableEncryptionAtHost,omitempty"`
+	// +optional
+	EnableNodePublicIP UnsupportedFlag `json:"enableNodePublicIP,omitempty"`
+	// +optional
+	NodePublicIPPrefixID UnsupportedText `json:"nodePublicIPPrefixID,omitempty"`
+}
+
+// Scaling bounds AKS's autoscaler.
+//
+// +kubebuilder:validation:XValidation:rule="self.minSize <= self.maxSize",message="minSize cannot be above maxSize"
+type Scaling struct {
+	// +kubebuilder:validation:Minimum=0
+	MinSize int32 `json:"minSize"`
+	// +kubebuilder:validation:Maximum=1000
+	MaxSize int32 `json:"maxSize"`
+}
+
+// Taint is put on a pool's Nodes.
+type Taint struct {
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:Pattern=`^[-./_0-9A-Za-z]+$`
+	Key string `json:"key"`
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[-._0-9A-Za-z]*$`
+	Value string `json:"value"`
+	// +kubebuilder:validation:Enum=NoSchedule;NoExecute;PreferNoSchedule
+	Effect string `json:"effect"`
+}
+
+// AzureManagedMachinePoolStatus is what was last read from Azure.
+type AzureManagedMachinePoolStatus struct {
+	Observed `json:",inline"`
+	// +optional
+	Initialization Initialization `json:"initialization,omitzero"`
+	// True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the Ready condition.
+	// +optional
+	Ready bool `json:"ready,omitempty"`
+	// The number of VMs.
+	// +optional
+	Replicas int32 `json:"replicas"`
+	// The Kubernetes version that runs.
+	// +optional
+	Version string `json:"version,omitempty"`
+}
+
+// AzureManagedMachinePoolList is a list of AzureManagedMachinePools.
+//
+// +kubebuilder:object:root=true
+type AzureManagedMachinePoolList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []AzureManagedMachinePool `json:"items"`
+}

@@ -1,0 +1,136 @@
+package v1beta1
+
+// AKSSpec describes an AKS cluster. A field that is left out is AKS's to choose, and keeps the value that it has.
+//
+// +kubebuilder:validation:XValidation:rule="self.?location == oldSelf.?location",message="cannot change",fieldPath=".location"
+// +kubebuilder:validation:XValidation:rule="self.?subscriptionID == oldSelf.?subscriptionID",message="cannot change",fieldPath=".subscriptionID"
+// +kubebuilder:validation:XValidation:rule="self.?resourceGroupName == oldSelf.?resourceGroupName",message="cannot change",fieldPath=".resourceGroupName"
+// +kubebuilder:validation:XValidation:rule="self.?nodeResourceGroupName == oldSelf.?nodeResourceGroupName",message="cannot change",fieldPath=".nodeResourceGroupName"
+// +kubebuilder:validation:XValidation:rule="self.?azureEnvironment == oldSelf.?azureEnvironment",message="cannot change",fieldPath=".azureEnvironment"
+// +kubebuilder:validation:XValidation:rule="self.?sshPublicKey == oldSelf.?sshPublicKey",message="cannot change",fieldPath=".sshPublicKey"
+// +kubebuilder:validation:XValidation:rule="self.?dnsPrefix == oldSelf.?dnsPrefix",message="cannot change",fieldPath=".dnsPrefix"
+// +kubebuilder:validation:XValidation:rule="self.?virtualNetwork == oldSelf.?virtualNetwork",message="cannot change",fieldPath=".virtualNetwork"
+// +kubebuilder:validation:XValidation:rule="self.?networkPlugin == oldSelf.?networkPlugin",message="cannot change",fieldPath=".networkPlugin"
+// +kubebuilder:validation:XValidation:rule="self.?networkPolicy == oldSelf.?networkPolicy",message="cannot change",fieldPath=".networkPolicy"
+// +kubebuilder:validation:XValidation:rule="self.?networkDataplane == oldSelf.?networkDataplane",message="cannot change",fieldPath=".networkDataplane"
+// +kubebuilder:validation:XValidation:rule="self.?dnsServiceIP == oldSelf.?dnsServiceIP",message="cannot change",fieldPath=".dnsServiceIP"
+// +kubebuilder:validation:XValidation:rule="self.?outboundType == oldSelf.?outboundType",message="cannot change",fieldPath=".outboundType"
+// +kubebuilder:validation:XValidation:rule="self.?apiServerAccessProfile.?enablePrivateCluster.orValue(false) == oldSelf.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)",message="apiServerAccessProfile.enablePrivateCluster cannot change"
+// +kubebuilder:validation:XValidation:rule="self.?apiServerAccessProfile.?privateDNSZone == oldSelf.?apiServerAccessProfile.?privateDNSZone",message="apiServerAccessProfile.privateDNSZone cannot change"
+// +kubebuilder:validation:XValidation:rule="self.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN == oldSelf.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN",message="apiServerAccessProfile.enablePrivateClusterPublicFQDN cannot change"
+// +kubebuilder:validation:XValidation:rule="has(self.aadProfile) || !has(oldSelf.aadProfile)",message="aadProfile cannot be removed"
+// +kubebuilder:validation:XValidation:rule="self.?oidcIssuerProfile.?enabled.orValue(false) || !oldSelf.?oidcIssuerProfile.?enabled.orValue(false)",message="the OIDC issuer cannot be turned off"
+// +kubebuilder:validation:XValidation:rule="has(self.networkPluginMode) || !has(oldSelf.networkPluginMode)",message="networkPluginMode cannot be removed"
+// +kubebuilder:validation:XValidation:rule="has(self.aadProfile) || !self.?disableLocalAccounts.orValue(false)",message="disableLocalAccounts needs aadProfile"
+// +kubebuilder:validation:XValidation:rule="self.?networkPolicy.orValue(”) != 'cilium' || self.?networkDataplane.orValue(”) == 'cilium'",message="networkPolicy cilium needs networkDataplane cilium"
+// +kubebuilder:validation:XValidation:rule="!has(self.networkPluginMode) || self.?networkPlugin.orValue('azure') == 'azure'",message="networkPluginMode needs networkPlugin azure"
+// +kubebuilder:validation:XValidation:rule="!self.?securityProfile.?workloadIdentity.?enabled.orValue(false) || self.?oidcIssuerProfile.?enabled.orValue(false)",message="securityProfile.workloadIdentity needs oidcIssuerProfile.enabled"
+// +kubebuilder:validation:XValidation:rule="!has(self.kubeletUserAssignedIdentity) || self.?identity.?type.orValue(”) == 'UserAssigned'",message="kubeletUserAssignedIdentity needs identity.type UserAssigned"
+type AKSSpec struct {
+	// The identity that makes the cluster.
+	IdentityRef IdentityReference `json:"identityRef"`
+	// The region.
+	Location Location `json:"location"`
+	// The subscription. The default is the operator's AZURE_SUBSCRIPTION_ID.
+	// +optional
+	SubscriptionID SubscriptionID `json:"subscriptionID,omitempty"`
+	// The group, which is made if it is absent. The default is the Cluster's name.
+	// +optional
+	ResourceGroupName ResourceName `json:"resourceGroupName,omitempty"`
+	// The group that AKS makes for the VMs. The default is MC_GROUP_NAME_LOCATION.
+	// +optional
+	NodeResourceGroupName ResourceName `json:"nodeResourceGroupName,omitempty"`
+	// The default is AzurePublicCloud.
+	// +optional
+	AzureEnvironment Environment `json:"azureEnvironment,omitempty"`
+	// An RSA public key, in base64, for the user azureuser. For "", one is made and its private half thrown away. If absent, there is none.
+	// +kubebuilder:validation:MaxLength=8192
+	// +optional
+	SSHPublicKey *string `json:"sshPublicKey,omitempty"`
+	// The start of the API server's host name. The default is the object's name.
+	// +kubebuilder:validation:MaxLength=54
+	// +kubebuilder:validation:Pattern=`^[0-9A-Za-z][-0-9A-Za-z]*[0-9A-Za-z]$`
+	// +optional
+	DNSPrefix string `json:"dnsPrefix,omitempty"`
+	// The network, which is made if it is absent.
+	// +optional
+	VirtualNetwork VirtualNetwork `json:"virtualNetwork,omitzero"`
+	// The default is azure.
+	// +kubebuilder:validation:Enum=azure;kubenet;none
+	// +optional
+	NetworkPlugin string `json:"networkPlugin,omitempty"`
+	// +kubebuilder:validation:Enum=overlay
+	// +optional
+	NetworkPluginMode string `json:"networkPluginMode,omitempty"`
+	// +kubebuilder:validation:Enum=azure;calico;cilium
+	// +optional
+	NetworkPolicy string `json:"networkPolicy,omitempty"`
+	// +kubebuilder:validation:Enum=azure;cilium
+	// +optional
+	NetworkDataplane string `json:"networkDataplane,omitempty"`
+	// +kubebuilder:validation:Enum=loadBalancer;managedNATGateway;userAssignedNATGateway;userDefinedRouting
+	// +optional
+	OutboundType string `json:"outboundType,omitempty"`
+	// An address in the Cluster's service range that ends in .10. By default the first.
+	// +kubebuilder:validation:MaxLength=15
+	// +kubebuilder:validation:XValidation:rule="isIP(self) && self.endsWith('.10')",message="must be an IPv4 address that ends in .10"
+	// +optional
+	DNSServiceIP string `json:"dnsServiceIP,omitempty"`
+	// +optional
+	SKU AKSSKU `json:"sku,omitzero"`
+	// Turns on sign-in through Entra.
+	// +optional
+	AADProfile *AADProfile `json:"aadProfile,omitempty"`
+	// Leaves Entra as the only way in. The identity must then be in one of the admin groups.
+	// +optional
+	DisableLocalAccounts bool `json:"disableLocalAccounts,omitempty"`
+	// +optional
+	APIServerAccessProfile APIServerAccessProfile `json:"apiServerAccessProfile,omitzero"`
+	// +optional
+	OIDCIssuerProfile Toggle `json:"oidcIssuerProfile,omitzero"`
+	// +optional
+	AutoUpgradeProfile AutoUpgradeProfile `json:"autoUpgradeProfile,omitzero"`
+	// The control plane's managed identity.
+	// +optional
+	Identity ControlPlaneIdentity `json:"identity,omitzero"`
+	// The resource ID of the kubelets' managed identity.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	KubeletUserAssignedIdentity string `json:"kubeletUserAssignedIdentity,omitempty"`
+	// An add-on that leaves this list is turned off.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	AddonProfiles []AddonProfile `json:"addonProfiles,omitempty"`
+	// Settings of AKS's cluster autoscaler.
+	// +optional
+	AutoScalerProfile AutoScalerProfile `json:"autoscalerProfile,omitzero"`
+	// +optional
+	SecurityProfile AKSSecurityProfile `json:"securityProfile,omitzero"`
+	// Tags for the cluster, and for a group or network that is made for it.
+	// +optional
+	AdditionalTags Tags `json:"additionalTags,omitempty"`
+	// Retain leaves everything in Azure when this object is deleted. The default is Delete.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Only Standard is supported.
+	// +kubebuilder:validation:Enum=Standard
+	// +optional
+	LoadBalancerSKU string `json:"loadBalancerSKU,omitempty"`
+
+	// +optional
+	LoadBalancerProfile *Unsupported `json:"loadBalancerProfile,omitempty"`
+	// +optional
+	HTTPProxyConfig *Unsupported `json:"httpProxyConfig,omitempty"`
+	// +optional
+	Extensions []Unsupported `json:"extensions,omitempty"`
+	// +optional
+	FleetsMember *Unsupported `json:"fleetsMember,omitempty"`
+	// +optional
+	MachineTemplate *Unsupported `json:"machineTemplate,omitempty"`
+	// +optional
+	EnablePreviewFeatures UnsupportedFlag `json:"enablePreviewFeatures,omitempty"`
+	// +optional
+	ASOManagedClusterPatches []UnsupportedText `json:"asoManagedClusterPatches,omitempty"`
+}

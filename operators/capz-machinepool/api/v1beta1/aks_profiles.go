@@ -1,0 +1,162 @@
+package v1beta1
+
+// CIDR is a range of addresses.
+//
+// +kubebuilder:validation:MaxLength=43
+// +kubebuilder:validation:XValidation:rule="isCIDR(self)",message="must be a range such as 10.0.0.0/8"
+type CIDR string
+
+// VirtualNetwork describes an AKS cluster's network. The ranges matter only for what does not exist yet.
+type VirtualNetwork struct {
+	// By default the control plane's name.
+	// +optional
+	Name ResourceName `json:"name,omitempty"`
+	// The default is 10.0.0.0/8.
+	// +optional
+	CIDRBlock CIDR `json:"cidrBlock,omitempty"`
+	// By default the cluster's. Any other must exist.
+	// +optional
+	ResourceGroup ResourceName `json:"resourceGroup,omitempty"`
+	// +optional
+	Subnet ManagedSubnet `json:"subnet,omitzero"`
+}
+
+// ManagedSubnet describes the subnet of pools that name none.
+type ManagedSubnet struct {
+	// By default the control plane's name.
+	// +optional
+	Name ResourceName `json:"name,omitempty"`
+	// The default is 10.240.0.0/16.
+	// +optional
+	CIDRBlock CIDR `json:"cidrBlock,omitempty"`
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	ServiceEndpoints []Unsupported `json:"serviceEndpoints,omitempty"`
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	PrivateEndpoints []Unsupported `json:"privateEndpoints,omitempty"`
+}
+
+// AKSSKU is a cluster's pricing.
+type AKSSKU struct {
+	// The default is Free. Paid is an old name of Standard.
+	// +kubebuilder:validation:Enum=Free;Standard;Paid
+	// +optional
+	Tier string `json:"tier,omitempty"`
+}
+
+// AADProfile describes sign-in through Entra.
+type AADProfile struct {
+	// +kubebuilder:validation:XValidation:rule="self",message="AKS has only managed Entra integration"
+	Managed bool `json:"managed"`
+	// The groups whose members administer the cluster.
+	// +kubebuilder:validation:MaxItems=100
+	AdminGroupObjectIDs []string `json:"adminGroupObjectIDs"`
+}
+
+// APIServerAccessProfile says who can reach the API server.
+type APIServerAccessProfile struct {
+	// With none, every address can.
+	// +kubebuilder:validation:MaxItems=200
+	// +optional
+	AuthorizedIPRanges []string `json:"authorizedIPRanges,omitempty"`
+	// +optional
+	EnablePrivateCluster bool `json:"enablePrivateCluster,omitempty"`
+	// System, None, or a zone's resource ID.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	PrivateDNSZone string `json:"privateDNSZone,omitempty"`
+	// +optional
+	EnablePrivateClusterPublicFQDN *bool `json:"enablePrivateClusterPublicFQDN,omitempty"`
+}
+
+// Toggle turns a feature on. It is off by default.
+type Toggle struct {
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+}
+
+// AutoUpgradeProfile lets AKS upgrade a cluster by itself.
+type AutoUpgradeProfile struct {
+	// The default is none.
+	// +kubebuilder:validation:Enum=none;patch;stable;rapid;node-image
+	// +optional
+	UpgradeChannel string `json:"upgradeChannel,omitempty"`
+}
+
+// ControlPlaneIdentity is a control plane's managed identity.
+//
+// +kubebuilder:validation:XValidation:rule="(self.?type.orValue(”) == 'UserAssigned') == has(self.userAssignedIdentityResourceID)",message="type UserAssigned and userAssignedIdentityResourceID go together"
+type ControlPlaneIdentity struct {
+	// The default is SystemAssigned.
+	// +kubebuilder:validation:Enum=SystemAssigned;UserAssigned
+	// +optional
+	Type ManagedIdentityType `json:"type,omitempty"`
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	UserAssignedIdentityResourceID string `json:"userAssignedIdentityResourceID,omitempty"`
+}
+
+// AddonProfile describes one of AKS's add-ons.
+type AddonProfile struct {
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=64
+	Name    string `json:"name"`
+	Enabled bool   `json:"enabled"`
+	// +optional
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// AutoScalerProfile holds cluster-autoscaler's settings, each as text, as AKS takes them.
+type AutoScalerProfile struct {
+	// +kubebuilder:validation:Enum="true";"false"
+	// +optional
+	BalanceSimilarNodeGroups string `json:"balanceSimilarNodeGroups,omitempty"`
+	// +kubebuilder:validation:Enum=least-waste;most-pods;priority;random
+	// +optional
+	Expander string `json:"expander,omitempty"`
+	// +optional
+	MaxEmptyBulkDelete string `json:"maxEmptyBulkDelete,omitempty"`
+	// +optional
+	MaxGracefulTerminationSec string `json:"maxGracefulTerminationSec,omitempty"`
+	// +optional
+	MaxNodeProvisionTime string `json:"maxNodeProvisionTime,omitempty"`
+	// +optional
+	MaxTotalUnreadyPercentage string `json:"maxTotalUnreadyPercentage,omitempty"`
+	// +optional
+	NewPodScaleUpDelay string `json:"newPodScaleUpDelay,omitempty"`
+	// +optional
+	OkTotalUnreadyCount string `json:"okTotalUnreadyCount,omitempty"`
+	// +optional
+	ScanInterval string `json:"scanInterval,omitempty"`
+	// +optional
+	ScaleDownDelayAfterAdd string `json:"scaleDownDelayAfterAdd,omitempty"`
+	// +optional
+	ScaleDownDelayAfterDelete string `json:"scaleDownDelayAfterDelete,omitempty"`
+	// +optional
+	ScaleDownDelayAfterFailure string `json:"scaleDownDelayAfterFailure,omitempty"`
+	// +optional
+	ScaleDownUnneededTime string `json:"scaleDownUnneededTime,omitempty"`
+	// +optional
+	ScaleDownUnreadyTime string `json:"scaleDownUnreadyTime,omitempty"`
+	// +optional
+	ScaleDownUtilizationThreshold string `json:"scaleDownUtilizationThreshold,omitempty"`
+	// +kubebuilder:validation:Enum="true";"false"
+	// +optional
+	SkipNodesWithLocalStorage string `json:"skipNodesWithLocalStorage,omitempty"`
+	// +kubebuilder:validation:Enum="true";"false"
+	// +optional
+	SkipNodesWithSystemPods string `json:"skipNodesWithSystemPods,omitempty"`
+}
+
+// AKSSecurityProfile holds a cluster's security features.
+type AKSSecurityProfile struct {
+	// +optional
+	WorkloadIdentity Toggle `json:"workloadIdentity,omitzero"`
+	// +optional
+	AzureKeyVaultKms *Unsupported `json:"azureKeyVaultKms,omitempty"`
+	// +optional
+	Defender *Unsupported `json:"defender,omitempty"`
+	// +optional
+	ImageCleaner *Unsupported `json:"imageCleaner,omitempty"`
+}

@@ -1,0 +1,40 @@
+package v1beta1
+
+// Finalizers and labels. They are CAPZ's where it has one, in either group.
+const (
+	MachinePoolFinalizer        = "machinepool.cluster.x-k8s.io"
+	MachineFinalizer            = "azuremachinepoolmachine." + CAPZGroup
+	ControlPlaneFinalizer       = "azuremanagedcontrolplane." + CAPZGroup
+	ManagedMachinePoolFinalizer = "azurecluster." + CAPZGroup
+	// InUseFinalizer keeps an AzureClusterIdentity or an AzureNetwork until nothing needs it to clean up.
+	InUseFinalizer = "azure.microoperators.io/in-use"
+
+	// MachinePoolLabel on an AzureMachinePoolMachine names its AzureMachinePool.
+	MachinePoolLabel = "azuremachinepool." + CAPZGroup + "/machine-pool"
+	// AgentPoolModeLabel on an AzureManagedMachinePool repeats its mode.
+	AgentPoolModeLabel = "azuremanagedmachinepool." + CAPZGroup + "/agentpoolmode"
+)
+
+// Annotations.
+const (
+	// AdoptAnnotation, set to "true", lets an object take over a scale set, cluster or agent pool that has no owner tag of this provider's.
+	AdoptAnnotation = "azure.microoperators.io/adopt"
+	// ModelAnnotation on an AzureMachinePoolMachine holds the hash of the model that its VM was made from.
+	ModelAnnotation = "azure.microoperators.io/model"
+	// AppliedAnnotation lists the tags and add-ons that came from the spec, and so are removed when they leave it.
+	AppliedAnnotation = "azure.microoperators.io/applied"
+	// WindowsVersionAnnotation on an AzureMachinePool, such as windows-2019, chooses the default Windows image.
+	WindowsVersionAnnotation = "windowsServerVersion"
+)
+
+// Condition types, beside Ready, Reconciling, Stalled and Paused.
+const (
+	// ScaleSetRunning is false while the scale set is absent, being made or being deleted, and when its last operation failed.
+	ScaleSetRunning = "ScaleSetRunning"
+	// ScaleSetDesiredReplicas is true when the pool has exactly the wanted number of VMs, and each has a ready Node.
+	ScaleSetDesiredReplicas = "ScaleSetDesiredReplicas"
+	// ScaleSetModelUpdated is true when every VM was made from the present spec.
+	ScaleSetModelUpdated = "ScaleSetModelUpdated"
+	// Available is true while an AKS control plane runs and has a kubeconfig, upgrades included.
+	Available = "Available"
+)
