@@ -19,4 +19,6 @@ var programs = map[string]program{
 	"helm":                    {module: "kubernetes", pkg: "helm.sh/helm/v4/cmd/helm", conda: "kubernetes-helm=4"},
 	"golangci-lint":           {module: "golangci-lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint", conda: "golangci-lint=2.12.2"},
 	"controller-gen":          {module: "controller-gen", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen"},
+	"cluster-api":             {module: "cluster-api", pkg: "sigs.k8s.io/cluster-api/core"},
+	"clusterctl":              {module: "cluster-api", pkg: "sigs.k8s.io/cluster-api/cmd/clusterctl"},
 }

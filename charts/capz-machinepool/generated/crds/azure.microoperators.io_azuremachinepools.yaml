@@ -853,6 +853,27 @@ spec:
                   provisioned:
                     type: boolean
                 type: object
+              instances:
+                description: The VMs, as Azure last listed them.
+                items:
+                  description: Instance is the state of a VM.
+                  properties:
+                    instanceID:
+                      description: The last part of its provider ID.
+                      type: string
+                    instanceName:
+                      description: Its computer name.
+                      type: string
+                    "off":
+                      description: Whether it has been stopped or deallocated.
+                      type: boolean
+                    provisioningState:
+                      type: string
+                  required:
+                  - instanceID
+                  type: object
+                maxItems: 10000
+                type: array
               model:
                 description: The hash of the scale set's model. An AzureMachinePoolMachine
                   with another is outdated.

@@ -478,7 +478,7 @@ spec:
                 maxLength: 8192
                 type: string
               subscriptionID:
-                description: The subscription. The default is the operator's AZURE_SUBSCRIPTION_ID.
+                description: The subscription.
                 maxLength: 64
                 pattern: ^[-0-9A-Za-z]+$
                 type: string
@@ -555,6 +555,7 @@ spec:
             required:
             - identityRef
             - location
+            - subscriptionID
             - version
             type: object
             x-kubernetes-validations:
@@ -730,6 +731,7 @@ spec:
               version:
                 description: The version that runs. It changes when an upgrade has
                   ended.
+                maxLength: 32
                 type: string
               versions:
                 description: The same, as Cluster API's contract has it.
@@ -758,6 +760,12 @@ spec:
         x-kubernetes-validations:
         - message: the name of an AKS cluster has at most 63 characters, and no dot
           rule: self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')
+        - message: spec.version cannot go below the version that runs
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.version) || int(self.spec.version.split(''.'')[1])
+            * 10000 + int((self.spec.version + ''.9999'').split(''.'')[2]) >= int(oldSelf.spec.version.split(''.'')[1])
+            * 10000 + int((oldSelf.spec.version + ''.9999'').split(''.'')[2]) || int(self.spec.version.split(''.'')[1])
+            * 10000 + int((self.spec.version + ''.9999'').split(''.'')[2]) >= int(oldSelf.status.version.split(''.'')[1])
+            * 10000 + int((oldSelf.status.version + ''.9999'').split(''.'')[2])'
     served: true
     storage: true
     subresources:

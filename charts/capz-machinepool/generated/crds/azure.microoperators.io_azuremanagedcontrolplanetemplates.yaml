@@ -94,8 +94,8 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: AKSSpec describes an AKS cluster. A field that is
-                      left out is AKS's to choose, and keeps the value that it has.
+                    description: AKSSpec describes an AKS cluster. What it has no
+                      field for keeps the value that it has in Azure.
                     properties:
                       aadProfile:
                         description: Turns on sign-in through Entra.
@@ -497,8 +497,7 @@ spec:
                         maxLength: 8192
                         type: string
                       subscriptionID:
-                        description: The subscription. The default is the operator's
-                          AZURE_SUBSCRIPTION_ID.
+                        description: The subscription.
                         maxLength: 64
                         pattern: ^[-0-9A-Za-z]+$
                         type: string
@@ -570,6 +569,7 @@ spec:
                     required:
                     - identityRef
                     - location
+                    - subscriptionID
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .location

@@ -1,6 +1,6 @@
 package v1beta1
 
-// AKSSpec describes an AKS cluster. A field that is left out is AKS's to choose, and keeps the value that it has.
+// AKSSpec describes an AKS cluster. What it has no field for keeps the value that it has in Azure.
 //
 // +kubebuilder:validation:XValidation:rule="self.?location == oldSelf.?location",message="cannot change",fieldPath=".location"
 // +kubebuilder:validation:XValidation:rule="self.?subscriptionID == oldSelf.?subscriptionID",message="cannot change",fieldPath=".subscriptionID"
@@ -31,9 +31,8 @@ type AKSSpec struct {
 	IdentityRef IdentityReference `json:"identityRef"`
 	// The region.
 	Location Location `json:"location"`
-	// The subscription. The default is the operator's AZURE_SUBSCRIPTION_ID.
-	// +optional
-	SubscriptionID SubscriptionID `json:"subscriptionID,omitempty"`
+	// The subscription.
+	SubscriptionID SubscriptionID `json:"subscriptionID"`
 	// The group, which is made if it is absent. The default is the Cluster's name.
 	// +optional
 	ResourceGroupName ResourceName `json:"resourceGroupName,omitempty"`

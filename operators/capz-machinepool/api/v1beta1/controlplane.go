@@ -12,6 +12,7 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:metadata:labels="microoperators.io/operator=capz-machinepool";"cluster.x-k8s.io/v1beta2=v1beta1"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')",message="the name of an AKS cluster has at most 63 characters, and no dot"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.status) || !has(oldSelf.status.version) || int(self.spec.version.split('.')[1]) * 10000 + int((self.spec.version + '.9999').split('.')[2]) >= int(oldSelf.spec.version.split('.')[1]) * 10000 + int((oldSelf.spec.version + '.9999').split('.')[2]) || int(self.spec.version.split('.')[1]) * 10000 + int((self.spec.version + '.9999').split('.')[2]) >= int(oldSelf.status.version.split('.')[1]) * 10000 + int((oldSelf.status.version + '.9999').split('.')[2])",message="spec.version cannot go below the version that runs"
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=".metadata.labels['cluster\\.x-k8s\\.io/cluster-name']"
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].status"
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=".status.conditions[?(@.type=='Ready')].reason"
@@ -56,6 +57,7 @@ type AzureManagedControlPlaneStatus struct {
 	// +optional
 	ExternalManagedControlPlane bool `json:"externalManagedControlPlane,omitempty"`
 	// The version that runs. It changes when an upgrade has ended.
+	// +kubebuilder:validation:MaxLength=32
 	// +optional
 	Version string `json:"version,omitempty"`
 	// The same, as Cluster API's contract has it.

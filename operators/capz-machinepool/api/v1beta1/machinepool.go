@@ -189,6 +189,10 @@ type AzureMachinePoolStatus struct {
 	// The scale set's, as Azure gives it.
 	// +optional
 	ProvisioningState string `json:"provisioningState,omitempty"`
+	// The VMs, as Azure last listed them.
+	// +kubebuilder:validation:MaxItems=10000
+	// +optional
+	Instances []Instance `json:"instances,omitempty"`
 	// The image of new VMs.
 	// +optional
 	Image *Image `json:"image,omitempty"`
@@ -205,6 +209,20 @@ type AzureMachinePoolStatus struct {
 	// How the scale set was last reached, so that it can be deleted after the AzureCluster.
 	// +optional
 	Access *Access `json:"access,omitempty"`
+}
+
+// Instance is the state of a VM.
+type Instance struct {
+	// The last part of its provider ID.
+	InstanceID string `json:"instanceID"`
+	// Its computer name.
+	// +optional
+	InstanceName string `json:"instanceName,omitempty"`
+	// +optional
+	ProvisioningState string `json:"provisioningState,omitempty"`
+	// Whether it has been stopped or deallocated.
+	// +optional
+	Off bool `json:"off,omitempty"`
 }
 
 // NodeInfo describes a pool's Nodes to cluster-autoscaler.

@@ -1,0 +1,158 @@
+// Package aks turns an AzureManagedControlPlane and its pools into the AKS cluster that they ask for, and decides the next write.
+package aks
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/netip"
+	"regexp"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+)
+
+// InvalidSpec is the reason for a spec that its schema allows but that cannot work.
+const InvalidSpec = "InvalidSpec"
+
+// Request is all that a cluster is made from.
+type Request struct {
+	ControlPlane *infrav1.AzureManagedControlPlane
+	// ClusterName and ClusterNetwork are the Cluster's.
+	ClusterName    string
+	ClusterNetwork clusterv1.ClusterNetwork
+}
+
+// Ref names the cluster.
+func (r Request) Ref() model.Ref {
+	spec := r.ControlPlane.Spec
+	return model.Ref{Subscription: string(spec.SubscriptionID), Group: cmp.Or(string(spec.ResourceGroupName), r.ClusterName), Name: r.ControlPlane.Name}
+}
+
+// Network returns the one that the cluster's pools are in.
+func (r Request) Network() model.Network {
+	ref, spec := r.Ref(), r.ControlPlane.Spec.VirtualNetwork
+	return model.Network{
+		Ref:  model.Ref{Subscription: ref.Subscription, Group: cmp.Or(string(spec.ResourceGroup), ref.Group), Name: cmp.Or(string(spec.Name), ref.Name)},
+		CIDR: cmp.Or(string(spec.CIDRBlock), "10.0.0.0/8"), Subnet: cmp.Or(string(spec.Subnet.Name), ref.Name), SubnetCIDR: cmp.Or(string(spec.Subnet.CIDRBlock), "10.240.0.0/16"),
+	}
+}
+
+// Site describes the cluster to the scale-set pools that join it. They live in its node resource group.
+func (r Request) Site() infrav1.AzureNetworkSpec {
+	spec, network := r.ControlPlane.Spec, r.Network()
+	site := infrav1.AzureNetworkSpec{
+		SubscriptionID: spec.SubscriptionID, ResourceGroup: infrav1.ResourceName(r.ControlPlane.Status.NodeResourceGroupName),
+		IdentityRef: spec.IdentityRef, AzureEnvironment: spec.AzureEnvironment, AdditionalTags: spec.AdditionalTags,
+		NetworkSpec: infrav1.NetworkSpec{
+			VNet:    infrav1.VNet{Name: infrav1.ResourceName(network.Name), ResourceGroup: infrav1.ResourceName(network.Group)},
+			Subnets: []infrav1.Subnet{{Name: infrav1.ResourceName(network.Subnet)}},
+		},
+	}
+	if cmp.Or(spec.OutboundType, "loadBalancer") == "loadBalancer" {
+		site.NetworkSpec.NodeOutboundLB = infrav1.LoadBalancer{Name: "kubernetes", BackendPool: infrav1.Named{Name: "aksOutboundBackendPool"}}
+	}
+	return site
+}
+
+// Tags returns those of the cluster, and of a group or a network that is made for it.
+func (r Request) Tags() model.Tags {
+	return model.Tags(r.ControlPlane.Spec.AdditionalTags).With(owner.Tags(r.ControlPlane, r.ClusterName))
+}
+
+// Wanted returns the cluster that the request asks for, with no pool.
+func (r Request) Wanted() (model.Cluster, error) {
+	spec := r.ControlPlane.Spec
+	access := spec.APIServerAccessProfile
+	fixed := model.ClusterFixed{
+		Location: model.Region(string(spec.Location)), NodeGroup: string(spec.NodeResourceGroupName), DNSPrefix: spec.DNSPrefix,
+		Plugin: spec.NetworkPlugin, Policy: spec.NetworkPolicy, Dataplane: spec.NetworkDataplane, Outbound: spec.OutboundType,
+		Private: access.EnablePrivateCluster, PrivateDNSZone: access.PrivateDNSZone, PublicFQDN: access.EnablePrivateClusterPublicFQDN,
+	}
+	if spec.SSHPublicKey != nil {
+		key, err := model.DecodeSSHKey(*spec.SSHPublicKey)
+		if err != nil {
+			return model.Cluster{}, reconcile.NeedsUser(InvalidSpec, "sshPublicKey %w", err)
+		}
+		fixed.SSHKey = &key
+	}
+	if err := r.addRanges(&fixed); err != nil {
+		return model.Cluster{}, err
+	}
+	settings, err := settingsOf(spec.AKSSpec)
+	return model.Cluster{Ref: r.Ref(), Fixed: fixed, Settings: settings, Version: strings.TrimPrefix(spec.Version, "v"), Tags: r.Tags()}, err
+}
+
+func (r Request) addRanges(fixed *model.ClusterFixed) error {
+	spec, services, pods := r.ControlPlane.Spec, r.ClusterNetwork.Services.CIDRBlocks, r.ClusterNetwork.Pods.CIDRBlocks
+	if len(services) > 1 || len(pods) > 1 {
+		return reconcile.NeedsUser(InvalidSpec, "the Cluster's clusterNetwork may have one range for services, and one for pods: dual-stack is not supported")
+	}
+	// With plain Azure CNI, pods take their addresses from the subnet.
+	if len(pods) == 1 && (cmp.Or(spec.NetworkPlugin, "azure") != "azure" || spec.NetworkPluginMode != "") {
+		fixed.PodCIDR = pods[0]
+	}
+	if len(services) == 0 {
+		if spec.DNSServiceIP != "" {
+			return reconcile.NeedsUser(InvalidSpec, "dnsServiceIP needs a range in the Cluster's clusterNetwork.services")
+		}
+		return nil
+	}
+	prefix, err := netip.ParsePrefix(services[0])
+	if err != nil || !prefix.Addr().Is4() {
+		return reconcile.NeedsUser(InvalidSpec, "the Cluster's clusterNetwork.services must be an IPv4 range, not %q", services[0])
+	}
+	tenth := prefix.Masked().Addr().As4()
+	tenth[3] = 10
+	fixed.ServiceCIDR, fixed.DNSServiceIP = services[0], cmp.Or(spec.DNSServiceIP, netip.AddrFrom4(tenth).String())
+	if address, err := netip.ParseAddr(fixed.DNSServiceIP); err != nil || !prefix.Contains(address) {
+		return reconcile.NeedsUser(InvalidSpec, "dnsServiceIP %s is outside the Cluster's service range %s: change one of them", fixed.DNSServiceIP, prefix)
+	}
+	return nil
+}
+
+var capital = regexp.MustCompile(`[A-Z]`)
+
+func settingsOf(spec infrav1.AKSSpec) (model.ClusterSettings, error) {
+	settings := model.ClusterSettings{
+		Tier: cmp.Or(strings.Replace(spec.SKU.Tier, "Paid", "Standard", 1), "Free"), PluginMode: spec.NetworkPluginMode, LocalAccountsOff: spec.DisableLocalAccounts,
+		AuthorizedIPRanges: spec.APIServerAccessProfile.AuthorizedIPRanges, OIDCIssuer: spec.OIDCIssuerProfile.Enabled,
+		WorkloadIdentity: spec.SecurityProfile.WorkloadIdentity.Enabled, UpgradeChannel: cmp.Or(spec.AutoUpgradeProfile.UpgradeChannel, "none"),
+		Addons: map[string]model.Addon{}, Autoscaler: map[string]string{},
+	}
+	if id := spec.Identity.UserAssignedIdentityResourceID; id != "" {
+		settings.Identity = model.ResourceID(id)
+	}
+	if id := spec.KubeletUserAssignedIdentity; id != "" {
+		settings.KubeletIdentity = model.ResourceID(id)
+	}
+	if spec.AADProfile != nil {
+		settings.Entra, settings.AdminGroups = true, spec.AADProfile.AdminGroupObjectIDs
+	}
+	for _, addon := range spec.AddonProfiles {
+		settings.Addons[addon.Name] = model.Addon{Enabled: addon.Enabled, Config: addon.Config}
+	}
+	encoded, err := json.Marshal(spec.AutoScalerProfile)
+	if err != nil {
+		return settings, err
+	}
+	var autoscaler map[string]string
+	err = json.Unmarshal(encoded, &autoscaler)
+	// ARM calls scanInterval scan-interval.
+	for name, value := range autoscaler {
+		settings.Autoscaler[strings.ToLower(capital.ReplaceAllString(name, "-$0"))] = value
+	}
+	return settings, err
+}
+
+// ForCreation fills in the defaults that only a new cluster gets, so that an adopted one need not have them.
+func ForCreation(want model.Cluster, pools []model.AgentPool) model.Cluster {
+	want.Pools = pools
+	want.Fixed.Plugin = cmp.Or(want.Fixed.Plugin, "azure")
+	want.Fixed.DNSPrefix = cmp.Or(want.Fixed.DNSPrefix, strings.TrimRight(want.Name[:min(len(want.Name), 54)], "-"))
+	return want
+}

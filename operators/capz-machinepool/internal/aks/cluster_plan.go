@@ -1,0 +1,155 @@
+package aks
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+)
+
+// Action is a kind of write. Its value is the reason that conditions give while it runs.
+type Action string
+
+// The actions.
+const (
+	Create  Action = "Creating"
+	Tag     Action = "Tagging"
+	Update  Action = "Updating"
+	Upgrade Action = "Upgrading"
+	Delete  Action = "Deleting"
+)
+
+// Step is one write. Want has a version only if that is to change.
+type Step[T any] struct {
+	Action Action
+	Want   T
+	// Why says what is not yet as it should be.
+	Why string
+}
+
+// autoscalerDefaults are AKS's, for the settings that leave a spec.
+var autoscalerDefaults = map[string]string{
+	"balance-similar-node-groups": "false", "expander": "random", "max-empty-bulk-delete": "10", "max-graceful-termination-sec": "600",
+	"max-node-provision-time": "15m", "max-total-unready-percentage": "45", "new-pod-scale-up-delay": "0s", "ok-total-unready-count": "3",
+	"scan-interval": "10s", "scale-down-delay-after-add": "10m", "scale-down-delay-after-delete": "10s", "scale-down-delay-after-failure": "3m",
+	"scale-down-unneeded-time": "10m", "scale-down-unready-time": "20m", "scale-down-utilization-threshold": "0.5",
+	"skip-nodes-with-local-storage": "false", "skip-nodes-with-system-pods": "true",
+}
+
+// AppliedOf returns the record of what a spec puts in shared maps.
+func (r Request) AppliedOf(want model.Cluster) owner.Applied {
+	return owner.Applied{
+		Tags:   model.Tags(r.ControlPlane.Spec.AdditionalTags).Names(),
+		Addons: slices.Collect(maps.Keys(want.Settings.Addons)), Autoscaler: slices.Collect(maps.Keys(want.Settings.Autoscaler)),
+	}
+}
+
+// undoing adds to the wanted settings what takes back those that have left the spec.
+func undoing(want, have model.ClusterSettings, applied owner.Applied) model.ClusterSettings {
+	wanted := slices.Collect(maps.Keys(want.Addons))
+	want.Addons, want.Autoscaler = maps.Clone(want.Addons), maps.Clone(want.Autoscaler)
+	for _, name := range applied.Addons {
+		if !model.Includes(wanted, []string{name}) && have.Addons[strings.ToLower(name)].Enabled {
+			want.Addons[name] = model.Addon{}
+		}
+	}
+	for _, name := range applied.Autoscaler {
+		if value, known := autoscalerDefaults[name]; known && want.Autoscaler[name] == "" && have.Autoscaler[name] != "" {
+			want.Autoscaler[name] = value
+		}
+	}
+	return want
+}
+
+// ClusterSteps returns the writes that a cluster still needs, in order, and what no write can mend. The pools are not its concern.
+func ClusterSteps(want, have model.Cluster, applied owner.Applied) (steps []Step[model.Cluster], err error) {
+	version := want.Version
+	want.Version, want.ETag = "", have.ETag
+	want.Tags, want.Settings = have.Tags.Updated(want.Tags, applied.Tags), undoing(want.Settings, have.Settings, applied)
+
+	switch differences := settingDifferences(want.Settings, have.Settings); {
+	case len(differences) > 0:
+		steps = append(steps, Step[model.Cluster]{Update, want, differences.String()})
+	case !maps.Equal(want.Tags, have.Tags):
+		steps = append(steps, Step[model.Cluster]{Tag, want, "its tags are not the spec's"})
+	case have.State.Broken() && !Above(version, have.Version):
+		// AKS takes a PUT that changes nothing as a request to try again.
+		steps = append(steps, Step[model.Cluster]{Update, want, "its last operation did not succeed"})
+	}
+	if fixed := fixedDifferences(want.Fixed, have.Fixed); len(fixed) > 0 {
+		err = reconcile.NeedsUser("CannotChange", "AKS cannot change these in a cluster that exists, so put the spec back: %s", fixed)
+	}
+	switch {
+	case !Above(version, have.Version):
+	case skipsMinor(have.Version, version) && !have.LongTermSupport:
+		err = reconcile.NeedsUser("VersionSkipped", "AKS runs %s, and goes up one minor version at a time: set spec.version to the next before %s", have.Version, version)
+	default:
+		// The settings stay as they are, so that one which AKS refuses holds no upgrade back.
+		upgrade := have
+		upgrade.Version, upgrade.Settings.Addons, upgrade.Settings.Autoscaler = version, nil, nil
+		steps = append(steps, Step[model.Cluster]{Upgrade, upgrade, "from " + have.Version + " to " + version})
+	}
+	return steps, err
+}
+
+// ClusterDifferences lists all that owning a cluster would change in it, tags aside.
+func ClusterDifferences(want, have model.Cluster) model.Differences {
+	d := slices.Concat(fixedDifferences(want.Fixed, have.Fixed), settingDifferences(want.Settings, have.Settings))
+	d.Note(!Above(want.Version, have.Version), "version", want.Version, have.Version)
+	return d
+}
+
+func fixedDifferences(want, have model.ClusterFixed) (d model.Differences) {
+	d.Text("location", want.Location, have.Location)
+	d.Text("nodeResourceGroupName", want.NodeGroup, have.NodeGroup)
+	d.Text("dnsPrefix", want.DNSPrefix, have.DNSPrefix)
+	d.Text("networkPlugin", want.Plugin, have.Plugin)
+	d.Text("networkPolicy", want.Policy, have.Policy)
+	d.Text("networkDataplane", want.Dataplane, have.Dataplane)
+	d.Text("outboundType", want.Outbound, have.Outbound)
+	d.Text("the Cluster's service range", want.ServiceCIDR, have.ServiceCIDR)
+	d.Text("the Cluster's pod range", want.PodCIDR, have.PodCIDR)
+	d.Text("dnsServiceIP", want.DNSServiceIP, have.DNSServiceIP)
+	d.Flag("apiServerAccessProfile.enablePrivateCluster", want.Private, have.Private)
+	return d
+}
+
+// settingDifferences takes no offence at a feature that is on, if AKS cannot turn it off.
+func settingDifferences(want, have model.ClusterSettings) (d model.Differences) {
+	d.Text("sku.tier", want.Tier, have.Tier)
+	d.Text("networkPluginMode", want.PluginMode, have.PluginMode)
+	if want.Entra {
+		d.Flag("aadProfile.managed", true, have.Entra)
+		d.Set("aadProfile.adminGroupObjectIDs", want.AdminGroups, have.AdminGroups)
+		d.Flag("disableLocalAccounts", want.LocalAccountsOff, have.LocalAccountsOff)
+	}
+	d.Set("apiServerAccessProfile.authorizedIPRanges", asRanges(want.AuthorizedIPRanges), asRanges(have.AuthorizedIPRanges))
+	d.Note(have.OIDCIssuer || !want.OIDCIssuer, "oidcIssuerProfile.enabled", want.OIDCIssuer, have.OIDCIssuer)
+	d.Flag("securityProfile.workloadIdentity.enabled", want.WorkloadIdentity, have.WorkloadIdentity)
+	d.Text("autoUpgradeProfile.upgradeChannel", want.UpgradeChannel, have.UpgradeChannel)
+	d.Note(strings.EqualFold(want.Identity, have.Identity), "identity.userAssignedIdentityResourceID", want.Identity, have.Identity)
+	d.Text("kubeletUserAssignedIdentity", want.KubeletIdentity, have.KubeletIdentity)
+	for _, name := range slices.Sorted(maps.Keys(want.Addons)) {
+		wanted, had := want.Addons[name], have.Addons[strings.ToLower(name)]
+		d.Flag("the add-on "+name, wanted.Enabled, had.Enabled)
+		for _, key := range slices.Sorted(maps.Keys(wanted.Config)) {
+			if wanted.Enabled && had.Enabled {
+				d.Text("the add-on "+name+"'s "+key, wanted.Config[key], model.Tags(had.Config).Get(key))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(want.Autoscaler)) {
+		d.Text("the autoscaler's "+name, want.Autoscaler[name], have.Autoscaler[name])
+	}
+	return d
+}
+
+func asRanges(addresses []string) (ranges []string) {
+	for _, address := range addresses {
+		ranges = append(ranges, strings.TrimSuffix(address, "/32"))
+	}
+	return ranges
+}

@@ -1,0 +1,186 @@
+package azure
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+const (
+	adminUser = "capi"
+	// maxPrefix leaves room for the six characters that Azure adds to a Linux computer name.
+	maxPrefix = 58
+)
+
+// newScaleSet returns the parts of a scale set that are set once.
+func newScaleSet(want model.ScaleSet) armcompute.VirtualMachineScaleSet {
+	prefix := strings.ReplaceAll(want.Name[:min(len(want.Name), maxPrefix)], ".", "-")
+	profile := &armcompute.VirtualMachineScaleSetVMProfile{
+		OSProfile:      &armcompute.VirtualMachineScaleSetOSProfile{ComputerNamePrefix: &prefix, AdminUsername: new(adminUser)},
+		NetworkProfile: &armcompute.VirtualMachineScaleSetNetworkProfile{},
+	}
+	if want.Shape.Windows {
+		// Nobody knows the password; the bootstrap data makes the users. The prefix meets Azure's rule on kinds of character.
+		profile.OSProfile.AdminPassword = new("aZ0-" + rand.Text() + rand.Text())
+		profile.OSProfile.WindowsConfiguration = &armcompute.WindowsConfiguration{EnableAutomaticUpdates: new(false)}
+	}
+	properties := &armcompute.VirtualMachineScaleSetProperties{SinglePlacementGroup: new(false), VirtualMachineProfile: profile}
+	if want.Flexible {
+		properties.OrchestrationMode, properties.PlatformFaultDomainCount = new(armcompute.OrchestrationModeFlexible), new(int32(1))
+		profile.NetworkProfile.NetworkAPIVersion = new(armcompute.NetworkAPIVersion("2020-11-01"))
+	} else {
+		// An overprovisioned VM would join the cluster and then vanish.
+		properties.OrchestrationMode, properties.Overprovision = new(armcompute.OrchestrationModeUniform), new(false)
+		properties.UpgradePolicy = &armcompute.UpgradePolicy{Mode: new(armcompute.UpgradeModeManual)}
+	}
+	return armcompute.VirtualMachineScaleSet{Location: &want.Location, SKU: &armcompute.SKU{Capacity: new(int64(want.Capacity))}, Properties: properties}
+}
+
+// applyModel sets the fields that the spec has a say in, and leaves the others.
+func applyModel(wire *armcompute.VirtualMachineScaleSet, want model.ScaleSet, customData string) error {
+	shape, profile := want.Shape, ensured(&ensured(&wire.Properties).VirtualMachineProfile)
+	wire.Tags, wire.Zones, wire.Plan = wireMap(want.Tags), nil, nil
+	ensured(&wire.SKU).Name = &shape.Size
+	if len(shape.Zones) > 0 {
+		wire.Zones = pointers(shape.Zones)
+	}
+	if plan := shape.Image.Plan; plan != (model.Product{}) {
+		wire.Plan = &armcompute.Plan{Publisher: &plan.Publisher, Product: &plan.Offer, Name: &plan.SKU}
+	}
+	applyIdentity(wire, shape)
+	applyStorage(ensured(&profile.StorageProfile), want)
+	applyNICs(ensured(&profile.NetworkProfile), want)
+	if spot := shape.Spot; spot != nil {
+		profile.Priority, profile.BillingProfile = new(armcompute.VirtualMachinePriorityTypesSpot), &armcompute.BillingProfile{MaxPrice: &spot.MaxPrice}
+		profile.EvictionPolicy = new(armcompute.VirtualMachineEvictionPolicyTypes(spot.EvictionPolicy))
+	}
+	system := ensured(&profile.OSProfile)
+	system.CustomData = &customData
+	if shape.Windows {
+		return nil
+	}
+	// Without a key in the spec, a new one is made, so that a key which has been taken out stops working.
+	key, err := keyOrLock(shape.SSHKey)
+	linux := ensured(&system.LinuxConfiguration)
+	linux.DisablePasswordAuthentication = new(true)
+	linux.SSH = &armcompute.SSHConfiguration{PublicKeys: []*armcompute.SSHPublicKey{{Path: new("/home/" + of(system.AdminUsername) + "/.ssh/authorized_keys"), KeyData: &key}}}
+	return err
+}
+
+func applyIdentity(wire *armcompute.VirtualMachineScaleSet, shape model.Shape) {
+	identity := &armcompute.VirtualMachineScaleSetIdentity{Type: new(armcompute.ResourceIdentityTypeNone)}
+	switch {
+	case shape.SystemIdentity:
+		identity.Type = new(armcompute.ResourceIdentityTypeSystemAssigned)
+	case len(shape.UserIdentities) > 0:
+		identity.Type, identity.UserAssignedIdentities = new(armcompute.ResourceIdentityTypeUserAssigned), map[string]*armcompute.UserAssignedIdentitiesValue{}
+		for _, id := range shape.UserIdentities {
+			identity.UserAssignedIdentities[id] = &armcompute.UserAssignedIdentitiesValue{}
+		}
+	case wire.Identity == nil:
+		return
+	}
+	wire.Identity = identity
+}
+
+func applyStorage(storage *armcompute.VirtualMachineScaleSetStorageProfile, want model.ScaleSet) {
+	shape := want.Shape
+	storage.ImageReference = imageReference(shape.Image)
+	// The disks of a Flexible set's VM are resources of their own, and would outlive it.
+	var deleteWithVM *armcompute.DiskDeleteOptionTypes
+	if want.Flexible {
+		deleteWithVM = new(armcompute.DiskDeleteOptionTypesDelete)
+	}
+	boot := ensured(&storage.OSDisk)
+	boot.CreateOption, boot.OSType, boot.DeleteOption = new(armcompute.DiskCreateOptionTypesFromImage), new(armcompute.OperatingSystemTypesLinux), deleteWithVM
+	if shape.Windows {
+		boot.OSType = new(armcompute.OperatingSystemTypesWindows)
+	}
+	boot.DiskSizeGB, boot.Caching, boot.DiffDiskSettings = given(shape.OSDisk.SizeGB), given(armcompute.CachingTypes(shape.OSDisk.Caching)), nil
+	applyManagedDisk(&boot.ManagedDisk, shape.OSDisk.Disk)
+	if shape.OSDisk.Ephemeral {
+		boot.DiffDiskSettings = &armcompute.DiffDiskSettings{Option: new(armcompute.DiffDiskOptionsLocal), Placement: given(armcompute.DiffDiskPlacement(shape.OSDisk.Placement))}
+	}
+	before := storage.DataDisks
+	storage.DataDisks = []*armcompute.VirtualMachineScaleSetDataDisk{}
+	for _, disk := range shape.DataDisks {
+		wire := &armcompute.VirtualMachineScaleSetDataDisk{Lun: &disk.Lun, CreateOption: new(armcompute.DiskCreateOptionTypesEmpty), DeleteOption: deleteWithVM}
+		if i := slices.IndexFunc(before, func(old *armcompute.VirtualMachineScaleSetDataDisk) bool { return of(old.Lun) == disk.Lun }); i >= 0 {
+			wire = before[i]
+		}
+		wire.DiskSizeGB, wire.Caching = &disk.SizeGB, given(armcompute.CachingTypes(disk.Caching))
+		applyManagedDisk(&wire.ManagedDisk, disk.Disk)
+		storage.DataDisks = append(storage.DataDisks, wire)
+	}
+}
+
+// applyManagedDisk keeps an adopted disk's encryption.
+func applyManagedDisk(wire **armcompute.VirtualMachineScaleSetManagedDiskParameters, disk model.Disk) {
+	if disk.Storage != "" {
+		ensured(wire).StorageAccountType = new(armcompute.StorageAccountTypes(disk.Storage))
+	}
+}
+
+func imageReference(image model.Image) *armcompute.ImageReference {
+	switch id := strings.ToLower(image.ID); {
+	case strings.HasPrefix(id, "/communitygalleries/"):
+		return &armcompute.ImageReference{CommunityGalleryImageID: &image.ID}
+	case strings.HasPrefix(id, "/sharedgalleries/"):
+		return &armcompute.ImageReference{SharedGalleryImageID: &image.ID}
+	case id != "":
+		return &armcompute.ImageReference{ID: &image.ID}
+	default:
+		return &armcompute.ImageReference{Publisher: &image.Marketplace.Publisher, Offer: &image.Marketplace.Offer, SKU: &image.Marketplace.SKU, Version: &image.Version}
+	}
+}
+
+func applyNICs(network *armcompute.VirtualMachineScaleSetNetworkProfile, want model.ScaleSet) {
+	nics := resized(network.NetworkInterfaceConfigurations, len(want.Shape.NICs), func(i int) *armcompute.VirtualMachineScaleSetNetworkConfiguration {
+		return &armcompute.VirtualMachineScaleSetNetworkConfiguration{Name: new(fmt.Sprintf("%s-nic-%d", want.Name, i))}
+	})
+	for i, nic := range want.Shape.NICs {
+		wire := ensured(&nics[i].Properties)
+		wire.Primary, wire.EnableIPForwarding, wire.EnableAcceleratedNetworking = new(i == 0), new(true), &nic.Accelerated
+		if want.Flexible {
+			wire.DeleteOption = new(armcompute.DeleteOptionsDelete)
+		}
+		wire.IPConfigurations = addresses(wire.IPConfigurations, nic)
+	}
+	network.NetworkInterfaceConfigurations = nics
+}
+
+// addresses keeps the IPv6 ones of an adopted dual-stack scale set.
+func addresses(before []*armcompute.VirtualMachineScaleSetIPConfiguration, nic model.NIC) []*armcompute.VirtualMachineScaleSetIPConfiguration {
+	all := resized(slices.DeleteFunc(slices.Clone(before), isIPv6), nic.Addresses, func(i int) *armcompute.VirtualMachineScaleSetIPConfiguration {
+		return &armcompute.VirtualMachineScaleSetIPConfiguration{Name: new(fmt.Sprint("ipConfig", i)), Properties: &armcompute.VirtualMachineScaleSetIPConfigurationProperties{
+			Primary: new(i == 0), PrivateIPAddressVersion: new(armcompute.IPVersionIPv4),
+		}}
+	})
+	for _, address := range before {
+		if isIPv6(address) {
+			all = append(all, address)
+		}
+	}
+	for _, address := range all {
+		ensured(&address.Properties).Subnet = &armcompute.APIEntityReference{ID: &nic.SubnetID}
+	}
+	pools := &all[0].Properties.LoadBalancerBackendAddressPools
+	for _, id := range nic.BackendPoolIDs {
+		if !slices.ContainsFunc(*pools, func(pool *armcompute.SubResource) bool { return strings.EqualFold(of(pool.ID), id) }) {
+			*pools = append(*pools, &armcompute.SubResource{ID: &id})
+		}
+	}
+	return all
+}
+
+func resized[T any](list []T, length int, another func(index int) T) []T {
+	for len(list) < length {
+		list = append(list, another(len(list)))
+	}
+	return list[:length]
+}

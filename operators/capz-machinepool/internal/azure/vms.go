@@ -1,0 +1,150 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+// VMs returns a scale set's, in the order of their provider IDs. A list can skip entries while VMs come and go, and a VM that is taken
+// for gone loses its Node, so each expected VM that is not listed is read by itself.
+func (c *Client) VMs(ctx context.Context, set model.ScaleSet, expected []string) ([]model.VM, error) {
+	vms, err := c.listVMs(ctx, set)
+	if err != nil {
+		return nil, classify("listing the VMs of the scale set "+set.String(), err)
+	}
+	listed := map[string]bool{}
+	vms = slices.DeleteFunc(vms, func(vm model.VM) bool {
+		twice := listed[strings.ToLower(vm.ProviderID)]
+		listed[strings.ToLower(vm.ProviderID)] = true
+		return twice
+	})
+	unlisted, err := c.ExistingVMs(ctx, set.Ref, slices.DeleteFunc(slices.Clone(expected), func(id string) bool { return listed[strings.ToLower(id)] }))
+	if err != nil {
+		return nil, err
+	}
+	vms = append(vms, unlisted...)
+	slices.SortFunc(vms, func(a, b model.VM) int { return cmp.Compare(a.ProviderID, b.ProviderID) })
+	return vms, nil
+}
+
+func (c *Client) listVMs(ctx context.Context, set model.ScaleSet) (vms []model.VM, err error) {
+	if set.Flexible {
+		options := &armcompute.VirtualMachinesClientListOptions{
+			Filter: new("'virtualMachineScaleSet/id' eq " + quoted(set.ScaleSetID())), Expand: new(armcompute.ExpandTypeForListVMsInstanceView),
+		}
+		return all(ctx, c.compute.NewVirtualMachinesClient().NewListPager(set.Group, options), func(page armcompute.VirtualMachinesClientListResponse) (vms []model.VM) {
+			for _, vm := range page.Value {
+				if isMember(vm, set.Ref) {
+					vms = append(vms, flexibleVM(vm))
+				}
+			}
+			return vms
+		})
+	}
+	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{Expand: new("instanceView")}
+	return all(ctx, c.compute.NewVirtualMachineScaleSetVMsClient().NewListPager(set.Group, set.Name, options), func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) (vms []model.VM) {
+		for _, vm := range page.Value {
+			vms = append(vms, uniformVM(vm))
+		}
+		return vms
+	})
+}
+
+// ExistingVMs reads VMs one by one, and returns those that exist in the scale set. The IDs may come from a field that users can write.
+func (c *Client) ExistingVMs(ctx context.Context, set model.Ref, providerIDs []string) (vms []model.VM, err error) {
+	for _, id := range providerIDs {
+		vm, err := c.readVM(ctx, set, id)
+		if err != nil && !isAbsent(err) {
+			return nil, classify(fmt.Sprintf("reading the VM %s of the scale set %s", model.LastSegment(id), set), err)
+		}
+		if err == nil && strings.EqualFold(vm.ProviderID, id) {
+			vms = append(vms, vm)
+		}
+	}
+	return vms, nil
+}
+
+func (c *Client) readVM(ctx context.Context, set model.Ref, providerID string) (model.VM, error) {
+	name := model.LastSegment(providerID)
+	switch in, uniform := model.ScaleSetOf(providerID); {
+	case name == "" || uniform && !in.Is(set):
+		return model.VM{}, nil
+	case uniform:
+		reply, err := c.compute.NewVirtualMachineScaleSetVMsClient().Get(ctx, set.Group, set.Name, name,
+			&armcompute.VirtualMachineScaleSetVMsClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+		return uniformVM(&reply.VirtualMachineScaleSetVM), err
+	default:
+		reply, err := c.compute.NewVirtualMachinesClient().Get(ctx, set.Group, name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+		if !isMember(&reply.VirtualMachine, set) {
+			return model.VM{}, err
+		}
+		return flexibleVM(&reply.VirtualMachine), err
+	}
+}
+
+func isMember(vm *armcompute.VirtualMachine, set model.Ref) bool {
+	return strings.EqualFold(of(of(of(vm.Properties).VirtualMachineScaleSet).ID), set.ScaleSetID())
+}
+
+func uniformVM(wire *armcompute.VirtualMachineScaleSetVM) model.VM {
+	p := of(wire.Properties)
+	return model.VM{
+		ProviderID: model.ProviderID(of(wire.ID)), ComputerName: of(of(p.OSProfile).ComputerName), Size: of(of(wire.SKU).Name),
+		Image: imageOf(of(p.StorageProfile).ImageReference), State: state(p.ProvisioningState), Created: of(p.TimeCreated), Off: isOff(of(p.InstanceView).Statuses),
+	}
+}
+
+func flexibleVM(wire *armcompute.VirtualMachine) model.VM {
+	p := of(wire.Properties)
+	return model.VM{
+		ProviderID: model.ProviderID(of(wire.ID)), ComputerName: of(of(p.OSProfile).ComputerName), Size: text(of(p.HardwareProfile).VMSize),
+		Image: imageOf(of(p.StorageProfile).ImageReference), State: state(p.ProvisioningState), Created: of(p.TimeCreated), Off: isOff(of(p.InstanceView).Statuses),
+	}
+}
+
+func isOff(statuses []*armcompute.InstanceViewStatus) bool {
+	return slices.ContainsFunc(statuses, func(status *armcompute.InstanceViewStatus) bool {
+		return of(status.Code) == "PowerState/deallocated" || of(status.Code) == "PowerState/stopped"
+	})
+}
+
+// DeleteVMs deletes VMs that were listed in the scale set, and so lowers its capacity. A Uniform set takes one call, and a Flexible one a call for each.
+func (c *Client) DeleteVMs(ctx context.Context, set model.ScaleSet, providerIDs []string) (model.Operation, error) {
+	doing := "deleting VMs of the scale set " + set.String()
+	var names []string
+	for _, id := range providerIDs {
+		names = append(names, model.LastSegment(id))
+	}
+	if !set.Flexible {
+		return begin(ctx, doing, func(ctx context.Context) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientDeleteInstancesResponse], error) {
+			return c.compute.NewVirtualMachineScaleSetsClient().BeginDeleteInstances(ctx, set.Group, set.Name,
+				armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: pointers(names)}, nil)
+		})
+	}
+	batch := &together{}
+	for _, name := range names {
+		operation, err := begin(ctx, doing, func(ctx context.Context) (*runtime.Poller[armcompute.VirtualMachinesClientDeleteResponse], error) {
+			return c.compute.NewVirtualMachinesClient().BeginDelete(ctx, set.Group, name, nil)
+		})
+		if operation != nil {
+			batch.running = append(batch.running, operation)
+		}
+		// One VM that is locked must not keep the others.
+		if batch.failure = cmp.Or(batch.failure, err); errors.Is(err, model.ErrThrottled) {
+			break
+		}
+	}
+	if len(batch.running) == 0 {
+		return nil, batch.failure
+	}
+	return batch, nil
+}

@@ -1,0 +1,128 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Cluster is an AKS cluster.
+type Cluster struct {
+	Ref
+	Fixed    ClusterFixed
+	Settings ClusterSettings
+	// Version has no v. In a cluster that was read, it is the one that runs.
+	Version string
+	Tags    Tags
+	Pools   []AgentPool
+
+	State           State
+	ETag            string
+	Stopped         bool
+	LongTermSupport bool
+	// Host is that of the API server.
+	Host      string
+	IssuerURL string
+}
+
+// ClusterFixed is what cannot change once a cluster exists. An empty field is AKS's to choose.
+type ClusterFixed struct {
+	Location, NodeGroup, DNSPrefix string
+	// SSHKey is nil for none, and "" for a key that nobody has.
+	SSHKey                              *string
+	Plugin, Policy, Dataplane, Outbound string
+	ServiceCIDR, PodCIDR, DNSServiceIP  string
+	Private                             bool
+	PrivateDNSZone                      string
+	PublicFQDN                          *bool
+}
+
+// ClusterSettings is what can change.
+type ClusterSettings struct {
+	Tier               string
+	PluginMode         string
+	Entra              bool
+	AdminGroups        []string
+	LocalAccountsOff   bool
+	AuthorizedIPRanges []string
+	OIDCIssuer         bool
+	WorkloadIdentity   bool
+	UpgradeChannel     string
+	// Identity is a user-assigned one's ID, or "" for the system-assigned.
+	Identity        string
+	KubeletIdentity string
+	Addons          map[string]Addon
+	// Autoscaler has its settings under ARM's names, such as scan-interval.
+	Autoscaler map[string]string
+}
+
+// Addon is one of AKS's add-ons.
+type Addon struct {
+	Enabled bool
+	Config  map[string]string
+}
+
+// AgentPool is a pool of an AKS cluster.
+type AgentPool struct {
+	Name     string
+	Fixed    PoolFixed
+	Settings PoolSettings
+	// Version has no v. In a pool that was read, it is the one that runs.
+	Version string
+	Tags    Tags
+	State   State
+}
+
+// PoolFixed is what cannot change once a pool exists. An empty field is AKS's to choose.
+type PoolFixed struct {
+	Size, OSType, DiskType, Priority, SubnetID string
+	Zones                                      []string
+	MaxPods, DiskSizeGB                        int32
+	SpotMaxPrice                               float32
+}
+
+// PoolSettings is what can change.
+type PoolSettings struct {
+	System bool
+	Count  int32
+	// Scaling is nil unless AKS's autoscaler sets the count.
+	Scaling *Scaling
+	Labels  map[string]string
+	// Taints have the form KEY=VALUE:EFFECT.
+	Taints []string
+}
+
+// Scaling bounds AKS's autoscaler.
+type Scaling struct{ Min, Max int32 }
+
+// Network is a virtual network with one subnet of interest.
+type Network struct {
+	Ref
+	CIDR, Subnet, SubnetCIDR string
+}
+
+// AgentPoolVMSSNotFoundError says that an agent pool's scale set is not listed, as happens for a while after the pool is made.
+type AgentPoolVMSSNotFoundError struct {
+	NodeResourceGroup string
+	PoolName          string
+}
+
+// NewAgentPoolVMSSNotFoundError returns the error for a pool.
+func NewAgentPoolVMSSNotFoundError(nodeResourceGroup, poolName string) *AgentPoolVMSSNotFoundError {
+	return &AgentPoolVMSSNotFoundError{NodeResourceGroup: nodeResourceGroup, PoolName: poolName}
+}
+
+// Error has CAPZ's text, which people search their logs for.
+func (e *AgentPoolVMSSNotFoundError) Error() string {
+	return fmt.Sprintf("failed to find vm scale set in resource group %s matching pool named %s", e.NodeResourceGroup, e.PoolName)
+}
+
+// Is matches any error of this type, whichever pool it is about.
+func (e *AgentPoolVMSSNotFoundError) Is(target error) bool {
+	_, same := target.(*AgentPoolVMSSNotFoundError)
+	return same
+}
+
+// IsAgentPoolVMSSNotFoundError reports whether err's tree holds one.
+func IsAgentPoolVMSSNotFoundError(err error) bool {
+	return errors.Is(err, &AgentPoolVMSSNotFoundError{})
+}

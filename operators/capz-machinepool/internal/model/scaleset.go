@@ -1,0 +1,130 @@
+package model
+
+import "time"
+
+// State is a resource's provisioningState.
+type State string
+
+// The states that decisions turn on. Azure has more, all of them passing.
+const (
+	Creating  State = "Creating"
+	Deleting  State = "Deleting"
+	Succeeded State = "Succeeded"
+	Failed    State = "Failed"
+	Canceled  State = "Canceled"
+)
+
+// Busy reports whether an operation runs on the resource.
+func (s State) Busy() bool { return s != "" && s != Succeeded && !s.Broken() }
+
+// Broken reports whether the last one did not succeed.
+func (s State) Broken() bool { return s == Failed || s == Canceled }
+
+// ScaleSet is a virtual machine scale set.
+type ScaleSet struct {
+	Ref
+	Location string
+	Flexible bool
+	Shape    Shape
+	Capacity int
+	Tags     Tags
+	// SelfUpgrading says that Azure applies a new model to running VMs, with no drain.
+	SelfUpgrading bool
+	State         State
+	ETag          string
+}
+
+// Shape is all that a scale set's model says about a new VM, but for its bootstrap data. An empty field is Azure's to choose.
+//
+// Its JSON is hashed, and the hash is stored on scale sets. Any change to the JSON of an existing spec replaces every user's VMs.
+type Shape struct {
+	Size           string     `json:"size"`
+	Image          Image      `json:"image"`
+	Windows        bool       `json:"windows,omitempty"`
+	OSDisk         OSDisk     `json:"osDisk"`
+	DataDisks      []DataDisk `json:"dataDisks,omitempty"`
+	SSHKey         string     `json:"sshKey,omitempty"`
+	NICs           []NIC      `json:"nics"`
+	Spot           *Spot      `json:"spot,omitempty"`
+	Zones          []string   `json:"zones,omitempty"`
+	SystemIdentity bool       `json:"systemIdentity,omitempty"`
+	UserIdentities []string   `json:"userIdentities,omitempty"`
+}
+
+// Image is an ID, or a marketplace image.
+type Image struct {
+	ID          string  `json:"id,omitempty"`
+	Marketplace Product `json:"marketplace,omitzero"`
+	Version     string  `json:"version,omitempty"`
+	Plan        Product `json:"plan,omitzero"`
+}
+
+// Product is one of the Azure Marketplace.
+type Product struct {
+	Publisher string `json:"publisher"`
+	Offer     string `json:"offer"`
+	SKU       string `json:"sku"`
+}
+
+// Disk is what both kinds of disk have.
+type Disk struct {
+	SizeGB  int32  `json:"sizeGB,omitempty"`
+	Caching string `json:"caching,omitempty"`
+	Storage string `json:"storage,omitempty"`
+}
+
+// OSDisk is the disk that a VM boots from.
+type OSDisk struct {
+	Disk
+	Ephemeral bool   `json:"ephemeral,omitempty"`
+	Placement string `json:"placement,omitempty"`
+}
+
+// DataDisk is an empty disk.
+type DataDisk struct {
+	Disk
+	Lun int32 `json:"lun"`
+}
+
+// NIC is a network interface.
+type NIC struct {
+	SubnetID    string `json:"subnet"`
+	Addresses   int    `json:"addresses"`
+	Accelerated bool   `json:"accelerated,omitempty"`
+	// BackendPoolIDs may hold more in Azure than in the spec: cloud-provider-azure adds its own.
+	BackendPoolIDs []string `json:"backendPools,omitempty"`
+}
+
+// Spot is the terms of spot VMs.
+type Spot struct {
+	MaxPrice       float64 `json:"maxPrice"`
+	EvictionPolicy string  `json:"evictionPolicy"`
+}
+
+// VM is a member of a scale set.
+type VM struct {
+	ProviderID   string
+	ComputerName string
+	Size         string
+	// Image has no plan.
+	Image   Image
+	State   State
+	Created time.Time
+	// Off says that it has been stopped or deallocated.
+	Off bool
+}
+
+// Size is what a VM size offers in a region.
+type Size struct {
+	Name                  string
+	CPUs, GPUs            int64
+	MemoryGiB             float64
+	Arm                   bool
+	AcceleratedNetworking bool
+	EphemeralOSDisk       bool
+	PremiumIO             bool
+	// Restricted says that the subscription may not use it in the region.
+	Restricted bool
+	// Zones are those in which it may.
+	Zones []string
+}

@@ -1,0 +1,62 @@
+package rollout
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+)
+
+// Goal is the size of a pool, and the bounds on the way there.
+type Goal struct {
+	Replicas, Surge, Unavailable int
+	Policy                       infrav1.DeletePolicy
+}
+
+// GoalFor resolves percentages and defaults.
+func GoalFor(replicas int, update infrav1.RollingUpdate) (Goal, error) {
+	surge, surgeErr := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(update.MaxSurge, intstr.FromInt32(1)), replicas, true)
+	unavailable, unavailableErr := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(update.MaxUnavailable, intstr.FromInt32(0)), replicas, false)
+	// A small percentage of a small pool must not stop its rollouts.
+	if surge == 0 && unavailable == 0 {
+		unavailable = 1
+	}
+	return Goal{Replicas: replicas, Surge: surge, Unavailable: unavailable, Policy: update.DeletePolicy}, errors.Join(surgeErr, unavailableErr)
+}
+
+// floor is the number of ready machines that no plan goes below.
+func (g Goal) floor() int { return max(g.Replicas-g.Unavailable, 0) }
+
+// compare puts first the machine whose loss matters least.
+func (g Goal) compare(a, b Machine) int {
+	first := func(a, b bool) int {
+		switch {
+		case a == b:
+			return 0
+		case a:
+			return -1
+		default:
+			return 1
+		}
+	}
+	return cmp.Or(first(a.Marked, b.Marked), first(!a.Ready, !b.Ready), first(a.Outdated, b.Outdated), g.byPolicy(a, b))
+}
+
+func (g Goal) byPolicy(a, b Machine) int {
+	// VMs that were made together differ in their instance numbers.
+	age := cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	switch g.Policy {
+	case infrav1.Newest:
+		return -age
+	case infrav1.Random:
+		// The order is arbitrary but fixed, so that a repeated pass chooses the same machines.
+		x, y := sha256.Sum256([]byte(a.Name)), sha256.Sum256([]byte(b.Name))
+		return bytes.Compare(x[:], y[:])
+	default:
+		return age
+	}
+}

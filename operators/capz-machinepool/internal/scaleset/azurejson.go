@@ -1,0 +1,64 @@
+package scaleset
+
+import (
+	"encoding/json"
+
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+// providerConfig is cloud-provider-azure's azure.json.
+type providerConfig struct {
+	Cloud                       string `json:"cloud"`
+	TenantID                    string `json:"tenantId"`
+	SubscriptionID              string `json:"subscriptionId"`
+	ClientID                    string `json:"aadClientId,omitempty"`
+	ClientSecret                string `json:"aadClientSecret,omitempty"`
+	ResourceGroup               string `json:"resourceGroup"`
+	Location                    string `json:"location"`
+	VMType                      string `json:"vmType"`
+	VNetName                    string `json:"vnetName"`
+	VNetResourceGroup           string `json:"vnetResourceGroup"`
+	SubnetName                  string `json:"subnetName"`
+	SecurityGroupName           string `json:"securityGroupName"`
+	SecurityGroupResourceGroup  string `json:"securityGroupResourceGroup"`
+	RouteTableName              string `json:"routeTableName"`
+	LoadBalancerName            string `json:"loadBalancerName"`
+	LoadBalancerSKU             string `json:"loadBalancerSku"`
+	UseInstanceMetadata         bool   `json:"useInstanceMetadata"`
+	UseManagedIdentityExtension bool   `json:"useManagedIdentityExtension"`
+	UserAssignedIdentityID      string `json:"userAssignedIdentityID,omitempty"`
+	EnableVmssFlexNodes         bool   `json:"enableVmssFlexNodes,omitempty"`
+}
+
+// AzureJSON returns the data of the Secret that bootstrap configurations put on each VM. It holds the principal's secret
+// only if the VMs have no managed identity.
+func (r Request) AzureJSON(principal model.Principal) (map[string][]byte, error) {
+	spec, network := r.Pool.Spec, r.Site.NetworkSpec
+	var subnetName infrav1.ResourceName
+	if nics := spec.Template.NetworkInterfaces; len(nics) > 0 {
+		subnetName = nics[0].SubnetName
+	}
+	subnet, err := r.subnet(subnetName)
+	if err != nil {
+		return nil, err
+	}
+	config := providerConfig{
+		Cloud: principal.Environment, TenantID: principal.TenantID, SubscriptionID: string(r.Site.SubscriptionID),
+		ResourceGroup: string(r.Site.ResourceGroup), Location: model.Region(string(spec.Location)), VMType: "vmss",
+		VNetName: string(network.VNet.Name), VNetResourceGroup: string(network.VNet.ResourceGroup), SubnetName: string(subnet.Name),
+		SecurityGroupName: string(subnet.SecurityGroup.Name), SecurityGroupResourceGroup: string(network.VNet.ResourceGroup),
+		RouteTableName: string(subnet.RouteTable.Name), LoadBalancerName: string(network.NodeOutboundLB.Name), LoadBalancerSKU: "Standard",
+		UseInstanceMetadata: true, EnableVmssFlexNodes: spec.OrchestrationMode == infrav1.Flexible,
+	}
+	switch {
+	case len(spec.UserAssignedIdentities) > 0:
+		config.UseManagedIdentityExtension, config.UserAssignedIdentityID = true, model.ResourceID(spec.UserAssignedIdentities[0].ProviderID)
+	case spec.Identity == infrav1.SystemAssigned:
+		config.UseManagedIdentityExtension = true
+	default:
+		config.ClientID, config.ClientSecret = principal.ClientID, principal.Secret
+	}
+	file, err := json.MarshalIndent(config, "", "  ")
+	return map[string][]byte{"azure.json": file, "worker-node-azure.json": file, "control-plane-azure.json": file}, err
+}

@@ -1,0 +1,65 @@
+package scaleset
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+// The Cluster API project's own images. A change of these replaces the VMs of every pool that names no image.
+const (
+	defaultGallery     = "ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019"
+	defaultLinuxImage  = "capi-ubun2-2404"
+	defaultWindowsYear = "2022"
+)
+
+var windowsVersion = regexp.MustCompile(`^windows-(\d{4})$`)
+
+// Image returns the spec's image, or the default for the MachinePool's version.
+func (r Request) Image() (infrav1.Image, error) {
+	if image := r.Pool.Spec.Template.Image; image != nil {
+		return *image, nil
+	}
+	if r.Version() == "" {
+		return infrav1.Image{}, reconcile.NeedsUser(InvalidSpec, "there is no default image without a version: set the MachinePool's spec.template.spec.version, or template.image")
+	}
+	name := defaultLinuxImage
+	if r.windows() {
+		year := defaultWindowsYear
+		if asked := r.Pool.Annotations[infrav1.WindowsVersionAnnotation]; asked != "" {
+			parts := windowsVersion.FindStringSubmatch(asked)
+			if parts == nil {
+				return infrav1.Image{}, reconcile.NeedsUser(InvalidSpec, "the annotation %s must be like windows-2022, not %q", infrav1.WindowsVersionAnnotation, asked)
+			}
+			year = parts[1]
+		}
+		name = "capi-win-" + year + "-containerd"
+	}
+	return infrav1.Image{ComputeGallery: &infrav1.GalleryImage{
+		Gallery: defaultGallery, Name: infrav1.ResourceName(name), Version: infrav1.ResourceName(strings.TrimPrefix(r.Version(), "v")),
+	}}, nil
+}
+
+func imageOf(spec infrav1.Image) model.Image {
+	image := model.Image{ID: spec.ID}
+	if market := spec.Marketplace; market != nil {
+		image.Marketplace, image.Version = model.Product(market.ImagePlan), market.Version
+		if market.ThirdPartyImage {
+			image.Plan = image.Marketplace
+		}
+	}
+	if gallery := spec.ComputeGallery; gallery != nil {
+		image.ID = "/CommunityGalleries/" + string(gallery.Gallery) + "/Images/" + string(gallery.Name) + "/Versions/" + string(gallery.Version)
+		if gallery.SubscriptionID != "" {
+			ref := model.Ref{Subscription: string(gallery.SubscriptionID), Group: string(gallery.ResourceGroup), Name: string(gallery.Gallery)}
+			image.ID = ref.ImageID(string(gallery.Name), string(gallery.Version))
+		}
+		if gallery.Plan != nil {
+			image.Plan = model.Product(*gallery.Plan)
+		}
+	}
+	return image
+}

@@ -1,0 +1,62 @@
+package scaleset
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+// SizeUnavailable is the reason for a size that cannot be had where the pool is, or lacks something that the pool needs.
+const SizeUnavailable = "SizeUnavailable"
+
+// fits finds before the write what Azure would refuse, or accept and then fail to boot.
+func fits(shape model.Shape, size model.Size, region string) error {
+	lacks := func(format string, args ...any) error {
+		return reconcile.NeedsUser(SizeUnavailable, "the size %s "+format, append([]any{size.Name}, args...)...)
+	}
+	premium := func(disk model.Disk) bool { return strings.HasPrefix(disk.Storage, "Premium") }
+	switch {
+	case size.Restricted:
+		return lacks("is not open to this subscription in %s: choose another, or ask Azure's support for it", region)
+	case size.CPUs < 2 || size.MemoryGiB < 2:
+		return lacks("has %d vCPUs and %g GiB, and a Node needs 2 of each: choose a larger one", size.CPUs, size.MemoryGiB)
+	case !model.Includes(size.Zones, shape.Zones):
+		return lacks("is offered in the zones %v of %s, and the MachinePool's failureDomains are %v: change one of them", size.Zones, region, shape.Zones)
+	case shape.OSDisk.Ephemeral && !size.EphemeralOSDisk:
+		return lacks("has no ephemeral OS disk: choose another, or remove template.osDisk.diffDiskSettings")
+	case !size.AcceleratedNetworking && slices.ContainsFunc(shape.NICs, func(nic model.NIC) bool { return nic.Accelerated }):
+		return lacks("has no accelerated networking: choose another, or turn that off")
+	case !size.PremiumIO && (premium(shape.OSDisk.Disk) || slices.ContainsFunc(shape.DataDisks, func(disk model.DataDisk) bool { return premium(disk.Disk) })):
+		return lacks("takes no Premium disk: choose another, or another storageAccountType")
+	default:
+		return nil
+	}
+}
+
+// Offer describes a Node of the pool to cluster-autoscaler, which has none to look at in a pool of zero.
+func Offer(shape model.Shape, size model.Size) (corev1.ResourceList, infrav1.NodeInfo) {
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU:    *resource.NewQuantity(size.CPUs, resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(int64(size.MemoryGiB*1024)<<20, resource.BinarySI),
+	}
+	if size.GPUs > 0 {
+		capacity["nvidia.com/gpu"] = *resource.NewQuantity(size.GPUs, resource.DecimalSI)
+	}
+	if shape.OSDisk.SizeGB > 0 {
+		capacity[corev1.ResourceEphemeralStorage] = *resource.NewQuantity(int64(shape.OSDisk.SizeGB)<<30, resource.BinarySI)
+	}
+	info := infrav1.NodeInfo{Architecture: "amd64", OperatingSystem: "linux"}
+	if size.Arm {
+		info.Architecture = "arm64"
+	}
+	if shape.Windows {
+		info.OperatingSystem = "windows"
+	}
+	return capacity, info
+}

@@ -1,0 +1,77 @@
+package scaleset
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+)
+
+const (
+	// ModelTag holds the hash of the shape and the version that a scale set's model was last given.
+	ModelTag = "microoperators.io_capz-machinepool_model"
+	// BootstrapTag holds the hash of the bootstrap data that it was last given, which Azure never gives back. It is CAPZ's.
+	BootstrapTag = "capz-custom-data-hash"
+
+	maxBootstrapBytes = 65535
+)
+
+// Wanted returns the scale set that the request asks for, but for its capacity and bootstrap data.
+func (r Request) Wanted(size model.Size) (model.ScaleSet, error) {
+	shape, err := r.Shape(size)
+	if err != nil {
+		return model.ScaleSet{}, err
+	}
+	hash, err := r.hash(shape)
+	return model.ScaleSet{
+		Ref: r.Ref(), Location: model.Region(string(r.Pool.Spec.Location)), Flexible: r.Pool.Spec.OrchestrationMode == infrav1.Flexible,
+		Shape: shape, Tags: r.Tags().With(model.Tags{ModelTag: hash}),
+	}, err
+}
+
+// UserTags returns those that come from specs.
+func (r Request) UserTags() model.Tags {
+	return model.Tags(r.Site.AdditionalTags).With(model.Tags(r.Pool.Spec.AdditionalTags)).Without(ModelTag, BootstrapTag, owner.Tag)
+}
+
+// Tags returns all but the two hashes, which only the writes that they describe may change.
+func (r Request) Tags() model.Tags {
+	return r.UserTags().With(owner.NodeTags(r.Pool, r.MachinePool.Spec.ClusterName, r.Ref().Name))
+}
+
+// hash covers the version too: with an image of the user's own, it is the bootstrap data that installs it.
+func (r Request) hash(shape model.Shape) (string, error) {
+	// A size that gains accelerated networking changes nothing that the user asked for.
+	shape.NICs = slices.Clone(shape.NICs)
+	for i := range shape.NICs {
+		specs := r.Pool.Spec.Template.NetworkInterfaces
+		shape.NICs[i].Accelerated = i >= len(specs) || specs[i].AcceleratedNetworking == nil || *specs[i].AcceleratedNetworking
+	}
+	encoded, err := json.Marshal(shape)
+	if err != nil {
+		return "", reconcile.NeedsUser(InvalidSpec, "template.spotVMOptions.maxPrice is out of range: %w", err)
+	}
+	sum := sha256.Sum256([]byte(strings.ToLower(string(encoded) + strings.TrimPrefix(r.Version(), "v"))))
+	return fmt.Sprintf("%x", sum[:8]), nil
+}
+
+// Bootstrap is a pool's bootstrap data, as Azure takes it.
+type Bootstrap struct {
+	CustomData, Hash string
+}
+
+// NewBootstrap encodes the data, or says why Azure would not take it.
+func NewBootstrap(data []byte) (Bootstrap, error) {
+	if len(data) > maxBootstrapBytes {
+		return Bootstrap{}, reconcile.NeedsUser(InvalidSpec, "the bootstrap data has %d bytes, and Azure takes at most %d", len(data), maxBootstrapBytes)
+	}
+	encoded := base64.StdEncoding.EncodeToString(data)
+	return Bootstrap{CustomData: encoded, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(encoded)))}, nil
+}
