@@ -89,7 +89,7 @@ func ClusterSteps(want, have model.Cluster, applied owner.Applied) (steps []Step
 	default:
 		// The settings stay as they are, so that one which AKS refuses holds no upgrade back.
 		upgrade := have
-		upgrade.Version, upgrade.Settings.Addons, upgrade.Settings.Autoscaler = version, nil, nil
+		upgrade.Version, upgrade.Pools, upgrade.Settings.Addons, upgrade.Settings.Autoscaler = version, nil, nil, nil
 		steps = append(steps, Step[model.Cluster]{Upgrade, upgrade, "from " + have.Version + " to " + version})
 	}
 	return steps, err

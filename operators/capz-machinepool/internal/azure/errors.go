@@ -17,6 +17,9 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
+// QuotaExceeded is the reason of a write that would take more cores than the subscription may have.
+const QuotaExceeded = "QuotaExceeded"
+
 const authenticationFailed = "AuthenticationFailed"
 
 // fault is ARM's error body. The SDK's own error prints the whole reply, which is too much for a condition.
@@ -94,7 +97,7 @@ func classify(doing string, err error) error {
 	case f.hasCode("OperationPreempted", "AnotherOperationInProgress") || f.status == http.StatusConflict && f.says("in progress", "in-progress"):
 		return reconcile.Wait(0, "Busy", "%s: %w", doing, f)
 	case f.hasCode("QuotaExceeded", "InsufficientVCPUQuota", "ErrCode_InsufficientVCPUQuota") || f.says("cores quota", "lowprioritycores"):
-		return reconcile.NeedsUser("QuotaExceeded", "%s: raise the quota, or ask for fewer VMs: %w", doing, f)
+		return reconcile.NeedsUser(QuotaExceeded, "%s: raise the quota, or ask for fewer VMs: %w", doing, f)
 	case f.hasCode("SkuNotAvailable", "AllocationFailed", "ZonalAllocationFailed", "OverconstrainedAllocationRequest", "OverconstrainedZonalAllocationRequest"):
 		return reconcile.NeedsUser("OutOfCapacity", "%s: wait, or choose another size or zone: %w", doing, f)
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:

@@ -15,8 +15,9 @@ type Cluster struct {
 	Tags    Tags
 	Pools   []AgentPool
 
-	State           State
-	ETag            string
+	// Neither is part of what a write asks for.
+	State           State  `json:"-"`
+	ETag            string `json:"-"`
 	Stopped         bool
 	LongTermSupport bool
 	// Host is that of the API server.
@@ -69,7 +70,7 @@ type AgentPool struct {
 	// Version has no v. In a pool that was read, it is the one that runs.
 	Version string
 	Tags    Tags
-	State   State
+	State   State `json:"-"`
 }
 
 // PoolFixed is what cannot change once a pool exists. An empty field is AKS's to choose.

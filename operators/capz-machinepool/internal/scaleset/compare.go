@@ -1,6 +1,7 @@
 package scaleset
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -73,5 +74,5 @@ func ModelOf(vm model.VM, set model.ScaleSet) string {
 	if otherSize || vm.Image != (model.Image{}) && !floating && !sameImage(vm.Image, set.Shape.Image) {
 		return unknownModel
 	}
-	return set.Tags.Get(ModelTag)
+	return cmp.Or(set.Tags.Get(ModelTag), unknownModel)
 }

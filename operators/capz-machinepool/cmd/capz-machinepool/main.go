@@ -1,0 +1,43 @@
+// Command capz-machinepool is a Cluster API provider for Azure scale sets and AKS.
+package main
+
+import (
+	"cmp"
+	"context"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/microoperators/microoperators/common/operator"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller"
+)
+
+func main() {
+	s := newSettings()
+	operator.Operator{
+		Name:    "capz-machinepool",
+		Summary: "capz-machinepool is a Cluster API provider for Azure scale sets (AzureMachinePool) and AKS (AzureManagedControlPlane).",
+		Schemes: runtime.SchemeBuilder{clusterv1.AddToScheme, apiextensionsv1.AddToScheme, func(scheme *runtime.Scheme) error {
+			capz.AddToScheme(scheme, s.Group)
+			return infrav1.AddToSchemeAs(scheme, s.Group)
+		}},
+		Shards:    operator.Shards{Label: clusterv1.WatchLabel, Kinds: controller.Sharded()},
+		Flags:     s.bind,
+		Prepare:   func(ctx context.Context, c client.Client) error { return cmp.Or(s.check(), checkCRDs(ctx, c, s.Group)) },
+		Configure: controller.NarrowCache,
+		Setup: func(ctx context.Context, mgr manager.Manager, environment operator.Environment) error {
+			connector, err := azure.NewConnector(s.azure)
+			if err != nil {
+				return err
+			}
+			s.Namespace = environment.Namespace
+			return controller.Setup(ctx, mgr, connector, s.Options)
+		},
+	}.Main()
+}

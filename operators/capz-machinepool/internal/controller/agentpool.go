@@ -1,0 +1,83 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremanagedmachinepools,verbs=get;list;watch;patch
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremanagedmachinepools/status,verbs=update
+
+// AzureManagedMachinePoolReconciler does what needs no call to Azure: it reports on a pool that no control plane can work on,
+// and lets one go whose agent pool is to stay, or goes with its cluster. The control plane's reconciler does the rest.
+type AzureManagedMachinePoolReconciler struct{ base }
+
+func setupAgentPools(mgr manager.Manager, b base) error {
+	informers := mgr.GetCache()
+	return b.newController(mgr, "azuremanagedmachinepool",
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedMachinePool](), watch.Edited[*infrav1.AzureManagedMachinePool]()),
+		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.ManagedPool), watch.Edited[*clusterv1.MachinePool]()),
+		mapper.Watch(informers, watch.ClusterToPools(b.client, b.kinds.ManagedPool), watch.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedMachinePoolsMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedCluster]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedControlPlane]()),
+	).Complete(ctrl.AsReconciler(b.client, AzureManagedMachinePoolReconciler{b}))
+}
+
+// Reconcile makes one pass.
+func (r AzureManagedMachinePoolReconciler) Reconcile(ctx context.Context, pool *infrav1.AzureManagedMachinePool) (ctrl.Result, error) {
+	verdict := r.run(ctx, pool)
+	if verdict == nil {
+		// The control plane's pass may come first, or never.
+		return r.result(ctx, time.Time{}, reconcile.WriteStatus(ctx, r.client, pool, func() { status.For(pool, &pool.Status.Conditions).Remove(status.Paused) }))
+	}
+	return r.result(ctx, time.Time{}, verdict, r.conclude(ctx, pool, &pool.Status.Observed, verdict, "", nil))
+}
+
+// errReleased ends the pass over a pool that has been let go.
+var errReleased = reconcile.Wait(0, "Deleting", "the agent pool stays, or goes with its cluster")
+
+func (r AzureManagedMachinePoolReconciler) run(ctx context.Context, pool *infrav1.AzureManagedMachinePool) error {
+	machinePool, poolErr := r.machinePoolOf(ctx, pool)
+	cluster, clusterErr := r.clusterOf(ctx, pool)
+	plane, planeErr := r.controlPlaneOf(ctx, cluster)
+	if err := errors.Join(poolErr, clusterErr, planeErr); err != nil {
+		return err
+	}
+	switch {
+	case deleting(pool) && (moved(pool) || !paused(pool, cluster) && !r.deletesAgentPool(pool, machinePool, cluster, plane)):
+		return cmp.Or(reconcile.RemoveFinalizer(ctx, r.client, pool, infrav1.ManagedMachinePoolFinalizer), errReleased)
+	case paused(pool, cluster):
+		return errPaused
+	case deleting(pool):
+		return nil
+	}
+	if err := checkOwners(pool, r.kinds.ManagedPool, machinePool, cluster); err != nil {
+		return err
+	}
+	if plane == nil {
+		return reconcile.Wait(0, "WaitingForControlPlane", "the Cluster %s needs an AzureManagedControlPlane of this provider's, with the same watch-filter label as this pool", cluster.Name)
+	}
+	return reconcile.Patch(ctx, r.client, pool, func() { metav1.SetMetaDataLabel(&pool.ObjectMeta, infrav1.AgentPoolModeLabel, string(pool.Spec.Mode)) })
+}
+
+// deletesAgentPool reports whether deleting the object takes a call to AKS.
+func (b base) deletesAgentPool(pool *infrav1.AzureManagedMachinePool, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster, plane *infrav1.AzureManagedControlPlane) bool {
+	if going(cluster) || plane == nil || deleting(plane) || machinePool != nil && handedOver(machinePool.Spec.Template.Spec.InfrastructureRef, b.kinds.ManagedPool) {
+		return false
+	}
+	return controllerutil.ContainsFinalizer(pool, infrav1.ManagedMachinePoolFinalizer) && cmp.Or(pool.Spec.DeletionPolicy, plane.Spec.DeletionPolicy) != infrav1.Retain
+}

@@ -1,0 +1,108 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/work"
+)
+
+// tearDown deletes the cluster, and then the network and the group if they were made for it and hold nothing else. Or it lets them all go.
+func (p *planePass) tearDown(ctx context.Context) error {
+	plane := p.ControlPlane
+	if !controllerutil.ContainsFinalizer(plane, infrav1.ControlPlaneFinalizer) {
+		return nil
+	}
+	retain := plane.Spec.DeletionPolicy == infrav1.Retain || p.cluster != nil && handedOver(p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane)
+	err := p.signIn(ctx)
+	if err == nil {
+		err = p.readCluster(ctx)
+	}
+	switch p.listed = err == nil; {
+	case err != nil || p.adopting():
+	case retain && p.have != nil:
+		have := *p.have
+		err = p.finally(ctx, "Releasing", "taking this object's tag off the AKS cluster", func(ctx context.Context) (model.Operation, error) {
+			return p.cloud.TagCluster(ctx, have, have.Tags.Without(owner.Tag))
+		})
+	case p.have != nil:
+		err = p.deleteCluster(ctx)
+	case !retain:
+		err = p.deleteNetwork(ctx)
+	}
+	if retain && reconcile.Classify(err).Class == reconcile.ClassNeedsUser {
+		p.recorder.Eventf(plane, nil, corev1.EventTypeWarning, "TagLeft", "Delete", "the AKS cluster keeps the tag %s: %.800s", owner.Tag, err.Error())
+	} else if err != nil {
+		return err
+	}
+	return reconcile.RemoveFinalizer(ctx, p.client, plane, infrav1.ControlPlaneFinalizer)
+}
+
+// finally sends one of the last writes. It never returns nil.
+func (p *planePass) finally(ctx context.Context, reason, message string, send func(context.Context) (model.Operation, error)) error {
+	if err := p.checkIdle(); err != nil {
+		return gravest(p.lane.Failure(message), err)
+	}
+	return p.try(ctx, work.Write{Job: message, Reason: reason, Message: message, Send: send})
+}
+
+func (p *planePass) deleteCluster(ctx context.Context) error {
+	joined, err := p.scaleSetPools(ctx, p.live)
+	if err != nil {
+		return err
+	}
+	if len(joined) > 0 {
+		return reconcile.Wait(0, "WaitingForPools", "the scale sets of %s would go with the node resource group: waiting for their MachinePools to be deleted", some(joined))
+	}
+	return p.finally(ctx, "Deleting", "deleting the AKS cluster", func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteCluster(ctx, p.Ref()) })
+}
+
+func (p *planePass) deleteNetwork(ctx context.Context) error {
+	group, have, network := p.view.group, p.view.network, p.Network()
+	if running := p.lane.Running(); running != nil {
+		return running.Waiting()
+	}
+	left := func(what, why string) {
+		p.recorder.Eventf(p.ControlPlane, nil, corev1.EventTypeWarning, "Left", "Delete", "%s was made for this cluster, but stays: %.800s", what, why)
+	}
+	if message := "deleting the network " + network.String(); have != nil && owner.Owns(p.ControlPlane, have.Tags) {
+		switch {
+		case have.State.Busy():
+			return reconcile.Wait(p.Poll, "Deleting", "waiting for an operation on the network")
+		case !model.Includes([]string{network.Subnet}, have.Subnets):
+			left("the network "+network.String(), "it has other subnets")
+		case errors.Is(p.lane.Failure(message), model.ErrInUse):
+			left("the network "+network.String(), "something else is attached to it")
+		default:
+			return p.finally(ctx, "Deleting", message, func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteNetwork(ctx, network.Ref) })
+		}
+	}
+	name := p.Ref().Group
+	if group == nil || !owner.Owns(p.ControlPlane, group.Tags) {
+		return nil
+	}
+	if group.State.Busy() {
+		return reconcile.Wait(p.Poll, "Deleting", "waiting for an operation on the resource group")
+	}
+	contents, err := p.cloud.Contents(ctx, name)
+	if err != nil {
+		return err
+	}
+	// That list is slow to drop what has been deleted.
+	if others := slices.DeleteFunc(contents, func(id string) bool {
+		return strings.EqualFold(id, p.Ref().ClusterID()) || have == nil && strings.EqualFold(id, network.NetworkID())
+	}); len(others) > 0 || have != nil && strings.EqualFold(network.Group, name) {
+		left("the resource group "+name, "it holds "+some(others))
+		return nil
+	}
+	return p.finally(ctx, "Deleting", "deleting the resource group "+name, func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteGroup(ctx, name) })
+}

@@ -1,0 +1,97 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+)
+
+// observe reads the cluster, and returns nil only if the control plane may work on it.
+func (p *planePass) observe(ctx context.Context, want model.Cluster, specErr error) error {
+	if err := p.readCluster(ctx); err != nil {
+		return err
+	}
+	what := "the AKS cluster " + p.Ref().String()
+	if p.adopting() {
+		if err := owner.MayAdopt(p.ControlPlane, what, p.have.Tags); err != nil {
+			p.credentials = credentials{}
+			return err
+		}
+	}
+	if p.have != nil && owner.Adopts(p.ControlPlane) {
+		if err := capz.LeftCluster(ctx, p.live, p.Namespace, p.Ref()); err != nil {
+			return err
+		}
+	}
+	if p.adopting() {
+		if err := cmp.Or(specErr, owner.Matches(what, aks.ClusterDifferences(want, *p.have))); err != nil {
+			return err
+		}
+	}
+	p.listed = true
+	return nil
+}
+
+// adopting reports whether there is a cluster that lacks the control plane's owner tag.
+func (p *planePass) adopting() bool { return p.have != nil && !owner.Owns(p.ControlPlane, p.have.Tags) }
+
+func (p *planePass) readCluster(ctx context.Context) error {
+	view, err := p.look(ctx, p.Options, p.Ref(), func() (view planeView, err error) {
+		if view.cluster, err = p.cloud.Cluster(ctx, p.Ref()); err != nil {
+			return view, err
+		}
+		if view.cluster != nil {
+			if view.cluster.State != model.Creating && owner.Owns(p.ControlPlane, view.cluster.Tags) && !deleting(p.ControlPlane) {
+				view.pools = p.listVMs(ctx, *view.cluster)
+			}
+			return view, nil
+		}
+		if view.group, err = p.cloud.Group(ctx, p.Ref().Group); err != nil {
+			return view, err
+		}
+		view.network, err = p.cloud.Network(ctx, p.Network().Ref)
+		return view, err
+	})
+	if err == nil {
+		p.have = view.cluster
+	}
+	return err
+}
+
+// listVMs lists the scale sets once for all pools. A failure is that of the pools that it concerns.
+func (p *planePass) listVMs(ctx context.Context, cluster model.Cluster) map[string]poolVMs {
+	group, found := cluster.Fixed.NodeGroup, map[string]poolVMs{}
+	sets, listErr := p.cloud.ScaleSets(ctx, group)
+	for _, pool := range cluster.Pools {
+		if pool.Tags.Get(owner.Tag) == "" {
+			continue
+		}
+		var expected []string
+		for _, wanted := range p.pools {
+			if aks.PoolName(wanted.object) == pool.Name {
+				expected = append(expected, wanted.object.Spec.ProviderIDList...)
+			}
+		}
+		own := slices.DeleteFunc(slices.Clone(sets), func(set model.ScaleSet) bool { return !aks.IsPoolOf(set, pool.Name) })
+		result := poolVMs{err: listErr}
+		if listErr == nil && len(own) == 0 {
+			result.err = reconcile.Wait(2*p.Poll, "ScaleSetNotFound", "%w", model.NewAgentPoolVMSSNotFoundError(group, pool.Name))
+		}
+		for _, set := range own {
+			vms, err := p.cloud.VMs(ctx, set, expected)
+			result.err = cmp.Or(result.err, err)
+			for _, vm := range vms {
+				result.providerIDs = append(result.providerIDs, vm.ProviderID)
+			}
+		}
+		slices.Sort(result.providerIDs)
+		found[pool.Name] = result
+	}
+	return found
+}

@@ -1,0 +1,177 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+)
+
+// aksAutoscaler is the value of the annotation replicas-managed-by that the operator sets, and so the only one that it removes.
+const aksAutoscaler = "aks"
+
+// agentPool is an AzureManagedMachinePool during its control plane's pass.
+type agentPool struct {
+	object *infrav1.AzureManagedMachinePool
+	// machinePool may be nil for one that is being deleted.
+	machinePool *clusterv1.MachinePool
+
+	// planned says that the verdict is the pool's own. Want is nil for one that cannot be made.
+	planned bool
+	want    *model.AgentPool
+	steps   []aks.Step[model.AgentPool]
+	verdict error
+	// have is set once the agent pool has the object's owner tag, and listed once the spec has its VMs.
+	have   *model.AgentPool
+	listed bool
+}
+
+// findPools finds those that this pass answers for, System pools first. The pools' own reconciler answers for the others.
+func (p *planePass) findPools(ctx context.Context) error {
+	var list infrav1.AzureManagedMachinePoolList
+	if err := p.client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: p.cluster.Name}); err != nil {
+		return err
+	}
+	slices.SortFunc(list.Items, func(a, b infrav1.AzureManagedMachinePool) int {
+		return cmp.Or(cmp.Compare(a.Spec.Mode, b.Spec.Mode), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	for _, object := range list.Items {
+		p.marks = append(p.marks, owner.Mark(&object))
+		machinePool, err := p.machinePoolOf(ctx, &object)
+		if err != nil {
+			return err
+		}
+		inUse := !deleting(&object) && checkOwners(&object, p.kinds.ManagedPool, machinePool, p.cluster) == nil
+		if !paused(&object, p.cluster) && (inUse || deleting(&object) && p.deletesAgentPool(&object, machinePool, p.cluster, p.ControlPlane)) {
+			p.pools = append(p.pools, &agentPool{object: &object, machinePool: machinePool})
+		}
+	}
+	return nil
+}
+
+func (p *planePass) planPools(ctx context.Context) {
+	// An agent pool that is not tagged yet goes to the first object that names it.
+	taken := map[string]string{}
+	for _, pool := range p.pools {
+		name := aks.PoolName(pool.object)
+		have := aks.FindPool(p.have, name)
+		if have != nil && owner.Owns(pool.object, have.Tags) {
+			pool.have = have
+		}
+		switch pool.planned = true; {
+		case deleting(pool.object) && pool.have == nil:
+			pool.verdict = cmp.Or(reconcile.RemoveFinalizer(ctx, p.client, pool.object, infrav1.ManagedMachinePoolFinalizer), errReleased)
+		case deleting(pool.object):
+			pool.steps, pool.verdict = aks.PoolDeletion(*have, *p.have)
+		case pool.have == nil && (taken[name] != "" || have != nil && slices.Contains(p.marks, have.Tags.Get(owner.Tag))):
+			pool.verdict = reconcile.NeedsUser("OwnedByAnother", "another AzureManagedMachinePool of this Cluster has the agent pool %s: make this one again with another spec.name", name)
+		default:
+			taken[name], pool.verdict = pool.object.Name, p.planPool(ctx, pool, have)
+		}
+	}
+}
+
+func (p *planePass) planPool(ctx context.Context, pool *agentPool, have *model.AgentPool) error {
+	want, specErr := p.WantedPool(pool.object, pool.machinePool, p.have)
+	if have != nil && pool.object.Spec.Scaling == nil && managedOutside(pool.machinePool) && !p.setByAKS(pool) {
+		want.Settings.Count = have.Settings.Count
+	}
+	if have != nil && pool.have == nil {
+		what := "the agent pool " + want.Name
+		if !owner.Adopts(pool.object) && !owner.Adopts(p.ControlPlane) {
+			return owner.NotAdopted(what)
+		}
+		if err := cmp.Or(specErr, owner.Matches(what, aks.PoolDifferences(want, *have))); err != nil {
+			return err
+		}
+	}
+	var steps []aks.Step[model.AgentPool]
+	planErr := reconcile.Wait(0, "WaitingForControlPlane", "waiting for the AKS cluster")
+	if specErr == nil && p.have != nil {
+		steps, planErr = aks.PoolSteps(want, *p.have, owner.AppliedBy(pool.object))
+	}
+	if err := p.publishPool(ctx, pool, planErr == nil && len(steps) == 0); err != nil {
+		return err
+	}
+	if specErr == nil {
+		pool.want, pool.steps = &want, steps
+	}
+	if pool.have == nil {
+		return cmp.Or(specErr, planErr)
+	}
+	vms, read := p.view.pools[want.Name]
+	if state := pool.have.State; state.Busy() || !read {
+		planErr = gravest(planErr, reconcile.Wait(0, cmp.Or(string(state), "Busy"), "waiting for an operation on the agent pool"))
+	}
+	return cmp.Or(specErr, gravest(planErr, vms.err))
+}
+
+func (p *planePass) setByAKS(pool *agentPool) bool {
+	return pool.machinePool.Annotations[clusterv1.ReplicasManagedByAnnotation] == aksAutoscaler
+}
+
+// publishPool stores the finalizer before the agent pool is made, and its VMs only from a read that is whole.
+func (p *planePass) publishPool(ctx context.Context, pool *agentPool, settled bool) error {
+	object, machinePool := pool.object, pool.machinePool
+	vms, read := p.view.pools[aks.PoolName(object)]
+	listed := pool.have != nil && read && vms.err == nil
+	if err := reconcile.Patch(ctx, p.client, object, func() {
+		controllerutil.AddFinalizer(object, infrav1.ManagedMachinePoolFinalizer)
+		if listed {
+			object.Spec.ProviderIDList = vms.providerIDs
+		}
+		applied := owner.Applied{Tags: model.Tags(object.Spec.AdditionalTags).Names()}
+		if !settled {
+			applied = applied.And(owner.AppliedBy(object))
+		}
+		applied.Record(&object.ObjectMeta)
+	}); err != nil {
+		return err
+	}
+	pool.listed = listed
+	return reconcile.Patch(ctx, p.client, machinePool, func() {
+		switch scaling := object.Spec.Scaling != nil; {
+		case scaling && !managedOutside(machinePool):
+			metav1.SetMetaDataAnnotation(&machinePool.ObjectMeta, clusterv1.ReplicasManagedByAnnotation, aksAutoscaler)
+		case !scaling && p.setByAKS(pool):
+			delete(machinePool.Annotations, clusterv1.ReplicasManagedByAnnotation)
+		}
+		if pool.have != nil && managedOutside(machinePool) {
+			machinePool.Spec.Replicas = new(pool.have.Settings.Count)
+		}
+	})
+}
+
+func (p *planePass) reportPool(ctx context.Context, pool *agentPool, planeVerdict error) error {
+	object, s := pool.object, &pool.object.Status
+	switch {
+	case reconcile.IsStale(planeVerdict):
+		return nil
+	case !pool.planned || pool.verdict == nil && (len(pool.steps) > 0 || !pool.listed):
+		pool.verdict = reconcile.Wait(0, "WaitingForControlPlane", "see the Ready condition of the AzureManagedControlPlane %s", p.ControlPlane.Name)
+	}
+	return p.conclude(ctx, object, &s.Observed, pool.verdict, fmt.Sprintf("the agent pool has %d VMs", len(object.Spec.ProviderIDList)), func(*status.Conditions) {
+		if !pool.listed {
+			return
+		}
+		s.Replicas = int32(len(object.Spec.ProviderIDList))
+		if pool.have.State != model.Creating {
+			s.Ready, s.Initialization.Provisioned = true, true
+		}
+		if pool.have.State == model.Succeeded {
+			s.Version = "v" + pool.have.Version
+		}
+	})
+}

@@ -1,0 +1,140 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// What passes need to know of Cluster API's own objects.
+
+const (
+	waitingForOwner = "WaitingForOwner"
+	notReferenced   = "NotReferenced"
+)
+
+// find returns nil for an object that does not exist, and for no name.
+func find[T any, P mapper.Pointer[T]](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
+	if name == "" {
+		return nil, nil
+	}
+	object := P(new(T))
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
+}
+
+// ownerOf returns the zero reference if the object has no owner of the kind.
+func ownerOf(object client.Object, kind schema.GroupKind) metav1.OwnerReference {
+	for _, ref := range object.GetOwnerReferences() {
+		if mapper.IsKind(ref, kind) {
+			return ref
+		}
+	}
+	return metav1.OwnerReference{}
+}
+
+// ownedBy never blocks the owner's deletion, which would take another right.
+func ownedBy(object client.Object, kind schema.GroupKind, controls bool) metav1.OwnerReference {
+	ref := metav1.OwnerReference{APIVersion: kind.Group + "/" + infrav1.GroupVersion.Version, Kind: kind.Kind, Name: object.GetName(), UID: object.GetUID()}
+	if controls {
+		ref.Controller = &controls
+	}
+	return ref
+}
+
+func clusterNameOf(object client.Object) string {
+	return cmp.Or(object.GetLabels()[clusterv1.ClusterNameLabel], ownerOf(object, watch.ClusterKind).Name)
+}
+
+func (b base) clusterOf(ctx context.Context, object client.Object) (*clusterv1.Cluster, error) {
+	return find[clusterv1.Cluster](ctx, b.client, object.GetNamespace(), clusterNameOf(object))
+}
+
+func (b base) machinePoolOf(ctx context.Context, object client.Object) (*clusterv1.MachinePool, error) {
+	return find[clusterv1.MachinePool](ctx, b.client, object.GetNamespace(), ownerOf(object, watch.MachinePoolKind).Name)
+}
+
+func names(ref clusterv1.ContractVersionedObjectReference, kind schema.GroupKind, object client.Object) bool {
+	return ref.GroupKind() == kind && ref.Name == object.GetName()
+}
+
+// handedOver reports whether a reference has been switched to another provider's object of the kind, which then runs the same resource.
+func handedOver(ref clusterv1.ContractVersionedObjectReference, kind schema.GroupKind) bool {
+	return ref.Kind == kind.Kind && ref.APIGroup != kind.Group
+}
+
+// checkOwners returns nil if a pool of either kind is in use.
+func checkOwners(pool client.Object, kind schema.GroupKind, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster) error {
+	switch {
+	case machinePool == nil || cluster == nil:
+		return reconcile.Wait(0, waitingForOwner, "waiting for a MachinePool of an existing Cluster to name this object in its infrastructureRef")
+	case !names(machinePool.Spec.Template.Spec.InfrastructureRef, kind, pool):
+		return reconcile.NeedsUser(notReferenced, "the MachinePool %s no longer names this object, so it does nothing: delete it, or name it again", machinePool.Name)
+	default:
+		return nil
+	}
+}
+
+func deleting(object metav1.Object) bool { return object.GetDeletionTimestamp() != nil }
+
+func going(cluster *clusterv1.Cluster) bool { return cluster == nil || deleting(cluster) }
+
+// moved reports whether clusterctl is deleting an object that now lives in another management cluster.
+func moved(object client.Object) bool {
+	_, found := object.GetAnnotations()[site.DeleteForMove]
+	return found
+}
+
+// errPaused ends the pass over an object that is to be left alone.
+var errPaused = errors.New("paused")
+
+func paused(object client.Object, cluster *clusterv1.Cluster) bool {
+	_, annotated := object.GetAnnotations()[clusterv1.PausedAnnotation]
+	return annotated || reconcile.Paused(object) || moved(object) || cluster != nil && ptr.Deref(cluster.Spec.Paused, false)
+}
+
+func managedOutside(machinePool *clusterv1.MachinePool) bool {
+	if machinePool == nil {
+		return false
+	}
+	manager, found := machinePool.Annotations[clusterv1.ReplicasManagedByAnnotation]
+	return found && manager != "false"
+}
+
+func nodeReady(machine *clusterv1.Machine, forAtLeast time.Duration) bool {
+	if machine == nil {
+		return false
+	}
+	ready := meta.FindStatusCondition(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition)
+	return ready != nil && ready.Status == metav1.ConditionTrue && (forAtLeast == 0 || time.Since(ready.LastTransitionTime.Time) >= forAtLeast)
+}
+
+// drained reports whether Cluster API is through with the drain, the volumes and the hooks of a Machine that it is deleting.
+func drained(machine *clusterv1.Machine) bool {
+	progress := meta.FindStatusCondition(machine.Status.Conditions, clusterv1.MachineDeletingCondition)
+	return deleting(machine) && progress != nil && progress.Reason == clusterv1.MachineDeletingWaitingForInfrastructureDeletionReason
+}
+
+// remove deletes that very object, unless that has been done.
+func (b base) remove(ctx context.Context, object client.Object) error {
+	if deleting(object) {
+		return nil
+	}
+	return client.IgnoreNotFound(b.client.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}))
+}

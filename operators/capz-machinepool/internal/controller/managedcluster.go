@@ -1,0 +1,66 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremanagedclusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremanagedclusters/status,verbs=update
+
+// AzureManagedClusterReconciler says that an AKS Cluster's infrastructure is there, and repeats its endpoint. It makes no call to Azure.
+type AzureManagedClusterReconciler struct{ base }
+
+func setupManagedClusters(mgr manager.Manager, b base) error {
+	informers := mgr.GetCache()
+	return b.newController(mgr, "azuremanagedcluster",
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedCluster](), watch.Edited[*infrav1.AzureManagedCluster]()),
+		mapper.Watch(informers, watch.ClusterToManagedCluster(b.kinds), watch.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedClusterMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedControlPlane]()),
+	).Complete(ctrl.AsReconciler(b.client, AzureManagedClusterReconciler{b}))
+}
+
+// Reconcile makes one pass.
+func (r AzureManagedClusterReconciler) Reconcile(ctx context.Context, infrastructure *infrav1.AzureManagedCluster) (ctrl.Result, error) {
+	verdict, s := r.run(ctx, infrastructure), &infrastructure.Status
+	return r.result(ctx, time.Time{}, verdict, r.conclude(ctx, infrastructure, &s.Observed, verdict, "the control plane makes the rest", func(*status.Conditions) {
+		if verdict == nil {
+			s.Ready, s.Initialization.Provisioned = true, true
+		}
+	}))
+}
+
+func (r AzureManagedClusterReconciler) run(ctx context.Context, infrastructure *infrav1.AzureManagedCluster) error {
+	cluster, err := r.clusterOf(ctx, infrastructure)
+	switch {
+	case err != nil:
+		return err
+	case paused(infrastructure, cluster):
+		return errPaused
+	case cluster == nil:
+		return reconcile.Wait(0, waitingForOwner, "waiting for a Cluster to name this object in its infrastructureRef")
+	}
+	plane, err := r.controlPlaneOf(ctx, cluster)
+	if err != nil || plane == nil || !plane.Spec.ControlPlaneEndpoint.IsValid() {
+		return err
+	}
+	return reconcile.Patch(ctx, r.client, infrastructure, func() { infrastructure.Spec.ControlPlaneEndpoint = plane.Spec.ControlPlaneEndpoint })
+}
+
+// controlPlaneOf returns nil if the Cluster has none of this provider's.
+func (b base) controlPlaneOf(ctx context.Context, cluster *clusterv1.Cluster) (*infrav1.AzureManagedControlPlane, error) {
+	if cluster == nil || cluster.Spec.ControlPlaneRef.GroupKind() != b.kinds.ControlPlane {
+		return nil, nil
+	}
+	return find[infrav1.AzureManagedControlPlane](ctx, b.client, cluster.Namespace, cluster.Spec.ControlPlaneRef.Name)
+}

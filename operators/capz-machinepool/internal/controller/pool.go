@@ -1,0 +1,205 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremachinepools,verbs=get;list;watch;patch
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremachinepools/status,verbs=update
+
+// AzureMachinePoolReconciler runs scale sets, and makes every call to Azure about their VMs.
+type AzureMachinePoolReconciler struct {
+	base
+	memories memories[poolMemory]
+	// watchAzureClusters is called once one has been read. CAPZ may be installed later, or never.
+	watchAzureClusters func() error
+}
+
+type poolMemory struct {
+	link[poolView]
+	// troubled holds since when each machine has been marked for deletion, or has been a failed VM with a ready Node.
+	troubled map[string]time.Time
+}
+
+// poolView has no VMs for a scale set that is absent.
+type poolView struct {
+	set *model.ScaleSet
+	vms []model.VM
+}
+
+func setupPools(mgr manager.Manager, b base) error {
+	r, informers := &AzureMachinePoolReconciler{base: b}, mgr.GetCache()
+	c, err := b.newController(mgr, "azuremachinepool",
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePool](), watch.Edited[*infrav1.AzureMachinePool]()),
+		mapper.Watch(informers, watch.AzureMachinePoolMachineMapper(b.kinds),
+			predicate.Or(watch.Edited[*infrav1.AzureMachinePoolMachine](), watch.MachinePoolMachineHasStateOrVersionChange())),
+		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.Pool), watch.Edited[*clusterv1.MachinePool]()),
+		mapper.Watch(informers, watch.MachineToAzureMachinePool(b.client, b.kinds), watch.MachineHasChanged()),
+		mapper.Watch(informers, watch.ClusterToPools(b.client, b.kinds.Pool), watch.ClusterHasChanged()),
+		mapper.Watch(informers, watch.AzureNetworkToAzureMachinePools(b.client), watch.Edited[*infrav1.AzureNetwork]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureMachinePoolsMapper(b.client, b.kinds), watch.ControlPlaneHasChanged()),
+		watchSecrets(informers, watch.BootstrapSecretToAzureMachinePools(b.client, b.kinds)),
+		watchSecrets(informers, mapper.ByOwner[*metav1.PartialObjectMetadata](b.kinds.Pool)),
+	).Build(r)
+	r.watchAzureClusters = sync.OnceValue(func() error {
+		return c.Watch(mapper.Watch(informers, watch.AzureClusterToAzureMachinePoolsMapper(b.client, b.kinds), watch.Edited[*capz.AzureCluster]()))
+	})
+	return err
+}
+
+// poolPass is one look at a pool. Its steps fill it in, and the status is made from what they got to.
+type poolPass struct {
+	*AzureMachinePoolReconciler
+	*poolMemory
+	scaleset.Request
+	cluster *clusterv1.Cluster
+	access  *infrav1.Access
+
+	// wanted is nil if the spec cannot be had.
+	wanted *model.ScaleSet
+	size   model.Size
+	// listed says that set and members are Azure's present ones, and the pool's own.
+	listed  bool
+	set     *model.ScaleSet
+	members []member
+}
+
+// Reconcile makes one pass.
+func (r *AzureMachinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	pool, err := find[infrav1.AzureMachinePool](ctx, r.client, request.Namespace, request.Name)
+	if pool == nil {
+		r.memories.forget(request.NamespacedName)
+		return ctrl.Result{}, err
+	}
+	p := &poolPass{AzureMachinePoolReconciler: r, poolMemory: r.memories.of(pool), Request: scaleset.Request{Pool: pool}}
+	verdict := p.run(ctx)
+	var wake time.Time
+	if p.listed && managedOutside(p.MachinePool) {
+		wake = p.wake(r.scaledOutside())
+	} else if p.listed {
+		wake = p.wake(r.Sync)
+	}
+	return r.result(ctx, wake, verdict, p.report(ctx, verdict))
+}
+
+func (p *poolPass) run(ctx context.Context) (err error) {
+	if p.MachinePool, err = p.machinePoolOf(ctx, p.Pool); err != nil {
+		return err
+	}
+	if p.cluster, err = p.clusterOf(ctx, p.Pool); err != nil {
+		return err
+	}
+	switch {
+	case deleting(p.Pool) && moved(p.Pool):
+		return reconcile.RemoveFinalizer(ctx, p.client, p.Pool, infrav1.MachinePoolFinalizer)
+	case paused(p.Pool, p.cluster):
+		return errPaused
+	case deleting(p.Pool):
+		return p.tearDown(ctx)
+	}
+	if err := checkOwners(p.Pool, p.kinds.Pool, p.MachinePool, p.cluster); err != nil {
+		return err
+	}
+	if !ptr.Deref(p.cluster.Status.Initialization.InfrastructureProvisioned, false) {
+		return reconcile.Wait(0, "WaitingForCluster", "waiting for the infrastructure of the Cluster %s", p.cluster.Name)
+	}
+	principal, err := p.signIn(ctx)
+	if err != nil {
+		return err
+	}
+	// Neither a bad spec nor a missing Secret keeps the VMs that exist from being looked after.
+	jsonErr, specErr := p.writeAzureJSON(ctx, principal), p.want(ctx)
+	if err := p.observe(ctx, p.Ref(), specErr); err != nil {
+		return err
+	}
+	if err := p.mirror(ctx); err != nil {
+		return err
+	}
+	if p.set == nil {
+		return gravest(specErr, jsonErr, p.create(ctx))
+	}
+	return gravest(specErr, jsonErr, p.steer(ctx))
+}
+
+func (p *poolPass) signIn(ctx context.Context) (principal model.Principal, err error) {
+	if p.Site, err = p.sites.ForPool(ctx, p.Pool, p.cluster); err != nil {
+		return principal, err
+	}
+	if p.Pool.Spec.NetworkRef == nil && site.IsCAPZ(p.cluster) {
+		if err := p.watchAzureClusters(); err != nil {
+			return principal, err
+		}
+	}
+	if was, known := model.ScaleSetOf(p.Pool.Spec.ProviderID); known && !was.Is(p.Ref()) {
+		return principal, reconcile.NeedsUser("CannotMove", "the pool's scale set is %s, and its network now asks for %s: put the network's subscription and group back, or make another pool",
+			was.ScaleSetID(), p.Ref().ScaleSetID())
+	}
+	p.access = &infrav1.Access{IdentityRef: p.Site.IdentityRef, AzureEnvironment: p.Site.AzureEnvironment}
+	return p.connect(ctx, p.base, p.Pool, *p.access, p.Ref().Subscription)
+}
+
+// writeAzureJSON comes before all else, because the bootstrap data is made from it. A Secret of that name that is not the pool's is the user's choice.
+func (p *poolPass) writeAzureJSON(ctx context.Context, principal model.Principal) error {
+	data, err := p.AzureJSON(principal)
+	if err != nil {
+		return err
+	}
+	return p.secrets.Ensure(ctx, &corev1.Secret{Data: data, ObjectMeta: metav1.ObjectMeta{
+		Namespace: p.Pool.Namespace, Name: p.Pool.Name + "-azure-json", OwnerReferences: []metav1.OwnerReference{ownedBy(p.Pool, p.kinds.Pool, true)},
+		Labels: map[string]string{clusterv1.ClusterNameLabel: p.cluster.Name, p.cluster.Name: "owned"},
+	}}, func(have *corev1.Secret) bool { return ownerOf(have, p.kinds.Pool).Name == p.Pool.Name })
+}
+
+func (p *poolPass) want(ctx context.Context) error {
+	region, name := model.Region(string(p.Pool.Spec.Location)), p.Pool.Spec.Template.VMSize
+	size, offered, err := p.cloud.Size(ctx, region, name)
+	if err != nil {
+		return err
+	}
+	if !offered {
+		return reconcile.NeedsUser(scaleset.SizeUnavailable, "Azure offers no size %q in %s: see az vm list-skus --location %s", name, region, region)
+	}
+	wanted, err := p.Wanted(size)
+	if err == nil {
+		p.wanted, p.size = &wanted, size
+	}
+	return err
+}
+
+func (p *poolPass) bootstrap(ctx context.Context) (scaleset.Bootstrap, error) {
+	name := ptr.Deref(p.MachinePool.Spec.Template.Spec.Bootstrap.DataSecretName, "")
+	if name == "" {
+		return scaleset.Bootstrap{}, reconcile.Wait(0, "WaitingForBootstrapData", "waiting for the MachinePool's bootstrap data")
+	}
+	secret, err := p.secrets.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: name})
+	if client.IgnoreNotFound(err) != nil {
+		return scaleset.Bootstrap{}, fmt.Errorf("reading the bootstrap Secret %s: %w", name, err)
+	}
+	if err != nil || len(secret.Data["value"]) == 0 {
+		return scaleset.Bootstrap{}, reconcile.Wait(0, "WaitingForBootstrapData", "waiting for the Secret %s to have the key value", name)
+	}
+	return scaleset.NewBootstrap(secret.Data["value"])
+}
+
+func (p *poolPass) replicas() int { return int(ptr.Deref(p.MachinePool.Spec.Replicas, 1)) }

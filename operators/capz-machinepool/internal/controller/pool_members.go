@@ -1,0 +1,136 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/labels/format"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// +kubebuilder:rbac:namespace=watched,groups=cluster.x-k8s.io,resources=machines,verbs=get;list;watch;patch;delete
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremachinepoolmachines,verbs=get;list;watch;create;patch;delete
+
+// member is one of a pool's VMs as three parties know it. Any of them may not, yet or any more.
+type member struct {
+	name    string
+	vm      *model.VM
+	record  *infrav1.AzureMachinePoolMachine
+	machine *clusterv1.Machine
+}
+
+func (m member) exists() bool { return m.vm != nil }
+
+func (m member) leaving() bool {
+	return m.record != nil && deleting(m.record) || m.machine != nil && deleting(m.machine) || m.exists() && m.vm.State == model.Deleting
+}
+
+// drained says that nothing is left but to delete the VM. Deleting the record by hand does not skip the drain.
+func (m member) drained() bool {
+	return m.record != nil && deleting(m.record) && (m.machine == nil || drained(m.machine))
+}
+
+func (m member) model() string {
+	if m.record == nil {
+		return ""
+	}
+	return m.record.Annotations[infrav1.ModelAnnotation]
+}
+
+func (p *poolPass) those(matches func(member) bool) []member {
+	return slices.DeleteFunc(slices.Clone(p.members), func(m member) bool { return !matches(m) })
+}
+
+func namesOf(members []member) (names []string) {
+	for _, m := range members {
+		names = append(names, m.name)
+	}
+	return names
+}
+
+func providerIDsOf(members []member) (ids []string) {
+	for _, m := range members {
+		ids = append(ids, m.vm.ProviderID)
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// roster is what Kubernetes knows of the members, by name.
+type roster map[string]member
+
+func (p *poolPass) roster(ctx context.Context, reader client.Reader) (roster, error) {
+	var records infrav1.AzureMachinePoolMachineList
+	var machines clusterv1.MachineList
+	if err := errors.Join(
+		reader.List(ctx, &records, client.InNamespace(p.Pool.Namespace), client.MatchingLabels{infrav1.MachinePoolLabel: p.Pool.Name}),
+		reader.List(ctx, &machines, client.InNamespace(p.Pool.Namespace), client.MatchingLabels(p.coreLabels())),
+	); err != nil {
+		return nil, fmt.Errorf("listing the pool's machines: %w", err)
+	}
+	all := roster{}
+	for _, record := range records.Items {
+		all[record.Name] = member{name: record.Name, record: &record}
+	}
+	for _, machine := range machines.Items {
+		// A MachinePool that has been switched to this pool from another still has that one's Machines.
+		ref := machine.Spec.InfrastructureRef
+		if m, known := all[ref.Name]; ref.GroupKind() == p.kinds.Machine && (known || isRecordOf(p.Pool, ref.Name)) {
+			m.name, m.machine = ref.Name, &machine
+			all[ref.Name] = m
+		}
+	}
+	return all, nil
+}
+
+// coreLabels are those by which Cluster API finds a pool's machines.
+func (p *poolPass) coreLabels() map[string]string {
+	return map[string]string{
+		clusterv1.ClusterNameLabel: clusterNameOf(p.Pool), clusterv1.MachinePoolNameLabel: format.MustFormatValue(ownerOf(p.Pool, watch.MachinePoolKind).Name),
+	}
+}
+
+// recordName is CAPZ's, because Cluster API matches Machines to it by name alone.
+func recordName(pool *infrav1.AzureMachinePool, providerID string) string {
+	return pool.Name + "-" + strings.ToLower(strings.ReplaceAll(model.LastSegment(providerID), "_", "-"))
+}
+
+var recordSuffix = regexp.MustCompile(`^(\d+|.+-[0-9a-f]{8})$`)
+
+func isRecordOf(pool *infrav1.AzureMachinePool, name string) bool {
+	suffix, found := strings.CutPrefix(name, pool.Name+"-")
+	return found && recordSuffix.MatchString(suffix)
+}
+
+// expected returns the VMs whose absence from a list would be news.
+func (r roster) expected(pool *infrav1.AzureMachinePool) []string {
+	ids := slices.Clone(pool.Spec.ProviderIDList)
+	for _, m := range r {
+		if m.record != nil {
+			ids = append(ids, m.record.Spec.ProviderID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return r[recordName(pool, id)].drained() })
+}
+
+// with joins the VMs in, and returns the members in the order of their names.
+func (r roster) with(pool *infrav1.AzureMachinePool, vms []model.VM) []member {
+	for _, vm := range vms {
+		m := r[recordName(pool, vm.ProviderID)]
+		m.name, m.vm = recordName(pool, vm.ProviderID), &vm
+		r[m.name] = m
+	}
+	return slices.SortedFunc(maps.Values(r), func(a, b member) int { return cmp.Compare(a.name, b.name) })
+}

@@ -1,0 +1,82 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
+)
+
+// observe reads the scale set and its machines, and returns nil only if the pool may work on them.
+func (p *poolPass) observe(ctx context.Context, ref model.Ref, specErr error) error {
+	if err := p.readPool(ctx, ref); err != nil {
+		return err
+	}
+	if p.set != nil && !owner.Owns(p.Pool, p.set.Tags) {
+		if err := p.mayAdopt(ctx, specErr); err != nil {
+			return err
+		}
+	} else if p.set != nil && owner.Adopts(p.Pool) {
+		// If CAPZ has been woken since, the two would undo each other's work.
+		if err := capz.LeftScaleSet(ctx, p.live, p.Namespace, ref, p.Pool.Name); err != nil {
+			return err
+		}
+	}
+	p.listed = true
+	return nil
+}
+
+func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {
+	roster, err := p.roster(ctx, p.client)
+	if err != nil {
+		return err
+	}
+	view, err := p.look(ctx, p.Options, ref, func() (view poolView, err error) {
+		if view.set, err = p.cloud.ScaleSet(ctx, ref); err != nil {
+			return poolView{}, err
+		}
+		if view.set != nil {
+			view.vms, err = p.cloud.VMs(ctx, *view.set, roster.expected(p.Pool))
+			return view, err
+		}
+		// One 404 is too little to delete every Node on.
+		survivors, err := p.cloud.ExistingVMs(ctx, ref, roster.expected(p.Pool))
+		if len(survivors) > 0 {
+			return view, fmt.Errorf("the scale set %s cannot be found, though its VM %s can", ref, survivors[0].ComputerName)
+		}
+		return view, err
+	})
+	if err == nil {
+		p.set, p.members = view.set, roster.with(p.Pool, view.vms)
+	}
+	return err
+}
+
+func (p *poolPass) mayAdopt(ctx context.Context, specErr error) error {
+	what := "the scale set " + p.set.String()
+	if err := owner.MayAdopt(p.Pool, what, p.set.Tags); err != nil {
+		return err
+	}
+	if err := capz.LeftScaleSet(ctx, p.live, p.Namespace, p.set.Ref, p.Pool.Name); err != nil || specErr != nil {
+		return cmp.Or(err, specErr)
+	}
+	differences := scaleset.Differences(*p.wanted, *p.set)
+	vms := len(p.those(member.exists))
+	differences.Note(managedOutside(p.MachinePool) || p.replicas() >= vms, "the number of VMs", p.replicas(), vms)
+	return cmp.Or(p.checkManual(), owner.Matches(what, differences))
+}
+
+func (p *poolPass) checkManual() error {
+	if p.set.SelfUpgrading {
+		return reconcile.NeedsUser("SelfUpgrading", "Azure would apply a new model to the running VMs of %s, with no drain: set its upgrade policy to Manual", p.set)
+	}
+	return nil
+}
+
+// adopting reports whether the scale set is about to get the pool's owner tag.
+func (p *poolPass) adopting() bool { return p.set != nil && !owner.Owns(p.Pool, p.set.Tags) }

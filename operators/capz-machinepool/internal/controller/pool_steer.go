@@ -1,0 +1,207 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/work"
+)
+
+// The jobs of a pool's lane.
+const (
+	createJob = "create"
+	modelJob  = "model"
+	growJob   = "grow"
+	fillJob   = "fill"
+	adjustJob = "adjust"
+	reapJob   = "reap"
+	deleteJob = "delete"
+)
+
+func (p *poolPass) create(ctx context.Context) error {
+	if p.wanted == nil {
+		return nil
+	}
+	// A new scale set numbers its VMs from zero again.
+	if len(p.members) > 0 {
+		return reconcile.Wait(0, "Draining", "the scale set has gone, and is made again once its Machines have: %s", some(namesOf(p.members)))
+	}
+	bootstrap, err := p.bootstrap(ctx)
+	if err != nil {
+		return err
+	}
+	want := *p.wanted
+	want.Capacity, want.Tags = p.replicas(), want.Tags.With(model.Tags{scaleset.BootstrapTag: bootstrap.Hash})
+	return p.try(ctx, work.Write{
+		Job: createJob, Intent: fmt.Sprint(want.Capacity, want.Tags), Reason: "Creating", Message: fmt.Sprintf("creating the scale set with %d VMs", want.Capacity),
+		Send: func(ctx context.Context) (model.Operation, error) {
+			return p.cloud.CreateScaleSet(ctx, want, bootstrap.CustomData)
+		},
+	})
+}
+
+// steer takes a scale set that exists one step towards the spec.
+func (p *poolPass) steer(ctx context.Context) error {
+	if err := p.checkIdle(); err != nil {
+		return gravest(p.lane.Failure(growJob), p.lane.Failure(createJob), err)
+	}
+	if p.adopting() {
+		return p.try(ctx, p.adjustment(adjustJob, "Adopting", "putting this pool's tags on the scale set",
+			azure.Adjustment{Tags: p.tags().With(model.Tags{scaleset.ModelTag: p.wanted.Tags[scaleset.ModelTag]})}))
+	}
+	modelErr := p.updateModel(ctx)
+	if p.written {
+		return modelErr
+	}
+	reapErr := p.reap(ctx)
+	if p.written {
+		return gravest(modelErr, reapErr)
+	}
+	if managedOutside(p.MachinePool) {
+		p.lane.Done(growJob)
+		p.lane.Done(createJob)
+		return gravest(modelErr, reapErr, p.adjust(ctx), p.progress())
+	}
+	plan, err := p.chooseVictims(ctx, p.wanted != nil && modelErr == nil)
+	if err != nil {
+		return gravest(modelErr, reapErr, err)
+	}
+	return gravest(modelErr, reapErr, p.grow(ctx, plan.Grow), p.adjust(ctx), p.progress())
+}
+
+func (p *poolPass) checkIdle() error {
+	if running := p.lane.Running(); running != nil {
+		return running.Waiting()
+	}
+	if p.set.State.Busy() {
+		return reconcile.Wait(p.Poll, string(p.set.State), "waiting for an operation on the scale set")
+	}
+	return nil
+}
+
+// tags returns what the scale set's should be, with both hashes as they are.
+func (p *poolPass) tags() model.Tags {
+	return p.set.Tags.Updated(p.Tags(), owner.AppliedBy(p.Pool).Tags)
+}
+
+// updateModel returns nil if the spec is unknown, or if new VMs are made from it.
+func (p *poolPass) updateModel(ctx context.Context) error {
+	if p.wanted == nil {
+		return nil
+	}
+	hash, differences := p.wanted.Tags[scaleset.ModelTag], scaleset.Differences(*p.wanted, *p.set)
+	if len(differences) == 0 && hash == p.set.Tags.Get(scaleset.ModelTag) {
+		p.lane.Done(modelJob)
+		return nil
+	}
+	if p.wanted.Location != p.set.Location || p.wanted.Flexible != p.set.Flexible {
+		return reconcile.NeedsUser("CannotChange", "the scale set was made from another spec, so make a pool of another name: %s", differences)
+	}
+	bootstrap, err := p.bootstrap(ctx)
+	if err := cmp.Or(p.checkManual(), err); err != nil {
+		return err
+	}
+	want := *p.wanted
+	want.ETag, want.Tags = p.set.ETag, p.tags().With(model.Tags{scaleset.ModelTag: hash, scaleset.BootstrapTag: bootstrap.Hash})
+	return p.try(ctx, work.Write{
+		Job: modelJob, Intent: hash, Reason: "UpdatingModel", Message: strings.TrimSuffix("updating the scale set's model: "+differences.String(), ": "),
+		Send: func(ctx context.Context) (model.Operation, error) {
+			return p.cloud.UpdateModel(ctx, want, bootstrap.CustomData)
+		},
+	})
+}
+
+// reap deletes the VMs that have been drained. It waits a little for those that are still draining, so that one call does for all.
+func (p *poolPass) reap(ctx context.Context) error {
+	running := func(m member) bool { return m.exists() && m.vm.State != model.Deleting }
+	done := p.those(func(m member) bool { return running(m) && m.drained() })
+	if len(done) == 0 {
+		p.lane.Done(reapJob)
+		return nil
+	}
+	draining := slices.ContainsFunc(p.members, func(m member) bool { return running(m) && m.leaving() && !m.drained() })
+	if overdue := func(m member) bool { return time.Since(m.record.DeletionTimestamp.Time) > p.unsettled()+time.Second }; draining && !slices.ContainsFunc(done, overdue) {
+		return nil
+	}
+	set, ids := *p.set, providerIDsOf(done)
+	return p.try(ctx, work.Write{
+		Job: reapJob, Intent: strings.Join(ids, ","), Reason: "DeletingVMs", Message: "deleting the VMs of " + some(namesOf(done)),
+		Send: func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteVMs(ctx, set, ids) },
+	})
+}
+
+// grow raises the capacity, with fresh bootstrap data. It returns why the last attempt failed for as long as that shows.
+func (p *poolPass) grow(ctx context.Context, capacity int) error {
+	vms := p.those(member.exists)
+	if capacity == 0 {
+		if !slices.ContainsFunc(vms, func(m member) bool { return m.vm.State.Broken() }) {
+			p.lane.Done(createJob)
+			p.lane.Done(growJob)
+			p.lane.Done(fillJob)
+		}
+		return cmp.Or(p.lane.Failure(growJob), p.lane.Failure(createJob))
+	}
+	// Whether the capacity still counts a VM that is being deleted is not documented.
+	if p.set.Capacity != len(vms) && slices.ContainsFunc(vms, func(m member) bool { return m.vm.State == model.Deleting }) {
+		return nil
+	}
+	bootstrap, err := p.bootstrap(ctx)
+	if err != nil {
+		return err
+	}
+	to := func(job string, capacity int) work.Write {
+		// After a failed allocation there are fewer VMs than the capacity, and sending it again tries again.
+		change := p.withBootstrap(azure.Adjustment{Tags: p.tags(), Capacity: max(capacity, p.set.Capacity)}, bootstrap)
+		write := p.adjustment(job, "AddingVMs", fmt.Sprintf("raising the capacity to %d", change.Capacity), change)
+		write.Intent = fmt.Sprint(p.replicas(), p.set.Tags.Get(scaleset.ModelTag))
+		return write
+	}
+	err = p.try(ctx, to(growJob, capacity))
+	// A quota that has no room for the surge may have some for the replicas.
+	if reconcile.Classify(p.lane.Failure(growJob)).Reason == azure.QuotaExceeded && len(vms) < p.replicas() && p.replicas() < capacity {
+		return gravest(err, p.try(ctx, to(fillJob, p.replicas())))
+	}
+	return err
+}
+
+// adjust writes the tags. Where an autoscaler may add a VM at any time, it also keeps the bootstrap data, whose token expires, fresh.
+func (p *poolPass) adjust(ctx context.Context) error {
+	change := azure.Adjustment{Tags: p.tags()}
+	var err error
+	if managedOutside(p.MachinePool) {
+		var bootstrap scaleset.Bootstrap
+		if bootstrap, err = p.bootstrap(ctx); err == nil {
+			change = p.withBootstrap(change, bootstrap)
+		}
+	}
+	if maps.Equal(change.Tags, p.set.Tags) {
+		p.lane.Done(adjustJob)
+		return err
+	}
+	return gravest(err, p.try(ctx, p.adjustment(adjustJob, "Updating", "updating the scale set's tags or bootstrap data", change)))
+}
+
+func (p *poolPass) withBootstrap(change azure.Adjustment, bootstrap scaleset.Bootstrap) azure.Adjustment {
+	if bootstrap.Hash != p.set.Tags.Get(scaleset.BootstrapTag) {
+		change.CustomData, change.Tags = bootstrap.CustomData, change.Tags.With(model.Tags{scaleset.BootstrapTag: bootstrap.Hash})
+	}
+	return change
+}
+
+func (p *poolPass) adjustment(job, reason, message string, change azure.Adjustment) work.Write {
+	set := *p.set
+	return work.Write{
+		Job: job, Intent: fmt.Sprint(change.Tags), Reason: reason, Message: message,
+		Send: func(ctx context.Context) (model.Operation, error) { return p.cloud.AdjustScaleSet(ctx, set, change) },
+	}
+}

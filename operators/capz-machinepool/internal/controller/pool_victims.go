@@ -1,0 +1,110 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/rollout"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
+)
+
+// chooseVictims plans, and has Cluster API drain the machines that are to go. Without replace, none goes for being outdated:
+// its replacement would be too.
+func (p *poolPass) chooseVictims(ctx context.Context, replace bool) (rollout.Plan, error) {
+	goal, err := rollout.GoalFor(p.replicas(), p.Pool.Spec.Strategy.RollingUpdate)
+	if err != nil {
+		return rollout.Plan{}, reconcile.NeedsUser(scaleset.InvalidSpec, "strategy.rollingUpdate: %w", err)
+	}
+	plan := rollout.Next(goal, p.candidates(replace))
+	if len(plan.Victims) == 0 {
+		return plan, nil
+	}
+	// The cache may not show the last victims yet, nor the annotation that cluster-autoscaler sets just before it lowers the replicas.
+	roster, err := p.roster(ctx, p.live)
+	if err != nil {
+		return plan, err
+	}
+	p.members = roster.with(p.Pool, p.view.vms)
+	plan = rollout.Next(goal, p.candidates(replace))
+	victims := p.those(func(m member) bool { return slices.Contains(plan.Victims, m.name) })
+	// Some now and the rest later would be two rounds of deletions.
+	if unknown := slices.DeleteFunc(slices.Clone(victims), func(m member) bool { return m.machine != nil || p.broken(m) }); len(unknown) > 0 {
+		victims = slices.DeleteFunc(victims, func(m member) bool { return !p.broken(m) })
+		err = reconcile.Wait(0, "WaitingForMachines", "Cluster API has made no Machine for %s, so nothing can be drained: can it reach the workload cluster?", some(namesOf(unknown)))
+	}
+	for _, m := range victims {
+		if err := p.dismiss(ctx, m); err != nil {
+			return plan, fmt.Errorf("deleting the Machine %s: %w", m.name, err)
+		}
+	}
+	if len(victims) > 0 {
+		p.recorder.Eventf(p.Pool, nil, corev1.EventTypeNormal, "Draining", "Reconcile", "draining %s", some(namesOf(victims)))
+		err = gravest(err, reconcile.Wait(0, "Draining", "waiting for Cluster API to drain %s", some(namesOf(victims))))
+	}
+	return plan, err
+}
+
+func (p *poolPass) dismiss(ctx context.Context, m member) error {
+	switch {
+	case m.machine != nil:
+		return p.remove(ctx, m.machine)
+	case m.record != nil:
+		return p.remove(ctx, m.record)
+	default:
+		return nil
+	}
+}
+
+func (p *poolPass) ready(m member) bool {
+	settle := time.Duration(ptr.Deref(p.MachinePool.Spec.Template.Spec.MinReadySeconds, 0)) * time.Second
+	return m.exists() && !m.vm.Off && nodeReady(m.machine, settle)
+}
+
+// broken leaves out a regular VM that is off, because somebody has meant it to be.
+func (p *poolPass) broken(m member) bool {
+	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && !nodeReady(m.machine, 0)
+}
+
+func marked(m member) bool {
+	return m.machine != nil && metav1.HasAnnotation(m.machine.ObjectMeta, clusterv1.DeleteMachineAnnotation) ||
+		m.record != nil && metav1.HasAnnotation(m.record.ObjectMeta, clusterv1.DeleteMachineAnnotation)
+}
+
+func (p *poolPass) candidates(replace bool) (machines []rollout.Machine) {
+	troubled := map[string]time.Time{}
+	for _, m := range p.those(member.exists) {
+		machine := rollout.Machine{
+			Name: m.name, Created: m.vm.Created, Ready: p.ready(m), Marked: marked(m), Broken: p.broken(m), Leaving: m.leaving(),
+			Outdated: replace && p.outdated(m),
+		}
+		// Both often pass by themselves: the replicas are lowered a moment later, or the VM recovers. If not, it is replaced.
+		if machine.Marked || m.vm.State.Broken() {
+			troubled[m.name] = cmp.Or(p.troubled[m.name], time.Now())
+			machine.Outdated = machine.Outdated || time.Since(troubled[m.name]) > 6*p.Poll
+		}
+		machines = append(machines, machine)
+	}
+	p.troubled = troubled
+	return machines
+}
+
+// latestModel is the spec's or, while that cannot be had, the scale set's.
+func (p *poolPass) latestModel() string {
+	if p.wanted != nil {
+		return p.wanted.Tags[scaleset.ModelTag]
+	}
+	return p.set.Tags.Get(scaleset.ModelTag)
+}
+
+func (p *poolPass) outdated(m member) bool {
+	return m.exists() && m.record != nil && m.model() != p.latestModel()
+}

@@ -1,0 +1,36 @@
+package kubeconfig
+
+import (
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Announce gives the cluster that a kubeconfig leads to the ConfigMap from which kubeadm join learns its address and authority.
+// It keeps the signatures that the cluster adds.
+func Announce(ctx context.Context, file []byte) error {
+	_, info, err := Public(file)
+	if err != nil {
+		return err
+	}
+	config, err := clientcmd.RESTConfigFromKubeConfig(file)
+	if err != nil {
+		return err
+	}
+	config.Timeout = 10 * time.Second
+	workload, err := corev1client.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	want := corev1apply.ConfigMap("cluster-info", metav1.NamespacePublic).WithData(map[string]string{"kubeconfig": string(info)})
+	configMaps := workload.ConfigMaps(metav1.NamespacePublic)
+	if have, err := configMaps.Get(ctx, *want.Name, metav1.GetOptions{}); err == nil && have.Data["kubeconfig"] == string(info) {
+		return nil
+	}
+	_, err = configMaps.Apply(ctx, want, metav1.ApplyOptions{FieldManager: "capz-machinepool", Force: true})
+	return err
+}
