@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/microoperators/microoperators/e2e/sim"
 )
 
 // Policy is an identity-based IAM policy. It reads and writes IAM's JSON.
@@ -39,7 +41,7 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 		Version, ID string
 		Statement   oneOrMany[statement]
 	}
-	if err := decodeStrictly(data, &document); err != nil {
+	if err := sim.DecodeStrictly(data, &document); err != nil {
 		return fmt.Errorf("unsupported IAM policy: %w", err)
 	}
 	policy := Policy{Version: document.Version, ID: document.ID}
@@ -58,10 +60,10 @@ type oneOrMany[T any] []T
 
 func (l *oneOrMany[T]) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte("[")) {
-		return decodeStrictly(data, (*[]T)(l))
+		return sim.DecodeStrictly(data, (*[]T)(l))
 	}
 	*l = make([]T, 1)
-	return decodeStrictly(data, &(*l)[0])
+	return sim.DecodeStrictly(data, &(*l)[0])
 }
 
 func (p *Policy) validate() error {

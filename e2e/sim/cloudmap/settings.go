@@ -1,8 +1,6 @@
 package cloudmap
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -70,7 +68,7 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 	for accessKey, policy := range patched.fields.Policies {
 		patched.Policies[accessKey] = &policy
 	}
-	if err := decodeStrictly(data, &patched); err != nil {
+	if err := sim.DecodeStrictly(data, &patched); err != nil {
 		return err
 	}
 
@@ -132,11 +130,4 @@ func fromZeroTo[T ~int64 | ~float64](name string, value, limit T) error {
 		return nil
 	}
 	return fmt.Errorf("%s is %v, but must be from 0 to %v", name, value, limit)
-}
-
-// decodeStrictly decodes one JSON value, and refuses fields that target lacks.
-func decodeStrictly(data []byte, target any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(target)
 }

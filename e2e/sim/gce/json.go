@@ -1,7 +1,6 @@
 package gce
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/microoperators/microoperators/e2e/sim"
 )
 
 // maxBodyBytes holds an accept list of the greatest length.
@@ -42,9 +43,7 @@ func decodeStrictly[T any](data []byte, target *T) error {
 			return fmt.Errorf("unknown field %q", name)
 		}
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(target)
+	return sim.DecodeStrictly(data, target)
 }
 
 // mergePatch decodes into merged what a JSON merge patch makes of current.

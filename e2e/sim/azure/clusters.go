@@ -1,0 +1,192 @@
+package azure
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+)
+
+const clusterKind = "Microsoft.ContainerService/managedClusters"
+
+type cluster struct {
+	// Its pools are kept apart.
+	armcontainerservice.ManagedCluster
+	subscription string
+	pools        []*agentPool
+	nodeGroup    *group
+	// op is that of the cluster or of any of its pools.
+	op *operation
+}
+
+func (k *cluster) wire() armcontainerservice.ManagedCluster {
+	wire := clone(k.ManagedCluster)
+	for _, pool := range k.pools {
+		profile := recode[armcontainerservice.ManagedClusterAgentPoolProfile](pool.poolProperties)
+		profile.Name = &pool.name
+		wire.Properties.AgentPoolProfiles = append(wire.Properties.AgentPoolProfiles, &profile)
+	}
+	return wire
+}
+
+func aksRefusal(code, format string, args ...any) *refusal {
+	r := refuse(http.StatusBadRequest, code, format, args...)
+	r.bare = true
+	return r
+}
+
+func (k *cluster) checkIdle() *refusal {
+	if !k.op.running() {
+		return nil
+	}
+	r := aksRefusal("OperationNotAllowed", "Operation is not allowed: Another operation (%s) is in progress, please wait for it to finish before starting a new operation.", k.op.name)
+	r.status = http.StatusConflict
+	return r
+}
+
+func (s *Simulator) clusterOf(c *call) (*cluster, *refusal) {
+	if k := s.clusters[lower(c.id(clusterKind))]; k != nil {
+		return k, nil
+	}
+	return nil, c.notFound(clusterKind)
+}
+
+func (s *Simulator) getCluster(c *call) (reply, *refusal) {
+	k, refused := s.clusterOf(c)
+	if refused != nil {
+		return reply{}, refused
+	}
+	return ok(k.wire()), nil
+}
+
+func (s *Simulator) putCluster(c *call) (reply, *refusal) {
+	sent, refused := decode[armcontainerservice.ManagedCluster](c.body)
+	if refused := cmp.Or(refused, checkTags(sent.Tags)); refused != nil {
+		return reply{}, refused
+	}
+	profiles := orElse(&sent.Properties, armcontainerservice.ManagedClusterProperties{}).AgentPoolProfiles
+	sent.Properties.AgentPoolProfiles = nil
+	k := s.clusters[lower(c.id(clusterKind))]
+	if k == nil {
+		return s.createCluster(c, sent, profiles)
+	}
+	if refused := cmp.Or(c.precondition(*k.ETag), k.checkIdle()); refused != nil {
+		return reply{}, refused
+	}
+	if profiles != nil {
+		return reply{}, aksRefusal("BadRequest", "An update of a cluster with agentPoolProfiles is not simulated.")
+	}
+	// What is left out is kept.
+	next := merged(k.ManagedCluster, sent)
+	next.Identity, next.Properties.CurrentKubernetesVersion = cmp.Or(sent.Identity, next.Identity), k.Properties.CurrentKubernetesVersion
+	if sent.Tags != nil {
+		next.Tags = sent.Tags
+	}
+	version := resolve(*next.Properties.KubernetesVersion, *k.Properties.CurrentKubernetesVersion)
+	if refused := cmp.Or(checkCluster(next), k.checkChange(next, version)); refused != nil {
+		return reply{}, refused
+	}
+	state := updating
+	if version != *k.Properties.CurrentKubernetesVersion {
+		state = upgrading
+	}
+	k.ManagedCluster = next
+	s.fillCluster(k)
+	s.operateCluster(c, k, state, func() *refusal {
+		k.Properties.CurrentKubernetesVersion = &version
+		for _, pool := range k.pools {
+			if pool.set == nil {
+				return s.provisionPools(k)
+			}
+		}
+		return nil
+	})
+	return ok(k.wire()), nil
+}
+
+func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedCluster, profiles []*armcontainerservice.ManagedClusterAgentPoolProfile) (reply, *refusal) {
+	if refused := cmp.Or(c.precondition(""), checkCluster(sent)); refused != nil {
+		return reply{}, refused
+	}
+	k, p := &cluster{ManagedCluster: sent, subscription: c.subscription}, sent.Properties
+	k.ID, k.Name, k.Type = new(strings.Replace(c.id(clusterKind), "/resourceGroups/", "/resourcegroups/", 1)), &c.names[0], new("Microsoft.ContainerService/ManagedClusters")
+	p.CurrentKubernetesVersion = new(resolve(*orElse(&p.KubernetesVersion, "1.32"), ""))
+	nodeGroup := *orElse(&p.NodeResourceGroup, fmt.Sprintf("MC_%s_%s_%s", c.group, *k.Name, *k.Location))
+	if s.groups[lower(groupID(c.subscription, nodeGroup))] != nil {
+		return reply{}, aksRefusal("NodeResourceGroupAlreadyExists", "The node resource group %s exists already.", nodeGroup)
+	}
+	for _, profile := range profiles {
+		pool := &agentPool{name: of(profile.Name), poolProperties: recode[poolProperties](profile)}
+		if refused := s.checkNewPool(k, pool); refused != nil {
+			return reply{}, refused
+		}
+		k.pools = append(k.pools, pool)
+	}
+	if !slices.ContainsFunc(k.pools, (*agentPool).isSystem) {
+		return reply{}, aksRefusal("MustDefineAtLeastOneSystemPool", "Must define at least one system pool.")
+	}
+	s.fillCluster(k)
+	s.clusters[lower(*k.ID)], k.nodeGroup = k, s.ensureGroup(c.subscription, nodeGroup, *k.Location)
+	if *p.NetworkProfile.OutboundType == armcontainerservice.OutboundTypeLoadBalancer {
+		s.addBalancer(k.nodeGroup, "kubernetes", "aksOutboundBackendPool", "kubernetes")
+	}
+	s.operateCluster(c, k, creating, func() *refusal { return s.provisionPools(k) })
+	return createdOrOK(true, k.wire()), nil
+}
+
+func (s *Simulator) provisionPools(k *cluster) (failure *refusal) {
+	for _, pool := range k.pools {
+		failure = cmp.Or(failure, s.provision(k, pool))
+	}
+	return failure
+}
+
+func (s *Simulator) operateCluster(c *call, k *cluster, state string, then func() *refusal) {
+	k.Properties.ProvisioningState, k.ETag = &state, new(s.uuid())
+	k.op = s.begin(c, "Microsoft.ContainerService", *k.Location, func(failure *refusal) *refusal {
+		if failure == nil {
+			failure = then()
+		}
+		k.Properties.ProvisioningState, k.ETag = stateAfter(failure), new(s.uuid())
+		for _, pool := range k.pools {
+			if *pool.ProvisioningState == creating {
+				pool.ProvisioningState = stateAfter(failure)
+			}
+		}
+		return failure
+	})
+}
+
+func (s *Simulator) tagCluster(c *call) (reply, *refusal) {
+	k, missing := s.clusterOf(c)
+	if missing != nil {
+		return reply{}, missing
+	}
+	sent, refused := decode[armcontainerservice.TagsObject](c.body)
+	if refused := cmp.Or(refused, checkTags(sent.Tags), c.precondition(*k.ETag), k.checkIdle()); refused != nil {
+		return reply{}, refused
+	}
+	k.Tags = sent.Tags
+	s.operateCluster(c, k, updating, func() *refusal { return nil })
+	return ok(k.wire()), nil
+}
+
+func (s *Simulator) deleteCluster(c *call) (reply, *refusal) {
+	k := s.clusters[lower(c.id(clusterKind))]
+	if k == nil {
+		return noContent, nil
+	}
+	if refused := k.checkIdle(); refused != nil {
+		return reply{}, refused
+	}
+	s.operateCluster(c, k, deleting, func() *refusal { s.removeCluster(k); return nil })
+	return accepted, nil
+}
+
+func (s *Simulator) removeCluster(k *cluster) {
+	delete(s.clusters, lower(*k.ID))
+	s.removeGroup(k.nodeGroup.id)
+}

@@ -1,0 +1,244 @@
+package azure
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+)
+
+const (
+	reservedPrefix = "kubernetes.azure.com"
+	spotLabel      = reservedPrefix + "/scalesetpriority"
+	spotTaint      = spotLabel + "=spot:NoSchedule"
+)
+
+var poolNameForm = regexp.MustCompile(`^[a-z][a-z0-9]{0,11}$`)
+
+type poolProperties = armcontainerservice.ManagedClusterAgentPoolProfileProperties
+
+type agentPool struct {
+	poolProperties
+	name string
+	// set is nil until the pool's first operation has ended.
+	set *scaleSet
+}
+
+func (p *agentPool) isSystem() bool { return of(p.Mode) == armcontainerservice.AgentPoolModeSystem }
+func (p *agentPool) isSpot() bool {
+	return of(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot
+}
+
+func (p *agentPool) wire(k *cluster) armcontainerservice.AgentPool {
+	return armcontainerservice.AgentPool{ID: new(*k.ID + "/agentPools/" + p.name), Name: &p.name, Properties: &p.poolProperties}
+}
+
+func (k *cluster) pool(name string) *agentPool {
+	if i := slices.IndexFunc(k.pools, func(pool *agentPool) bool { return pool.name == name }); i >= 0 {
+		return k.pools[i]
+	}
+	return nil
+}
+
+func (k *cluster) checkAnotherSystemPool(pool *agentPool) *refusal {
+	if pool.isSystem() && !slices.ContainsFunc(k.pools, func(other *agentPool) bool { return other != pool && other.isSystem() }) {
+		return aksRefusal("OperationNotAllowed", "There has to be at least one system agent pool.")
+	}
+	return nil
+}
+
+func (p *agentPool) check() *refusal {
+	count, windows := of(p.Count), of(p.OSType) == armcontainerservice.OSTypeWindows
+	switch {
+	case !poolNameForm.MatchString(p.name) || windows && len(p.name) > 6:
+		return aksRefusal("InvalidParameter", "The agent pool name %s is invalid.", p.name)
+	case p.isSystem() && (windows || p.isSpot() || count < 1):
+		return aksRefusal("InvalidParameter", "A system pool must be Linux and Regular, and have at least one node.")
+	case count < 0 || count > 1000 || of(p.EnableAutoScaling) && (p.MinCount == nil || p.MaxCount == nil || count < *p.MinCount || count > *p.MaxCount):
+		return aksRefusal("InvalidParameter", "The count %d is out of range, or not between minCount and maxCount.", count)
+	case !of(p.EnableAutoScaling) && (p.MinCount != nil || p.MaxCount != nil):
+		return aksRefusal("InvalidParameter", "minCount and maxCount need enableAutoScaling.")
+	case p.isSpot() && (p.NodeLabels[spotLabel] == nil || !slices.Contains(values(p.NodeTaints), spotTaint)):
+		return aksRefusal("NodeLabelUpdateNotAllowed", "A spot pool's own label and taint cannot be removed.")
+	}
+	for key := range p.NodeLabels {
+		if strings.HasPrefix(key, reservedPrefix) && (key != spotLabel || !p.isSpot()) {
+			return aksRefusal("InvalidParameter", "The label %s has the reserved prefix %s.", key, reservedPrefix)
+		}
+	}
+	return cmp.Or(checkTags(p.Tags), checkSize(of(p.VMSize), p.AvailabilityZones), checkVersion(p.OrchestratorVersion))
+}
+
+// checkNewPool also adds what AKS does.
+func (s *Simulator) checkNewPool(k *cluster, p *agentPool) *refusal {
+	if p.isSpot() {
+		labels := map[string]*string{spotLabel: new("spot")}
+		maps.Copy(labels, p.NodeLabels)
+		if p.NodeLabels = labels; !slices.Contains(values(p.NodeTaints), spotTaint) {
+			p.NodeTaints = append(p.NodeTaints, new(spotTaint))
+		}
+		orElse(&p.SpotMaxPrice, -1)
+		orElse(&p.ScaleSetEvictionPolicy, armcontainerservice.ScaleSetEvictionPolicyDelete)
+	}
+	current := *k.Properties.CurrentKubernetesVersion
+	p.CurrentOrchestratorVersion = new(resolve(*orElse(&p.OrchestratorVersion, *k.Properties.KubernetesVersion), current))
+	p.ProvisioningState, p.ETag = new(creating), new(s.uuid())
+	orElse(&p.Mode, armcontainerservice.AgentPoolModeUser)
+	orElse(&p.Type, armcontainerservice.AgentPoolTypeVirtualMachineScaleSets)
+	orElse(&p.OSType, armcontainerservice.OSTypeLinux)
+	orElse(&p.OSDiskType, armcontainerservice.OSDiskTypeManaged)
+	orElse(&p.OSDiskSizeGB, 128)
+	orElse(&p.MaxPods, 250)
+	orElse(&p.ScaleDownMode, armcontainerservice.ScaleDownModeDelete)
+	orElse(&p.PowerState, armcontainerservice.PowerState{Code: new(armcontainerservice.CodeRunning)})
+	refused := cmp.Or(p.check(), checkSkew(*p.CurrentOrchestratorVersion, current), s.checkQuota(k.subscription, *k.Properties.NodeResourceGroup, of(p.VMSize), int(of(p.Count)), p.isSpot()))
+	if p.VnetSubnetID != nil {
+		refused = cmp.Or(refused, s.checkReference(*p.VnetSubnetID))
+	}
+	if k.pool(p.name) != nil {
+		refused = cmp.Or(refused, aksRefusal("DuplicateAgentPoolProfile", "The agent pool name %s is used twice.", p.name))
+	}
+	return refused
+}
+
+func (s *Simulator) getPool(c *call) (reply, *refusal) {
+	k, refused := s.clusterOf(c)
+	if refused != nil {
+		return reply{}, refused
+	}
+	if pool := k.pool(c.names[1]); pool != nil {
+		return ok(pool.wire(k)), nil
+	}
+	return reply{}, &refusal{status: http.StatusNotFound, Code: "NotFound", Message: "Agent pool not found", bare: true}
+}
+
+func (s *Simulator) putPool(c *call) (reply, *refusal) {
+	k, missing := s.clusterOf(c)
+	if missing != nil {
+		return reply{}, missing
+	}
+	sent, refused := decode[armcontainerservice.AgentPool](c.body)
+	pool := k.pool(c.names[1])
+	if refused := cmp.Or(refused, c.precondition(of(of(pool).ETag)), k.checkIdle()); refused != nil {
+		return reply{}, refused
+	}
+	state := creating
+	if pool == nil {
+		pool = &agentPool{name: c.names[1], poolProperties: of(sent.Properties)}
+		if refused := s.checkNewPool(k, pool); refused != nil {
+			return reply{}, refused
+		}
+		k.pools = append(k.pools, pool)
+	} else if state, refused = s.changePool(k, pool, of(sent.Properties)); refused != nil {
+		return reply{}, refused
+	}
+	s.operatePool(c, k, pool, state, func() *refusal {
+		pool.CurrentOrchestratorVersion = new(resolve(*pool.OrchestratorVersion, *pool.CurrentOrchestratorVersion))
+		return s.provision(k, pool)
+	})
+	return createdOrOK(state == creating, pool.wire(k)), nil
+}
+
+// changePool keeps what is left out, and clears what is sent empty.
+func (s *Simulator) changePool(k *cluster, pool *agentPool, sent poolProperties) (state string, refused *refusal) {
+	next := &agentPool{name: pool.name, poolProperties: merged(pool.poolProperties, sent)}
+	if sent.Tags != nil {
+		next.Tags = sent.Tags
+	}
+	if sent.NodeLabels != nil {
+		next.NodeLabels = sent.NodeLabels
+	}
+	if !of(next.EnableAutoScaling) {
+		next.MinCount, next.MaxCount = sent.MinCount, sent.MaxCount
+	}
+	fixed := func(p *agentPool) []byte {
+		return encode([]any{p.VMSize, p.OSType, p.OSDiskType, p.OSDiskSizeGB, p.MaxPods, p.ScaleSetPriority, p.SpotMaxPrice, p.VnetSubnetID, p.AvailabilityZones})
+	}
+	current, more := *pool.CurrentOrchestratorVersion, int(of(next.Count)-of(pool.Count))
+	version := resolve(*next.OrchestratorVersion, current)
+	refused = cmp.Or(next.check(), checkSkew(version, *k.Properties.CurrentKubernetesVersion), s.checkQuota(k.subscription, k.nodeGroup.name, *pool.VMSize, more, pool.isSpot()))
+	switch state = updating; {
+	case !bytes.Equal(fixed(pool), fixed(next)):
+		refused = aksRefusal("PropertyChangeNotAllowed", "Changing the size, system, disk, maxPods, priority, price, subnet or zones of an agent pool is not allowed.")
+	case slices.Compare(numbers(version), numbers(current)) < 0 || version != current && more != 0:
+		refused = aksRefusal("OperationNotAllowed", "An agent pool can be neither downgraded, nor upgraded and scaled at once.")
+	case !next.isSystem():
+		refused = cmp.Or(refused, k.checkAnotherSystemPool(pool))
+	}
+	if version != current {
+		state = upgrading
+	}
+	if refused == nil {
+		next.CurrentOrchestratorVersion = &current
+		pool.poolProperties = next.poolProperties
+	}
+	return state, refused
+}
+
+func (s *Simulator) operatePool(c *call, k *cluster, pool *agentPool, state string, then func() *refusal) {
+	pool.ProvisioningState, pool.ETag = &state, new(s.uuid())
+	k.op = s.begin(c, "Microsoft.ContainerService", *k.Location, func(failure *refusal) *refusal {
+		if failure == nil {
+			failure = then()
+		}
+		pool.ProvisioningState, pool.ETag = stateAfter(failure), new(s.uuid())
+		return failure
+	})
+}
+
+func (s *Simulator) deletePool(c *call) (reply, *refusal) {
+	k, missing := s.clusterOf(c)
+	if missing != nil {
+		return reply{}, missing
+	}
+	pool := k.pool(c.names[1])
+	if pool == nil {
+		return noContent, nil
+	}
+	if refused := cmp.Or(k.checkIdle(), k.checkAnotherSystemPool(pool)); refused != nil {
+		return reply{}, refused
+	}
+	s.operatePool(c, k, pool, deleting, func() *refusal {
+		k.pools = slices.DeleteFunc(k.pools, func(other *agentPool) bool { return other == pool })
+		if pool.set != nil {
+			delete(s.sets, lower(*pool.set.ID))
+		}
+		return nil
+	})
+	return accepted, nil
+}
+
+// provision gives a pool its scale set and its VMs.
+func (s *Simulator) provision(k *cluster, pool *agentPool) *refusal {
+	if pool.set == nil {
+		name := fmt.Sprintf("aks-%s-%08d-vmss", pool.name, s.next())
+		profile := &armcompute.VirtualMachineScaleSetVMProfile{
+			OSProfile: &armcompute.VirtualMachineScaleSetOSProfile{ComputerNamePrefix: &name},
+			StorageProfile: &armcompute.VirtualMachineScaleSetStorageProfile{
+				ImageReference: &armcompute.ImageReference{ID: new("AKSUbuntu")},
+				OSDisk:         &armcompute.VirtualMachineScaleSetOSDisk{OSType: new(armcompute.OperatingSystemTypes(*pool.OSType))},
+			},
+			NetworkProfile: &armcompute.VirtualMachineScaleSetNetworkProfile{NetworkInterfaceConfigurations: []*armcompute.VirtualMachineScaleSetNetworkConfiguration{{
+				Properties: &armcompute.VirtualMachineScaleSetNetworkConfigurationProperties{IPConfigurations: []*armcompute.VirtualMachineScaleSetIPConfiguration{{
+					Properties: &armcompute.VirtualMachineScaleSetIPConfigurationProperties{Subnet: &armcompute.APIEntityReference{ID: pool.VnetSubnetID}},
+				}}},
+			}}},
+		}
+		if pool.isSpot() {
+			profile.Priority, profile.EvictionPolicy = new(armcompute.VirtualMachinePriorityTypesSpot), new(armcompute.VirtualMachineEvictionPolicyTypesDelete)
+		}
+		pool.set = &scaleSet{group: k.nodeGroup, pool: pool}
+		s.adopt(pool.set, armcompute.VirtualMachineScaleSet{
+			Location: k.Location, Zones: pool.AvailabilityZones, SKU: &armcompute.SKU{Name: pool.VMSize}, Tags: map[string]*string{"aks-managed-poolName": &pool.name},
+			Properties: &armcompute.VirtualMachineScaleSetProperties{VirtualMachineProfile: profile, ProvisioningState: new(succeeded)},
+		}, name)
+	}
+	return s.scaleAtOnce(pool.set, int(of(pool.Count)))
+}

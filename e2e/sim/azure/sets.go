@@ -1,0 +1,189 @@
+package azure
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+)
+
+const setKind = "Microsoft.Compute/virtualMachineScaleSets"
+
+type scaleSet struct {
+	// The model has neither the custom data nor the password, which are never given back.
+	armcompute.VirtualMachineScaleSet
+	group      *group
+	customData string
+	// revision counts the changes of the VM profile, which latestModelApplied goes by.
+	revision int
+	vms      []*vm
+	made     int
+	op       *operation
+	// pool is that of a scale set which AKS made.
+	pool *agentPool
+}
+
+func (set *scaleSet) profile() *armcompute.VirtualMachineScaleSetVMProfile {
+	return set.Properties.VirtualMachineProfile
+}
+
+func (set *scaleSet) flexible() bool {
+	return of(set.Properties.OrchestrationMode) == armcompute.OrchestrationModeFlexible
+}
+
+func (set *scaleSet) spot() bool {
+	return of(set.profile().Priority) == armcompute.VirtualMachinePriorityTypesSpot
+}
+
+// touch gives it a new ETag. Assumption: a change of capacity does that, whatever caused it.
+func (s *Simulator) touch(set *scaleSet) { set.Etag = new(strconv.Quote(strconv.Itoa(s.next()))) }
+
+func (s *Simulator) setOf(c *call) (*scaleSet, *refusal) {
+	if set := s.sets[lower(c.id(setKind))]; set != nil {
+		return set, nil
+	}
+	return nil, c.notFound(setKind)
+}
+
+func (s *Simulator) getSet(c *call) (reply, *refusal) {
+	set, refused := s.setOf(c)
+	if refused != nil {
+		return reply{}, refused
+	}
+	return ok(set.VirtualMachineScaleSet), nil
+}
+
+func (s *Simulator) setsIn(c *call) (found []*scaleSet) {
+	for _, key := range slices.Sorted(maps.Keys(s.sets)) {
+		if s.sets[key].group == s.groupOf(c) {
+			found = append(found, s.sets[key])
+		}
+	}
+	return found
+}
+
+func (s *Simulator) listSets(c *call) (reply, *refusal) {
+	var found []armcompute.VirtualMachineScaleSet
+	for _, set := range s.setsIn(c) {
+		found = append(found, set.VirtualMachineScaleSet)
+	}
+	return paged(s, c, found)
+}
+
+func (s *Simulator) putSet(c *call) (reply, *refusal) {
+	sent, refused := decode[armcompute.VirtualMachineScaleSet](c.body)
+	if refused != nil {
+		return reply{}, refused
+	}
+	return s.writeSet(c, s.sets[lower(c.id(setKind))], sent)
+}
+
+func (s *Simulator) patchSet(c *call) (reply, *refusal) {
+	set, missing := s.setOf(c)
+	patch, refused := decode[armcompute.VirtualMachineScaleSetUpdate](c.body)
+	if refused := cmp.Or(missing, refused); refused != nil {
+		return reply{}, refused
+	}
+	sent := merged(set.VirtualMachineScaleSet, patch)
+	if patch.Tags != nil {
+		sent.Tags = patch.Tags
+	}
+	return s.writeSet(c, set, sent)
+}
+
+// writeSet takes the model at once. VMs come and go with the operation.
+func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMachineScaleSet) (reply, *refusal) {
+	created := set == nil
+	if created {
+		set = &scaleSet{group: s.groupOf(c)}
+	}
+	if refused := cmp.Or(c.precondition(of(set.Etag)), s.checkSet(set, &sent)); refused != nil {
+		return reply{}, refused
+	}
+	spot := of(sent.Properties.VirtualMachineProfile.Priority) == armcompute.VirtualMachinePriorityTypesSpot
+	if resized := created || c.Method == http.MethodPatch && bytes.Contains(c.body, []byte(`"capacity"`)) || *sent.SKU.Capacity != *set.SKU.Capacity; resized {
+		if refused := s.checkQuota(c.subscription, c.group, *sent.SKU.Name, int(*sent.SKU.Capacity)-len(set.vms), spot); refused != nil {
+			return reply{}, refused
+		}
+	}
+	s.adopt(set, sent, c.names[0])
+	state := updating
+	if created {
+		state = creating
+	}
+	s.operate(c, set, state, s.resize(set))
+	return createdOrOK(created, set.VirtualMachineScaleSet), nil
+}
+
+// adopt stores a model that has been checked.
+func (s *Simulator) adopt(set *scaleSet, sent armcompute.VirtualMachineScaleSet, name string) {
+	system := sent.Properties.VirtualMachineProfile.OSProfile
+	customData := set.customData
+	if system.CustomData != nil {
+		decoded, _ := base64.StdEncoding.DecodeString(*system.CustomData)
+		customData = string(decoded)
+	}
+	system.CustomData, system.AdminPassword = nil, nil
+	sent.ID, sent.Name, sent.Type = cmp.Or(set.ID, new(set.group.id+"/providers/"+setKind+"/"+name)), cmp.Or(set.Name, &name), new(setKind)
+	sent.Properties.UniqueID, sent.Properties.TimeCreated = cmp.Or(of(set.Properties).UniqueID, new(s.uuid())), cmp.Or(of(set.Properties).TimeCreated, new(s.now))
+	fillDefaults(&sent)
+	if set.ID == nil || customData != set.customData || *sent.SKU.Name != *set.SKU.Name || !bytes.Equal(encode(sent.Properties.VirtualMachineProfile), encode(set.profile())) {
+		set.revision++
+	}
+	set.VirtualMachineScaleSet, set.customData = sent, customData
+	s.sets[lower(*set.ID)] = set
+	s.touch(set)
+}
+
+// operate starts an operation on a scale set. It cancels the one that runs, whose VMs it takes over.
+func (s *Simulator) operate(c *call, set *scaleSet, state string, shortage *refusal) {
+	if set.op.running() {
+		set.op.status, set.op.ended = canceled, s.now
+		set.op.failure = refuse(0, "OperationPreempted", "Operation execution has been preempted by a more recent operation.")
+	}
+	set.Properties.ProvisioningState = &state
+	set.op = s.begin(c, "Microsoft.Compute", *set.Location, func(injected *refusal) *refusal {
+		if state == deleting && injected == nil {
+			delete(s.sets, lower(*set.ID))
+			return nil
+		}
+		failure := cmp.Or(injected, shortage, s.settle(set, injected != nil))
+		set.Properties.ProvisioningState = stateAfter(failure)
+		return failure
+	})
+}
+
+// deleteSet deletes the VMs too. Assumption: that holds for the members of a Flexible set that were made from its profile.
+func (s *Simulator) deleteSet(c *call) (reply, *refusal) {
+	set := s.sets[lower(c.id(setKind))]
+	if set == nil {
+		return noContent, nil
+	}
+	for _, vm := range set.vms {
+		vm.state = deleting
+	}
+	s.operate(c, set, deleting, nil)
+	return accepted, nil
+}
+
+func (s *Simulator) deleteInstances(c *call) (reply, *refusal) {
+	set, missing := s.uniformSetOf(c)
+	sent, refused := decode[armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs](c.body)
+	if refused := cmp.Or(missing, refused); refused != nil {
+		return reply{}, refused
+	}
+	ids := values(sent.InstanceIDs)
+	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return set.vm(id) == nil }) {
+		return reply{}, invalid("The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.", ids)
+	}
+	for _, id := range ids {
+		set.vm(id).state, set.vm(id).counted = deleting, true
+	}
+	s.operate(c, set, updating, nil)
+	return accepted, nil
+}

@@ -1,0 +1,107 @@
+package azure
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/microoperators/microoperators/e2e/sim"
+)
+
+// Settings are the simulator's timings, limits and faults. Start from DefaultSettings.
+type Settings struct {
+	// OperationDuration is how long a write runs.
+	OperationDuration sim.Duration `json:"operationDuration"`
+	// PollRetryAfter is the Retry-After, in seconds, of an operation that runs. Zero sends none.
+	PollRetryAfter int `json:"pollRetryAfter"`
+	// Hold names the operations, such as AgentPools.CreateOrUpdate, that do not end while they are listed.
+	Hold []string `json:"hold"`
+	// PageSize is the length of a list's pages.
+	PageSize int `json:"pageSize"`
+	// Throttle turns ARM's, Compute's and AKS's buckets on, with their published sizes.
+	Throttle bool `json:"throttle"`
+	// TokenLifetime is that of Entra's tokens.
+	TokenLifetime sim.Duration `json:"tokenLifetime"`
+	// CoreQuota limits the vCPUs of each resource group, for regular and for spot VMs apart. A group that is not listed has no limit.
+	// Azure's is a subscription's; this one lets tests share one.
+	CoreQuota map[string]int `json:"coreQuota"`
+	// Stock limits the VMs of a size. Those beyond it are not made, and the operation fails.
+	Stock map[string]int `json:"stock"`
+	// BadBoots says how many of a scale set's next VMs fail to provision, by its name.
+	BadBoots map[string]int `json:"badBoots"`
+	// Faults are tried in order.
+	Faults []Fault `json:"faults"`
+}
+
+// Fault spoils the calls that match all of its fields that are set.
+type Fault struct {
+	// Operation is a name as in Call. Path is part of the path, in any case. Page counts from 1.
+	Operation string `json:"operation,omitempty"`
+	Path      string `json:"path,omitempty"`
+	Page      int    `json:"page,omitempty"`
+	// Times is how often it strikes. Zero is always.
+	Times int `json:"times,omitempty"`
+
+	// Status refuses the call with Code and, in seconds, RetryAfter. With only a Code, the write is accepted and its operation fails.
+	Status     int    `json:"status,omitempty"`
+	Code       string `json:"code,omitempty"`
+	RetryAfter int    `json:"retryAfter,omitempty"`
+	// LoseReply carries the call out, and then cuts the connection.
+	LoseReply bool `json:"loseReply,omitempty"`
+	// Omit leaves that many entries out of a list, and says nothing.
+	Omit int `json:"omit,omitempty"`
+}
+
+// DefaultSettings returns quick operations, Azure's buckets and no faults.
+func DefaultSettings() Settings {
+	return Settings{OperationDuration: sim.Duration(2 * time.Second), PollRetryAfter: 1, PageSize: 50, Throttle: true, TokenLifetime: sim.Duration(time.Hour)}
+}
+
+// Settings returns a copy of the current settings.
+func (s *Simulator) Settings() Settings {
+	defer s.lock()()
+	return clone(s.settings)
+}
+
+// Configure changes the settings for later calls. It panics if one is out of range. The function must not call the simulator.
+func (s *Simulator) Configure(change func(*Settings)) {
+	if err := s.updateSettings(func(settings *Settings) error { change(settings); return nil }); err != nil {
+		panic(fmt.Errorf("azure: invalid settings: %w", err))
+	}
+}
+
+func (s *Simulator) updateSettings(change func(*Settings) error) error {
+	defer s.lock()()
+	settings := clone(s.settings)
+	if err := change(&settings); err != nil {
+		return err
+	}
+	if settings.OperationDuration < 0 || settings.PollRetryAfter < 0 || settings.PageSize < 1 || settings.TokenLifetime < sim.Duration(time.Second) {
+		return errors.New("no duration may be negative, pageSize must be at least 1, and tokenLifetime at least 1s")
+	}
+	for i, f := range settings.Faults {
+		if f.Status != 0 && (f.Status < 400 || f.Status > 599) || f.Status == 0 && f.Code == "" && !f.LoseReply && f.Omit <= 0 {
+			return fmt.Errorf("faults[%d] needs a status from 400 to 599, a code, loseReply or omit", i)
+		}
+	}
+	s.settings = clone(settings)
+	return nil
+}
+
+// strike returns the first fault that matches, or the zero Fault.
+func (s *Simulator) strike(call Call) Fault {
+	for i, f := range s.settings.Faults {
+		if f.Operation != "" && f.Operation != call.Operation || f.Page != 0 && f.Page != call.Page || !strings.Contains(lower(call.Path), lower(f.Path)) {
+			continue
+		}
+		if f.Times == 1 {
+			s.settings.Faults = slices.Delete(s.settings.Faults, i, i+1)
+		} else if f.Times > 1 {
+			s.settings.Faults[i].Times--
+		}
+		return f
+	}
+	return Fault{}
+}

@@ -1,0 +1,139 @@
+package azure
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/microoperators/microoperators/e2e/sim"
+)
+
+const controlPrefix = "/_sim/azure/"
+
+// Simulator serves ARM, Entra and the control API. It is safe for concurrent use and starts no goroutines:
+// each call first ends the operations that are due.
+type Simulator struct {
+	routes http.Handler
+
+	mu       sync.Mutex
+	now      time.Time
+	serial   int
+	settings Settings
+	calls    []Call
+
+	principals map[string]Principal
+	tokens     map[string]token
+	buckets    map[string]*rate.Limiter
+	// told holds until when a principal has been told to stay away from a bucket, a fault or an operation.
+	told map[string]time.Time
+
+	// Resources are held by their IDs in lower case.
+	groups    map[string]*group
+	networks  map[string]*network
+	balancers map[string]balancer
+	sets      map[string]*scaleSet
+	clusters  map[string]*cluster
+
+	operations map[string]*operation
+	running    []*operation
+
+	apiServer APIServer
+	aksToken  func(lifetime time.Duration) (string, error)
+}
+
+// New returns an empty simulator. It panics if a setting is out of range.
+func New(settings Settings) *Simulator {
+	s := &Simulator{
+		principals: map[string]Principal{}, tokens: map[string]token{}, buckets: map[string]*rate.Limiter{}, told: map[string]time.Time{},
+		groups: map[string]*group{}, networks: map[string]*network{}, balancers: map[string]balancer{}, sets: map[string]*scaleSet{},
+		clusters: map[string]*cluster{}, operations: map[string]*operation{},
+	}
+	mux := http.NewServeMux()
+	s.routeControl(mux)
+	s.routeEntra(mux)
+	s.routes = mux
+	s.Configure(func(initial *Settings) { *initial = settings })
+	return s
+}
+
+// ServeHTTP implements http.Handler.
+func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/subscriptions/") {
+		s.serveARM(w, r)
+	} else {
+		s.routes.ServeHTTP(w, r)
+	}
+}
+
+// lock takes the lock, brings the world up to date, and returns what unlocks.
+func (s *Simulator) lock() (unlock func()) {
+	s.mu.Lock()
+	s.now = time.Now()
+	running := s.running
+	s.running = nil
+	for _, op := range running {
+		if op.status != inProgress {
+			continue
+		}
+		if op.due.After(s.now) || slices.Contains(s.settings.Hold, op.name) {
+			s.running = append(s.running, op)
+		} else {
+			op.end(s.now)
+		}
+	}
+	return s.mu.Unlock
+}
+
+func (s *Simulator) next() int {
+	s.serial++
+	return s.serial
+}
+
+func (s *Simulator) uuid() string { return fmt.Sprintf("%08x-0000-4000-8000-000000000000", s.next()) }
+
+func (s *Simulator) routeControl(mux *http.ServeMux) {
+	route := func(pattern string, handle func(body []byte) (any, error)) {
+		mux.HandleFunc(strings.Replace(pattern, " ", " "+controlPrefix, 1), func(w http.ResponseWriter, r *http.Request) {
+			var answer any
+			body, err := io.ReadAll(r.Body)
+			if err == nil {
+				answer, err = handle(body)
+			}
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusBadRequest)
+				return
+			}
+			reply{status: http.StatusOK, body: answer}.write(w)
+		})
+	}
+	route("GET settings", func([]byte) (any, error) { return s.Settings(), nil })
+	route("GET calls", func([]byte) (any, error) { return s.Calls(), nil })
+	route("GET resources", func([]byte) (any, error) { return s.Resources(), nil })
+	route("GET vms", func([]byte) (any, error) { return s.VMs(), nil })
+	route("PATCH settings", func(body []byte) (any, error) {
+		err := s.updateSettings(func(settings *Settings) error { return sim.DecodeStrictly(body, settings) })
+		return s.Settings(), err
+	})
+	route("POST principals", func(body []byte) (any, error) {
+		var principal Principal
+		err := sim.DecodeStrictly(body, &principal)
+		if err == nil {
+			s.AddPrincipal(principal)
+		}
+		return struct{}{}, err
+	})
+	route("POST networks", func(body []byte) (any, error) {
+		var network Network
+		err := sim.DecodeStrictly(body, &network)
+		if err == nil {
+			s.AddNetwork(network)
+		}
+		return struct{}{}, err
+	})
+}

@@ -1,0 +1,108 @@
+package azure
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// limit is a token bucket, for a resource or for a subscription.
+type limit struct {
+	name        string
+	size        int
+	perSecond   float64
+	perResource bool
+}
+
+// compute returns Compute's two buckets for a kind of call. Each refills by a third a minute.
+func compute(policy string, resource, subscription int) []limit {
+	limits := []limit{{"Microsoft.Compute/" + policy + "SubscriptionMaximum", subscription, float64(subscription) / 180, false}}
+	if resource > 0 {
+		limits = append(limits, limit{"Microsoft.Compute/" + policy + "Resource", resource, float64(resource) / 180, true})
+	}
+	return limits
+}
+
+// Assumption: AKS's reads are limited for each cluster, as its writes are.
+var (
+	aksPut   = []limit{{"PutManagedCluster", 20, 1.0 / 60, true}}
+	aksRead  = []limit{{"GetManagedCluster", 60, 1, true}}
+	aksOther = []limit{{"Default", 60, 1, true}}
+)
+
+func (s *Simulator) throttle(c *call) *refusal {
+	if !s.settings.Throttle {
+		return nil
+	}
+	own := limit{"writes", 200, 10, false}
+	switch c.Method {
+	case http.MethodGet:
+		own = limit{"reads", 250, 25, false}
+	case http.MethodDelete:
+		own.name = "deletes"
+	}
+	left, refused := s.take(c, own, c.principal)
+	c.header.Set("X-Ms-Ratelimit-Remaining-Subscription-"+own.name, strconv.Itoa(left))
+	if refused {
+		return refuse(http.StatusTooManyRequests, "SubscriptionRequestsThrottled", "Number of '%s' requests for subscription '%s' exceeded the limit.", own.name, c.subscription)
+	}
+	var remaining []string
+	for _, l := range c.route.limits {
+		scope := ""
+		if l.perResource {
+			scope = c.group + "/" + strings.Join(c.names, "/")
+		}
+		left, empty := s.take(c, l, scope)
+		remaining, refused = append(remaining, fmt.Sprintf("%s;%d", l.name, left)), refused || empty
+	}
+	if strings.Contains(c.URL.Path, "/Microsoft.Compute/") && len(remaining) > 0 {
+		c.header.Set("X-Ms-Ratelimit-Remaining-Resource", strings.Join(remaining, ","))
+	}
+	if refused {
+		return tooMany()
+	}
+	return nil
+}
+
+func tooMany() *refusal {
+	r := refuse(http.StatusTooManyRequests, "OperationNotAllowed", "The server rejected the request because too many requests have been received for this subscription.")
+	r.Details = []refusal{{Code: "TooManyRequests", Message: "The bucket is empty."}}
+	return r
+}
+
+func (s *Simulator) take(c *call, l limit, scope string) (left int, refused bool) {
+	key := lower(c.subscription + "/" + l.name + "/" + scope)
+	if s.buckets[key] == nil {
+		s.buckets[key] = rate.NewLimiter(rate.Limit(l.perSecond), l.size)
+	}
+	bucket := s.buckets[key]
+	if s.stillTold(c, key) != nil {
+		return 0, true
+	}
+	if !bucket.AllowN(s.now, 1) {
+		s.tell(c, key, int(math.Ceil((1-bucket.TokensAt(s.now))/l.perSecond)))
+		return 0, true
+	}
+	return int(bucket.TokensAt(s.now)), false
+}
+
+// tell sends a Retry-After, and holds the principal to it.
+func (s *Simulator) tell(c *call, about string, seconds int) {
+	s.told[c.principal+" "+about] = s.now.Add(time.Duration(seconds) * time.Second)
+	c.header.Set("Retry-After", strconv.Itoa(seconds))
+}
+
+func (s *Simulator) stillTold(c *call, about string) *refusal {
+	left := s.told[c.principal+" "+about].Sub(s.now)
+	if left <= 0 {
+		return nil
+	}
+	c.early = true
+	c.header.Set("Retry-After", strconv.Itoa(int(math.Ceil(left.Seconds()))))
+	return tooMany()
+}

@@ -1,0 +1,13 @@
+package sim
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// DecodeStrictly is json.Unmarshal, but for refusing a field that the target lacks.
+func DecodeStrictly(data []byte, target any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(target)
+}
