@@ -34,3 +34,5 @@ dnsPolicy: Default
 {{- define "operator.roles" }}{{ .Files.Get "generated/role.yaml" }}{{ end }}
 
 {{- define "operator.lease" }}antrea-operator.antrea.vmware.com{{ end }}
+{{- define "operator.volumes" }}[]{{ end }}
+{{- define "operator.volumeMounts" }}[]{{ end }}

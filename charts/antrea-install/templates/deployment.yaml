@@ -22,7 +22,7 @@ spec:
       {{- dict $field . | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
-      {{- with .Values.extraVolumes }}
+      {{- with concat (include "operator.volumes" . | fromYamlArray) .Values.extraVolumes }}
       volumes: {{- toYaml . | nindent 8 }}
       {{- end }}
       containers:
@@ -68,6 +68,6 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
-          {{- with .Values.extraVolumeMounts }}
+          {{- with concat (include "operator.volumeMounts" . | fromYamlArray) .Values.extraVolumeMounts }}
           volumeMounts: {{- toYaml . | nindent 12 }}
           {{- end }}

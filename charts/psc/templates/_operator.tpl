@@ -63,3 +63,5 @@ The chart writes that one only when told to, or when Helm can see that it is saf
 {{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
 {{- define "operator.deployment" }}{{ end }}
 {{- define "operator.pod" }}{{ end }}
+{{- define "operator.volumes" }}[]{{ end }}
+{{- define "operator.volumeMounts" }}[]{{ end }}

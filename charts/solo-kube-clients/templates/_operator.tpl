@@ -47,3 +47,5 @@
 {{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
 {{- define "operator.deployment" }}{{ end }}
 {{- define "operator.pod" }}{{ end }}
+{{- define "operator.volumes" }}[]{{ end }}
+{{- define "operator.volumeMounts" }}[]{{ end }}
