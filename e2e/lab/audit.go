@@ -58,13 +58,17 @@ func (o *Operator) Requests(matches func(Request) bool) ([]Request, error) {
 		return nil, err
 	}
 	var requests []Request
+	user := "system:serviceaccount:" + o.Namespace + ":" + o.serviceAccount
 	// The last line may be half written.
 	for line := range bytes.Lines(content[:bytes.LastIndexByte(content, '\n')+1]) {
+		if !bytes.Contains(line, []byte(user)) {
+			continue
+		}
 		var r Request
 		if err := json.Unmarshal(line, &r); err != nil {
 			return nil, fmt.Errorf("reading the audit log: %w", err)
 		}
-		if r.User.Username == "system:serviceaccount:"+o.Namespace+":"+o.serviceAccount && matches(r) {
+		if r.User.Username == user && matches(r) {
 			requests = append(requests, r)
 		}
 	}

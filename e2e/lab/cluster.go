@@ -28,6 +28,8 @@ type ClusterSpec struct {
 	DualStack bool
 	// Nodes is how many it has at first, if more than one.
 	Nodes int
+	// Nodeless leaves it to the caller to make every node. A pod must then name its own.
+	Nodeless bool
 }
 
 // Cluster is etcd, kube-apiserver, kube-controller-manager and a stand-in kubelet. Its pod and Service addresses are data, never dialled.
@@ -48,7 +50,7 @@ type Cluster struct {
 }
 
 // With no kubelet to report on nodes, the node lifecycle controller would evict every pod.
-const controllers = "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation"
+const controllers = "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation,disruption"
 
 // deadEnd sends what the API server would dial in the cluster, such as webhooks and APIServices, to a socket that does not exist.
 const deadEnd = `apiVersion: apiserver.k8s.io/v1beta1

@@ -2,11 +2,8 @@ package lab
 
 import (
 	"context"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -125,17 +122,10 @@ func (c *Crasher) proxyFor(o *Operator) (string, error) {
 	if proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(o.Cluster.Config)); err != nil {
 		return "", err
 	}
-	// Each kill cuts watches and handshakes short.
-	quiet := log.New(io.Discard, "", 0)
 	proxy.FlushInterval, proxy.ErrorLog = -1, quiet
-	server := httptest.NewUnstartedServer(c.Around(proxy, func(victim *Operator, r *http.Request) bool { return victim == o && changesState(r) }))
-	server.Config.ErrorLog = quiet
 	// A client sends its token only over TLS.
-	server.StartTLS()
-	o.Cluster.lab.adopt(server)
-
-	config := &rest.Config{Host: server.URL, BearerToken: o.token}
-	config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	config := &rest.Config{BearerToken: o.token}
+	config.Host, config.CAData = o.Cluster.lab.ServeTLS(c.Around(proxy, func(victim *Operator, r *http.Request) bool { return victim == o && changesState(r) }))
 	path := o.kubeconfig() + "-proxied"
 	return path, writeKubeconfig(path, o.Namespace, map[string]*rest.Config{o.Cluster.Name: config})
 }

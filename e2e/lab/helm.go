@@ -115,13 +115,19 @@ func (o *Operator) ReadDeployment(ctx context.Context) error {
 	}
 	o.serviceAccount, o.container = deployment.Spec.Template.Spec.ServiceAccountName, deployment.Spec.Template.Spec.Containers[0]
 
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.serviceAccount}}
-	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64((30 * 24 * time.Hour).Seconds()))}}
-	if err := c.SubResource("token").Create(ctx, account, token); err != nil {
+	var err error
+	if o.token, err = c.Token(ctx, o.Namespace, o.serviceAccount, 30*24*time.Hour); err != nil {
 		return err
 	}
-	o.token = token.Status.Token
 	config := rest.AnonymousClientConfig(c.Config)
 	config.BearerToken = o.token
 	return writeKubeconfig(o.kubeconfig(), o.Namespace, map[string]*rest.Config{c.Name: config})
+}
+
+// Token returns a new token of a service account. The API server gives none for less than ten minutes.
+func (c *Cluster) Token(ctx context.Context, namespace, serviceAccount string, lifetime time.Duration) (string, error) {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: serviceAccount}}
+	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(lifetime.Seconds()))}}
+	err := c.SubResource("token").Create(ctx, account, token)
+	return token.Status.Token, err
 }

@@ -50,7 +50,7 @@ func (c *Cluster) AddNode(ctx context.Context) error {
 func (c *Cluster) OnPodStart(rule func(*corev1.Pod) string) { c.startRule.Store(&rule) }
 
 func (c *Cluster) startKubelet(ctx context.Context) error {
-	for range max(c.Nodes, 1) {
+	for !c.Nodeless && c.nodes < max(c.Nodes, 1) {
 		if err := c.AddNode(ctx); err != nil {
 			return err
 		}

@@ -3,8 +3,11 @@ package lab
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
+	stdlog "log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -61,6 +64,17 @@ func (l *Lab) stopAll() error {
 
 // Serve serves a handler on loopback until the lab stops, and returns its URL.
 func (l *Lab) Serve(handler http.Handler) string { return l.adopt(httptest.NewServer(handler)).URL }
+
+// ServeTLS is Serve over https. It also returns the certificate to trust, in PEM form.
+func (l *Lab) ServeTLS(handler http.Handler) (url string, authority []byte) {
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = quiet
+	server.StartTLS()
+	return l.adopt(server).URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+}
+
+// quiet is the log of servers whose clients get killed, which cuts watches and handshakes short.
+var quiet = stdlog.New(io.Discard, "", 0)
 
 func (l *Lab) adopt(server *httptest.Server) *httptest.Server {
 	l.OnStop(func() error {

@@ -50,7 +50,7 @@ func (o *Operator) Start(ctx context.Context, args ...string) error {
 }
 
 // StartWith is Start with some variables added or replaced.
-func (o *Operator) StartWith(ctx context.Context, environment []string, args ...string) (err error) {
+func (o *Operator) StartWith(ctx context.Context, environment []string, args ...string) error {
 	if o.Process != nil {
 		if err := o.Kill(); err != nil {
 			return err
@@ -66,6 +66,11 @@ func (o *Operator) StartWith(ctx context.Context, environment []string, args ...
 	}
 	cmd := o.Command(slices.Concat(podArgs, []string{"--health-probe-bind-address=0", "--metrics-bind-address=0"}, args)...)
 	cmd.Env = append(cmd.Env, environment...)
+	return o.Launch(cmd)
+}
+
+// Launch starts what Command returned, for a program that does not have the operators' flags.
+func (o *Operator) Launch(cmd *exec.Cmd) (err error) {
 	o.Process, err = o.Cluster.lab.start(fmt.Sprintf("%s-%s", o.Cluster.Name, o.Name), cmd)
 	return err
 }

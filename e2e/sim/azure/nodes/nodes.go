@@ -2,16 +2,14 @@
 package nodes
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -20,24 +18,35 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 )
 
-const period = 50 * time.Millisecond
-
-var imageVersion = regexp.MustCompile(`(?i)/versions/(1\.\d+\.\d+)$`)
+const period, heartbeat = 50 * time.Millisecond, 10 * time.Second
 
 // Joiner registers a Node for each VM that runs, and keeps its Ready condition true to the VM. Like a kubelet, it registers only once:
 // a Node that somebody deletes stays lost.
 type Joiner struct {
+	// AmongRealNodes, if set before Run, adds heartbeats for the node lifecycle controller, and a taint that keeps pods off.
+	AmongRealNodes bool
+
 	simulator *azure.Simulator
 	workload  client.Client
 	// nodes holds what was last written, by the VM's provider ID.
-	nodes map[string]*node
-	// holdBack is nil while every Node may be ready.
-	holdBack atomic.Pointer[func(azure.VM) bool]
+	nodes             map[string]*node
+	holdBack, keepOut rule
+}
+
+// rule matches no VM until it is given a function.
+type rule struct {
+	atomic.Pointer[func(azure.VM) bool]
+}
+
+func (r *rule) matches(vm azure.VM) bool {
+	matches := r.Load()
+	return matches != nil && *matches != nil && (*matches)(vm)
 }
 
 type node struct {
 	name, version string
 	ready, aks    bool
+	reported      time.Time
 }
 
 // New returns a Joiner that does nothing until it is run.
@@ -48,10 +57,8 @@ func New(simulator *azure.Simulator, workload client.Client) *Joiner {
 // HoldBack keeps the Nodes of the VMs that match from being ready. nil lets all be.
 func (j *Joiner) HoldBack(matches func(azure.VM) bool) { j.holdBack.Store(&matches) }
 
-// Name returns that of a VM's Node. Clusters share the API server, so the group is part of it.
-func Name(vm azure.VM) string {
-	return strings.ToLower(strings.ReplaceAll(vm.ComputerName+"."+vm.ResourceGroup, "_", "-"))
-}
+// KeepOut keeps the VMs that match from registering a Node. nil lets all do so.
+func (j *Joiner) KeepOut(matches func(azure.VM) bool) { j.keepOut.Store(&matches) }
 
 // Run works until the context ends. A write that fails is tried again.
 func (j *Joiner) Run(ctx context.Context) {
@@ -75,29 +82,28 @@ func (j *Joiner) Run(ctx context.Context) {
 }
 
 func (j *Joiner) follow(ctx context.Context, vm azure.VM) {
-	version := cmp.Or(vm.Version, append(imageVersion.FindStringSubmatch(vm.Image), "", "")[1], "1.33.0")
-	ready := vm.Running()
-	if rule := j.holdBack.Load(); rule != nil && *rule != nil && (*rule)(vm) {
-		ready = false
-	}
+	version, ready := kubeletVersion(vm), vm.Running() && !j.holdBack.matches(vm)
 	if n := j.nodes[vm.ProviderID]; n != nil {
 		_ = j.report(ctx, n, ready, version)
 		return
 	}
-	if !vm.Running() {
+	if !vm.Running() || j.keepOut.matches(vm) {
 		return
 	}
-	object := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: Name(vm), Labels: map[string]string{corev1.LabelInstanceTypeStable: vm.Size}},
-		Spec:       corev1.NodeSpec{ProviderID: vm.ProviderID}, Status: status(ready, version),
+	object := newNode(vm, status(ready, version), j.AmongRealNodes)
+	n := &node{name: object.Name, aks: vm.Pool != ""}
+	switch err := j.workload.Create(ctx, object); {
+	case err == nil:
+		n.version, n.ready, n.reported = version, ready, time.Now()
+	case !apierrors.IsAlreadyExists(err):
+		return
 	}
-	if j.workload.Create(ctx, object) == nil {
-		j.nodes[vm.ProviderID] = &node{name: object.Name, version: version, ready: ready, aks: vm.Pool != ""}
-	}
+	// A Node that an earlier VM of the same name has left is taken over at the next report.
+	j.nodes[vm.ProviderID] = n
 }
 
 func (j *Joiner) report(ctx context.Context, n *node, ready bool, version string) error {
-	if n.ready == ready && n.version == version {
+	if n.ready == ready && n.version == version && (!j.AmongRealNodes || time.Since(n.reported) < heartbeat) {
 		return nil
 	}
 	patch, err := json.Marshal(map[string]corev1.NodeStatus{"status": status(ready, version)})
@@ -105,18 +111,7 @@ func (j *Joiner) report(ctx context.Context, n *node, ready bool, version string
 		err = client.IgnoreNotFound(j.workload.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, patch)))
 	}
 	if err == nil {
-		n.ready, n.version = ready, version
+		n.ready, n.version, n.reported = ready, version, time.Now()
 	}
 	return err
-}
-
-func status(ready bool, version string) corev1.NodeStatus {
-	conditions := []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastTransitionTime: metav1.Now()}}
-	if ready {
-		conditions[0].Status = corev1.ConditionTrue
-	}
-	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
-		conditions = append(conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
-	}
-	return corev1.NodeStatus{Conditions: conditions, NodeInfo: corev1.NodeSystemInfo{KubeletVersion: "v" + version}}
 }

@@ -1,0 +1,90 @@
+package capzmachinepool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+)
+
+// The names of what AddNamespace and AddCluster make in a namespace.
+const (
+	Identity        = "azure"
+	BootstrapSecret = "bootstrap"
+)
+
+// TemplateVariables returns those that the operator's templates and CAPZ's need for a Cluster. Its resource group has its name too.
+func TemplateVariables(clusterName string) Variables {
+	return Variables{
+		"CLUSTER_NAME": clusterName, "KUBERNETES_VERSION": Version, "CLUSTER_IDENTITY_NAME": Identity, "AZURE_LOCATION": Location,
+		"AZURE_SUBSCRIPTION_ID": Subscription, "AZURE_TENANT_ID": Tenant, "AZURE_CLIENT_ID": ClientID, "AZURE_CLIENT_ID_USER_ASSIGNED_IDENTITY": ClientID,
+		"AZURE_NODE_MACHINE_TYPE": Size, "AZURE_CONTROL_PLANE_MACHINE_TYPE": Size,
+	}
+}
+
+// AddNamespace makes one in Management, with a workload identity named Identity that any namespace may use.
+func (w *World) AddNamespace(ctx context.Context, name string) error {
+	if err := w.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	return client.IgnoreAlreadyExists(w.Management.Create(ctx, &infrav1.AzureClusterIdentity{
+		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Identity},
+		Spec:       infrav1.AzureClusterIdentitySpec{Type: infrav1.WorkloadIdentity, TenantID: Tenant, ClientID: ClientID, AllowedNamespaces: &infrav1.AllowedNamespaces{}},
+	}))
+}
+
+// Cluster is a self-managed one. Its namespace and its resource group have its name.
+type Cluster struct {
+	*clusterv1.Cluster
+	world *World
+}
+
+// AddCluster makes a Cluster that Cluster API has reached, and all that its pools need: AddNamespace, AddNetwork, an AzureNetwork named Network, and BootstrapSecret.
+func (w *World) AddCluster(ctx context.Context, name string) (Cluster, error) {
+	w.AddNetwork(name)
+	if err := w.AddNamespace(ctx, name); err != nil {
+		return Cluster{}, err
+	}
+	if err := errors.Join(w.SetBootstrapData(ctx, name, name, BootstrapSecret, "#cloud-config\n"), w.Management.Create(ctx, &infrav1.AzureNetwork{
+		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Network},
+		Spec: infrav1.AzureNetworkSpec{
+			SubscriptionID: Subscription, ResourceGroup: infrav1.ResourceName(name), IdentityRef: infrav1.IdentityReference{Name: Identity},
+			NetworkSpec: infrav1.NetworkSpec{VNet: infrav1.VNet{Name: Network}, Subnets: []infrav1.Subnet{{Name: Subnet, Role: "node"}}},
+		},
+	})); err != nil {
+		return Cluster{}, err
+	}
+	cluster, err := w.AddBareCluster(ctx, name, name)
+	return Cluster{cluster, w}, err
+}
+
+// AddBareCluster makes only the Cluster, its control plane and its kubeconfig, in a namespace that exists, and waits until Cluster API has reached it.
+func (w *World) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
+	plane := Object(kubeadmControlPlane, namespace, name)
+	plane.Object["spec"] = map[string]any{"version": Version}
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{ControlPlaneRef: reference(kubeadmControlPlane, name)}}
+	// The kubeconfig comes first, because Cluster API waits 30 s after it has failed to connect.
+	if err := errors.Join(w.AddKubeconfig(ctx, namespace, name), w.Management.Create(ctx, plane), w.Management.Create(ctx, cluster)); err != nil {
+		return nil, err
+	}
+	return cluster, lab.Await(ctx, 2*time.Minute, func() error {
+		if err := w.Management.Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil {
+			return err
+		}
+		for _, wanted := range []string{clusterv1.ClusterControlPlaneInitializedCondition, clusterv1.ClusterRemoteConnectionProbeCondition} {
+			if !meta.IsStatusConditionTrue(cluster.Status.Conditions, wanted) {
+				return fmt.Errorf("the Cluster %s lacks %s: %v", name, wanted, cluster.Status.Conditions)
+			}
+		}
+		return nil
+	})
+}
