@@ -1,0 +1,98 @@
+package azure
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	azruntime "github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+func response(method, path string, status int, body string, header http.Header) *http.Response {
+	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(method, "https://127.0.0.1"+path, nil)}
+}
+
+func refusal(status int, body string) error {
+	return azruntime.NewResponseError(response(http.MethodPut, "/", status, body, nil))
+}
+
+func TestClassify(t *testing.T) {
+	wrapped := func(code, message string) string {
+		return fmt.Sprintf(`{"error":{"code":%q,"message":%q}}`, code, message)
+	}
+	for _, c := range []struct {
+		status int
+		body   string
+		class  reconcile.Class
+		reason string
+	}{
+		{409, wrapped("OperationNotAllowed", "exceeding approved standardDSv3Family Cores quota"), reconcile.ClassNeedsUser, QuotaExceeded},
+		{409, wrapped("OperationNotAllowed", "exceeding approved LowPriorityCores"), reconcile.ClassNeedsUser, QuotaExceeded},
+		{409, `{"code":"OperationNotAllowed","message":"Another operation (pool - Updating) is in progress"}`, reconcile.ClassWait, "Busy"},
+		{409, wrapped("EtagMismatch", ""), reconcile.ClassWait, "Changed"},
+		{412, ``, reconcile.ClassWait, "Changed"},
+		{200, `{"status":"Failed","error":{"code":"Wrapper","details":[{"code":"ZonalAllocationFailed"}]}}`, reconcile.ClassNeedsUser, "OutOfCapacity"},
+		{200, `{"status":"Canceled","error":{"code":"OperationPreempted"}}`, reconcile.ClassWait, "Busy"},
+		{200, `{"status":"Failed"}`, reconcile.ClassTransient, "OperationFailed"},
+		{403, wrapped("AuthorizationFailed", ""), reconcile.ClassNeedsUser, "AccessDenied"},
+		{400, wrapped("InvalidParameter", ""), reconcile.ClassNeedsUser, "Refused"},
+		{502, `<html>`, reconcile.ClassTransient, reconcile.ReasonFailed},
+	} {
+		if got := reconcile.Classify(classify("doing", refusal(c.status, c.body))); got.Class != c.class || got.Reason != c.reason || strings.Contains(got.Error(), "\n") {
+			t.Errorf("%d %s: got %+v", c.status, c.body, got)
+		}
+	}
+	if err := classify("doing", refusal(400, wrapped("InUseSubnetCannotBeDeleted", ""))); !errors.Is(err, model.ErrInUse) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyARMsOwnWordMeansAbsent(t *testing.T) {
+	for body, want := range map[string]bool{
+		`{"error":{"code":"ResourceNotFound"}}`: true, `{"error":{"code":"ResourceGroupNotFound"}}`: true, `{"code":"NotFound"}`: true,
+		`{"error":{"code":"SubscriptionNotFound"}}`: false, `404 page not found`: false,
+	} {
+		if got := isAbsent(refusal(404, body)); got != want {
+			t.Errorf("%s: got %v", body, got)
+		}
+	}
+}
+
+func TestAThrottleIsNarrowOnlyIfAzureSaysSo(t *testing.T) {
+	for buckets, want := range map[string]bool{
+		"Microsoft.Compute/GetVMScaleSetSubscriptionMaximum;9,Microsoft.Compute/GetVMScaleSetResource;0":  true,
+		"Microsoft.Compute/GetVMScaleSetResource;0,Microsoft.Compute/GetVMScaleSetSubscriptionMaximum;0":  false,
+		"Microsoft.Compute/GetVMScaleSetResource;10,Microsoft.Compute/GetVMScaleSetSubscriptionMaximum;9": false,
+		"Microsoft.Compute/HighCostGetVMScaleSet3Min;0":                                                   false,
+	} {
+		if got := limitsOneResource(response(http.MethodGet, "/", 429, `{}`, http.Header{"X-Ms-Ratelimit-Remaining-Resource": {buckets}})); got != want {
+			t.Errorf("%s: got %v", buckets, got)
+		}
+	}
+	const cluster = "/providers/Microsoft.ContainerService/managedClusters/a"
+	if !limitsOneResource(response(http.MethodPut, cluster, 429, `{}`, nil)) || limitsOneResource(response(http.MethodPut, cluster, 429, `{"code":"SubscriptionRequestsThrottled"}`, nil)) {
+		t.Error("AKS limits one cluster's writes, and ARM those of all")
+	}
+}
+
+func TestRetryAfterHasTwoForms(t *testing.T) {
+	for text, want := range map[string]time.Duration{"37": 37 * time.Second, "": 0, "-1": 0, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): time.Hour} {
+		if got := retryAfter(&http.Response{Header: http.Header{"Retry-After": {text}}}); got > want || got < want-want/60 {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
+func TestQuotedKeepsTextText(t *testing.T) {
+	if got := quoted("a' or name eq 'b"); got != "'a'' or name eq ''b'" {
+		t.Errorf("got %s", got)
+	}
+}
