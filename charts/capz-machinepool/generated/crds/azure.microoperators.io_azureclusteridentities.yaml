@@ -120,7 +120,7 @@ spec:
                 x-kubernetes-validations:
                 - message: 'capz-machinepool does not support this field of CAPZ''s:
                     remove it'
-                  rule: self == ”
+                  rule: self.size() == 0
               clientID:
                 description: The client ID of the application or the managed identity.
                 maxLength: 256
@@ -142,7 +142,7 @@ spec:
                 x-kubernetes-validations:
                 - message: 'capz-machinepool does not support this field of CAPZ''s:
                     remove it'
-                  rule: self == ”
+                  rule: self.size() == 0
               tenantID:
                 description: The Entra tenant.
                 maxLength: 256
@@ -167,14 +167,14 @@ spec:
                 x-kubernetes-validations:
                 - message: 'capz-machinepool does not support this field of CAPZ''s:
                     remove it'
-                  rule: self == ”
+                  rule: self.size() == 0
               userAssignedIdentityCredentialsPath:
                 description: UnsupportedText is Unsupported for a string.
                 type: string
                 x-kubernetes-validations:
                 - message: 'capz-machinepool does not support this field of CAPZ''s:
                     remove it'
-                  rule: self == ”
+                  rule: self.size() == 0
             required:
             - clientID
             - tenantID

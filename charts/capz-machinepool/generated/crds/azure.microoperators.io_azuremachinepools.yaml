@@ -148,7 +148,7 @@ spec:
                 x-kubernetes-validations:
                 - message: 'capz-machinepool does not support this field of CAPZ''s:
                     remove it'
-                  rule: self == ”
+                  rule: self.size() == 0
               strategy:
                 description: How VMs are replaced.
                 properties:
@@ -549,7 +549,7 @@ spec:
                     x-kubernetes-validations:
                     - message: 'capz-machinepool does not support this field of CAPZ''s:
                         remove it'
-                      rule: self == ”
+                      rule: self.size() == 0
                   terminateNotificationTimeout:
                     description: UnsupportedNumber is Unsupported for a number.
                     format: int32
@@ -584,10 +584,11 @@ spec:
                     another pool'
                   rule: has(self.spotVMOptions) == has(oldSelf.spotVMOptions)
                 - message: 'osDisk.osType cannot change: make another pool'
-                  rule: self.osDisk.?osType.orValue('Linux') == oldSelf.osDisk.?osType.orValue('Linux')
+                  rule: (self.osDisk.?osType.orValue('Linux') == 'Linux') == (oldSelf.osDisk.?osType.orValue('Linux')
+                    == 'Linux')
                 - message: 'a spot VM with an ephemeral disk cannot be deallocated:
                     use evictionPolicy Delete'
-                  rule: '!has(self.osDisk.diffDiskSettings) || self.?spotVMOptions.?evictionPolicy.orValue(”)
+                  rule: '!has(self.osDisk.diffDiskSettings) || self.?spotVMOptions.?evictionPolicy.orValue(''Delete'')
                     != ''Deallocate'''
               userAssignedIdentities:
                 description: The identities of UserAssigned. The first goes into azure.json.
@@ -619,7 +620,8 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: 'orchestrationMode cannot change: make another pool'
-              rule: self.?orchestrationMode.orValue('Uniform') == oldSelf.?orchestrationMode.orValue('Uniform')
+              rule: (self.?orchestrationMode.orValue('Uniform') == 'Uniform') == (oldSelf.?orchestrationMode.orValue('Uniform')
+                == 'Uniform')
             - message: identity UserAssigned and userAssignedIdentities go together
               rule: (self.?identity.orValue('None') == 'UserAssigned') == (self.?userAssignedIdentities.orValue([]).size()
                 > 0)

@@ -142,7 +142,7 @@ spec:
                   x-kubernetes-validations:
                   - message: 'capz-machinepool does not support this field of CAPZ''s:
                       remove it'
-                    rule: self == ”
+                    rule: self.size() == 0
                 type: array
               autoUpgradeProfile:
                 description: AutoUpgradeProfile lets AKS upgrade a cluster by itself.
@@ -315,7 +315,8 @@ spec:
                 x-kubernetes-validations:
                 - message: type UserAssigned and userAssignedIdentityResourceID go
                     together
-                  rule: (self.?type.orValue(”) == 'UserAssigned') == has(self.userAssignedIdentityResourceID)
+                  rule: (self.?type.orValue('SystemAssigned') == 'UserAssigned') ==
+                    has(self.userAssignedIdentityResourceID)
               identityRef:
                 description: The identity that makes the cluster.
                 properties:
@@ -561,52 +562,67 @@ spec:
             x-kubernetes-validations:
             - fieldPath: .location
               message: cannot change
-              rule: self.?location == oldSelf.?location
+              rule: self.location == oldSelf.location
             - fieldPath: .subscriptionID
               message: cannot change
-              rule: self.?subscriptionID == oldSelf.?subscriptionID
+              rule: self.subscriptionID == oldSelf.subscriptionID
             - fieldPath: .resourceGroupName
               message: cannot change
-              rule: self.?resourceGroupName == oldSelf.?resourceGroupName
+              rule: 'has(self.resourceGroupName) ? has(oldSelf.resourceGroupName)
+                && self.resourceGroupName == oldSelf.resourceGroupName : !has(oldSelf.resourceGroupName)'
             - fieldPath: .nodeResourceGroupName
               message: cannot change
-              rule: self.?nodeResourceGroupName == oldSelf.?nodeResourceGroupName
+              rule: 'has(self.nodeResourceGroupName) ? has(oldSelf.nodeResourceGroupName)
+                && self.nodeResourceGroupName == oldSelf.nodeResourceGroupName : !has(oldSelf.nodeResourceGroupName)'
             - fieldPath: .azureEnvironment
               message: cannot change
-              rule: self.?azureEnvironment == oldSelf.?azureEnvironment
+              rule: 'has(self.azureEnvironment) ? has(oldSelf.azureEnvironment) &&
+                self.azureEnvironment == oldSelf.azureEnvironment : !has(oldSelf.azureEnvironment)'
             - fieldPath: .sshPublicKey
               message: cannot change
-              rule: self.?sshPublicKey == oldSelf.?sshPublicKey
+              rule: 'has(self.sshPublicKey) ? has(oldSelf.sshPublicKey) && self.sshPublicKey
+                == oldSelf.sshPublicKey : !has(oldSelf.sshPublicKey)'
             - fieldPath: .dnsPrefix
               message: cannot change
-              rule: self.?dnsPrefix == oldSelf.?dnsPrefix
+              rule: 'has(self.dnsPrefix) ? has(oldSelf.dnsPrefix) && self.dnsPrefix
+                == oldSelf.dnsPrefix : !has(oldSelf.dnsPrefix)'
             - fieldPath: .virtualNetwork
               message: cannot change
-              rule: self.?virtualNetwork == oldSelf.?virtualNetwork
+              rule: 'has(self.virtualNetwork) ? has(oldSelf.virtualNetwork) && self.virtualNetwork
+                == oldSelf.virtualNetwork : !has(oldSelf.virtualNetwork)'
             - fieldPath: .networkPlugin
               message: cannot change
-              rule: self.?networkPlugin == oldSelf.?networkPlugin
+              rule: 'has(self.networkPlugin) ? has(oldSelf.networkPlugin) && self.networkPlugin
+                == oldSelf.networkPlugin : !has(oldSelf.networkPlugin)'
             - fieldPath: .networkPolicy
               message: cannot change
-              rule: self.?networkPolicy == oldSelf.?networkPolicy
+              rule: 'has(self.networkPolicy) ? has(oldSelf.networkPolicy) && self.networkPolicy
+                == oldSelf.networkPolicy : !has(oldSelf.networkPolicy)'
             - fieldPath: .networkDataplane
               message: cannot change
-              rule: self.?networkDataplane == oldSelf.?networkDataplane
+              rule: 'has(self.networkDataplane) ? has(oldSelf.networkDataplane) &&
+                self.networkDataplane == oldSelf.networkDataplane : !has(oldSelf.networkDataplane)'
             - fieldPath: .dnsServiceIP
               message: cannot change
-              rule: self.?dnsServiceIP == oldSelf.?dnsServiceIP
+              rule: 'has(self.dnsServiceIP) ? has(oldSelf.dnsServiceIP) && self.dnsServiceIP
+                == oldSelf.dnsServiceIP : !has(oldSelf.dnsServiceIP)'
             - fieldPath: .outboundType
               message: cannot change
-              rule: self.?outboundType == oldSelf.?outboundType
+              rule: 'has(self.outboundType) ? has(oldSelf.outboundType) && self.outboundType
+                == oldSelf.outboundType : !has(oldSelf.outboundType)'
             - message: apiServerAccessProfile.enablePrivateCluster cannot change
               rule: self.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)
                 == oldSelf.?apiServerAccessProfile.?enablePrivateCluster.orValue(false)
             - message: apiServerAccessProfile.privateDNSZone cannot change
-              rule: self.?apiServerAccessProfile.?privateDNSZone == oldSelf.?apiServerAccessProfile.?privateDNSZone
+              rule: 'has(self.?apiServerAccessProfile.privateDNSZone) ? has(oldSelf.?apiServerAccessProfile.privateDNSZone)
+                && self.apiServerAccessProfile.privateDNSZone == oldSelf.apiServerAccessProfile.privateDNSZone
+                : !has(oldSelf.?apiServerAccessProfile.privateDNSZone)'
             - message: apiServerAccessProfile.enablePrivateClusterPublicFQDN cannot
                 change
-              rule: self.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN ==
-                oldSelf.?apiServerAccessProfile.?enablePrivateClusterPublicFQDN
+              rule: 'has(self.?apiServerAccessProfile.enablePrivateClusterPublicFQDN)
+                ? has(oldSelf.?apiServerAccessProfile.enablePrivateClusterPublicFQDN)
+                && self.apiServerAccessProfile.enablePrivateClusterPublicFQDN == oldSelf.apiServerAccessProfile.enablePrivateClusterPublicFQDN
+                : !has(oldSelf.?apiServerAccessProfile.enablePrivateClusterPublicFQDN)'
             - message: aadProfile cannot be removed
               rule: has(self.aadProfile) || !has(oldSelf.aadProfile)
             - message: the OIDC issuer cannot be turned off
@@ -616,7 +632,7 @@ spec:
             - message: disableLocalAccounts needs aadProfile
               rule: has(self.aadProfile) || !self.?disableLocalAccounts.orValue(false)
             - message: networkPolicy cilium needs networkDataplane cilium
-              rule: self.?networkPolicy.orValue(”) != 'cilium' || self.?networkDataplane.orValue(”)
+              rule: self.?networkPolicy.orValue('none') != 'cilium' || self.?networkDataplane.orValue('azure')
                 == 'cilium'
             - message: networkPluginMode needs networkPlugin azure
               rule: '!has(self.networkPluginMode) || self.?networkPlugin.orValue(''azure'')
@@ -625,7 +641,7 @@ spec:
               rule: '!self.?securityProfile.?workloadIdentity.?enabled.orValue(false)
                 || self.?oidcIssuerProfile.?enabled.orValue(false)'
             - message: kubeletUserAssignedIdentity needs identity.type UserAssigned
-              rule: '!has(self.kubeletUserAssignedIdentity) || self.?identity.?type.orValue(”)
+              rule: '!has(self.kubeletUserAssignedIdentity) || self.?identity.?type.orValue(''SystemAssigned'')
                 == ''UserAssigned'''
           status:
             default:

@@ -110,7 +110,7 @@ spec:
                           x-kubernetes-validations:
                           - message: 'capz-machinepool does not support this field
                               of CAPZ''s: remove it'
-                            rule: self == ”
+                            rule: self.size() == 0
                         type: array
                       availabilityZones:
                         items:
@@ -174,7 +174,7 @@ spec:
                         x-kubernetes-validations:
                         - message: 'capz-machinepool does not support this field of
                             CAPZ''s: remove it'
-                          rule: self == ”
+                          rule: self.size() == 0
                       linuxOSConfig:
                         description: Unsupported stands for an object of CAPZ's API
                           that this provider refuses. Left out of the schema, it would
@@ -216,7 +216,7 @@ spec:
                         x-kubernetes-validations:
                         - message: 'capz-machinepool does not support this field of
                             CAPZ''s: remove it'
-                          rule: self == ”
+                          rule: self.size() == 0
                       osDiskSizeGB:
                         description: By default, or at 0, AKS chooses.
                         format: int32
@@ -318,31 +318,39 @@ spec:
                     x-kubernetes-validations:
                     - fieldPath: .name
                       message: cannot change
-                      rule: self.?name == oldSelf.?name
+                      rule: 'has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name
+                        : !has(oldSelf.name)'
                     - fieldPath: .sku
                       message: cannot change
-                      rule: self.?sku == oldSelf.?sku
+                      rule: self.sku == oldSelf.sku
                     - fieldPath: .availabilityZones
                       message: cannot change
-                      rule: self.?availabilityZones == oldSelf.?availabilityZones
+                      rule: 'has(self.availabilityZones) ? has(oldSelf.availabilityZones)
+                        && self.availabilityZones == oldSelf.availabilityZones : !has(oldSelf.availabilityZones)'
                     - fieldPath: .maxPods
                       message: cannot change
-                      rule: self.?maxPods == oldSelf.?maxPods
+                      rule: 'has(self.maxPods) ? has(oldSelf.maxPods) && self.maxPods
+                        == oldSelf.maxPods : !has(oldSelf.maxPods)'
                     - fieldPath: .osDiskSizeGB
                       message: cannot change
-                      rule: self.?osDiskSizeGB == oldSelf.?osDiskSizeGB
+                      rule: 'has(self.osDiskSizeGB) ? has(oldSelf.osDiskSizeGB) &&
+                        self.osDiskSizeGB == oldSelf.osDiskSizeGB : !has(oldSelf.osDiskSizeGB)'
                     - fieldPath: .subnetName
                       message: cannot change
-                      rule: self.?subnetName == oldSelf.?subnetName
+                      rule: 'has(self.subnetName) ? has(oldSelf.subnetName) && self.subnetName
+                        == oldSelf.subnetName : !has(oldSelf.subnetName)'
                     - fieldPath: .osDiskType
                       message: cannot change
-                      rule: self.?osDiskType.orValue('Managed') == oldSelf.?osDiskType.orValue('Managed')
+                      rule: (self.?osDiskType.orValue('Managed') == 'Managed') ==
+                        (oldSelf.?osDiskType.orValue('Managed') == 'Managed')
                     - fieldPath: .osType
                       message: cannot change
-                      rule: self.?osType.orValue('Linux') == oldSelf.?osType.orValue('Linux')
+                      rule: (self.?osType.orValue('Linux') == 'Linux') == (oldSelf.?osType.orValue('Linux')
+                        == 'Linux')
                     - fieldPath: .scaleSetPriority
                       message: cannot change
-                      rule: self.?scaleSetPriority.orValue('Regular') == oldSelf.?scaleSetPriority.orValue('Regular')
+                      rule: (self.?scaleSetPriority.orValue('Regular') == 'Regular')
+                        == (oldSelf.?scaleSetPriority.orValue('Regular') == 'Regular')
                     - message: a System pool must be Linux, and cannot be Spot
                       rule: self.mode == 'User' || self.?osType.orValue('Linux') ==
                         'Linux' && self.?scaleSetPriority.orValue('Regular') == 'Regular'
@@ -350,8 +358,8 @@ spec:
                       rule: self.mode == 'User' || !has(self.scaling) || self.scaling.minSize
                         > 0
                     - message: the name of a Windows pool has at most 6 characters
-                      rule: self.?osType.orValue('Linux') == 'Linux' || self.?name.orValue(”).size()
-                        <= 6
+                      rule: self.?osType.orValue('Linux') == 'Linux' || !has(self.name)
+                        || self.name.size() <= 6
                     - message: spotMaxPrice needs scaleSetPriority Spot
                       rule: '!has(self.spotMaxPrice) || self.?scaleSetPriority.orValue(''Regular'')
                         == ''Spot'''

@@ -52,18 +52,18 @@ const (
 
 // AgentPoolSpec describes an agent pool.
 //
-// +kubebuilder:validation:XValidation:rule="self.?name == oldSelf.?name",message="cannot change",fieldPath=".name"
-// +kubebuilder:validation:XValidation:rule="self.?sku == oldSelf.?sku",message="cannot change",fieldPath=".sku"
-// +kubebuilder:validation:XValidation:rule="self.?availabilityZones == oldSelf.?availabilityZones",message="cannot change",fieldPath=".availabilityZones"
-// +kubebuilder:validation:XValidation:rule="self.?maxPods == oldSelf.?maxPods",message="cannot change",fieldPath=".maxPods"
-// +kubebuilder:validation:XValidation:rule="self.?osDiskSizeGB == oldSelf.?osDiskSizeGB",message="cannot change",fieldPath=".osDiskSizeGB"
-// +kubebuilder:validation:XValidation:rule="self.?subnetName == oldSelf.?subnetName",message="cannot change",fieldPath=".subnetName"
-// +kubebuilder:validation:XValidation:rule="self.?osDiskType.orValue('Managed') == oldSelf.?osDiskType.orValue('Managed')",message="cannot change",fieldPath=".osDiskType"
-// +kubebuilder:validation:XValidation:rule="self.?osType.orValue('Linux') == oldSelf.?osType.orValue('Linux')",message="cannot change",fieldPath=".osType"
-// +kubebuilder:validation:XValidation:rule="self.?scaleSetPriority.orValue('Regular') == oldSelf.?scaleSetPriority.orValue('Regular')",message="cannot change",fieldPath=".scaleSetPriority"
+// +kubebuilder:validation:XValidation:rule="has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name : !has(oldSelf.name)",message="cannot change",fieldPath=".name"
+// +kubebuilder:validation:XValidation:rule="self.sku == oldSelf.sku",message="cannot change",fieldPath=".sku"
+// +kubebuilder:validation:XValidation:rule="has(self.availabilityZones) ? has(oldSelf.availabilityZones) && self.availabilityZones == oldSelf.availabilityZones : !has(oldSelf.availabilityZones)",message="cannot change",fieldPath=".availabilityZones"
+// +kubebuilder:validation:XValidation:rule="has(self.maxPods) ? has(oldSelf.maxPods) && self.maxPods == oldSelf.maxPods : !has(oldSelf.maxPods)",message="cannot change",fieldPath=".maxPods"
+// +kubebuilder:validation:XValidation:rule="has(self.osDiskSizeGB) ? has(oldSelf.osDiskSizeGB) && self.osDiskSizeGB == oldSelf.osDiskSizeGB : !has(oldSelf.osDiskSizeGB)",message="cannot change",fieldPath=".osDiskSizeGB"
+// +kubebuilder:validation:XValidation:rule="has(self.subnetName) ? has(oldSelf.subnetName) && self.subnetName == oldSelf.subnetName : !has(oldSelf.subnetName)",message="cannot change",fieldPath=".subnetName"
+// +kubebuilder:validation:XValidation:rule="(self.?osDiskType.orValue('Managed') == 'Managed') == (oldSelf.?osDiskType.orValue('Managed') == 'Managed')",message="cannot change",fieldPath=".osDiskType"
+// +kubebuilder:validation:XValidation:rule="(self.?osType.orValue('Linux') == 'Linux') == (oldSelf.?osType.orValue('Linux') == 'Linux')",message="cannot change",fieldPath=".osType"
+// +kubebuilder:validation:XValidation:rule="(self.?scaleSetPriority.orValue('Regular') == 'Regular') == (oldSelf.?scaleSetPriority.orValue('Regular') == 'Regular')",message="cannot change",fieldPath=".scaleSetPriority"
 // +kubebuilder:validation:XValidation:rule="self.mode == 'User' || self.?osType.orValue('Linux') == 'Linux' && self.?scaleSetPriority.orValue('Regular') == 'Regular'",message="a System pool must be Linux, and cannot be Spot"
 // +kubebuilder:validation:XValidation:rule="self.mode == 'User' || !has(self.scaling) || self.scaling.minSize > 0",message="a System pool cannot scale to zero"
-// +kubebuilder:validation:XValidation:rule="self.?osType.orValue('Linux') == 'Linux' || self.?name.orValue(”).size() <= 6",message="the name of a Windows pool has at most 6 characters"
+// +kubebuilder:validation:XValidation:rule="self.?osType.orValue('Linux') == 'Linux' || !has(self.name) || self.name.size() <= 6",message="the name of a Windows pool has at most 6 characters"
 // +kubebuilder:validation:XValidation:rule="!has(self.spotMaxPrice) || self.?scaleSetPriority.orValue('Regular') == 'Spot'",message="spotMaxPrice needs scaleSetPriority Spot"
 type AgentPoolSpec struct {
 	// A cluster needs at least one System pool.

@@ -86,7 +86,7 @@ type AutoUpgradeProfile struct {
 
 // ControlPlaneIdentity is a control plane's managed identity.
 //
-// +kubebuilder:validation:XValidation:rule="(self.?type.orValue(”) == 'UserAssigned') == has(self.userAssignedIdentityResourceID)",message="type UserAssigned and userAssignedIdentityResourceID go together"
+// +kubebuilder:validation:XValidation:rule="(self.?type.orValue('SystemAssigned') == 'UserAssigned') == has(self.userAssignedIdentityResourceID)",message="type UserAssigned and userAssignedIdentityResourceID go together"
 type ControlPlaneIdentity struct {
 	// The default is SystemAssigned.
 	// +kubebuilder:validation:Enum=SystemAssigned;UserAssigned

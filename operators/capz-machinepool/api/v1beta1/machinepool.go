@@ -72,7 +72,7 @@ const (
 
 // ScaleSetSpec describes a scale set.
 //
-// +kubebuilder:validation:XValidation:rule="self.?orchestrationMode.orValue('Uniform') == oldSelf.?orchestrationMode.orValue('Uniform')",message="orchestrationMode cannot change: make another pool"
+// +kubebuilder:validation:XValidation:rule="(self.?orchestrationMode.orValue('Uniform') == 'Uniform') == (oldSelf.?orchestrationMode.orValue('Uniform') == 'Uniform')",message="orchestrationMode cannot change: make another pool"
 // +kubebuilder:validation:XValidation:rule="(self.?identity.orValue('None') == 'UserAssigned') == (self.?userAssignedIdentities.orValue([]).size() > 0)",message="identity UserAssigned and userAssignedIdentities go together"
 type ScaleSetSpec struct {
 	// The region.

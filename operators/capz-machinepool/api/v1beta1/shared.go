@@ -87,7 +87,7 @@ type Unsupported struct{}
 
 // UnsupportedText is Unsupported for a string.
 //
-// +kubebuilder:validation:XValidation:rule="self == ”",message="capz-machinepool does not support this field of CAPZ's: remove it"
+// +kubebuilder:validation:XValidation:rule="self.size() == 0",message="capz-machinepool does not support this field of CAPZ's: remove it"
 type UnsupportedText string
 
 // UnsupportedFlag is Unsupported for a feature that may only be off.
