@@ -19,7 +19,7 @@ func CAPZ(kind string) schema.GroupVersionKind {
 
 // InstallCAPZ makes stand-ins for those of CAPZ's CRDs that are missing. Only an AzureCluster has a controller: it gets its network, and becomes ready.
 func (w *World) InstallCAPZ(ctx context.Context) error {
-	if err := installStandIns(ctx, w.Management, CAPZ("AzureCluster"), CAPZ("AzureClusterIdentity"), CAPZ("AzureMachineTemplate"), CAPZ("AzureMachinePool"),
+	if err := installStandIns(ctx, w.Management, []string{"v1beta1"}, CAPZ("AzureCluster"), CAPZ("AzureClusterIdentity"), CAPZ("AzureMachineTemplate"), CAPZ("AzureMachinePool"),
 		CAPZ("AzureMachinePoolMachine"), CAPZ("AzureManagedCluster"), CAPZ("AzureManagedControlPlane"), CAPZ("AzureManagedMachinePool")); err != nil || w.playsCAPZ.Swap(true) {
 		return err
 	}

@@ -22,12 +22,12 @@ const (
 	BootstrapSecret = "bootstrap"
 )
 
-// TemplateVariables returns those that the operator's templates and CAPZ's need for a Cluster. Its resource group has its name too.
+// TemplateVariables returns those that the operator's templates and CAPZ's need for a Cluster. Its namespace and its resource group have its name too.
 func TemplateVariables(clusterName string) Variables {
 	return Variables{
-		"CLUSTER_NAME": clusterName, "KUBERNETES_VERSION": Version, "CLUSTER_IDENTITY_NAME": Identity, "AZURE_LOCATION": Location,
+		"CLUSTER_NAME": clusterName, "NAMESPACE": clusterName, "KUBERNETES_VERSION": Version, "CLUSTER_IDENTITY_NAME": Identity, "AZURE_LOCATION": Location,
 		"AZURE_SUBSCRIPTION_ID": Subscription, "AZURE_TENANT_ID": Tenant, "AZURE_CLIENT_ID": ClientID, "AZURE_CLIENT_ID_USER_ASSIGNED_IDENTITY": ClientID,
-		"AZURE_NODE_MACHINE_TYPE": Size, "AZURE_CONTROL_PLANE_MACHINE_TYPE": Size,
+		"AZURE_NODE_MACHINE_TYPE": Size, "AZURE_CONTROL_PLANE_MACHINE_TYPE": Size, "AZURE_VNET_NAME": Network, "AZURE_SUBNET_NAME": Subnet,
 	}
 }
 

@@ -24,7 +24,7 @@ var (
 
 // playKubeadm stands in for the kubeadm control plane and bootstrap providers.
 func (w *World) playKubeadm(ctx context.Context) error {
-	if err := installStandIns(ctx, w.Management, kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate); err != nil {
+	if err := installStandIns(ctx, w.Management, []string{"v1beta1", "v1beta2"}, kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate); err != nil {
 		return err
 	}
 	return w.Management.StandIn(ctx, func(mgr manager.Manager) error {

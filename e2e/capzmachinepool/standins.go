@@ -37,24 +37,25 @@ func reference(kind schema.GroupVersionKind, name string) clusterv1.ContractVers
 }
 
 // installStandIns makes CRDs that take any field, for other providers' kinds. They are on the v1beta1 contract, as upstream's templates are.
-func installStandIns(ctx context.Context, cluster *lab.Cluster, kinds ...schema.GroupVersionKind) error {
+func installStandIns(ctx context.Context, cluster *lab.Cluster, versions []string, kinds ...schema.GroupVersionKind) error {
 	var group errgroup.Group
 	for _, kind := range kinds {
 		plural, _ := meta.UnsafeGuessKindToResource(kind)
-		group.Go(func() error {
-			return establish(ctx, cluster, &apiextensionsv1.CustomResourceDefinition{
-				ObjectMeta: metav1.ObjectMeta{Name: plural.GroupResource().String(), Labels: map[string]string{"cluster.x-k8s.io/v1beta1": kind.Version}},
-				Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-					Group: kind.Group, Scope: apiextensionsv1.NamespaceScoped,
-					Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: plural.Resource, Singular: strings.ToLower(kind.Kind)},
-					Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-						Name: kind.Version, Served: true, Storage: true,
-						Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
-						Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
-					}},
-				},
+		crd := &apiextensionsv1.CustomResourceDefinition{
+			ObjectMeta: metav1.ObjectMeta{Name: plural.GroupResource().String(), Labels: map[string]string{"cluster.x-k8s.io/v1beta1": kind.Version}},
+			Spec: apiextensionsv1.CustomResourceDefinitionSpec{
+				Group: kind.Group, Scope: apiextensionsv1.NamespaceScoped,
+				Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: plural.Resource, Singular: strings.ToLower(kind.Kind)},
+			},
+		}
+		for _, version := range versions {
+			crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
+				Name: version, Served: true, Storage: version == kind.Version,
+				Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
+				Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
 			})
-		})
+		}
+		group.Go(func() error { return establish(ctx, cluster, crd) })
 	}
 	return group.Wait()
 }

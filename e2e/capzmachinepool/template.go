@@ -67,6 +67,20 @@ func (w *World) Apply(ctx context.Context, namespace, manifests string) error {
 	return nil
 }
 
+// ApplyExamples applies some of the operator's examples as Apply does.
+func (w *World) ApplyExamples(ctx context.Context, namespace string, names ...string) error {
+	for _, name := range names {
+		manifests, err := os.ReadFile(Example(name))
+		if err != nil {
+			return err
+		}
+		if err := w.Apply(ctx, namespace, string(manifests)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
 // Example returns the path of one of the operator's examples.
 func Example(name string) string { return lab.Path("operators", Name, "examples", name) }
 

@@ -7,7 +7,7 @@ metadata:
     {{- include "chart.labels" . | nindent 4 }}
     cluster.x-k8s.io/aggregate-to-manager: "true"
 rules:
-  - apiGroups: [{{ .Values.apiGroup }}]
+  - apiGroups: [{{ quote .Values.apiGroup }}]
     resources:
       - azuremachinepoolmachines
       - azuremachinepools

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
+	"github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
 	"github.com/microoperators/microoperators/e2e/psc"
@@ -28,6 +29,7 @@ type story interface {
 
 var stories = map[string]story{
 	antreainstall.Name:   &antreainstall.Demo{Say: say},
+	capzmachinepool.Name: &capzmachinepool.Demo{Say: say},
 	mcscloudmap.Name:     &mcscloudmap.Demo{Say: say},
 	psc.Name:             &psc.Demo{Say: say},
 	solokubeclients.Name: &solokubeclients.Demo{Say: say},

@@ -1,0 +1,145 @@
+package capzmachinepool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/sim"
+	"github.com/microoperators/microoperators/e2e/sim/azure"
+)
+
+// What the examples name, and what the demo changes in them.
+const (
+	shop, store  = "shop", "store"
+	largerSize   = "Standard_D4s_v3"
+	resize       = `{"spec":{"template":{"vmSize":"` + largerSize + `"}}}`
+	laterVersion = "v1.34.1"
+)
+
+// Demo takes a scale-set pool and then an AKS cluster through their lives.
+type Demo struct {
+	// Say prints one line.
+	Say func(format string, args ...any)
+
+	world    *World
+	operator *lab.Operator
+	pool     Pool
+}
+
+// Start sets up the world, and gives a self-managed Cluster the example pool.
+func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
+	d.Say("== Building capz-machinepool; starting an Azure simulator, a workload cluster, and a management cluster with the real Cluster API manager; installing the chart")
+	settings := QuickAzure()
+	settings.OperationDuration = sim.Duration(500 * time.Millisecond)
+	if d.world, err = NewWorld(ctx, l, Options{Azure: settings}); err != nil {
+		return err
+	}
+	w := d.world
+	if d.operator, err = w.Install(ctx, nil); err != nil {
+		return err
+	}
+	d.Say("(it reads Azure every 2 s here, and every 10 minutes by default; the Cluster shop and its network exist already, and kubeadm is a stand-in)")
+	w.AddNetwork(shop)
+	if err := errors.Join(d.operator.Start(ctx), w.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})); err != nil {
+		return err
+	}
+	if _, err := w.AddBareCluster(ctx, shop, shop); err != nil {
+		return err
+	}
+	d.pool = w.Pool(shop, "web")
+	return d.step(ctx, poolView, "Applying examples/identity.yaml, network.yaml and pool.yaml", d.pool.Settled, func() error {
+		return w.ApplyExamples(ctx, shop, "identity.yaml", "network.yaml", "pool.yaml")
+	})
+}
+
+// Hints returns commands to try in the world that Start left.
+func (d *Demo) Hints() []string {
+	const kubectl = "kubectl --context management -n shop "
+	return []string{
+		kubectl + "scale machinepool web --replicas 5",
+		kubectl + "patch azuremachinepool web --type merge -p '" + resize + "'",
+		kubectl + "apply -f " + Example("aks.yaml"),
+		kubectl + "get clusters,machinepools,azuremachinepools,azuremanagedcontrolplanes,machines",
+		"kubectl --context workload get nodes",
+		"curl --cacert " + d.world.CAFile + " " + d.world.Endpoint + "/_sim/azure/vms",
+	}
+}
+
+// Finish changes and deletes the pool, and then creates, upgrades and deletes an AKS cluster.
+func (d *Demo) Finish(ctx context.Context) error {
+	w := d.world
+	aks, err := os.ReadFile(Example("aks.yaml"))
+	if err != nil {
+		return err
+	}
+	applyAKS := func(version string) func() error {
+		return func() error { return w.Apply(ctx, shop, strings.ReplaceAll(string(aks), Version, version)) }
+	}
+	available := func(version string) func(context.Context) error {
+		return func(ctx context.Context) error { return w.Available(ctx, shop, store, version) }
+	}
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: shop, Name: store}}
+	for _, s := range []struct {
+		view  view
+		title string
+		done  func(context.Context) error
+		act   func() error
+	}{
+		{poolView, "Scaling the MachinePool to 4", d.pool.Settled, func() error { return d.pool.Scale(ctx, 4) }},
+		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.pool.Settled, func() error {
+			return w.Management.Patch(ctx, d.pool.Azure, mergePatch("%s", resize))
+		}},
+		{poolView, "Deleting the MachinePool; the group and the network were not the operator's, and stay", d.gone(d.pool.Core, shop, 2), func() error {
+			return w.Management.Delete(ctx, d.pool.Core)
+		}},
+		{aksView, "Applying examples/aks.yaml; Cluster API takes 30 s to try a new cluster's API server again", available(Version), applyAKS(Version)},
+		{aksView, "Raising its three versions to " + laterVersion, available(laterVersion), applyAKS(laterVersion)},
+		{aksView, "Deleting the Cluster", d.gone(cluster, store, 0), func() error { return w.Management.Delete(ctx, cluster) }},
+	} {
+		if err := d.step(ctx, s.view, s.title, s.done, s.act); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gone waits for an object and all Nodes to go, and for a resource group to be down to what others made.
+func (d *Demo) gone(object client.Object, group string, others int) func(context.Context) error {
+	return func(ctx context.Context) error {
+		var nodes corev1.NodeList
+		err := d.world.Management.Get(ctx, client.ObjectKeyFromObject(object), object)
+		if err := errors.Join(client.IgnoreNotFound(err), d.world.Workload.List(ctx, &nodes)); err != nil {
+			return err
+		}
+		if left := d.world.Resources(group); err == nil || len(nodes.Items) > 0 || len(left) != others {
+			return fmt.Errorf("%s is not gone with all that it had: there are %d Nodes, and %v", object.GetName(), len(nodes.Items), left)
+		}
+		return nil
+	}
+}
+
+// step acts, waits until it is done, and prints what there is then.
+func (d *Demo) step(ctx context.Context, v view, title string, done func(context.Context) error, act func() error) error {
+	d.Say("\n== %s", title)
+	began, earlier := time.Now(), len(d.world.Calls("", azure.Call.IsWrite))
+	if err := act(); err != nil {
+		return err
+	}
+	if err := lab.Await(ctx, 3*time.Minute, func() error { return done(ctx) }); err != nil {
+		return fmt.Errorf("%w\n%s", err, d.operator.Log())
+	}
+	took := time.Since(began)
+	seen, err := v.read(ctx, d.world, d.world.Calls("", azure.Call.IsWrite)[earlier:])
+	d.Say("%s\n(read back after %.1f s)", seen, took.Seconds())
+	return err
+}
