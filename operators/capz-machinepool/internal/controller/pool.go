@@ -38,7 +38,7 @@ type AzureMachinePoolReconciler struct {
 
 type poolMemory struct {
 	link[poolView]
-	// troubled holds since when each machine has been marked for deletion, or has been a failed VM with a ready Node.
+	// troubled holds since when each machine has been marked for deletion, or its VM has been Failed.
 	troubled map[string]time.Time
 }
 

@@ -71,7 +71,14 @@ func (p *poolPass) ready(m member) bool {
 
 // broken leaves out a regular VM that is off, because somebody has meant it to be.
 func (p *poolPass) broken(m member) bool {
-	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && !nodeReady(m.machine, 0)
+	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && !nodeReady(m.machine, 0) && p.overdue(m)
+}
+
+// overdue reports whether a machine has been marked, or Failed, for too long. Both often pass by themselves:
+// the replicas are lowered a moment later, or the VM recovers.
+func (p *poolPass) overdue(m member) bool {
+	since, troubled := p.troubled[m.name]
+	return troubled && time.Since(since) > 6*p.Poll
 }
 
 func marked(m member) bool {
@@ -80,20 +87,19 @@ func marked(m member) bool {
 }
 
 func (p *poolPass) candidates(replace bool) (machines []rollout.Machine) {
-	troubled := map[string]time.Time{}
-	for _, m := range p.those(member.exists) {
-		machine := rollout.Machine{
-			Name: m.name, Created: m.vm.Created, Ready: p.ready(m), Marked: marked(m), Broken: p.broken(m), Leaving: m.leaving(),
-			Outdated: replace && p.outdated(m),
-		}
-		// Both often pass by themselves: the replicas are lowered a moment later, or the VM recovers. If not, it is replaced.
-		if machine.Marked || m.vm.State.Broken() {
+	vms, troubled := p.those(member.exists), map[string]time.Time{}
+	for _, m := range vms {
+		if marked(m) || m.vm.State.Broken() {
 			troubled[m.name] = cmp.Or(p.troubled[m.name], time.Now())
-			machine.Outdated = machine.Outdated || time.Since(troubled[m.name]) > 6*p.Poll
 		}
-		machines = append(machines, machine)
 	}
 	p.troubled = troubled
+	for _, m := range vms {
+		machines = append(machines, rollout.Machine{
+			Name: m.name, Created: m.vm.Created, Ready: p.ready(m), Marked: marked(m), Broken: p.broken(m), Leaving: m.leaving(),
+			Outdated: replace && p.outdated(m) || p.overdue(m),
+		})
+	}
 	return machines
 }
 

@@ -1,0 +1,84 @@
+package suite_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+)
+
+var _ = Describe("The schema", func() {
+	const (
+		setPool   = `{kind: AzureMachinePool, spec: {location: a, template: {vmSize: a, osDisk: {}}}}`
+		plane     = `{kind: AzureManagedControlPlane, spec: {location: a, subscriptionID: a, version: v1.33.2, identityRef: {name: a}, oidcIssuerProfile: {enabled: true}}}`
+		agentPool = `{kind: AzureManagedMachinePool, spec: {mode: System, sku: a}}`
+	)
+	create := func(manifest string) *unstructured.Unstructured {
+		GinkgoHelper()
+		object := &unstructured.Unstructured{}
+		Expect(yaml.Unmarshal([]byte(manifest), &object.Object)).To(Succeed())
+		object.SetAPIVersion(infrav1.GroupVersion.String())
+		object.SetNamespace("default")
+		object.SetName(unique("schema"))
+		Expect(world.Management.Create(ctx, object)).To(Succeed())
+		DeferCleanup(func() { remove(object) })
+		return object
+	}
+
+	DescribeTable("refuses by name", func(manifest string, refusals map[string]string) {
+		object := create(manifest)
+		for patch, words := range refusals {
+			Expect(tryEdit(object, "spec: {%s}", patch)).To(MatchError(MatchRegexp(words)), patch)
+		}
+	},
+		Entry("in an AzureMachinePool", setPool, map[string]string{
+			`systemAssignedIdentityRole: {name: a}`:                  "systemAssignedIdentityRole.*does not support",
+			`zoneBalance: true`:                                      "zoneBalance.*does not support",
+			`platformFaultDomainCount: 1`:                            "platformFaultDomainCount.*does not support",
+			`template: {vmExtensions: [{name: a}]}`:                  "vmExtensions.*does not support",
+			`template: {subnetName: a}`:                              "subnetName.*does not support",
+			`template: {securityProfile: {encryptionAtHost: true}}`:  "securityProfile.*does not support",
+			`template: {image: {id: a, sharedGallery: {name: a}}}`:   "sharedGallery.*does not support",
+			`template: {image: {}}`:                                  "exactly one of",
+			`template: {spotVMOptions: {}}`:                          "between spot and regular",
+			`template: {osDisk: {osType: Windows}}`:                  "osType cannot change",
+			`template: {osDisk: {diskSizeGB: 2049}}`:                 "diskSizeGB",
+			`orchestrationMode: Flexible`:                            "orchestrationMode cannot change",
+			`location: b`:                                            "location.*cannot change",
+			`identity: UserAssigned`:                                 "go together",
+			`strategy: {rollingUpdate: {maxSurge: 0%}}`:              "cannot both be 0",
+			`strategy: {rollingUpdate: {maxUnavailable: "a third"}}`: "number or a percentage",
+			`strategy: {rollingUpdate: {maxSurge: -1}}`:              "not negative",
+			`deletionPolicy: Keep`:                                   "Retain",
+		}),
+		Entry("in an AzureManagedControlPlane", plane, map[string]string{
+			`httpProxyConfig: {httpProxy: a}`:                        "httpProxyConfig.*does not support",
+			`securityProfile: {defender: {a: b}}`:                    "defender.*does not support",
+			`asoManagedClusterPatches: [a]`:                          "asoManagedClusterPatches.*does not support",
+			`resourceGroupName: other`:                               "resourceGroupName.*cannot change",
+			`virtualNetwork: {name: other}`:                          "virtualNetwork.*cannot change",
+			`apiServerAccessProfile: {enablePrivateCluster: true}`:   "enablePrivateCluster cannot change",
+			`oidcIssuerProfile: null`:                                "cannot be turned off",
+			`disableLocalAccounts: true`:                             "needs aadProfile",
+			`aadProfile: {managed: false, adminGroupObjectIDs: [a]}`: "only managed",
+			`version: latest`:                                        "spec.version",
+		}),
+		Entry("in an AzureManagedMachinePool", agentPool, map[string]string{
+			`kubeletConfig: {podMaxPids: 1}`:          "kubeletConfig.*does not support",
+			`enableFIPS: true`:                        "enableFIPS.*does not support",
+			`sku: b`:                                  "sku.*cannot change",
+			`scaling: {minSize: 0, maxSize: 1}`:       "cannot scale to zero",
+			`scaling: {minSize: 2, maxSize: 1}`:       "cannot be above",
+			`nodeLabels: {kubernetes.azure.com/a: b}`: "AKS's own",
+			`spotMaxPrice: "1"`:                       "needs scaleSetPriority Spot",
+		}),
+	)
+
+	It("takes the defaults spelt out, as CAPZ's webhooks leave them", func() {
+		edit(create(setPool), `spec: {identity: None, orchestrationMode: Uniform, zoneBalance: false, template: {osDisk: {osType: Linux}}, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 10%%}}}`)
+		edit(create(agentPool), `spec: {osType: Linux, osDiskType: Managed, scaleSetPriority: Regular, scaleDownMode: Delete, enableFIPS: false}`)
+		Expect(tryEdit(create(plane), `spec: {loadBalancerSKU: Standard, enablePreviewFeatures: false}`)).To(Succeed())
+	})
+})
