@@ -1,4 +1,4 @@
-// Command cloudsim serves the cloud simulators over HTTP.
+// Command cloudsim serves the cloud simulators: AWS's and Google's over HTTP, and Azure's over HTTPS.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
 )
@@ -30,6 +31,7 @@ type options struct {
 	listen   string
 	cloudMap cloudmap.Settings
 	gce      gce.Settings
+	azure    azureOptions
 }
 
 func main() {
@@ -52,7 +54,7 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags := flag.NewFlagSet("cloudsim", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:4566", "the `address` to serve on; port 0 picks a free one")
-	if err := errors.Join(settingsFlag(flags, "cloudmap", &opts.cloudMap), settingsFlag(flags, "gce", &opts.gce)); err != nil {
+	if err := errors.Join(settingsFlag(flags, "cloudmap", &opts.cloudMap), settingsFlag(flags, "gce", &opts.gce), opts.azure.bind(flags)); err != nil {
 		return options{}, report(stderr, err)
 	}
 	if err := flags.Parse(args); err != nil {
@@ -65,13 +67,13 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 }
 
 // settingsFlag adds the flag that merges JSON over a simulator's settings.
-func settingsFlag(flags *flag.FlagSet, simulator string, settings json.Unmarshaler) error {
+func settingsFlag(flags *flag.FlagSet, simulator string, settings any) error {
 	defaults, err := json.MarshalIndent(settings, "", "  ")
 	if err != nil {
 		return err
 	}
 	usage := fmt.Sprintf("`JSON` to merge, as PATCH /_sim/%s/settings does, over\n%s", simulator, defaults)
-	flags.Func(simulator+"-settings", usage, func(patch string) error { return json.Unmarshal([]byte(patch), settings) })
+	flags.Func(simulator+"-settings", usage, func(patch string) error { return sim.DecodeStrictly([]byte(patch), settings) })
 	return nil
 }
 
@@ -94,14 +96,22 @@ func serve(ctx context.Context, opts options, stdout io.Writer) error {
 	}
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: readHeaderTimeout}
 
+	failed := make(chan error, 2)
+	azureURL, err := opts.azure.serve(ctx, mux, failed)
+	if err != nil {
+		return err
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", opts.listen)
 	if err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintf(stdout, announcement, listener.Addr()); err != nil {
+	lines := fmt.Sprintf(announcement, listener.Addr())
+	if azureURL != "" {
+		lines += fmt.Sprintf("cloudsim: Azure Resource Manager and Entra at %s; trust http://%s%s\n", azureURL, listener.Addr(), azureCertificatePath)
+	}
+	if _, err := io.WriteString(stdout, lines); err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
