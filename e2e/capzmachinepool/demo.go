@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -57,7 +58,7 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 		return err
 	}
 	d.pool = w.Pool(shop, "web")
-	return d.step(ctx, poolView, "Applying examples/identity.yaml, network.yaml and pool.yaml", d.pool.Settled, func() error {
+	return d.step(ctx, poolView, "Applying examples/identity.yaml, network.yaml and pool.yaml", d.poolReady, func() error {
 		return w.ApplyExamples(ctx, shop, "identity.yaml", "network.yaml", "pool.yaml")
 	})
 }
@@ -95,8 +96,8 @@ func (d *Demo) Finish(ctx context.Context) error {
 		done  func(context.Context) error
 		act   func() error
 	}{
-		{poolView, "Scaling the MachinePool to 4", d.pool.Settled, func() error { return d.pool.Scale(ctx, 4) }},
-		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.pool.Settled, func() error {
+		{poolView, "Scaling the MachinePool to 4", d.poolReady, func() error { return d.pool.Scale(ctx, 4) }},
+		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.poolReady, func() error {
 			return w.Management.Patch(ctx, d.pool.Azure, mergePatch("%s", resize))
 		}},
 		{poolView, "Deleting the MachinePool; the group and the network were not the operator's, and stay", d.gone(d.pool.Core, shop, 2), func() error {
@@ -109,6 +110,17 @@ func (d *Demo) Finish(ctx context.Context) error {
 		if err := d.step(ctx, s.view, s.title, s.done, s.act); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// poolReady also waits for Cluster API's count, which comes last.
+func (d *Demo) poolReady(ctx context.Context) error {
+	if err := d.pool.Settled(ctx); err != nil {
+		return err
+	}
+	if available := ptr.Deref(d.pool.Core.Status.AvailableReplicas, 0); available != *d.pool.Core.Spec.Replicas {
+		return fmt.Errorf("the MachinePool has %d available replicas", available)
 	}
 	return nil
 }

@@ -135,7 +135,8 @@ func TestWatchNamespaceLeavesNoClusterWideWrite(t *testing.T) {
 	forEachChart(t, func(c chart) {
 		objects := c.render("watchNamespace: team")
 		for _, role := range ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole") {
-			if c.name != networkPlugin {
+			// An aggregated role is for Cluster API's manager, and is not bound to the operator.
+			if c.name != networkPlugin && role.Labels[aggregateToManager] == "" {
 				c.Expect(role.Rules).To(HaveEach(HaveField("Verbs", HaveEach(BeElementOf("get", "list", "watch")))))
 			}
 		}

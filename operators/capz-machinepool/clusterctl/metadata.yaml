@@ -1,0 +1,5 @@
+apiVersion: clusterctl.cluster.x-k8s.io/v1alpha3
+kind: Metadata
+# Add each new minor version here.
+releaseSeries:
+  - {major: 0, minor: 1, contract: v1beta2}
