@@ -109,4 +109,5 @@ clusterctl: ## dist/clusterctl/: the Cluster API provider's local repository, an
 fetch: ## Download what the tests need, for running them offline
 	go list -deps -test -tags=cluster $(PACKAGES) >/dev/null
 	for module in tools $(VERSUS); do GOWORK=off go -C $$module mod download || exit; done
+	$(if $(PROVIDER),GOWORK=off go -C tools/pinned/cluster-api list -deps sigs.k8s.io/cluster-api/core >/dev/null)
 	$(TOOL) ./cmd/provide $(PROGRAMS) >/dev/null

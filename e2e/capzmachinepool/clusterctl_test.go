@@ -41,7 +41,7 @@ func decode(g Gomega, manifests string, err error) map[string][]*unstructured.Un
 	return byKind
 }
 
-func TestClusterctlReadsTheRepository(t *testing.T) {
+func TestRepositorySuitsClusterctl(t *testing.T) {
 	g, ctx, dir := NewWithT(t), t.Context(), t.TempDir()
 	config, err := writeRepository(t, dir, "0.1.7")
 	g.Expect(err).NotTo(HaveOccurred(), config)
