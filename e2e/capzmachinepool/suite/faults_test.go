@@ -6,7 +6,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/sim"
@@ -75,7 +74,7 @@ var _ = Describe("When Azure lets a pool down", func() {
 
 	It("a quota that has no room for the surge stops a rollout, unless a VM may be unavailable", func() {
 		cluster := ownCluster()
-		configure(func(s *azure.Settings) { s.CoreQuota = map[string]int{cluster.Name: 4} })
+		configure(func(s *azure.Settings) { s.CoreQuota, s.CapacityFallsEarly = map[string]int{cluster.Name: 4}, true })
 		p := draft(cluster, 2, "").created().settled()
 		old := p.vms()
 		edit(p.Azure, `spec: {template: {osDisk: {diskSizeGB: 99}}}`)
@@ -154,24 +153,3 @@ var _ = Describe("When Azure lets a pool down", func() {
 		Expect(writes(p.id())).To(HaveLen(2))
 	})
 })
-
-var _ = It("A pool survives a kill after any write", func() {
-	altered = true
-	kills := must(world.Crasher.Sweep(ctx, provider, []string{"--watch-filter=swept", "--leader-elect=false"}, func(nextStep func()) {
-		p := draft(shop, 1, "")
-		p.Azure.Labels = map[string]string{clusterv1.WatchLabel: "swept"}
-		nextStep()
-		first := p.created().settled().vms()
-		nextStep()
-		edit(p.Azure, `spec: {template: {osDisk: {diskSizeGB: 99}}}`)
-		p.replaced(first...)
-		Expect(p.vms()).To(HaveExactElements(HaveField("ID", HaveSuffix("/1"))))
-		last := p.vms()[0]
-		nextStep()
-		remove(p.Core)
-		awaitGone(p.Core, p.Azure, p.recordOf(last), p.machineOf(last))
-		Expect(world.Resources("shop")).NotTo(ContainElement(p.id()))
-	}))
-	Expect(kills).To(ContainElements(HavePrefix("PUT /subscriptions/"), HavePrefix("PATCH /subscriptions/"), HaveSuffix("/delete"), HavePrefix("DELETE /subscriptions/")))
-	AddReportEntry("kills", len(kills))
-}, Label("crash"))

@@ -45,7 +45,7 @@ var _ = Describe("A scale-set pool", func() {
 		p.scale(0)
 		p.replaced(p.vms()...)
 		Expect(p.Azure.Status).To(And(HaveField("Ready", true), HaveField("Replicas", BeZero()), HaveField("Capacity", HaveKey(corev1.ResourceCPU))))
-		Expect(node(vm)).Error().To(MatchError(ContainSubstring("not found")))
+		Eventually(func() error { _, err := node(vm); return err }).Should(MatchError(ContainSubstring("not found")))
 		remove(p.Core)
 		awaitGone(p.Core, p.Azure, secret("shop", p.set+"-azure-json"))
 		Expect(world.Resources("Mixed-Case")).To(HaveLen(2), "only the group and its network")
@@ -85,7 +85,7 @@ var _ = Describe("A scale-set pool", func() {
 		cluster := ownCluster()
 		p := draft(cluster, 1, `additionalTags: {team: a, gone: soon}`).created().settled()
 		first := p.vms()[0]
-		world.Simulator.AddNetwork(azure.Network{Subscription: capz.Subscription, ResourceGroup: p.group, Name: "other", LoadBalancer: "services", BackendPools: []string{"all"}})
+		world.Simulator.AddNetwork(azure.Network{Subscription: capz.Subscription, ResourceGroup: p.group, Location: capz.Location, Name: "other", LoadBalancer: "services", BackendPools: []string{"all"}})
 		backend := path.Dir(path.Dir(path.Dir(p.id()))) + "/Microsoft.Network/loadBalancers/services/backendAddressPools/all"
 		p.byHand(func(set *armcompute.VirtualMachineScaleSet) {
 			profile := set.Properties.VirtualMachineProfile
@@ -130,6 +130,7 @@ var _ = Describe("A scale-set pool", func() {
 	})
 
 	It("scales and rolls a Flexible set by deleting its VMs", Label("CAPZ#3077"), func() {
+		configure(func(s *azure.Settings) { s.CapacityFallsEarly = true })
 		p := running(3, `orchestrationMode: Flexible`)
 		old := p.vms()
 		Expect(p.Azure.Spec.ProviderIDList).To(HaveEach(MatchRegexp(`/virtualMachines/` + p.set + `_[0-9a-f]{8}$`)))

@@ -95,13 +95,18 @@ func (c *call) logged(now time.Time) Call {
 
 func (s *Simulator) dispatch(c *call) (reply, *refusal) {
 	if !c.parse() || c.page < 1 {
-		return reply{}, refuse(http.StatusBadRequest, "NoRegisteredProviderFound", "%s %s is not simulated.", c.Method, c.URL.Path)
+		return reply{}, refuse(http.StatusBadRequest, "NotSimulated", "%s %s is not simulated.", c.Method, c.URL.Path)
 	}
 	if refused := s.authorize(c); refused != nil {
 		return reply{}, refused
 	}
 	if c.URL.Query().Get("api-version") == "" {
 		return reply{}, refuse(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.")
+	}
+	for name := range c.URL.Query() {
+		if !slices.Contains([]string{"api-version", "$filter", "$expand", "$skiptoken", "p"}, name) {
+			return reply{}, refuse(http.StatusBadRequest, "NotSimulated", "The parameter %s is not simulated.", name)
+		}
 	}
 	if refused := cmp.Or(s.stillTold(c, c.route.name+lower(c.URL.Path)), s.throttle(c)); refused != nil {
 		return reply{}, refused
@@ -135,7 +140,7 @@ func (c *call) id(kind string) string {
 
 func (c *call) notFound(kind string) *refusal {
 	c.header.Set("X-Ms-Failure-Cause", "gateway")
-	return refuse(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found.", kind, c.names[0], c.group)
+	return refuse(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix", kind, c.names[0], c.group)
 }
 
 // precondition takes "" for a resource that does not exist.
@@ -147,9 +152,8 @@ func (c *call) precondition(etag string) *refusal {
 }
 
 func paged[T any](s *Simulator, c *call, items []T) (reply, *refusal) {
-	items = items[min(c.fault.Omit, len(items)):]
 	from, to := min((c.page-1)*s.settings.PageSize, len(items)), min(c.page*s.settings.PageSize, len(items))
-	page := map[string]any{"value": append([]T{}, items[from:to]...)}
+	page := map[string]any{"value": append([]T{}, items[min(from+c.fault.Omit, to):to]...)}
 	if to < len(items) {
 		query := c.URL.Query()
 		query.Set("$skiptoken", strconv.Itoa(c.page+1))

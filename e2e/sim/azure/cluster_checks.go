@@ -2,6 +2,7 @@ package azure
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -57,7 +58,7 @@ func checkCluster(k armcontainerservice.ManagedCluster) *refusal {
 	case network.PodCidr != nil && of(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil:
 		return aksRefusal("PodCidrNotSupported", "A pod CIDR needs kubenet or the overlay mode.")
 	case of(p.DisableLocalAccounts) && p.AADProfile == nil:
-		return aksRefusal("BadRequest", "disableLocalAccounts can only be set on a cluster with Entra integration.")
+		return aksRefusal("InvalidParameter", "disableLocalAccounts can only be set on a cluster with Entra integration.")
 	case of(of(of(p.SecurityProfile).WorkloadIdentity).Enabled) && !of(of(p.OidcIssuerProfile).Enabled):
 		return aksRefusal("BadRequest", "Enabling workload identity requires enabling OIDC issuer.")
 	}
@@ -101,12 +102,19 @@ func checkSkew(pool, controlPlane string) *refusal {
 	return nil
 }
 
+// clusterDefaults are those of features that are not simulated.
+const clusterDefaults = `{
+	"networkProfile": {"ipFamilies": ["IPv4"], "loadBalancerProfile": {"managedOutboundIPs": {"count": 1}, "backendPoolType": "nodeIPConfiguration"}},
+	"storageProfile": {"diskCSIDriver": {"enabled": true}, "fileCSIDriver": {"enabled": true}, "snapshotController": {"enabled": true}},
+	"workloadAutoScalerProfile": {}, "metricsProfile": {"costAnalysis": {"enabled": false}}, "bootstrapProfile": {"artifactSource": "Direct"}
+}`
+
 // fillCluster adds what AKS does.
 func (s *Simulator) fillCluster(k *cluster) {
 	p := k.Properties
 	orElse(&k.SKU, armcontainerservice.ManagedClusterSKU{Name: new(armcontainerservice.ManagedClusterSKUNameBase), Tier: new(armcontainerservice.ManagedClusterSKUTierFree)})
 	orElse(&k.Identity.PrincipalID, s.uuid())
-	orElse(&p.ResourceUID, s.uuid())
+	orElse(&p.ResourceUID, fmt.Sprintf("%024x", s.next()))
 	orElse(&p.PowerState, armcontainerservice.PowerState{Code: new(armcontainerservice.CodeRunning)})
 	orElse(&p.EnableRBAC, true)
 	orElse(&p.MaxAgentPools, 100)
@@ -115,7 +123,8 @@ func (s *Simulator) fillCluster(k *cluster) {
 	orElse(&p.SecurityProfile, armcontainerservice.ManagedClusterSecurityProfile{})
 	orElse(&orElse(&p.AutoUpgradeProfile, armcontainerservice.ManagedClusterAutoUpgradeProfile{}).NodeOSUpgradeChannel, armcontainerservice.NodeOSUpgradeChannelNodeImage)
 	// The domain .invalid never resolves.
-	orElse(&p.Fqdn, fmt.Sprintf("%s-%d.hcp.%s.azmk8s.invalid", *p.DNSPrefix, s.next(), *k.Location))
+	orElse(&p.Fqdn, fmt.Sprintf("%s-%08x.hcp.%s.azmk8s.invalid", *p.DNSPrefix, s.next(), *k.Location))
+	orElse(&p.AzurePortalFQDN, strings.Replace(*p.Fqdn, ".hcp.", ".portal.hcp.", 1))
 	if access := p.APIServerAccessProfile; of(of(access).EnablePrivateCluster) {
 		orElse(&access.EnablePrivateClusterPublicFQDN, true)
 		orElse(&p.PrivateFQDN, strings.Replace(*p.Fqdn, ".hcp.", ".privatelink.", 1))
@@ -134,6 +143,11 @@ func (s *Simulator) fillCluster(k *cluster) {
 	orElse(&network.OutboundType, armcontainerservice.OutboundTypeLoadBalancer)
 	orElse(&network.ServiceCidr, "10.0.0.0/16")
 	orElse(&network.DNSServiceIP, "10.0.0.10")
+	*p = merged(recode[armcontainerservice.ManagedClusterProperties](json.RawMessage(clusterDefaults)), p)
+	network = p.NetworkProfile
+	if network.ServiceCidrs = []*string{network.ServiceCidr}; network.PodCidr != nil {
+		network.PodCidrs = []*string{network.PodCidr}
+	}
 	for _, addon := range p.AddonProfiles {
 		if !of(addon.Enabled) {
 			addon.Config = nil

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/http"
@@ -24,9 +25,14 @@ type cluster struct {
 
 func (k *cluster) wire() armcontainerservice.ManagedCluster {
 	wire := clone(k.ManagedCluster)
+	if len(wire.Tags) == 0 {
+		wire.Tags = nil
+	}
 	for _, pool := range k.pools {
 		profile := recode[armcontainerservice.ManagedClusterAgentPoolProfile](pool.poolProperties)
-		profile.Name = &pool.name
+		if profile.Name = &pool.name; len(profile.NodeTaints) == 0 {
+			profile.NodeTaints = nil
+		}
 		wire.Properties.AgentPoolProfiles = append(wire.Properties.AgentPoolProfiles, &profile)
 	}
 	return wire
@@ -67,6 +73,7 @@ func (s *Simulator) putCluster(c *call) (reply, *refusal) {
 	if refused := cmp.Or(refused, checkTags(sent.Tags)); refused != nil {
 		return reply{}, refused
 	}
+	region(sent.Location)
 	profiles := orElse(&sent.Properties, armcontainerservice.ManagedClusterProperties{}).AgentPoolProfiles
 	sent.Properties.AgentPoolProfiles = nil
 	k := s.clusters[lower(c.id(clusterKind))]
@@ -76,8 +83,8 @@ func (s *Simulator) putCluster(c *call) (reply, *refusal) {
 	if refused := cmp.Or(c.precondition(*k.ETag), k.checkIdle()); refused != nil {
 		return reply{}, refused
 	}
-	if profiles != nil {
-		return reply{}, aksRefusal("BadRequest", "An update of a cluster with agentPoolProfiles is not simulated.")
+	if profiles != nil && !bytes.Equal(encode(profiles), encode(k.wire().Properties.AgentPoolProfiles)) {
+		return reply{}, aksRefusal("NotSimulated", "A change of a pool through its cluster is not simulated.")
 	}
 	// What is left out is kept.
 	next := merged(k.ManagedCluster, sent)
@@ -116,7 +123,7 @@ func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedClust
 	p.CurrentKubernetesVersion = new(resolve(*orElse(&p.KubernetesVersion, "1.32"), ""))
 	nodeGroup := *orElse(&p.NodeResourceGroup, fmt.Sprintf("MC_%s_%s_%s", c.group, *k.Name, *k.Location))
 	if s.groups[lower(groupID(c.subscription, nodeGroup))] != nil {
-		return reply{}, aksRefusal("NodeResourceGroupAlreadyExists", "The node resource group %s exists already.", nodeGroup)
+		return reply{}, aksRefusal("InvalidParameter", "The node resource group %s exists already.", nodeGroup)
 	}
 	for _, profile := range profiles {
 		pool := &agentPool{name: of(profile.Name), poolProperties: recode[poolProperties](profile)}
@@ -128,13 +135,20 @@ func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedClust
 	if !slices.ContainsFunc(k.pools, (*agentPool).isSystem) {
 		return reply{}, aksRefusal("MustDefineAtLeastOneSystemPool", "Must define at least one system pool.")
 	}
+	k.Identity.TenantID = new(s.principals[c.principal].TenantID)
 	s.fillCluster(k)
 	s.clusters[lower(*k.ID)], k.nodeGroup = k, s.ensureGroup(c.subscription, nodeGroup, *k.Location)
 	if *p.NetworkProfile.OutboundType == armcontainerservice.OutboundTypeLoadBalancer {
 		s.addBalancer(k.nodeGroup, "kubernetes", "aksOutboundBackendPool", "kubernetes")
 	}
 	s.operateCluster(c, k, creating, func() *refusal { return s.provisionPools(k) })
-	return createdOrOK(true, k.wire()), nil
+	// As in the recording, this reply has no ETag.
+	wire := k.wire()
+	wire.ETag = nil
+	for _, profile := range wire.Properties.AgentPoolProfiles {
+		profile.ETag = nil
+	}
+	return createdOrOK(true, wire), nil
 }
 
 func (s *Simulator) provisionPools(k *cluster) (failure *refusal) {

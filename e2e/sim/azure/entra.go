@@ -115,7 +115,7 @@ func (s *Simulator) authorize(c *call) *refusal {
 		return refuse(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is invalid.")
 	case bearer.audience != armAudience:
 		return refuse(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource '%s'.", bearer.audience)
-	case s.now.After(bearer.expiry):
+	case !s.now.Before(bearer.expiry):
 		return refuse(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The access token has expired.")
 	case !slices.Contains(s.principals[bearer.clientID].Subscriptions, lower(c.subscription)):
 		return refuse(http.StatusForbidden, "AuthorizationFailed", "The client '%s' does not have authorization to perform action '%s' over scope '%s'.", bearer.clientID, c.route.name, c.URL.Path)

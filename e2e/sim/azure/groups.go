@@ -42,6 +42,7 @@ func (s *Simulator) putGroup(c *call) (reply, *refusal) {
 	if refused := cmp.Or(refused, checkTags(sent.Tags)); refused != nil {
 		return reply{}, refused
 	}
+	region(sent.Location)
 	old := s.groupOf(c)
 	if of(sent.Location) == "" || old != nil && old.location != *sent.Location {
 		return reply{}, refuse(http.StatusConflict, "InvalidResourceGroupLocation", "Invalid resource group location '%s'.", of(sent.Location))
@@ -55,10 +56,16 @@ func (s *Simulator) deleteGroup(c *call) (reply, *refusal) {
 	g := s.groupOf(c)
 	g.deleting = true
 	s.begin(c, "", "", func(injected *refusal) *refusal {
-		if g.deleting = false; injected == nil {
-			s.removeGroup(g.id)
+		if g.deleting = false; injected != nil {
+			return injected
 		}
-		return injected
+		for key, n := range s.networks {
+			if strings.HasPrefix(key, lower(g.id)+"/") && s.checkUnused(n.Properties.Subnets, g) != nil {
+				return refuse(0, "ResourceGroupDeletionBlocked", "Deletion of resource group '%s' failed as %s could not be deleted.", g.name, *n.ID)
+			}
+		}
+		s.removeGroup(g.id)
+		return nil
 	})
 	return accepted, nil
 }

@@ -72,6 +72,11 @@ func (n *network) put(subnet *armnetwork.Subnet) {
 
 func (n *network) check(subnet *armnetwork.Subnet) *refusal {
 	prefix, err := netip.ParsePrefix(of(of(subnet.Properties).AddressPrefix))
+	for _, other := range n.Properties.Subnets {
+		if other != n.subnet(of(subnet.Name)) && overlaps(other, prefix) {
+			return refuse(http.StatusBadRequest, "NetcfgSubnetRangesOverlap", "Subnet '%s' overlaps with the subnet '%s'.", of(subnet.Name), *other.Name)
+		}
+	}
 	for _, text := range of(n.Properties.AddressSpace).AddressPrefixes {
 		if space, _ := netip.ParsePrefix(of(text)); err == nil && of(subnet.Name) != "" && space.Contains(prefix.Addr()) && space.Bits() <= prefix.Bits() {
 			return nil
@@ -80,20 +85,35 @@ func (n *network) check(subnet *armnetwork.Subnet) *refusal {
 	return refuse(http.StatusBadRequest, "NetcfgSubnetRangeOutsideVnet", "Subnet '%s' is not valid because its IP address range is outside the IP address range of virtual network '%s'.", of(subnet.Name), *n.Name)
 }
 
-// checkReference refuses the ID of a subnet or a backend pool that does not exist.
-func (s *Simulator) checkReference(id string) *refusal {
+func overlaps(subnet *armnetwork.Subnet, other netip.Prefix) bool {
+	prefix, _ := netip.ParsePrefix(of(subnet.Properties.AddressPrefix))
+	return prefix.Overlaps(other)
+}
+
+// checkServiceRange refuses one that overlaps a subnet of the network that a pool is in.
+func (s *Simulator) checkServiceRange(services, subnetID string) *refusal {
+	prefix, _ := netip.ParsePrefix(services)
+	if n := s.networks[path.Dir(path.Dir(lower(subnetID)))]; n != nil && slices.ContainsFunc(n.Properties.Subnets, func(subnet *armnetwork.Subnet) bool { return overlaps(subnet, prefix) }) {
+		return aksRefusal("ServiceCidrOverlapExistingSubnetsCidr", "The specified service CIDR %s is conflicted with an existing subnet CIDR.", services)
+	}
+	return nil
+}
+
+// checkReference refuses the ID of a subnet that is not in the region, or of a backend pool that does not exist.
+func (s *Simulator) checkReference(id, location string) *refusal {
 	parent, name := path.Dir(path.Dir(lower(id))), path.Base(id)
-	if n := s.networks[parent]; n != nil && n.subnet(name) != nil || slices.ContainsFunc(s.balancers[parent].pools, func(pool string) bool { return strings.EqualFold(pool, name) }) {
+	if n := s.networks[parent]; n != nil && n.subnet(name) != nil && *n.Location == location ||
+		slices.ContainsFunc(s.balancers[parent].pools, func(pool string) bool { return strings.EqualFold(pool, name) }) {
 		return nil
 	}
 	return refuse(http.StatusBadRequest, "InvalidResourceReference", "Resource %s referenced by the request was not found.", id)
 }
 
-// checkUnused refuses to remove a subnet that a scale set is in.
-func (s *Simulator) checkUnused(subnets []*armnetwork.Subnet) *refusal {
+// checkUnused refuses to remove a subnet that a scale set is in, unless that is in a group which goes too.
+func (s *Simulator) checkUnused(subnets []*armnetwork.Subnet, except *group) *refusal {
 	for _, subnet := range subnets {
 		for _, set := range s.sets {
-			if slices.ContainsFunc(references(set.VirtualMachineScaleSet), func(id string) bool { return strings.EqualFold(id, *subnet.ID) }) {
+			if set.group != except && slices.ContainsFunc(references(set.VirtualMachineScaleSet), func(id string) bool { return strings.EqualFold(id, *subnet.ID) }) {
 				return refuse(http.StatusBadRequest, "InUseSubnetCannotBeDeleted", "Subnet %s is in use by %s and cannot be deleted.", *subnet.Name, *set.ID)
 			}
 		}
@@ -117,6 +137,7 @@ func (s *Simulator) putNetwork(c *call) (reply, *refusal) {
 	if refused := cmp.Or(refused, checkTags(sent.Tags), c.precondition(etag)); refused != nil {
 		return reply{}, refused
 	}
+	region(sent.Location)
 	n := &network{sent}
 	subnets := orElse(&n.Properties, armnetwork.VirtualNetworkPropertiesFormat{}).Subnets
 	n.ID, n.Name, n.Properties.Subnets = new(c.id(networkKind)), &c.names[0], nil
@@ -128,7 +149,7 @@ func (s *Simulator) putNetwork(c *call) (reply, *refusal) {
 	}
 	if old != nil {
 		dropped := slices.DeleteFunc(slices.Clone(old.Properties.Subnets), func(subnet *armnetwork.Subnet) bool { return n.subnet(*subnet.Name) != nil })
-		if refused := s.checkUnused(dropped); refused != nil {
+		if refused := s.checkUnused(dropped, nil); refused != nil {
 			return reply{}, refused
 		}
 	}
@@ -153,7 +174,7 @@ func (s *Simulator) deleteNetwork(c *call) (reply, *refusal) {
 	if n == nil {
 		return noContent, nil
 	}
-	if refused := s.checkUnused(n.Properties.Subnets); refused != nil {
+	if refused := s.checkUnused(n.Properties.Subnets, nil); refused != nil {
 		return reply{}, refused
 	}
 	s.work(c, n, deleting, func() { delete(s.networks, lower(*n.ID)) })

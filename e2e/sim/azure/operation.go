@@ -46,6 +46,9 @@ func (s *Simulator) begin(c *call, provider, location string, finish func(inject
 	if provider != "" {
 		c.header.Set("Azure-AsyncOperation", base+"/providers/"+provider+"/locations/"+location+"/operations/"+op.id+query)
 	}
+	if provider == "Microsoft.Compute" {
+		c.header.Set("Azure-AsyncNotification", "Enabled")
+	}
 	if c.Method == http.MethodDelete || c.Method == http.MethodPost {
 		c.header.Set("Location", base+"/operationresults/"+op.id+query)
 	}

@@ -65,6 +65,7 @@ func (p *agentPool) check() *refusal {
 		return aksRefusal("InvalidParameter", "The count %d is out of range, or not between minCount and maxCount.", count)
 	case !of(p.EnableAutoScaling) && (p.MinCount != nil || p.MaxCount != nil):
 		return aksRefusal("InvalidParameter", "minCount and maxCount need enableAutoScaling.")
+	// Assumption: AKS refuses this, and does not put them back.
 	case p.isSpot() && (p.NodeLabels[spotLabel] == nil || !slices.Contains(values(p.NodeTaints), spotTaint)):
 		return aksRefusal("NodeLabelUpdateNotAllowed", "A spot pool's own label and taint cannot be removed.")
 	}
@@ -96,11 +97,19 @@ func (s *Simulator) checkNewPool(k *cluster, p *agentPool) *refusal {
 	orElse(&p.OSDiskType, armcontainerservice.OSDiskTypeManaged)
 	orElse(&p.OSDiskSizeGB, 128)
 	orElse(&p.MaxPods, 250)
+	orElse(&p.OSSKU, map[bool]armcontainerservice.OSSKU{true: "Windows2022", false: "Ubuntu"}[*p.OSType == armcontainerservice.OSTypeWindows])
+	orElse(&p.KubeletDiskType, armcontainerservice.KubeletDiskTypeOS)
+	orElse(&p.NodeImageVersion, "AKSUbuntu-simulated")
+	orElse(&p.EnableNodePublicIP, false)
+	orElse(&p.EnableFIPS, false)
+	orElse(&p.UpgradeSettings, armcontainerservice.AgentPoolUpgradeSettings{MaxSurge: new("10%")})
+	orElse(&p.SecurityProfile, armcontainerservice.AgentPoolSecurityProfile{EnableVTPM: new(false), EnableSecureBoot: new(false)})
 	orElse(&p.ScaleDownMode, armcontainerservice.ScaleDownModeDelete)
 	orElse(&p.PowerState, armcontainerservice.PowerState{Code: new(armcontainerservice.CodeRunning)})
 	refused := cmp.Or(p.check(), checkSkew(*p.CurrentOrchestratorVersion, current), s.checkQuota(k.subscription, *k.Properties.NodeResourceGroup, of(p.VMSize), int(of(p.Count)), p.isSpot()))
 	if p.VnetSubnetID != nil {
-		refused = cmp.Or(refused, s.checkReference(*p.VnetSubnetID))
+		refused = cmp.Or(refused, s.checkReference(*p.VnetSubnetID, *k.Location),
+			s.checkServiceRange(cmp.Or(of(of(k.Properties.NetworkProfile).ServiceCidr), "10.0.0.0/16"), *p.VnetSubnetID))
 	}
 	if k.pool(p.name) != nil {
 		refused = cmp.Or(refused, aksRefusal("DuplicateAgentPoolProfile", "The agent pool name %s is used twice.", p.name))

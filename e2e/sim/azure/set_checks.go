@@ -30,7 +30,7 @@ func (s *Simulator) checkSet(old *scaleSet, sent *armcompute.VirtualMachineScale
 	}
 	refused := cmp.Or(checkTags(sent.Tags), checkSize(*sent.SKU.Name, sent.Zones), checkMode(sent.Properties), checkSystem(profile, old.ID == nil), checkHardware(sent))
 	for _, id := range references(*sent) {
-		refused = cmp.Or(refused, s.checkReference(id))
+		refused = cmp.Or(refused, s.checkReference(id, *sent.Location))
 	}
 	if refused != nil || old.ID == nil {
 		return refused

@@ -98,6 +98,7 @@ func (s *Simulator) patchSet(c *call) (reply, *refusal) {
 
 // writeSet takes the model at once. VMs come and go with the operation.
 func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMachineScaleSet) (reply, *refusal) {
+	region(sent.Location)
 	created := set == nil
 	if created {
 		set = &scaleSet{group: s.groupOf(c)}
@@ -182,7 +183,7 @@ func (s *Simulator) deleteInstances(c *call) (reply, *refusal) {
 		return reply{}, invalid("The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.", ids)
 	}
 	for _, id := range ids {
-		set.vm(id).state, set.vm(id).counted = deleting, true
+		s.doom(set, set.vm(id))
 	}
 	s.operate(c, set, updating, nil)
 	return accepted, nil

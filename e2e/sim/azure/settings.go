@@ -29,6 +29,8 @@ type Settings struct {
 	CoreQuota map[string]int `json:"coreQuota"`
 	// Stock limits the VMs of a size. Those beyond it are not made, and the operation fails.
 	Stock map[string]int `json:"stock"`
+	// CapacityFallsEarly lowers a capacity when the deletion of a VM is accepted, and not when it ends. The documents do not say which holds.
+	CapacityFallsEarly bool `json:"capacityFallsEarly"`
 	// BadBoots says how many of a scale set's next VMs fail to provision, by its name.
 	BadBoots map[string]int `json:"badBoots"`
 	// Faults are tried in order.
@@ -50,7 +52,7 @@ type Fault struct {
 	RetryAfter int    `json:"retryAfter,omitempty"`
 	// LoseReply carries the call out, and then cuts the connection.
 	LoseReply bool `json:"loseReply,omitempty"`
-	// Omit leaves that many entries out of a list, and says nothing.
+	// Omit leaves that many entries out of a list's page, and says nothing.
 	Omit int `json:"omit,omitempty"`
 }
 

@@ -23,7 +23,7 @@ type vm struct {
 	created                                  time.Time
 	state                                    string
 	deallocated                              bool
-	// counted says that the capacity falls when it has been deleted. Assumption: not before.
+	// counted says that the capacity falls when it has been deleted.
 	counted bool
 }
 
@@ -85,6 +85,17 @@ func (s *Simulator) settle(set *scaleSet, spoilt bool) (failure *refusal) {
 		}
 	}
 	return failure
+}
+
+// doom starts a VM's deletion.
+func (s *Simulator) doom(set *scaleSet, v *vm) {
+	if v.state == deleting {
+		return
+	}
+	if v.state, v.counted = deleting, !s.settings.CapacityFallsEarly; !v.counted {
+		set.SKU.Capacity = new(*set.SKU.Capacity - 1)
+		s.touch(set)
+	}
 }
 
 func (s *Simulator) drop(set *scaleSet, v *vm, lowerCapacity bool) {
@@ -209,10 +220,10 @@ func (s *Simulator) deleteMember(c *call) (reply, *refusal) {
 	if v == nil {
 		return noContent, nil
 	}
-	v.state, v.counted = deleting, true
+	s.doom(set, v)
 	s.begin(c, "Microsoft.Compute", *set.Location, func(injected *refusal) *refusal {
 		if v.state = failed; injected == nil {
-			s.drop(set, v, true)
+			s.drop(set, v, v.counted)
 		}
 		return injected
 	})

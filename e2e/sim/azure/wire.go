@@ -38,6 +38,13 @@ func values[T any](pointers []*T) (list []T) {
 
 func lower(text string) string { return strings.ToLower(text) }
 
+// region normalises a location, if there is one: West Europe is westeurope.
+func region(location *string) {
+	if location != nil {
+		*location = lower(strings.ReplaceAll(*location, " ", ""))
+	}
+}
+
 func encode(value any) []byte {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -72,7 +79,7 @@ func decode[T any](body []byte) (value T, refused *refusal) {
 		return value, refuse(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized: %v", err)
 	}
 	if name := lost(sent, recode[any](value)); name != "" {
-		return value, refuse(http.StatusBadRequest, "BadRequest", "Could not find member '%s'.", name)
+		return value, refuse(http.StatusBadRequest, "InvalidRequestContent", "Could not read member '%s'.", name)
 	}
 	return value, nil
 }
@@ -91,7 +98,9 @@ func lost(sent, kept any) string {
 	case []any:
 		items, _ := kept.([]any)
 		for i := range min(len(sent), len(items)) {
-			if inner := lost(sent[i], items[i]); inner != "" {
+			if sent[i] == nil {
+				return "null"
+			} else if inner := lost(sent[i], items[i]); inner != "" {
 				return inner
 			}
 		}

@@ -152,6 +152,13 @@ func TestPoolSteps(t *testing.T) {
 	}
 }
 
+func TestNoPoolIsUpgradedUnderAFailedControlPlane(t *testing.T) {
+	cluster := model.Cluster{Version: "1.34.0", State: model.Failed, Pools: []model.AgentPool{{Name: "a", Version: "1.33.2"}}}
+	if got := summary(PoolSteps(model.AgentPool{Name: "a", Version: "1.34.0"}, cluster, owner.Applied{})); got != "WaitingForControlPlane" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTheLastSystemPoolIsNotDeleted(t *testing.T) {
 	pool := func(name string, system bool, state model.State) model.AgentPool {
 		return model.AgentPool{Name: name, State: state, Settings: model.PoolSettings{System: system}}

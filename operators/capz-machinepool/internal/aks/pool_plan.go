@@ -1,6 +1,7 @@
 package aks
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -45,6 +46,9 @@ func PoolSteps(want model.AgentPool, cluster model.Cluster, applied owner.Applie
 		err = reconcile.NeedsUser("CannotChange", "AKS cannot change these in a pool that exists, so make another pool: %s", fixed)
 	}
 	switch {
+	case behind && cluster.State.Broken():
+		// AKS may show the new version though the control plane's upgrade has failed.
+		err = cmp.Or(err, reconcile.Wait(0, "WaitingForControlPlane", "the cluster's last operation did not succeed, and is tried again first"))
 	case behind && ahead == nil:
 		// AKS does not scale and upgrade in one operation.
 		upgrade := *have

@@ -36,7 +36,7 @@ func (m member) leaving() bool {
 	return m.record != nil && deleting(m.record) || m.machine != nil && deleting(m.machine) || m.exists() && m.vm.State == model.Deleting
 }
 
-// drained says that nothing is left but to delete the VM. Deleting the record by hand does not skip the drain.
+// drained says that nothing is left but to delete the VM.
 func (m member) drained() bool {
 	return m.record != nil && deleting(m.record) && (m.machine == nil || drained(m.machine))
 }

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/microoperators/microoperators/common/mapper"
@@ -32,9 +33,13 @@ func (p *poolPass) mirror(ctx context.Context) error {
 			err = p.retire(ctx, m)
 		case m.record != nil && deleting(m.record) && ownerOf(m.record, p.kinds.Pool).UID != p.Pool.UID:
 			// It went with an earlier pool of this name, which is no reason to delete the VM.
-			err = cmp.Or(reconcile.RemoveFinalizer(ctx, p.client, m.record, infrav1.MachineFinalizer), errLetGo)
-		case m.record != nil && deleting(m.record) && m.machine != nil:
-			err = p.remove(ctx, m.machine)
+			err = p.letGo(ctx, m.record)
+		case m.record != nil && deleting(m.record) && m.machine != nil && !deleting(m.machine):
+			// Cluster API drains no Machine whose record is being deleted. So the Machine is marked to go, and gets another.
+			err = reconcile.Patch(ctx, p.client, m.machine, func() { metav1.SetMetaDataAnnotation(&m.machine.ObjectMeta, clusterv1.DeleteMachineAnnotation, "yes") })
+			if err == nil {
+				err = p.letGo(ctx, m.record)
+			}
 		case m.leaving() || deleting(p.Pool):
 		default:
 			p.members[i].record, err = p.record(ctx, m)
@@ -46,7 +51,10 @@ func (p *poolPass) mirror(ctx context.Context) error {
 	return nil
 }
 
-var errLetGo = reconcile.Wait(time.Second, "Recording", "its record from an earlier pool is being replaced")
+// letGo ends a deleted record whose VM stays, and the pass with it.
+func (p *poolPass) letGo(ctx context.Context, record *infrav1.AzureMachinePoolMachine) error {
+	return cmp.Or(reconcile.RemoveFinalizer(ctx, p.client, record, infrav1.MachineFinalizer), reconcile.Wait(time.Second, "Recording", "its deleted record is being replaced"))
+}
 
 // publish stores the finalizer and the scale set's name before anything is made, and the provider IDs before the number of replicas.
 func (p *poolPass) publish(ctx context.Context) error {
