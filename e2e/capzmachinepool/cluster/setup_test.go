@@ -34,7 +34,7 @@ const (
 const certManagerCRD = `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: %[1]ss.cert-manager.io, labels: {lab.microoperators.io/stand-in: cert-manager}}
+metadata: {name: %[1]ss.cert-manager.io}
 spec:
   group: cert-manager.io
   scope: Namespaced
@@ -165,5 +165,5 @@ func (f *fleet) cleanUp(cluster int) {
 	}
 	f.in(cluster, "delete namespace "+name+" --ignore-not-found --timeout=3m")
 	f.in(cluster, "delete namespaces,crds,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations -l clusterctl.cluster.x-k8s.io --timeout=6m")
-	f.in(cluster, "delete crds -l lab.microoperators.io/stand-in=cert-manager")
+	f.in(cluster, "delete crds issuers.cert-manager.io certificates.cert-manager.io providers.clusterctl.cluster.x-k8s.io")
 }
