@@ -227,6 +227,19 @@ var _ = Describe("An agent pool", Ordered, ContinueOnFailure, func() {
 		Expect(fresh(pool).Generation).To(Equal(pool.Generation))
 	})
 
+	It("that was retained is taken back only as it now is", func() {
+		pool := k.addPool("kept", 1, `mode: User, deletionPolicy: Retain`)
+		awaitReady(pool)
+		remove(k.machinePool("kept"))
+		awaitGone(pool, k.machinePool("kept"))
+		Expect(world.Simulator.Autoscale(k.id()+"/agentPools/kept", 3)).To(Succeed())
+		awaitReads(k.id(), 2)
+		awaitReason(k.addPool("kept", 1, `mode: User`), "SpecDiffers", "number of VMs is 3")
+		edit(k.machinePool("kept"), `spec: {replicas: 3}`)
+		awaitReady(pool)
+		Expect(writes(k.id() + "/agentPools/kept")).To(HaveLen(1))
+	})
+
 	It("belongs to one object", func() {
 		twin := k.addPool("twin", 3, `mode: User, name: system`)
 		awaitReason(twin, "OwnedByAnother")

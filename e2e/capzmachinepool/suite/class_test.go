@@ -17,13 +17,15 @@ var _ = It("A Cluster of a ClusterClass becomes Available, upgrades, and then ca
 	Eventually(says(k.cluster(), "Available")).Should(HavePrefix("True "))
 	Eventually(world.VMs).WithArguments(k.name).Should(HaveLen(3))
 	k.settle()
-	before := len(writes(k.id()))
+	name := fresh(k.cluster()).Spec.ControlPlaneRef.Name
+	id := capz.AKSID(k.name, name)
+	before := len(writes(id))
 
 	edit(k.cluster(), `spec: {topology: {version: %s}}`, nextMinor)
 	Eventually(world.VMs).WithArguments(k.name).Should(HaveEach(HaveField("Version", "1.34.1")))
 	k.settle()
-	Expect(operations(writes(k.id())[before:])).To(HaveExactElements(putCluster+" outlet 200", putPool+" system 200", putPool+" apps 200"))
-	k.expectRest()
+	Expect(operations(writes(id)[before:])).To(HaveExactElements(putCluster+" "+name+" 200", putPool+" system 200", putPool+" apps 200"))
+	expectRest(id, k.namespace, "")
 })
 
 // settle waits until Cluster API has nothing left to do for a Cluster of a class.

@@ -14,7 +14,12 @@ var swept = []string{"--namespace=swept", "--leader-elect=false"}
 
 var _ = Describe("Killed after any write, the provider", Ordered, ContinueOnFailure, Label("crash"), func() {
 	var cluster capz.Cluster
-	BeforeAll(func() { cluster = must(world.AddCluster(ctx, "swept")) })
+	BeforeAll(func() {
+		if GinkgoLabelFilter() == "" {
+			Skip("this takes minutes, so it runs only in make test-faults")
+		}
+		cluster = must(world.AddCluster(ctx, "swept"))
+	})
 	BeforeEach(func() { altered = true })
 
 	It("still makes, rolls and deletes a pool, with no VM too many", func() {

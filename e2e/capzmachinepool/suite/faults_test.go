@@ -72,6 +72,31 @@ var _ = Describe("When Azure lets a pool down", func() {
 		Expect(p.vms()).To(BeEmpty())
 	})
 
+	It("capacity that could not be filled is taken back when it is no longer wanted", func() {
+		const scarce = "Standard_DS2_v2"
+		configure(func(s *azure.Settings) { s.Stock = map[string]int{scarce: 1} })
+		p := running(1, `template: {vmSize: `+scarce+`}`)
+		p.scale(50)
+		awaitReason(p.Azure, "OutOfCapacity")
+		p.scale(1)
+		edit(p.Azure, `spec: {template: {vmSize: %s}}`, capz.Size)
+		p.replaced(p.vms()...)
+		Expect(p.vms()).To(HaveExactElements(HaveField("ID", HaveSuffix("/1"))), "no VM but the one replacement has been made")
+	})
+
+	It("an edit that is refused in mid-rollout keeps the replacement that is booting", func() {
+		p := running(1, "")
+		world.Nodes.HoldBack(func(vm azure.VM) bool { return vm.Size == bigger })
+		edit(p.Azure, `spec: {template: {vmSize: %s}}`, bigger)
+		awaitReason(p.Azure, "WaitingForNodes")
+		for _, spec := range []string{`vmSize: typo`, `vmSize: ` + bigger + `, networkInterfaces: [{subnetName: typo}]`} {
+			edit(p.Azure, `spec: {template: {%s}}`, spec)
+			Eventually(says(p.Azure, "Stalled")).Should(ContainSubstring("typo"))
+			awaitReads(p.id(), 2)
+			Expect(p.Machines(ctx)).To(And(HaveLen(2), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
+		}
+	})
+
 	It("a quota that has no room for the surge stops a rollout, unless a VM may be unavailable", func() {
 		cluster := ownCluster()
 		configure(func(s *azure.Settings) { s.CoreQuota, s.CapacityFallsEarly = map[string]int{cluster.Name: 4}, true })

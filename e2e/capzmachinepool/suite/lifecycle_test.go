@@ -187,6 +187,33 @@ var _ = Describe("A scale-set pool", func() {
 		p.replaced(vm)
 	})
 
+	It("gives a drain no longer than its MachinePool allows", func() {
+		p := running(1, "")
+		vm := p.vms()[0]
+		must(world.HoldDrain(ctx, nodes.Name(vm)))
+		edit(p.Core, `spec: {replicas: 0, template: {spec: {deletion: {nodeDrainTimeoutSeconds: 1}}}}`)
+		// Cluster API would look again only after 20 s.
+		Eventually(func() []azure.VM {
+			_ = tryEdit(p.machineOf(vm), `metadata: {annotations: {poke: %q}}`, unique(""))
+			return p.vms()
+		}).Should(BeEmpty())
+	})
+
+	It("leaves the Machines of the pool that has taken its place, whatever that is called", func() {
+		old := running(0, "")
+		name := old.set + "-flex"
+		next := pool{shop.NewPool(name, 1), old.group, name}
+		next.Core, next.Azure.Spec.OrchestrationMode = old.Core, infrav1.Flexible
+		Expect(world.Management.Create(ctx, next.Azure)).To(Succeed())
+		edit(old.Core, `spec: {replicas: 1, template: {spec: {infrastructureRef: {name: %s}}}}`, name)
+		vms := next.settled().vms()
+		awaitReason(old.Azure, "NotReferenced", "deletes what it has")
+		remove(old.Azure)
+		awaitGone(old.Azure)
+		Expect(fresh(next.machineOf(vms[0])).DeletionTimestamp).To(BeNil())
+		Expect(world.Resources("shop")).NotTo(ContainElement(old.id()))
+	})
+
 	It("is cleaned up when its Cluster, identity and network are all deleted at once", func() {
 		cluster := ownCluster()
 		p := draft(cluster, 1, "").created().settled()

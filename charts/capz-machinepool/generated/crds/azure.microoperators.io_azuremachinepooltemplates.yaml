@@ -103,9 +103,9 @@ spec:
                         maxProperties: 40
                         type: object
                       deletionPolicy:
-                        description: Retain leaves the scale set, its VMs and their
-                          Nodes as they are when this object is deleted. The default
-                          is Delete.
+                        description: |-
+                          Retain leaves the scale set, its VMs and their Nodes as they are when this object is deleted.
+                          The default is Delete or, for a pool that is joined to AKS, the control plane's policy.
                         enum:
                         - Delete
                         - Retain

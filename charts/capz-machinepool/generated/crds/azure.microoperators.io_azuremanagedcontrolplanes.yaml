@@ -469,6 +469,7 @@ spec:
                     enum:
                     - Free
                     - Standard
+                    - Premium
                     - Paid
                     type: string
                 type: object

@@ -488,6 +488,7 @@ spec:
                             enum:
                             - Free
                             - Standard
+                            - Premium
                             - Paid
                             type: string
                         type: object

@@ -40,7 +40,7 @@ type ManagedSubnet struct {
 // AKSSKU is a cluster's pricing.
 type AKSSKU struct {
 	// The default is Free. Paid is an old name of Standard.
-	// +kubebuilder:validation:Enum=Free;Standard;Paid
+	// +kubebuilder:validation:Enum=Free;Standard;Premium;Paid
 	// +optional
 	Tier string `json:"tier,omitempty"`
 }

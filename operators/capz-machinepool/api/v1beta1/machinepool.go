@@ -100,7 +100,8 @@ type ScaleSetSpec struct {
 	// Tags that win over the cluster's. A change replaces no VM.
 	// +optional
 	AdditionalTags Tags `json:"additionalTags,omitempty"`
-	// Retain leaves the scale set, its VMs and their Nodes as they are when this object is deleted. The default is Delete.
+	// Retain leaves the scale set, its VMs and their Nodes as they are when this object is deleted.
+	// The default is Delete or, for a pool that is joined to AKS, the control plane's policy.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -82,8 +83,13 @@ func (c *Client) putCluster(ctx context.Context, doing string, ref model.Ref, wi
 // applySettings sends a value that is off or empty only where the cluster has another, because AKS keeps what is left out.
 func applySettings(wire *armcontainerservice.ManagedCluster, want model.ClusterSettings) error {
 	p := wire.Properties
-	wire.SKU = &armcontainerservice.ManagedClusterSKU{Name: new(armcontainerservice.ManagedClusterSKUNameBase), Tier: new(armcontainerservice.ManagedClusterSKUTier(want.Tier))}
-	wire.Identity = &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)}
+	wire.SKU = &armcontainerservice.ManagedClusterSKU{
+		Name: cmp.Or(of(wire.SKU).Name, new(armcontainerservice.ManagedClusterSKUNameBase)), Tier: new(armcontainerservice.ManagedClusterSKUTier(want.Tier)),
+	}
+	// An adopted cluster that has a service principal keeps it, unless the spec names an identity.
+	if wire.ID == nil || wire.Identity != nil || want.Identity != "" {
+		wire.Identity = &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)}
+	}
 	if want.Identity != "" {
 		wire.Identity.Type = new(armcontainerservice.ResourceIdentityTypeUserAssigned)
 		wire.Identity.UserAssignedIdentities = map[string]*armcontainerservice.ManagedServiceIdentityUserAssignedIdentitiesValue{want.Identity: {}}

@@ -87,6 +87,7 @@ func NewConnector(options Options) (*Connector, error) {
 type Client struct {
 	subscription string
 	credential   azcore.TokenCredential
+	gate         *gatePolicy
 	sizes        *sizeLists
 	compute      *armcompute.ClientFactory
 	aks          *armcontainerservice.ClientFactory
@@ -113,7 +114,8 @@ func (c *Connector) Client(principal model.Principal, subscription string) (*Cli
 	if client.credential, err = c.credential(principal, options); err != nil {
 		return nil, reconcile.NeedsUser(authenticationFailed, "cannot sign in as %s: %w", principal.ClientID, err)
 	}
-	options.PerCallPolicies = []policy.Policy{c.gates.policy(principal, strings.ToLower(subscription), c.options.ReadsPerSecond)}
+	client.gate = c.gates.policy(principal, strings.ToLower(subscription), c.options.ReadsPerSecond)
+	options.PerCallPolicies = []policy.Policy{client.gate}
 	// Registering a resource provider is a write that nobody asked for.
 	armOptions := &arm.ClientOptions{ClientOptions: options, DisableRPRegistration: true}
 	var errs [4]error
@@ -171,6 +173,11 @@ func (c *Connector) credential(p model.Principal, options policy.ClientOptions) 
 
 // AKSToken returns a token that the API servers of AKS clusters with Entra take, and its expiry.
 func (c *Client) AKSToken(ctx context.Context) (string, time.Time, error) {
-	token, err := c.credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{aksScope}})
+	var token azcore.AccessToken
+	err := c.gate.check(c.gate.signIn())
+	if err == nil {
+		token, err = c.credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{aksScope}})
+		err = c.gate.heedEntra(err)
+	}
 	return token.Token, token.ExpiresOn, classify("getting a token for AKS", err)
 }

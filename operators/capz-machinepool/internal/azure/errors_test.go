@@ -1,12 +1,14 @@
 package azure
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -94,5 +96,36 @@ func TestRetryAfterHasTwoForms(t *testing.T) {
 func TestQuotedKeepsTextText(t *testing.T) {
 	if got := quoted("a' or name eq 'b"); got != "'a'' or name eq ''b'" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestEntraIsNotAskedAgainBeforeItsRetryAfter(t *testing.T) {
+	var asked atomic.Int32
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if base := "https://" + r.Host + "/tenant"; r.Method == http.MethodGet {
+			_ = json.NewEncoder(w).Encode(map[string]string{"issuer": base + "/v2.0", "token_endpoint": base + "/token", "authorization_endpoint": base + "/authorize"})
+			return
+		}
+		asked.Add(1)
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	connector, err := NewConnector(Options{AuthorityHost: server.URL, ResourceManager: server.URL, ReadsPerSecond: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	connector.transport = server.Client()
+	c, err := connector.Client(model.Principal{Environment: "AzurePublicCloud", TenantID: "tenant", ClientID: "client", Secret: "static"}, "subscription")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _, first := c.AKSToken(t.Context())
+	_, _, second := c.AKSToken(t.Context())
+	_, third := c.Group(t.Context(), "group")
+	for _, err := range []error{first, second, third} {
+		if got := reconcile.Classify(err); got.Reason != "Throttled" || got.After < 9*time.Minute || asked.Load() != 1 {
+			t.Errorf("got %+v, after %d requests", got, asked.Load())
+		}
 	}
 }

@@ -84,7 +84,7 @@ func (g *gates) pace(s scope, readsPerSecond float64) *rate.Limiter {
 	return g.paces[s]
 }
 
-func (g *gates) policy(principal model.Principal, subscription string, readsPerSecond float64) policy.Policy {
+func (g *gates) policy(principal model.Principal, subscription string, readsPerSecond float64) *gatePolicy {
 	return &gatePolicy{gates: g, principal: principal.TenantID + "/" + principal.ClientID, subscription: subscription, readsPerSecond: readsPerSecond}
 }
 
@@ -101,7 +101,7 @@ var topResource = regexp.MustCompile(`/resourcegroups/[^/]+/providers/[^/]+/[^/]
 func (p *gatePolicy) Do(request *policy.Request) (*http.Response, error) {
 	raw := request.Raw()
 	wide := scope{subscription: p.subscription, write: raw.Method != http.MethodGet}
-	narrow, own, signIn := wide, wide, scope{principal: p.principal}
+	narrow, own, signIn := wide, wide, p.signIn()
 	narrow.resource, own.principal = topResource.FindString(strings.ToLower(raw.URL.Path)), p.principal
 
 	if err := p.check(wide, narrow, signIn); err != nil {
@@ -117,22 +117,39 @@ func (p *gatePolicy) Do(request *policy.Request) (*http.Response, error) {
 	response, err := request.Next()
 	operator.ObserveCloudCall(operationName(raw.Context()), resultOf(response, err), time.Since(started))
 
-	refused, closes := response, wide
-	if failure, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok {
-		refused, closes = failure.RawResponse, signIn
-	} else if response != nil && limitsOneResource(response) {
-		closes = narrow
+	if err != nil {
+		return nil, p.heedEntra(err)
 	}
-	if refused == nil || refused.StatusCode < http.StatusBadRequest || refused.StatusCode != http.StatusTooManyRequests && retryAfter(refused) == 0 {
-		return response, err
+	if limitsOneResource(response) {
+		wide = narrow
 	}
-	pause := cmp.Or(retryAfter(refused), unsaidDelay)
-	p.close(closes, pause)
-	if refused.StatusCode != http.StatusTooManyRequests {
-		return response, err
+	if err := p.heed(response, wide); err != nil {
+		runtime.Drain(response)
+		return nil, err
 	}
-	runtime.Drain(response)
-	return nil, throttled(pause)
+	return response, nil
+}
+
+func (p *gatePolicy) signIn() scope { return scope{principal: p.principal} }
+
+// heed closes a gate for as long as a refusal asks. It returns an error if that was a 429.
+func (p *gatePolicy) heed(response *http.Response, s scope) error {
+	pause := retryAfter(response)
+	if response.StatusCode == http.StatusTooManyRequests {
+		p.close(s, cmp.Or(pause, unsaidDelay))
+		return throttled(cmp.Or(pause, unsaidDelay))
+	}
+	if response.StatusCode >= http.StatusBadRequest && pause > 0 {
+		p.close(s, pause)
+	}
+	return nil
+}
+
+func (p *gatePolicy) heedEntra(err error) error {
+	if failure, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && failure.RawResponse != nil {
+		return cmp.Or(p.heed(failure.RawResponse, p.signIn()), err)
+	}
+	return err
 }
 
 // limitsOneResource reports whether a refusal is known to leave the subscription's other resources alone.

@@ -1,12 +1,12 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -19,10 +19,24 @@ import (
 func begin[T any](ctx context.Context, doing string, send func(context.Context) (*runtime.Poller[T], error)) (model.Operation, error) {
 	var reply *http.Response
 	poller, err := send(policy.WithCaptureResponse(ctx, &reply))
+	if err == nil && poller.Done() && stateOf(reply).Broken() {
+		_, err = poller.Result(ctx)
+	}
 	if err != nil || poller.Done() {
 		return nil, classify(doing, err)
 	}
 	return &operation[T]{doing: doing, poller: poller, retryAfter: retryAfter(reply)}, nil
+}
+
+// stateOf returns that of the operation or the resource in a reply, or "".
+func stateOf(reply *http.Response) model.State {
+	var body struct {
+		Status     model.State
+		Properties struct{ ProvisioningState model.State }
+	}
+	payload, _ := runtime.Payload(reply)
+	_ = json.Unmarshal(payload, &body)
+	return cmp.Or(body.Status, body.Properties.ProvisioningState)
 }
 
 type operation[T any] struct {
@@ -43,8 +57,7 @@ func (o *operation[T]) Poll(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	// After a success, Result would read the resource, which the next pass does anyway.
-	var body struct{ Status string }
-	if payload, _ := runtime.Payload(reply); json.Unmarshal(payload, &body) == nil && strings.EqualFold(body.Status, string(model.Succeeded)) {
+	if stateOf(reply) == model.Succeeded {
 		return true, nil
 	}
 	_, err = o.poller.Result(ctx)

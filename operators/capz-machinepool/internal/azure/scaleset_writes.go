@@ -48,16 +48,16 @@ func (c *Client) putScaleSet(ctx context.Context, doing string, ref model.Ref, w
 type Adjustment struct {
 	// Tags are all that it is to have.
 	Tags model.Tags
-	// Capacity and CustomData stay as they are if they are zero.
-	Capacity   int
+	// Capacity and CustomData stay as they are if they are not set.
+	Capacity   *int
 	CustomData string
 }
 
 // AdjustScaleSet fails if the scale set has changed since it was read.
 func (c *Client) AdjustScaleSet(ctx context.Context, set model.ScaleSet, change Adjustment) (model.Operation, error) {
 	doing, patch := "updating the scale set ", armcompute.VirtualMachineScaleSetUpdate{Tags: wireMap(change.Tags)}
-	if change.Capacity > 0 {
-		doing, patch.SKU = "adding VMs to the scale set ", &armcompute.SKU{Name: &set.Shape.Size, Capacity: new(int64(change.Capacity))}
+	if change.Capacity != nil {
+		doing, patch.SKU = "setting the capacity of the scale set ", &armcompute.SKU{Name: &set.Shape.Size, Capacity: new(int64(*change.Capacity))}
 	}
 	if change.CustomData != "" {
 		ensured(&ensured(&ensured(&patch.Properties).VirtualMachineProfile).OSProfile).CustomData = &change.CustomData

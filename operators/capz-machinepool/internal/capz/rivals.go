@@ -19,7 +19,7 @@ import (
 // +kubebuilder:rbac:namespace=watched,groups=infrastructure.cluster.x-k8s.io,resources=azuremachinepools;azuremanagedcontrolplanes,verbs=list
 
 // LeftScaleSet returns nil unless an object of CAPZ's, in the namespace or in any for "", still works on the scale set.
-// The name is that of the pool that wants it: CAPZ's has no provider ID while it makes the set.
+// The name, if any, is that of the pool that wants it: CAPZ's has no provider ID while it makes the set.
 func LeftScaleSet(ctx context.Context, live client.Reader, namespace string, set model.Ref, name string) error {
 	var pools AzureMachinePoolList
 	if err := list(ctx, live, namespace, &pools); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -51,14 +52,13 @@ func (r AzureManagedMachinePoolReconciler) Reconcile(ctx context.Context, pool *
 var errReleased = reconcile.Wait(0, "Deleting", "the agent pool stays, or goes with its cluster")
 
 func (r AzureManagedMachinePoolReconciler) run(ctx context.Context, pool *infrav1.AzureManagedMachinePool) error {
-	machinePool, poolErr := r.machinePoolOf(ctx, pool)
-	cluster, clusterErr := r.clusterOf(ctx, pool)
-	plane, planeErr := r.controlPlaneOf(ctx, cluster)
-	if err := errors.Join(poolErr, clusterErr, planeErr); err != nil {
+	kin, err := r.kinOf(ctx, pool)
+	if err != nil {
 		return err
 	}
+	machinePool, cluster, plane := kin.machinePool, kin.cluster, kin.plane
 	switch {
-	case deleting(pool) && (moved(pool) || !paused(pool, cluster) && !r.deletesAgentPool(pool, machinePool, cluster, plane)):
+	case deleting(pool) && (moved(pool) || !paused(pool, cluster) && !r.deletesAgentPool(pool, kin)):
 		return cmp.Or(reconcile.RemoveFinalizer(ctx, r.client, pool, infrav1.ManagedMachinePoolFinalizer), errReleased)
 	case paused(pool, cluster):
 		return errPaused
@@ -74,10 +74,25 @@ func (r AzureManagedMachinePoolReconciler) run(ctx context.Context, pool *infrav
 	return reconcile.Patch(ctx, r.client, pool, func() { metav1.SetMetaDataLabel(&pool.ObjectMeta, infrav1.AgentPoolModeLabel, string(pool.Spec.Mode)) })
 }
 
+// kin are the objects around a pool. Any may be nil.
+type kin struct {
+	machinePool *clusterv1.MachinePool
+	cluster     *clusterv1.Cluster
+	plane       *infrav1.AzureManagedControlPlane
+}
+
+func (b base) kinOf(ctx context.Context, pool client.Object) (k kin, err error) {
+	var errs [3]error
+	k.machinePool, errs[0] = b.machinePoolOf(ctx, pool)
+	k.cluster, errs[1] = b.clusterOf(ctx, pool)
+	k.plane, errs[2] = b.controlPlaneOf(ctx, pool, k.cluster)
+	return k, errors.Join(errs[:]...)
+}
+
 // deletesAgentPool reports whether deleting the object takes a call to AKS.
-func (b base) deletesAgentPool(pool *infrav1.AzureManagedMachinePool, machinePool *clusterv1.MachinePool, cluster *clusterv1.Cluster, plane *infrav1.AzureManagedControlPlane) bool {
-	if going(cluster) || plane == nil || deleting(plane) || machinePool != nil && handedOver(machinePool.Spec.Template.Spec.InfrastructureRef, b.kinds.ManagedPool) {
+func (b base) deletesAgentPool(pool *infrav1.AzureManagedMachinePool, k kin) bool {
+	if going(k.cluster) || k.plane == nil || deleting(k.plane) || k.machinePool != nil && handedOver(k.machinePool.Spec.Template.Spec.InfrastructureRef, b.kinds.ManagedPool) {
 		return false
 	}
-	return controllerutil.ContainsFinalizer(pool, infrav1.ManagedMachinePoolFinalizer) && cmp.Or(pool.Spec.DeletionPolicy, plane.Spec.DeletionPolicy) != infrav1.Retain
+	return controllerutil.ContainsFinalizer(pool, infrav1.ManagedMachinePoolFinalizer) && cmp.Or(pool.Spec.DeletionPolicy, k.plane.Spec.DeletionPolicy) != infrav1.Retain
 }

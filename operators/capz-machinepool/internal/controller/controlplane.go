@@ -60,7 +60,7 @@ func setupControlPlanes(mgr manager.Manager, b base) error {
 		mapper.Watch(informers, watch.MachinePoolToAzureManagedControlPlaneMapFunc(b.client, b.kinds), watch.Edited[*clusterv1.MachinePool]()),
 		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureManagedMachinePool](b.client, b.kinds), watch.Edited[*infrav1.AzureManagedMachinePool]()),
 		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureMachinePool](b.client, b.kinds), mapper.Changed((*infrav1.AzureMachinePool).GetLabels)),
-		watchSecrets(informers, mapper.ByOwner[*metav1.PartialObjectMetadata](b.kinds.ControlPlane)),
+		watchSecrets(informers, mapper.Chain(b.client, watch.SecretToNamesake("-kubeconfig", "-kubeconfig-user", "-ca"), watch.ClusterToControlPlane(b.kinds))),
 	).Complete(&AzureManagedControlPlaneReconciler{base: b})
 }
 
@@ -122,7 +122,7 @@ func (p *planePass) run(ctx context.Context) (err error) {
 	case p.cluster == nil:
 		return reconcile.Wait(0, waitingForOwner, "waiting for a Cluster to name this object in its controlPlaneRef")
 	case !names(p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane, plane):
-		return reconcile.NeedsUser(notReferenced, "the Cluster %s no longer names this object, so it does nothing: delete it, or name it again", p.cluster.Name)
+		return errNotReferenced("the Cluster "+p.cluster.Name, p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane)
 	}
 	p.ClusterNetwork = p.cluster.Spec.ClusterNetwork
 	if err := cmp.Or(p.findPools(ctx), p.signIn(ctx)); err != nil {

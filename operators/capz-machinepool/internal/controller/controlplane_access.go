@@ -22,8 +22,9 @@ type credentials struct {
 	admin, user []byte
 	fetched     time.Time
 	// token stands in for the administrator, and is asked for again at renew.
-	token string
-	renew time.Time
+	token    string
+	tokenErr error
+	renew    time.Time
 	// announced says that the workload cluster has its cluster-info.
 	announced bool
 }
@@ -49,7 +50,7 @@ func (p *planePass) fetchCredentials(ctx context.Context) (err error) {
 	}
 	fresh := credentials{fetched: time.Now()}
 	if settings.LocalAccountsOff {
-		fresh.token, fresh.renew = known.token, known.renew
+		fresh.token, fresh.tokenErr, fresh.renew = known.token, known.tokenErr, known.renew
 	} else if fresh.admin, err = p.cloud.Kubeconfig(ctx, p.Ref(), true); err != nil {
 		return err
 	}
@@ -69,11 +70,14 @@ func (p *planePass) adminKubeconfig(ctx context.Context) ([]byte, error) {
 	}
 	if !time.Now().Before(c.renew) {
 		token, expiry, err := p.cloud.AKSToken(ctx)
-		if err != nil {
+		if c.tokenErr, c.renew = err, time.Now().Add(p.Poll); err != nil {
 			return nil, err
 		}
 		// The SDK hands out the same token until shortly before its end, so each half of what is left brings another question.
 		c.token, c.renew = token, time.Now().Add(max(time.Until(expiry)/2, p.Poll))
+	}
+	if c.tokenErr != nil {
+		return nil, c.tokenErr
 	}
 	return kubeconfig.WithToken(c.user, c.token)
 }

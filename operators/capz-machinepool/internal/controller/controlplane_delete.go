@@ -22,7 +22,11 @@ func (p *planePass) tearDown(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(plane, infrav1.ControlPlaneFinalizer) {
 		return nil
 	}
-	retain := plane.Spec.DeletionPolicy == infrav1.Retain || p.cluster != nil && handedOver(p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane)
+	theirs := p.cluster != nil && handedOver(p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane)
+	if err := p.awaitPools(ctx); err != nil && !theirs {
+		return err
+	}
+	retain := theirs || plane.Spec.DeletionPolicy == infrav1.Retain
 	err := p.signIn(ctx)
 	if err == nil {
 		err = p.readCluster(ctx)
@@ -55,13 +59,18 @@ func (p *planePass) finally(ctx context.Context, reason, message string, send fu
 	return p.try(ctx, work.Write{Job: message, Reason: reason, Message: message, Send: send})
 }
 
-func (p *planePass) deleteCluster(ctx context.Context) error {
+// awaitPools keeps the control plane while scale-set pools need its network and its policy.
+func (p *planePass) awaitPools(ctx context.Context) error {
 	joined, err := p.scaleSetPools(ctx, p.live)
-	if err != nil {
+	if err != nil || len(joined) == 0 {
 		return err
 	}
-	if len(joined) > 0 {
-		return reconcile.Wait(0, "WaitingForPools", "the scale sets of %s would go with the node resource group: waiting for their MachinePools to be deleted", some(joined))
+	return reconcile.Wait(0, "WaitingForPools", "the scale sets of %s are in the node resource group: waiting for their MachinePools to be deleted", some(joined))
+}
+
+func (p *planePass) deleteCluster(ctx context.Context) error {
+	if err := p.checkCAPZ(ctx); err != nil {
+		return err
 	}
 	return p.finally(ctx, "Deleting", "deleting the AKS cluster", func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteCluster(ctx, p.Ref()) })
 }

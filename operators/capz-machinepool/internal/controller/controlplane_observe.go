@@ -24,10 +24,8 @@ func (p *planePass) observe(ctx context.Context, want model.Cluster, specErr err
 			return err
 		}
 	}
-	if p.have != nil && owner.Adopts(p.ControlPlane) {
-		if err := capz.LeftCluster(ctx, p.live, p.Namespace, p.Ref()); err != nil {
-			return err
-		}
+	if err := p.checkCAPZ(ctx); err != nil {
+		return err
 	}
 	if p.adopting() {
 		if err := cmp.Or(specErr, owner.Matches(what, aks.ClusterDifferences(want, *p.have))); err != nil {
@@ -36,6 +34,14 @@ func (p *planePass) observe(ctx context.Context, want model.Cluster, specErr err
 	}
 	p.listed = true
 	return nil
+}
+
+// checkCAPZ fails while CAPZ works on a cluster that is to be adopted, or has been.
+func (p *planePass) checkCAPZ(ctx context.Context) error {
+	if p.have == nil || !owner.Adopts(p.ControlPlane) {
+		return nil
+	}
+	return capz.LeftCluster(ctx, p.live, p.Namespace, p.Ref())
 }
 
 // adopting reports whether there is a cluster that lacks the control plane's owner tag.

@@ -49,13 +49,13 @@ func (p *planePass) findPools(ctx context.Context) error {
 	})
 	for _, object := range list.Items {
 		p.marks = append(p.marks, owner.Mark(&object))
-		machinePool, err := p.machinePoolOf(ctx, &object)
+		kin, err := p.kinOf(ctx, &object)
 		if err != nil {
 			return err
 		}
-		inUse := !deleting(&object) && checkOwners(&object, p.kinds.ManagedPool, machinePool, p.cluster) == nil
-		if !paused(&object, p.cluster) && (inUse || deleting(&object) && p.deletesAgentPool(&object, machinePool, p.cluster, p.ControlPlane)) {
-			p.pools = append(p.pools, &agentPool{object: &object, machinePool: machinePool})
+		inUse := !deleting(&object) && checkOwners(&object, p.kinds.ManagedPool, kin.machinePool, kin.cluster) == nil
+		if !paused(&object, kin.cluster) && (inUse || deleting(&object) && p.deletesAgentPool(&object, kin)) {
+			p.pools = append(p.pools, &agentPool{object: &object, machinePool: kin.machinePool})
 		}
 	}
 	return nil
@@ -67,15 +67,20 @@ func (p *planePass) planPools(ctx context.Context) {
 	for _, pool := range p.pools {
 		name := aks.PoolName(pool.object)
 		have := aks.FindPool(p.have, name)
-		if have != nil && owner.Owns(pool.object, have.Tags) {
+		tagged := have != nil && owner.Owns(pool.object, have.Tags)
+		// A retained pool keeps its tag. An object that is made again has no finalizer yet, and must first describe the pool as it now is.
+		if tagged && controllerutil.ContainsFinalizer(pool.object, infrav1.ManagedMachinePoolFinalizer) {
 			pool.have = have
 		}
 		switch pool.planned = true; {
+		case deleting(pool.object) && pool.have == nil && p.lane.Running() != nil:
+			// It may be the pool's creation, which a read does not show yet.
+			pool.verdict = p.lane.Running().Waiting()
 		case deleting(pool.object) && pool.have == nil:
 			pool.verdict = cmp.Or(reconcile.RemoveFinalizer(ctx, p.client, pool.object, infrav1.ManagedMachinePoolFinalizer), errReleased)
 		case deleting(pool.object):
 			pool.steps, pool.verdict = aks.PoolDeletion(*have, *p.have)
-		case pool.have == nil && (taken[name] != "" || have != nil && slices.Contains(p.marks, have.Tags.Get(owner.Tag))):
+		case !tagged && (taken[name] != "" || have != nil && slices.Contains(p.marks, have.Tags.Get(owner.Tag))):
 			pool.verdict = reconcile.NeedsUser("OwnedByAnother", "another AzureManagedMachinePool of this Cluster has the agent pool %s: make this one again with another spec.name", name)
 		default:
 			taken[name], pool.verdict = pool.object.Name, p.planPool(ctx, pool, have)
@@ -90,7 +95,7 @@ func (p *planePass) planPool(ctx context.Context, pool *agentPool, have *model.A
 	}
 	if have != nil && pool.have == nil {
 		what := "the agent pool " + want.Name
-		if !owner.Adopts(pool.object) && !owner.Adopts(p.ControlPlane) {
+		if !owner.Owns(pool.object, have.Tags) && !owner.Adopts(pool.object) && !owner.Adopts(p.ControlPlane) {
 			return owner.NotAdopted(what)
 		}
 		if err := cmp.Or(specErr, owner.Matches(what, aks.PoolDifferences(want, *have))); err != nil {

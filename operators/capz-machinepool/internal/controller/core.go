@@ -22,10 +22,7 @@ import (
 
 // What passes need to know of Cluster API's own objects.
 
-const (
-	waitingForOwner = "WaitingForOwner"
-	notReferenced   = "NotReferenced"
-)
+const waitingForOwner = "WaitingForOwner"
 
 // find returns nil for an object that does not exist, and for no name.
 func find[T any, P mapper.Pointer[T]](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
@@ -62,21 +59,46 @@ func clusterNameOf(object client.Object) string {
 	return cmp.Or(object.GetLabels()[clusterv1.ClusterNameLabel], ownerOf(object, watch.ClusterKind).Name)
 }
 
+// readerFor reads past the cache for an object that is being deleted. What becomes of its Azure resource turns on other objects,
+// which may have been edited a moment before.
+func (b base) readerFor(object client.Object) client.Reader {
+	if deleting(object) {
+		return b.live
+	}
+	return b.client
+}
+
 func (b base) clusterOf(ctx context.Context, object client.Object) (*clusterv1.Cluster, error) {
-	return find[clusterv1.Cluster](ctx, b.client, object.GetNamespace(), clusterNameOf(object))
+	return find[clusterv1.Cluster](ctx, b.readerFor(object), object.GetNamespace(), clusterNameOf(object))
 }
 
 func (b base) machinePoolOf(ctx context.Context, object client.Object) (*clusterv1.MachinePool, error) {
-	return find[clusterv1.MachinePool](ctx, b.client, object.GetNamespace(), ownerOf(object, watch.MachinePoolKind).Name)
+	return find[clusterv1.MachinePool](ctx, b.readerFor(object), object.GetNamespace(), ownerOf(object, watch.MachinePoolKind).Name)
+}
+
+// controlPlaneOf returns nil if the object's Cluster has none of this provider's.
+func (b base) controlPlaneOf(ctx context.Context, object client.Object, cluster *clusterv1.Cluster) (*infrav1.AzureManagedControlPlane, error) {
+	if cluster == nil || cluster.Spec.ControlPlaneRef.GroupKind() != b.kinds.ControlPlane {
+		return nil, nil
+	}
+	return find[infrav1.AzureManagedControlPlane](ctx, b.readerFor(object), cluster.Namespace, cluster.Spec.ControlPlaneRef.Name)
 }
 
 func names(ref clusterv1.ContractVersionedObjectReference, kind schema.GroupKind, object client.Object) bool {
 	return ref.GroupKind() == kind && ref.Name == object.GetName()
 }
 
-// handedOver reports whether a reference has been switched to another provider's object of the kind, which then runs the same resource.
+// handedOver reports whether a reference has been switched to another provider's object, which may well run the same resource.
 func handedOver(ref clusterv1.ContractVersionedObjectReference, kind schema.GroupKind) bool {
-	return ref.Kind == kind.Kind && ref.APIGroup != kind.Group
+	return ref.IsDefined() && ref.GroupKind() != kind
+}
+
+func errNotReferenced(by string, ref clusterv1.ContractVersionedObjectReference, kind schema.GroupKind) error {
+	outcome := "deletes what it has in Azure, unless its deletionPolicy is Retain"
+	if handedOver(ref, kind) {
+		outcome = "leaves what it has in Azure"
+	}
+	return reconcile.NeedsUser("NotReferenced", "%s no longer names this object, so it does nothing: name it again, or delete it, which %s", by, outcome)
 }
 
 // checkOwners returns nil if a pool of either kind is in use.
@@ -85,7 +107,7 @@ func checkOwners(pool client.Object, kind schema.GroupKind, machinePool *cluster
 	case machinePool == nil || cluster == nil:
 		return reconcile.Wait(0, waitingForOwner, "waiting for a MachinePool of an existing Cluster to name this object in its infrastructureRef")
 	case !names(machinePool.Spec.Template.Spec.InfrastructureRef, kind, pool):
-		return reconcile.NeedsUser(notReferenced, "the MachinePool %s no longer names this object, so it does nothing: delete it, or name it again", machinePool.Name)
+		return errNotReferenced("the MachinePool "+machinePool.Name, machinePool.Spec.Template.Spec.InfrastructureRef, kind)
 	default:
 		return nil
 	}
@@ -123,6 +145,16 @@ func nodeReady(machine *clusterv1.Machine, forAtLeast time.Duration) bool {
 	}
 	ready := meta.FindStatusCondition(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition)
 	return ready != nil && ready.Status == metav1.ConditionTrue && (forAtLeast == 0 || time.Since(ready.LastTransitionTime.Time) >= forAtLeast)
+}
+
+// knownUnready is false while Cluster API cannot see the workload cluster, when every Node would seem to be.
+func knownUnready(machine *clusterv1.Machine, cluster *clusterv1.Cluster) bool {
+	if machine == nil || !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ClusterRemoteConnectionProbeCondition) {
+		return false
+	}
+	ready := meta.FindStatusCondition(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition)
+	return ready != nil && ready.Status != metav1.ConditionTrue &&
+		ready.Reason != clusterv1.MachineNodeConnectionDownReason && ready.Reason != clusterv1.MachineNodeInternalErrorReason
 }
 
 // drained reports whether Cluster API is through with the drain, the volumes and the hooks of a Machine that it is deleting.

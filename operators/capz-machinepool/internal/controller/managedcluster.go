@@ -50,17 +50,9 @@ func (r AzureManagedClusterReconciler) run(ctx context.Context, infrastructure *
 	case cluster == nil:
 		return reconcile.Wait(0, waitingForOwner, "waiting for a Cluster to name this object in its infrastructureRef")
 	}
-	plane, err := r.controlPlaneOf(ctx, cluster)
+	plane, err := r.controlPlaneOf(ctx, infrastructure, cluster)
 	if err != nil || plane == nil || !plane.Spec.ControlPlaneEndpoint.IsValid() {
 		return err
 	}
 	return reconcile.Patch(ctx, r.client, infrastructure, func() { infrastructure.Spec.ControlPlaneEndpoint = plane.Spec.ControlPlaneEndpoint })
-}
-
-// controlPlaneOf returns nil if the Cluster has none of this provider's.
-func (b base) controlPlaneOf(ctx context.Context, cluster *clusterv1.Cluster) (*infrav1.AzureManagedControlPlane, error) {
-	if cluster == nil || cluster.Spec.ControlPlaneRef.GroupKind() != b.kinds.ControlPlane {
-		return nil, nil
-	}
-	return find[infrav1.AzureManagedControlPlane](ctx, b.client, cluster.Namespace, cluster.Spec.ControlPlaneRef.Name)
 }

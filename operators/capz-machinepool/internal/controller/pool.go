@@ -28,6 +28,8 @@ import (
 // +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremachinepools,verbs=get;list;watch;patch
 // +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremachinepools/status,verbs=update
 
+const azureJSONSuffix = "-azure-json"
+
 // AzureMachinePoolReconciler runs scale sets, and makes every call to Azure about their VMs.
 type AzureMachinePoolReconciler struct {
 	base
@@ -40,6 +42,12 @@ type poolMemory struct {
 	link[poolView]
 	// troubled holds since when each machine has been marked for deletion, or its VM has been Failed.
 	troubled map[string]time.Time
+	// shortfall is how many fewer VMs than its capacity the scale set has listed since shortSince.
+	shortfall  int
+	shortSince time.Time
+	// The list of sizes is not asked for again at once.
+	sizesFailure error
+	sizesFailed  time.Time
 }
 
 // poolView has no VMs for a scale set that is absent.
@@ -60,7 +68,7 @@ func setupPools(mgr manager.Manager, b base) error {
 		mapper.Watch(informers, watch.AzureNetworkToAzureMachinePools(b.client), watch.Edited[*infrav1.AzureNetwork]()),
 		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureMachinePoolsMapper(b.client, b.kinds), watch.ControlPlaneHasChanged()),
 		watchSecrets(informers, watch.BootstrapSecretToAzureMachinePools(b.client, b.kinds)),
-		watchSecrets(informers, mapper.ByOwner[*metav1.PartialObjectMetadata](b.kinds.Pool)),
+		watchSecrets(informers, watch.SecretToNamesake(azureJSONSuffix)),
 	).Build(r)
 	r.watchAzureClusters = sync.OnceValue(func() error {
 		return c.Watch(mapper.Watch(informers, watch.AzureClusterToAzureMachinePoolsMapper(b.client, b.kinds), watch.Edited[*capz.AzureCluster]()))
@@ -121,6 +129,10 @@ func (p *poolPass) run(ctx context.Context) (err error) {
 	if err := checkOwners(p.Pool, p.kinds.Pool, p.MachinePool, p.cluster); err != nil {
 		return err
 	}
+	// Their Machines may be deleted before this object is, and what becomes of the VMs is the deletion policy's to say.
+	if deleting(p.MachinePool) || deleting(p.cluster) {
+		return reconcile.Wait(0, "Deleting", "waiting for Cluster API to delete this object")
+	}
 	if !ptr.Deref(p.cluster.Status.Initialization.InfrastructureProvisioned, false) {
 		return reconcile.Wait(0, "WaitingForCluster", "waiting for the infrastructure of the Cluster %s", p.cluster.Name)
 	}
@@ -166,15 +178,18 @@ func (p *poolPass) writeAzureJSON(ctx context.Context, principal model.Principal
 		return err
 	}
 	return p.secrets.Ensure(ctx, &corev1.Secret{Data: data, ObjectMeta: metav1.ObjectMeta{
-		Namespace: p.Pool.Namespace, Name: p.Pool.Name + "-azure-json", OwnerReferences: []metav1.OwnerReference{ownedBy(p.Pool, p.kinds.Pool, true)},
+		Namespace: p.Pool.Namespace, Name: p.Pool.Name + azureJSONSuffix, OwnerReferences: []metav1.OwnerReference{ownedBy(p.Pool, p.kinds.Pool, true)},
 		Labels: map[string]string{clusterv1.ClusterNameLabel: p.cluster.Name, p.cluster.Name: "owned"},
 	}}, func(have *corev1.Secret) bool { return ownerOf(have, p.kinds.Pool).Name == p.Pool.Name })
 }
 
 func (p *poolPass) want(ctx context.Context) error {
 	region, name := model.Region(string(p.Pool.Spec.Location)), p.Pool.Spec.Template.VMSize
+	if p.sizesFailure != nil && time.Since(p.sizesFailed) < p.Poll {
+		return p.sizesFailure
+	}
 	size, offered, err := p.cloud.Size(ctx, region, name)
-	if err != nil {
+	if p.sizesFailure, p.sizesFailed = err, time.Now(); err != nil {
 		return err
 	}
 	if !offered {

@@ -25,11 +25,15 @@ func (p *poolPass) tearDown(ctx context.Context) error {
 	if !controllerutil.ContainsFinalizer(p.Pool, infrav1.MachinePoolFinalizer) {
 		return nil
 	}
-	retain := p.Pool.Spec.DeletionPolicy == infrav1.Retain ||
-		p.MachinePool != nil && handedOver(p.MachinePool.Spec.Template.Spec.InfrastructureRef, p.kinds.Pool)
-	err := p.findScaleSet(ctx)
-	switch {
+	retain, err := p.retains(ctx)
+	if err != nil {
+		return err
+	}
+	switch err = p.findScaleSet(ctx); {
 	case err != nil:
+	case p.set == nil && p.lane.Running() != nil:
+		// It may be the creation, which a read does not show yet.
+		return p.lane.Running().Waiting()
 	case p.set == nil && !retain:
 		return p.release(ctx, p.retireNow)
 	case p.set == nil || !owner.Owns(p.Pool, p.set.Tags):
@@ -47,6 +51,19 @@ func (p *poolPass) tearDown(ctx context.Context) error {
 		return p.release(ctx, p.spare)
 	}
 	return err
+}
+
+// retains gives a pool that is joined to AKS its control plane's policy, unless it has its own.
+func (p *poolPass) retains(ctx context.Context) (bool, error) {
+	if p.MachinePool != nil && handedOver(p.MachinePool.Spec.Template.Spec.InfrastructureRef, p.kinds.Pool) {
+		return true, nil
+	}
+	policy := p.Pool.Spec.DeletionPolicy
+	plane, err := p.controlPlaneOf(ctx, p.Pool, p.cluster)
+	if plane != nil && p.Pool.Spec.NetworkRef == nil {
+		policy = cmp.Or(policy, plane.Spec.DeletionPolicy)
+	}
+	return policy == infrav1.Retain, err
 }
 
 func (p *poolPass) findScaleSet(ctx context.Context) error {
@@ -68,6 +85,9 @@ func (p *poolPass) findScaleSet(ctx context.Context) error {
 }
 
 func (p *poolPass) deleteScaleSet(ctx context.Context) error {
+	if err := p.checkCAPZ(ctx); err != nil {
+		return err
+	}
 	if err := p.mirror(ctx); err != nil {
 		return err
 	}

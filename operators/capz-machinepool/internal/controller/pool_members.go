@@ -86,7 +86,7 @@ func (p *poolPass) roster(ctx context.Context, reader client.Reader) (roster, er
 	for _, machine := range machines.Items {
 		// A MachinePool that has been switched to this pool from another still has that one's Machines.
 		ref := machine.Spec.InfrastructureRef
-		if m, known := all[ref.Name]; ref.GroupKind() == p.kinds.Machine && (known || isRecordOf(p.Pool, ref.Name)) {
+		if m, known := all[ref.Name]; ref.GroupKind() == p.kinds.Machine && (known || p.mayBeOwn(ref.Name)) {
 			m.name, m.machine = ref.Name, &machine
 			all[ref.Name] = m
 		}
@@ -106,11 +106,10 @@ func recordName(pool *infrav1.AzureMachinePool, providerID string) string {
 	return pool.Name + "-" + strings.ToLower(strings.ReplaceAll(model.LastSegment(providerID), "_", "-"))
 }
 
-var recordSuffix = regexp.MustCompile(`^(\d+|.+-[0-9a-f]{8})$`)
-
-func isRecordOf(pool *infrav1.AzureMachinePool, name string) bool {
-	suffix, found := strings.CutPrefix(name, pool.Name+"-")
-	return found && recordSuffix.MatchString(suffix)
+// mayBeOwn reports whether one of this pool's VMs, and of no other pool's, would have a record of that name.
+func (p *poolPass) mayBeOwn(name string) bool {
+	flexible := regexp.QuoteMeta(strings.ToLower(p.Ref().Name)) + "-[0-9a-f]{8}"
+	return regexp.MustCompile("^" + regexp.QuoteMeta(p.Pool.Name) + `-(\d+|` + flexible + ")$").MatchString(name)
 }
 
 // expected returns the VMs whose absence from a list would be news.

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/microoperators/microoperators/common/mapper"
@@ -40,6 +41,8 @@ func (p *poolPass) mirror(ctx context.Context) error {
 			if err == nil {
 				err = p.letGo(ctx, m.record)
 			}
+		case m.machine != nil && deleting(m.machine):
+			err = p.passTimeouts(ctx, m.machine)
 		case m.leaving() || deleting(p.Pool):
 		default:
 			p.members[i].record, err = p.record(ctx, m)
@@ -49,6 +52,18 @@ func (p *poolPass) mirror(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// passTimeouts gives a Machine that is being drained its MachinePool's timeouts, which Cluster API does not, unless it has its own.
+func (p *poolPass) passTimeouts(ctx context.Context, machine *clusterv1.Machine) error {
+	if p.MachinePool == nil {
+		return nil
+	}
+	own, pools := &machine.Spec.Deletion, p.MachinePool.Spec.Template.Spec.Deletion
+	return client.IgnoreNotFound(reconcile.Patch(ctx, p.client, machine, func() {
+		own.NodeDrainTimeoutSeconds = cmp.Or(own.NodeDrainTimeoutSeconds, pools.NodeDrainTimeoutSeconds)
+		own.NodeVolumeDetachTimeoutSeconds = cmp.Or(own.NodeVolumeDetachTimeoutSeconds, pools.NodeVolumeDetachTimeoutSeconds)
+	}))
 }
 
 // letGo ends a deleted record whose VM stays, and the pass with it.

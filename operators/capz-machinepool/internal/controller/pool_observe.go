@@ -21,14 +21,19 @@ func (p *poolPass) observe(ctx context.Context, ref model.Ref, specErr error) er
 		if err := p.mayAdopt(ctx, specErr); err != nil {
 			return err
 		}
-	} else if p.set != nil && owner.Adopts(p.Pool) {
-		// If CAPZ has been woken since, the two would undo each other's work.
-		if err := capz.LeftScaleSet(ctx, p.live, p.Namespace, ref, p.Pool.Name); err != nil {
-			return err
-		}
+	} else if err := p.checkCAPZ(ctx); err != nil {
+		return err
 	}
 	p.listed = true
 	return nil
+}
+
+// checkCAPZ fails if CAPZ has been woken since the scale set was adopted: the two would undo each other's work.
+func (p *poolPass) checkCAPZ(ctx context.Context) error {
+	if p.set == nil || !owner.Adopts(p.Pool) {
+		return nil
+	}
+	return capz.LeftScaleSet(ctx, p.live, p.Namespace, p.set.Ref, "")
 }
 
 func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {

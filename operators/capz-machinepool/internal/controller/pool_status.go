@@ -43,7 +43,8 @@ func (p *poolPass) report(ctx context.Context, verdict error) error {
 	s := &p.Pool.Status
 	return p.conclude(ctx, p.Pool, &s.Observed, verdict, fmt.Sprintf("%d VMs have ready Nodes", len(p.members)), func(conditions *status.Conditions) {
 		s.InfrastructureMachineKind = p.kinds.Machine.Kind
-		if p.wanted != nil {
+		// They describe the next VM, which is not the spec's while Azure refuses that.
+		if p.wanted != nil && p.listed && (p.set == nil || p.modelCurrent()) {
 			// It has been made once already.
 			image, _ := p.Image()
 			s.Image, s.Version = &image, p.Version()

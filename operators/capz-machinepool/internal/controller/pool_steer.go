@@ -13,6 +13,7 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/rollout"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/work"
 )
@@ -24,6 +25,7 @@ const (
 	growJob   = "grow"
 	fillJob   = "fill"
 	adjustJob = "adjust"
+	trimJob   = "trim"
 	reapJob   = "reap"
 	deleteJob = "delete"
 )
@@ -59,6 +61,15 @@ func (p *poolPass) steer(ctx context.Context) error {
 		return p.try(ctx, p.adjustment(adjustJob, "Adopting", "putting this pool's tags on the scale set",
 			azure.Adjustment{Tags: p.tags().With(model.Tags{scaleset.ModelTag: p.wanted.Tags[scaleset.ModelTag]})}))
 	}
+	goal, err := rollout.GoalFor(p.replicas(), p.Pool.Spec.Strategy.RollingUpdate)
+	if err != nil {
+		return reconcile.NeedsUser(scaleset.InvalidSpec, "strategy.rollingUpdate: %w", err)
+	}
+	goal.Held = !p.modelCurrent()
+	p.noteShortfall()
+	if err := p.trim(ctx, rollout.Next(goal, p.candidates()).Grow); err != nil {
+		return gravest(p.reap(ctx), err)
+	}
 	modelErr := p.updateModel(ctx)
 	if p.written {
 		return modelErr
@@ -72,7 +83,7 @@ func (p *poolPass) steer(ctx context.Context) error {
 		p.lane.Done(createJob)
 		return gravest(modelErr, reapErr, p.adjust(ctx), p.progress())
 	}
-	plan, err := p.chooseVictims(ctx, p.wanted != nil && modelErr == nil)
+	plan, err := p.chooseVictims(ctx, goal)
 	if err != nil {
 		return gravest(modelErr, reapErr, err)
 	}
@@ -94,16 +105,25 @@ func (p *poolPass) tags() model.Tags {
 	return p.set.Tags.Updated(p.Tags(), owner.AppliedBy(p.Pool).Tags)
 }
 
-// updateModel returns nil if the spec is unknown, or if new VMs are made from it.
+// modelCurrent reports whether new VMs are made from the spec.
+func (p *poolPass) modelCurrent() bool {
+	return p.wanted != nil && p.wanted.Tags[scaleset.ModelTag] == p.set.Tags.Get(scaleset.ModelTag) && len(scaleset.Differences(*p.wanted, *p.set)) == 0
+}
+
+// updateModel returns nil if the spec is unknown, or if the model is current.
 func (p *poolPass) updateModel(ctx context.Context) error {
 	if p.wanted == nil {
 		return nil
 	}
-	hash, differences := p.wanted.Tags[scaleset.ModelTag], scaleset.Differences(*p.wanted, *p.set)
-	if len(differences) == 0 && hash == p.set.Tags.Get(scaleset.ModelTag) {
+	if p.modelCurrent() {
 		p.lane.Done(modelJob)
 		return nil
 	}
+	// A VM that is listed only afterwards would be taken for one of the new model.
+	if err := p.checkListed(); err != nil {
+		return err
+	}
+	hash, differences := p.wanted.Tags[scaleset.ModelTag], scaleset.Differences(*p.wanted, *p.set)
 	if p.wanted.Location != p.set.Location || p.wanted.Flexible != p.set.Flexible {
 		return reconcile.NeedsUser("CannotChange", "the scale set was made from another spec, so make a pool of another name: %s", differences)
 	}
@@ -138,40 +158,6 @@ func (p *poolPass) reap(ctx context.Context) error {
 		Job: reapJob, Intent: strings.Join(ids, ","), Reason: "DeletingVMs", Message: "deleting the VMs of " + some(namesOf(done)),
 		Send: func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteVMs(ctx, set, ids) },
 	})
-}
-
-// grow raises the capacity, with fresh bootstrap data. It returns why the last attempt failed for as long as that shows.
-func (p *poolPass) grow(ctx context.Context, capacity int) error {
-	vms := p.those(member.exists)
-	if capacity == 0 {
-		if !slices.ContainsFunc(vms, func(m member) bool { return m.vm.State.Broken() }) {
-			p.lane.Done(createJob)
-			p.lane.Done(growJob)
-			p.lane.Done(fillJob)
-		}
-		return cmp.Or(p.lane.Failure(growJob), p.lane.Failure(createJob))
-	}
-	// Whether the capacity still counts a VM that is being deleted is not documented.
-	if p.set.Capacity != len(vms) && slices.ContainsFunc(vms, func(m member) bool { return m.vm.State == model.Deleting }) {
-		return nil
-	}
-	bootstrap, err := p.bootstrap(ctx)
-	if err != nil {
-		return err
-	}
-	to := func(job string, capacity int) work.Write {
-		// After a failed allocation there are fewer VMs than the capacity, and sending it again tries again.
-		change := p.withBootstrap(azure.Adjustment{Tags: p.tags(), Capacity: max(capacity, p.set.Capacity)}, bootstrap)
-		write := p.adjustment(job, "AddingVMs", fmt.Sprintf("raising the capacity to %d", change.Capacity), change)
-		write.Intent = fmt.Sprint(p.replicas(), p.set.Tags.Get(scaleset.ModelTag))
-		return write
-	}
-	err = p.try(ctx, to(growJob, capacity))
-	// A quota that has no room for the surge may have some for the replicas.
-	if reconcile.Classify(p.lane.Failure(growJob)).Reason == azure.QuotaExceeded && len(vms) < p.replicas() && p.replicas() < capacity {
-		return gravest(err, p.try(ctx, to(fillJob, p.replicas())))
-	}
-	return err
 }
 
 // adjust writes the tags. Where an autoscaler may add a VM at any time, it also keeps the bootstrap data, whose token expires, fresh.

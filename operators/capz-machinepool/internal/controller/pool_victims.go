@@ -17,14 +17,9 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 )
 
-// chooseVictims plans, and has Cluster API drain the machines that are to go. Without replace, none goes for being outdated:
-// its replacement would be too.
-func (p *poolPass) chooseVictims(ctx context.Context, replace bool) (rollout.Plan, error) {
-	goal, err := rollout.GoalFor(p.replicas(), p.Pool.Spec.Strategy.RollingUpdate)
-	if err != nil {
-		return rollout.Plan{}, reconcile.NeedsUser(scaleset.InvalidSpec, "strategy.rollingUpdate: %w", err)
-	}
-	plan := rollout.Next(goal, p.candidates(replace))
+// chooseVictims plans, and has Cluster API drain the machines that are to go.
+func (p *poolPass) chooseVictims(ctx context.Context, goal rollout.Goal) (rollout.Plan, error) {
+	plan := rollout.Next(goal, p.candidates())
 	if len(plan.Victims) == 0 {
 		return plan, nil
 	}
@@ -34,7 +29,7 @@ func (p *poolPass) chooseVictims(ctx context.Context, replace bool) (rollout.Pla
 		return plan, err
 	}
 	p.members = roster.with(p.Pool, p.view.vms)
-	plan = rollout.Next(goal, p.candidates(replace))
+	plan = rollout.Next(goal, p.candidates())
 	victims := p.those(func(m member) bool { return slices.Contains(plan.Victims, m.name) })
 	// Some now and the rest later would be two rounds of deletions.
 	if unknown := slices.DeleteFunc(slices.Clone(victims), func(m member) bool { return m.machine != nil || p.broken(m) }); len(unknown) > 0 {
@@ -71,7 +66,7 @@ func (p *poolPass) ready(m member) bool {
 
 // broken leaves out a regular VM that is off, because somebody has meant it to be.
 func (p *poolPass) broken(m member) bool {
-	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && !nodeReady(m.machine, 0) && p.overdue(m)
+	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && p.overdue(m) && knownUnready(m.machine, p.cluster)
 }
 
 // overdue reports whether a machine has been marked, or Failed, for too long. Both often pass by themselves:
@@ -86,7 +81,7 @@ func marked(m member) bool {
 		m.record != nil && metav1.HasAnnotation(m.record.ObjectMeta, clusterv1.DeleteMachineAnnotation)
 }
 
-func (p *poolPass) candidates(replace bool) (machines []rollout.Machine) {
+func (p *poolPass) candidates() (machines []rollout.Machine) {
 	vms, troubled := p.those(member.exists), map[string]time.Time{}
 	for _, m := range vms {
 		if marked(m) || m.vm.State.Broken() {
@@ -97,7 +92,7 @@ func (p *poolPass) candidates(replace bool) (machines []rollout.Machine) {
 	for _, m := range vms {
 		machines = append(machines, rollout.Machine{
 			Name: m.name, Created: m.vm.Created, Ready: p.ready(m), Marked: marked(m), Broken: p.broken(m), Leaving: m.leaving(),
-			Outdated: replace && p.outdated(m) || p.overdue(m),
+			Outdated: p.outdated(m) || p.overdue(m),
 		})
 	}
 	return machines

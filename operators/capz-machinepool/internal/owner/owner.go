@@ -63,5 +63,5 @@ func Matches(what string, differences model.Differences) error {
 	if len(differences) == 0 {
 		return nil
 	}
-	return reconcile.NeedsUser("SpecDiffers", "%s is adopted only once the spec describes it as it is: %s", what, differences)
+	return reconcile.NeedsUser("SpecDiffers", "%s is adopted only once the spec describes it as it is (for a field that cannot change, make this object again): %s", what, differences)
 }

@@ -15,6 +15,8 @@ import (
 type Goal struct {
 	Replicas, Surge, Unavailable int
 	Policy                       infrav1.DeletePolicy
+	// Held stops a rollout where it is, because a replacement would be outdated too. The pool still scales and heals.
+	Held bool
 }
 
 // GoalFor resolves percentages and defaults.

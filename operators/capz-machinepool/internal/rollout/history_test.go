@@ -44,7 +44,7 @@ func (w *world) ready() (n int) {
 	return n
 }
 
-// pass carries out a plan, and checks both bounds. One that crashes stops after any write.
+// pass carries out a plan, and checks both bounds. One that crashes stops after any write, and may have been held.
 func (w *world) pass(crash bool) (acted bool, err error) {
 	var seen []Machine
 	for _, i := range w.Perm(len(w.vms)) {
@@ -52,11 +52,13 @@ func (w *world) pass(crash bool) (acted bool, err error) {
 		m.Outdated = w.vms[i].model != w.model || w.vms[i].overdue
 		seen = append(seen, m)
 	}
-	plan, before := Next(w.goal, seen), w.ready()
+	goal := w.goal
+	goal.Held = crash && w.IntN(2) == 0
+	plan, before := Next(goal, seen), w.ready()
 	if crash {
 		plan.Victims, plan.Grow = plan.Victims[:w.IntN(len(plan.Victims)+1)], 0
 	}
-	w.note("%+v saw %+v, and did %+v", w.goal, seen, plan)
+	w.note("%+v saw %+v, and did %+v", goal, seen, plan)
 	for _, v := range w.vms {
 		v.Leaving = v.Leaving || slices.Contains(plan.Victims, v.Name)
 	}

@@ -27,7 +27,7 @@ type Plan struct {
 	// Victims are the machines to drain and delete.
 	Victims []string
 	// Grow is the number of VMs that the scale set should have, if that is more than it has, and otherwise 0.
-	// Capacity is never lowered, because Azure would then choose the VMs, and drain none.
+	// Capacity never goes below the VMs, because Azure would then choose the VMs, and drain none.
 	Grow int
 }
 
@@ -41,12 +41,12 @@ func Next(goal Goal, machines []Machine) Plan {
 	// As in a Deployment, a replacement that is not ready yet holds its old machine back. That also bounds the harm
 	// when every Node only seems unready, because the workload cluster cannot be reached.
 	booting := p.count(func(m Machine) bool { return !m.Outdated && !m.Ready })
-	p.remove(len(p.kept)-booting-goal.floor(), func(m Machine) bool { return m.Outdated })
+	p.remove(len(p.kept)-booting-goal.floor(), func(m Machine) bool { return m.Outdated && !goal.Held })
 	p.remove(p.excess(), func(m Machine) bool { return !m.Marked })
 
 	plan := Plan{Victims: p.victims}
 	// A machine on its way out still counts, so a second surge never starts before the first one's old VM has gone.
-	going := len(machines) - p.count(func(m Machine) bool { return !m.Outdated })
+	going := len(machines) - p.count(func(m Machine) bool { return !m.Outdated || goal.Held })
 	if wanted := goal.Replicas + min(goal.Surge, going); wanted > len(machines) {
 		plan.Grow = wanted
 	}

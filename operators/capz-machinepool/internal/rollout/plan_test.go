@@ -52,6 +52,8 @@ func TestNext(t *testing.T) {
 		{"a mark alone deletes nothing", surge, "a:ready b:marked,ready", "", 0},
 		{"a marked one waits for the floor, and no other goes for it", surge, "a:ready b c:marked,ready", "", 0},
 		{"a deleted Machine is replaced while it drains", surge, "a:ready,leaving b:ready", "", 3},
+		{"a rollout that is held keeps its replacement", Goal{Replicas: 2, Surge: 1, Held: true}, "a:old,ready b:old,ready c", "", 0},
+		{"and goes no further", Goal{Replicas: 2, Surge: 1, Unavailable: 1, Held: true}, "a:old,ready b:old,ready", "", 0},
 		{"zero", Goal{Surge: 1}, "a:old,ready b:ready c", "a c b", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {

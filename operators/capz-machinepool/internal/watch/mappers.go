@@ -3,6 +3,7 @@ package watch
 
 import (
 	"context"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -105,6 +106,18 @@ func AzureNetworkToAzureMachinePools(reader client.Reader) mapper.Mapper[*infrav
 // BootstrapSecretToAzureMachinePools maps a Secret to the pools that boot from it.
 func BootstrapSecretToAzureMachinePools(reader client.Reader, kinds Kinds) mapper.Mapper[*metav1.PartialObjectMetadata] {
 	return mapper.Chain(reader, mapper.ByIndex(reader, machinePoolsBySecret, keyOf[*metav1.PartialObjectMetadata]), MachinePoolToInfrastructureMapFunc(kinds.Pool))
+}
+
+// SecretToNamesake maps a Secret to the object whose name, with one of the suffixes, it has. After an adoption its owner is still CAPZ's.
+func SecretToNamesake(suffixes ...string) mapper.Mapper[*metav1.PartialObjectMetadata] {
+	return mapper.ByReference(func(secret *metav1.PartialObjectMetadata) client.ObjectKey {
+		for _, suffix := range suffixes {
+			if name, found := strings.CutSuffix(secret.Name, suffix); found {
+				return client.ObjectKey{Namespace: secret.Namespace, Name: name}
+			}
+		}
+		return client.ObjectKey{}
+	})
 }
 
 // AzureMachinePoolMachineMapper maps a pool machine to the pool that owns it.

@@ -102,6 +102,8 @@ func TestMappers(t *testing.T) {
 	expect(t, AzureNetworkToAzureMachinePools(c), &infrav1.AzureNetwork{ObjectMeta: named("net")}, "set-infra")
 	expect(t, BootstrapSecretToAzureMachinePools(c, kinds), &metav1.PartialObjectMetadata{ObjectMeta: named("set-secret")}, "set-infra")
 	expect(t, BootstrapSecretToAzureMachinePools(c, kinds), &metav1.PartialObjectMetadata{ObjectMeta: named("agents-secret")})
+	expect(t, SecretToNamesake("-a", "-b"), &metav1.PartialObjectMetadata{ObjectMeta: named("set-b")}, "set")
+	expect(t, SecretToNamesake("-a", "-b"), &metav1.PartialObjectMetadata{ObjectMeta: named("set-c")})
 	expect(t, PoolToAzureManagedControlPlane[*infrav1.AzureMachinePool](c, kinds), pool, "plane")
 	machine := &clusterv1.Machine{ObjectMeta: named("m", ownerRef(MachinePoolKind, "set")), Spec: clusterv1.MachineSpec{InfrastructureRef: ref(kinds.Machine, "set-infra-0")}}
 	expect(t, MachineToInfrastructure(kinds), machine, "set-infra-0")

@@ -4,6 +4,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -135,7 +136,9 @@ func (l *Lane) conclude(ctx context.Context, w Write, err error) {
 	}
 	a.failure = err
 	if classified := reconcile.Classify(err); classified.Class == reconcile.ClassWait {
-		a.notBefore = l.clock.Now().Add(max(classified.After, l.poll/4))
+		// Azure has named a delay, or is busy with what may soon end.
+		a.delay = min(max(2*a.delay, l.poll/4), 6*l.poll)
+		a.notBefore = l.clock.Now().Add(cmp.Or(classified.After, a.delay))
 		return
 	}
 	if err != nil && ctx.Err() == nil {

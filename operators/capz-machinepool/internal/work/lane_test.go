@@ -99,6 +99,17 @@ func TestRepeatsBackOff(t *testing.T) {
 	}
 }
 
+func TestABusyResourceIsAskedLessAndLess(t *testing.T) {
+	f := newFixture()
+	for _, want := range []time.Duration{poll / 4, poll / 2, poll} {
+		_, _ = f.try("a", nil, reconcile.Wait(0, "Busy", "later"))
+		if got := f.Next().Sub(f.clock.Now()); got != want {
+			t.Fatalf("waits %v, want %v", got, want)
+		}
+		f.clock.Step(want)
+	}
+}
+
 func TestALostReplyMayHaveChangedSomething(t *testing.T) {
 	for err, want := range map[error]bool{
 		errors.New("connection reset"): true, reconcile.NeedsUser("Refused", "no"): false, reconcile.Wait(poll, "Throttled", "%w", model.ErrThrottled): false,
