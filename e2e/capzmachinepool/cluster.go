@@ -67,20 +67,23 @@ func (w *World) AddCluster(ctx context.Context, name string) (Cluster, error) {
 	return Cluster{cluster, w}, err
 }
 
-// AddBareCluster makes only the Cluster, its control plane and its kubeconfig, in a namespace that exists, and waits until Cluster API has reached it.
+// AddBareCluster makes only the Cluster, its stand-in infrastructure and control plane, and its kubeconfig, in a namespace that exists. It waits until the Cluster is Available.
 func (w *World) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
 	plane := Object(kubeadmControlPlane, namespace, name)
 	plane.Object["spec"] = map[string]any{"version": Version}
-	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{ControlPlaneRef: reference(kubeadmControlPlane, name)}}
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{
+		ControlPlaneRef: reference(kubeadmControlPlane, name), InfrastructureRef: reference(otherCluster, name),
+	}}
 	// The kubeconfig comes first, because Cluster API waits 30 s after it has failed to connect.
-	if err := errors.Join(w.AddKubeconfig(ctx, namespace, name), w.Management.Create(ctx, plane), w.Management.Create(ctx, cluster)); err != nil {
+	if err := errors.Join(w.AddKubeconfig(ctx, namespace, name), w.Management.Create(ctx, plane),
+		w.Management.Create(ctx, Object(otherCluster, namespace, name)), w.Management.Create(ctx, cluster)); err != nil {
 		return nil, err
 	}
 	return cluster, lab.Await(ctx, 2*time.Minute, func() error {
 		if err := w.Management.Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil {
 			return err
 		}
-		for _, wanted := range []string{clusterv1.ClusterControlPlaneInitializedCondition, clusterv1.ClusterRemoteConnectionProbeCondition} {
+		for _, wanted := range []string{clusterv1.ClusterControlPlaneInitializedCondition, clusterv1.ClusterAvailableCondition} {
 			if !meta.IsStatusConditionTrue(cluster.Status.Conditions, wanted) {
 				return fmt.Errorf("the Cluster %s lacks %s: %v", name, wanted, cluster.Status.Conditions)
 			}

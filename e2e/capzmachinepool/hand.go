@@ -65,7 +65,7 @@ func Finish[T any](poller *runtime.Poller[T], err error) (result T, _ error) {
 	if err == nil {
 		// The SDK's own loop polls no more than once a second.
 		err = lab.Await(ctx, time.Minute, func() error {
-			if _, err := poller.Poll(ctx); !poller.Done() {
+			if _, err := poller.Poll(ctx); !poller.Done() { //nolint:bodyclose // The poller has read and closed it.
 				return errors.Join(errors.New("the operation has not ended"), err)
 			}
 			return nil

@@ -20,15 +20,20 @@ var (
 	kubeadmControlPlane   = schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Version: "v1beta1", Kind: "KubeadmControlPlane"}
 	kubeadmConfig         = schema.GroupVersionKind{Group: "bootstrap.cluster.x-k8s.io", Version: "v1beta1", Kind: "KubeadmConfig"}
 	kubeadmConfigTemplate = kubeadmConfig.GroupVersion().WithKind("KubeadmConfigTemplate")
+	// otherCluster is the infrastructure of some provider that is neither this one nor CAPZ.
+	otherCluster = schema.GroupVersionKind{Group: "infrastructure.cluster.x-k8s.io", Version: "v1beta1", Kind: "OtherCluster"}
 )
 
-// playKubeadm stands in for the kubeadm control plane and bootstrap providers.
+// playKubeadm stands in for the kubeadm control plane and bootstrap providers, and for that of otherCluster.
 func (w *World) playKubeadm(ctx context.Context) error {
-	if err := installStandIns(ctx, w.Management, []string{"v1beta1", "v1beta2"}, kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate); err != nil {
+	if err := installStandIns(ctx, w.Management, []string{"v1beta1", "v1beta2"}, kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate, otherCluster); err != nil {
 		return err
 	}
 	return w.Management.StandIn(ctx, func(mgr manager.Manager) error {
-		return errors.Join(w.play(mgr, kubeadmControlPlane, w.provideControlPlane), w.play(mgr, kubeadmConfig, w.provideBootstrapData))
+		return errors.Join(w.play(mgr, kubeadmControlPlane, w.provideControlPlane), w.play(mgr, kubeadmConfig, w.provideBootstrapData),
+			w.play(mgr, otherCluster, func(context.Context, *unstructured.Unstructured, string) (string, error) {
+				return `{"ready":true}`, nil
+			}))
 	})
 }
 
@@ -46,7 +51,7 @@ func (w *World) provideControlPlane(ctx context.Context, plane *unstructured.Uns
 
 // provideBootstrapData waits, as the real provider does, for the Secrets that the files come from.
 func (w *World) provideBootstrapData(ctx context.Context, config *unstructured.Unstructured, clusterName string) (string, error) {
-	data := "#cloud-config\n"
+	data := []byte("#cloud-config\n")
 	files, _, _ := unstructured.NestedSlice(config.Object, "spec", "files")
 	for _, file := range files {
 		source, found, _ := unstructured.NestedStringMap(file.(map[string]any), "contentFrom", "secret")
@@ -60,9 +65,9 @@ func (w *World) provideBootstrapData(ctx context.Context, config *unstructured.U
 		if len(secret.Data[source["key"]]) == 0 {
 			return "", fmt.Errorf("the Secret %s has no key %s", secret.Name, source["key"])
 		}
-		data += fmt.Sprintf("# %q\n", secret.Data[source["key"]])
+		data = fmt.Appendf(data, "# %q\n", secret.Data[source["key"]])
 	}
-	return fmt.Sprintf(`{"ready":true,"dataSecretName":%q}`, config.GetName()), w.SetBootstrapData(ctx, config.GetNamespace(), clusterName, config.GetName(), data)
+	return fmt.Sprintf(`{"ready":true,"dataSecretName":%q}`, config.GetName()), w.SetBootstrapData(ctx, config.GetNamespace(), clusterName, config.GetName(), string(data))
 }
 
 // AddKubeconfig makes the Secret through which Cluster API reaches a Cluster: an administrator's kubeconfig of Workload.
