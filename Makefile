@@ -29,7 +29,7 @@ TOOL := GOWORK=off go -C tools run
 provide = $$($(TOOL) ./cmd/provide $(1))
 app_version = $(shell sed -n 's/^appVersion: //p' charts/$(1)/Chart.yaml)
 
-.PHONY: help demo up down build test test-cluster test-install bench lint generate tidy image clusterctl fetch
+.PHONY: help demo up down build test test-faults test-cluster test-install bench lint generate tidy image clusterctl fetch
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1:\2/p' Makefile | awk -F: '{printf "%-14s%s\n", $$1, $$2}'
@@ -55,6 +55,9 @@ test: ## Unit and lab tests
 	$(RACE_CGO) go test $(RACE) $(UNIT_PACKAGES)
 	for module in tools $(VERSUS); do GOWORK=off go -C $$module test ./... || exit; done
 	$(RACE_CGO) go test $(RACE) -count=1 -p=1 -timeout=30m $(call suites,$(OPERATORS))
+
+test-faults: ## The kill sweeps that are too slow for make test
+	$(if $(PROVIDER),go test -count=1 -timeout=30m -v ./e2e/capzmachinepool/suite -ginkgo.label-filter=crash)
 
 # CONTEXTS=a,b names two clusters whose pods reach each other, and LOAD_IMAGE a command that takes an image archive.
 test-cluster: image clusterctl dist/cloudsim/image.tar $(if $(PROVIDER),dist/cluster-api/image.tar dist/next/image.tar) ## Images, charts and conformance on two clusters with real nodes

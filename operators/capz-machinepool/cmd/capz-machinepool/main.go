@@ -7,8 +7,10 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/microoperators/microoperators/common/operator"
@@ -30,7 +32,7 @@ func main() {
 		Shards:    operator.Shards{Label: clusterv1.WatchLabel, Kinds: controller.Sharded()},
 		Flags:     s.bind,
 		Prepare:   func(ctx context.Context, c client.Client) error { return cmp.Or(s.check(), checkCRDs(ctx, c, s.Group)) },
-		Configure: controller.NarrowCache,
+		Configure: configure,
 		Setup: func(ctx context.Context, mgr manager.Manager, environment operator.Environment) error {
 			connector, err := azure.NewConnector(s.azure)
 			if err != nil {
@@ -40,4 +42,14 @@ func main() {
 			return controller.Setup(ctx, mgr, connector, s.Options)
 		},
 	}.Main()
+}
+
+func configure(options *manager.Options) {
+	controller.NarrowCache(options)
+	// The API server warns about the form of CAPZ's finalizers for every VM. Once is enough.
+	options.NewClient = func(config *rest.Config, options client.Options) (client.Client, error) {
+		config = rest.CopyConfig(config)
+		config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
+		return client.New(config, options)
+	}
 }
