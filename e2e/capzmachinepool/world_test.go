@@ -26,7 +26,9 @@ func TestInCAPZsGroup(t *testing.T) {
 	g.Expect(err).To(MatchError(ContainSubstring("is another controller's, and is left alone")))
 	operator, err := w.Install(ctx, lab.Values{"crds": lab.Values{"takeOver": true}}, "--take-ownership", "--force-conflicts")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(operator.Upgrade(ctx, w.Values(nil))).To(Succeed(), "the CRDs are now the chart's own")
+	// The rest is done with the rights of one namespace.
+	g.Expect(w.AddNamespace(ctx, "shop")).To(Succeed())
+	g.Expect(operator.Upgrade(ctx, w.Values(lab.Values{"watchNamespace": "shop"}))).To(Succeed(), "the CRDs are now the chart's own")
 	g.Expect(operator.Start(ctx)).To(Succeed())
 
 	cluster, err := w.AddCluster(ctx, "shop")

@@ -39,7 +39,15 @@ func (c *Crasher) Sweep(ctx context.Context, o *Operator, args []string, scenari
 	if err != nil {
 		return nil, err
 	}
-	s := &sweep{victim: o, crash: func() error { return o.StartWith(ctx, []string{"KUBECONFIG=" + kubeconfig}, args...) }}
+	return c.run(&sweep{victim: o, crash: func() error { return o.StartWith(ctx, []string{"KUBECONFIG=" + kubeconfig}, args...) }}, scenario)
+}
+
+// SweepCloud is Sweep for the writes to a simulator alone. Where controllers write side by side, Sweep's nth write differs from run to run, and it may miss one of those.
+func (c *Crasher) SweepCloud(ctx context.Context, o *Operator, args []string, scenario func(nextStep func())) (kills []string, err error) {
+	return c.run(&sweep{victim: o, crash: func() error { return o.Start(ctx, args...) }}, scenario)
+}
+
+func (c *Crasher) run(s *sweep, scenario func(nextStep func())) (kills []string, err error) {
 	if err := s.crash(); err != nil {
 		return nil, err
 	}

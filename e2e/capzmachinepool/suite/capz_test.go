@@ -178,17 +178,3 @@ var _ = Describe("Beside CAPZ", func() {
 		Expect(versions()).To(Equal(before))
 	})
 })
-
-var _ = It("In CAPZ's own group, and in one namespace, a pool runs", func() {
-	l := must(lab.New())
-	DeferCleanup(l.Stop)
-	other := must(capz.NewWorld(ctx, l, capz.Options{Azure: baseline(), Group: infrav1.CAPZGroup}))
-	Expect(other.Management.Create(ctx, &corev1.Namespace{ObjectMeta: named("", "alone")})).To(Succeed())
-	o := must(other.Install(ctx, lab.Values{"watchNamespace": "alone"}))
-	Expect(o.Start(ctx)).To(Succeed())
-	p := must(other.AddCluster(ctx, "alone")).NewPool("web", 1)
-	Expect(p.Create(ctx)).To(Succeed())
-	Eventually(p.Settled).WithContext(ctx).Should(Succeed(), o.Log)
-	Expect(p.Machines(ctx)).To(HaveExactElements(HaveField("Spec.InfrastructureRef.APIGroup", infrav1.CAPZGroup)))
-	Expect(o.Denied()).To(BeEmpty())
-})

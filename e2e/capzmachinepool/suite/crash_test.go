@@ -12,6 +12,15 @@ import (
 // swept keeps the operator from the objects that other specs have left, whose writes would use the kills up.
 var swept = []string{"--namespace=swept", "--leader-elect=false"}
 
+// sweep runs a scenario with kills after writes of any kind, and then after each to Azure. It returns those.
+func sweep(scenario func(nextStep func())) []string {
+	GinkgoHelper()
+	all, toAzure := must(world.Crasher.Sweep(ctx, provider, swept, scenario)), must(world.Crasher.SweepCloud(ctx, provider, swept, scenario))
+	Expect(all).To(ContainElement(ContainSubstring(" /apis/")))
+	AddReportEntry("kills", len(all)+len(toAzure))
+	return toAzure
+}
+
 var _ = Describe("Killed after any write, the provider", Ordered, ContinueOnFailure, Label("crash"), func() {
 	var cluster capz.Cluster
 	BeforeAll(func() {
@@ -23,7 +32,7 @@ var _ = Describe("Killed after any write, the provider", Ordered, ContinueOnFail
 	BeforeEach(func() { altered = true })
 
 	It("still makes, rolls and deletes a pool, with no VM too many", func() {
-		kills := must(world.Crasher.Sweep(ctx, provider, swept, func(nextStep func()) {
+		kills := sweep(func(nextStep func()) {
 			p := draft(cluster, 1, "")
 			nextStep()
 			first := p.created().settled().vms()
@@ -36,13 +45,12 @@ var _ = Describe("Killed after any write, the provider", Ordered, ContinueOnFail
 			remove(p.Core)
 			awaitGone(p.Core, p.Azure, p.recordOf(last), p.machineOf(last))
 			Expect(world.Resources(p.group)).NotTo(ContainElement(p.id()))
-		}))
+		})
 		Expect(kills).To(ContainElements(HavePrefix("PUT /subscriptions/"), HavePrefix("PATCH /subscriptions/"), HaveSuffix("/delete"), HavePrefix("DELETE /subscriptions/")))
-		AddReportEntry("kills", len(kills))
 	})
 
 	It("still makes and deletes an AKS cluster, and sends each write once", func() {
-		kills := must(world.Crasher.Sweep(ctx, provider, swept, func(nextStep func()) {
+		kills := sweep(func(nextStep func()) {
 			k := aks{cluster.Namespace, unique("k")}
 			nextStep()
 			k.create("").ready()
@@ -51,9 +59,8 @@ var _ = Describe("Killed after any write, the provider", Ordered, ContinueOnFail
 			awaitGone(k.cluster(), k.pool("system"))
 			Expect(world.Resources(k.name)).To(BeEmpty())
 			Expect(world.Calls(k.name, azure.Call.IsWrite)).To(HaveLen(6), "a group, a network and a cluster, each made and deleted")
-		}))
-		Expect(kills).To(ContainElements(MatchRegexp("^PUT .*/managedClusters/"), MatchRegexp("^DELETE .*/virtualNetworks/")))
-		AddReportEntry("kills", len(kills))
+		})
+		Expect(kills).To(HaveLen(6))
 	})
 })
 

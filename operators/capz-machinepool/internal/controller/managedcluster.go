@@ -33,7 +33,7 @@ func setupManagedClusters(mgr manager.Manager, b base) error {
 // Reconcile makes one pass.
 func (r AzureManagedClusterReconciler) Reconcile(ctx context.Context, infrastructure *infrav1.AzureManagedCluster) (ctrl.Result, error) {
 	verdict, s := r.run(ctx, infrastructure), &infrastructure.Status
-	return r.result(ctx, time.Time{}, verdict, r.conclude(ctx, infrastructure, &s.Observed, verdict, "the control plane makes the rest", func(*status.Conditions) {
+	return r.result(ctx, time.Time{}, verdict, r.conclude(ctx, infrastructure, &s.Observed, verdict, "", func(*status.Conditions) {
 		if verdict == nil {
 			s.Ready, s.Initialization.Provisioned = true, true
 		}
