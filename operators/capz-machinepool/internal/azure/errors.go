@@ -47,11 +47,11 @@ func faultOf(response *http.Response) *fault {
 }
 
 func (f *fault) Error() string {
-	text := strings.TrimSuffix(f.Code+": "+strings.Join(strings.Fields(f.Message), " "), ": ")
+	parts := []string{strings.TrimSuffix(f.Code+": "+strings.Join(strings.Fields(f.Message), " "), ": ")}
 	for _, detail := range f.Details[:min(len(f.Details), 3)] {
-		text += " (" + detail.Error() + ")"
+		parts = append(parts, "("+detail.Error()+")")
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 func (f *fault) Is(target error) bool {

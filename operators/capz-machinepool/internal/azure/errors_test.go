@@ -18,12 +18,12 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-func response(method, path string, status int, body string, header http.Header) *http.Response {
-	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(method, "https://127.0.0.1"+path, nil)}
+func response(method, path string, status int, body string, header http.Header) http.Response {
+	return http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(method, "https://127.0.0.1"+path, nil)}
 }
 
 func refusal(status int, body string) error {
-	return azruntime.NewResponseError(response(http.MethodPut, "/", status, body, nil))
+	return azruntime.NewResponseError(new(response(http.MethodPut, "/", status, body, nil)))
 }
 
 func TestClassify(t *testing.T) {
@@ -75,12 +75,12 @@ func TestAThrottleIsNarrowOnlyIfAzureSaysSo(t *testing.T) {
 		"Microsoft.Compute/GetVMScaleSetResource;10,Microsoft.Compute/GetVMScaleSetSubscriptionMaximum;9": false,
 		"Microsoft.Compute/HighCostGetVMScaleSet3Min;0":                                                   false,
 	} {
-		if got := limitsOneResource(response(http.MethodGet, "/", 429, `{}`, http.Header{"X-Ms-Ratelimit-Remaining-Resource": {buckets}})); got != want {
+		if got := limitsOneResource(new(response(http.MethodGet, "/", 429, `{}`, http.Header{"X-Ms-Ratelimit-Remaining-Resource": {buckets}}))); got != want {
 			t.Errorf("%s: got %v", buckets, got)
 		}
 	}
 	const cluster = "/providers/Microsoft.ContainerService/managedClusters/a"
-	if !limitsOneResource(response(http.MethodPut, cluster, 429, `{}`, nil)) || limitsOneResource(response(http.MethodPut, cluster, 429, `{"code":"SubscriptionRequestsThrottled"}`, nil)) {
+	if !limitsOneResource(new(response(http.MethodPut, cluster, 429, `{}`, nil))) || limitsOneResource(new(response(http.MethodPut, cluster, 429, `{"code":"SubscriptionRequestsThrottled"}`, nil))) {
 		t.Error("AKS limits one cluster's writes, and ARM those of all")
 	}
 }

@@ -48,7 +48,7 @@ type operation[T any] struct {
 func (o *operation[T]) RetryAfter() time.Duration { return o.retryAfter }
 
 func (o *operation[T]) Poll(ctx context.Context) (bool, error) {
-	reply, err := o.poller.Poll(ctx)
+	reply, err := o.poller.Poll(ctx) //nolint:bodyclose // The SDK has read and closed it.
 	if err != nil {
 		return false, classify(o.doing, err)
 	}

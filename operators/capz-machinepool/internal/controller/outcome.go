@@ -42,7 +42,7 @@ func gravest(errs ...error) (found error) {
 // conclude stores an object's status with the verdict of a pass: nil for ready. More may add to a status that is not paused.
 // A pass that only met a stale cache has nothing to say.
 func (b base) conclude(ctx context.Context, object client.Object, observed *infrav1.Observed, verdict error, ready string, more func(*status.Conditions)) error {
-	if reconcile.IsStale(verdict) || ctx.Err() != nil || deleting(object) && len(object.GetFinalizers()) == 0 {
+	if stopping := errors.Is(ctx.Err(), context.Canceled); stopping || reconcile.IsStale(verdict) || deleting(object) && len(object.GetFinalizers()) == 0 {
 		return nil
 	}
 	return status.Write(ctx, b.client, b.recorder, object, &observed.Conditions, func(conditions *status.Conditions) {

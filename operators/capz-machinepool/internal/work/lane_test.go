@@ -67,7 +67,9 @@ func TestAnOperationIsPolledNoEarlierThanAzureSaid(t *testing.T) {
 func TestAnUnreadableOperationIsGivenUpWithoutBlame(t *testing.T) {
 	f, op := newFixture(), &operation{err: errors.New("not found")}
 	_, _ = f.try("a", op, nil)
-	for f.clock.Step(poll); !f.Follow(t.Context()) && op.polls < 100; f.clock.Step(poll) {
+	for range 2 * maxFailedPolls {
+		f.clock.Step(poll)
+		f.Follow(t.Context())
 	}
 	if op.polls != maxFailedPolls || f.Failure("job") != nil {
 		t.Errorf("%d polls, failure %v", op.polls, f.Failure("job"))
