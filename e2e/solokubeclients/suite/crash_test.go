@@ -59,17 +59,24 @@ var _ = Describe("A sync that is killed", func() {
 		clean := state()
 		var crasher lab.Crasher
 		var kills []string
-		for n := 1; len(kills) == n-1; n++ {
-			reset()
-			if kill := must(crasher.Interrupt(user, n, setArgs("sync", "-f", file)...)); kill != "" {
-				kills = append(kills, kill)
-				// Its holder is known to be dead; the next spec waits one out.
-				Expect(cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(here))).To(Succeed())
-				Expect(sync(documents(after...))).To(prints())
+		sweep := func() {
+			for n, earlier := 1, len(kills); len(kills) == earlier+n-1; n++ {
+				reset()
+				if kill := must(crasher.Interrupt(user, n, setArgs("sync", "-f", file)...)); kill != "" {
+					kills = append(kills, kill)
+					// Its holder is known to be dead; the next spec waits one out.
+					Expect(cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(here))).To(Succeed())
+					Expect(sync(documents(after...))).To(prints())
+				}
+				Expect(state()).To(Equal(clean), "after %v", kills)
 			}
-			Expect(state()).To(Equal(clean), "after %v", kills)
 		}
-		Expect(kills).To(ContainElements(HaveSuffix("/secrets/app"), MatchRegexp("^DELETE .*/frozen$"), MatchRegexp("^DELETE .*/old$"), HaveSuffix("/edited")))
+		// Objects are written side by side, so the nth write differs from run to run, and one sweep may step over some.
+		covered := ContainElements(HaveSuffix("/secrets/app"), MatchRegexp("^DELETE .*/frozen$"), MatchRegexp("^DELETE .*/old$"), HaveSuffix("/edited"))
+		for round := 0; round < 10 && !must(covered.Match(kills)); round++ {
+			sweep()
+		}
+		Expect(kills).To(covered)
 		AddReportEntry("kills", len(kills), ReportEntryVisibilityFailureOrVerbose)
 	})
 
