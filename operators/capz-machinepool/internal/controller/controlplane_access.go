@@ -124,8 +124,11 @@ func (p *planePass) writeSecret(ctx context.Context, suffix string, data map[str
 
 // announce writes kube-public/cluster-info, which AKS lacks and kubeadm join needs. Only a cluster with scale-set pools is ever dialled.
 func (p *planePass) announce(ctx context.Context) error {
+	if p.credentials.announced {
+		return nil
+	}
 	joined, err := p.scaleSetPools(ctx, p.client)
-	if err != nil || len(joined) == 0 || p.credentials.announced {
+	if err != nil || len(joined) == 0 {
 		return err
 	}
 	admin, err := p.adminKubeconfig(ctx)

@@ -96,21 +96,17 @@ func (l *link[View]) look(ctx context.Context, o Options, about model.Ref, read 
 	return l.view, l.failure
 }
 
-// try sends the first write that is not backing off. It returns why each of those that it tried is not done.
-func (l *link[View]) try(ctx context.Context, writes ...work.Write) (err error) {
-	for _, write := range writes {
-		if running := l.lane.Running(); running != nil {
-			return gravest(err, l.lane.Failure(write.Job), running.Waiting())
-		}
-		if l.written {
-			return gravest(err, write.Waiting())
-		}
-		var failure error
-		l.written, failure = l.lane.Try(ctx, write)
-		// A job that failed is reported as that until it has succeeded.
-		err = gravest(err, l.lane.Failure(write.Job), failure)
+// try sends a write, unless it is backing off or another has just been sent. It returns why the job is not done.
+func (l *link[View]) try(ctx context.Context, write work.Write) (err error) {
+	if running := l.lane.Running(); running != nil {
+		return gravest(l.lane.Failure(write.Job), running.Waiting())
 	}
-	return err
+	if l.written {
+		return write.Waiting()
+	}
+	l.written, err = l.lane.Try(ctx, write)
+	// A job that failed is reported as that until it has succeeded.
+	return gravest(l.lane.Failure(write.Job), err)
 }
 
 // wake returns when the next pass is due, given how often a settled resource is read.

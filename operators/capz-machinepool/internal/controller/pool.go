@@ -142,7 +142,7 @@ func (p *poolPass) run(ctx context.Context) (err error) {
 	}
 	// Neither a bad spec nor a missing Secret keeps the VMs that exist from being looked after.
 	jsonErr, specErr := p.writeAzureJSON(ctx, principal), p.want(ctx)
-	if err := p.observe(ctx, p.Ref(), specErr); err != nil {
+	if err := p.observe(ctx, specErr); err != nil {
 		return err
 	}
 	if err := p.mirror(ctx); err != nil {

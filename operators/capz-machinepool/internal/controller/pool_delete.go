@@ -93,11 +93,9 @@ func (p *poolPass) deleteScaleSet(ctx context.Context) error {
 	}
 	if !going(p.cluster) {
 		// The cache may lack a Machine that was made just now.
-		roster, err := p.roster(ctx, p.live)
-		if err != nil {
+		if err := p.rereadMembers(ctx); err != nil {
 			return err
 		}
-		p.members = roster.with(p.Pool, p.view.vms)
 		undrained := p.those(func(m member) bool { return m.exists() && m.machine != nil && !drained(m.machine) })
 		for _, m := range undrained {
 			if err := p.remove(ctx, m.machine); err != nil {

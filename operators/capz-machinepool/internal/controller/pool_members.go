@@ -94,6 +94,15 @@ func (p *poolPass) roster(ctx context.Context, reader client.Reader) (roster, er
 	return all, nil
 }
 
+// rereadMembers reads the records and the Machines again, past the cache.
+func (p *poolPass) rereadMembers(ctx context.Context) error {
+	roster, err := p.roster(ctx, p.live)
+	if err == nil {
+		p.members = roster.with(p.Pool, p.view.vms)
+	}
+	return err
+}
+
 // coreLabels are those by which Cluster API finds a pool's machines.
 func (p *poolPass) coreLabels() map[string]string {
 	return map[string]string{

@@ -13,11 +13,11 @@ import (
 )
 
 // observe reads the scale set and its machines, and returns nil only if the pool may work on them.
-func (p *poolPass) observe(ctx context.Context, ref model.Ref, specErr error) error {
-	if err := p.readPool(ctx, ref); err != nil {
+func (p *poolPass) observe(ctx context.Context, specErr error) error {
+	if err := p.readPool(ctx, p.Ref()); err != nil {
 		return err
 	}
-	if p.set != nil && !owner.Owns(p.Pool, p.set.Tags) {
+	if p.adopting() {
 		if err := p.mayAdopt(ctx, specErr); err != nil {
 			return err
 		}

@@ -24,11 +24,10 @@ func (p *poolPass) chooseVictims(ctx context.Context, goal rollout.Goal) (rollou
 		return plan, nil
 	}
 	// The cache may not show the last victims yet, nor the annotation that cluster-autoscaler sets just before it lowers the replicas.
-	roster, err := p.roster(ctx, p.live)
+	err := p.rereadMembers(ctx)
 	if err != nil {
 		return plan, err
 	}
-	p.members = roster.with(p.Pool, p.view.vms)
 	plan = rollout.Next(goal, p.candidates())
 	victims := p.those(func(m member) bool { return slices.Contains(plan.Victims, m.name) })
 	// Some now and the rest later would be two rounds of deletions.
