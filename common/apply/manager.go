@@ -55,11 +55,11 @@ func (m Manager) InSync(desired, live *unstructured.Unstructured) bool {
 // Apply applies a prepared manifest by force, and returns the stored metadata. live is nil if there was no such object.
 func (m Manager) Apply(ctx context.Context, desired, live *unstructured.Unstructured) (*metav1.PartialObjectMetadata, error) {
 	if live != nil && slices.ContainsFunc(live.GetManagedFields(), m.takes) {
-		if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return m.takeOver(ctx, Stub(desired)) }); client.IgnoreNotFound(err) != nil {
+		if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return m.takeOver(ctx, stub(desired)) }); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
 	}
-	stored := Stub(desired)
+	stored := stub(desired)
 	return stored, m.send(ctx, desired, stored)
 }
 
@@ -101,7 +101,7 @@ func (m Manager) takeOver(ctx context.Context, live *metav1.PartialObjectMetadat
 func (m Manager) Delete(ctx context.Context, live Object) error {
 	version := live.GetResourceVersion()
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		now := Stub(live)
+		now := stub(live)
 		refusal := m.Client.Delete(ctx, now, client.Preconditions{UID: new(live.GetUID()), ResourceVersion: &version}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 		if !apierrors.IsConflict(refusal) {
 			return refusal

@@ -48,8 +48,8 @@ func (k Key) String() string {
 	return k.Kind + " " + k.Namespace + "/" + k.Name
 }
 
-// Stub returns metadata that names the object and says no more, for a client to fill in.
-func Stub(object Object) *metav1.PartialObjectMetadata {
+// stub returns metadata that names the object and says no more, for a client to fill in.
+func stub(object Object) *metav1.PartialObjectMetadata {
 	stub := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
 	stub.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
 	return stub

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -15,22 +16,39 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// connect returns the cluster's configuration, and the namespace of the pod or the context.
-func (o Operator) connect(line *commandLine) (*rest.Config, string, error) {
+// Connection is the flags that choose a cluster. With none set it is $KUBECONFIG, ~/.kube/config, or the pod's service account.
+type Connection struct{ Kubeconfig, Context string }
+
+// Load returns the cluster's configuration for a program, and the namespace of the pod or the context.
+func (c Connection) Load(program string) (*rest.Config, string, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = line.kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: line.context})
+	rules.ExplicitPath = c.Kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.Context})
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", fmt.Errorf("no cluster to talk to: pass --kubeconfig, set KUBECONFIG, or run %s in a pod", o.Name)
+		return nil, "", fmt.Errorf("no cluster to talk to: pass --kubeconfig, set KUBECONFIG, or run %s in a pod", program)
 	} else if err != nil {
 		return nil, "", fmt.Errorf("cannot load the kubeconfig: %w", err)
 	}
-	config.UserAgent = o.Name + "/" + Version()
+	config.UserAgent = program + "/" + Version()
 	// The API server's priority and fairness does the limiting.
 	config.QPS = -1
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return freshLists{next} })
 	namespace, _, err := loader.Namespace()
 	return config, namespace, err
+}
+
+// freshLists fills caches from the present. Their first list would accept any revision, so after a restart a lagging API server
+// could show an object's deletion again, and have the resources of its successor deleted.
+type freshLists struct{ next http.RoundTripper }
+
+func (t freshLists) RoundTrip(request *http.Request) (*http.Response, error) {
+	if query := request.URL.Query(); query.Get("resourceVersion") == "0" && !query.Has("watch") && !query.Has("resourceVersionMatch") {
+		query.Del("resourceVersion")
+		request = request.Clone(request.Context())
+		request.URL.RawQuery = query.Encode()
+	}
+	return t.next.RoundTrip(request)
 }
 
 // checkKinds fails at once where a controller would retry in silence for two minutes.

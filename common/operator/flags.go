@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -19,14 +20,15 @@ type commandLine struct {
 	arguments []string
 
 	version        bool
-	kubeconfig     string
-	context        string
+	connection     Connection
 	namespace      string
 	watchFilter    string
 	leaderElect    bool
 	leaseNamespace string
 	probeAddress   string
 	metricsAddress string
+	metricsSecure  bool
+	metricsCertDir string
 	logs           zap.Options
 }
 
@@ -36,13 +38,15 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	// A stack trace says nothing about a cloud's error, and buries its message.
 	line := &commandLine{flags: flags, logs: zap.Options{StacktraceLevel: zapcore.PanicLevel}}
 	flags.BoolVar(&line.version, "version", false, "Print the version and exit.")
-	flags.StringVar(&line.kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
-	flags.StringVar(&line.context, "context", "", "The kubeconfig context to use.")
+	flags.StringVar(&line.connection.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
+	flags.StringVar(&line.connection.Context, "context", "", "The kubeconfig context to use.")
 	flags.StringVar(&line.namespace, "namespace", "", "Work in this namespace only. By default in all.")
 	flags.BoolVar(&line.leaderElect, "leader-elect", false, "Work only while holding a lease, so that several replicas can run.")
 	flags.StringVar(&line.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease. By default the pod's or the context's.")
 	flags.StringVar(&line.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz; 0 turns them off.")
 	flags.StringVar(&line.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics; 0 turns it off.")
+	flags.BoolVar(&line.metricsSecure, "metrics-secure", false, "Serve /metrics over HTTPS, and only to those whom RBAC lets get that path.")
+	flags.StringVar(&line.metricsCertDir, "metrics-cert-dir", "", "The folder of tls.crt and tls.key for --metrics-secure. By default a self-signed certificate is made.")
 	line.logs.BindFlags(flags)
 	o.Shards.bind(flags, &line.watchFilter)
 	if o.Flags != nil {
@@ -61,6 +65,9 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	}
 	if line.namespace != "" && len(validation.IsDNS1123Label(line.namespace)) > 0 {
 		return line, fmt.Errorf("--namespace takes the name of one namespace, not %q", line.namespace)
+	}
+	if line.metricsCertDir != "" && !line.metricsSecure {
+		return line, errors.New("--metrics-cert-dir needs --metrics-secure")
 	}
 	if len(line.arguments) == 0 {
 		return line, nil

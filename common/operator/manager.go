@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr io.Writer) error {
@@ -30,7 +29,7 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), o.Schemes.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	config, ownNamespace, err := o.connect(line)
+	config, ownNamespace, err := line.connection.Load(o.Name)
 	if err != nil {
 		return err
 	}
@@ -50,11 +49,15 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 		}
 	}
 
+	metrics, err := line.metricsOptions(direct)
+	if err != nil {
+		return err
+	}
 	options := manager.Options{
 		Scheme:                  scheme,
 		Client:                  client.Options{FieldOwner: o.Name},
 		Cache:                   cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}},
-		Metrics:                 metricsserver.Options{BindAddress: line.metricsAddress},
+		Metrics:                 metrics,
 		HealthProbeBindAddress:  line.probeAddress,
 		LeaderElection:          line.leaderElect,
 		LeaderElectionID:        o.Name,

@@ -27,6 +27,12 @@ var (
 	}, []string{"operation"})
 )
 
+func init() {
+	promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+		Name: "microoperators_build_info", Help: "1, with the version of the binary.", ConstLabels: prometheus.Labels{"version": Version()},
+	}).Set(1)
+}
+
 // ObserveCloudCall counts one request. The result is ResultOK or an error code, never a message.
 func ObserveCloudCall(operation, result string, took time.Duration) {
 	cloudCalls.WithLabelValues(operation, result).Inc()

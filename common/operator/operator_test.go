@@ -33,14 +33,14 @@ func kubeconfigFor(t *testing.T, handler http.Handler) string {
 	if err := os.WriteFile(path, []byte("---\n"+content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return "--kubeconfig=" + path
+	return path
 }
 
 func TestCommandLine(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	serving := func(kind string) string {
-		return kubeconfigFor(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		return "--kubeconfig=" + kubeconfigFor(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = fmt.Fprintf(w, `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"kind":%q}]}`, kind)
 		}))
@@ -68,12 +68,13 @@ func TestCommandLine(t *testing.T) {
 		{"--help", 0, "--watch-filter value\n      Work only on objects whose label example.com/shard"},
 		{"--watch-filter Team_A", 2, "lower-case letters, digits and dashes"},
 		{"--watch-filter team-a " + serving("Pod"), 1, "greeter: not prepared"},
+		{"--metrics-cert-dir /certs", 2, "needs --metrics-secure"},
 		{"--colour", 2, "flag provided but not defined: -colour"},
 		{"wave", 2, `unknown command "wave"`},
 		{"greet", 2, "usage: greeter greet NAME"},
 		{"", 1, "no cluster to talk to: pass --kubeconfig"},
 		{"--kubeconfig /no/such/file", 1, "cannot load the kubeconfig"},
-		{kubeconfigFor(t, http.NotFoundHandler()), 1, missing},
+		{"--kubeconfig=" + kubeconfigFor(t, http.NotFoundHandler()), 1, missing},
 		{serving("Secret"), 1, missing},
 	} {
 		var stdout, stderr strings.Builder

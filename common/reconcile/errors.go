@@ -19,8 +19,12 @@ const (
 	ClassNeedsUser
 )
 
-// ReasonFailed is the reason of an error that gives none.
-const ReasonFailed = "Failed"
+const (
+	// ReasonFailed is the reason of an error that gives none.
+	ReasonFailed = "Failed"
+	// ReasonInvalidSpec is that of InvalidSpec.
+	ReasonInvalidSpec = "InvalidSpec"
+)
 
 // Error is an error with a class, and a reason for the condition that reports it.
 type Error struct {
@@ -37,6 +41,11 @@ func (e *Error) Unwrap() error { return e.Err }
 // NeedsUser reports a fault that no retry mends. The message, formatted as by fmt.Errorf, should say what to do.
 func NeedsUser(reason, format string, args ...any) error {
 	return &Error{Class: ClassNeedsUser, Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+// InvalidSpec is NeedsUser for a spec that its schema allows but that cannot work.
+func InvalidSpec(format string, args ...any) error {
+	return NeedsUser(ReasonInvalidSpec, format, args...)
 }
 
 // Wait reports that nothing is wrong, and that there is nothing to do for a while.

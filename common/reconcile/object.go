@@ -58,3 +58,6 @@ func WriteStatus(ctx context.Context, writer client.StatusClient, object client.
 	}
 	return nil
 }
+
+// OperatorLabel marks a CRD, or another object of the cluster's, as belonging to the operator that its value names.
+const OperatorLabel = "microoperators.io/operator"
