@@ -129,6 +129,7 @@ type Release struct {
 
 // ConfigMapKey names a value, which may be compressed with gzip.
 type ConfigMapKey struct {
+	// The ConfigMap, in the AntreaInstall's namespace.
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
 
@@ -143,6 +144,7 @@ type Images struct {
 	// +optional
 	Agent string `json:"agent,omitempty"`
 
+	// The image of antrea-controller.
 	// +optional
 	Controller string `json:"controller,omitempty"`
 

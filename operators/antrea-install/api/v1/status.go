@@ -16,6 +16,7 @@ type AntreaInstallStatus struct {
 	// +optional
 	PodMTU int32 `json:"podMTU,omitempty"`
 
+	// How far the controller and the agents have rolled out.
 	// +listType=atomic
 	// +optional
 	Workloads []WorkloadProgress `json:"workloads,omitempty"`
@@ -24,6 +25,7 @@ type AntreaInstallStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
+	// The manual lists each type and reason.
 	// +listType=atomic
 	// +optional
 	Conditions []Condition `json:"conditions,omitempty"`
@@ -31,6 +33,7 @@ type AntreaInstallStatus struct {
 
 // WorkloadProgress tells a rollout from a node that joins, and a slow rollout from one that hangs.
 type WorkloadProgress struct {
+	// The Deployment or DaemonSet.
 	Name string `json:"name"`
 
 	// The workload's UID and generation.

@@ -56,12 +56,16 @@ func adaptorsFor(mgr manager.Manager) (map[string]Adaptor, error) {
 	return adaptors, nil
 }
 
+func (r *AntreaInstallReconciler) detectedAdaptor() Adaptor {
+	return cmp.Or(r.adaptors[v1.OpenShift], r.adaptors[v1.Kubernetes])
+}
+
 func (r *AntreaInstallReconciler) adaptorFor(platform string) (Adaptor, error) {
 	switch adaptor := r.adaptors[strings.ToLower(platform)]; {
 	case adaptor != nil:
 		return adaptor, nil
 	case platform == "":
-		return cmp.Or(r.adaptors[v1.OpenShift], r.adaptors[v1.Kubernetes]), nil
+		return r.detectedAdaptor(), nil
 	case strings.EqualFold(platform, v1.OpenShift):
 		return nil, reconcile.NeedsUser(ReasonNoClusterConfig, "the cluster did not serve OpenShift's Network and ClusterOperator when the operator started; set antreaPlatform to %s, or restart it", v1.Kubernetes)
 	default:

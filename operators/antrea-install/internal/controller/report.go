@@ -73,12 +73,8 @@ func (p *pass) reportBlind(ctx context.Context, cause error) error {
 }
 
 func (r *AntreaInstallReconciler) reportAbsence(ctx context.Context) error {
-	adaptor, err := r.adaptorFor("")
-	if err != nil {
-		return err
-	}
 	degraded := metav1.Condition{Type: status.Degraded, Status: metav1.ConditionTrue, Reason: ReasonNoInstall, Message: "create the AntreaInstall " + r.key.String()}
-	return adaptor.Publish(ctx, Report{Conditions: []metav1.Condition{degraded}})
+	return r.detectedAdaptor().Publish(ctx, Report{Conditions: []metav1.Condition{degraded}})
 }
 
 // report returns how soon time alone would change the status, or 0.
@@ -95,7 +91,7 @@ func (p *pass) report(ctx context.Context, fault error) (time.Duration, error) {
 		// Until a change is everywhere, only the old MTU is known to be safe.
 		podMTU = cmp.Or(state.Baseline, &state.Goal).Network.Agent.PodMTU(p.link(state.Choices.LinkMTU, platform))
 	}
-	adaptor := cmp.Or(p.adaptor, p.adaptors[v1.OpenShift], p.adaptors[v1.Kubernetes])
+	adaptor := cmp.Or(p.adaptor, p.detectedAdaptor())
 	failure := adaptor.PublishNetwork(ctx, platform, podMTU)
 	if err := p.writeStatus(ctx, func(c *status.Conditions) {
 		s.ObservedGeneration, s.Version, s.TargetVersion, s.PodMTU = p.object.Generation, summary.Version, state.Goal.Version.String(), int32(podMTU)

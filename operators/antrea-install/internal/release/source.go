@@ -18,6 +18,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/microoperators/microoperators/common/manifest"
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
@@ -91,10 +92,7 @@ func readLimited(reader io.Reader) ([]byte, error) {
 
 // FromConfigMap returns the manifest that the spec names in a ConfigMap, and verifies it.
 func FromConfigMap(spec v1.Release, source *corev1.ConfigMap) ([]byte, error) {
-	values := maps.Collect(maps.All(source.BinaryData))
-	for key, text := range source.Data {
-		values[key] = []byte(text)
-	}
+	values := manifest.FilesOf(source)
 	keys, key := slices.Sorted(maps.Keys(values)), spec.ConfigMap.Key
 	if key == "" && len(keys) == 1 {
 		key = keys[0]

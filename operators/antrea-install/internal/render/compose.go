@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
@@ -21,7 +22,7 @@ import (
 
 // What the objects are marked with.
 const (
-	OwnerLabel = "microoperators.io/operator"
+	OwnerLabel = reconcile.OperatorLabel
 	OwnerValue = "antrea-install"
 	// VersionAnnotation is on both workloads.
 	VersionAnnotation = "release.openshift.io/version"

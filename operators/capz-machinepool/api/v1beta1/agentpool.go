@@ -80,17 +80,21 @@ type AgentPoolSpec struct {
 	// Turns AKS's autoscaler on. The MachinePool's replicas then follow the pool.
 	// +optional
 	Scaling *Scaling `json:"scaling,omitempty"`
+	// Labels of the pool's Nodes.
 	// +kubebuilder:validation:MaxProperties=100
 	// +kubebuilder:validation:XValidation:rule="self.all(key, !key.startsWith('kubernetes.azure.com'))",message="labels of kubernetes.azure.com are AKS's own"
 	// +optional
 	NodeLabels map[string]string `json:"nodeLabels,omitempty"`
+	// Taints of the pool's Nodes.
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
 	Taints []Taint `json:"taints,omitempty"`
+	// The zones to spread over, such as "1".
 	// +kubebuilder:validation:MaxItems=8
 	// +kubebuilder:validation:items:MaxLength=8
 	// +optional
 	AvailabilityZones []string `json:"availabilityZones,omitempty"`
+	// The most pods on one Node. By default AKS chooses.
 	// +kubebuilder:validation:Minimum=10
 	// +kubebuilder:validation:Maximum=250
 	// +optional
@@ -151,20 +155,25 @@ type AgentPoolSpec struct {
 //
 // +kubebuilder:validation:XValidation:rule="self.minSize <= self.maxSize",message="minSize cannot be above maxSize"
 type Scaling struct {
+	// The fewest VMs.
 	// +kubebuilder:validation:Minimum=0
 	MinSize int32 `json:"minSize"`
+	// The most VMs.
 	// +kubebuilder:validation:Maximum=1000
 	MaxSize int32 `json:"maxSize"`
 }
 
 // Taint is put on a pool's Nodes.
 type Taint struct {
+	// The key that a toleration names.
 	// +kubebuilder:validation:MaxLength=317
 	// +kubebuilder:validation:Pattern=`^[-./_0-9A-Za-z]+$`
 	Key string `json:"key"`
+	// It may be empty.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[-._0-9A-Za-z]*$`
 	Value string `json:"value"`
+	// What happens to pods that do not tolerate it.
 	// +kubebuilder:validation:Enum=NoSchedule;NoExecute;PreferNoSchedule
 	Effect string `json:"effect"`
 }

@@ -58,15 +58,19 @@ type AKSSpec struct {
 	// +kubebuilder:validation:Enum=azure;kubenet;none
 	// +optional
 	NetworkPlugin string `json:"networkPlugin,omitempty"`
+	// With overlay, pods' addresses come from the Cluster's pod range, and not from the subnet.
 	// +kubebuilder:validation:Enum=overlay
 	// +optional
 	NetworkPluginMode string `json:"networkPluginMode,omitempty"`
+	// What enforces NetworkPolicies.
 	// +kubebuilder:validation:Enum=azure;calico;cilium
 	// +optional
 	NetworkPolicy string `json:"networkPolicy,omitempty"`
+	// What moves the pods' packets.
 	// +kubebuilder:validation:Enum=azure;cilium
 	// +optional
 	NetworkDataplane string `json:"networkDataplane,omitempty"`
+	// How the Nodes reach the internet.
 	// +kubebuilder:validation:Enum=loadBalancer;managedNATGateway;userAssignedNATGateway;userDefinedRouting
 	// +optional
 	OutboundType string `json:"outboundType,omitempty"`

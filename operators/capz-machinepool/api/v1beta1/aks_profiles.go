@@ -47,6 +47,7 @@ type AKSSKU struct {
 
 // AADProfile describes sign-in through Entra.
 type AADProfile struct {
+	// It must be true.
 	// +kubebuilder:validation:XValidation:rule="self",message="AKS has only managed Entra integration"
 	Managed bool `json:"managed"`
 	// The groups whose members administer the cluster.
@@ -60,18 +61,21 @@ type APIServerAccessProfile struct {
 	// +kubebuilder:validation:MaxItems=200
 	// +optional
 	AuthorizedIPRanges []string `json:"authorizedIPRanges,omitempty"`
+	// Gives the API server only a private address.
 	// +optional
 	EnablePrivateCluster bool `json:"enablePrivateCluster,omitempty"`
 	// System, None, or a zone's resource ID.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	PrivateDNSZone string `json:"privateDNSZone,omitempty"`
+	// Also publishes that private address in public DNS.
 	// +optional
 	EnablePrivateClusterPublicFQDN *bool `json:"enablePrivateClusterPublicFQDN,omitempty"`
 }
 
 // Toggle turns a feature on. It is off by default.
 type Toggle struct {
+	// Turns it on.
 	// +optional
 	Enabled bool `json:"enabled,omitempty"`
 }
@@ -92,6 +96,7 @@ type ControlPlaneIdentity struct {
 	// +kubebuilder:validation:Enum=SystemAssigned;UserAssigned
 	// +optional
 	Type ManagedIdentityType `json:"type,omitempty"`
+	// The identity, for the type UserAssigned.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	UserAssignedIdentityResourceID string `json:"userAssignedIdentityResourceID,omitempty"`
@@ -99,51 +104,71 @@ type ControlPlaneIdentity struct {
 
 // AddonProfile describes one of AKS's add-ons.
 type AddonProfile struct {
+	// AKS's name for it, such as azurepolicy.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=64
-	Name    string `json:"name"`
-	Enabled bool   `json:"enabled"`
+	Name string `json:"name"`
+	// Whether it runs.
+	Enabled bool `json:"enabled"`
+	// Its own settings.
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
 }
 
 // AutoScalerProfile holds cluster-autoscaler's settings, each as text, as AKS takes them.
 type AutoScalerProfile struct {
+	// Keeps similar pools at the same size.
 	// +kubebuilder:validation:Enum="true";"false"
 	// +optional
 	BalanceSimilarNodeGroups string `json:"balanceSimilarNodeGroups,omitempty"`
+	// How the pool to grow is chosen.
 	// +kubebuilder:validation:Enum=least-waste;most-pods;priority;random
 	// +optional
 	Expander string `json:"expander,omitempty"`
+	// The most empty Nodes to delete at once.
 	// +optional
 	MaxEmptyBulkDelete string `json:"maxEmptyBulkDelete,omitempty"`
+	// The seconds that pods get to end when their Node goes.
 	// +optional
 	MaxGracefulTerminationSec string `json:"maxGracefulTerminationSec,omitempty"`
+	// How long to wait for a new Node, such as 15m.
 	// +optional
 	MaxNodeProvisionTime string `json:"maxNodeProvisionTime,omitempty"`
+	// The share of unready Nodes above which it stops.
 	// +optional
 	MaxTotalUnreadyPercentage string `json:"maxTotalUnreadyPercentage,omitempty"`
+	// How old a pending pod must be to count.
 	// +optional
 	NewPodScaleUpDelay string `json:"newPodScaleUpDelay,omitempty"`
+	// How many Nodes may be unready, whatever their share.
 	// +optional
 	OkTotalUnreadyCount string `json:"okTotalUnreadyCount,omitempty"`
+	// How often it looks, such as 10s.
 	// +optional
 	ScanInterval string `json:"scanInterval,omitempty"`
+	// The pause in shrinking after it has grown.
 	// +optional
 	ScaleDownDelayAfterAdd string `json:"scaleDownDelayAfterAdd,omitempty"`
+	// The pause in shrinking after it has deleted a Node.
 	// +optional
 	ScaleDownDelayAfterDelete string `json:"scaleDownDelayAfterDelete,omitempty"`
+	// The pause in shrinking after that has failed.
 	// +optional
 	ScaleDownDelayAfterFailure string `json:"scaleDownDelayAfterFailure,omitempty"`
+	// How long a Node must be unneeded before it goes.
 	// +optional
 	ScaleDownUnneededTime string `json:"scaleDownUnneededTime,omitempty"`
+	// The same for a Node that is not ready.
 	// +optional
 	ScaleDownUnreadyTime string `json:"scaleDownUnreadyTime,omitempty"`
+	// The requested share of a Node below which it may go, such as 0.5.
 	// +optional
 	ScaleDownUtilizationThreshold string `json:"scaleDownUtilizationThreshold,omitempty"`
+	// Keeps Nodes whose pods have local storage.
 	// +kubebuilder:validation:Enum="true";"false"
 	// +optional
 	SkipNodesWithLocalStorage string `json:"skipNodesWithLocalStorage,omitempty"`
+	// Keeps Nodes with pods of kube-system, DaemonSets' aside.
 	// +kubebuilder:validation:Enum="true";"false"
 	// +optional
 	SkipNodesWithSystemPods string `json:"skipNodesWithSystemPods,omitempty"`

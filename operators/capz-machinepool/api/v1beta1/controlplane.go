@@ -76,12 +76,14 @@ type AzureManagedControlPlaneStatus struct {
 
 // ControlPlaneInitialization tells Cluster API that the API server has come to exist.
 type ControlPlaneInitialization struct {
+	// True once the API server can be used. It stays true.
 	// +optional
 	ControlPlaneInitialized bool `json:"controlPlaneInitialized,omitempty"`
 }
 
 // OIDCIssuerStatus says where a cluster's service-account tokens can be verified.
 type OIDCIssuerStatus struct {
+	// What a federated credential names as its issuer.
 	// +optional
 	IssuerURL string `json:"issuerURL,omitempty"`
 }

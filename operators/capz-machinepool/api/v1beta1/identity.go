@@ -65,6 +65,7 @@ type AzureClusterIdentitySpec struct {
 
 // SecretReference names a Secret.
 type SecretReference struct {
+	// The Secret.
 	// +optional
 	Name string `json:"name,omitempty"`
 	// If set, it must be the identity's own.
@@ -89,9 +90,11 @@ type IdentityReference struct {
 	// +kubebuilder:validation:MaxLength=316
 	// +optional
 	APIVersion string `json:"apiVersion,omitempty"`
+	// It may be left out.
 	// +kubebuilder:validation:Enum=AzureClusterIdentity
 	// +optional
 	Kind string `json:"kind,omitempty"`
+	// The AzureClusterIdentity.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`

@@ -117,6 +117,7 @@ type ScaleSetSpec struct {
 
 // NetworkReference names an AzureNetwork.
 type NetworkReference struct {
+	// The AzureNetwork, in the pool's namespace.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
@@ -132,6 +133,7 @@ type UserAssignedIdentity struct {
 
 // Strategy says how VMs are replaced.
 type Strategy struct {
+	// It may be left out.
 	// +kubebuilder:validation:Enum=RollingUpdate
 	// +optional
 	Type string `json:"type,omitempty"`
@@ -200,6 +202,7 @@ type AzureMachinePoolStatus struct {
 	// The Kubernetes version of new VMs.
 	// +optional
 	Version string `json:"version,omitempty"`
+	// Tells Cluster API to make a Machine for each AzureMachinePoolMachine.
 	// +optional
 	InfrastructureMachineKind string `json:"infrastructureMachineKind,omitempty"`
 	// What one VM offers, so that cluster-autoscaler can scale from zero.
@@ -219,6 +222,7 @@ type Instance struct {
 	// Its computer name.
 	// +optional
 	InstanceName string `json:"instanceName,omitempty"`
+	// Azure's word for it, such as Succeeded.
 	// +optional
 	ProvisioningState string `json:"provisioningState,omitempty"`
 	// Whether it has been stopped or deallocated.
@@ -228,8 +232,10 @@ type Instance struct {
 
 // NodeInfo describes a pool's Nodes to cluster-autoscaler.
 type NodeInfo struct {
+	// amd64 or arm64.
 	// +optional
 	Architecture string `json:"architecture,omitempty"`
+	// linux or windows.
 	// +optional
 	OperatingSystem string `json:"operatingSystem,omitempty"`
 }

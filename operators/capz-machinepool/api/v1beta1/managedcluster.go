@@ -38,6 +38,7 @@ type AzureManagedClusterStatus struct {
 	Observed `json:",inline"`
 	// +optional
 	Initialization Initialization `json:"initialization,omitzero"`
+	// The same as initialization.provisioned, for older clients.
 	// +optional
 	Ready bool `json:"ready,omitempty"`
 }

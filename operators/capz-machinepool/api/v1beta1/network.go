@@ -40,6 +40,7 @@ type AzureNetworkSpec struct {
 // NetworkSpec describes where VMs are attached.
 type NetworkSpec struct {
 	VNet VNet `json:"vnet"`
+	// The subnets that pools may use.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	Subnets []Subnet `json:"subnets"`

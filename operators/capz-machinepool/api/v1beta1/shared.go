@@ -66,6 +66,7 @@ type Observed struct {
 	// The generation that the status speaks of.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration"`
+	// The manual lists each type and reason.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
@@ -75,6 +76,7 @@ type Observed struct {
 
 // Initialization tells Cluster API that infrastructure has come to exist.
 type Initialization struct {
+	// True once it exists. It stays true.
 	// +optional
 	Provisioned bool `json:"provisioned,omitempty"`
 }

@@ -16,6 +16,7 @@ type VMTemplate struct {
 	// +optional
 	Image  *Image `json:"image,omitempty"`
 	OSDisk OSDisk `json:"osDisk"`
+	// More disks for each VM.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=map
 	// +listMapKey=nameSuffix
@@ -75,10 +76,13 @@ type Image struct {
 
 // ImagePlan names a product of the Azure Marketplace.
 type ImagePlan struct {
+	// As az vm image list shows it.
 	// +kubebuilder:validation:MinLength=1
 	Publisher string `json:"publisher"`
+	// As az vm image list shows it.
 	// +kubebuilder:validation:MinLength=1
 	Offer string `json:"offer"`
+	// As az vm image list shows it.
 	// +kubebuilder:validation:MinLength=1
 	SKU string `json:"sku"`
 }
@@ -149,6 +153,7 @@ type ManagedDisk struct {
 
 // DiffDiskSettings makes a disk ephemeral.
 type DiffDiskSettings struct {
+	// Azure has no other.
 	// +kubebuilder:validation:Enum=Local
 	Option string `json:"option"`
 	// By default Azure chooses.
@@ -163,6 +168,7 @@ type DataDisk struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=80
 	NameSuffix string `json:"nameSuffix"`
+	// The disk's size.
 	// +kubebuilder:validation:Minimum=4
 	// +kubebuilder:validation:Maximum=32767
 	DiskSizeGB int32 `json:"diskSizeGB"`

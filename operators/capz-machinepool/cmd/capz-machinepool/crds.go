@@ -11,13 +11,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get
 
-const ownerLabel, ownerValue = "microoperators.io/operator", "capz-machinepool"
+const ownerLabel, ownerValue = reconcile.OperatorLabel, "capz-machinepool"
 
 // checkCRDs returns nil if Cluster API is installed, and the group's CRDs are this provider's and not CAPZ's.
 func checkCRDs(ctx context.Context, c client.Client, group string) error {

@@ -114,7 +114,7 @@ func TestRanges(t *testing.T) {
 		t.Errorf("got %+v, %v", want.Fixed, err)
 	}
 	r.ControlPlane.Spec.DNSServiceIP = "10.0.0.10"
-	if _, err := r.Wanted(); reconcile.Classify(err).Reason != InvalidSpec {
+	if _, err := r.Wanted(); reconcile.Classify(err).Reason != reconcile.ReasonInvalidSpec {
 		t.Errorf("got %v", err)
 	}
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 )
 
-// InvalidSpec is the reason for a spec that its schema allows but that cannot work.
-const InvalidSpec = "InvalidSpec"
-
 // Request is all that a cluster is made from.
 type Request struct {
 	ControlPlane *infrav1.AzureManagedControlPlane
@@ -76,7 +73,7 @@ func (r Request) Wanted() (model.Cluster, error) {
 	if spec.SSHPublicKey != nil {
 		key, err := model.DecodeSSHKey(*spec.SSHPublicKey)
 		if err != nil {
-			return model.Cluster{}, reconcile.NeedsUser(InvalidSpec, "sshPublicKey %w", err)
+			return model.Cluster{}, reconcile.InvalidSpec("sshPublicKey %w", err)
 		}
 		fixed.SSHKey = &key
 	}
@@ -90,7 +87,7 @@ func (r Request) Wanted() (model.Cluster, error) {
 func (r Request) addRanges(fixed *model.ClusterFixed) error {
 	spec, services, pods := r.ControlPlane.Spec, r.ClusterNetwork.Services.CIDRBlocks, r.ClusterNetwork.Pods.CIDRBlocks
 	if len(services) > 1 || len(pods) > 1 {
-		return reconcile.NeedsUser(InvalidSpec, "the Cluster's clusterNetwork may have one range for services, and one for pods: dual-stack is not supported")
+		return reconcile.InvalidSpec("the Cluster's clusterNetwork may have one range for services, and one for pods: dual-stack is not supported")
 	}
 	// With plain Azure CNI, pods take their addresses from the subnet.
 	if len(pods) == 1 && (cmp.Or(spec.NetworkPlugin, "azure") != "azure" || spec.NetworkPluginMode != "") {
@@ -98,19 +95,19 @@ func (r Request) addRanges(fixed *model.ClusterFixed) error {
 	}
 	if len(services) == 0 {
 		if spec.DNSServiceIP != "" {
-			return reconcile.NeedsUser(InvalidSpec, "dnsServiceIP needs a range in the Cluster's clusterNetwork.services")
+			return reconcile.InvalidSpec("dnsServiceIP needs a range in the Cluster's clusterNetwork.services")
 		}
 		return nil
 	}
 	prefix, err := netip.ParsePrefix(services[0])
 	if err != nil || !prefix.Addr().Is4() {
-		return reconcile.NeedsUser(InvalidSpec, "the Cluster's clusterNetwork.services must be an IPv4 range, not %q", services[0])
+		return reconcile.InvalidSpec("the Cluster's clusterNetwork.services must be an IPv4 range, not %q", services[0])
 	}
 	tenth := prefix.Masked().Addr().As4()
 	tenth[3] = 10
 	fixed.ServiceCIDR, fixed.DNSServiceIP = services[0], cmp.Or(spec.DNSServiceIP, netip.AddrFrom4(tenth).String())
 	if address, err := netip.ParseAddr(fixed.DNSServiceIP); err != nil || !prefix.Contains(address) {
-		return reconcile.NeedsUser(InvalidSpec, "dnsServiceIP %s is outside the Cluster's service range %s: change one of them", fixed.DNSServiceIP, prefix)
+		return reconcile.InvalidSpec("dnsServiceIP %s is outside the Cluster's service range %s: change one of them", fixed.DNSServiceIP, prefix)
 	}
 	return nil
 }

@@ -65,9 +65,9 @@ func (r Request) WantedPool(pool *infrav1.AzureManagedMachinePool, machinePool *
 	}
 	switch {
 	case !linuxPoolName.MatchString(want.Name) || spec.OSType == infrav1.Windows && !windowsPoolName.MatchString(want.Name):
-		return want, reconcile.NeedsUser(InvalidSpec, "%q cannot name an agent pool: make the object again with a spec.name of at most 12 lower-case letters and digits (6 for Windows)", want.Name)
+		return want, reconcile.InvalidSpec("%q cannot name an agent pool: make the object again with a spec.name of at most 12 lower-case letters and digits (6 for Windows)", want.Name)
 	case want.Settings.System && want.Settings.Scaling == nil && want.Settings.Count == 0:
-		return want, reconcile.NeedsUser(InvalidSpec, "a System pool cannot be empty: raise the MachinePool's replicas, or make it a User pool")
+		return want, reconcile.InvalidSpec("a System pool cannot be empty: raise the MachinePool's replicas, or make it a User pool")
 	case Above(want.Version, r.ControlPlane.Spec.Version) && (cluster == nil || Above(want.Version, cluster.Version)):
 		return want, reconcile.NeedsUser("AheadOfControlPlane", "a pool cannot run %s before its control plane does: raise the control plane's spec.version", want.Version)
 	}

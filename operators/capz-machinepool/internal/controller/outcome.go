@@ -79,7 +79,7 @@ func (b base) result(ctx context.Context, wake time.Time, errs ...error) (ctrl.R
 		}
 	}
 	if !wake.IsZero() {
-		asks = append(asks, reconcile.Wait(time.Until(wake), "Due", "due"))
+		asks = append(asks, reconcile.Wait(time.Until(wake), "", "due"))
 	}
 	return reconcile.Result(ctx, asks...)
 }

@@ -121,8 +121,8 @@ func (p *poolPass) mayBeOwn(name string) bool {
 	return regexp.MustCompile("^" + regexp.QuoteMeta(p.Pool.Name) + `-(\d+|` + flexible + ")$").MatchString(name)
 }
 
-// expected returns the VMs whose absence from a list would be news.
-func (r roster) expected(pool *infrav1.AzureMachinePool) []string {
+// expected returns the provider IDs that Kubernetes knows, apart by whether only the VM's deletion is left to do.
+func (r roster) expected(pool *infrav1.AzureMachinePool) (staying, drained []string) {
 	ids := slices.Clone(pool.Spec.ProviderIDList)
 	for _, m := range r {
 		if m.record != nil {
@@ -130,7 +130,14 @@ func (r roster) expected(pool *infrav1.AzureMachinePool) []string {
 		}
 	}
 	slices.Sort(ids)
-	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return r[recordName(pool, id)].drained() })
+	for _, id := range slices.Compact(ids) {
+		if r[recordName(pool, id)].drained() {
+			drained = append(drained, id)
+		} else {
+			staying = append(staying, id)
+		}
+	}
+	return staying, drained
 }
 
 // with joins the VMs in, and returns the members in the order of their names.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
@@ -41,16 +43,17 @@ func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {
 	if err != nil {
 		return err
 	}
+	staying, drained := roster.expected(p.Pool)
 	view, err := p.look(ctx, p.Options, ref, func() (view poolView, err error) {
 		if view.set, err = p.cloud.ScaleSet(ctx, ref); err != nil {
 			return poolView{}, err
 		}
 		if view.set != nil {
-			view.vms, err = p.cloud.VMs(ctx, *view.set, roster.expected(p.Pool))
+			view.vms, err = p.readVMs(ctx, *view.set, staying, drained)
 			return view, err
 		}
 		// One 404 is too little to delete every Node on.
-		survivors, err := p.cloud.ExistingVMs(ctx, ref, roster.expected(p.Pool))
+		survivors, err := p.cloud.ExistingVMs(ctx, ref, staying)
 		if len(survivors) > 0 {
 			return view, fmt.Errorf("the scale set %s cannot be found, though its VM %s can", ref, survivors[0].ComputerName)
 		}
@@ -60,6 +63,18 @@ func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {
 		p.set, p.members = view.set, roster.with(p.Pool, view.vms)
 	}
 	return err
+}
+
+// readVMs takes a list's word that a drained VM has gone only if the capacity agrees. That spares a large deletion a read for each VM.
+func (p *poolPass) readVMs(ctx context.Context, set model.ScaleSet, staying, drained []string) ([]model.VM, error) {
+	vms, err := p.cloud.VMs(ctx, set, staying)
+	if err != nil || len(vms) >= set.Capacity {
+		return vms, err
+	}
+	unlisted, err := p.cloud.ExistingVMs(ctx, set.Ref, slices.DeleteFunc(slices.Clone(drained), func(id string) bool {
+		return slices.ContainsFunc(vms, func(vm model.VM) bool { return strings.EqualFold(vm.ProviderID, id) })
+	}))
+	return append(vms, unlisted...), err
 }
 
 func (p *poolPass) mayAdopt(ctx context.Context, specErr error) error {

@@ -63,7 +63,7 @@ func (p *poolPass) steer(ctx context.Context) error {
 	}
 	goal, err := rollout.GoalFor(p.replicas(), p.Pool.Spec.Strategy.RollingUpdate)
 	if err != nil {
-		return reconcile.NeedsUser(scaleset.InvalidSpec, "strategy.rollingUpdate: %w", err)
+		return reconcile.InvalidSpec("strategy.rollingUpdate: %w", err)
 	}
 	goal.Held = !p.modelCurrent()
 	p.noteShortfall()

@@ -24,7 +24,7 @@ func (r Request) Image() (infrav1.Image, error) {
 		return *image, nil
 	}
 	if r.Version() == "" {
-		return infrav1.Image{}, reconcile.NeedsUser(InvalidSpec, "there is no default image without a version: set the MachinePool's spec.template.spec.version, or template.image")
+		return infrav1.Image{}, reconcile.InvalidSpec("there is no default image without a version: set the MachinePool's spec.template.spec.version, or template.image")
 	}
 	name := defaultLinuxImage
 	if r.windows() {
@@ -32,7 +32,7 @@ func (r Request) Image() (infrav1.Image, error) {
 		if asked := r.Pool.Annotations[infrav1.WindowsVersionAnnotation]; asked != "" {
 			parts := windowsVersion.FindStringSubmatch(asked)
 			if parts == nil {
-				return infrav1.Image{}, reconcile.NeedsUser(InvalidSpec, "the annotation %s must be like windows-2022, not %q", infrav1.WindowsVersionAnnotation, asked)
+				return infrav1.Image{}, reconcile.InvalidSpec("the annotation %s must be like windows-2022, not %q", infrav1.WindowsVersionAnnotation, asked)
 			}
 			year = parts[1]
 		}

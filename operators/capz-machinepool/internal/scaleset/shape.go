@@ -13,9 +13,6 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// InvalidSpec is the reason for a spec that its schema allows but that cannot work.
-const InvalidSpec = "InvalidSpec"
-
 // Request is all that a scale set is made from. The site has its defaults filled in.
 type Request struct {
 	Pool        *infrav1.AzureMachinePool
@@ -64,7 +61,7 @@ func (r Request) Shape(size model.Size) (model.Shape, error) {
 	}
 	if !shape.Windows {
 		if shape.SSHKey, err = model.DecodeSSHKey(template.SSHPublicKey); err != nil {
-			return shape, reconcile.NeedsUser(InvalidSpec, "template.sshPublicKey %w", err)
+			return shape, reconcile.InvalidSpec("template.sshPublicKey %w", err)
 		}
 	}
 	return shape, fits(shape, size, model.Region(string(spec.Location)))
@@ -86,7 +83,7 @@ func dataDisks(specs []infrav1.DataDisk) ([]model.DataDisk, error) {
 			continue
 		}
 		if taken[*spec.Lun] {
-			return nil, reconcile.NeedsUser(InvalidSpec, "two of template.dataDisks have lun %d", *spec.Lun)
+			return nil, reconcile.InvalidSpec("two of template.dataDisks have lun %d", *spec.Lun)
 		}
 		taken[*spec.Lun] = true
 	}
@@ -163,6 +160,6 @@ func (r Request) subnet(name infrav1.ResourceName) (infrav1.Subnet, error) {
 	case name != "":
 		return infrav1.Subnet{Name: name}, nil
 	default:
-		return infrav1.Subnet{}, reconcile.NeedsUser(InvalidSpec, "the network has %d node subnets: name one in template.networkInterfaces[].subnetName", len(found))
+		return infrav1.Subnet{}, reconcile.InvalidSpec("the network has %d node subnets: name one in template.networkInterfaces[].subnetName", len(found))
 	}
 }

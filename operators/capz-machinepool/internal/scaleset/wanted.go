@@ -56,7 +56,7 @@ func (r Request) hash(shape model.Shape) (string, error) {
 	}
 	encoded, err := json.Marshal(shape)
 	if err != nil {
-		return "", reconcile.NeedsUser(InvalidSpec, "template.spotVMOptions.maxPrice is out of range: %w", err)
+		return "", reconcile.InvalidSpec("template.spotVMOptions.maxPrice is out of range: %w", err)
 	}
 	sum := sha256.Sum256([]byte(strings.ToLower(string(encoded) + strings.TrimPrefix(r.Version(), "v"))))
 	return fmt.Sprintf("%x", sum[:8]), nil
@@ -70,7 +70,7 @@ type Bootstrap struct {
 // NewBootstrap encodes the data, or says why Azure would not take it.
 func NewBootstrap(data []byte) (Bootstrap, error) {
 	if len(data) > maxBootstrapBytes {
-		return Bootstrap{}, reconcile.NeedsUser(InvalidSpec, "the bootstrap data has %d bytes, and Azure takes at most %d", len(data), maxBootstrapBytes)
+		return Bootstrap{}, reconcile.InvalidSpec("the bootstrap data has %d bytes, and Azure takes at most %d", len(data), maxBootstrapBytes)
 	}
 	encoded := base64.StdEncoding.EncodeToString(data)
 	return Bootstrap{CustomData: encoded, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(encoded)))}, nil

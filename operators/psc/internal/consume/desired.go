@@ -13,7 +13,6 @@ import (
 
 // The reasons why a spec cannot be met.
 const (
-	ReasonInvalidSpec      = "InvalidSpec"
 	ReasonSubnetUnsuitable = "SubnetUnsuitable"
 	ReasonAddressTaken     = "AddressTaken"
 )
@@ -38,7 +37,7 @@ type Desired struct {
 func Target(spec pscv1.PrivateEndpointSpec) (model.Ref, error) {
 	target, err := model.ParseRef(spec.ServiceAttachment, model.Ref{Collection: model.Attachments})
 	if err != nil {
-		return model.Ref{}, reconcile.NeedsUser(ReasonInvalidSpec, "serviceAttachment: %w", err)
+		return model.Ref{}, reconcile.InvalidSpec("serviceAttachment: %w", err)
 	}
 	return target, nil
 }
@@ -51,7 +50,7 @@ func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err erro
 	}
 	if spec.IPAddress != "" {
 		if d.IP, err = netip.ParseAddr(spec.IPAddress); err != nil {
-			return Desired{}, reconcile.NeedsUser(ReasonInvalidSpec, "ipAddress: %w", err)
+			return Desired{}, reconcile.InvalidSpec("ipAddress: %w", err)
 		}
 	}
 	if !d.subnetGiven {
@@ -61,10 +60,10 @@ func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err erro
 		return d, nil
 	}
 	if d.Subnet, err = model.ParseRef(spec.Subnetwork, here.Subnets(d.Target.Region)); err != nil {
-		return Desired{}, reconcile.NeedsUser(ReasonInvalidSpec, "subnetwork: %w", err)
+		return Desired{}, reconcile.InvalidSpec("subnetwork: %w", err)
 	}
 	if d.Subnet.Region != d.Target.Region {
-		return Desired{}, reconcile.NeedsUser(ReasonInvalidSpec, "subnetwork: %s is not in the attachment's region, %s", d.Subnet, d.Target.Region)
+		return Desired{}, reconcile.InvalidSpec("subnetwork: %s is not in the attachment's region, %s", d.Subnet, d.Target.Region)
 	}
 	return d, nil
 }
@@ -78,7 +77,7 @@ func (d Desired) Address(name string, mark owner.Mark) model.Address {
 // NeedSubnet returns an error if there is no subnet to reserve an address in.
 func (d Desired) NeedSubnet() error {
 	if d.Subnet == (model.Ref{}) {
-		return reconcile.NeedsUser(ReasonInvalidSpec, "set spec.subnetwork: psc has no default subnet in %s (--subnetwork)", d.Target.Region)
+		return reconcile.InvalidSpec("set spec.subnetwork: psc has no default subnet in %s (--subnetwork)", d.Target.Region)
 	}
 	return nil
 }

@@ -226,9 +226,9 @@ func TestABadSpecNamesTheFieldAtFault(t *testing.T) {
 		"not in the attachment's region, us-east1": {ServiceAttachment: db, Subnetwork: "regions/us-west1/subnetworks/a"},
 	} {
 		_, err := Desire(s, siteWith(defaultSubnet))
-		checkNeedsUser(t, err, ReasonInvalidSpec, problem)
+		checkNeedsUser(t, err, reconcile.ReasonInvalidSpec, problem)
 	}
-	checkNeedsUser(t, desire(t, spec{ServiceAttachment: dbInTheWest}, defaultSubnet).NeedSubnet(), ReasonInvalidSpec, "no default subnet in us-west1")
+	checkNeedsUser(t, desire(t, spec{ServiceAttachment: dbInTheWest}, defaultSubnet).NeedSubnet(), reconcile.ReasonInvalidSpec, "no default subnet in us-west1")
 }
 
 func TestCheckSubnet(t *testing.T) {

@@ -75,7 +75,7 @@ func (p *attachmentPass) targetQuery(ctx context.Context) (query publish.Query, 
 	case spec.ForwardingRule != "":
 		query, t.err = publish.RuleQuery(spec.ForwardingRule, p.Site)
 	case reference == nil || !strings.EqualFold(reference.Kind, "Service") || reference.APIGroup != nil && *reference.APIGroup != "":
-		t.err = reconcile.NeedsUser(publish.ReasonInvalidSpec, "resourceRef must be a Service with no apiGroup")
+		t.err = reconcile.InvalidSpec("resourceRef must be a Service with no apiGroup")
 	default:
 		service := &corev1.Service{}
 		if err := p.client.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: reference.Name}, service); apierrors.IsNotFound(err) {

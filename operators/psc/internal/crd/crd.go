@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/microoperators/microoperators/common/reconcile"
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
@@ -26,7 +27,7 @@ import (
 // The chart grants the right to write it only where it passes --install-crd.
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=serviceattachments.networking.gke.io;serviceattachments.psc.microoperators.io,verbs=get;list;watch
 
-const ownerLabel, ownerValue = "microoperators.io/operator", "psc"
+const ownerLabel, ownerValue = reconcile.OperatorLabel, "psc"
 
 //go:embed generated/networking.gke.io_serviceattachments.yaml
 var manifest []byte

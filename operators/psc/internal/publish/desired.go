@@ -12,9 +12,6 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// ReasonInvalidSpec is that of a spec which the schema let through, perhaps an earlier schema.
-const ReasonInvalidSpec = "InvalidSpec"
-
 // Desire reads a spec. The description, the target and reconcileConnections depend on more than the spec, and are left zero.
 func Desire(spec networkingv1.ServiceAttachmentSpec, here site.Site) (model.AttachmentSettings, error) {
 	settings := model.AttachmentSettings{ProxyProtocol: spec.ProxyProtocol, DomainNames: spec.DomainNames, PropagatedConnectionLimit: spec.PropagatedConnectionLimit}
@@ -23,7 +20,7 @@ func Desire(spec networkingv1.ServiceAttachmentSpec, here site.Site) (model.Atta
 		settings.Access, err = access(spec)
 	}
 	if err != nil {
-		return model.AttachmentSettings{}, reconcile.NeedsUser(ReasonInvalidSpec, "%w", err)
+		return model.AttachmentSettings{}, reconcile.InvalidSpec("%w", err)
 	}
 	return settings, nil
 }

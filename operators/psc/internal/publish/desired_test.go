@@ -70,7 +70,7 @@ func TestDesireNamesTheFieldAtFault(t *testing.T) {
 		`consumerRejectList: [projects/a]`:                                    `consumerRejectList: "projects/a"`,
 	} {
 		_, err := Desire(specWith(t, fields), here)
-		if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != ReasonInvalidSpec || !strings.Contains(err.Error(), problem) {
+		if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != reconcile.ReasonInvalidSpec || !strings.Contains(err.Error(), problem) {
 			t.Errorf("%s: got %v, want %q", fields, err, problem)
 		}
 	}

@@ -47,10 +47,10 @@ func RuleQuery(text string, here site.Site) (Query, error) {
 	within := here.In(model.Rules)
 	ref, err := model.ParseRef(text, within)
 	if err != nil {
-		return Query{}, reconcile.NeedsUser(ReasonInvalidSpec, "forwardingRule: %w", err)
+		return Query{}, reconcile.InvalidSpec("forwardingRule: %w", err)
 	}
 	if !ref.Matches(within.Named(ref.Name)) {
-		return Query{}, reconcile.NeedsUser(ReasonInvalidSpec, "forwardingRule: %s is not in project %s and region %s, where the attachment is made", ref, here.Project, here.Region)
+		return Query{}, reconcile.InvalidSpec("forwardingRule: %s is not in project %s and region %s, where the attachment is made", ref, here.Project, here.Region)
 	}
 	return Query{names: []string{ref.Name}}, nil
 }

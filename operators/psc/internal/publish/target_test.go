@@ -114,9 +114,9 @@ func TestTheSearchForAnExplicitRule(t *testing.T) {
 		"gateway":             "gateway",
 		rule("gateway").URL(): "gateway",
 		"projects/1234/regions/us-east1/forwardingRules/gateway": "gateway",
-		"projects/bank/regions/us-east1/forwardingRules/gateway": ReasonInvalidSpec,
-		"projects/shop/regions/us-west1/forwardingRules/gateway": ReasonInvalidSpec,
-		"projects/shop/global/forwardingRules/gateway":           ReasonInvalidSpec,
+		"projects/bank/regions/us-east1/forwardingRules/gateway": reconcile.ReasonInvalidSpec,
+		"projects/shop/regions/us-west1/forwardingRules/gateway": reconcile.ReasonInvalidSpec,
+		"projects/shop/global/forwardingRules/gateway":           reconcile.ReasonInvalidSpec,
 		"missing": ReasonRuleNotFound,
 		"public":  ReasonNotInternal,
 	} {

@@ -10,10 +10,11 @@ spec:
     metadata:
       labels: {app: web}
     spec:
+      terminationGracePeriodSeconds: 1
       containers:
         - name: web
-          image: registry.k8s.io/e2e-test-images/agnhost:2.53
-          args: [netexec, --http-port=8080]
+          image: alpine/socat:1.7.4.4
+          command: [socat, "TCP-LISTEN:8080,fork,reuseaddr", "SYSTEM:echo $greeting"]
           envFrom:
             - configMapRef: {name: settings}
 ---

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -46,8 +46,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	var to connection
-	root.PersistentFlags().StringVar(&to.kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
-	root.PersistentFlags().StringVar(&to.context, "context", "", "The kubeconfig context to use.")
+	root.PersistentFlags().StringVar(&to.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
+	root.PersistentFlags().StringVar(&to.Context, "context", "", "The kubeconfig context to use.")
 	root.PersistentFlags().StringVarP(&to.namespace, "namespace", "n", "", "The namespace to look in, or that of the set and of objects which name none. By default the context's.")
 	root.AddCommand(listCommand(&to), watchCommand(&to), diffCommand(&to), syncCommand(&to), runCommand())
 
@@ -67,26 +67,19 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return ended.code
 }
 
-type connection struct{ kubeconfig, context, namespace string }
+type connection struct {
+	operator.Connection
+	namespace string
+}
 
 // load returns the cluster's configuration, and the namespace to use. warnings is given the server's warnings, each once.
 func (c connection) load(warnings io.Writer) (*rest.Config, string, error) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = c.kubeconfig
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.context}
-	overrides.Context.Namespace = c.namespace
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
-	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("no cluster to talk to: pass --kubeconfig, or set KUBECONFIG")
-	} else if err != nil {
-		return nil, "", fmt.Errorf("cannot load the kubeconfig: %w", err)
+	config, namespace, err := c.Load(applyset.Tool)
+	if err != nil {
+		return nil, "", err
 	}
-	// The API server's priority and fairness does the limiting.
-	config.QPS, config.UserAgent = -1, applyset.Tool+"/"+operator.Version()
 	config.WarningHandler = rest.NewWarningWriter(warnings, rest.WarningWriterOptions{Deduplicate: true})
-	namespace, _, err := loader.Namespace()
-	return config, namespace, err
+	return config, cmp.Or(c.namespace, namespace), nil
 }

@@ -25,6 +25,8 @@ type runFlags struct {
 	configMaps []string
 	selector   string
 	period     time.Duration
+	// leaders is the name under which the replicas hold the set's lease, if they elect a leader.
+	leaders string
 }
 
 // runCommand hands its arguments to the main function that all the operators share.
@@ -36,6 +38,9 @@ func runCommand() *cobra.Command {
 		Configure: func(options *manager.Options) {
 			if set, err := applyset.Parse(f.set, ""); err == nil {
 				options.LeaderElectionID = set.Name + "-run"
+			}
+			if options.LeaderElection {
+				f.leaders = "the leader of " + options.LeaderElectionNamespace + "/" + options.LeaderElectionID
 			}
 		},
 	}
@@ -95,5 +100,6 @@ func (f *runFlags) setup(_ context.Context, mgr manager.Manager, environment ope
 	if err != nil {
 		return err
 	}
+	s.Cluster.LockHolder = f.leaders
 	return controller.Setup(mgr, s, source, f.period)
 }

@@ -24,6 +24,8 @@ var ErrNotServed = errors.New("the cluster does not serve")
 type Cluster struct {
 	client.Client
 	Config *rest.Config
+	// LockHolder, if set, is a name shared by processes that never work at once. Each takes the set's lease from a dead one without waiting.
+	LockHolder string
 
 	discovery discovery.CachedDiscoveryInterface
 	mapper    *restmapper.DeferredDiscoveryRESTMapper

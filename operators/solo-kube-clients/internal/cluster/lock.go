@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ func (c *Cluster) WithLock(ctx context.Context, set applyset.Set, waiting func(h
 		return err
 	}
 	host, _ := os.Hostname()
-	identity := fmt.Sprintf("%s_%d_%s", host, os.Getpid(), rand.String(5))
+	identity := cmp.Or(c.LockHolder, fmt.Sprintf("%s_%d_%s", host, os.Getpid(), rand.String(5)))
 	working, stopWork := context.WithCancelCause(ctx)
 	defer stopWork(nil)
 	lease := &resourcelock.LeaseLock{

@@ -80,11 +80,7 @@ func Read(files []File, stdin io.Reader) ([]manifest.Document, error) {
 func FromConfigMaps(sources []corev1.ConfigMap) (documents []manifest.Document, skipped []string, err error) {
 	var c collector
 	for _, source := range sources {
-		// kubectl create configmap puts a file that is UTF-16 in binaryData.
-		files := maps.Collect(maps.All(source.BinaryData))
-		for key, text := range source.Data {
-			files[key] = []byte(text)
-		}
+		files := manifest.FilesOf(&source)
 		for _, key := range slices.Sorted(maps.Keys(files)) {
 			if name := "configmap/" + source.Name + "/" + key; !isManifest(key) {
 				skipped = append(skipped, name)

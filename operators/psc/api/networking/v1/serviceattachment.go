@@ -196,6 +196,7 @@ type ServiceAttachmentStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
+	// The manual lists each type and reason.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -99,6 +99,7 @@ type EndpointPort struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 
+	// The producer's port, and the Service's.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port"`
@@ -138,6 +139,7 @@ type PrivateEndpointStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
+	// The manual lists each type and reason.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

@@ -1,0 +1,2 @@
+# The chart's values for the bundle.
+securityContextConstraints: hostnetwork-v2
