@@ -1,11 +1,12 @@
 #!/bin/sh
-# generate.sh [--check] OPERATOR...: writes deep copies, CRDs and RBAC rules from the Go source. With --check, fails if that changed anything.
+# generate.sh [--check] OPERATOR...: writes deep copies, CRDs and RBAC rules from the Go source, and each chart's values, and the pages of fields.
+# With --check, fails if that changed anything.
 set -eu
 cd "$(dirname "$0")/.."
 check=false
 if [ "$1" = --check ]; then check=true && shift; fi
 controller_gen=$(GOWORK=off go -C tools run ./cmd/provide controller-gen)
-fingerprint() { find "charts/$1/generated" "operators/$1" -type f \( -path '*/generated/*' -o -name 'zz_generated.*' \) -exec cksum {} + 2>/dev/null | sort; }
+fingerprint() { find "charts/$1" "operators/$1" docs/fields -type f -exec cksum {} + 2>/dev/null | sort; }
 
 for name in "$@"; do
 	before=$(fingerprint "$name")
@@ -20,6 +21,7 @@ for name in "$@"; do
 	fi
 	# An operator that embeds one of its CRDs has a file of that name in a folder named generated.
 	find "operators/$name" -path '*/generated/*.yaml' | while read -r copy; do cat "$out/crds/${copy##*/}" >"$copy"; done
+	GOWORK=off go -C tools run ./cmd/generate "$name"
 	if $check && [ "$before" != "$(fingerprint "$name")" ]; then
 		echo "generate: the generated files of $name were out of date, and have been rewritten; commit them" >&2
 		exit 1

@@ -1,5 +1,5 @@
 #!/bin/sh
-# test-install.sh OPERATOR...: runs `go install ...@main` as a user would, from outside the checkout and with an empty module cache.
+# test-install.sh OPERATOR...: runs `go install` at main and at a tag, and imports the libraries, as a user would: outside the checkout, with an empty module cache.
 # It sees the last commit, not the working tree.
 set -eu
 cd "$(dirname "$0")/.."
@@ -8,16 +8,43 @@ trap 'chmod -R u+w "$scratch" && rm -rf "$scratch"' EXIT
 # The pinned commit of common is in the history.
 if [ "$(git rev-parse --is-shallow-repository)" = true ]; then git fetch --quiet --unshallow; fi
 git init --quiet --bare "$scratch/repository"
-git push --quiet "$scratch/repository" HEAD:refs/heads/main
+git push --quiet "$scratch/repository" HEAD:refs/heads/main 'refs/tags/common/*:refs/tags/common/*'
 git -C "$scratch/repository" symbolic-ref HEAD refs/heads/main
 . tools/local-repository.sh
 checkout=$scratch/repository
 # What has been downloaded already serves as the first proxy.
 proxy="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)"
 
+prefix=github.com/microoperators/microoperators
+as_a_user() {
+	from_this_checkout env GOWORK=off GOMODCACHE="$scratch/modules" GOBIN="$scratch/bin" GOPROXY="$proxy" "$@" 2>"$scratch/log" || { cat "$scratch/log" >&2 && exit 1; }
+}
+# install NAME QUERY PATTERN: the binary's version must match.
+install() {
+	as_a_user go install "$prefix/operators/$1/cmd/$1@$2"
+	said=$("$scratch/bin/$1" --version)
+	echo "@$2: $said"
+	case $said in "$1 "$3) ;; *) echo "test-install: that is not $3" >&2 && exit 1 ;; esac
+}
+
 cd "$scratch"
-for name in "$@"; do
-	from_this_checkout env GOMODCACHE="$scratch/modules" GOBIN="$scratch/bin" GOPROXY="$proxy" \
-		go install "github.com/microoperators/microoperators/operators/$name/cmd/$name@main" 2>"$scratch/log" || { cat "$scratch/log" >&2 && exit 1; }
-	"$scratch/bin/$name" --version
-done
+for name in "$@"; do install "$name" main "v0.0.0-*"; done
+for name in "$@"; do git -C repository tag "operators/$name/v0.0.1" main; done
+for name in "$@"; do install "$name" v0.0.1 v0.0.1; done
+
+mkdir program && cd program
+cat >main.go <<END
+package main
+
+import (
+	"fmt"
+
+	"$prefix/common/status"
+	"$prefix/operators/solo-kube-clients/pkg/kubernetes"
+)
+
+func main() { fmt.Printf("a new module sees %s and %T\n", status.Ready, kubernetes.NewPod("shop", "web")) }
+END
+as_a_user go mod init example.com/program
+as_a_user go get "$prefix/common/status@main" "$prefix/operators/solo-kube-clients/pkg/kubernetes@main"
+as_a_user go run .

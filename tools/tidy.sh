@@ -1,5 +1,5 @@
 #!/bin/sh
-# Pins each operator to the last commit of common, and tidies every module as `go install` will see it: without go.work.
+# Pins each operator to the last commit of common, or its release, and tidies every module as `go install` will see it: without go.work.
 set -eu
 cd "$(dirname "$0")/.."
 repository=github.com/microoperators/microoperators
@@ -13,7 +13,11 @@ if [ -n "$(git status --porcelain -- common)" ]; then
 fi
 
 . tools/local-repository.sh
-version=$(cd / && from_this_checkout env GOWORK=off go list -m -f '{{.Version}}' "$common@$(git -C "$checkout" log -1 --format=%H -- common)")
+revision=$(git log -1 --format=%H -- common)
+# A release tag may be on a later commit.
+release=$(git tag --merged HEAD --contains "$revision" --list 'common/v*' --sort=-version:refname | head -n 1)
+revision=${release:-$revision}
+version=$(cd / && from_this_checkout env GOWORK=off go list -m -f '{{.Version}}' "$common@${revision#common/}")
 for operator in operators/*/; do
 	GOWORK=off go -C "$operator" mod edit -require "$common@$version"
 	from_this_checkout env GOWORK=off go -C "$operator" mod tidy

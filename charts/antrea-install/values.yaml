@@ -1,77 +1,137 @@
-# The namespace of the AntreaInstall, and of its release's ConfigMap. Empty: the release's.
-watchNamespace: ""
+# Generated from values.source.yaml by make generate.
 # How often to look again when nothing has been seen to change.
 syncPeriod: 2m
-
-# Set the host where there is no kube-proxy, because the API server's Service then has no route until Antrea runs.
 apiServer:
+  # Set this where there is no kube-proxy, because the API server's Service then has no route until Antrea runs.
   host: ""
+  # Its port.
   port: 6443
-# These are ports of the node. Antrea has 10349 to 10351.
-ports:
-  probes: 10361
-  metrics: 10360
 # On OpenShift, the SCC to grant, such as hostnetwork-v2. A namespace with the label openshift.io/run-level=0 needs none.
 securityContextConstraints: ""
-
+# The namespace of the AntreaInstall, and of its release's ConfigMap. Empty: the Helm release's.
+watchNamespace: ""
 image:
+  # The image, without its tag.
   repository: localhost/microoperators/antrea-install
   # Empty: the chart's appVersion.
   tag: ""
   # sha256:...; wins over the tag.
   digest: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
+# As in a pod.
 imagePullSecrets: []
-
-# The CRDs are upgraded with the chart, and kept when it is uninstalled.
 crds:
+  # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
   enabled: true
-
 serviceAccount:
+  # If false, serviceAccount.name must name one.
   create: true
   # Empty: the release's full name.
   name: ""
+  # For the ServiceAccount.
   annotations: {}
-
+# One works at a time, and the others stand by.
 replicas: 1
+# As in a container.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
-  limits: {memory: 512Mi}
+  limits:
+    memory: 512Mi
+  requests:
+    cpu: 50m
+    memory: 64Mi
+# As in a pod.
 priorityClassName: system-cluster-critical
-nodeSelector: {kubernetes.io/os: linux}
+# As in a pod.
+nodeSelector:
+  kubernetes.io/os: linux
 # By key, so that the pod still leaves a node that is cordoned.
 tolerations:
-  - {key: node.kubernetes.io/not-ready, operator: Exists}
-  - {key: node.kubernetes.io/network-unavailable, operator: Exists}
-  - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-  - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
-  - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+- key: node.kubernetes.io/not-ready
+  operator: Exists
+- key: node.kubernetes.io/network-unavailable
+  operator: Exists
+- key: node.cloudprovider.kubernetes.io/uninitialized
+  operator: Exists
+- effect: NoSchedule
+  key: node-role.kubernetes.io/control-plane
+  operator: Exists
+- effect: NoSchedule
+  key: node-role.kubernetes.io/master
+  operator: Exists
+# As in a pod.
 affinity: {}
+# As in a pod.
 topologySpreadConstraints: []
+# More labels for the pod.
 podLabels: {}
+# For the pod.
 podAnnotations: {}
 # No user or group is fixed, so OpenShift can assign its own. The image's user is not root.
 podSecurityContext:
   runAsNonRoot: true
-  seccompProfile: {type: RuntimeDefault}
+  seccompProfile:
+    type: RuntimeDefault
+# As in a container.
 securityContext:
   allowPrivilegeEscalation: false
+  capabilities:
+    drop:
+    - ALL
   readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-
+ports:
+  # The port of /healthz and /readyz. It is the node's, where Antrea has 10349 to 10351.
+  probes: 10361
+  # The port of /metrics, also the node's.
+  metrics: 10360
+# More flags, which win over the chart's.
 extraArgs: []
+# More environment variables.
 extraEnv: []
+# More volumes.
 extraVolumes: []
+# Where to mount them.
 extraVolumeMounts: []
-
 metrics:
+  # Serve /metrics, behind a headless Service.
   enabled: true
-  # Needs the Prometheus operator's CRDs.
+  # Serve it over HTTPS, and only to those whom RBAC lets get /metrics. This takes a ClusterRole, to ask the API server.
+  secure: true
+  # A Secret with tls.crt, tls.key and ca.crt, for the Service's name. Empty: self-signed, which the ServiceMonitor does not verify.
+  certificateSecret: ""
+  # Service accounts to give that right, each with a name and a namespace. kube-prometheus's has it already.
+  scrapers: []
+  # For the Service.
+  serviceAnnotations: {}
   serviceMonitor:
+    # Make a ServiceMonitor. It needs the Prometheus operator's CRDs.
     enabled: false
+    # The labels by which your Prometheus finds it.
     labels: {}
+    # Fields of its endpoint to add or replace, such as interval, tlsConfig or authorization.
+    endpoint: {}
+  alerts:
+    # Make a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
+    enabled: false
+    # The labels by which your Prometheus finds it.
+    labels: {}
+    # How long an object may be unready before that is an alert.
+    notReadyFor: 30m
+  dashboard:
+    # Put the Grafana dashboard in a ConfigMap. It shows every operator, so one release is enough.
+    enabled: false
+    # The labels by which your Grafana finds it.
+    labels:
+      grafana_dashboard: "1"
 podDisruptionBudget:
+  # Let a drain take only one replica at a time.
   enabled: false
-# Few network plugins apply a policy to a pod on the host's network. The value is here because every chart takes it.
 networkPolicy:
+  # Few network plugins apply a policy to a pod on the host's network. The value is here because every chart takes it.
   enabled: false
+  # The peers that may scrape, as in a NetworkPolicy's from. Empty: all.
+  scrapers: []
+  # TCP ports: HTTPS, and the API server's.
+  egressPorts:
+  - 443
+  - 6443

@@ -1,69 +1,127 @@
+# Generated from values.source.yaml by make generate.
 # The group of the kinds. The default is safe beside cluster-api-provider-azure (CAPZ). Use infrastructure.cluster.x-k8s.io only where CAPZ is removed.
 apiGroup: azure.microoperators.io
-
-# How often to read a scale set or an AKS cluster that is settled, and one that is not.
+# How often to read a scale set or an AKS cluster that is settled.
 syncPeriod: 10m
+# How often to read one that is not.
 pollPeriod: 10s
-
-# Work in this namespace only, with a Role for it in place of most cluster-wide rights.
-watchNamespace: ""
 # Work only on objects whose label cluster.x-k8s.io/watch-filter has this value. Install one release per value.
 watchFilter: ""
-
+crds:
+  # Write the infrastructure.cluster.x-k8s.io CRDs whatever is there. Never while CAPZ runs.
+  takeOver: false
+  # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
+  enabled: true
+# Work in this namespace only, with a Role for it in place of most cluster-wide rights.
+watchNamespace: ""
 image:
+  # The image, without its tag.
   repository: localhost/microoperators/capz-machinepool
   # Empty: the chart's appVersion.
   tag: ""
   # sha256:...; wins over the tag.
   digest: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
+# As in a pod.
 imagePullSecrets: []
-
-# The CRDs are upgraded with the chart, and kept when it is uninstalled.
-crds:
-  enabled: true
-  # Write the infrastructure.cluster.x-k8s.io CRDs whatever is there. Never while CAPZ runs.
-  takeOver: false
-
 serviceAccount:
+  # If false, serviceAccount.name must name one.
   create: true
-  # Empty: the release's full name. A federated credential's subject is system:serviceaccount:NAMESPACE:NAME.
+  # Empty: the release's full name. A federated credential's subject is system:serviceaccount:NAMESPACE:THIS.
   name: ""
+  # For the ServiceAccount.
   annotations: {}
-
+# One works at a time, and the others stand by.
 replicas: 1
+# As in a container.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
-  limits: {memory: 512Mi}
+  limits:
+    memory: 512Mi
+  requests:
+    cpu: 50m
+    memory: 64Mi
+# As in a pod.
 priorityClassName: ""
-nodeSelector: {}
+# As in a pod.
+nodeSelector:
+  kubernetes.io/os: linux
+# As in a pod.
 tolerations: []
+# As in a pod.
 affinity: {}
+# As in a pod.
 topologySpreadConstraints: []
+# More labels for the pod.
 podLabels: {}
+# For the pod.
 podAnnotations: {}
 # No user or group is fixed, so OpenShift can assign its own. The image's user is not root.
 podSecurityContext:
   runAsNonRoot: true
-  seccompProfile: {type: RuntimeDefault}
+  seccompProfile:
+    type: RuntimeDefault
+# As in a container.
 securityContext:
   allowPrivilegeEscalation: false
+  capabilities:
+    drop:
+    - ALL
   readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-
+ports:
+  # The port of /healthz and /readyz.
+  probes: 8081
+  # The port of /metrics.
+  metrics: 8443
+# More flags, which win over the chart's.
 extraArgs: []
+# More environment variables.
 extraEnv: []
+# More volumes.
 extraVolumes: []
+# Where to mount them.
 extraVolumeMounts: []
-
 metrics:
+  # Serve /metrics, behind a headless Service.
   enabled: true
-  # Needs the Prometheus operator's CRDs.
+  # Serve it over HTTPS, and only to those whom RBAC lets get /metrics. This takes a ClusterRole, to ask the API server.
+  secure: true
+  # A Secret with tls.crt, tls.key and ca.crt, for the Service's name. Empty: self-signed, which the ServiceMonitor does not verify.
+  certificateSecret: ""
+  # Service accounts to give that right, each with a name and a namespace. kube-prometheus's has it already.
+  scrapers: []
+  # For the Service.
+  serviceAnnotations: {}
   serviceMonitor:
+    # Make a ServiceMonitor. It needs the Prometheus operator's CRDs.
     enabled: false
+    # The labels by which your Prometheus finds it.
     labels: {}
+    # Fields of its endpoint to add or replace, such as interval, tlsConfig or authorization.
+    endpoint: {}
+  alerts:
+    # Make a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
+    enabled: false
+    # The labels by which your Prometheus finds it.
+    labels: {}
+    # How long an object may be unready before that is an alert.
+    notReadyFor: 30m
+  dashboard:
+    # Put the Grafana dashboard in a ConfigMap. It shows every operator, so one release is enough.
+    enabled: false
+    # The labels by which your Grafana finds it.
+    labels:
+      grafana_dashboard: "1"
 podDisruptionBudget:
+  # Let a drain take only one replica at a time.
   enabled: false
-# Admits only scrapes, and lets out only DNS, HTTPS, the API server's 6443 and the managed identity endpoint's 80.
 networkPolicy:
+  # Admit only probes and scrapes, and let out only DNS and egressPorts.
   enabled: false
+  # The peers that may scrape, as in a NetworkPolicy's from. Empty: all.
+  scrapers: []
+  # TCP ports: HTTPS, the API server's, and the managed identity endpoint's 80.
+  egressPorts:
+  - 80
+  - 443
+  - 6443

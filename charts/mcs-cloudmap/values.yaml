@@ -1,3 +1,4 @@
+# Generated from values.source.yaml by make generate.
 # This cluster's id, unique in the clusterset. Empty: the ClusterProperty cluster.clusterset.k8s.io.
 clusterID: ""
 # The id that the clusters share. Empty: the ClusterProperty clusterset.k8s.io.
@@ -6,79 +7,135 @@ clusterSetID: ""
 region: ""
 # The region whose Cloud Map the clusterset uses, if that is another.
 registryRegion: ""
-
 # Delete the Cloud Map services and namespaces that mcs-cloudmap created, once they are empty.
 cleanup: false
 # Expect clusters that run the AWS controller, even before one of their exports has been seen.
 migration: false
 expiry:
-  # How long a cluster may be silent before its endpoints expire. "0" is never.
+  # How long a cluster may be silent before its endpoints expire. 0 is never.
   after: 3m
   # Let expiry remove even an import's last ready endpoints.
   lastEndpoints: false
-
-# Let CoreDNS watch ServiceImports, which it needs to answer for clusterset.local.
 coredns:
+  # Let CoreDNS watch ServiceImports, which it needs to answer for clusterset.local.
   rbac: true
+  # The namespace of CoreDNS.
   namespace: kube-system
+  # Its service account.
   serviceAccount: coredns
-
 # Work in this namespace only, with a Role for it in place of most cluster-wide rights.
 watchNamespace: ""
-
 image:
+  # The image, without its tag.
   repository: localhost/microoperators/mcs-cloudmap
   # Empty: the chart's appVersion.
   tag: ""
   # sha256:...; wins over the tag.
   digest: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
+# As in a pod.
 imagePullSecrets: []
-
-# The CRDs are upgraded with the chart, and kept when it is uninstalled.
 crds:
+  # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
   enabled: true
-
 serviceAccount:
+  # If false, serviceAccount.name must name one.
   create: true
   # Empty: the release's full name.
   name: ""
   # For IRSA: eks.amazonaws.com/role-arn.
   annotations: {}
-
+# One works at a time, and the others stand by.
 replicas: 1
+# As in a container.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
-  limits: {memory: 512Mi}
+  limits:
+    memory: 512Mi
+  requests:
+    cpu: 50m
+    memory: 64Mi
+# As in a pod.
 priorityClassName: ""
-nodeSelector: {}
+# As in a pod.
+nodeSelector:
+  kubernetes.io/os: linux
+# As in a pod.
 tolerations: []
+# As in a pod.
 affinity: {}
+# As in a pod.
 topologySpreadConstraints: []
+# More labels for the pod.
 podLabels: {}
+# For the pod.
 podAnnotations: {}
 # No user or group is fixed, so OpenShift can assign its own. The image's user is not root.
 podSecurityContext:
   runAsNonRoot: true
-  seccompProfile: {type: RuntimeDefault}
+  seccompProfile:
+    type: RuntimeDefault
+# As in a container.
 securityContext:
   allowPrivilegeEscalation: false
+  capabilities:
+    drop:
+    - ALL
   readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-
+ports:
+  # The port of /healthz and /readyz.
+  probes: 8081
+  # The port of /metrics.
+  metrics: 8443
+# More flags, which win over the chart's.
 extraArgs: []
+# More environment variables.
 extraEnv: []
+# More volumes.
 extraVolumes: []
+# Where to mount them.
 extraVolumeMounts: []
-
 metrics:
+  # Serve /metrics, behind a headless Service.
   enabled: true
-  # Needs the Prometheus operator's CRDs.
+  # Serve it over HTTPS, and only to those whom RBAC lets get /metrics. This takes a ClusterRole, to ask the API server.
+  secure: true
+  # A Secret with tls.crt, tls.key and ca.crt, for the Service's name. Empty: self-signed, which the ServiceMonitor does not verify.
+  certificateSecret: ""
+  # Service accounts to give that right, each with a name and a namespace. kube-prometheus's has it already.
+  scrapers: []
+  # For the Service.
+  serviceAnnotations: {}
   serviceMonitor:
+    # Make a ServiceMonitor. It needs the Prometheus operator's CRDs.
     enabled: false
+    # The labels by which your Prometheus finds it.
     labels: {}
+    # Fields of its endpoint to add or replace, such as interval, tlsConfig or authorization.
+    endpoint: {}
+  alerts:
+    # Make a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
+    enabled: false
+    # The labels by which your Prometheus finds it.
+    labels: {}
+    # How long an object may be unready before that is an alert.
+    notReadyFor: 30m
+  dashboard:
+    # Put the Grafana dashboard in a ConfigMap. It shows every operator, so one release is enough.
+    enabled: false
+    # The labels by which your Grafana finds it.
+    labels:
+      grafana_dashboard: "1"
 podDisruptionBudget:
+  # Let a drain take only one replica at a time.
   enabled: false
-# Admits only scrapes, and lets out only DNS, HTTPS, the API server's 6443 and the AWS credential endpoints' 80.
 networkPolicy:
+  # Admit only probes and scrapes, and let out only DNS and egressPorts.
   enabled: false
+  # The peers that may scrape, as in a NetworkPolicy's from. Empty: all.
+  scrapers: []
+  # TCP ports: HTTPS, the API server's, and the AWS credential endpoints' 80.
+  egressPorts:
+  - 80
+  - 443
+  - 6443

@@ -1,88 +1,145 @@
+# Generated from values.source.yaml by make generate.
 # The group of ServiceAttachment. On GKE, where Google owns networking.gke.io, use psc.microoperators.io.
 apiGroup: networking.gke.io
-
-# Where the cluster is. What is empty comes from a gce.conf (--config-file-path in extraArgs), or from OpenShift.
+# The cluster's project. This and the next five, if empty, come from a gce.conf (--config-file-path in extraArgs), or from OpenShift.
 project: ""
+# The cluster's region.
 region: ""
 # Only for a zonal cluster that has a name.
 zone: ""
 # The Shared VPC host. Empty: the network's project, or the cluster's.
 networkProject: ""
+# The cluster's network, as a name or a path.
 network: ""
 # The subnet of PrivateEndpoints that name none.
 subnetwork: ""
-
 cluster:
   # Unique in the project and location. A cluster that is rebuilt under the same name adopts its attachments.
   name: ""
   # ZONAL or REGIONAL. Empty: ZONAL if a zone is known.
   type: ""
-
 # The namespaces that may publish any internal load balancer of the project, with spec.forwardingRule.
 forwardingRuleNamespaces: []
 # How often to list the cloud's resources, and to retry a write that was refused.
 syncPeriod: 1m
-
-# Work in this namespace only, with a Role for it in place of most cluster-wide rights.
-watchNamespace: ""
 # Work only on objects whose label microoperators.io/watch-filter has this value. Install one release per value.
 watchFilter: ""
-
+crds:
+  # Write the networking.gke.io CRD whatever is there. Never on GKE, nor while ingress-gce's PSC controller runs.
+  takeOver: false
+  # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
+  enabled: true
+# Work in this namespace only, with a Role for it in place of most cluster-wide rights.
+watchNamespace: ""
 image:
+  # The image, without its tag.
   repository: localhost/microoperators/psc
   # Empty: the chart's appVersion.
   tag: ""
   # sha256:...; wins over the tag.
   digest: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
+# As in a pod.
 imagePullSecrets: []
-
-# The CRDs are upgraded with the chart, and kept when it is uninstalled.
-crds:
-  enabled: true
-  # Write the networking.gke.io CRD whatever is there. Never on GKE, nor while ingress-gce's PSC controller runs.
-  takeOver: false
-
 serviceAccount:
+  # If false, serviceAccount.name must name one.
   create: true
   # Empty: the release's full name.
   name: ""
   # To act as a Google service account on GKE: iam.gke.io/gcp-service-account.
   annotations: {}
-
+# One works at a time, and the others stand by.
 replicas: 1
+# As in a container.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
-  limits: {memory: 512Mi}
+  limits:
+    memory: 512Mi
+  requests:
+    cpu: 50m
+    memory: 64Mi
+# As in a pod.
 priorityClassName: ""
-nodeSelector: {}
+# As in a pod.
+nodeSelector:
+  kubernetes.io/os: linux
+# As in a pod.
 tolerations: []
+# As in a pod.
 affinity: {}
+# As in a pod.
 topologySpreadConstraints: []
+# More labels for the pod.
 podLabels: {}
+# For the pod.
 podAnnotations: {}
 # No user or group is fixed, so OpenShift can assign its own. The image's user is not root.
 podSecurityContext:
   runAsNonRoot: true
-  seccompProfile: {type: RuntimeDefault}
+  seccompProfile:
+    type: RuntimeDefault
+# As in a container.
 securityContext:
   allowPrivilegeEscalation: false
+  capabilities:
+    drop:
+    - ALL
   readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-
+ports:
+  # The port of /healthz and /readyz.
+  probes: 8081
+  # The port of /metrics.
+  metrics: 8443
+# More flags, which win over the chart's.
 extraArgs: []
+# More environment variables.
 extraEnv: []
+# More volumes.
 extraVolumes: []
+# Where to mount them.
 extraVolumeMounts: []
-
 metrics:
+  # Serve /metrics, behind a headless Service.
   enabled: true
-  # Needs the Prometheus operator's CRDs.
+  # Serve it over HTTPS, and only to those whom RBAC lets get /metrics. This takes a ClusterRole, to ask the API server.
+  secure: true
+  # A Secret with tls.crt, tls.key and ca.crt, for the Service's name. Empty: self-signed, which the ServiceMonitor does not verify.
+  certificateSecret: ""
+  # Service accounts to give that right, each with a name and a namespace. kube-prometheus's has it already.
+  scrapers: []
+  # For the Service.
+  serviceAnnotations: {}
   serviceMonitor:
+    # Make a ServiceMonitor. It needs the Prometheus operator's CRDs.
     enabled: false
+    # The labels by which your Prometheus finds it.
     labels: {}
+    # Fields of its endpoint to add or replace, such as interval, tlsConfig or authorization.
+    endpoint: {}
+  alerts:
+    # Make a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
+    enabled: false
+    # The labels by which your Prometheus finds it.
+    labels: {}
+    # How long an object may be unready before that is an alert.
+    notReadyFor: 30m
+  dashboard:
+    # Put the Grafana dashboard in a ConfigMap. It shows every operator, so one release is enough.
+    enabled: false
+    # The labels by which your Grafana finds it.
+    labels:
+      grafana_dashboard: "1"
 podDisruptionBudget:
+  # Let a drain take only one replica at a time.
   enabled: false
-# Admits only scrapes, and lets out only DNS, HTTPS, the API server's 6443 and the metadata server's 80 and 988.
 networkPolicy:
+  # Admit only probes and scrapes, and let out only DNS and egressPorts.
   enabled: false
+  # The peers that may scrape, as in a NetworkPolicy's from. Empty: all.
+  scrapers: []
+  # TCP ports: HTTPS, the API server's, and the metadata server's 80 and 988.
+  egressPorts:
+  - 80
+  - 443
+  - 988
+  - 6443

@@ -1,17 +1,18 @@
+# Generated from values.source.yaml by make generate.
 # The set's name, which is that of its parent, a ConfigMap. Empty: the release's full name.
 applySet: ""
-
-# Where the manifests are; the parts add up. With none, the ConfigMaps that have the label microoperators.io/applyset=THE_SET.
 source:
-  # Names of ConfigMaps, all of which must exist.
+  # ConfigMaps of manifests, all of which must exist. The three sources add up; with none, it reads the ConfigMaps that have the label microoperators.io/applyset=THE_SET.
   configMaps: []
-  # A label selector for ConfigMaps.
+  # A label selector for such ConfigMaps.
   selector: ""
   # A folder that extraVolumes and extraVolumeMounts supply. Its subfolders are read too.
   path: ""
-
 # The namespaced kinds that the set may hold, as RESOURCE or RESOURCE.GROUP. The operator gets rights to these and no others.
-kinds: [configmaps, services, deployments.apps]
+kinds:
+- configmaps
+- services
+- deployments.apps
 # Where it gets them, beside the set's own namespace. Each must exist.
 namespaces: []
 # Get them in every namespace.
@@ -20,75 +21,131 @@ clusterWide: false
 clusterKinds: []
 # More RBAC rules, cluster-wide unless watchNamespace is set. To apply roles and bindings, it needs their rights, or escalate and bind.
 extraRules: []
-
 prune:
   # Delete what has left the input. Without this the operator has no right to delete, and so cannot replace an object either.
   enabled: true
+  # Prune Namespaces too.
   namespaces: false
+  # Prune CRDs too.
   crds: false
-  # A number, or a share such as 20%. Empty: half of the set, but at least 5.
+  # The most that one sync may prune: a number, or a share such as 20%. Empty: half of the set, but at least 5.
   max: ""
   # Let an input with no objects empty the set.
   allowEmpty: false
-
 # How often to sync when nothing has been seen to change.
 syncPeriod: 10m
-
 # The namespace of the set, its ConfigMaps, and objects that name none; the operator then has rights in no other. Empty: the release's.
 watchNamespace: ""
-
 image:
+  # The image, without its tag.
   repository: localhost/microoperators/solo-kube-clients
   # Empty: the chart's appVersion.
   tag: ""
   # sha256:...; wins over the tag.
   digest: ""
+  # Always, IfNotPresent or Never.
   pullPolicy: IfNotPresent
+# As in a pod.
 imagePullSecrets: []
-
-# This chart has no CRD. The value is here because every chart takes it.
 crds:
+  # This chart has no CRD. The value is here because every chart takes it.
   enabled: true
-
 serviceAccount:
+  # If false, serviceAccount.name must name one.
   create: true
   # Empty: the release's full name.
   name: ""
+  # For the ServiceAccount.
   annotations: {}
-
+# One works at a time, and the others stand by.
 replicas: 1
+# As in a container.
 resources:
-  requests: {cpu: 50m, memory: 64Mi}
-  limits: {memory: 512Mi}
+  limits:
+    memory: 512Mi
+  requests:
+    cpu: 50m
+    memory: 64Mi
+# As in a pod.
 priorityClassName: ""
-nodeSelector: {}
+# As in a pod.
+nodeSelector:
+  kubernetes.io/os: linux
+# As in a pod.
 tolerations: []
+# As in a pod.
 affinity: {}
+# As in a pod.
 topologySpreadConstraints: []
+# More labels for the pod.
 podLabels: {}
+# For the pod.
 podAnnotations: {}
 # No user or group is fixed, so OpenShift can assign its own. The image's user is not root.
 podSecurityContext:
   runAsNonRoot: true
-  seccompProfile: {type: RuntimeDefault}
+  seccompProfile:
+    type: RuntimeDefault
+# As in a container.
 securityContext:
   allowPrivilegeEscalation: false
+  capabilities:
+    drop:
+    - ALL
   readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-
+ports:
+  # The port of /healthz and /readyz.
+  probes: 8081
+  # The port of /metrics.
+  metrics: 8443
+# More flags, which win over the chart's.
 extraArgs: []
+# More environment variables.
 extraEnv: []
+# More volumes.
 extraVolumes: []
+# Where to mount them.
 extraVolumeMounts: []
-
 metrics:
+  # Serve /metrics, behind a headless Service.
   enabled: true
-  # Needs the Prometheus operator's CRDs.
+  # Serve it over HTTPS, and only to those whom RBAC lets get /metrics. This takes a ClusterRole, to ask the API server.
+  secure: true
+  # A Secret with tls.crt, tls.key and ca.crt, for the Service's name. Empty: self-signed, which the ServiceMonitor does not verify.
+  certificateSecret: ""
+  # Service accounts to give that right, each with a name and a namespace. kube-prometheus's has it already.
+  scrapers: []
+  # For the Service.
+  serviceAnnotations: {}
   serviceMonitor:
+    # Make a ServiceMonitor. It needs the Prometheus operator's CRDs.
     enabled: false
+    # The labels by which your Prometheus finds it.
     labels: {}
+    # Fields of its endpoint to add or replace, such as interval, tlsConfig or authorization.
+    endpoint: {}
+  alerts:
+    # Make a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
+    enabled: false
+    # The labels by which your Prometheus finds it.
+    labels: {}
+    # How long an object may be unready before that is an alert.
+    notReadyFor: 30m
+  dashboard:
+    # Put the Grafana dashboard in a ConfigMap. It shows every operator, so one release is enough.
+    enabled: false
+    # The labels by which your Grafana finds it.
+    labels:
+      grafana_dashboard: "1"
 podDisruptionBudget:
+  # Let a drain take only one replica at a time.
   enabled: false
-# Admits only scrapes, and lets out only DNS, HTTPS and the API server's 6443.
 networkPolicy:
+  # Admit only probes and scrapes, and let out only DNS and egressPorts.
   enabled: false
+  # The peers that may scrape, as in a NetworkPolicy's from. Empty: all.
+  scrapers: []
+  # TCP ports: HTTPS, and the API server's.
+  egressPorts:
+  - 443
+  - 6443

@@ -1,4 +1,4 @@
-{{/* What only this operator has. */}}
+{{/* What only this operator has. shared/_defaults.tpl has the rest. */}}
 
 {{- define "operator.namespace" }}{{ .Values.watchNamespace | default .Release.Namespace }}{{ end }}
 
@@ -29,10 +29,4 @@ hostNetwork: true
 dnsPolicy: Default
 {{- end }}
 
-{{- define "operator.crds" }}{{ include "chart.generatedCRDs" . }}{{ end }}
-
-{{- define "operator.roles" }}{{ .Files.Get "generated/role.yaml" }}{{ end }}
-
 {{- define "operator.lease" }}antrea-operator.antrea.vmware.com{{ end }}
-{{- define "operator.volumes" }}[]{{ end }}
-{{- define "operator.volumeMounts" }}[]{{ end }}

@@ -1,4 +1,4 @@
-{{/* What only this operator has. */}}
+{{/* What only this operator has. shared/_defaults.tpl has the rest. */}}
 
 {{/*
 Fails unless the CRD of this name may be written. In the group infrastructure.cluster.x-k8s.io it may be CAPZ's.
@@ -35,14 +35,6 @@ Helm can see that it is not; helm template cannot, and must be told. Takes a dic
 - --sync-period={{ .Values.syncPeriod }}
 - --poll-period={{ .Values.pollPeriod }}
 {{- end }}
-
-{{- define "operator.env" }}[]{{ end }}
-
-{{- define "operator.lease" }}{{ list .Chart.Name .Values.watchFilter | compact | join "-" }}{{ end }}
-
-{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
-{{- define "operator.deployment" }}{{ end }}
-{{- define "operator.pod" }}{{ end }}
 
 {{/* The token for workload identity. Azure's webhook is not needed; where it runs, it finds the volume that it would add. */}}
 {{- define "operator.volumes" -}}

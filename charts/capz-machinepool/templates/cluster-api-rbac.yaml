@@ -2,7 +2,7 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "chart.fullname" . }}-cluster-api
+  name: {{ include "chart.fullname" . }}-cluster-api.{{ .Release.Namespace }}
   labels:
     {{- include "chart.labels" . | nindent 4 }}
     cluster.x-k8s.io/aggregate-to-manager: "true"

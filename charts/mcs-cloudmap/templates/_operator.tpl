@@ -1,4 +1,4 @@
-{{/* What only this operator has. The other templates know nothing of it. */}}
+{{/* What only this operator has. shared/_defaults.tpl has the rest. */}}
 
 {{- define "operator.args" -}}
 {{- with .Values.clusterID }}
@@ -21,15 +21,3 @@
 - {name: MCS_REGISTRY_REGION, value: {{ quote . }}}
 {{- end }}
 {{- end }}
-
-{{- define "operator.crds" }}{{ include "chart.generatedCRDs" . }}{{ end }}
-
-{{- define "operator.roles" }}{{ .Files.Get "generated/role.yaml" }}{{ end }}
-
-{{- define "operator.lease" }}{{ .Chart.Name }}{{ end }}
-
-{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
-{{- define "operator.deployment" }}{{ end }}
-{{- define "operator.pod" }}{{ end }}
-{{- define "operator.volumes" }}[]{{ end }}
-{{- define "operator.volumeMounts" }}[]{{ end }}

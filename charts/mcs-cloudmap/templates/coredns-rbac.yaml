@@ -1,5 +1,5 @@
 {{- if .Values.coredns.rbac }}
 {{- include "chart.grant" (dict "root" . "suffix" "-coredns"
-      "subject" (dict "name" .Values.coredns.serviceAccount "namespace" .Values.coredns.namespace)
+      "subjects" (list (dict "name" .Values.coredns.serviceAccount "namespace" .Values.coredns.namespace))
       "rules" (list (dict "apiGroups" (list "multicluster.x-k8s.io") "resources" (list "serviceimports") "verbs" (list "list" "watch")))) }}
 {{- end }}

@@ -1,4 +1,4 @@
-{{/* What only this operator has. */}}
+{{/* What only this operator has. shared/_defaults.tpl has the rest. */}}
 
 {{/*
 Who writes the ServiceAttachment CRD: "chart", "operator" or nobody. In the group networking.gke.io it may be another controller's.
@@ -55,13 +55,3 @@ The chart writes that one only when told to, or when Helm can see that it is saf
 {{- end }}
 {{- end }}
 {{- end }}
-
-{{- define "operator.env" }}[]{{ end }}
-
-{{- define "operator.lease" }}{{ list .Chart.Name .Values.watchFilter | compact | join "-" }}{{ end }}
-
-{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
-{{- define "operator.deployment" }}{{ end }}
-{{- define "operator.pod" }}{{ end }}
-{{- define "operator.volumes" }}[]{{ end }}
-{{- define "operator.volumeMounts" }}[]{{ end }}

@@ -1,4 +1,4 @@
-{{/* What only this operator has. */}}
+{{/* What only this operator has. shared/_defaults.tpl has the rest. */}}
 
 {{- define "solo.set" }}{{ .Values.applySet | default (include "chart.fullname" .) }}{{ end }}
 
@@ -37,15 +37,4 @@
 {{- end }}
 {{- end }}
 
-{{- define "operator.env" }}[]{{ end }}
-
-{{- /* Its rights depend on its values, and are in kinds-rbac.yaml. */}}
-{{- define "operator.roles" }}{{ end }}
-
 {{- define "operator.lease" }}{{ include "solo.set" . }}-run{{ end }}
-
-{{- define "operator.namespace" }}{{ .Values.watchNamespace }}{{ end }}
-{{- define "operator.deployment" }}{{ end }}
-{{- define "operator.pod" }}{{ end }}
-{{- define "operator.volumes" }}[]{{ end }}
-{{- define "operator.volumeMounts" }}[]{{ end }}

@@ -22,11 +22,11 @@
 
 {{- with include "solo.rules" (dict "kinds" .Values.kinds "deletes" .Values.prune.enabled) | fromYamlArray }}
 {{- $rules := . }}
-{{- range ternary (list "") (prepend $.Values.namespaces $home | uniq) $.Values.clusterWide }}
+{{- range ternary (list "") (prepend ($.Values.namespaces | default list) $home | uniq) $.Values.clusterWide }}
 {{- include "chart.grant" (dict "root" $ "suffix" "-kinds" "namespace" . "rules" $rules) }}
 {{- end }}
 {{- end }}
 
-{{- with concat (include "solo.rules" (dict "kinds" .Values.clusterKinds "deletes" .Values.prune.enabled) | fromYamlArray) .Values.extraRules }}
+{{- with concat (include "solo.rules" (dict "kinds" .Values.clusterKinds "deletes" .Values.prune.enabled) | fromYamlArray) (.Values.extraRules | default list) }}
 {{- include "chart.grant" (dict "root" $ "suffix" "-cluster" "namespace" $.Values.watchNamespace "rules" .) }}
 {{- end }}

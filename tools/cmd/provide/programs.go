@@ -18,6 +18,7 @@ var programs = map[string]program{
 	"kubectl":                 {module: "kubernetes", pkg: "k8s.io/kubernetes/cmd/kubectl", conda: "kubernetes-client=1.34", asset: true},
 	"helm":                    {module: "kubernetes", pkg: "helm.sh/helm/v4/cmd/helm", conda: "kubernetes-helm=4"},
 	"golangci-lint":           {module: "golangci-lint", pkg: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint", conda: "golangci-lint=2.12.2"},
+	"actionlint":              {module: "actionlint", pkg: "github.com/rhysd/actionlint/cmd/actionlint", conda: "actionlint=1.7.12"},
 	"controller-gen":          {module: "controller-gen", pkg: "sigs.k8s.io/controller-tools/cmd/controller-gen"},
 	"cluster-api":             {module: "cluster-api", pkg: "sigs.k8s.io/cluster-api/core"},
 	"clusterctl":              {module: "cluster-api", pkg: "sigs.k8s.io/cluster-api/cmd/clusterctl"},

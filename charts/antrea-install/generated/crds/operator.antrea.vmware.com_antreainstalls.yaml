@@ -308,6 +308,7 @@ spec:
                     description: The image of the agent's containers.
                     type: string
                   controller:
+                    description: The image of antrea-controller.
                     type: string
                   mirror:
                     description: A registry, and perhaps a path in it, that takes
@@ -373,6 +374,7 @@ spec:
                         description: By default its only key.
                         type: string
                       name:
+                        description: The ConfigMap, in the AntreaInstall's namespace.
                         minLength: 1
                         type: string
                     required:
@@ -431,6 +433,7 @@ spec:
             description: AntreaInstallStatus is how the install is doing.
             properties:
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition converts to metav1.Condition. Its schema
                     is looser, because the replaced operator stored conditions with
@@ -472,11 +475,13 @@ spec:
                 description: The version that was last rolled out in full.
                 type: string
               workloads:
+                description: How far the controller and the agents have rolled out.
                 items:
                   description: WorkloadProgress tells a rollout from a node that joins,
                     and a slow rollout from one that hangs.
                   properties:
                     name:
+                      description: The Deployment or DaemonSet.
                       type: string
                     remaining:
                       description: 'The least that has been left to do: pods to update,

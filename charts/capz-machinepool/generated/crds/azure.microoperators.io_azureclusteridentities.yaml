@@ -131,6 +131,7 @@ spec:
                   holds a service principal's password.
                 properties:
                   name:
+                    description: The Secret.
                     type: string
                   namespace:
                     description: If set, it must be the identity's own.

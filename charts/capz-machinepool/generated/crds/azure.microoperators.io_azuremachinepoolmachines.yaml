@@ -87,6 +87,7 @@ spec:
               Node.
             properties:
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -151,6 +152,7 @@ spec:
                   has come to exist.
                 properties:
                   provisioned:
+                    description: True once it exists. It stays true.
                     type: boolean
                 type: object
               instanceName:

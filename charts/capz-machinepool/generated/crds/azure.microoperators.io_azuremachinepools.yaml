@@ -111,6 +111,7 @@ spec:
                   is that of the Cluster's AzureCluster or AzureManagedControlPlane.
                 properties:
                   name:
+                    description: The AzureNetwork, in the pool's namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -194,6 +195,7 @@ spec:
                         ''0%'']) || has(self.maxUnavailable) && !(string(self.maxUnavailable)
                         in [''0'', ''0%''])'
                   type:
+                    description: It may be left out.
                     enum:
                     - RollingUpdate
                     type: string
@@ -229,6 +231,7 @@ spec:
                         remove it'
                       rule: "false"
                   dataDisks:
+                    description: More disks for each VM.
                     items:
                       description: DataDisk describes an empty disk.
                       properties:
@@ -240,6 +243,7 @@ spec:
                           - ReadWrite
                           type: string
                         diskSizeGB:
+                          description: The disk's size.
                           format: int32
                           maximum: 32767
                           minimum: 4
@@ -335,12 +339,15 @@ spec:
                               one was made from, if that has one.
                             properties:
                               offer:
+                                description: As az vm image list shows it.
                                 minLength: 1
                                 type: string
                               publisher:
+                                description: As az vm image list shows it.
                                 minLength: 1
                                 type: string
                               sku:
+                                description: As az vm image list shows it.
                                 minLength: 1
                                 type: string
                             required:
@@ -382,12 +389,15 @@ spec:
                         description: MarketplaceImage is an image of the Azure Marketplace.
                         properties:
                           offer:
+                            description: As az vm image list shows it.
                             minLength: 1
                             type: string
                           publisher:
+                            description: As az vm image list shows it.
                             minLength: 1
                             type: string
                           sku:
+                            description: As az vm image list shows it.
                             minLength: 1
                             type: string
                           thirdPartyImage:
@@ -455,6 +465,7 @@ spec:
                         description: If set, the disk is ephemeral.
                         properties:
                           option:
+                            description: Azure has no other.
                             enum:
                             - Local
                             type: string
@@ -653,10 +664,12 @@ spec:
                         maxLength: 316
                         type: string
                       kind:
+                        description: It may be left out.
                         enum:
                         - AzureClusterIdentity
                         type: string
                       name:
+                        description: The AzureClusterIdentity.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -682,6 +695,7 @@ spec:
                   from zero.
                 type: object
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -765,12 +779,15 @@ spec:
                           was made from, if that has one.
                         properties:
                           offer:
+                            description: As az vm image list shows it.
                             minLength: 1
                             type: string
                           publisher:
+                            description: As az vm image list shows it.
                             minLength: 1
                             type: string
                           sku:
+                            description: As az vm image list shows it.
                             minLength: 1
                             type: string
                         required:
@@ -812,12 +829,15 @@ spec:
                     description: MarketplaceImage is an image of the Azure Marketplace.
                     properties:
                       offer:
+                        description: As az vm image list shows it.
                         minLength: 1
                         type: string
                       publisher:
+                        description: As az vm image list shows it.
                         minLength: 1
                         type: string
                       sku:
+                        description: As az vm image list shows it.
                         minLength: 1
                         type: string
                       thirdPartyImage:
@@ -848,12 +868,14 @@ spec:
                   rule: '[has(self.id), has(self.marketplace), has(self.computeGallery)].exists_one(set,
                     set)'
               infrastructureMachineKind:
+                description: Tells Cluster API to make a Machine for each AzureMachinePoolMachine.
                 type: string
               initialization:
                 description: Initialization tells Cluster API that infrastructure
                   has come to exist.
                 properties:
                   provisioned:
+                    description: True once it exists. It stays true.
                     type: boolean
                 type: object
               instances:
@@ -871,6 +893,7 @@ spec:
                       description: Whether it has been stopped or deallocated.
                       type: boolean
                     provisioningState:
+                      description: Azure's word for it, such as Succeeded.
                       type: string
                   required:
                   - instanceID
@@ -885,8 +908,10 @@ spec:
                 description: NodeInfo describes a pool's Nodes to cluster-autoscaler.
                 properties:
                   architecture:
+                    description: amd64 or arm64.
                     type: string
                   operatingSystem:
+                    description: linux or windows.
                     type: string
                 type: object
               observedGeneration:

@@ -132,6 +132,7 @@ spec:
                           the network is that of the Cluster's AzureCluster or AzureManagedControlPlane.
                         properties:
                           name:
+                            description: The AzureNetwork, in the pool's namespace.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -207,6 +208,7 @@ spec:
                                 in [''0'', ''0%'']) || has(self.maxUnavailable) &&
                                 !(string(self.maxUnavailable) in [''0'', ''0%''])'
                           type:
+                            description: It may be left out.
                             enum:
                             - RollingUpdate
                             type: string
@@ -242,6 +244,7 @@ spec:
                                 of CAPZ''s: remove it'
                               rule: "false"
                           dataDisks:
+                            description: More disks for each VM.
                             items:
                               description: DataDisk describes an empty disk.
                               properties:
@@ -253,6 +256,7 @@ spec:
                                   - ReadWrite
                                   type: string
                                 diskSizeGB:
+                                  description: The disk's size.
                                   format: int32
                                   maximum: 32767
                                   minimum: 4
@@ -352,12 +356,15 @@ spec:
                                       that this one was made from, if that has one.
                                     properties:
                                       offer:
+                                        description: As az vm image list shows it.
                                         minLength: 1
                                         type: string
                                       publisher:
+                                        description: As az vm image list shows it.
                                         minLength: 1
                                         type: string
                                       sku:
+                                        description: As az vm image list shows it.
                                         minLength: 1
                                         type: string
                                     required:
@@ -401,12 +408,15 @@ spec:
                                   Marketplace.
                                 properties:
                                   offer:
+                                    description: As az vm image list shows it.
                                     minLength: 1
                                     type: string
                                   publisher:
+                                    description: As az vm image list shows it.
                                     minLength: 1
                                     type: string
                                   sku:
+                                    description: As az vm image list shows it.
                                     minLength: 1
                                     type: string
                                   thirdPartyImage:
@@ -479,6 +489,7 @@ spec:
                                 description: If set, the disk is ephemeral.
                                 properties:
                                   option:
+                                    description: Azure has no other.
                                     enum:
                                     - Local
                                     type: string

@@ -84,6 +84,7 @@ spec:
               API starts on the control plane only after the infrastructure.
             properties:
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -148,6 +149,7 @@ spec:
                   has come to exist.
                 properties:
                   provisioned:
+                    description: True once it exists. It stays true.
                     type: boolean
                 type: object
               observedGeneration:
@@ -155,6 +157,7 @@ spec:
                 format: int64
                 type: integer
               ready:
+                description: The same as initialization.provisioned, for older clients.
                 type: boolean
             type: object
         type: object

@@ -78,6 +78,7 @@ spec:
                     maxItems: 100
                     type: array
                   managed:
+                    description: It must be true.
                     type: boolean
                     x-kubernetes-validations:
                     - message: AKS has only managed Entra integration
@@ -101,10 +102,13 @@ spec:
                     config:
                       additionalProperties:
                         type: string
+                      description: Its own settings.
                       type: object
                     enabled:
+                      description: Whether it runs.
                       type: boolean
                     name:
+                      description: AKS's name for it, such as azurepolicy.
                       maxLength: 64
                       minLength: 1
                       type: string
@@ -127,8 +131,10 @@ spec:
                     maxItems: 200
                     type: array
                   enablePrivateCluster:
+                    description: Gives the API server only a private address.
                     type: boolean
                   enablePrivateClusterPublicFQDN:
+                    description: Also publishes that private address in public DNS.
                     type: boolean
                   privateDNSZone:
                     description: System, None, or a zone's resource ID.
@@ -161,11 +167,13 @@ spec:
                 description: Settings of AKS's cluster autoscaler.
                 properties:
                   balanceSimilarNodeGroups:
+                    description: Keeps similar pools at the same size.
                     enum:
                     - "true"
                     - "false"
                     type: string
                   expander:
+                    description: How the pool to grow is chosen.
                     enum:
                     - least-waste
                     - most-pods
@@ -173,37 +181,55 @@ spec:
                     - random
                     type: string
                   maxEmptyBulkDelete:
+                    description: The most empty Nodes to delete at once.
                     type: string
                   maxGracefulTerminationSec:
+                    description: The seconds that pods get to end when their Node
+                      goes.
                     type: string
                   maxNodeProvisionTime:
+                    description: How long to wait for a new Node, such as 15m.
                     type: string
                   maxTotalUnreadyPercentage:
+                    description: The share of unready Nodes above which it stops.
                     type: string
                   newPodScaleUpDelay:
+                    description: How old a pending pod must be to count.
                     type: string
                   okTotalUnreadyCount:
+                    description: How many Nodes may be unready, whatever their share.
                     type: string
                   scaleDownDelayAfterAdd:
+                    description: The pause in shrinking after it has grown.
                     type: string
                   scaleDownDelayAfterDelete:
+                    description: The pause in shrinking after it has deleted a Node.
                     type: string
                   scaleDownDelayAfterFailure:
+                    description: The pause in shrinking after that has failed.
                     type: string
                   scaleDownUnneededTime:
+                    description: How long a Node must be unneeded before it goes.
                     type: string
                   scaleDownUnreadyTime:
+                    description: The same for a Node that is not ready.
                     type: string
                   scaleDownUtilizationThreshold:
+                    description: The requested share of a Node below which it may
+                      go, such as 0.5.
                     type: string
                   scanInterval:
+                    description: How often it looks, such as 10s.
                     type: string
                   skipNodesWithLocalStorage:
+                    description: Keeps Nodes whose pods have local storage.
                     enum:
                     - "true"
                     - "false"
                     type: string
                   skipNodesWithSystemPods:
+                    description: Keeps Nodes with pods of kube-system, DaemonSets'
+                      aside.
                     enum:
                     - "true"
                     - "false"
@@ -309,6 +335,7 @@ spec:
                     maxLength: 16
                     type: string
                   userAssignedIdentityResourceID:
+                    description: The identity, for the type UserAssigned.
                     maxLength: 512
                     type: string
                 type: object
@@ -326,10 +353,12 @@ spec:
                     maxLength: 316
                     type: string
                   kind:
+                    description: It may be left out.
                     enum:
                     - AzureClusterIdentity
                     type: string
                   name:
+                    description: The AzureClusterIdentity.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -375,6 +404,7 @@ spec:
                     remove it'
                   rule: "false"
               networkDataplane:
+                description: What moves the pods' packets.
                 enum:
                 - azure
                 - cilium
@@ -387,10 +417,13 @@ spec:
                 - none
                 type: string
               networkPluginMode:
+                description: With overlay, pods' addresses come from the Cluster's
+                  pod range, and not from the subnet.
                 enum:
                 - overlay
                 type: string
               networkPolicy:
+                description: What enforces NetworkPolicies.
                 enum:
                 - azure
                 - calico
@@ -406,9 +439,11 @@ spec:
                 description: Toggle turns a feature on. It is off by default.
                 properties:
                   enabled:
+                    description: Turns it on.
                     type: boolean
                 type: object
               outboundType:
+                description: How the Nodes reach the internet.
                 enum:
                 - loadBalancer
                 - managedNATGateway
@@ -458,6 +493,7 @@ spec:
                     description: Toggle turns a feature on. It is off by default.
                     properties:
                       enabled:
+                        description: Turns it on.
                         type: boolean
                     type: object
                 type: object
@@ -654,6 +690,7 @@ spec:
                 description: The version that runs, if that is above spec.version.
                 type: string
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -722,6 +759,7 @@ spec:
                   API server has come to exist.
                 properties:
                   controlPlaneInitialized:
+                    description: True once the API server can be used. It stays true.
                     type: boolean
                 type: object
               initialized:
@@ -740,6 +778,7 @@ spec:
                   tokens can be verified.
                 properties:
                   issuerURL:
+                    description: What a federated credential names as its issuer.
                     type: string
                 type: object
               ready:

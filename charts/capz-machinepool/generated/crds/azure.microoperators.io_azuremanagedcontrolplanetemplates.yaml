@@ -107,6 +107,7 @@ spec:
                             maxItems: 100
                             type: array
                           managed:
+                            description: It must be true.
                             type: boolean
                             x-kubernetes-validations:
                             - message: AKS has only managed Entra integration
@@ -130,10 +131,13 @@ spec:
                             config:
                               additionalProperties:
                                 type: string
+                              description: Its own settings.
                               type: object
                             enabled:
+                              description: Whether it runs.
                               type: boolean
                             name:
+                              description: AKS's name for it, such as azurepolicy.
                               maxLength: 64
                               minLength: 1
                               type: string
@@ -157,8 +161,11 @@ spec:
                             maxItems: 200
                             type: array
                           enablePrivateCluster:
+                            description: Gives the API server only a private address.
                             type: boolean
                           enablePrivateClusterPublicFQDN:
+                            description: Also publishes that private address in public
+                              DNS.
                             type: boolean
                           privateDNSZone:
                             description: System, None, or a zone's resource ID.
@@ -192,11 +199,13 @@ spec:
                         description: Settings of AKS's cluster autoscaler.
                         properties:
                           balanceSimilarNodeGroups:
+                            description: Keeps similar pools at the same size.
                             enum:
                             - "true"
                             - "false"
                             type: string
                           expander:
+                            description: How the pool to grow is chosen.
                             enum:
                             - least-waste
                             - most-pods
@@ -204,37 +213,60 @@ spec:
                             - random
                             type: string
                           maxEmptyBulkDelete:
+                            description: The most empty Nodes to delete at once.
                             type: string
                           maxGracefulTerminationSec:
+                            description: The seconds that pods get to end when their
+                              Node goes.
                             type: string
                           maxNodeProvisionTime:
+                            description: How long to wait for a new Node, such as
+                              15m.
                             type: string
                           maxTotalUnreadyPercentage:
+                            description: The share of unready Nodes above which it
+                              stops.
                             type: string
                           newPodScaleUpDelay:
+                            description: How old a pending pod must be to count.
                             type: string
                           okTotalUnreadyCount:
+                            description: How many Nodes may be unready, whatever their
+                              share.
                             type: string
                           scaleDownDelayAfterAdd:
+                            description: The pause in shrinking after it has grown.
                             type: string
                           scaleDownDelayAfterDelete:
+                            description: The pause in shrinking after it has deleted
+                              a Node.
                             type: string
                           scaleDownDelayAfterFailure:
+                            description: The pause in shrinking after that has failed.
                             type: string
                           scaleDownUnneededTime:
+                            description: How long a Node must be unneeded before it
+                              goes.
                             type: string
                           scaleDownUnreadyTime:
+                            description: The same for a Node that is not ready.
                             type: string
                           scaleDownUtilizationThreshold:
+                            description: The requested share of a Node below which
+                              it may go, such as 0.5.
                             type: string
                           scanInterval:
+                            description: How often it looks, such as 10s.
                             type: string
                           skipNodesWithLocalStorage:
+                            description: Keeps Nodes whose pods have local storage.
                             enum:
                             - "true"
                             - "false"
                             type: string
                           skipNodesWithSystemPods:
+                            description: Keeps Nodes with pods of kube-system, DaemonSets'
+                              aside.
                             enum:
                             - "true"
                             - "false"
@@ -324,6 +356,7 @@ spec:
                             maxLength: 16
                             type: string
                           userAssignedIdentityResourceID:
+                            description: The identity, for the type UserAssigned.
                             maxLength: 512
                             type: string
                         type: object
@@ -342,10 +375,12 @@ spec:
                             maxLength: 316
                             type: string
                           kind:
+                            description: It may be left out.
                             enum:
                             - AzureClusterIdentity
                             type: string
                           name:
+                            description: The AzureClusterIdentity.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -392,6 +427,7 @@ spec:
                             CAPZ''s: remove it'
                           rule: "false"
                       networkDataplane:
+                        description: What moves the pods' packets.
                         enum:
                         - azure
                         - cilium
@@ -404,10 +440,13 @@ spec:
                         - none
                         type: string
                       networkPluginMode:
+                        description: With overlay, pods' addresses come from the Cluster's
+                          pod range, and not from the subnet.
                         enum:
                         - overlay
                         type: string
                       networkPolicy:
+                        description: What enforces NetworkPolicies.
                         enum:
                         - azure
                         - calico
@@ -423,9 +462,11 @@ spec:
                         description: Toggle turns a feature on. It is off by default.
                         properties:
                           enabled:
+                            description: Turns it on.
                             type: boolean
                         type: object
                       outboundType:
+                        description: How the Nodes reach the internet.
                         enum:
                         - loadBalancer
                         - managedNATGateway
@@ -476,6 +517,7 @@ spec:
                             description: Toggle turns a feature on. It is off by default.
                             properties:
                               enabled:
+                                description: Turns it on.
                                 type: boolean
                             type: object
                         type: object

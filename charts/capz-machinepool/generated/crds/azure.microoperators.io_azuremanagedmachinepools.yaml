@@ -87,6 +87,7 @@ spec:
                     rule: self.size() == 0
                 type: array
               availabilityZones:
+                description: The zones to spread over, such as "1".
                 items:
                   maxLength: 8
                   type: string
@@ -159,6 +160,7 @@ spec:
                     remove it'
                   rule: "false"
               maxPods:
+                description: The most pods on one Node. By default AKS chooses.
                 format: int32
                 maximum: 250
                 minimum: 10
@@ -178,6 +180,7 @@ spec:
               nodeLabels:
                 additionalProperties:
                   type: string
+                description: Labels of the pool's Nodes.
                 maxProperties: 100
                 type: object
                 x-kubernetes-validations:
@@ -232,10 +235,12 @@ spec:
                   then follow the pool.
                 properties:
                   maxSize:
+                    description: The most VMs.
                     format: int32
                     maximum: 1000
                     type: integer
                   minSize:
+                    description: The fewest VMs.
                     format: int32
                     minimum: 0
                     type: integer
@@ -266,20 +271,24 @@ spec:
                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                 type: string
               taints:
+                description: Taints of the pool's Nodes.
                 items:
                   description: Taint is put on a pool's Nodes.
                   properties:
                     effect:
+                      description: What happens to pods that do not tolerate it.
                       enum:
                       - NoSchedule
                       - NoExecute
                       - PreferNoSchedule
                       type: string
                     key:
+                      description: The key that a toleration names.
                       maxLength: 317
                       pattern: ^[-./_0-9A-Za-z]+$
                       type: string
                     value:
+                      description: It may be empty.
                       maxLength: 63
                       pattern: ^[-._0-9A-Za-z]*$
                       type: string
@@ -349,6 +358,7 @@ spec:
               Azure.
             properties:
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -413,6 +423,7 @@ spec:
                   has come to exist.
                 properties:
                   provisioned:
+                    description: True once it exists. It stays true.
                     type: boolean
                 type: object
               observedGeneration:

@@ -113,6 +113,7 @@ spec:
                             rule: self.size() == 0
                         type: array
                       availabilityZones:
+                        description: The zones to spread over, such as "1".
                         items:
                           maxLength: 8
                           type: string
@@ -186,6 +187,7 @@ spec:
                             CAPZ''s: remove it'
                           rule: "false"
                       maxPods:
+                        description: The most pods on one Node. By default AKS chooses.
                         format: int32
                         maximum: 250
                         minimum: 10
@@ -205,6 +207,7 @@ spec:
                       nodeLabels:
                         additionalProperties:
                           type: string
+                        description: Labels of the pool's Nodes.
                         maxProperties: 100
                         type: object
                         x-kubernetes-validations:
@@ -252,10 +255,12 @@ spec:
                           replicas then follow the pool.
                         properties:
                           maxSize:
+                            description: The most VMs.
                             format: int32
                             maximum: 1000
                             type: integer
                           minSize:
+                            description: The fewest VMs.
                             format: int32
                             minimum: 0
                             type: integer
@@ -287,20 +292,25 @@ spec:
                         pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                         type: string
                       taints:
+                        description: Taints of the pool's Nodes.
                         items:
                           description: Taint is put on a pool's Nodes.
                           properties:
                             effect:
+                              description: What happens to pods that do not tolerate
+                                it.
                               enum:
                               - NoSchedule
                               - NoExecute
                               - PreferNoSchedule
                               type: string
                             key:
+                              description: The key that a toleration names.
                               maxLength: 317
                               pattern: ^[-./_0-9A-Za-z]+$
                               type: string
                             value:
+                              description: It may be empty.
                               maxLength: 63
                               pattern: ^[-._0-9A-Za-z]*$
                               type: string

@@ -81,10 +81,12 @@ spec:
                     maxLength: 316
                     type: string
                   kind:
+                    description: It may be left out.
                     enum:
                     - AzureClusterIdentity
                     type: string
                   name:
+                    description: The AzureClusterIdentity.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -125,6 +127,7 @@ spec:
                     - name
                     type: object
                   subnets:
+                    description: The subnets that pools may use.
                     items:
                       description: Subnet describes one of the network's subnets.
                       properties:

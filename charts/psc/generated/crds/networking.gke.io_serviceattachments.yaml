@@ -242,6 +242,7 @@ spec:
                   seen to be this cluster's. It tells a take-over from a restore.
                 type: string
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -550,6 +551,7 @@ spec:
                   seen to be this cluster's. It tells a take-over from a restore.
                 type: string
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

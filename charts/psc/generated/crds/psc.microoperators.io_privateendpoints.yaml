@@ -110,6 +110,7 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                           type: string
                         port:
+                          description: The producer's port, and the Service's.
                           format: int32
                           maximum: 65535
                           minimum: 1
@@ -163,6 +164,7 @@ spec:
                 description: The reserved address.
                 type: string
               conditions:
+                description: The manual lists each type and reason.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

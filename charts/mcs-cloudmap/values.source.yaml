@@ -1,0 +1,19 @@
+- key: clusterID
+  default: ""
+  schema: {pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"}
+  about: "This cluster's id, unique in the clusterset. Empty: the ClusterProperty cluster.clusterset.k8s.io."
+- {key: clusterSetID, default: "", schema: {pattern: "^([!-~][ -~]{0,252})?$"}, about: "The id that the clusters share. Empty: the ClusterProperty clusterset.k8s.io."}
+- {key: region, default: "", schema: &region {pattern: "^[a-z0-9-]*$"}, about: "The cluster's AWS region. Empty: whatever the AWS SDK finds; IRSA and EKS Pod Identity usually set it."}
+- {key: registryRegion, default: "", schema: *region, about: "The region whose Cloud Map the clusterset uses, if that is another."}
+- {key: cleanup, default: false, about: "Delete the Cloud Map services and namespaces that mcs-cloudmap created, once they are empty."}
+- {key: migration, default: false, about: "Expect clusters that run the AWS controller, even before one of their exports has been seen."}
+- key: expiry.after
+  default: 3m
+  schema: {anyOf: [{type: string, pattern: "^(0|([0-9.]+(ms|s|m|h))+)$"}, {enum: [0]}]}
+  about: How long a cluster may be silent before its endpoints expire. 0 is never.
+- {key: expiry.lastEndpoints, default: false, about: "Let expiry remove even an import's last ready endpoints."}
+- {key: coredns.rbac, default: true, about: "Let CoreDNS watch ServiceImports, which it needs to answer for clusterset.local."}
+- {key: coredns.namespace, default: kube-system, about: "The namespace of CoreDNS."}
+- {key: coredns.serviceAccount, default: coredns, about: "Its service account."}
+- {key: serviceAccount.annotations, about: "For IRSA: eks.amazonaws.com/role-arn."}
+- {key: networkPolicy.egressPorts, default: [80, 443, 6443], about: "TCP ports: HTTPS, the API server's, and the AWS credential endpoints' 80."}

@@ -1,0 +1,104 @@
+// Package compat finds changes to a module that would break the users of an earlier commit.
+package compat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/microoperators/microoperators/tools/internal/command"
+)
+
+// AcceptedFile is in a module's folder. It lists findings that correct a wrong result, one to a line and exactly as they are reported.
+const AcceptedFile = "compat-accepted.txt"
+
+// tree is a module in a checkout.
+type tree struct{ root, module string }
+
+func (t tree) name() string { return path.Base(t.module) }
+
+func (t tree) runner() command.Runner {
+	return command.Runner{Dir: t.root, Env: []string{"GOWORK=" + filepath.Join(t.root, "go.work")}}
+}
+
+// Releases returns the module's tags in HEAD's history, newest first. The filters are those of git tag.
+func Releases(ctx context.Context, root, module string, filters ...string) ([]string, error) {
+	listed, err := command.Git(ctx, root, append([]string{"tag", "--merged", "HEAD", "--list", module + "/v*"}, filters...)...)
+	return slices.SortedFunc(strings.FieldsSeq(listed), func(a, b string) int { return semver.Compare(path.Base(b), path.Base(a)) }), err
+}
+
+// LastStable returns the first of those that is not a pre-release, or "".
+func LastStable(releases []string) string {
+	for _, tag := range releases {
+		if semver.Prerelease(path.Base(tag)) == "" {
+			return tag
+		}
+	}
+	return ""
+}
+
+// Check compares a module's working tree with a commit, or else with its last release, and fails with every break. It returns what it compared with, if anything.
+func Check(ctx context.Context, root, module, base string) (_ string, err error) {
+	if base == "" {
+		releases, err := Releases(ctx, root, module)
+		if base = LastStable(releases); base == "" {
+			return "", err
+		}
+	}
+	commit, err := command.Git(ctx, root, "rev-parse", "--verify", "--end-of-options", base+"^{commit}")
+	if err != nil {
+		return "", fmt.Errorf("there is no commit %q in this checkout", base)
+	}
+	scratch, err := os.MkdirTemp("", "compat-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	// With an index of its own, so that the checkout's is left alone.
+	git := command.Runner{Dir: root, Env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, ".index")}}
+	if err := git.Run(ctx, "git", "--work-tree", scratch, "read-tree", "--reset", "-u", "--no-sparse-checkout", commit); err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(filepath.Join(scratch, module)); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	breaks, err := compare(ctx, tree{scratch, module}, tree{root, module})
+	if err == nil && len(breaks) > 0 {
+		err = fmt.Errorf("%s would break users of %s:\n%s\nIf one of these corrects a wrong result, add its line to %s", module, base, strings.Join(breaks, "\n"), path.Join(module, AcceptedFile))
+	}
+	return base, err
+}
+
+func compare(ctx context.Context, old, now tree) (breaks []string, err error) {
+	for _, surface := range []func(context.Context, tree, tree) ([]string, error){compareGoAPI, compareCRDs, compareFlags, compareValues} {
+		found, err := surface(ctx, old, now)
+		if err != nil {
+			return nil, err
+		}
+		breaks = append(breaks, found...)
+	}
+	accepted, err := os.ReadFile(filepath.Join(now.root, now.module, AcceptedFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	slices.Sort(breaks)
+	lines := strings.FieldsFunc(string(accepted), func(r rune) bool { return r == '\n' || r == '\r' })
+	return slices.DeleteFunc(breaks, func(finding string) bool { return slices.Contains(lines, finding) }), nil
+}
+
+// both reads the same thing from the old tree and the present one.
+func both[T any](old, now tree, read func(tree) (T, error)) (before, after T, err error) {
+	if before, err = read(old); err != nil {
+		return before, after, fmt.Errorf("in the earlier commit: %w", err)
+	}
+	after, err = read(now)
+	return before, after, err
+}

@@ -1,0 +1,43 @@
+package compat
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/exp/apidiff"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/microoperators/microoperators/tools/internal/artifact"
+)
+
+func compareGoAPI(ctx context.Context, old, now tree) (breaks []string, err error) {
+	before, after, err := both(old, now, func(t tree) (*apidiff.Module, error) { return t.publicPackages(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range apidiff.ModuleChanges(before, after).Changes {
+		if !change.Compatible {
+			breaks = append(breaks, "Go API: "+change.Message)
+		}
+	}
+	return breaks, nil
+}
+
+func (t tree) publicPackages(ctx context.Context) (*apidiff.Module, error) {
+	public := &apidiff.Module{Path: artifact.Module + "/" + t.module}
+	listed, err := t.runner().Output(ctx, "go", "list", "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./"+t.module+"/...")
+	paths := slices.DeleteFunc(strings.Fields(listed), func(p string) bool { return strings.Contains(p+"/", "/internal/") })
+	if err != nil || len(paths) == 0 {
+		return public, err
+	}
+	loaded, err := packages.Load(&packages.Config{Context: ctx, Mode: packages.NeedName | packages.NeedTypes, Dir: t.root, Env: append(os.Environ(), t.runner().Env...)}, paths...)
+	for _, pkg := range loaded {
+		if len(pkg.Errors) > 0 {
+			return nil, pkg.Errors[0]
+		}
+		public.Packages = append(public.Packages, pkg.Types)
+	}
+	return public, err
+}
