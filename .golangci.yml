@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cluster]
+  build-tags: [bench, cluster, release]
 linters:
   enable:
     - bodyclose
@@ -22,12 +22,14 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      dot-import-whitelist: [github.com/onsi/gomega, github.com/microoperators/microoperators/e2e/specs]
     revive:
       enable-default-rules: true
       rules:
         - name: dot-imports
           arguments:
-            - allowedPackages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
+            - allowedPackages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega, github.com/microoperators/microoperators/e2e/specs]
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -1,14 +1,16 @@
 # OPERATOR=NAME narrows every target to one operator. `make help` lists the targets.
 ALL_OPERATORS := $(notdir $(wildcard operators/*))
 OPERATORS := $(or $(OPERATOR),$(ALL_OPERATORS))
-ifneq ($(filter-out $(ALL_OPERATORS),$(OPERATORS)),)
+ifneq ($(filter-out $(ALL_OPERATORS) $(if $(filter release publish,$(MAKECMDGOALS)),common),$(OPERATORS)),)
 $(error there is no operator named $(OPERATOR); there are: $(ALL_OPERATORS))
 endif
 
 # An operator's suites are in e2e/, under its name without dashes.
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
-UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/charts/...
-PACKAGES := $(UNIT_PACKAGES) ./e2e/lab/... $(call suites,$(OPERATORS))
+UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
+# These run other programs, whose inputs Go's test cache cannot see.
+LAB_PACKAGES := $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
+PACKAGES := $(UNIT_PACKAGES) ./e2e/lab/... ./e2e/shipping/... ./e2e/specs/... $(LAB_PACKAGES)
 # This one compares with solo-kit, and is a module of its own so that solo-kit raises nobody's dependencies.
 VERSUS := $(if $(filter solo-kube-clients,$(OPERATORS)),e2e/solokubeclients/versus)
 # This one is a Cluster API provider, which needs more programs and has files for clusterctl.
@@ -24,15 +26,15 @@ RACE_CGO := $(if $(RACE),CGO_ENABLED=)
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
-ARCH ?= $(shell go env GOARCH)
 TOOL := GOWORK=off go -C tools run
 provide = $$($(TOOL) ./cmd/provide $(1))
-app_version = $(shell sed -n 's/^appVersion: //p' charts/$(1)/Chart.yaml)
+# It takes VERSION, REGISTRY, REPOSITORY_URL, DIST, ARCH and PLATFORMS from the environment, where make puts its arguments.
+SHIP = HELM="$(call provide,helm)" $(TOOL) ./cmd/ship
 
-.PHONY: help demo up down build test test-faults test-cluster test-install bench lint generate tidy image clusterctl fetch
+.PHONY: help demo up down build test test-faults test-cluster test-install bench lint lint-here vet-darwin compat generate tidy image chart bundle clusterctl release publish fetch
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1:\2/p' Makefile | awk -F: '{printf "%-14s%s\n", $$1, $$2}'
+	@while IFS= read -r line; do case $$line in [a-z]*:*'## '*) printf '%-14s%s\n' "$${line%%:*}" "$${line#*## }";; esac; done <Makefile
 
 demo up: bin/demo
 	@bin/demo $@ $(OPERATORS)
@@ -52,65 +54,65 @@ build: ## bin/NAME for each operator, and bin/cloudsim
 test: ## Unit and lab tests
 	@$(if $(RACE),,echo "no C compiler, so the tests run without the race detector" >&2;) echo "compiling the tests (minutes the first time, with downloads)" >&2
 	@$(TOOL) ./cmd/provide $(PROGRAMS) >/dev/null
-	$(RACE_CGO) go test $(RACE) $(UNIT_PACKAGES)
+	$(RACE_CGO) go test $(RACE) -vet=off $(UNIT_PACKAGES)
 	for module in tools $(VERSUS); do GOWORK=off go -C $$module test ./... || exit; done
-	$(RACE_CGO) go test $(RACE) -count=1 -p=1 -timeout=30m $(call suites,$(OPERATORS))
+	$(RACE_CGO) GOGC=400 go test $(RACE) -vet=off -count=1 -p=3 -timeout=30m $(LAB_PACKAGES)
 
-test-faults: ## The kill sweeps that are too slow for make test
-	$(if $(PROVIDER),go test -count=1 -timeout=30m -v ./e2e/capzmachinepool/suite -ginkgo.label-filter=crash)
+test-faults: ## Every fault at every write; FAULTS=REGEXP picks runs by name, and LANES how many go side by side
+	GOGC=400 LANES=$(or $(LANES),$(if $(value FAULTS),1,4)) FAULTS="$${FAULTS:-all}" go test -count=1 -p=1 -timeout=4h -v $(patsubst %/...,%/faults,$(call suites,$(OPERATORS)))
 
-# CONTEXTS=a,b names two clusters whose pods reach each other, and LOAD_IMAGE a command that takes an image archive.
-test-cluster: image clusterctl dist/cloudsim/image.tar $(if $(PROVIDER),dist/cluster-api/image.tar dist/next/image.tar) ## Images, charts and conformance on two clusters with real nodes
-	$(if $(CONTEXTS),CONTEXTS='$(CONTEXTS)',tools/with-kind.sh) go test -tags=cluster -count=1 -p=1 -timeout=60m -v -run=TestCluster $(call suites,$(OPERATORS))
+# CONTEXTS=a,b names two clusters whose pods reach each other, and LOAD_IMAGE a command that takes an image archive. ONLY=Packages leaves out the rest.
+test-cluster: image bundle clusterctl ## Images, charts, bundles and conformance on two clusters with real nodes
+	$(MAKE) image chart clusterctl DIST=dist/next VERSION=v0.1.999
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/cloudsim/cloudsim ./e2e/cmd/cloudsim && $(SHIP) pack cloudsim/cloudsim
+	$(if $(PROVIDER),$(build_cluster_api) && $(SHIP) pack cluster-api/manager)
+	$(if $(CONTEXTS),CONTEXTS='$(CONTEXTS)',tools/with-kind.sh) go test -tags=cluster -count=1 -p=1 -timeout=60m -v -run='TestCluster$(ONLY)' $(call suites,$(OPERATORS))
+# It has provide's flags, so that Go's cache serves.
+build_cluster_api = GOWORK=off GOOS=linux GOARCH=$(ARCH) go -C tools/pinned/cluster-api build -buildvcs=false -gcflags='all=-l -dwarf=false' -ldflags='-s -w' \
+	-o ../../../dist/cluster-api/manager sigs.k8s.io/cluster-api/core
 
-test-install: ## go install of the last commit, from outside the checkout
+test-install: ## go install of the last commit, and a trial release of it, outside the checkout
 	tools/test-install.sh $(OPERATORS)
+	$(if $(filter psc,$(OPERATORS)),GOWORK=off go -C tools test -tags=release -count=1 -timeout=60m ./internal/release)
 
-bench: ## The benchmarks
-	go test -run='^$$' -bench=. -benchtime=1x -p=1 -timeout=60m $(call suites,$(OPERATORS))
-	$(if $(VERSUS),GOWORK=off go -C $(VERSUS) test -run='^$$' -bench=. -benchtime=1x .)
+bench: ## The benchmarks; ONLY=REGEXP picks some
+	go test -tags=bench -run='^$$' -bench='$(or $(ONLY),.)' -benchtime=1x -p=1 -timeout=90m $(call suites,$(OPERATORS))
+	$(if $(VERSUS),GOWORK=off go -C $(VERSUS) test -run='^$$' -bench='$(or $(ONLY),.)' -benchtime=1x .)
 
-lint: ## golangci-lint, go vet, helm lint, and a check that generated files are current
-	go vet -tags=cluster $(PACKAGES)
-	GOOS=darwin GOARCH=arm64 go vet -tags=cluster $(PACKAGES)
-	lint=$(call provide,golangci-lint) && "$$lint" run $(PACKAGES) && export GOWORK=off && \
-	for module in tools $(VERSUS); do (cd $$module && go vet ./... && "$$lint" run ./...) || exit; done
+lint: lint-here vet-darwin ## golangci-lint, go vet, helm lint, actionlint, compatibility, and a check that generated files are current
+
+vet-darwin:
+	GOOS=darwin GOARCH=arm64 go vet -tags=bench,cluster $(PACKAGES)
+
+# With the tests' flags, so that the dependencies are compiled once for both.
+lint-here: compat
+	$(RACE_CGO) go vet $(RACE) -tags=bench,cluster $(PACKAGES)
+	lint=$(call provide,golangci-lint) && $(RACE_CGO) GOFLAGS="$(GOFLAGS) $(RACE)" "$$lint" run $(PACKAGES) && export GOWORK=off && \
+	for module in tools $(VERSUS); do (cd $$module && go vet -tags=release ./... && "$$lint" run ./...) || exit; done
 	"$(call provide,helm)" lint --quiet --strict $(OPERATORS:%=charts/%)
+	"$(call provide,actionlint)" -shellcheck= -pyflakes=
 	tools/generate.sh --check $(OPERATORS)
 
-generate: ## Deep copies, CRDs and RBAC, from the Go source
+compat: ## Go API, CRDs, flags and chart values against each module's last release, or BASE=COMMIT
+	@$(TOOL) ./cmd/compat common $(OPERATORS:%=operators/%)
+
+generate: ## Deep copies, CRDs and RBAC from the Go source, and the charts' values, schemas and tables
 	tools/generate.sh $(OPERATORS)
 
 tidy: ## Pin the operators to common's last commit, and tidy every module
 	tools/tidy.sh
 
-image: $(OPERATORS:%=dist/%/image.tar) ## dist/NAME/image.tar, without Docker; ARCH=arm64 cross-builds
-
-# $(call pack,NAME,PACKAGE,VERSION)
-define pack
-GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w -X github.com/microoperators/microoperators/common/operator.version=v$(3)' -o $(@D)/$(1) $(2)
-$(TOOL) ./cmd/image --binary ../$(@D)/$(1) --arch $(ARCH) --tag localhost/microoperators/$(1):$(3) --out ../$@
-endef
-dist/cloudsim/image.tar: FORCE
-	$(call pack,cloudsim,./e2e/cmd/cloudsim,0.0.0)
-# For test-cluster: Cluster API's manager, with provide's flags so that Go's cache serves, and a newer build of the provider to upgrade to.
-dist/cluster-api/image.tar: FORCE
-	GOWORK=off GOOS=linux GOARCH=$(ARCH) go -C tools/pinned/cluster-api build -buildvcs=false -gcflags='all=-l -dwarf=false' -ldflags='-s -w' -o ../../../$(@D)/manager sigs.k8s.io/cluster-api/core
-	$(TOOL) ./cmd/image --binary ../$(@D)/manager --arch $(ARCH) --tag localhost/microoperators/cluster-api:0.0.0 --out ../$@
-dist/next/image.tar: FORCE
-	$(call pack,$(PROVIDER),./operators/$(PROVIDER)/cmd/$(PROVIDER),$(next_version))
-	$(call repository,$(@D),$(next_version)) >/dev/null
-dist/%/image.tar: FORCE
-	$(call pack,$*,./operators/$*/cmd/$*,$(call app_version,$*))
-
-# $(call repository,FOLDER,VERSION)
-repository = $(TOOL) ./cmd/repository --helm "$(call provide,helm)" --root .. --name $(PROVIDER) --version $(2) --out ../$(1)
-next_version = $(basename $(call app_version,$(PROVIDER))).999
+image chart bundle clusterctl release publish:
+	@$(SHIP) $@ $(OPERATORS)
+image: ## dist/NAME/image.tar, without Docker; ARCH=arm64 cross-builds
+chart: ## dist/NAME/NAME-VERSION.tgz, for the images of REGISTRY
+bundle: ## dist/NAME/bundle/ for OLM, and dist/catalog/, each with its image
 clusterctl: ## dist/clusterctl/: the Cluster API provider's local repository, and the lines for clusterctl's config
-	$(if $(PROVIDER),@$(call repository,dist/clusterctl,$(call app_version,$(PROVIDER))))
+release: ## Tag OPERATOR at VERSION, and build its artifacts in dist/NAME/VERSION/; pushes nothing
+publish: ## Push that release's image, chart and bundle to REGISTRY, and add it to the catalog there
 
 fetch: ## Download what the tests need, for running them offline
-	go list -deps -test -tags=cluster $(PACKAGES) >/dev/null
+	go list -deps -test -tags=bench,cluster $(PACKAGES) >/dev/null
 	for module in tools $(VERSUS); do GOWORK=off go -C $$module mod download || exit; done
 	$(if $(PROVIDER),GOWORK=off go -C tools/pinned/cluster-api list -deps sigs.k8s.io/cluster-api/core >/dev/null)
 	$(TOOL) ./cmd/provide $(PROGRAMS) >/dev/null

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/aws/aws-sdk-go-v2/service/servicediscovery v1.50.0
-	github.com/microoperators/microoperators/common v0.0.0-20261225163316-e4585a312a53
+	github.com/microoperators/microoperators/common v0.0.0-20261227135839-1ba19c5eaeb6
 	github.com/openshift/api v0.0.0-20260318185450-1f2fa3f09f4e
 	golang.org/x/crypto v0.59.0
 	sigs.k8s.io/controller-runtime v0.25.3
@@ -96,6 +96,7 @@ require (
 	github.com/prometheus/procfs v0.21.1 // indirect
 	github.com/spf13/pflag v1.0.10 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
+	github.com/yuin/gopher-lua v1.1.2
 	go.uber.org/goleak v1.3.0
 	go.yaml.in/yaml/v2 v2.4.4 // indirect
 	go.yaml.in/yaml/v3 v3.0.6 // indirect

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,7 +62,7 @@ func (w *World) tokenFile() string { return filepath.Join(w.dir, "token") }
 func (w *World) startAzure(ctx context.Context, l *lab.Lab, settings azure.Settings) (err error) {
 	w.Simulator, w.CAFile = azure.New(settings), filepath.Join(w.dir, "ca.crt")
 	var authority []byte
-	w.Endpoint, authority = l.ServeTLS(w.Crasher.Around(w.Simulator, isOperatorsWrite))
+	w.Endpoint, authority = l.ServeTLS(w.Tap.Around(w.Simulator))
 	w.Simulator.AddPrincipal(Principal())
 
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -81,10 +80,6 @@ func (w *World) startAzure(ctx context.Context, l *lab.Lab, settings azure.Setti
 
 	w.Hand, err = w.newHand(authority)
 	return errors.Join(err, lab.Apply(ctx, w.Workload, entraUser), os.WriteFile(w.CAFile, authority, 0o600), os.WriteFile(w.tokenFile(), []byte(federatedToken), 0o600))
-}
-
-func isOperatorsWrite(_ *lab.Operator, r *http.Request) bool {
-	return strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "+ClientID) && r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "Credential")
 }
 
 // AddNetwork makes a resource group with Network and Subnet, as if somebody else had.

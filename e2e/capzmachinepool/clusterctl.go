@@ -1,9 +1,7 @@
 package capzmachinepool
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,10 +39,5 @@ func (c *Clusterctl) Run(ctx context.Context, args ...string) (string, error) {
 	for name, value := range c.Variables {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, &stdout, &stderr)
-	}
-	return stdout.String(), nil
+	return lab.Output(cmd)
 }

@@ -1,7 +1,6 @@
 package capzmachinepool_test
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,15 +18,10 @@ import (
 )
 
 func writeRepository(t *testing.T, dir, version string) (config string, err error) {
-	helm, err := lab.Programs(t.Context(), "helm")
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	cmd := exec.Command("go", "run", "./cmd/repository", "--helm", helm[0], "--root", "..", "--name", capz.Name, "--version", version, "--out", dir)
-	cmd.Dir, cmd.Env = lab.Path("tools"), append(os.Environ(), "GOWORK=off")
-	out, err := cmd.Output()
-	if failure, failed := errors.AsType[*exec.ExitError](err); failed {
-		return string(failure.Stderr), err
-	}
-	return string(out), err
+	cmd := exec.CommandContext(t.Context(), "make", "--no-print-directory", "-C", lab.Path(), "clusterctl", "OPERATOR="+capz.Name, "VERSION="+version, "DIST="+dir)
+	// The flags of the make that runs the tests, such as -i, are not for this one.
+	cmd.Env = append(os.Environ(), "MAKEFLAGS=")
+	return lab.Output(cmd)
 }
 
 func decode(g Gomega, manifests string, err error) map[string][]*unstructured.Unstructured {
@@ -47,7 +41,7 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred(), config)
 	clusterctl, err := capz.NewClusterctl(ctx, dir, config)
 	g.Expect(err).NotTo(HaveOccurred())
-	files := filepath.Join(dir, "infrastructure-"+capz.Name, "v0.1.7")
+	files := filepath.Join(dir, "clusterctl", "infrastructure-"+capz.Name, "v0.1.7")
 	generate := func(g Gomega) (map[string][]*unstructured.Unstructured, appsv1.Deployment) {
 		manifests, err := clusterctl.Run(ctx, "generate", "provider", "--infrastructure", capz.Name)
 		objects := decode(g, manifests, err)
@@ -72,7 +66,7 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 			HaveField("Env", ContainElement(And(HaveField("Name", "AUTHORITY_HOST"), HaveField("Value", "")))))))
 		helm, err := lab.Helm(ctx, dir, "template", capz.Name, lab.Path("charts", capz.Name))
 		g.Expect(err).NotTo(HaveOccurred())
-		manifests, err := lab.Run(helm)
+		manifests, err := lab.Output(helm)
 		chart := decode(g, manifests, err)
 		g.Expect(objects["CustomResourceDefinition"]).To(HaveLen(len(chart["CustomResourceDefinition"])))
 		for _, crd := range chart["CustomResourceDefinition"] {
@@ -104,7 +98,6 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 }
 
 func TestRepositoryNeedsAReleaseSeries(t *testing.T) {
-	said, err := writeRepository(t, t.TempDir(), "9.9.0")
-	NewWithT(t).Expect(err).To(HaveOccurred())
-	NewWithT(t).Expect(said).To(ContainSubstring("has no release series for 9.9.0"))
+	_, err := writeRepository(t, t.TempDir(), "9.9.0")
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("has no release series for 9.9.0")))
 }

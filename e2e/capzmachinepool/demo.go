@@ -98,7 +98,7 @@ func (d *Demo) Finish(ctx context.Context) error {
 	}{
 		{poolView, "Scaling the MachinePool to 4", d.poolReady, func() error { return d.pool.Scale(ctx, 4) }},
 		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.poolReady, func() error {
-			return w.Management.Patch(ctx, d.pool.Azure, mergePatch("%s", resize))
+			return w.Management.Patch(ctx, d.pool.Azure, lab.MergePatch(resize))
 		}},
 		{poolView, "Deleting the MachinePool; the group and the network were not the operator's, and stay", d.gone(d.pool.Core, shop, 2), func() error {
 			return w.Management.Delete(ctx, d.pool.Core)

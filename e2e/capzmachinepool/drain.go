@@ -59,7 +59,7 @@ func (w *World) nudgeMachineOf(ctx context.Context, node string) error {
 	}
 	for _, machine := range machines.Items {
 		if machine.Status.NodeRef.Name == node {
-			return client.IgnoreNotFound(w.Management.Patch(ctx, &machine, mergePatch(`{"metadata":{"annotations":{"lab.microoperators.io/nudge":"%d"}}}`, w.serial.Add(1))))
+			return client.IgnoreNotFound(w.Management.Patch(ctx, &machine, lab.MergePatch(fmt.Sprintf(`{"metadata":{"annotations":{"lab.microoperators.io/nudge":"%d"}}}`, w.serial.Add(1)))))
 		}
 	}
 	return nil

@@ -14,6 +14,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/microoperators/microoperators/e2e/lab"
 )
 
 var (
@@ -46,7 +48,7 @@ func (w *World) provideControlPlane(ctx context.Context, plane *unstructured.Uns
 	version, _, _ := unstructured.NestedString(plane.Object, "spec", "version")
 	return fmt.Sprintf(`{"ready":true,"initialized":true,"externalManagedControlPlane":true,"version":%q}`, version), errors.Join(
 		w.AddKubeconfig(ctx, plane.GetNamespace(), clusterName),
-		w.Management.Patch(ctx, plane, mergePatch(`{"spec":{"controlPlaneEndpoint":{"host":%q,"port":%s}}}`, server.Hostname(), server.Port())))
+		w.Management.Patch(ctx, plane, lab.MergePatch(fmt.Sprintf(`{"spec":{"controlPlaneEndpoint":{"host":%q,"port":%s}}}`, server.Hostname(), server.Port()))))
 }
 
 // provideBootstrapData waits, as the real provider does, for the Secrets that the files come from.

@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/microoperators/microoperators/e2e/lab"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -63,7 +64,7 @@ func (p Pool) Read(ctx context.Context) error {
 
 // Scale sets the MachinePool's replicas.
 func (p Pool) Scale(ctx context.Context, replicas int32) error {
-	return p.client.Patch(ctx, p.Core, mergePatch(`{"spec":{"replicas":%d}}`, replicas))
+	return p.client.Patch(ctx, p.Core, lab.MergePatch(fmt.Sprintf(`{"spec":{"replicas":%d}}`, replicas)))
 }
 
 // Machines returns those that Cluster API has made for the pool.

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -96,12 +95,8 @@ func (w *World) play(mgr manager.Manager, kind schema.GroupVersionKind, provide 
 		status, err := provide(ctx, object, clusterName)
 		if err != nil {
 			// The reason shows in the object, and a back-off would only slow a test down.
-			return reconcile.Result{RequeueAfter: retry}, w.Management.Status().Patch(ctx, object, mergePatch(`{"status":{"waiting":%q}}`, err))
+			return reconcile.Result{RequeueAfter: retry}, w.Management.Status().Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"status":{"waiting":%q}}`, err)))
 		}
-		return reconcile.Result{}, w.Management.Status().Patch(ctx, object, mergePatch(`{"status":%s}`, status))
+		return reconcile.Result{}, w.Management.Status().Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"status":%s}`, status)))
 	}))
-}
-
-func mergePatch(format string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
 }

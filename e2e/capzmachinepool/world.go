@@ -62,9 +62,10 @@ type World struct {
 	// Endpoint is the URL of both ARM and Entra, and CAFile holds its certificate.
 	Endpoint, CAFile string
 	// Hand is somebody else who may do anything in Subscription.
-	Hand    Hand
-	Crasher lab.Crasher
-	Binary  string
+	Hand Hand
+	// Tap is before the simulator.
+	Tap    lab.Tap
+	Binary string
 
 	dir    string
 	serial atomic.Uint32

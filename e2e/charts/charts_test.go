@@ -41,7 +41,7 @@ func (c chart) template(values string) (string, error) {
 	helm, err := lab.Helm(c.t.Context(), c.t.TempDir(), "template", "release", lab.Path("charts", c.name), "--namespace", "operators", "--values", "-")
 	c.Expect(err).NotTo(HaveOccurred())
 	helm.Stdin = strings.NewReader(values)
-	return lab.Run(helm)
+	return lab.Output(helm)
 }
 
 func (c chart) render(values string) []*unstructured.Unstructured {
@@ -133,7 +133,7 @@ networkPolicy: {enabled: true}`)
 
 func TestWatchNamespaceLeavesNoClusterWideWrite(t *testing.T) {
 	forEachChart(t, func(c chart) {
-		objects := c.render("watchNamespace: team")
+		objects := c.render("{watchNamespace: team, metrics: {secure: false}}")
 		for _, role := range ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole") {
 			// An aggregated role is for Cluster API's manager, and is not bound to the operator.
 			if c.name != networkPlugin && role.Labels[aggregateToManager] == "" {
@@ -147,13 +147,37 @@ func TestWatchNamespaceLeavesNoClusterWideWrite(t *testing.T) {
 func TestBadValuesAreNamed(t *testing.T) {
 	forEachChart(t, func(c chart) {
 		for values, named := range map[string]string{
-			"replicaCount: 2":                 "replicaCount",
-			"image: {tags: a}":                "tags",
-			"image: {digest: abc}":            "digest",
-			"serviceAccount: {create: false}": "set serviceAccount.name",
+			"replicaCount: 2":                                    "replicaCount",
+			"image: {tags: a}":                                   "tags",
+			"metrics: {alerts: {enable: true}}":                  "enable",
+			"metrics: {enabled: false, alerts: {enabled: true}}": "need metrics.enabled",
+			"metrics: {scrapers: [{name: prometheus}]}":          "namespace",
+			"networkPolicy: {egressPorts: [https]}":              "egressPorts",
+			"image: {digest: abc}":                               "digest",
+			"serviceAccount: {create: false}":                    "set serviceAccount.name",
 		} {
 			_, err := c.template(values)
 			c.Expect(err).To(MatchError(ContainSubstring(named)))
+		}
+	})
+}
+
+// A list whose items are all commented out is null.
+func TestEmptiedValuesRender(t *testing.T) {
+	forEachChart(t, func(c chart) {
+		content, err := os.ReadFile(lab.Path("charts", c.name, "values.yaml"))
+		c.Expect(err).NotTo(HaveOccurred())
+		emptied := strings.NewReplacer(": []\n", ":\n", ": {}\n", ":\n", "enabled: false", "enabled: true").Replace(string(content))
+		c.Expect(kinds(c.render(emptied))).To(ContainElements("Deployment", "ServiceMonitor", "PrometheusRule"))
+	})
+}
+
+func TestReleasesOfOneNameShareNoRole(t *testing.T) {
+	forEachChart(t, func(c chart) {
+		for _, object := range c.render("watchNamespace: team") {
+			if strings.Contains(object.GetKind(), "Role") && object.GetNamespace() != "operators" {
+				c.Expect(object.GetName()).To(HaveSuffix(".operators"))
+			}
 		}
 	})
 }

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // The API server's own audit log counts requests, so nothing in an operator can hide one.
@@ -53,24 +57,36 @@ func (o *Operator) Denied() ([]Request, error) {
 
 // Requests returns each of the operator's requests so far that matches.
 func (o *Operator) Requests(matches func(Request) bool) ([]Request, error) {
-	content, err := os.ReadFile(o.Cluster.auditLogPath())
+	all, err := o.Cluster.audit.read(o.Cluster.auditLogPath(), "system:serviceaccount:"+o.Namespace+":"+o.serviceAccount)
+	return slices.DeleteFunc(all, func(r Request) bool { return !matches(r) }), err
+}
+
+// auditLog decodes each line once, because tests poll it.
+type auditLog struct {
+	mu     sync.Mutex
+	offset int64
+	byUser map[string][]Request
+}
+
+func (a *auditLog) read(path, user string) ([]Request, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	var requests []Request
-	user := "system:serviceaccount:" + o.Namespace + ":" + o.serviceAccount
+	defer func() { _ = file.Close() }()
+	added, err := io.ReadAll(io.NewSectionReader(file, a.offset, math.MaxInt64-a.offset))
+	if err != nil {
+		return nil, err
+	}
 	// The last line may be half written.
-	for line := range bytes.Lines(content[:bytes.LastIndexByte(content, '\n')+1]) {
-		if !bytes.Contains(line, []byte(user)) {
-			continue
-		}
+	for line := range bytes.Lines(added[:bytes.LastIndexByte(added, '\n')+1]) {
 		var r Request
 		if err := json.Unmarshal(line, &r); err != nil {
 			return nil, fmt.Errorf("reading the audit log: %w", err)
 		}
-		if r.User.Username == user && matches(r) {
-			requests = append(requests, r)
-		}
+		a.byUser[r.User.Username], a.offset = append(a.byUser[r.User.Username], r), a.offset+int64(len(line))
 	}
-	return requests, nil
+	return slices.Clone(a.byUser[user]), nil
 }

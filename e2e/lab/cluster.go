@@ -45,6 +45,7 @@ type Cluster struct {
 	// number keeps its address ranges apart from the other clusters'.
 	number int
 	nodes  int
+	audit  auditLog
 	// startRule is nil while every pod starts.
 	startRule atomic.Pointer[func(*corev1.Pod) string]
 }
@@ -69,7 +70,7 @@ func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs .
 	var clusters []*Cluster
 	var group errgroup.Group
 	for _, spec := range specs {
-		c := &Cluster{ClusterSpec: spec, lab: &Lab{Dir: l.Dir}, dir: filepath.Join(l.Dir, spec.Name), number: len(l.clusters) + 1}
+		c := &Cluster{ClusterSpec: spec, lab: &Lab{Dir: l.Dir}, dir: filepath.Join(l.Dir, spec.Name), number: len(l.clusters) + 1, audit: auditLog{byUser: map[string][]Request{}}}
 		l.OnStop(c.Stop)
 		clusters, l.clusters = append(clusters, c), append(l.clusters, c)
 		group.Go(func() error {
@@ -135,8 +136,8 @@ func (c *Cluster) startAPIServer(etcd, apiServer string) error {
 	server.Configure().Set("service-cluster-ip-range", services).
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
-		Set("audit-policy-file", c.auditPolicyPath()).Set("audit-log-path", c.auditLogPath()).
-		Set("egress-selector-config-file", egress).
+		Set("audit-policy-file", c.auditPolicyPath()).Set("audit-log-path", c.auditLogPath()).Set("audit-log-maxsize", "100000").
+		Set("egress-selector-config-file", egress).Set("enable-priority-and-fairness", "false").
 		Set("shutdown-watch-termination-grace-period", "1s")
 
 	c.lab.OnStop(environment.Stop)

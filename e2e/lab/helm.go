@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,19 +40,12 @@ func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (st
 	return Run(cmd)
 }
 
-// provided holds the paths of programs by name, because asking takes longer than most commands.
-var provided sync.Map
-
 func isolated(ctx context.Context, home, program string, args ...string) (*exec.Cmd, error) {
-	path, known := provided.Load(program)
-	if !known {
-		paths, err := Programs(ctx, program)
-		if err != nil {
-			return nil, err
-		}
-		path, _ = provided.LoadOrStore(program, paths[0])
+	paths, err := Programs(ctx, program)
+	if err != nil {
+		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, path.(string), args...)
+	cmd := exec.CommandContext(ctx, paths[0], args...)
 	cmd.Env = []string{"HOME=" + home}
 	return cmd, nil
 }
@@ -103,7 +95,7 @@ func (o *Operator) helm(ctx context.Context, verb string, values Values, flags .
 		return "", err
 	}
 	helm.Args, helm.Stdin = append(helm.Args, flags...), bytes.NewReader(encoded)
-	return Run(helm)
+	return Output(helm)
 }
 
 // ReadDeployment takes what Start needs from a release that is installed: the container, and a token of the service account.

@@ -5,17 +5,13 @@ import (
 	"context"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"io"
 	stdlog "log"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -95,41 +91,6 @@ func Path(elements ...string) string {
 		dir = filepath.Dir(dir)
 	}
 	return filepath.Join(append([]string{dir}, elements...)...)
-}
-
-// Programs returns the paths of pinned programs, fetching or building them aloud if need be.
-func Programs(ctx context.Context, names ...string) ([]string, error) {
-	cmd := exec.CommandContext(ctx, "go", append([]string{"run", "./cmd/provide"}, names...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = Path("tools"), append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0"), os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("providing %v: %w", names, err)
-	}
-	return strings.Split(strings.TrimSpace(string(out)), "\n"), nil
-}
-
-// Build compiles an operator, and returns the binary's path.
-func (l *Lab) Build(ctx context.Context, name string) (string, error) {
-	binary := filepath.Join(l.Dir, name)
-	_, err := Run(Go(ctx, "build", "-ldflags=-w", "-o", binary, Path("operators", name, "cmd", name)))
-	return binary, err
-}
-
-// Go returns a command such as go build, with the race detector if the caller has it.
-func Go(ctx context.Context, verb string, args ...string) *exec.Cmd {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append([]string{"-race"}, args...)
-	}
-	return exec.CommandContext(ctx, "go", append([]string{verb}, args...)...)
-}
-
-// Run returns all that a command prints, and puts that in the error too.
-func Run(cmd *exec.Cmd) (string, error) {
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		err = fmt.Errorf("%s: %w\n%s", cmd, err, out)
-	}
-	return string(out), err
 }
 
 // Await calls check until it returns nil, and returns its last error if it has not within the limit.

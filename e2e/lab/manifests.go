@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	sigsyaml "sigs.k8s.io/yaml"
 )
 
 // Decode returns the objects in YAML text.
@@ -51,4 +53,22 @@ func ApplyFile(ctx context.Context, c client.Client, path string) error {
 		return err
 	}
 	return Apply(ctx, c, string(content))
+}
+
+// MergePatch is a merge patch that is written as YAML.
+type MergePatch string
+
+// Type implements client.Patch.
+func (MergePatch) Type() types.PatchType { return types.MergePatchType }
+
+// Data implements client.Patch.
+func (p MergePatch) Data(client.Object) ([]byte, error) { return sigsyaml.YAMLToJSON([]byte(p)) }
+
+// Delete deletes the objects in YAML text, or finds them gone.
+func Delete(ctx context.Context, c client.Client, manifests string) error {
+	objects, err := Decode(manifests)
+	for _, object := range objects {
+		err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, object)))
+	}
+	return err
 }

@@ -26,12 +26,16 @@ type Operator struct {
 	serviceAccount string
 	token          string
 	container      corev1.Container
+	// proxy tells the kubeconfig of a tapped copy from the others.
+	proxy string
 }
 
 // Binary returns the path of the operator's binary.
 func (o *Operator) Binary() string { return o.binary }
 
-func (o *Operator) kubeconfig() string { return filepath.Join(o.Cluster.dir, o.Name+".kubeconfig") }
+func (o *Operator) kubeconfig() string {
+	return filepath.Join(o.Cluster.dir, o.Name+o.proxy+".kubeconfig")
+}
 
 // Command returns the binary as kubectl exec would run it: with the pod's environment and service account, and nothing of the caller's.
 func (o *Operator) Command(args ...string) *exec.Cmd {
@@ -44,7 +48,7 @@ func (o *Operator) Command(args ...string) *exec.Cmd {
 }
 
 // Start kills the running process, if there is one, and starts another with the pod's arguments and then these.
-// It serves probes and metrics only where they say to.
+// It serves probes and metrics only where they say to, and metrics over plain HTTP.
 func (o *Operator) Start(ctx context.Context, args ...string) error {
 	return o.StartWith(ctx, nil, args...)
 }
@@ -60,13 +64,18 @@ func (o *Operator) StartWith(ctx context.Context, environment []string, args ...
 	if err := o.Cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(o.Namespace)); err != nil {
 		return err
 	}
+	cmd := o.PodCommand(args...)
+	cmd.Env = append(cmd.Env, environment...)
+	return o.Launch(cmd)
+}
+
+// PodCommand returns what Start runs. To Launch it beside a running process is to add a replica.
+func (o *Operator) PodCommand(args ...string) *exec.Cmd {
 	podArgs := slices.Clone(o.container.Args)
 	for i, arg := range podArgs {
 		podArgs[i] = strings.ReplaceAll(arg, "$$", "$")
 	}
-	cmd := o.Command(slices.Concat(podArgs, []string{"--health-probe-bind-address=0", "--metrics-bind-address=0"}, args)...)
-	cmd.Env = append(cmd.Env, environment...)
-	return o.Launch(cmd)
+	return o.Command(slices.Concat(podArgs, []string{"--health-probe-bind-address=0", "--metrics-bind-address=0", "--metrics-secure=false"}, args)...)
 }
 
 // Launch starts what Command returned, for a program that does not have the operators' flags.

@@ -2,9 +2,12 @@ package lab
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,6 +62,9 @@ func (p *Process) signal(signal os.Signal) error {
 	}
 }
 
+// Exited is closed once the process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
 // ExitCode returns -1 while the process runs, and after a signal has ended it.
 func (p *Process) ExitCode() int {
 	select {
@@ -97,6 +103,12 @@ func (p *Process) Log() string {
 	return string(content)
 }
 
+// LogTail returns the last screens of that.
+func (p *Process) LogTail() string {
+	log := p.Log()
+	return log[max(len(log)-6000, 0):]
+}
+
 // FreeAddress returns a loopback address that nothing listens on at present.
 func FreeAddress() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -116,4 +128,19 @@ func (l *Lab) Crashes(program string) (logs []string, err error) {
 		}
 	}
 	return logs, err
+}
+
+// Scrape returns the metrics that an operator serves on an address.
+func Scrape(ctx context.Context, address string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/metrics", nil)
+	if err != nil {
+		return "", err
+	}
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = reply.Body.Close() }()
+	body, err := io.ReadAll(reply.Body)
+	return string(body), err
 }

@@ -32,13 +32,3 @@ func ForTest(tb testing.TB) *Lab {
 	})
 	return l
 }
-
-// Report gives a benchmark's figure, and fails the benchmark if that is above its target.
-func Report(b *testing.B, value, target float64, unit string) {
-	b.Helper()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(value, unit)
-	if value > target {
-		b.Errorf("%.2f %s misses the target of %g", value, unit, target)
-	}
-}

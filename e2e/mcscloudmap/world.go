@@ -31,6 +31,8 @@ type World struct {
 	Simulator *cloudmap.Simulator
 	// Endpoint is the simulator's URL.
 	Endpoint string
+	// Tap is before the simulator.
+	Tap lab.Tap
 	// Members holds each cluster's operator, not yet started. Its cluster id and its AWS access key id are the cluster's name.
 	Members []*lab.Operator
 }
@@ -57,7 +59,7 @@ func NewWorld(ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs
 		settings.Policies[spec.Name] = policy
 	}
 	w := &World{Simulator: cloudmap.New(settings), Members: make([]*lab.Operator, len(specs))}
-	w.Endpoint = l.Serve(w.Simulator)
+	w.Endpoint = l.Serve(w.Tap.Around(w.Simulator))
 
 	clusters, err := l.StartClusters(ctx, Scheme(), specs...)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,9 +42,10 @@ type World struct {
 	// Endpoint is the simulator's URL.
 	Endpoint string
 	// Hand is somebody who may do anything.
-	Hand    Hand
-	Crasher lab.Crasher
-	Binary  string
+	Hand Hand
+	// Tap is before the simulator.
+	Tap    lab.Tap
+	Binary string
 
 	lab    *lab.Lab
 	serial atomic.Uint32
@@ -71,17 +71,13 @@ func NewWorld(ctx context.Context, l *lab.Lab, settings gce.Settings) (w *World,
 		}
 	}
 	w.Simulator = gce.New(settings)
-	w.Endpoint = l.Serve(w.Crasher.Around(w.Simulator, isWriteBy))
+	w.Endpoint = l.Serve(w.Tap.Around(w.Simulator))
 	if w.Hand, err = newHand(ctx, w.Endpoint); err != nil {
 		return nil, err
 	}
 	_, producerErr := w.AddProject(Producer)
 	_, consumerErr := w.AddProject(Consumer)
 	return w, errors.Join(producerErr, consumerErr)
-}
-
-func isWriteBy(o *lab.Operator, r *http.Request) bool {
-	return r.Header.Get("Authorization") == "Bearer "+o.Cluster.Name && r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/wait")
 }
 
 // AddProject returns the new project's number.

@@ -1,69 +1,78 @@
 //go:build cluster
 
-// Package cluster_test runs the image and the chart on a real node that has no network plugin. The first of CONTEXTS must be a disposable cluster of one node.
-// LOAD_IMAGE is a command that loads an image archive into it, REMOVE_CNI one that removes the node's CNI config, and RESTORE_CNI one that puts that back.
+// Package cluster_test runs what is shipped on the first cluster, which must have one real node.
 package cluster_test
 
 import (
+	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/shipping"
 )
+
+var namespace = antreainstall.Key.Namespace
+
+func createRelease(c shipping.Cluster, release string) {
+	c.Feed("create", c.JSON(corev1.ConfigMap{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "antrea-v2.7.0"}, Data: map[string]string{"antrea.yml": release},
+	}))
+}
+
+func deleteOperands(c shipping.Cluster) {
+	c.Kubectl("delete daemonsets,deployments,configmaps,serviceaccounts,clusterroles,clusterrolebindings,crds -n kube-system -l microoperators.io/operator=antrea-install,app.kubernetes.io/name!=antrea-install")
+}
+
+func TestClusterPackages(t *testing.T) {
+	const install = " antreainstall/antrea-install -n antrea-operator"
+	shipping.Subject{
+		Name: antreainstall.Name, Namespace: namespace, Target: namespace, Privileged: true, Kept: "antreainstalls",
+		// The stand-in's pods run the simulator, which is the one image at hand that stays up.
+		Create: func(c shipping.Cluster) {
+			createRelease(c, strings.ReplaceAll(c.Read(antreainstall.Example("stand-in-release.yaml")), ":latest}", `:latest, args: ["--listen=127.0.0.1:0"]}`))
+			c.Feed("create", c.Read(antreainstall.Example("install.yaml"))+fmt.Sprintf("  images: {agent: %[1]q, controller: %[1]q}\n", shipping.SimulatorImage))
+		},
+		Works: func(c shipping.Cluster) {
+			c.Kubectl("wait" + install + " --for=condition=Ready --timeout=5m")
+			c.Expect(c.Kubectl("-n kube-system get pods -l app=antrea --no-headers")).To(MatchRegexp(`^(antrea-\S+ +1/1 +Running +0 .*\s*){2}$`))
+		},
+		Delete: func(c shipping.Cluster) {
+			c.Kubectl("delete" + install)
+			c.Expect(c.Kubectl("-n kube-system get daemonset/antrea-agent -o name")).NotTo(BeEmpty(), "the network must outlive its AntreaInstall")
+			c.OnSuccess(func() { deleteOperands(c) })
+		},
+	}.Test(shipping.Clusters(t, "cloudsim")[0])
+}
 
 func TestClusterWithNoNetwork(t *testing.T) {
 	if os.Getenv("REMOVE_CNI") == "" || os.Getenv("RESTORE_CNI") == "" {
 		t.Skip("set REMOVE_CNI and RESTORE_CNI to commands that remove the node's CNI config, and put it back")
 	}
-	g, namespace := NewWithT(t), antreainstall.Key.Namespace
-	context, _, _ := strings.Cut(os.Getenv("CONTEXTS"), ",")
-	g.Expect(context).NotTo(BeEmpty(), "set CONTEXTS")
-	paths, err := lab.Programs(t.Context(), "kubectl", "helm")
-	g.Expect(err).NotTo(HaveOccurred())
-	run := func(stdin, program string, args ...string) string {
-		t.Helper()
-		cmd := exec.Command(program, args...)
-		cmd.Stdin = strings.NewReader(stdin)
-		out, err := lab.Run(cmd)
-		g.Expect(err).NotTo(HaveOccurred())
-		return out
-	}
-	kubectl := func(line string) string {
-		t.Helper()
-		return run("", paths[0], append([]string{"--context", context, "-n", namespace}, strings.Fields(line)...)...)
-	}
-	shell := func(variable string, args ...string) {
-		run("", "/bin/sh", append([]string{"-c", os.Getenv(variable) + ` "$@"`, "sh"}, args...)...)
-	}
-
-	shell("LOAD_IMAGE", lab.Path("dist", antreainstall.Name, "image.tar"))
-	shell("REMOVE_CNI")
+	c := shipping.Clusters(t, antreainstall.Name)[0]
+	c.CreateNamespace(namespace)
+	c.Shell("REMOVE_CNI")
 	t.Cleanup(func() {
-		shell("RESTORE_CNI")
-		kubectl("delete namespace " + namespace + " --ignore-not-found --timeout=3m")
-		kubectl("delete daemonsets,deployments,configmaps,serviceaccounts,clusterroles,clusterrolebindings,crds -n kube-system -l microoperators.io/operator=antrea-install")
-		kubectl("delete clusterroles,clusterrolebindings -l app.kubernetes.io/name=antrea-install")
-		kubectl("wait nodes --all --for=condition=Ready --timeout=2m")
+		c.Shell("RESTORE_CNI")
+		c.Helm(nil, "uninstall", antreainstall.Name, "-n", namespace, "--ignore-not-found")
+		deleteOperands(c)
+		c.Kubectl("delete crds -l app.kubernetes.io/name=" + antreainstall.Name)
+		c.Kubectl("wait nodes --all --for=condition=Ready --timeout=2m")
 	})
-	g.Eventually(kubectl, 2*time.Minute, time.Second).WithArguments("get nodes -o jsonpath={..taints}").Should(ContainSubstring("node.kubernetes.io/not-ready"))
+	c.Eventually(c.Try).WithArguments("get nodes -o jsonpath={..taints}").Should(ContainSubstring("node.kubernetes.io/not-ready"))
 
-	run("", paths[1], "install", antreainstall.Name, lab.Path("charts", antreainstall.Name), "--kube-context", context, "-n", namespace, "--create-namespace",
-		"--set", "podSecurityContext.runAsUser=1000654321", "--wait", "--timeout=2m")
-	t.Log(kubectl("get nodes,pods"))
-	g.Expect(kubectl("get nodes")).To(ContainSubstring("NotReady"))
-	g.Expect(kubectl("get pods")).To(MatchRegexp(`1/1 +Running +0`))
+	chart, _ := c.Chart(antreainstall.Name)
+	c.Helm(nil, "install", antreainstall.Name, chart, "-n", namespace)
+	c.Expect(c.Kubectl("get nodes")).To(ContainSubstring("NotReady"))
+	c.Expect(c.Kubectl("get pods -n " + namespace)).To(MatchRegexp(`1/1 +Running +0`))
 
 	// The stand-in's images do not exist, and a real kubelet says so.
-	manifest, err := os.ReadFile(antreainstall.Example("stand-in-release.yaml"))
-	g.Expect(err).NotTo(HaveOccurred())
-	run(string(manifest), paths[0], "--context", context, "-n", namespace, "create", "configmap", "antrea-v2.7.0", "--from-file=antrea.yml=/dev/stdin")
-	run("", paths[0], "--context", context, "apply", "-f", antreainstall.Example("install.yaml"))
-	g.Eventually(kubectl, 3*time.Minute, time.Second).WithArguments("get antreainstall").Should(MatchRegexp(`2\.7\.0 +False +True +True +ImagePullBackOff`))
-	t.Log(kubectl("get antreainstall -o jsonpath={..conditions[2].message}"))
+	createRelease(c, c.Read(antreainstall.Example("stand-in-release.yaml")))
+	c.Feed("create", c.Read(antreainstall.Example("install.yaml")))
+	c.Eventually(c.Try).WithArguments("get antreainstall -n " + namespace).Should(MatchRegexp(`2\.7\.0 +False +True +True +ImagePullBackOff`))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var named = metav1.ObjectMeta{Name: "cluster"}
@@ -49,7 +50,7 @@ var _ = Describe("On OpenShift, the operator", func() {
 		Expect(s.file("antrea-controller.conf")).To(MatchYAML("{enablePrometheusMetrics: false, featureGates: {NodeIPAM: true}, " +
 			"nodeIPAM: {enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14], nodeCIDRMaskSizeIPv4: 23, serviceCIDR: 172.30.0.0/16}}"))
 		Expect(s.file("antrea-agent.conf")).To(ContainSubstring("serviceCIDR: 172.30.0.0/16"))
-		network, agents := must(s.network()), must(s.agents())
+		network, agents := Must(s.network()), Must(s.agents())
 		Expect(agents.Spec.Template.Spec.Volumes).To(ContainElements(HaveField("HostPath.Path", "/var/run/multus/cni/net.d"), HaveField("HostPath.Path", "/var/lib/cni/bin")))
 		Expect(agents).To(And(HaveField("OwnerReferences", ConsistOf(HaveField("UID", network.UID))), HaveField("Annotations", HaveKeyWithValue("release.openshift.io/version", "2.7.0"))))
 		Expect(network.Status).To(And(HaveField("ClusterNetworkMTU", 8940), HaveField("NetworkType", "antrea"), HaveField("ClusterNetwork", network.Spec.ClusterNetwork),
@@ -72,19 +73,19 @@ var _ = Describe("On OpenShift, the operator", func() {
 		Eventually(s.pods).WithArguments(controller).Should(ConsistOf(HaveField("Status.ContainerStatuses", ConsistOf(HaveField("State.Waiting", Not(BeNil()))))))
 		Expect(s.clusterOperator()).To(reportsVersion("2.7.0"))
 		s.Cluster.OnPodStart(nil)
-		Expect(s.Cluster.Delete(ctx, &must(s.pods(controller))[0])).To(Succeed())
+		Expect(s.Cluster.Delete(ctx, &Must(s.pods(controller))[0])).To(Succeed())
 		Eventually(s.clusterOperator).Should(reportsVersion("2.7.1"))
 	})
 
 	It("gives both programs the API server's address where there is no kube-proxy, and follows the Networks", Label("antrea#5022"), func() {
 		infrastructure := &configv1.Infrastructure{ObjectMeta: named}
 		Expect(lab.Apply(ctx, s.Cluster, "{apiVersion: config.openshift.io/v1, kind: Infrastructure, metadata: {name: cluster}, spec: {}}")).To(Succeed())
-		Expect(s.Cluster.Status().Patch(ctx, infrastructure, mergePatch("status: {apiServerInternalURI: 'https://api-int.invalid:6443'}"))).To(Succeed())
+		Expect(s.Cluster.Status().Patch(ctx, infrastructure, lab.MergePatch("status: {apiServerInternalURI: 'https://api-int.invalid:6443'}"))).To(Succeed())
 		s.patch(&operatorv1.Network{ObjectMeta: named}, "spec: {deployKubeProxy: false, disableMultiNetwork: true}")
 		s.create(s.release("2.7.0", standIn))
 		s.await(ready())
 		Eventually(func() []string { return []string{s.file("antrea-agent.conf"), s.file("antrea-controller.conf")} }).Should(HaveEach(ContainSubstring("kubeAPIServerOverride: https://api-int.invalid:6443")))
-		Expect(must(s.agents()).Spec.Template.Spec.Volumes).To(ContainElement(HaveField("HostPath.Path", "/etc/kubernetes/cni/net.d")))
+		Expect(Must(s.agents()).Spec.Template.Spec.Volumes).To(ContainElement(HaveField("HostPath.Path", "/etc/kubernetes/cni/net.d")))
 
 		s.patch(&configv1.Network{ObjectMeta: named}, "spec: {clusterNetwork: [{cidr: 10.0.0.0/14, hostPrefix: 23}]}")
 		s.await(available(), degraded("DisruptiveChange", "nodeIPAM.clusterCIDRs"))

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func fromURL(version, url, checksum string) string {
@@ -23,11 +24,11 @@ func fromURL(version, url, checksum string) string {
 // expectRefusal makes an edit that must change nothing, and undoes it.
 func (s site) expectRefusal(edit, reason string, message ...string) {
 	GinkgoHelper()
-	good := must(read(s, theInstall())).Spec
+	good := Must(read(s, theInstall())).Spec
 	Expect(s.writesDuring(func() {
 		s.edit(edit)
 		s.await(available(), degraded(reason, message...), have("Progressing", "False", "AsExpected"))
-		object := must(read(s, theInstall()))
+		object := Must(read(s, theInstall()))
 		object.Spec = good
 		Expect(s.Cluster.Update(ctx, object)).To(Succeed())
 		s.await(ready())
@@ -73,7 +74,7 @@ var _ = Describe("A spec that is refused leaves the install untouched and availa
 		s.await(ready())
 		s.expectRefusal(fromURL("2.7.1", server+"/antrea.yml", sha("other")), "ChecksumMismatch", sha(standIn))
 		s.expectRefusal(fromURL("2.7.1", server+"/gone?token=secret", sha("other")), "ReleaseUnavailable", "/gone: 404")
-		s.expectRefusal(fromURL("2.7.1", "http://"+must(lab.FreeAddress()), sha("other")), "ReleaseUnavailable", "connection refused")
+		s.expectRefusal(fromURL("2.7.1", "http://"+Must(lab.FreeAddress()), sha("other")), "ReleaseUnavailable", "connection refused")
 		s.expectRefusal("release: {url: null, sha256: null, configMap: {name: absent}}", "ReleaseUnavailable", "no ConfigMap absent")
 		s.expectRefusal(s.release("2.7.1", "{apiVersion: v1, kind: Pod, metadata: {name: a}}"), "InvalidRelease", "Pod a")
 

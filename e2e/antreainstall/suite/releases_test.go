@@ -12,6 +12,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 const manyNodes = 50
@@ -31,14 +32,14 @@ func (s site) realRelease(version string) string {
 // installAsUpstream applies 1.14.1 as the replaced operator would have: its field manager, its image, and the config that it derives from the sample.
 func (s site) installAsUpstream(platform string) {
 	GinkgoHelper()
-	spec := must(lab.Decode(sample("antreainstall-" + platform + ".yaml")))[0].Object["spec"].(map[string]any)
+	spec := Must(lab.Decode(sample("antreainstall-" + platform + ".yaml")))[0].Object["spec"].(map[string]any)
 	manifest := replace(sample("antrea-v1.14.1.yml"), "antrea/antrea-ubuntu:latest", spec["antreaImage"].(string))
 	controllerConf := spec["antreaControllerConfig"].(string)
 	if platform == "openshift" {
 		manifest = replace(manifest, "path: /etc/cni/net.d", "path: /var/run/multus/cni/net.d", "path: /opt/cni/bin", "path: /var/lib/cni/bin")
 		controllerConf = "{featureGates: {NodeIPAM: true}, nodeIPAM: {enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14], nodeCIDRMaskSizeIPv4: 23, serviceCIDR: 172.30.0.0/16}}"
 	}
-	for _, object := range must(lab.Decode(manifest)) {
+	for _, object := range Must(lab.Decode(manifest)) {
 		if object.GetKind() == "ConfigMap" {
 			object.Object["data"] = map[string]any{"antrea-agent.conf": spec["antreaAgentConfig"], "antrea-controller.conf": controllerConf, "antrea-cni.conflist": spec["antreaCNIConfig"], "theirs": "a"}
 		}
@@ -67,9 +68,9 @@ var _ = DescribeTableSubtree("With Antrea's real releases and 50 nodes", func(pl
 
 	It("the replaced operator's sample asks for a release, takes over in place, and upgrades to 2.7.0", func() {
 		s.installAsUpstream(platform)
-		uid := must(s.agents()).UID
+		uid := Must(s.agents()).UID
 		Expect(s.writesDuring(func() {
-			must(s.Cluster.Kubectl(ctx, sample("antreainstall-"+platform+".yaml"), "apply", "-f", "-"))
+			Must(s.Cluster.Kubectl(ctx, sample("antreainstall-"+platform+".yaml"), "apply", "-f", "-"))
 			s.await(available(), degraded("ReleaseNeeded", "spec.release"))
 		})).NotTo(ContainElement(Not(ContainSubstring("clusteroperators"))))
 

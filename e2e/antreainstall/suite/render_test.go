@@ -14,6 +14,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // render runs with no environment, and so with no cluster.
@@ -24,7 +25,7 @@ func render(stdin string, args ...string) (string, error) {
 }
 
 func chart(args ...string) string {
-	return must(lab.Run(must(lab.Helm(ctx, theLab.Dir, append([]string{"template", "antrea-install", lab.Path("charts", "antrea-install"), "-n", "antrea-operator"}, args...)...))))
+	return Must(lab.Output(Must(lab.Helm(ctx, theLab.Dir, append([]string{"template", "antrea-install", lab.Path("charts", "antrea-install"), "-n", "antrea-operator"}, args...)...))))
 }
 
 var _ = Describe("render", func() {
@@ -33,24 +34,24 @@ var _ = Describe("render", func() {
 	It("prints what the operator applies", func() {
 		s := siteNamed("plain", nodes)
 		s.wipe()
-		Expect(lab.Apply(ctx, s.Cluster, must(render("", "-f", mirrored, "-o", "configmap")))).To(Succeed())
+		Expect(lab.Apply(ctx, s.Cluster, Must(render("", "-f", mirrored, "-o", "configmap")))).To(Succeed())
 		Expect(lab.ApplyFile(ctx, s.Cluster, mirrored)).To(Succeed())
 		Eventually(s.pods).WithArguments(agent).Should(HaveLen(nodes))
-		printed := must(lab.Decode(must(render("", "-f", mirrored))))
+		printed := Must(lab.Decode(Must(render("", "-f", mirrored))))
 		Expect(printed).To(HaveLen(7))
 		for _, object := range printed {
 			digest := object.GetAnnotations()["microoperators.io/applied"]
 			Expect(read(s, object)).To(HaveField("GetAnnotations()", HaveKeyWithValue("microoperators.io/applied", digest)))
 		}
-		Expect(must(s.agents()).Spec).To(And(HaveField("MinReadySeconds", BeEquivalentTo(30)), HaveField("Template.Spec", And(
+		Expect(Must(s.agents()).Spec).To(And(HaveField("MinReadySeconds", BeEquivalentTo(30)), HaveField("Template.Spec", And(
 			HaveField("ImagePullSecrets", HaveLen(1)), HaveField("Containers", ConsistOf(HaveField("Resources.Requests", HaveLen(2))))))))
-		Expect(must(s.controller()).Spec.Template.Spec.Tolerations).To(ContainElements(HaveField("Key", "dedicated"), HaveField("Key", corev1.TaintNodeNotReady)))
+		Expect(Must(s.controller()).Spec.Template.Spec.Tolerations).To(ContainElements(HaveField("Key", "dedicated"), HaveField("Key", corev1.TaintNodeNotReady)))
 	})
 
 	It("prints the images to mirror, and refuses what the operator would", func() {
 		Expect(render("", "--version", "v2.7.0", "-o", "images")).To(Equal("stand-in.invalid/agent-ubuntu:v2.7.0\nstand-in.invalid/controller-ubuntu:v2.7.0\n"))
 		Expect(render(antreainstall.Networks, "-f", "-", "-f", mirrored, "-o", "images")).To(HavePrefix("registry.example.com/mirror/agent-ubi:v2.7.0\n"))
-		text := string(must(os.ReadFile(mirrored)))
+		text := string(Must(os.ReadFile(mirrored)))
 		for message, edit := range map[string][]string{
 			"does not list trafficEncryption in": {"trafficEncryptionMode", "trafficEncryption"},
 			`unknown field "spec.rollouts"`:      {"rollout:", "rollouts:"},
@@ -64,13 +65,13 @@ var _ = Describe("render", func() {
 
 	It("writes files for openshift-install, which bring Antrea up by themselves", func() {
 		dir := GinkgoT().TempDir()
-		files := strings.Fields(must(render(chart(), "-f", "-", "-f", antreainstall.Example("install.yaml"), "-o", "day0", "--dir", dir)))
+		files := strings.Fields(Must(render(chart(), "-f", "-", "-f", antreainstall.Example("install.yaml"), "-o", "day0", "--dir", dir)))
 		Expect(filepath.Glob(filepath.Join(dir, "*"))).To(Equal(files))
-		cluster := must(theLab.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: "day0"}))[0]
+		cluster := Must(theLab.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: "day0"}))[0]
 		DeferCleanup(cluster.Stop)
 		Expect(antreainstall.MakeOpenShift(ctx, cluster)).To(Succeed())
 		for _, file := range files {
-			Expect(lab.Decode(string(must(os.ReadFile(file))))).To(HaveLen(1))
+			Expect(lab.Decode(string(Must(os.ReadFile(file))))).To(HaveLen(1))
 			Eventually(lab.ApplyFile).WithArguments(ctx, cluster, file).Should(Succeed())
 		}
 		s := site{cluster.Release(binary, antreainstall.Name)}
@@ -86,7 +87,7 @@ var _ = Describe("render", func() {
 var _ = Describe("The chart's pod", func() {
 	It("needs no pod network or cluster DNS, and still leaves a cordoned node", Label("tigera#2537", "tigera#1746"), func() {
 		var operator appsv1.Deployment
-		for _, object := range must(lab.Decode(chart("--set", "apiServer.host=api.invalid"))) {
+		for _, object := range Must(lab.Decode(chart("--set", "apiServer.host=api.invalid"))) {
 			if object.GetKind() == "Deployment" {
 				Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &operator)).To(Succeed())
 			}

@@ -16,27 +16,28 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // expectRest fails if anything at all is written across a restart and three resyncs.
 func (s site) expectRest() {
 	GinkgoHelper()
 	s.awaitPass()
-	before := must(s.Writes())
+	before := Must(s.Writes())
 	s.restart("--sync-period=100ms")
 	Eventually(s.passes).Should(BeNumerically(">", s.passes()+4))
 	s.restart()
-	Expect(must(s.Writes())[len(before):]).To(BeEmpty())
+	Expect(Must(s.Writes())[len(before):]).To(BeEmpty())
 }
 
 // uninstall runs the commands that the manual gives.
 func (s site) uninstall() {
 	GinkgoHelper()
-	_, section, _ := strings.Cut(string(must(os.ReadFile(lab.Path("docs", "antrea-install.md")))), "\n## Uninstall\n")
+	_, section, _ := strings.Cut(string(Must(os.ReadFile(lab.Path("docs", "antrea-install.md")))), "\n## Uninstall\n")
 	commands := regexp.MustCompile(`(?m)^kubectl ([^#\n]*)`).FindAllStringSubmatch(section, -1)
 	Expect(commands).NotTo(BeEmpty())
 	for _, command := range commands {
-		must(s.Cluster.Kubectl(ctx, "", strings.Fields(command[1])...))
+		Must(s.Cluster.Kubectl(ctx, "", strings.Fields(command[1])...))
 	}
 	Eventually(s.pods).WithArguments(agent).Should(BeEmpty())
 	Eventually(s.pods).WithArguments(controller).Should(BeEmpty())
@@ -53,7 +54,7 @@ var _ = Describe("A settled install", func() {
 	It("writes nothing, and is not disturbed by a node that joins", Label("tigera#3298", "CNO#3018"), func() {
 		s := installed("2.7.0", standIn)
 		s.expectRest()
-		before := must(s.Writes())
+		before := Must(s.Writes())
 		s.Cluster.OnPodStart(func(*corev1.Pod) string { return "ContainerCreating" })
 		Expect(s.Cluster.AddNode(ctx)).To(Succeed())
 		Eventually(s.agents).Should(HaveField("Status.NumberUnavailable", BeEquivalentTo(1)))
@@ -90,7 +91,7 @@ var _ = Describe("A settled install", func() {
 		s := installed("2.7.0", replace(standIn, "samples", "extras", "Sample", "Extra")+extras)
 		role, crd := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "extra"}}, &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "extras.stand-in.invalid"}}
 		child := &corev1.ConfigMap{ObjectMeta: inSystem("antrea-ca")}
-		child.Labels = must(s.agents()).Labels
+		child.Labels = Must(s.agents()).Labels
 		Expect(s.Cluster.Create(ctx, child)).To(Succeed())
 		s.change(s.release("2.7.1", standIn))
 		s.awaitPass()
@@ -135,7 +136,7 @@ var _ = Describe("An install from a manifest", func() {
 		s.wipe()
 		hashed := replace(standIn, ":latest", ":v2.7.0", "{name: antrea-config, namespace", "{name: antrea-config-h4sh, namespace", "configMap: {name: antrea-config}", "configMap: {name: antrea-config-h4sh}")
 		apply := func(manifest string) {
-			must(s.Cluster.Kubectl(ctx, manifest, "apply", "-f", "-"))
+			Must(s.Cluster.Kubectl(ctx, manifest, "apply", "-f", "-"))
 			Eventually(s.agents).Should(HaveField("Status", And(HaveField("UpdatedNumberScheduled", BeEquivalentTo(nodes)), HaveField("NumberAvailable", BeEquivalentTo(nodes)))))
 		}
 		apply(replace(hashed, "tunnelType: geneve", "tunnelType: vxlan"))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func (s site) setUnready(pods []corev1.Pod, value string) {
@@ -77,15 +78,15 @@ var _ = Describe("A rollout", func() {
 		s.edit(s.release("2.7.1", standIn), agentConfig("packetInRate: 1"), "rollout: {progressDeadlineSeconds: 1}")
 		s.await(available(), degraded("RolloutHung", "Deployment antrea-controller"), have("Progressing", "True", "Deploying", "agents wait for the controller"))
 
-		s.setUnready(must(s.pods(agent)), "''")
+		s.setUnready(Must(s.pods(agent)), "''")
 		Eventually(s.agents).Should(HaveField("Status.NumberReady", BeZero()))
 		s.Cluster.OnPodStart(nil)
-		Expect(s.Cluster.Delete(ctx, &must(s.pods(controller))[0])).To(Succeed())
+		Expect(s.Cluster.Delete(ctx, &Must(s.pods(controller))[0])).To(Succeed())
 		s.await(have("Progressing", "True", "Deploying", "no more than 1 of them are unready"))
 		Expect(s.agentUIDs()).To(ConsistOf(before))
 		Expect(s.file("antrea-agent.conf")).To(ContainSubstring("packetInRate: 5000"))
 
-		s.setUnready(must(s.pods(agent))[1:], "null")
+		s.setUnready(Must(s.pods(agent))[1:], "null")
 		Expect(s.await(ready()).Version).To(Equal("2.7.1"))
 	})
 
@@ -93,28 +94,14 @@ var _ = Describe("A rollout", func() {
 		s := installed("2.7.0", standIn)
 		s.edit(agentConfig(antreainstall.Poison))
 		s.await(degraded("CrashLoopBackOff"))
-		old := slices.DeleteFunc(must(s.pods(agent)), func(p corev1.Pod) bool { return !antreainstall.IsReady(p) })
-		s.setUnready(must(s.pods(controller)), "''")
+		old := slices.DeleteFunc(Must(s.pods(agent)), func(p corev1.Pod) bool { return !antreainstall.IsReady(p) })
+		s.setUnready(Must(s.pods(controller)), "''")
 		Eventually(s.agents).Should(HaveField("Spec.UpdateStrategy.Type", appsv1.OnDeleteDaemonSetStrategyType))
 		s.setUnready(old, "''")
 		Eventually(s.agents).Should(HaveField("Status.NumberReady", BeZero()))
 		s.setUnready(old, "null")
-		s.setUnready(must(s.pods(controller)), "null")
+		s.setUnready(Must(s.pods(controller)), "null")
 		Eventually(s.agents).Should(HaveField("Spec.UpdateStrategy.Type", appsv1.RollingUpdateDaemonSetStrategyType))
 		Expect(s.agentUIDs()).To(ContainElements(old[0].UID, old[1].UID, old[2].UID))
-	})
-
-	It("ends the same with the operator killed after each write in turn", func() {
-		s := installed("2.6.0", older, "overrides: [Downgrade], rollout: {maxUnavailable: 100%}")
-		var crasher lab.Crasher
-		kills := must(crasher.Sweep(ctx, s.Operator, nil, func(nextStep func()) {
-			nextStep()
-			Expect(s.change(s.release("2.5.0", older), agentConfig("packetInRate: 1")).phases()).To(Equal([]string{"agent v2.5.0", "controller v2.5.0"}))
-			nextStep()
-			Expect(s.change(s.release("2.6.0", older), "antreaAgentConfig: null").phases()).To(Equal([]string{"controller v2.6.0", "agent v2.6.0"}))
-		}))
-		s.restart()
-		Expect(kills).To(ContainElements(HaveSuffix("/antrea-install-state"), HaveSuffix("/antrea-config"), HaveSuffix("/antrea-agent"), HaveSuffix("/antrea-controller"), HaveSuffix("/status")))
-		AddReportEntry("kills", len(kills), ReportEntryVisibilityFailureOrVerbose)
 	})
 })

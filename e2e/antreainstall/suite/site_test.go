@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	k8stypes "k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
@@ -48,13 +48,9 @@ func (s site) controller() (*appsv1.Deployment, error) {
 	return read(s, &appsv1.Deployment{ObjectMeta: inSystem(controller)})
 }
 
-func mergePatch(text string) client.Patch {
-	return client.RawPatch(k8stypes.MergePatchType, must(yaml.YAMLToJSON([]byte(text))))
-}
-
 func (s site) patch(object client.Object, text string, options ...client.PatchOption) {
 	GinkgoHelper()
-	Expect(s.Cluster.Patch(ctx, object, mergePatch(text), options...)).To(Succeed())
+	Expect(s.Cluster.Patch(ctx, object, lab.MergePatch(text), options...)).To(Succeed())
 }
 
 // edit merges fields, in YAML, into the spec; null clears one.
@@ -82,7 +78,7 @@ func (s site) release(version, manifest string) string {
 
 func (s site) create(fields ...string) {
 	GinkgoHelper()
-	object := must(lab.Decode(fmt.Sprintf("{apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall, metadata: {namespace: %s, name: %s}, spec: {%s}}",
+	object := Must(lab.Decode(fmt.Sprintf("{apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall, metadata: {namespace: %s, name: %s}, spec: {%s}}",
 		antreainstall.Key.Namespace, antreainstall.Key.Name, strings.Join(fields, ", "))))[0]
 	Expect(s.Cluster.Create(ctx, object, client.FieldValidation("Strict"))).To(Succeed())
 }
@@ -120,7 +116,7 @@ func (s site) conditions() ([]v1.Condition, error) {
 func (s site) await(conditions ...types.GomegaMatcher) v1.AntreaInstallStatus {
 	GinkgoHelper()
 	Eventually(s.conditions).Should(And(conditions...))
-	return must(read(s, theInstall())).Status
+	return Must(read(s, theInstall())).Status
 }
 
 func have(conditionType, status, reason string, message ...string) types.GomegaMatcher {
@@ -146,16 +142,16 @@ func (s site) pods(component string) ([]corev1.Pod, error) {
 }
 
 func (s site) agentUIDs() (uids []k8stypes.UID) {
-	for _, pod := range must(s.pods(agent)) {
+	for _, pod := range Must(s.pods(agent)) {
 		uids = append(uids, pod.UID)
 	}
 	return uids
 }
 
-func (s site) file(name string) string { return must(antreainstall.Files(ctx, s.Cluster))[name] }
+func (s site) file(name string) string { return Must(antreainstall.Files(ctx, s.Cluster))[name] }
 
 func (s site) passes() int {
-	return len(must(s.Requests(func(r lab.Request) bool { return r.Verb == "get" && r.ObjectRef.Resource == "antreainstalls" })))
+	return len(Must(s.Requests(func(r lab.Request) bool { return r.Verb == "get" && r.ObjectRef.Resource == "antreainstalls" })))
 }
 
 // awaitPass returns once a whole pass has run that began after the call.
@@ -171,9 +167,9 @@ func (s site) awaitPass() {
 // writesDuring returns the operator's writes, but for those of its events and of the AntreaInstall's status.
 func (s site) writesDuring(action func()) (writes []string) {
 	GinkgoHelper()
-	before := len(must(s.Writes()))
+	before := len(Must(s.Writes()))
 	action()
-	for _, request := range must(s.Writes())[before:] {
+	for _, request := range Must(s.Writes())[before:] {
 		if request.ObjectRef.Resource != "antreainstalls" && request.ObjectRef.Resource != "events" {
 			writes = append(writes, request.String())
 		}

@@ -7,13 +7,13 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 const (
@@ -31,18 +31,12 @@ var (
 	sites          = map[string]site{}
 )
 
-func TestSuite(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(90 * time.Second)
-	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
-	RunSpecs(t, "antrea-install")
-}
+func TestSuite(t *testing.T) { RunSuite(t, "antrea-install") }
 
 var _ = BeforeSuite(func() {
-	theLab = must(lab.New())
-	DeferCleanup(theLab.Stop)
-	binary = must(theLab.Build(ctx, antreainstall.Name))
-	standIn = string(must(os.ReadFile(antreainstall.Example("stand-in-release.yaml"))))
+	theLab = NewLab()
+	binary = Must(theLab.Build(ctx, antreainstall.Name))
+	standIn = string(Must(os.ReadFile(antreainstall.Example("stand-in-release.yaml"))))
 	older = replace(standIn, "    memberlist: {gossipVerifyOutgoing: true, gossipVerifyIncoming: true}\n", "")
 })
 
@@ -58,20 +52,16 @@ var _ = AfterSuite(func() {
 func siteNamed(name string, size int) site {
 	GinkgoHelper()
 	if _, started := sites[name]; !started {
-		cluster := must(theLab.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: name, Nodes: size}))[0]
+		cluster := Must(theLab.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: name, Nodes: size}))[0]
 		if strings.HasPrefix(name, "openshift") {
 			Expect(antreainstall.MakeOpenShift(ctx, cluster)).To(Succeed())
 		}
-		sites[name] = site{must(antreainstall.Install(ctx, cluster, binary))}
+		sites[name] = site{Must(antreainstall.Install(ctx, cluster, binary))}
 		sites[name].restart()
 	}
 	s := sites[name]
 	s.Cluster.OnPodStart(antreainstall.CrashOnPoison(ctx, s.Cluster))
-	DeferCleanup(func() {
-		if CurrentSpecReport().Failed() {
-			GinkgoWriter.Printf("--- end of the log of %s\n%s\n", name, s.Log()[max(len(s.Log())-5000, 0):])
-		}
-	})
+	DeferCleanup(ShowLogsOnFailure, s.Operator)
 	return s
 }
 
@@ -82,10 +72,4 @@ func replace(text string, pairs ...string) string {
 		Expect(text).To(ContainSubstring(pairs[i]))
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // trace is what happened to Antrea's pods.
@@ -50,7 +51,7 @@ func (s site) traceOf(action func()) trace {
 	selector := []client.ListOption{client.InNamespace(system), client.MatchingLabels{"component": agent}}
 	var list corev1.PodList
 	Expect(s.Cluster.List(ctx, &list, selector...)).To(Succeed())
-	watcher := must(must(client.NewWithWatch(s.Cluster.Config, client.Options{})).Watch(ctx, &corev1.PodList{},
+	watcher := Must(Must(client.NewWithWatch(s.Cluster.Config, client.Options{})).Watch(ctx, &corev1.PodList{},
 		append(selector, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})...))
 	defer watcher.Stop()
 	up := map[types.UID]bool{}

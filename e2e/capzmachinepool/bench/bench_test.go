@@ -1,3 +1,5 @@
+//go:build bench
+
 // Package bench_test measures capz-machinepool against a simulator with ARM's buckets, pages of 50, and operations that take 2 s.
 // A benchmark fails when it misses its target.
 package bench_test
@@ -116,6 +118,14 @@ func Benchmark50PoolsOf20(b *testing.B) {
 	w.pools(50, 20)
 	b.ReportMetric(float64(len(w.world.Calls("")))/50, "calls/pool")
 	w.finish(200)
+}
+
+func BenchmarkCost(b *testing.B) {
+	lab.BenchmarkCost(b, 5, func(b *testing.B, pools int) []*lab.Operator {
+		w := start(b, 10*time.Minute)
+		w.pools(pools, 20)
+		return []*lab.Operator{w.provider}
+	})
 }
 
 func Benchmark20AKSClustersOf5Pools(b *testing.B) {

@@ -1,21 +1,18 @@
 //go:build cluster
 
 // Package cluster_test installs, moves and upgrades the provider with the real clusterctl, on two clusters with real nodes and no network.
-// CONTEXTS names the clusters, and LOAD_IMAGE is a command that loads an image archive into both. They should be disposable, and have no cert-manager.
+// They must have no cert-manager.
 // The simulator runs in a pod of the first, whose API server also stands for that of the AKS cluster.
 package cluster_test
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,12 +20,10 @@ import (
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/shipping"
 )
 
-const (
-	operatorNamespace = capz.Name + "-system"
-	patience          = 5 * time.Minute
-)
+const operatorNamespace = capz.Name + "-system"
 
 // clusterctl only checks that it can create an Issuer and a Certificate, so this much of cert-manager is enough.
 const certManagerCRD = `
@@ -48,79 +43,52 @@ metadata: {namespace: capi-system, name: capi-webhook-service-cert}
 type: kubernetes.io/tls
 data: {tls.crt: %s, tls.key: %s}`
 
-// fleet acts as a person would, with kubectl and clusterctl. A command that fails ends the test.
+// fleet is the clusters, and clusterctl with a repository of Cluster API and the provider.
 type fleet struct {
-	*WithT
-	t          *testing.T
-	contexts   []string
-	kubectl    string
+	shipping.Cluster
+	clusters   []shipping.Cluster
 	clusterctl *capz.Clusterctl
+	simulator  shipping.Simulator
 	// The versions of Cluster API, of the provider, and of its newer build.
 	core, first, next string
 }
 
-func (f *fleet) try(cluster int, input string, args ...string) (string, error) {
-	// A cache from before clusterctl init would lack the category cluster-api.
-	cmd := exec.Command(f.kubectl, append([]string{"--context", f.contexts[cluster], "--cache-dir", f.t.TempDir()}, args...)...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
-	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, &stdout, &stderr)
-	}
-	return strings.TrimSpace(stdout.String()), nil
-}
-
-func (f *fleet) must(out string, err error) string {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-	return out
-}
-
 // in runs kubectl in one of the clusters.
 func (f *fleet) in(cluster int, line string) string {
-	f.t.Helper()
-	return f.must(f.try(cluster, "", strings.Fields(line)...))
-}
-
-func (f *fleet) create(cluster int, manifests string, args ...string) {
-	f.t.Helper()
-	f.must(f.try(cluster, manifests, append([]string{"create", "--filename", "-"}, args...)...))
+	f.T.Helper()
+	return f.clusters[cluster].Kubectl(line)
 }
 
 // ctl runs clusterctl in one of the clusters.
 func (f *fleet) ctl(cluster int, line string) string {
-	f.t.Helper()
-	return f.must(f.clusterctl.Run(f.t.Context(), append(strings.Fields(line), "--kubeconfig-context", f.contexts[cluster])...))
+	f.T.Helper()
+	return f.Must(f.clusterctl.Run(f.T.Context(), append(strings.Fields(line), "--kubeconfig-context", f.clusters[cluster].Context)...))
 }
 
 func setUp(t *testing.T) *fleet {
-	f, dir := &fleet{WithT: NewWithT(t), t: t, contexts: strings.Split(os.Getenv("CONTEXTS"), ",")}, t.TempDir()
-	f.SetDefaultEventuallyTimeout(patience)
-	f.SetDefaultEventuallyPollingInterval(time.Second)
-	f.Expect(f.contexts).To(HaveLen(2), "set CONTEXTS to two contexts, such as a,b")
-	f.Expect(os.Getenv("LOAD_IMAGE")).NotTo(BeEmpty(), "set LOAD_IMAGE to a command that loads an image archive into both clusters")
-	paths, err := lab.Programs(t.Context(), "kubectl")
-	f.Expect(err).NotTo(HaveOccurred())
-	f.kubectl = paths[0]
-	for _, image := range []string{capz.Name, "next", "cluster-api", "cloudsim"} {
-		f.must(lab.Run(exec.Command("/bin/sh", "-c", os.Getenv("LOAD_IMAGE")+` "$1"`, "sh", lab.Path("dist", image, "image.tar"))))
-	}
-	for cluster := range f.contexts {
+	clusters, dir := shipping.Clusters(t, capz.Name, "next/"+capz.Name, "cluster-api", "cloudsim"), t.TempDir()
+	f := &fleet{Cluster: clusters[0], clusters: clusters}
+	for _, c := range clusters {
 		for _, kind := range []string{"Issuer", "Certificate"} {
-			f.create(cluster, fmt.Sprintf(certManagerCRD, strings.ToLower(kind), kind))
+			c.Feed("create", fmt.Sprintf(certManagerCRD, strings.ToLower(kind), kind))
 		}
-		t.Cleanup(func() { f.cleanUp(cluster) })
+		c.LogOnFailure(operatorNamespace, capz.Name)
+		c.OnSuccess(func() {
+			c.Kubectl("delete namespace " + name + " --ignore-not-found --timeout=3m")
+			c.Kubectl("delete namespaces,crds,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations -l clusterctl.cluster.x-k8s.io --timeout=6m")
+			c.Kubectl("delete crds issuers.cert-manager.io certificates.cert-manager.io providers.clusterctl.cluster.x-k8s.io --ignore-not-found")
+		})
 	}
 
-	f.core, f.first, f.next = f.writeCore(dir), f.copyProvider("clusterctl", dir), f.copyProvider("next", dir)
+	f.core, f.first, f.next = f.writeCore(dir), f.copyProvider("clusterctl", dir), f.copyProvider("next/clusterctl", dir)
+	var err error
 	f.clusterctl, err = capz.NewClusterctl(t.Context(), dir, fmt.Sprintf(`
 providers:
   - {name: cluster-api, type: CoreProvider, url: %q}
   - {name: %s, type: InfrastructureProvider, url: %q}`, filepath.Join(dir, "cluster-api", f.core, "core-components.yaml"),
 		capz.Name, filepath.Join(dir, "infrastructure-"+capz.Name, f.first, "infrastructure-components.yaml")))
 	f.Expect(err).NotTo(HaveOccurred())
+	f.startSimulator()
 	return f
 }
 
@@ -135,7 +103,7 @@ func (f *fleet) copyProvider(from, repository string) (version string) {
 
 // writeCore adds Cluster API to the repository, with the image that make built and a certificate of its own, and returns its version.
 func (f *fleet) writeCore(repository string) string {
-	core, err := capz.LoadCore(f.t.Context())
+	core, err := capz.LoadCore(f.T.Context())
 	f.Expect(err).NotTo(HaveOccurred())
 	certificate, key, err := core.Certify("capi-webhook-service.capi-system.svc")
 	f.Expect(err).NotTo(HaveOccurred())
@@ -154,16 +122,4 @@ func (f *fleet) writeCore(repository string) string {
 	f.Expect(errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600),
 		os.WriteFile(filepath.Join(dir, "core-components.yaml"), []byte(strings.Join(documents, "\n---\n")), 0o600))).To(Succeed())
 	return core.Version
-}
-
-// cleanUp leaves a cluster as it is after a failure, because finalizers would hold its namespaces, and so that it can be looked at.
-func (f *fleet) cleanUp(cluster int) {
-	if f.t.Failed() {
-		f.t.Log(f.try(cluster, "", "-n", operatorNamespace, "logs", "deployment/"+capz.Name, "--tail=30"))
-		f.t.Log(f.try(cluster, "", "get", "cluster-api", "--all-namespaces"))
-		return
-	}
-	f.in(cluster, "delete namespace "+name+" --ignore-not-found --timeout=3m")
-	f.in(cluster, "delete namespaces,crds,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations -l clusterctl.cluster.x-k8s.io --timeout=6m")
-	f.in(cluster, "delete crds issuers.cert-manager.io certificates.cert-manager.io providers.clusterctl.cluster.x-k8s.io")
 }

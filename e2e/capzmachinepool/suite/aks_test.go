@@ -16,6 +16,7 @@ import (
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -23,7 +24,7 @@ var _ = Describe("An AKS cluster", func() {
 	It("comes from CAPZ's template, upgrades in order, and leaves nothing", func() {
 		template := shared("cluster-template-aks.yaml")
 		k := newAKS().reachable()
-		k.apply("%s", strings.ReplaceAll(must(capz.TemplateVariables(k.name).Render(template)), capzVersion, ourVersion))
+		k.apply("%s", strings.ReplaceAll(Must(capz.TemplateVariables(k.name).Render(template)), capzVersion, ourVersion))
 		Eventually(says(k.cluster(), "Available")).Should(HavePrefix("True "))
 		pools := []string{k.name + "-pool0", k.name + "-pool1"}
 		for _, name := range pools {
@@ -147,11 +148,11 @@ var _ = Describe("An AKS cluster", func() {
 	It("is adopted with nothing but tags, and let go with no deletion", func() {
 		Expect(world.InstallCAPZ(ctx)).To(Succeed())
 		k := newAKS()
-		must(world.Hand.Groups.CreateOrUpdate(ctx, k.name, armresources.ResourceGroup{Location: new(capz.Location)}, nil))
+		Must(world.Hand.Groups.CreateOrUpdate(ctx, k.name, armresources.ResourceGroup{Location: new(capz.Location)}, nil))
 		var made armcontainerservice.ManagedCluster
-		Expect(json.Unmarshal(must(yaml.YAMLToJSON([]byte(`{location: westeurope, identity: {type: SystemAssigned}, sku: {name: Base, tier: Standard}, tags: {theirs: kept},
+		Expect(json.Unmarshal(Must(yaml.YAMLToJSON([]byte(`{location: westeurope, identity: {type: SystemAssigned}, sku: {name: Base, tier: Standard}, tags: {theirs: kept},
   properties: {dnsPrefix: old, kubernetesVersion: 1.33.5, agentPoolProfiles: [{name: system, mode: System, count: 2, vmSize: Standard_D2s_v3}, {name: manual, mode: User, count: 1, vmSize: Standard_D2s_v3}]}}`))), &made)).To(Succeed())
-		must(capz.Finish(world.Hand.Clusters.BeginCreateOrUpdate(ctx, k.name, k.name, made, nil)))
+		Must(capz.Finish(world.Hand.Clusters.BeginCreateOrUpdate(ctx, k.name, k.name, made, nil)))
 		vms, resources := world.VMs(k.name), world.Resources(k.name)
 		theirs := capz.Object(capz.CAPZ("AzureManagedControlPlane"), "default", k.name)
 		Expect(world.Management.Create(ctx, theirs)).To(Succeed())

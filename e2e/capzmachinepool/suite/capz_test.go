@@ -20,6 +20,7 @@ import (
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -35,7 +36,7 @@ func theirPool(cluster capz.Cluster) (pool, *unstructured.Unstructured) {
 	GinkgoHelper()
 	p := draft(cluster, 2, "")
 	var set armcompute.VirtualMachineScaleSet
-	Expect(json.Unmarshal(must(yaml.YAMLToJSON(fmt.Appendf(nil, `
+	Expect(json.Unmarshal(Must(yaml.YAMLToJSON(fmt.Appendf(nil, `
 location: westeurope
 tags: {sigs.k8s.io_cluster-api-provider-azure_cluster_%[1]s: owned, Name: %[2]s}
 sku: {name: Standard_D4s_v3, capacity: 1}
@@ -51,9 +52,9 @@ properties:
         - name: %[2]s-nic-0
           properties: {enableAcceleratedNetworking: true, ipConfigurations: [{name: ipConfig0, properties: {subnet: {id: %[3]s/Microsoft.Network/virtualNetworks/main/subnets/nodes}}}]}`,
 		cluster.Name, p.set, path.Dir(path.Dir(path.Dir(p.id())))))), &set)).To(Succeed())
-	must(capz.Finish(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
+	Must(capz.Finish(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
 	set.SKU = &armcompute.SKU{Name: new(capz.Size), Capacity: new(int64(2))}
-	must(capz.Finish(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
+	Must(capz.Finish(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
 
 	create := func(kind, name string, spec map[string]any, status string) *unstructured.Unstructured {
 		object := capz.Object(capz.CAPZ(kind), cluster.Namespace, name)
@@ -83,7 +84,7 @@ var _ = Describe("Beside CAPZ", func() {
 		name := unique("t")
 		Expect(world.Management.Create(ctx, &corev1.Namespace{ObjectMeta: named("", name)})).To(Succeed())
 		Expect(world.AddKubeconfig(ctx, name, name)).To(Succeed())
-		Expect(world.Apply(ctx, name, switched(must(capz.TemplateVariables(name).Render(shared(file))), "AzureMachinePool"))).To(Succeed())
+		Expect(world.Apply(ctx, name, switched(Must(capz.TemplateVariables(name).Render(shared(file))), "AzureMachinePool"))).To(Succeed())
 		var pools []pool
 		for suffix, set := range sets {
 			p := pool{world.Pool(name, name+suffix), name, strings.ReplaceAll(set, "NAME", name)}.settled()

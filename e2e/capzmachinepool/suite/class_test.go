@@ -9,11 +9,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = It("A Cluster of a ClusterClass becomes Available, upgrades, and then causes no write", func() {
 	k := aks{"outlet", "outlet"}.prepared().reachable()
-	k.apply("%s", must(os.ReadFile(capz.Example("clusterclass.yaml"))))
+	k.apply("%s", Must(os.ReadFile(capz.Example("clusterclass.yaml"))))
 	Eventually(says(k.cluster(), "Available")).Should(HavePrefix("True "))
 	Eventually(world.VMs).WithArguments(k.name).Should(HaveLen(3))
 	k.settle()

@@ -15,6 +15,7 @@ import (
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -105,12 +106,12 @@ func (k aks) machinePool(name string) *clusterv1.MachinePool {
 
 func (k aks) inAzure() armcontainerservice.ManagedCluster {
 	GinkgoHelper()
-	return must(world.Hand.Clusters.Get(ctx, k.name, k.name, nil)).ManagedCluster
+	return Must(world.Hand.Clusters.Get(ctx, k.name, k.name, nil)).ManagedCluster
 }
 
 func (k aks) poolInAzure(name string) *armcontainerservice.ManagedClusterAgentPoolProfileProperties {
 	GinkgoHelper()
-	return must(world.Hand.AgentPools.Get(ctx, k.name, k.name, name, nil)).Properties
+	return Must(world.Hand.AgentPools.Get(ctx, k.name, k.name, name, nil)).Properties
 }
 
 func (k aks) expectRest() {
@@ -126,7 +127,7 @@ func (k aks) kubeconfig(suffix string) []byte {
 // expectAccess uses a kubeconfig.
 func expectAccess(kubeconfig []byte) {
 	GinkgoHelper()
-	workload := must(client.New(must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)), client.Options{}))
+	workload := Must(client.New(Must(clientcmd.RESTConfigFromKubeConfig(kubeconfig)), client.Options{}))
 	Expect(workload.List(ctx, &corev1.NodeList{})).To(Succeed())
 }
 

@@ -10,6 +10,7 @@ import (
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = Describe("When Azure lets a pool down", func() {
@@ -52,7 +53,7 @@ var _ = Describe("When Azure lets a pool down", func() {
 		p.replaced(vms[0])
 		awaitGone(p.machineOf(vms[0]), p.recordOf(vms[0]))
 		last := p.vms()[1]
-		must(world.Hand.Sets.BeginDelete(ctx, p.group, p.set, nil))
+		Must(world.Hand.Sets.BeginDelete(ctx, p.group, p.set, nil))
 		p.replaced(last)
 		Expect(calls(p.id(), putSet)).To(HaveLen(2))
 	})
@@ -149,6 +150,21 @@ var _ = Describe("When Azure lets a pool down", func() {
 		}
 		Expect(writes(p.id())).To(HaveLen(1))
 		expectNodes(vms)
+	})
+
+	It("a drained VM that a list leaves out is still deleted, and gets no new Machine", func() {
+		p := running(1, "")
+		vm, refusal := p.vms()[0], azure.Fault{Operation: deleteVMs, Path: p.id(), Status: 500}
+		inject(refusal)
+		p.scale(0)
+		Eventually(calls).WithArguments(p.id(), deleteVMs).ShouldNot(BeEmpty())
+		record := fresh(p.recordOf(vm))
+		inject(refusal, azure.Fault{Operation: listVMs, Path: p.id(), Omit: 1})
+		awaitReads(p.id(), 3)
+		Expect(fresh(p.recordOf(vm)).UID).To(Equal(record.UID))
+		inject()
+		Eventually(p.vms).Should(BeEmpty())
+		awaitGone(p.machineOf(vm), p.recordOf(vm))
 	})
 
 	It("no call comes before its Retry-After", func() {

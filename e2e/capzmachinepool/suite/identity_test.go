@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
+	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -29,7 +31,7 @@ var _ = Describe("An identity", func() {
 			{`{}`, true}, {`{list: []}`, false}, {`{list: [other, NS]}`, true}, {`{selector: {}}`, false},
 			{`{selector: {matchLabels: {kubernetes.io/metadata.name: NS}}}`, true}, {`{list: [other], selector: {matchLabels: {a: b}}}`, false},
 		} {
-			Expect(world.Management.Patch(ctx, identity, client.RawPatch(types.JSONPatchType, must(yaml.YAMLToJSON(
+			Expect(world.Management.Patch(ctx, identity, client.RawPatch(types.JSONPatchType, Must(yaml.YAMLToJSON(
 				[]byte(`[{op: add, path: /spec/allowedNamespaces, value: `+strings.ReplaceAll(c.rule, "NS", cluster.Namespace)+`}]`)))))).To(Succeed())
 			Eventually(says(p.Azure, "Ready")).Should(HavePrefix(map[bool]string{true: "True ", false: "False IdentityNotAllowed"}[c.allowed]), c.rule)
 		}
@@ -64,7 +66,13 @@ var _ = Describe("An identity", func() {
 		Eventually(azureJSON).ShouldNot(ContainSubstring(capz.ClientSecret))
 		p.scale(1)
 		p.settled()
-		shown := must(world.Management.Kubectl(ctx, "", "get", "events,amp,ampm", "-n", cluster.Namespace, "-o", "yaml")) + provider.Log()
+		shown := Must(world.Management.Kubectl(ctx, "", "get", "events,amp,ampm", "-n", cluster.Namespace, "-o", "yaml")) + provider.Log()
 		Expect(shown).NotTo(Or(ContainSubstring(capz.ClientSecret), ContainSubstring("a-wrong-password")))
 	})
+})
+
+var _ = It("Without Cluster API, the provider says so in one line", func() {
+	out, err := lab.Run(provider.Command("--kubeconfig", world.Workload.Kubeconfig()))
+	Expect(err).To(HaveOccurred())
+	Expect(out).To(MatchRegexp(`^[^\n]*install Cluster API[^\n]*\n$`))
 })

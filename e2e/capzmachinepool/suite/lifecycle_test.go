@@ -17,6 +17,7 @@ import (
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 	"github.com/microoperators/microoperators/e2e/sim/azure/nodes"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -54,7 +55,7 @@ var _ = Describe("A scale-set pool", func() {
 	It("rolls every VM for a new size, one surge at a time, and drains each first", Label("CAPZ#2972", "CAPZ#1484"), func() {
 		p := running(2, "")
 		old := p.vms()
-		release := must(world.HoldDrain(ctx, nodes.Name(old[0])))
+		release := Must(world.HoldDrain(ctx, nodes.Name(old[0])))
 		world.Nodes.HoldBack(func(vm azure.VM) bool { return vm.Size == bigger })
 		edit(p.Azure, `spec: {template: {vmSize: %s}}`, bigger)
 		awaitReason(p.Azure, "WaitingForNodes", "2 of 3")
@@ -115,7 +116,7 @@ var _ = Describe("A scale-set pool", func() {
 		model := func(p pool) string {
 			set := p.settled().inAzure()
 			set.Properties.VirtualMachineProfile.OSProfile.LinuxConfiguration.SSH = nil
-			return strings.ReplaceAll(string(must(json.Marshal([]any{set.SKU, set.Plan, set.Identity, set.Tags[modelTag], set.Properties.VirtualMachineProfile}))), p.set, "")
+			return strings.ReplaceAll(string(Must(json.Marshal([]any{set.SKU, set.Plan, set.Identity, set.Tags[modelTag], set.Properties.VirtualMachineProfile}))), p.set, "")
 		}
 		bare, equipped := draft(shop, 0, "").created(), draft(shop, 0, full).created()
 		wantBare, wantFull := model(bare), model(equipped)
@@ -162,7 +163,7 @@ var _ = Describe("A scale-set pool", func() {
 	It("drains before it deletes, and makes no machine meanwhile", Label("CAPZ#4955", "CAPZ#6198"), func() {
 		p := running(2, "")
 		vms := p.vms()
-		release := must(world.HoldDrain(ctx, nodes.Name(vms[0])))
+		release := Must(world.HoldDrain(ctx, nodes.Name(vms[0])))
 		remove(p.Core)
 		awaitReason(p.Azure, "Draining", p.machineOf(vms[0]).Name)
 		Expect(world.Simulator.Autoscale(p.id(), 3)).To(Succeed())
@@ -178,7 +179,7 @@ var _ = Describe("A scale-set pool", func() {
 	It("drains a VM whose AzureMachinePoolMachine is deleted by hand", func() {
 		p := running(1, "")
 		vm := p.vms()[0]
-		release := must(world.HoldDrain(ctx, nodes.Name(vm)))
+		release := Must(world.HoldDrain(ctx, nodes.Name(vm)))
 		remove(p.recordOf(vm))
 		Eventually(says(p.machineOf(vm), "Deleting")).Should(HavePrefix("True DrainingNode"))
 		awaitReads(p.id(), 3)
@@ -190,7 +191,7 @@ var _ = Describe("A scale-set pool", func() {
 	It("gives a drain no longer than its MachinePool allows", func() {
 		p := running(1, "")
 		vm := p.vms()[0]
-		must(world.HoldDrain(ctx, nodes.Name(vm)))
+		Must(world.HoldDrain(ctx, nodes.Name(vm)))
 		edit(p.Core, `spec: {replicas: 0, template: {spec: {deletion: {nodeDrainTimeoutSeconds: 1}}}}`)
 		// Cluster API would look again only after 20 s.
 		Eventually(func() []azure.VM {
@@ -217,7 +218,7 @@ var _ = Describe("A scale-set pool", func() {
 	It("is cleaned up when its Cluster, identity and network are all deleted at once", func() {
 		cluster := ownCluster()
 		p := draft(cluster, 1, "").created().settled()
-		must(world.HoldDrain(ctx, nodes.Name(p.vms()[0])))
+		Must(world.HoldDrain(ctx, nodes.Name(p.vms()[0])))
 		identity := &infrav1.AzureClusterIdentity{ObjectMeta: named(cluster.Namespace, capz.Identity)}
 		altered = true
 		Expect(provider.Kill()).To(Succeed())

@@ -22,6 +22,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 	"github.com/microoperators/microoperators/e2e/sim/azure/nodes"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -69,7 +70,7 @@ func awaitGone(objects ...client.Object) {
 		Eventually(func() error {
 			read := object.DeepCopyObject().(client.Object)
 			if err := world.Management.Get(ctx, client.ObjectKeyFromObject(object), read); !apierrors.IsNotFound(err) {
-				return fmt.Errorf("%T %s is still there (%w): %s", object, object.GetName(), err, must(json.Marshal(conditionsOf(read))))
+				return fmt.Errorf("%T %s is still there (%w): %s", object, object.GetName(), err, Must(json.Marshal(conditionsOf(read))))
 			}
 			return nil
 		}).Should(Succeed())
@@ -78,7 +79,7 @@ func awaitGone(objects ...client.Object) {
 
 func conditionsOf(object client.Object) []metav1.Condition {
 	var decoded struct{ Status infrav1.Observed }
-	Expect(json.Unmarshal(must(json.Marshal(object)), &decoded)).To(Succeed())
+	Expect(json.Unmarshal(Must(json.Marshal(object)), &decoded)).To(Succeed())
 	return decoded.Status.Conditions
 }
 
@@ -153,7 +154,7 @@ func awaitReads(id string, times int) {
 func expectRest(id, namespace, prefix string) {
 	GinkgoHelper()
 	kube := func() []lab.Request {
-		return slices.DeleteFunc(must(provider.Writes()), func(r lab.Request) bool {
+		return slices.DeleteFunc(Must(provider.Writes()), func(r lab.Request) bool {
 			return r.ObjectRef.Namespace != namespace || !strings.HasPrefix(r.ObjectRef.Name, prefix)
 		})
 	}

@@ -13,6 +13,7 @@ import (
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
@@ -94,7 +95,7 @@ func (p pool) scale(replicas int32) {
 
 func (p pool) inAzure() armcompute.VirtualMachineScaleSet {
 	GinkgoHelper()
-	return must(world.Hand.Sets.Get(ctx, p.group, p.set, nil)).VirtualMachineScaleSet
+	return Must(world.Hand.Sets.Get(ctx, p.group, p.set, nil)).VirtualMachineScaleSet
 }
 
 func (p pool) tags() map[string]string { return plain(p.inAzure().Tags) }
@@ -112,7 +113,7 @@ func (p pool) byHand(change func(*armcompute.VirtualMachineScaleSet)) {
 	GinkgoHelper()
 	set := p.inAzure()
 	change(&set)
-	must(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil))
+	Must(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil))
 }
 
 func (p pool) machineOf(vm azure.VM) *clusterv1.Machine {
@@ -135,5 +136,5 @@ func rotate(cluster capz.Cluster, token string) {
 
 func ownCluster() capz.Cluster {
 	GinkgoHelper()
-	return must(world.AddCluster(ctx, unique("c")))
+	return Must(world.AddCluster(ctx, unique("c")))
 }

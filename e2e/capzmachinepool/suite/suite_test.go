@@ -16,6 +16,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var (
@@ -30,21 +31,15 @@ var (
 	serial  int
 )
 
-func TestSuite(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(90 * time.Second)
-	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, capz.Name)
-}
+func TestSuite(t *testing.T) { RunSuite(t, capz.Name) }
 
 var _ = BeforeSuite(func() {
-	theLab = must(lab.New())
-	DeferCleanup(theLab.Stop)
-	world = must(capz.NewWorld(ctx, theLab, capz.Options{Azure: baseline()}))
-	provider = must(world.Install(ctx, lab.Values{"syncPeriod": "1s"}))
+	theLab = NewLab()
+	world = Must(capz.NewWorld(ctx, theLab, capz.Options{Azure: baseline()}))
+	provider = Must(world.Install(ctx, lab.Values{"syncPeriod": "1s"}))
 	restart()
 	altered = false
-	shop = must(world.AddCluster(ctx, "shop"))
+	shop = Must(world.AddCluster(ctx, "shop"))
 })
 
 var _ = AfterSuite(func() {
@@ -58,8 +53,9 @@ var _ = AfterSuite(func() {
 var _ = JustAfterEach(func() {
 	if CurrentSpecReport().Failed() {
 		writes := world.Calls("", azure.Call.IsWrite)
-		GinkgoWriter.Printf("--- last writes to Azure\n%v\n--- end of the log\n%s\n", writes[max(len(writes)-8, 0):], provider.Log()[max(len(provider.Log())-4000, 0):])
+		GinkgoWriter.Printf("--- last writes to Azure\n%v\n", writes[max(len(writes)-8, 0):])
 	}
+	ShowLogsOnFailure(provider)
 })
 
 var _ = BeforeEach(func() {
@@ -77,12 +73,6 @@ func baseline() azure.Settings {
 	settings.OperationDuration, settings.PageSize = sim.Duration(100*time.Millisecond), 2
 	settings.CoreQuota, settings.Stock, settings.BadBoots = map[string]int{}, map[string]int{}, map[string]int{}
 	return settings
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }
 
 func unique(prefix string) string {

@@ -1,3 +1,5 @@
+//go:build bench
+
 // Package bench_test measures mcs-cloudmap with every period at its default, and cloud operations that take 0.3 s.
 // A benchmark fails when it misses its target.
 package bench_test
@@ -33,6 +35,14 @@ func Benchmark1000Exports(b *testing.B) {
 	w := newWorkload(b, cloudmap.DefaultSettings(), 1000)
 	b.ReportMetric(w.exportAll().Seconds(), "s-to-converge")
 	restartAndIdle(b, w, 250)
+}
+
+func BenchmarkCost(b *testing.B) {
+	lab.BenchmarkCost(b, 100, func(b *testing.B, exports int) []*lab.Operator {
+		w := newWorkload(b, cloudmap.DefaultSettings(), exports)
+		w.exportAll()
+		return w.Members
+	})
 }
 
 // restartAndIdle measures rest after a restart. Before one, the resync would still be sitting out the round in which it found nothing.

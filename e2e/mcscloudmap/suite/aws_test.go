@@ -17,12 +17,13 @@ import (
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = Describe("An existing Cloud Map namespace", func() {
 	It("is used if it is private DNS, with SRV records for the endpoints alone", func() {
 		s := serviceIn(createNamespace(uniqueName("private"), east, west))
-		awaitOperation(must(admin().CreatePrivateDnsNamespace(ctx, &servicediscovery.CreatePrivateDnsNamespaceInput{Name: &s.Namespace, Vpc: new("vpc-1")})).OperationId)
+		awaitOperation(Must(world.Hand().CreatePrivateDnsNamespace(ctx, &servicediscovery.CreatePrivateDnsNamespaceInput{Name: &s.Namespace, Vpc: new("vpc-1")})).OperationId)
 		s.offer(east, plain, "10.1.0.1")
 		Eventually(s.exportIn(east)).Should(have("Ready=False/AccessDenied", "route53:ChangeResourceRecordSets"))
 
@@ -30,7 +31,7 @@ var _ = Describe("An existing Cloud Map namespace", func() {
 		ips := s.awaitImport(west, "10.1.0.1").Spec.IPs
 		Expect(cloudNamespaces(s.Namespace)).To(ConsistOf(HaveField("Type", "DNS_PRIVATE")))
 		Expect(s.instances()).To(ConsistOf(HaveKey("AWS_INSTANCE_PORT")))
-		Expect(must(admin().GetService(ctx, &servicediscovery.GetServiceInput{Id: s.cloudID()})).Service.DnsConfig.DnsRecords).
+		Expect(Must(world.Hand().GetService(ctx, &servicediscovery.GetServiceInput{Id: s.cloudID()})).Service.DnsConfig.DnsRecords).
 			To(ConsistOf(And(HaveField("Type", BeEquivalentTo("SRV")), HaveField("TTL", HaveValue(BeEquivalentTo(60))))))
 
 		s.serve(east)
@@ -46,7 +47,7 @@ var _ = Describe("Cleanup", Label("U#232"), func() {
 		ours, inTheirs := serviceIn(createNamespace(uniqueName("ours"), east, west)), serviceIn(createNamespace(uniqueName("theirs"), east, west))
 		theirs, forged := serviceIn(inTheirs.Namespace), serviceIn(inTheirs.Namespace)
 		theirs.cloudID()
-		must(admin().CreateService(ctx, &servicediscovery.CreateServiceInput{
+		Must(world.Hand().CreateService(ctx, &servicediscovery.CreateServiceInput{
 			NamespaceId: &cloudNamespaces(forged.Namespace)[0].ID, Name: &forged.Name, Description: new("Created by mcs-cloudmap")}))
 		allow("iam-policy.json", "iam-policy-cleanup.json")
 		restart(only(east), "--cleanup")
@@ -107,7 +108,7 @@ var _ = Describe("A quota", func() {
 
 		s.serve(east, "10.1.0.1 draining", "10.1.0.2", "10.1.0.3")
 		s.awaitImport(west, "10.1.0.2")
-		Expect(must(s.slicesIn(west)())[0].Endpoints[0].Conditions).To(And(HaveField("Serving", HaveValue(BeTrue())), HaveField("Terminating", HaveValue(BeTrue()))))
+		Expect(Must(s.slicesIn(west)())[0].Endpoints[0].Conditions).To(And(HaveField("Serving", HaveValue(BeTrue())), HaveField("Terminating", HaveValue(BeTrue()))))
 
 		configure(func(s *cloudmap.Settings) { *s = baseline })
 		s.awaitImport(west, "10.1.0.2", "10.1.0.3")

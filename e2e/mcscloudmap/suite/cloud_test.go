@@ -1,40 +1,22 @@
 package suite_test
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
-	sdtypes "github.com/aws/aws-sdk-go-v2/service/servicediscovery/types"
-	"github.com/aws/smithy-go/middleware"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
-
-// admin is a person, or another controller, with every right in Cloud Map.
-func admin() *servicediscovery.Client {
-	return servicediscovery.New(servicediscovery.Options{
-		Region: mcscloudmap.Region, BaseEndpoint: &world.Endpoint, Credentials: credentials.NewStaticCredentialsProvider("admin", "simulated", ""),
-		APIOptions: []func(*middleware.Stack) error{func(stack *middleware.Stack) error {
-			return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("NoHostPrefix",
-				func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-					return next.HandleInitialize(smithyhttp.DisableEndpointHostPrefix(ctx, true), in)
-				}), middleware.Before)
-		}},
-	})
-}
 
 func awaitOperation(id *string) {
 	GinkgoHelper()
-	Eventually(admin().GetOperation).WithArguments(ctx, &servicediscovery.GetOperationInput{OperationId: id}).
-		Should(HaveField("Operation.Status", sdtypes.OperationStatusSuccess))
+	Expect(world.AwaitOperation(ctx, id)).To(Succeed())
 }
 
 func cloudNamespaces(name string) (found []cloudmap.Namespace) {
@@ -50,7 +32,7 @@ func cloudNamespaces(name string) (found []cloudmap.Namespace) {
 func (s service) cloudID() *string {
 	GinkgoHelper()
 	if len(cloudNamespaces(s.Namespace)) == 0 {
-		awaitOperation(must(admin().CreateHttpNamespace(ctx, &servicediscovery.CreateHttpNamespaceInput{Name: &s.Namespace})).OperationId)
+		awaitOperation(Must(world.Hand().CreateHttpNamespace(ctx, &servicediscovery.CreateHttpNamespaceInput{Name: &s.Namespace})).OperationId)
 	}
 	namespace := cloudNamespaces(s.Namespace)[0]
 	for _, existing := range namespace.Services {
@@ -58,17 +40,17 @@ func (s service) cloudID() *string {
 			return &existing.ID
 		}
 	}
-	return must(admin().CreateService(ctx, &servicediscovery.CreateServiceInput{NamespaceId: &namespace.ID, Name: &s.Name})).Service.Id
+	return Must(world.Hand().CreateService(ctx, &servicediscovery.CreateServiceInput{NamespaceId: &namespace.ID, Name: &s.Name})).Service.Id
 }
 
 func (s service) plant(id string, attributes map[string]string) {
 	GinkgoHelper()
-	awaitOperation(must(admin().RegisterInstance(ctx, &servicediscovery.RegisterInstanceInput{ServiceId: s.cloudID(), InstanceId: &id, Attributes: attributes})).OperationId)
+	awaitOperation(Must(world.Hand().RegisterInstance(ctx, &servicediscovery.RegisterInstanceInput{ServiceId: s.cloudID(), InstanceId: &id, Attributes: attributes})).OperationId)
 }
 
 func (s service) uproot(id string) {
 	GinkgoHelper()
-	awaitOperation(must(admin().DeregisterInstance(ctx, &servicediscovery.DeregisterInstanceInput{ServiceId: s.cloudID(), InstanceId: &id})).OperationId)
+	awaitOperation(Must(world.Hand().DeregisterInstance(ctx, &servicediscovery.DeregisterInstanceInput{ServiceId: s.cloudID(), InstanceId: &id})).OperationId)
 }
 
 // plantAsAWSController registers an endpoint of port http, 80 to 8080, as release v0.3.1 of the AWS controller does. It returns the id.
@@ -89,7 +71,7 @@ func (s service) plantAsAWSController(cluster, address string, replaced map[stri
 // allow gives both operators the sum of some example policies.
 func allow(names ...string) {
 	GinkgoHelper()
-	policy := must(mcscloudmap.Policy(names...))
+	policy := Must(mcscloudmap.Policy(names...))
 	configure(func(s *cloudmap.Settings) { s.Policies = map[string]cloudmap.Policy{"east": policy, "west": policy} })
 }
 

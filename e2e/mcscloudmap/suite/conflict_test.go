@@ -5,6 +5,8 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // East exports first in each spec. It wins a tie too, by its name.
@@ -17,7 +19,7 @@ var _ = Describe("Two exports of one service", func() {
 		Eventually(s.routesIn(east)).Should(ConsistOf("a 10.1.0.1:8080 east", "b 10.1.0.1:8080 east", "a 10.1.0.1:8080 west", "b 10.1.0.1:8080 west"))
 		Expect(s.instances()).To(HaveLen(6))
 		Eventually(s.importIn(east)).Should(HaveField("Status.Clusters", HaveLen(2)))
-		ips := must(s.importIn(east)()).Spec.IPs
+		ips := Must(s.importIn(east)()).Spec.IPs
 
 		s.unexport(east)
 		Expect(s.instances()).To(And(HaveLen(3), HaveEach(HaveKeyWithValue("CLUSTER_ID", "west"))))

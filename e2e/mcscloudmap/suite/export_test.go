@@ -17,6 +17,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func (s service) podsIn(in *lab.Operator) []corev1.Pod {
@@ -45,7 +46,7 @@ var _ = Describe("The example", Ordered, func() {
 		addresses = web.awaitPods(east, 2)
 		Eventually(web.instances).Should(HaveLen(3))
 		Eventually(web.exportIn(east)).Should(And(have("Valid=True/Valid"), have("Ready=True/Exported"), have("Conflict=False/NoConflicts")))
-		export := must(web.exportIn(east)())
+		export := Must(web.exportIn(east)())
 		Expect(export.Finalizers).To(ConsistOf("multicluster.k8s.aws/service-export-finalizer"))
 		Expect(web.instances()).To(HaveKeyWithValue(HavePrefix("tcp-"+strings.ReplaceAll(addresses[0], ".", "_")+"-8080-"), gstruct.MatchAllKeys(gstruct.Keys{
 			"AWS_INSTANCE_IPV4": Equal(addresses[0]), "AWS_INSTANCE_PORT": Equal("8080"), "ENDPOINT_PORT_NAME": Equal("hello"), "ENDPOINT_PROTOCOL": Equal("TCP"),
@@ -68,7 +69,7 @@ var _ = Describe("The example", Ordered, func() {
 
 		createNamespace(web.Namespace, west)
 		imported = web.awaitImport(west, addresses...)
-		derived := must(web.derivedIn(west)())
+		derived := Must(web.derivedIn(west)())
 		Expect(derived).To(ConsistOf(HaveField("Spec.Selector", BeEmpty())))
 		Expect(derived[0].Name).To(Equal(imported.Annotations["multicluster.k8s.aws/derived-service"]))
 		Expect(derived[0].Spec.Ports).To(ConsistOf(port("hello", 80, 80)))

@@ -19,6 +19,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // withdrawals watches every write to the import's slices, as kube-proxy does, and returns each address that was ready and then was not.
@@ -34,7 +35,7 @@ func (s service) withdrawals(members ...*lab.Operator) func() []string {
 	watching, stop := context.WithCancel(ctx)
 	DeferCleanup(stop)
 	for _, member := range members {
-		watcher := must(must(client.NewWithWatch(member.Cluster.Config, client.Options{})).Watch(watching, &discoveryv1.EndpointSliceList{},
+		watcher := Must(Must(client.NewWithWatch(member.Cluster.Config, client.Options{})).Watch(watching, &discoveryv1.EndpointSliceList{},
 			client.InNamespace(s.Namespace), client.MatchingLabels{mcs.LabelServiceName: s.Name}))
 		go func() {
 			current := map[string]discoveryv1.EndpointSlice{}

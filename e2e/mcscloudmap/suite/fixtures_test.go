@@ -19,6 +19,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // shop exists in both clusters. Specs share it, because an operator creates Cloud Map namespaces slowly.
@@ -97,7 +98,7 @@ func (s service) unexport(in *lab.Operator) {
 // serve sets the Service's endpoints. "10.0.0.1 unready" and "10.0.0.1 draining" give one those conditions.
 func (s service) serve(in *lab.Operator, addresses ...string) {
 	GinkgoHelper()
-	source := must(read[corev1.Service](in, s.key()))
+	source := Must(read[corev1.Service](in, s.key()))
 	for _, family := range []discoveryv1.AddressType{discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6} {
 		slice := &discoveryv1.EndpointSlice{AddressType: family, ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.Namespace, Name: s.Name + "-" + strings.ToLower(string(family)), Labels: map[string]string{discoveryv1.LabelServiceName: s.Name},
@@ -188,7 +189,7 @@ func (s service) awaitImport(in *lab.Operator, addresses ...string) *mcs.Service
 	GinkgoHelper()
 	Eventually(s.readyIn(in)).Should(ConsistOf(addresses))
 	Eventually(s.importIn(in)).Should(have("Ready=True/Ready"))
-	return must(s.importIn(in)())
+	return Must(s.importIn(in)())
 }
 
 func (s service) awaitGone(in *lab.Operator) {

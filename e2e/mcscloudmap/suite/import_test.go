@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func addressRange(count int) (addresses []string) {
@@ -31,8 +33,8 @@ var _ = Describe("An import", func() {
 		// Both clusters have a node-1, and only in east is the endpoint on it.
 		s.awaitImport(east, "10.1.0.1")
 		hinted := HaveField("Hints.ForZones", ConsistOf(discoveryv1.ForZone{Name: "zone-1"}))
-		Expect(must(s.slicesIn(west)())[0].Endpoints).To(ConsistOf(And(hinted, HaveField("NodeName", BeNil()))))
-		Expect(must(s.slicesIn(east)())[0].Endpoints).To(ConsistOf(And(hinted, HaveField("NodeName", HaveValue(Equal("node-1"))))))
+		Expect(Must(s.slicesIn(west)())[0].Endpoints).To(ConsistOf(And(hinted, HaveField("NodeName", BeNil()))))
+		Expect(Must(s.slicesIn(east)())[0].Endpoints).To(ConsistOf(And(hinted, HaveField("NodeName", HaveValue(Equal("node-1"))))))
 
 		patch(east, &corev1.Service{ObjectMeta: s.meta()}, `{"spec":{"sessionAffinity":"None","sessionAffinityConfig":null,"trafficDistribution":null}}`)
 		Eventually(s.derivedIn(west)).Should(ConsistOf(And(HaveField("Spec.SessionAffinity", corev1.ServiceAffinityNone), HaveField("Spec.TrafficDistribution", BeNil()))))
@@ -86,13 +88,13 @@ var _ = Describe("An import", func() {
 		s.offer(east, plain, "10.1.0.1")
 		ip := s.awaitImport(west, "10.1.0.1").Spec.IPs[0]
 
-		old := must(s.derivedIn(west)())[0]
+		old := Must(s.derivedIn(west)())[0]
 		Expect(west.Cluster.Delete(ctx, &old)).To(Succeed())
 		Eventually(s.derivedIn(west)).Should(ConsistOf(And(HaveField("UID", Not(Equal(old.UID))), HaveField("Spec.ClusterIP", ip))))
 
-		patch(west, &must(s.slicesIn(west)())[0], `{"endpoints":[{"addresses":["10.9.9.9"]}]}`)
+		patch(west, &Must(s.slicesIn(west)())[0], `{"endpoints":[{"addresses":["10.9.9.9"]}]}`)
 		s.awaitImport(west, "10.1.0.1")
-		Expect(west.Cluster.Delete(ctx, &must(s.slicesIn(west)())[0])).To(Succeed())
+		Expect(west.Cluster.Delete(ctx, &Must(s.slicesIn(west)())[0])).To(Succeed())
 		Expect(s.awaitImport(west, "10.1.0.1").Spec.IPs).To(ConsistOf(ip))
 	})
 
@@ -102,7 +104,7 @@ var _ = Describe("An import", func() {
 		imported := s.awaitImport(west, "10.1.0.1")
 		ips := imported.Spec.IPs
 		kill(west)
-		Expect(west.Cluster.Delete(ctx, &must(s.derivedIn(west)())[0])).To(Succeed())
+		Expect(west.Cluster.Delete(ctx, &Must(s.derivedIn(west)())[0])).To(Succeed())
 		squatter.create(west, corev1.ServiceSpec{ClusterIP: ips[0]})
 		launch(west, nil)
 		Eventually(s.importIn(west)).Should(have("Ready=False/Pending", ips[0]))
@@ -120,7 +122,7 @@ var _ = Describe("An import", func() {
 		Expect(s.importIn(west)()).To(HaveField("ResourceVersion", foreign.ResourceVersion))
 
 		stranger.create(west, plain)
-		before := must(read[corev1.Service](west, stranger.key()))
+		before := Must(read[corev1.Service](west, stranger.key()))
 		Expect(west.Cluster.Delete(ctx, foreign)).To(Succeed())
 		Eventually(s.importIn(west)).Should(have("Ready=False/NameTaken", stranger.Name))
 		Expect(s.slicesIn(west)()).To(BeEmpty(), "they would send the stranger's traffic to our endpoints")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = Describe("A cluster that runs the AWS controller", func() {
@@ -36,7 +37,7 @@ var _ = Describe("A cluster that runs the AWS controller", func() {
 		Consistently(s.readyIn(west), expiry+time.Second).Should(ContainElement("10.3.0.2"))
 
 		By("finding in its own query only instances that have all of its attributes")
-		found := must(admin().DiscoverInstances(ctx, &servicediscovery.DiscoverInstancesInput{
+		found := Must(world.Hand().DiscoverInstances(ctx, &servicediscovery.DiscoverInstancesInput{
 			NamespaceName: &cloudNamespaces(shop)[0].HTTPName, ServiceName: &s.Name, QueryParameters: map[string]string{"CLUSTERSET_ID": mcscloudmap.ClusterSet}}))
 		Expect(found.Instances).To(HaveLen(3))
 		for _, instance := range found.Instances {
@@ -73,7 +74,7 @@ func (s service) oldImport(c *lab.Cluster, addresses map[string]string) (ips []s
 		annotation = append(annotation, fmt.Sprintf(`{"cluster":%q,"derived-service":"imported-of-%[1]s"}`, cluster))
 	}
 	uid := func(manifest string) string {
-		object := must(lab.Decode(manifest))[0]
+		object := Must(lab.Decode(manifest))[0]
 		Expect(c.Create(ctx, object)).To(Succeed())
 		return string(object.GetUID())
 	}
@@ -121,7 +122,7 @@ spec: {holderIdentity: old-pod, leaseDurationSeconds: %d, renewTime: %q}`, secon
 
 var _ = Describe("A cluster that is switched over from the AWS controller", func() {
 	It("keeps its records, one IP of each import, and every endpoint", func() {
-		cluster := must(theLab.StartClusters(ctx, mcscloudmap.Scheme(), lab.ClusterSpec{Name: "cluster-1"}))[0]
+		cluster := Must(theLab.StartClusters(ctx, mcscloudmap.Scheme(), lab.ClusterSpec{Name: "cluster-1"}))[0]
 		old := &lab.Operator{Cluster: cluster}
 		s := serviceIn(createNamespace(uniqueName("switched"), east, old))
 		refused := []string{"the cluster does not serve the CRD serviceexports.multicluster.x-k8s.io at v1beta1", "crds.enabled=true"}
@@ -138,7 +139,7 @@ kind: ServiceExport
 metadata:
   {namespace: %s, name: %s, finalizers: [multicluster.k8s.aws/service-export-finalizer],
    ownerReferences: [{apiVersion: v1, kind: Service, name: %[2]s, uid: %s, controller: true, blockOwnerDeletion: true}]}`,
-			s.Namespace, s.Name, must(read[corev1.Service](old, s.key())).UID)).Should(Succeed())
+			s.Namespace, s.Name, Must(read[corev1.Service](old, s.key())).UID)).Should(Succeed())
 		expectRefusal(east, nil, inOld, refused...)
 		adopted, peer := s.plantAsAWSController("cluster-1", "10.3.0.1", nil), s.plantAsAWSController("cluster-9", "10.4.0.1", nil)
 		s.offer(east, plain, "10.1.0.1")
@@ -148,7 +149,7 @@ metadata:
 		holdAWSLease(cluster, 3600)
 
 		By("installing the chart over the old CRDs, and writing nothing while the Lease is live")
-		old = must(cluster.Install(ctx, east.Binary(), mcscloudmap.Values("cluster-1", world.Endpoint, lab.Values{"clusterID": "", "clusterSetID": ""}), "--take-ownership", "--force-conflicts"))
+		old = Must(cluster.Install(ctx, east.Binary(), mcscloudmap.Values("cluster-1", world.Endpoint, lab.Values{"clusterID": "", "clusterSetID": ""}), "--take-ownership", "--force-conflicts"))
 		Expect(old.Start(ctx, quick...)).To(Succeed())
 		DeferCleanup(func() error {
 			GinkgoWriter.Print(old.Log())

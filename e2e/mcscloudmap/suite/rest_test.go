@@ -15,6 +15,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // footprint holds what must not change at rest: every instance but the heartbeats, and each operator's writes to its cluster.
@@ -43,7 +44,7 @@ func takeFootprint() footprint {
 
 func writesOf(member *lab.Operator) (writes []string) {
 	GinkgoHelper()
-	for _, write := range must(member.Writes()) {
+	for _, write := range Must(member.Writes()) {
 		writes = append(writes, member.Cluster.Name+": "+write.String())
 	}
 	return writes
@@ -146,17 +147,17 @@ var _ = Describe("After a restart", func() {
 		s := newService()
 		s.offer(east, plain, "10.1.0.1")
 		s.awaitImport(west, "10.1.0.1")
-		configure(func(s *cloudmap.Settings) { s.OperationDuration = sim.Duration(2 * time.Second) })
-		deregistrations := calls(east, "DeregisterInstance")
+		configure(func(s *cloudmap.Settings) { s.OperationDuration = sim.Duration(3 * time.Second) })
+		changing := func() []string { return world.Simulator.Changing(s.Namespace, s.Name) }
 		s.serve(east, "10.1.0.2", "10.1.0.3")
-		Eventually(calls).WithArguments(east, "DeregisterInstance").Should(BeNumerically(">", deregistrations))
+		Eventually(changing).Should(HaveLen(3))
 		kill(east)
 		configure(func(s *cloudmap.Settings) { *s = baseline })
 
 		// One of the two that are on their way in is no longer wanted, and the one on its way out is wanted again.
 		s.serve(east, "10.1.0.1", "10.1.0.2")
 		restart(only(east))
-		Eventually(calls).WithArguments(east, "DeregisterInstance").Should(BeNumerically(">", deregistrations+1))
+		Eventually(changing).Should(BeEmpty())
 		Eventually(s.instances).Should(ConsistOf(HaveKey("MCS_KIND"), HaveKeyWithValue("AWS_INSTANCE_IPV4", "10.1.0.1"), HaveKeyWithValue("AWS_INSTANCE_IPV4", "10.1.0.2")))
 		s.awaitImport(west, "10.1.0.1", "10.1.0.2")
 	})

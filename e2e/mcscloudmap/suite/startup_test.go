@@ -12,6 +12,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func fetch(url string) (string, error) {
@@ -57,7 +58,7 @@ var _ = Describe("At its start, the operator", func() {
 	)
 
 	It("serves probes and metrics, and gives up its lease when it is stopped", func() {
-		probes, metrics := must(lab.FreeAddress()), must(lab.FreeAddress())
+		probes, metrics := Must(lab.FreeAddress()), Must(lab.FreeAddress())
 		restart(only(east), "--health-probe-bind-address="+probes, "--metrics-bind-address="+metrics)
 		s := newService()
 		s.offer(east, plain, "10.1.0.1")

@@ -16,6 +16,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var (
@@ -37,22 +38,15 @@ const (
 	expiryFlag = "--cluster-expiry=3s"
 )
 
-func TestSuite(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(45 * time.Second)
-	SetDefaultEventuallyPollingInterval(40 * time.Millisecond)
-	SetDefaultConsistentlyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, "mcs-cloudmap")
-}
+func TestSuite(t *testing.T) { RunSuite(t, "mcs-cloudmap") }
 
 var _ = BeforeSuite(func() {
-	theLab = must(lab.New())
-	DeferCleanup(theLab.Stop)
+	theLab = NewLab()
 	settings := cloudmap.DefaultSettings()
 	settings.OperationDuration = sim.Duration(50 * time.Millisecond)
 	// Specs restart operators far more often than an account's rates are meant for.
 	settings.ControlPlaneRate = 10
-	world = must(mcscloudmap.NewWorld(ctx, theLab, settings, lab.ClusterSpec{Name: "east", DualStack: true}, lab.ClusterSpec{Name: "west"}))
+	world = Must(mcscloudmap.NewWorld(ctx, theLab, settings, lab.ClusterSpec{Name: "east", DualStack: true}, lab.ClusterSpec{Name: "west"}))
 	east, west, baseline = world.Members[0], world.Members[1], world.Simulator.Settings()
 	altered[east], altered[west] = true, true
 	createNamespace(shop, east, west)
@@ -71,13 +65,7 @@ var _ = AfterSuite(func() {
 
 var _ = BeforeEach(restore)
 
-var _ = JustAfterEach(func() {
-	for _, member := range world.Members {
-		if CurrentSpecReport().Failed() {
-			GinkgoWriter.Printf("--- log of %s\n%s\n", member.Cluster.Name, member.Log())
-		}
-	}
-})
+var _ = JustAfterEach(func() { ShowLogsOnFailure(both()...) })
 
 // restore ends all faults, and leaves both operators running with the usual flags.
 func restore() {
@@ -132,10 +120,4 @@ func calls(member *lab.Operator, prefix string) int {
 
 func cloudWrites(member *lab.Operator) int {
 	return world.Calls(member, func(c cloudmap.CallCount) bool { return c.Write })
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }

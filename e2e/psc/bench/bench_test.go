@@ -1,3 +1,5 @@
+//go:build bench
+
 // Package bench_test measures psc with every period at its default, and cloud operations that take 2 s.
 // A benchmark fails when it misses its target.
 package bench_test
@@ -47,10 +49,14 @@ func Benchmark500Attachments(b *testing.B) {
 		slowest = max(slowest, w.startDelete(100+i))
 	}
 	lab.Report(b, slowest.Seconds(), 1, "s-to-start-delete")
+}
 
-	peak, err := w.operator.TerminateAndMeasure()
-	w.must(err)
-	b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
+func BenchmarkCost(b *testing.B) {
+	lab.BenchmarkCost(b, 100, func(b *testing.B, attachments int) []*lab.Operator {
+		w := newWorkload(b, attachments)
+		w.publishAll()
+		return []*lab.Operator{w.operator}
+	})
 }
 
 // cloudChanges returns how long an edit stays in the cloud, and how long a new consumer stays out of the status.

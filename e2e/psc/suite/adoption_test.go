@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/psc"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // upstreamName is ingress-gce's rule, written out again so that the operator is not its own judge.
@@ -58,13 +59,13 @@ var _ = Describe("Adoption", func() {
 		a.create(allow(psc.Consumer))
 		a.patch("metadata: {finalizers: [networking.gke.io/service-attachment-finalizer]}")
 		path := plant(&compute.ServiceAttachment{
-			Name: upstreamName(a.ObjectKey, must(a.get()).UID), Description: upstreamDescription(a.ObjectKey, clusterPath), TargetService: rule,
+			Name: upstreamName(a.ObjectKey, Must(a.get()).UID), Description: upstreamDescription(a.ObjectKey, clusterPath), TargetService: rule,
 			NatSubnets: []string{psc.Path(psc.Producer, "subnetworks", a.Name)}, ConnectionPreference: "ACCEPT_MANUAL", ReconcileConnections: true, PropagatedConnectionLimit: 3,
 			ConsumerAcceptLists: []*compute.ServiceAttachmentConsumerProjectLimit{{ProjectIdOrNum: psc.Consumer, ConnectionLimit: 9}},
 		})
 		url := "https://www.googleapis.com/compute/v1/" + path
 		a.forge(fmt.Sprintf("serviceAttachmentURL: %q", url))
-		must(world.Hand.Connect(psc.Consumer, uniqueName("by-hand"), path))
+		Must(world.Hand.Connect(psc.Consumer, uniqueName("by-hand"), path))
 		before, writes := a.cloud(), cloudWrites(producer)
 
 		restart(producer)
@@ -92,7 +93,7 @@ var _ = Describe("Adoption", func() {
 	It("gives a cluster that was rebuilt under its name the old one's attachment, with a new target", func() {
 		a := bareAttachment()
 		path, rule := a.leftBy(clusterPath), createService(a.cluster, a.service())
-		connection := must(world.Hand.Connect(psc.Consumer, uniqueName("by-hand"), path))
+		connection := Must(world.Hand.Connect(psc.Consumer, uniqueName("by-hand"), path))
 		a.create()
 		Expect(a.await(ready()).Status.ServiceAttachmentURL).To(HaveSuffix(path))
 		Expect(a.cloud()).To(And(HaveField("Target", rule), HaveField("Connections", HaveKeyWithValue(connection, "ACCEPTED"))))
@@ -175,7 +176,7 @@ var _ = Describe("Adoption", func() {
 var _ = Describe("A forged status", func() {
 	It("gets no other attachment changed or deleted", func() {
 		neighbour := published()
-		hash := must(neighbour.get()).Status.ClusterHash
+		hash := Must(neighbour.get()).Status.ClusterHash
 		victims := []string{neighbour.cloud().Path, plant(&compute.ServiceAttachment{})}
 		var forgers []attachment
 		for range 2 * len(victims) {

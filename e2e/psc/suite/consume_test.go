@@ -12,8 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 const withService = "service: {ports: [{port: 5432}]}"
@@ -46,7 +48,7 @@ var _ = Describe("A PrivateEndpoint", func() {
 		restart(consumer, eventsOnly)
 		labelled := calls(consumer, "forwardingRules.setLabels")
 		e := connected("labels: {team: shop}", withService)
-		stored, rule := must(e.get()), e.rule()
+		stored, rule := Must(e.get()), e.rule()
 		Expect(rule).To(And(HaveField("Target", stored.Spec.ServiceAttachment), HaveField("Status", "ACCEPTED"), HaveField("Labels", map[string]string{"team": "shop"})))
 		Expect(calls(consumer, "forwardingRules.setLabels")).To(Equal(labelled + 1))
 		Expect(stored.Status).To(And(HaveField("IPAddress", rule.IP), HaveField("ForwardingRuleURL", HaveSuffix(rule.Path)), HaveField("ConnectionID", Not(BeEmpty()))))
@@ -54,7 +56,7 @@ var _ = Describe("A PrivateEndpoint", func() {
 		Expect(e.backends()).To(ConsistOf(rule.IP + " ready=true"))
 
 		By("putting back a Service that is deleted")
-		Expect(e.cluster.Delete(ctx, must(e.service()))).To(Succeed())
+		Expect(e.cluster.Delete(ctx, Must(e.service()))).To(Succeed())
 		Eventually(e.service).Should(HaveField("Spec.Ports", HaveLen(1)))
 
 		e.remove()
@@ -142,7 +144,7 @@ var _ = Describe("A PrivateEndpoint", func() {
 		e := connected()
 		rule := e.rule()
 		e.remove()
-		must(world.Hand.Connect(psc.Consumer, rule.Name, rule.Target))
+		Must(world.Hand.Connect(psc.Consumer, rule.Name, rule.Target))
 		before := world.Simulator.Snapshot()
 		e.create(rule.Target, "globalAccess: true")
 		e.await(stalled("NotOwned"))
@@ -184,7 +186,7 @@ var _ = Describe("A PrivateEndpoint", func() {
 		Expect(newEndpoint().tryCreate("ipAddress: 10.0.0, serviceAttachment: " + target)).To(MatchError(ContainSubstring("must be an IPv4 address")))
 		Expect(endpointAt(shop, "a.b").tryCreate(withService, "serviceAttachment: "+target)).To(MatchError(ContainSubstring("the name must suit a Service")))
 		e := connected()
-		Expect(e.cluster.Patch(ctx, e.stub(), mergePatch("spec: {serviceAttachment: projects/producer/regions/europe-west1/serviceAttachments/a}"))).
+		Expect(e.cluster.Patch(ctx, e.stub(), lab.MergePatch("spec: {serviceAttachment: projects/producer/regions/europe-west1/serviceAttachments/a}"))).
 			To(MatchError(ContainSubstring("the region cannot change")))
 	})
 })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // foreignCRD is like ingress-gce's in what matters here: no label of psc's, and no status subresource.
@@ -44,8 +45,8 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 	}
 
 	BeforeAll(func() {
-		must(world.AddProject(project))
-		cluster = must(world.StartClusters(ctx, project))[0]
+		Must(world.AddProject(project))
+		cluster = Must(world.StartClusters(ctx, project))[0]
 		release = cluster.Release(world.Binary, psc.Name)
 		DeferCleanup(cluster.Stop)
 		Expect(lab.Apply(ctx, cluster, foreignCRD)).To(Succeed())
@@ -81,13 +82,13 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 	})
 
 	It("psc takes it over, with its objects, once it is labelled, and stops when it is taken back", func() {
-		Expect(cluster.Patch(ctx, crd(), mergePatch("metadata: {labels: {microoperators.io/operator: psc}}"))).To(Succeed())
+		Expect(cluster.Patch(ctx, crd(), lab.MergePatch("metadata: {labels: {microoperators.io/operator: psc}}"))).To(Succeed())
 		Expect(release.ApplyTemplate(ctx, world.Values(project, nil))).To(Succeed())
 		restart(release)
 		theirs.await(ready())
 		theirs.remove()
 
-		Expect(cluster.Patch(ctx, crd(), mergePatch("metadata: {labels: null}"))).To(Succeed())
+		Expect(cluster.Patch(ctx, crd(), lab.MergePatch("metadata: {labels: null}"))).To(Succeed())
 		Expect(lastWords(release)).To(ContainSubstring("is another controller's"))
 	})
 

@@ -12,6 +12,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/psc"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func faultsLeft() []gce.Fault { return world.Simulator.Settings().Faults }
@@ -108,7 +109,7 @@ var _ = Describe("When the cloud misbehaves, psc", func() {
 	})
 
 	It("names the permission that its role lacks", func() {
-		configure(func(s *gce.Settings) { s.Permissions[psc.Producer] = must(psc.Role("role-consume.yaml")) })
+		configure(func(s *gce.Settings) { s.Permissions[psc.Producer] = Must(psc.Role("role-consume.yaml")) })
 		a := newAttachment()
 		a.create()
 		a.await(stalled("PermissionDenied", "compute.serviceAttachments."))

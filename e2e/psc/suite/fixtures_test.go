@@ -16,6 +16,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
@@ -61,7 +62,7 @@ func (a attachment) create(fields ...string) {
 
 func (a attachment) service() *corev1.Service { return internalService(a.ObjectKey) }
 
-func (a attachment) url() string { return must(a.get()).Status.ServiceAttachmentURL }
+func (a attachment) url() string { return Must(a.get()).Status.ServiceAttachmentURL }
 
 // inCloud returns the attachments whose descriptions name the object.
 func (a attachment) inCloud() []gce.Attachment {
@@ -75,7 +76,7 @@ func (a attachment) cloud() gce.Attachment { return only(a.inCloud()) }
 // connect returns the path of a new endpoint, once the status shows it.
 func (a attachment) connect(project string) string {
 	GinkgoHelper()
-	path := must(world.Hand.Connect(project, uniqueName("by-hand"), a.url()))
+	path := Must(world.Hand.Connect(project, uniqueName("by-hand"), a.url()))
 	Eventually(a.get).Should(HaveField("Status.ConsumerForwardingRules", ContainElement(HaveField("ForwardingRuleURL", HaveSuffix(path)))))
 	return path
 }
@@ -95,7 +96,7 @@ func natSubnet(project string) string {
 
 func newProject() (id, number string) {
 	id = uniqueName("tenant")
-	return id, strconv.FormatUint(must(world.AddProject(id)), 10)
+	return id, strconv.FormatUint(Must(world.AddProject(id)), 10)
 }
 
 func internalService(key client.ObjectKey) *corev1.Service {
@@ -125,7 +126,7 @@ func addRule(rule gce.LoadBalancer) (path, ip string) {
 	if rule.Subnet == "" {
 		rule.Subnet = psc.Path(rule.Project, "subnetworks", psc.Subnet)
 	}
-	return psc.Path(rule.Project, "forwardingRules", rule.Name), must(world.Simulator.AddLoadBalancer(rule))
+	return psc.Path(rule.Project, "forwardingRules", rule.Name), Must(world.Simulator.AddLoadBalancer(rule))
 }
 
 // plant makes an attachment by hand in the producer's project, and fills in what the body leaves out. It returns its path.

@@ -11,11 +11,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	k8stypes "k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // shop exists in both clusters.
@@ -61,13 +61,9 @@ func (o object[T]) tryCreate(pieces ...string) error {
 	return o.cluster.Create(ctx, created, client.FieldValidation("Strict"))
 }
 
-func mergePatch(text string) client.Patch {
-	return client.RawPatch(k8stypes.MergePatchType, must(yaml.YAMLToJSON([]byte(text))))
-}
-
 func (o object[T]) patch(text string) {
 	GinkgoHelper()
-	Expect(o.cluster.Patch(ctx, o.stub(), mergePatch(text), client.FieldValidation("Strict"))).To(Succeed())
+	Expect(o.cluster.Patch(ctx, o.stub(), lab.MergePatch(text), client.FieldValidation("Strict"))).To(Succeed())
 }
 
 // edit merges fields into the spec; null clears one.
@@ -78,7 +74,7 @@ func (o object[T]) edit(fields string) {
 
 func (o object[T]) forge(status string) {
 	GinkgoHelper()
-	Expect(o.cluster.Status().Patch(ctx, o.stub(), mergePatch("status: {"+status+"}"))).To(Succeed())
+	Expect(o.cluster.Status().Patch(ctx, o.stub(), lab.MergePatch("status: {"+status+"}"))).To(Succeed())
 }
 
 func read[R, T any](o object[T]) (value R, err error) {
@@ -86,7 +82,7 @@ func read[R, T any](o object[T]) (value R, err error) {
 	if err := o.cluster.Get(ctx, o.ObjectKey, stored); err != nil {
 		return value, err
 	}
-	err = yaml.Unmarshal(must(stored.MarshalJSON()), &value)
+	err = yaml.Unmarshal(Must(stored.MarshalJSON()), &value)
 	return value, err
 }
 
@@ -110,7 +106,7 @@ func (o object[T]) conditions() (current []metav1.Condition, err error) {
 func (o object[T]) await(conditions ...types.GomegaMatcher) T {
 	GinkgoHelper()
 	Eventually(o.conditions).Should(And(conditions...))
-	return must(o.get())
+	return Must(o.get())
 }
 
 func (o object[T]) delete(options ...client.DeleteOption) {

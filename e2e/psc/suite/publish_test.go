@@ -14,6 +14,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = Describe("A ServiceAttachment", func() {
@@ -36,7 +37,7 @@ var _ = Describe("A ServiceAttachment", func() {
 		Expect(a.cluster.Kubectl(ctx, "", "get", "serviceattachments", "-n", shop)).To(MatchRegexp(`READY +REASON +PREFERENCE +ACCEPTED +PENDING +AGE\n\S+ +True +Published +ACCEPT_AUTOMATIC +1 +0`))
 
 		By("restarting the operator")
-		cloud, kube := cloudWrites(producer), must(producer.Writes())
+		cloud, kube := cloudWrites(producer), Must(producer.Writes())
 		restart(producer)
 		awaitPolls(producer, 3)
 		Expect(cloudWrites(producer)).To(Equal(cloud))
@@ -47,7 +48,7 @@ var _ = Describe("A ServiceAttachment", func() {
 	})
 
 	It("is created, changed and deleted on events alone, and counted in ingress-gce's metrics", func() {
-		address := must(lab.FreeAddress())
+		address := Must(lab.FreeAddress())
 		restart(producer, eventsOnly, "--metrics-bind-address="+address)
 		a := bareAttachment()
 		a.create()
@@ -106,7 +107,7 @@ var _ = Describe("A ServiceAttachment", func() {
 		rule := createService(a.cluster, attachmentAt(a.cluster, namespace, service).service())
 		Expect(a.cluster.Kubectl(ctx, "", "apply", "-f", sample)).To(ContainSubstring("created"))
 		Expect(a.cluster.Kubectl(ctx, "", "wait", "--for=condition=Ready", "-f", sample)).To(ContainSubstring("condition met"))
-		Expect(a.cloud()).To(And(HaveField("Target", rule), HaveField("Name", upstreamName(a.ObjectKey, must(a.get()).UID))))
+		Expect(a.cloud()).To(And(HaveField("Target", rule), HaveField("Name", upstreamName(a.ObjectKey, Must(a.get()).UID))))
 	},
 		Entry(nil, "manifest-minimal.yaml", "default", "my-attachment", "my-service", "my-psc-nat-subnet"),
 		Entry(nil, "manifest-mesh-gateway.yaml", "asm-ingress-int", "asm-ingressgateway-svcatt", "asm-ingressgateway", "gke-nat-subnet"),

@@ -17,6 +17,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/psc"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
+	. "github.com/microoperators/microoperators/e2e/specs"
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
@@ -40,23 +41,17 @@ const (
 	clusterPath = "/regions/us-central1/clusters/blue"
 )
 
-func TestSuite(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(45 * time.Second)
-	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
-	RunSpecs(t, "psc")
-}
+func TestSuite(t *testing.T) { RunSuite(t, "psc") }
 
 var _ = BeforeSuite(func() {
-	theLab = must(lab.New())
-	DeferCleanup(theLab.Stop)
+	theLab = NewLab()
 	settings := gce.DefaultSettings()
 	settings.OperationDuration, settings.RequestsPerMinute = sim.Duration(20*time.Millisecond), 0
 	settings.VerifiedDomains = []string{"example.com"}
-	world = must(psc.NewWorld(ctx, theLab, settings))
-	clusters := must(world.StartClusters(ctx, psc.Producer, psc.Consumer))
-	producer = must(clusters[0].Install(ctx, world.Binary, producerValues(nil)))
-	consumer = must(clusters[1].Install(ctx, world.Binary, world.Values(psc.Consumer, lab.Values{"subnetwork": psc.Subnet})))
+	world = Must(psc.NewWorld(ctx, theLab, settings))
+	clusters := Must(world.StartClusters(ctx, psc.Producer, psc.Consumer))
+	producer = Must(clusters[0].Install(ctx, world.Binary, producerValues(nil)))
+	consumer = Must(clusters[1].Install(ctx, world.Binary, world.Values(psc.Consumer, lab.Values{"subnetwork": psc.Subnet})))
 	baseline = world.Simulator.Settings()
 	createNamespace(shop, producer, consumer)
 	restart(producer)
@@ -79,13 +74,7 @@ var _ = AfterSuite(func() {
 	}
 })
 
-var _ = JustAfterEach(func() {
-	for _, o := range both() {
-		if CurrentSpecReport().Failed() {
-			GinkgoWriter.Printf("--- end of the log of %s\n%s\n", o.Cluster.Name, o.Log()[max(len(o.Log())-6000, 0):])
-		}
-	}
-})
+var _ = JustAfterEach(func() { ShowLogsOnFailure(both()...) })
 
 // Each spec leaves no fault, no object, and both operators running with the usual flags.
 var _ = AfterEach(func() {
@@ -163,10 +152,10 @@ func expectRest(o *lab.Operator) {
 	GinkgoHelper()
 	// Events are sent in the background, after the status that the spec has waited for.
 	awaitPolls(o, 2)
-	cloud, kube := cloudWrites(o), must(o.Writes())
+	cloud, kube := cloudWrites(o), Must(o.Writes())
 	awaitPolls(o, 3)
 	Expect(cloudWrites(o)).To(Equal(cloud))
-	Expect(must(o.Writes())[len(kube):]).To(BeEmpty())
+	Expect(Must(o.Writes())[len(kube):]).To(BeEmpty())
 }
 
 func calls(o *lab.Operator, method string) int {
@@ -175,10 +164,4 @@ func calls(o *lab.Operator, method string) int {
 
 func cloudWrites(o *lab.Operator) int {
 	return world.Calls(o, func(c gce.CallCount) bool { return c.Write })
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
 }

@@ -29,7 +29,7 @@ func (a attachment) createServiceAt(ip string, annotations map[string]string) {
 
 func (a attachment) giveAddress(ip string) {
 	GinkgoHelper()
-	Expect(a.cluster.Status().Patch(ctx, a.service(), mergePatch("status: {loadBalancer: {ingress: [{ip: "+ip+"}]}}"))).To(Succeed())
+	Expect(a.cluster.Status().Patch(ctx, a.service(), lab.MergePatch("status: {loadBalancer: {ingress: [{ip: "+ip+"}]}}"))).To(Succeed())
 }
 
 var _ = Describe("The target", func() {
@@ -113,7 +113,7 @@ var _ = Describe("The target", func() {
 	It("is named as the blocker of its Service's rule, and is not deleted unasked", func() {
 		a := published()
 		before := a.cloud()
-		Expect(a.cluster.Patch(ctx, a.service(), mergePatch("spec: {ports: [{port: 443}]}"))).To(Succeed())
+		Expect(a.cluster.Patch(ctx, a.service(), lab.MergePatch("spec: {ports: [{port: 443}]}"))).To(Succeed())
 		a.await(ready(), have("BlocksLoadBalancer", metav1.ConditionTrue, "PortsChanged", before.Name))
 		Expect(a.cluster.Delete(ctx, a.service())).To(Succeed())
 		a.await(stalled("ServiceBeingDeleted"), have("BlocksLoadBalancer", metav1.ConditionTrue, "ServiceBeingDeleted", before.Name))

@@ -12,6 +12,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // subject is one object, and the cloud's state for it less what differs between two creations.
@@ -55,37 +56,24 @@ func (s subject[State]) afresh(base string, steps []step) (states []State) {
 	return states
 }
 
-func (s subject[State]) walk(base string, steps []step, states []State, nextStep func()) {
+func (s subject[State]) walk(base string, steps []step, states []State) {
 	GinkgoHelper()
-	nextStep()
 	s.create(base)
 	s.settle()
 	Expect(s.state()).To(Equal(states[0]))
 	for i, step := range steps {
-		nextStep()
 		s.edit(step.edit)
 		s.settle()
 		Expect(s.state()).To(Equal(states[i+1]), "after %s", step.edit)
 	}
-	nextStep()
 	s.remove()
 }
 
 func (s subject[State]) compare(base string, steps []step) []State {
 	GinkgoHelper()
 	states := s.afresh(base, steps)
-	s.walk(base, steps, states, func() {})
+	s.walk(base, steps, states)
 	return states
-}
-
-// crash is compare with a kill after each write in turn. It returns those writes.
-func (s subject[State]) crash(base string, steps []step) []string {
-	GinkgoHelper()
-	states := s.afresh(base, steps)
-	altered[s.operator] = true
-	kills := must(world.Crasher.Sweep(ctx, s.operator, []string{quick}, func(nextStep func()) { s.walk(base, steps, states, nextStep) }))
-	AddReportEntry("kills", len(kills), ReportEntryVisibilityFailureOrVerbose)
-	return kills
 }
 
 func (a attachment) subject() subject[gce.Attachment] {
@@ -119,7 +107,7 @@ func (e endpoint) subject(target string) subject[held] {
 			rule, address := e.rule(), only(e.inCloud().Addresses)
 			Expect(rule.IP).To(Equal(address.IP))
 			// Without ipAddress any address will do, so an endpoint keeps the one that it has.
-			if must(e.get()).Spec.IPAddress == "" {
+			if Must(e.get()).Spec.IPAddress == "" {
 				rule.IP, address.IP = "", ""
 			}
 			rule.ID, address.ID = 0, 0
@@ -183,15 +171,14 @@ var _ = Describe("Setting, changing and clearing ends as creating afresh does", 
 			Expect(limits).To(Equal([]int64{250, 0, 7, 0, 250}))
 		})
 
-		It("fields together, with the operator killed after each write in turn", func() {
+		It("fields together", func() {
 			other := bareAttachment()
 			createService(a.cluster, other.service())
 			set := allow(psc.Consumer) + ", consumerRejectList: [producer], proxyProtocol: true, propagatedConnectionLimit: 0, domainNames: [a.example.com.], " + enforced
 			changed := strings.NewReplacer("consumer\"", "producer\"", "[producer]", "[consumer]", "Limit: 0", "Limit: 4", "a.example", "b.example").Replace(set) + ", " +
 				strings.TrimPrefix(other.defaults(), "connectionPreference: ACCEPT_AUTOMATIC, ")
 			cleared := a.defaults() + ", consumerAllowList: null, consumerRejectList: null, proxyProtocol: null, propagatedConnectionLimit: null, domainNames: null, reconcileConnections: null"
-			Expect(a.subject().crash("", []step{to(set), to(changed), {edit: cleared}})).To(ContainElements(
-				MatchRegexp("^POST /compute/"), MatchRegexp("^PATCH /compute/"), MatchRegexp("^DELETE /compute/"), MatchRegexp("^PATCH /apis/"), MatchRegexp("^PUT /apis/.*/status")))
+			a.subject().compare("", []step{to(set), to(changed), {edit: cleared}})
 		})
 	})
 
@@ -221,13 +208,12 @@ var _ = Describe("Setting, changing and clearing ends as creating afresh does", 
 			Expect(s.compare("", steps)[2].Rules[0].Labels).To(Equal(map[string]string{"a": "e"}))
 		})
 
-		It("fields together, with the operator killed after each write in turn", func() {
+		It("fields together", func() {
 			subnet, ip := otherSubnet()
 			set := fmt.Sprintf("subnetwork: %s, ipAddress: %s, noAutomateDNSZone: true, globalAccess: true, labels: {a: b}, %s", subnet, ip, withService)
 			changed := strings.NewReplacer("Access: true", "Access: false", "a: b", "a: c").Replace(set)
 			cleared := "subnetwork: null, ipAddress: null, noAutomateDNSZone: null, globalAccess: null, labels: null, service: null"
-			Expect(s.crash("", []step{to(set), to(changed), {edit: cleared}})).To(ContainElements(
-				MatchRegexp("^POST /compute/.*/addresses$"), MatchRegexp("^DELETE /compute/.*/forwardingRules/"), HaveSuffix("/setLabels"), MatchRegexp("^POST /api/.*/services$")))
+			s.compare("", []step{to(set), to(changed), {edit: cleared}})
 		})
 	})
 })

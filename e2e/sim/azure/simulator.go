@@ -2,7 +2,6 @@ package azure
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -98,42 +97,21 @@ func (s *Simulator) next() int {
 func (s *Simulator) uuid() string { return fmt.Sprintf("%08x-0000-4000-8000-000000000000", s.next()) }
 
 func (s *Simulator) routeControl(mux *http.ServeMux) {
-	route := func(pattern string, handle func(body []byte) (any, error)) {
-		mux.HandleFunc(strings.Replace(pattern, " ", " "+controlPrefix, 1), func(w http.ResponseWriter, r *http.Request) {
-			var answer any
-			body, err := io.ReadAll(r.Body)
-			if err == nil {
-				answer, err = handle(body)
-			}
-			if err != nil {
-				http.Error(w, err.Error(), http.StatusBadRequest)
-				return
-			}
-			reply{status: http.StatusOK, body: answer}.write(w)
-		})
-	}
-	route("GET settings", func([]byte) (any, error) { return s.Settings(), nil })
-	route("GET calls", func([]byte) (any, error) { return s.Calls(), nil })
-	route("GET resources", func([]byte) (any, error) { return s.Resources(), nil })
-	route("GET vms", func([]byte) (any, error) { return s.VMs(), nil })
-	route("PATCH settings", func(body []byte) (any, error) {
-		err := s.updateSettings(func(settings *Settings) error { return sim.DecodeStrictly(body, settings) })
+	api := sim.Control{Mux: mux, Prefix: controlPrefix}
+	sim.Show(api, "settings", s.Settings)
+	sim.Show(api, "calls", s.Calls)
+	sim.Show(api, "resources", s.Resources)
+	sim.Show(api, "vms", s.VMs)
+	sim.Handle(api, http.MethodPatch, "settings", func(patch []byte) (Settings, error) {
+		err := s.updateSettings(func(settings *Settings) error { return sim.DecodeStrictly(patch, settings) })
 		return s.Settings(), err
 	})
-	route("POST principals", func(body []byte) (any, error) {
-		var principal Principal
-		err := sim.DecodeStrictly(body, &principal)
-		if err == nil {
-			s.AddPrincipal(principal)
-		}
-		return struct{}{}, err
+	sim.Accept(api, "principals", func(principal Principal) (struct{}, error) {
+		s.AddPrincipal(principal)
+		return struct{}{}, nil
 	})
-	route("POST networks", func(body []byte) (any, error) {
-		var network Network
-		err := sim.DecodeStrictly(body, &network)
-		if err == nil {
-			s.AddNetwork(network)
-		}
-		return struct{}{}, err
+	sim.Accept(api, "networks", func(network Network) (struct{}, error) {
+		s.AddNetwork(network)
+		return struct{}{}, nil
 	})
 }

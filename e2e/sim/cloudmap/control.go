@@ -2,41 +2,20 @@ package cloudmap
 
 import (
 	"encoding/json"
-	"io"
 	"net/http"
+
+	"github.com/microoperators/microoperators/e2e/sim"
 )
 
 const controlPrefix = "/_sim/cloudmap/"
 
 func (s *Simulator) controlAPI() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET "+controlPrefix+"settings", func(w http.ResponseWriter, _ *http.Request) {
-		writeControlReply(w, s.Settings())
+	api := sim.Control{Mux: http.NewServeMux(), Prefix: controlPrefix}
+	sim.Show(api, "settings", s.Settings)
+	sim.Show(api, "calls", s.Calls)
+	sim.Show(api, "state", s.Snapshot)
+	sim.Handle(api, http.MethodPatch, "settings", func(patch []byte) (Settings, error) {
+		return s.updateSettings(func(settings *Settings) error { return json.Unmarshal(patch, settings) })
 	})
-	mux.HandleFunc("PATCH "+controlPrefix+"settings", s.patchSettings)
-	mux.HandleFunc("GET "+controlPrefix+"calls", func(w http.ResponseWriter, _ *http.Request) {
-		writeControlReply(w, s.Calls())
-	})
-	mux.HandleFunc("GET "+controlPrefix+"state", func(w http.ResponseWriter, _ *http.Request) {
-		writeControlReply(w, s.Snapshot())
-	})
-	return mux
-}
-
-func (s *Simulator) patchSettings(w http.ResponseWriter, r *http.Request) {
-	patch, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
-	if err != nil {
-		http.Error(w, "reading the request: "+err.Error(), http.StatusBadRequest)
-		return
-	}
-	settings, err := s.updateSettings(func(settings *Settings) error { return json.Unmarshal(patch, settings) })
-	if err != nil {
-		http.Error(w, "invalid settings: "+err.Error(), http.StatusBadRequest)
-		return
-	}
-	writeControlReply(w, settings)
-}
-
-func writeControlReply(w http.ResponseWriter, reply any) {
-	writeReply(w, http.StatusOK, "application/json", json.Marshal, reply)
+	return api.Mux
 }

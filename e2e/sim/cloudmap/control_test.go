@@ -51,7 +51,7 @@ func TestBadPatchChangesNothing(t *testing.T) {
 		`"maxInstancesPerNamespace": -1`: "maxInstancesPerNamespace",
 		`"operationDuration": "-1s"`:     "operationDuration",
 		`"operationDuration": 300`:       "operationDuration",
-		`"staleReads": "1h"`:             "staleReads is 1h0m0s, but must be from 0 to 10m0s",
+		`"staleReads": "1h"`:             "staleReads is 1h0m0s, but must be from 0s to 10m0s",
 		`"policies": {"a": {}}`:          "Version",
 		`"down": true} {`:                "invalid character",
 	} {

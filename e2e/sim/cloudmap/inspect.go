@@ -82,6 +82,21 @@ func (s *Simulator) Snapshot() []Namespace {
 	return namespaces
 }
 
+// Changing returns the ids of the instances that have an operation in flight, in the services of that name.
+func (s *Simulator) Changing(namespace, service string) (ids []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, reg := range s.regions {
+		reg.advance(s.now())
+		for _, svc := range reg.services.byID {
+			if svc.namespace.name == namespace && svc.name == service {
+				ids = slices.AppendSeq(ids, maps.Keys(svc.busyInstances))
+			}
+		}
+	}
+	return ids
+}
+
 func (ns *namespace) snapshot(region string) Namespace {
 	services := make([]Service, 0, len(ns.services))
 	for _, svc := range ns.services {

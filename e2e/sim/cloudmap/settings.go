@@ -92,13 +92,13 @@ func (s *Settings) UnmarshalJSON(data []byte) error {
 
 func (s *Settings) validate() error {
 	problems := []error{
-		atLeastZero("operationDuration", s.OperationDuration),
-		fromZeroTo("staleReads", s.StaleReads, sim.Duration(retention)),
-		atLeastZero("maxNamespaces", s.MaxNamespaces),
-		atLeastZero("maxInstancesPerNamespace", s.MaxInstancesPerNamespace),
-		fromZeroTo("controlPlaneRate", s.ControlPlaneRate, maxControlPlaneRate),
-		fromZeroTo("throttleFraction", s.ThrottleFraction, 1),
-		fromZeroTo("failOperations", s.FailOperations, 1),
+		sim.AtLeastZero("operationDuration", s.OperationDuration),
+		sim.Within("staleReads", s.StaleReads, 0, sim.Duration(retention)),
+		sim.AtLeastZero("maxNamespaces", s.MaxNamespaces),
+		sim.AtLeastZero("maxInstancesPerNamespace", s.MaxInstancesPerNamespace),
+		sim.Within("controlPlaneRate", s.ControlPlaneRate, 0, maxControlPlaneRate),
+		sim.Within("throttleFraction", s.ThrottleFraction, 0, 1),
+		sim.Within("failOperations", s.FailOperations, 0, 1),
 	}
 	for accessKey, policy := range s.Policies {
 		if err := policy.validate(); err != nil {
@@ -116,18 +116,4 @@ func (s *Settings) clone() Settings {
 		clone.Policies[accessKey] = policy.clone()
 	}
 	return clone
-}
-
-func atLeastZero[T ~int | ~int64](name string, value T) error {
-	if value < 0 {
-		return fmt.Errorf("%s is %v, but must not be negative", name, value)
-	}
-	return nil
-}
-
-func fromZeroTo[T ~int64 | ~float64](name string, value, limit T) error {
-	if value >= 0 && value <= limit {
-		return nil
-	}
-	return fmt.Errorf("%s is %v, but must be from 0 to %v", name, value, limit)
 }

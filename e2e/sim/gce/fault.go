@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/microoperators/microoperators/e2e/sim"
 )
 
 // Fault is an error to give to the calls that match it. An empty field matches all.
@@ -57,9 +59,9 @@ func (f Fault) stage() stage {
 }
 
 func (f Fault) validate() error {
-	problems := []error{atLeastZero("times", f.Times), atLeastZero("retryAfter", f.RetryAfter)}
+	problems := []error{sim.AtLeastZero("times", f.Times), sim.AtLeastZero("retryAfter", f.RetryAfter)}
 	if f.Code != 0 || !f.InOperation {
-		problems = append(problems, within("code", f.Code, 400, 599))
+		problems = append(problems, sim.Within("code", f.Code, 400, 599))
 	}
 	if f.Applied && f.InOperation {
 		problems = append(problems, errors.New("applied and inOperation exclude each other"))

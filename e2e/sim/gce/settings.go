@@ -79,12 +79,12 @@ func (s *Settings) UnmarshalJSON(patch []byte) error {
 
 func (s *Settings) validate() error {
 	problems := []error{
-		atLeastZero("operationDuration", s.OperationDuration),
-		within("pageSize", s.PageSize, 1, maxPageSize),
-		atLeastZero("requestsPerMinute", s.RequestsPerMinute),
-		atLeastZero("concurrentOperations", s.ConcurrentOperations),
-		atLeastZero("endpointsPerProject", s.EndpointsPerProject),
-		within("listLag", s.ListLag, 0, sim.Duration(retention)),
+		sim.AtLeastZero("operationDuration", s.OperationDuration),
+		sim.Within("pageSize", s.PageSize, 1, maxPageSize),
+		sim.AtLeastZero("requestsPerMinute", s.RequestsPerMinute),
+		sim.AtLeastZero("concurrentOperations", s.ConcurrentOperations),
+		sim.AtLeastZero("endpointsPerProject", s.EndpointsPerProject),
+		sim.Within("listLag", s.ListLag, 0, sim.Duration(retention)),
 	}
 	for i, fault := range s.Faults {
 		if err := fault.validate(); err != nil {
@@ -103,18 +103,4 @@ func (s *Settings) clone() Settings {
 		clone.Permissions[principal] = slices.Clone(granted)
 	}
 	return clone
-}
-
-func atLeastZero[T ~int | ~int64](name string, value T) error {
-	if value < 0 {
-		return fmt.Errorf("%s is %v, but must not be negative", name, value)
-	}
-	return nil
-}
-
-func within[T ~int | ~int64](name string, value, low, high T) error {
-	if value < low || value > high {
-		return fmt.Errorf("%s is %v, but must be from %v to %v", name, value, low, high)
-	}
-	return nil
 }

@@ -1,3 +1,5 @@
+//go:build bench
+
 // Package bench_test measures sync beside kubectl, on one real API server. It fails when it misses its target.
 package bench_test
 
@@ -20,6 +22,33 @@ import (
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
 )
 
+func writeConfigMaps(g Gomega, dir string, count int) (file string) {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: item-%d\n  labels: {app: bench}\ndata:\n  index: %q\n  text: %s\n", i, fmt.Sprint(i), strings.Repeat("x", 200))
+	}
+	file = filepath.Join(dir, "objects.yaml")
+	g.Expect(os.WriteFile(file, []byte(text.String()), 0o600)).To(Succeed())
+	return file
+}
+
+func BenchmarkCost(b *testing.B) {
+	lab.BenchmarkCost(b, 1000, func(b *testing.B, objects int) []*lab.Operator {
+		g, ctx, l := NewWithT(b), b.Context(), lab.ForTest(b)
+		world, err := solokubeclients.NewWorld(ctx, l)
+		g.Expect(err).NotTo(HaveOccurred())
+		operator, err := world.Cluster.Install(ctx, world.Binary, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(operator.Start(ctx, "--filename", writeConfigMaps(g, l.Dir, objects))).To(Succeed())
+		g.Eventually(func() (map[string]string, error) {
+			var status corev1.ConfigMap
+			err := world.Cluster.Get(ctx, client.ObjectKey{Namespace: operator.Namespace, Name: solokubeclients.Name + "-status"}, &status)
+			return status.Data, err
+		}, 10*time.Minute, 100*time.Millisecond).Should(And(HaveKeyWithValue("ready", "True"), HaveKeyWithValue("objects", fmt.Sprint(objects))))
+		return []*lab.Operator{operator}
+	})
+}
+
 func BenchmarkSync1000(b *testing.B) {
 	const objects, rounds = 1000, 5
 	g, ctx, l := NewWithT(b), b.Context(), lab.ForTest(b)
@@ -27,13 +56,7 @@ func BenchmarkSync1000(b *testing.B) {
 	g.Expect(err).NotTo(HaveOccurred())
 	kubectl, err := lab.Programs(ctx, "kubectl")
 	g.Expect(err).NotTo(HaveOccurred())
-
-	var text strings.Builder
-	for i := range objects {
-		fmt.Fprintf(&text, "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: item-%d\n  labels: {app: bench}\ndata:\n  index: %q\n  text: %s\n", i, fmt.Sprint(i), strings.Repeat("x", 200))
-	}
-	file := filepath.Join(l.Dir, "objects.yaml")
-	g.Expect(os.WriteFile(file, []byte(text.String()), 0o600)).To(Succeed())
+	file := writeConfigMaps(g, l.Dir, objects)
 
 	took := map[string][]float64{}
 	measure := func(what, namespace string, cmd *exec.Cmd) {

@@ -14,8 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/faults"
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // stateOf returns the objects that exist, less what differs between two clean runs.
@@ -25,13 +26,13 @@ func stateOf(manifests ...string) string {
 		if !exists(manifest) {
 			continue
 		}
-		object := must(live(manifest))
+		object := Must(live(manifest))
 		for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 			unstructured.RemoveNestedField(object.Object, "metadata", name)
 		}
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "deployment.kubernetes.io/revision")
 		delete(object.Object, "status")
-		state = append(state, string(must(yaml.Marshal(object.Object))))
+		state = append(state, string(Must(yaml.Marshal(object.Object))))
 	}
 	return documents(state...)
 }
@@ -57,12 +58,11 @@ var _ = Describe("A sync that is killed", func() {
 		reset()
 		Expect(sync(documents(after...))).To(prints("2 created, 1 configured, 1 replaced, 2 pruned, 1 released"))
 		clean := state()
-		var crasher lab.Crasher
 		var kills []string
 		sweep := func() {
 			for n, earlier := 1, len(kills); len(kills) == earlier+n-1; n++ {
 				reset()
-				if kill := must(crasher.Interrupt(user, n, setArgs("sync", "-f", file)...)); kill != "" {
+				if kill := Must(faults.Interrupt(user, n, setArgs("sync", "-f", file)...)); kill != "" {
 					kills = append(kills, kill)
 					// Its holder is known to be dead; the next spec waits one out.
 					Expect(cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(here))).To(Succeed())
@@ -73,7 +73,7 @@ var _ = Describe("A sync that is killed", func() {
 		}
 		// Objects are written side by side, so the nth write differs from run to run, and one sweep may step over some.
 		covered := ContainElements(HaveSuffix("/secrets/app"), MatchRegexp("^DELETE .*/frozen$"), MatchRegexp("^DELETE .*/old$"), HaveSuffix("/edited"))
-		for round := 0; round < 10 && !must(covered.Match(kills)); round++ {
+		for round := 0; round < 10 && !Must(covered.Match(kills)); round++ {
 			sweep()
 		}
 		Expect(kills).To(covered)
@@ -84,8 +84,7 @@ var _ = Describe("A sync that is killed", func() {
 		Expect(sync(configMap("stays"))).To(prints("1 created"))
 		stray := withMetadata(deployment("stray", ""), "namespace: "+newNamespace())
 		file := filepath.Join(writeFiles(map[string]string{"a.yaml": documents(configMap("stays"), stray)}), "a.yaml")
-		var crasher lab.Crasher
-		Expect(crasher.Interrupt(user, 2, setArgs("sync", "-f", file)...)).To(HaveSuffix("/deployments/stray"))
+		Expect(faults.Interrupt(user, 2, setArgs("sync", "-f", file)...)).To(HaveSuffix("/deployments/stray"))
 		Expect(sync(configMap("stays"), "--timeout=5s")).To(fails("taking the lease", "timed out"))
 		Expect(exists(stray)).To(BeTrue())
 		Expect(sync(configMap("stays"))).To(And(prints("stray pruned"), ends(0, "Stderr", "waiting for another sync of this set")))

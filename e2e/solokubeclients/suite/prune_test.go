@@ -7,6 +7,8 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = Describe("Pruning", func() {
@@ -15,7 +17,7 @@ var _ = Describe("Pruning", func() {
 	It("spares an object to which a controller has copied the set's label", Label("kc#192"), func() {
 		Expect(sync(stays)).To(prints("1 created"))
 		child := stub(configMap("child"))
-		child.SetLabels(must(live(stays)).GetLabels())
+		child.SetLabels(Must(live(stays)).GetLabels())
 		Expect(cluster.Create(ctx, child, client.FieldOwner("some-operator"))).To(Succeed())
 		expectNoWrite(func() { Expect(sync(stays)).To(prints("1 unchanged")) })
 	})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 const statusMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app-status}}"
@@ -43,7 +44,7 @@ func putSource(name string, manifests ...string) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: name, Labels: map[string]string{"microoperators.io/applyset": "app"}},
 		Data:       map[string]string{"all.yaml": documents(manifests...), "README": "text"},
 	}
-	Expect(lab.Apply(ctx, cluster, string(must(yaml.Marshal(source))))).To(Succeed())
+	Expect(lab.Apply(ctx, cluster, string(Must(yaml.Marshal(source))))).To(Succeed())
 }
 
 func status() (map[string]string, error) {
@@ -65,7 +66,7 @@ func syncedAfter(change string) types.GomegaMatcher {
 }
 
 func passes(release *lab.Operator) int {
-	return len(must(release.Requests(func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") })))
+	return len(Must(release.Requests(func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") })))
 }
 
 var _ = Describe("run", func() {
@@ -136,7 +137,7 @@ var _ = Describe("run", func() {
 		mount(far)
 		Expect(os.Symlink("..data/all.yaml", filepath.Join(dir, "all.yaml"))).To(Succeed())
 		var values lab.Values
-		Expect(yaml.Unmarshal(must(os.ReadFile(solokubeclients.Example("folder-values.yaml"))), &values)).To(Succeed())
+		Expect(yaml.Unmarshal(Must(os.ReadFile(solokubeclients.Example("folder-values.yaml"))), &values)).To(Succeed())
 		values["source"], values["namespaces"], values["kinds"] = lab.Values{"path": dir}, []string{other}, []string{"configmaps", "jobs.batch"}
 		release := install(values)
 		Eventually(status).Should(syncedAfter("1 created"))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -17,12 +16,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	k8stypes "k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var (
@@ -44,19 +42,13 @@ var (
 
 const partOf = "applyset.kubernetes.io/part-of"
 
-func TestSuite(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(45 * time.Second)
-	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
-	RunSpecs(t, "solo-kube-clients")
-}
+func TestSuite(t *testing.T) { RunSuite(t, "solo-kube-clients") }
 
 var _ = BeforeSuite(func() {
-	theLab = must(lab.New())
-	DeferCleanup(theLab.Stop)
-	world = must(solokubeclients.NewWorld(ctx, theLab))
+	theLab = NewLab()
+	world = Must(solokubeclients.NewWorld(ctx, theLab))
 	cluster = world.Cluster
-	user = must(cluster.Install(ctx, world.Binary, almighty))
+	user = Must(cluster.Install(ctx, world.Binary, almighty))
 })
 
 var _ = AfterSuite(func() { Expect(theLab.Crashes(solokubeclients.Name)).To(BeEmpty()) })
@@ -103,7 +95,7 @@ func ends(code int, stream string, parts ...string) types.GomegaMatcher {
 		checks = append(checks, HaveField(stream, ContainSubstring(part)))
 	}
 	// As one value, so that a failure shows both streams.
-	return Satisfy(func(o outcome) bool { return must(And(checks...).Match(o)) })
+	return Satisfy(func(o outcome) bool { return Must(And(checks...).Match(o)) })
 }
 
 func prints(parts ...string) types.GomegaMatcher  { return ends(0, "Stdout", parts...) }
@@ -113,9 +105,9 @@ func fails(parts ...string) types.GomegaMatcher   { return ends(1, "Stderr", par
 // writesOf returns the requests that an account's action has sent, dry runs and leases aside.
 func writesOf(o *lab.Operator, action func()) (writes []string) {
 	GinkgoHelper()
-	before := len(must(o.Writes()))
+	before := len(Must(o.Writes()))
 	action()
-	for _, request := range must(o.Writes())[before:] {
+	for _, request := range Must(o.Writes())[before:] {
 		writes = append(writes, request.String())
 	}
 	return writes
@@ -162,7 +154,7 @@ func widgets() (crd string, widget func(name, spec string) string) {
 
 // stub returns the object that a manifest names, by default in the spec's namespace.
 func stub(manifest string) *unstructured.Unstructured {
-	object := must(lab.Decode(manifest))[0]
+	object := Must(lab.Decode(manifest))[0]
 	if object.GetNamespace() == "" {
 		object.SetNamespace(here)
 	}
@@ -184,22 +176,12 @@ func exists(manifest string) bool {
 
 func field(manifest string, path ...string) any {
 	GinkgoHelper()
-	value, _, _ := unstructured.NestedFieldNoCopy(must(live(manifest)).Object, path...)
+	value, _, _ := unstructured.NestedFieldNoCopy(Must(live(manifest)).Object, path...)
 	return value
 }
 
 // edit merges YAML into an object, as a field manager.
 func edit(manifest, manager, patch string) {
 	GinkgoHelper()
-	Expect(cluster.Patch(ctx, stub(manifest), mergePatch(patch), client.FieldOwner(manager))).To(Succeed())
-}
-
-func mergePatch(text string) client.Patch {
-	return client.RawPatch(k8stypes.MergePatchType, must(yaml.YAMLToJSON([]byte(text))))
-}
-
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
+	Expect(cluster.Patch(ctx, stub(manifest), lab.MergePatch(patch), client.FieldOwner(manager))).To(Succeed())
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 const parent, lease = "{apiVersion: v1, kind: Secret, metadata: {name: app}}", "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: app-sync}}"
@@ -33,9 +34,9 @@ var _ = Describe("sync", func() {
 			Skip("the manifest is not on this machine: " + err.Error())
 		}
 		// Its APIServices and webhooks lead to a Service with no pods of Antrea's, so they get a cluster of their own.
-		own := must(theLab.StartClusters(ctx, cluster.Scheme(), lab.ClusterSpec{Name: "antrea"}))[0]
+		own := Must(theLab.StartClusters(ctx, cluster.Scheme(), lab.ClusterSpec{Name: "antrea"}))[0]
 		DeferCleanup(own.Stop)
-		account := must(own.Install(ctx, world.Binary, almighty))
+		account := Must(own.Install(ctx, world.Binary, almighty))
 		antrea := func(text, command string) outcome {
 			return solokubeclients.Capture(account.Command(command, "-f", "-", "-n", "kube-system", "--applyset", "antrea", "--prune"), text)
 		}
@@ -69,7 +70,7 @@ var _ = Describe("sync", func() {
 			Expect(sync(input, "--dry-run")).To(prints("6 created (server dry run)"))
 		})
 		Expect(sync(input, "--wait").Stdout).To(MatchRegexp(`^Custom.*\nNamespace.*\nClusterRole %s created\nConfigMap.*\nDeployment.*\nWidget.*\n.*\nall ready\n$`, here))
-		version := must(live(lease)).GetResourceVersion()
+		version := Must(live(lease)).GetResourceVersion()
 		expectNoWrite(func() { Expect(sync(input)).To(Equal(outcome{Stdout: "6 unchanged\n"})) })
 		Expect(live(lease)).To(HaveField("GetResourceVersion()", version))
 	})
@@ -79,7 +80,7 @@ var _ = Describe("sync", func() {
 		kept, dropped := configMap("kept"), withMetadata(deployment("dropped", ""), "namespace: "+other)
 		Expect(sync(documents(kept, dropped))).To(prints("2 created"))
 		kubectl := func() outcome {
-			cmd := must(cluster.KubectlCommand(ctx, "apply", "--server-side", "--force-conflicts", "--prune", "--applyset", "app", "-n", here, "-f", "-"))
+			cmd := Must(cluster.KubectlCommand(ctx, "apply", "--server-side", "--force-conflicts", "--prune", "--applyset", "app", "-n", here, "-f", "-"))
 			cmd.Env = append(cmd.Env, "KUBECTL_APPLYSET=true")
 			return solokubeclients.Capture(cmd, "---\n"+kept)
 		}
@@ -90,7 +91,7 @@ var _ = Describe("sync", func() {
 	})
 
 	It("reads a folder of files as people save them", func() {
-		powerShell := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("apiVersion: v1\r\nkind: ConfigMap\r\nmetadata:\r\n  name: a\r\ndata:\r\n  text: é\r\n"))
+		powerShell := Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("apiVersion: v1\r\nkind: ConfigMap\r\nmetadata:\r\n  name: a\r\ndata:\r\n  text: é\r\n"))
 		dir := writeFiles(map[string]string{
 			"a.YAML": powerShell, "b.yml": "\uFEFF---\n---\n" + configMap("b") + "\n---\n# nothing\n", "README.md": "# not: [yaml", ".hidden.yaml": "[", "sub/d.yaml": configMap("d"),
 			"c.json": `{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c"}}]}`,
@@ -147,7 +148,7 @@ var _ = Describe("sync", func() {
 
 	It("refuses another set's object, and works with no set at all", func() {
 		Expect(sync(configMap("owned"))).To(prints("1 created"))
-		owner := fmt.Sprintf("ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owned, uid: %s, controller: true}]", must(live(configMap("owned"))).GetUID())
+		owner := fmt.Sprintf("ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owned, uid: %s, controller: true}]", Must(live(configMap("owned"))).GetUID())
 		Expect(cluster.Create(ctx, stub(withMetadata(configMap("child"), owner)))).To(Succeed())
 		expectNoWrite(func() {
 			Expect(sync(configMap("child"))).To(fails("is controlled by ConfigMap owned"))
@@ -161,7 +162,7 @@ var _ = Describe("sync", func() {
 	It("replaces an object only when asked, for an immutable field, with a valid one", Label("flux2#3627"), func() {
 		const asked = "annotations: {microoperators.io/replace: 'true'}"
 		Expect(sync(job("j", "one", ""))).To(prints("1 created"))
-		uid := must(live(job("j", "", ""))).GetUID()
+		uid := Must(live(job("j", "", ""))).GetUID()
 		Expect(sync(job("j", "two", ""))).To(fails("field is immutable", "microoperators.io/replace=true"))
 		Expect(sync(withMetadata(job("j", "", ""), asked))).To(fails("it is not replaced", "image: Required value"))
 		Expect(sync(withMetadata(job("j", "one", "parallelism: -1"), asked))).To(fails("parallelism"))

@@ -1,0 +1,177 @@
+// Package faults_test puts antrea-install through the fault sweep, with the stand-in release on two nodes.
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/antreainstall"
+	"github.com/microoperators/microoperators/e2e/faults"
+	"github.com/microoperators/microoperators/e2e/lab"
+	antreav1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+)
+
+func TestFaults(t *testing.T) {
+	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+}
+
+func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
+func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newSubject(b)) }
+
+type install struct {
+	cluster *lab.Cluster
+	// stage is the last one applied.
+	stage faults.Stage
+}
+
+// The newer release drops this.
+const dropped = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: dropped}}\n"
+
+var operands = client.MatchingLabels{"microoperators.io/operator": antreainstall.Name}
+
+func newSubject(tb testing.TB) faults.Subject {
+	g, ctx, l := NewWithT(tb), tb.Context(), lab.ForTest(tb)
+	binary, err := l.Build(ctx, antreainstall.Name)
+	clusters, startErr := l.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: "antrea", Nodes: 2})
+	standIn, readErr := os.ReadFile(antreainstall.Example("stand-in-release.yaml"))
+	g.Expect(errors.Join(err, startErr, readErr)).To(Succeed())
+	operator, err := antreainstall.Install(ctx, clusters[0], binary)
+	g.Expect(err).NotTo(HaveOccurred())
+	for name, manifest := range map[string]string{"v2.6.0": string(standIn) + dropped, "v2.7.0": string(standIn)} {
+		g.Expect(operator.Cluster.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: operator.Namespace, Name: name}, Data: map[string]string{"antrea.yml": manifest}})).To(Succeed())
+	}
+	g.Expect(lab.Apply(ctx, operator.Cluster, strings.Replace(dropped, "dropped", faults.Foreign, 1))).To(Succeed())
+	return faults.Subject{Name: antreainstall.Name + "/install", Scenario: &install{cluster: operator.Cluster}, Lab: l, Operator: operator, Args: []string{"--sync-period=100ms"}, ReadsAtRest: 5}
+}
+
+// The change is an upgrade. The scale step, for want of a size, raises a rate in the agents' config.
+func specOf(stage faults.Stage) (version, rate string) {
+	return []string{"", "2.6.0", "2.7.0", "2.7.0"}[stage], []string{"", "1000", "1000", "2000"}[stage]
+}
+
+func manifest(version, config string) string {
+	return fmt.Sprintf(`---
+{apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall, metadata: {namespace: antrea-operator, name: antrea-install},
+ spec: {release: {version: %s, configMap: {name: v%[1]s}}, antreaAgentConfig: %q, overrides: [Downgrade], rollout: {maxUnavailable: 100%%, minReadySeconds: 0}}}`, version, config)
+}
+
+func (i *install) Apply(ctx context.Context, stage faults.Stage) error {
+	was := i.stage
+	if i.stage = stage; stage == faults.Absent {
+		return lab.Delete(ctx, i.cluster, manifest("0", ""))
+	}
+	// Antrea outlives its AntreaInstall, and would be adopted.
+	if was == faults.Absent {
+		if err := i.removeAntrea(ctx); err != nil {
+			return err
+		}
+	}
+	version, rate := specOf(stage)
+	return lab.Apply(ctx, i.cluster, manifest(version, "packetInRate: "+rate))
+}
+
+func (i *install) removeAntrea(ctx context.Context) error {
+	return lab.Await(ctx, time.Minute, func() error {
+		var errs []error
+		for _, kind := range []client.Object{&appsv1.DaemonSet{}, &appsv1.Deployment{}, &corev1.ConfigMap{}} {
+			errs = append(errs, i.cluster.DeleteAllOf(ctx, kind, client.InNamespace(antreainstall.System), operands))
+		}
+		left, err := i.list(ctx)
+		if len(left) > 0 || i.cluster.Get(ctx, client.ObjectKey{Namespace: antreainstall.Key.Namespace, Name: "antrea-install-state"}, &corev1.ConfigMap{}) == nil {
+			err = fmt.Errorf("the state is left, or these: %v", left)
+		}
+		return errors.Join(append(errs, err)...)
+	})
+}
+
+func (i *install) Break(ctx context.Context) error {
+	version, _ := specOf(i.stage)
+	return lab.Apply(ctx, i.cluster, manifest(version, "noSuchKey: 1"))
+}
+
+func (i *install) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+	var object antreav1.AntreaInstall
+	if err := i.cluster.Get(ctx, antreainstall.Key, &object); err != nil || stage == faults.Absent {
+		return map[bool]faults.Report{true: faults.Done}[apierrors.IsNotFound(err) && stage == faults.Absent], client.IgnoreNotFound(err)
+	}
+	var conditions []metav1.Condition
+	for _, c := range object.Status.Conditions {
+		conditions = append(conditions, metav1.Condition{Type: c.Type, Status: c.Status, ObservedGeneration: c.ObservedGeneration})
+	}
+	return faults.ReportOf(&object, conditions), nil
+}
+
+// Observe sees only what is foreign while there is no AntreaInstall, because Antrea is then nobody's.
+func (i *install) Observe(ctx context.Context) (resources []faults.Resource, err error) {
+	var other corev1.ConfigMap
+	if i.stage != faults.Absent {
+		resources, err = i.list(ctx)
+	}
+	if i.cluster.Get(ctx, client.ObjectKey{Namespace: antreainstall.System, Name: faults.Foreign}, &other) == nil {
+		resources = append(resources, faults.Resource{Kind: faults.Foreign, ID: string(other.UID) + other.ResourceVersion})
+	}
+	return resources, err
+}
+
+var rateSetting = regexp.MustCompile(`packetInRate: \d+`)
+
+func (i *install) list(ctx context.Context) (resources []faults.Resource, err error) {
+	var pods corev1.PodList
+	var configMaps corev1.ConfigMapList
+	err = errors.Join(i.cluster.List(ctx, &pods, client.InNamespace(antreainstall.System)), i.cluster.List(ctx, &configMaps, client.InNamespace(antreainstall.System), operands))
+	for _, pod := range pods.Items {
+		_, tag, _ := strings.Cut(pod.Spec.Containers[0].Image, ":")
+		resources = append(resources, faults.Resource{Kind: pod.Labels["component"], ID: string(pod.UID), Summary: fmt.Sprint(tag, " ready=", antreainstall.IsReady(pod)), Detail: faults.JSON(pod.Annotations)})
+	}
+	for _, each := range configMaps.Items {
+		resources = append(resources, faults.Resource{Kind: each.Name, ID: string(each.UID), Summary: rateSetting.FindString(each.Data["antrea-agent.conf"]), Detail: faults.JSON(each.Data)})
+	}
+	return resources, err
+}
+
+func (*install) Want(stage faults.Stage) []string {
+	if stage == faults.Absent {
+		return []string{faults.Foreign}
+	}
+	version, rate := specOf(stage)
+	ready := " v" + version + " ready=true"
+	want := []string{faults.Foreign, "antrea-config packetInRate: " + rate, antreainstall.Controller + ready, antreainstall.Agent + ready, antreainstall.Agent + ready}
+	if stage == faults.Created {
+		want = append(want, "dropped")
+	}
+	return want
+}
+
+func (*install) Vouched(faults.Stage) []string {
+	return []string{"antrea-config", antreainstall.Agent, antreainstall.Controller, "dropped"}
+}
+
+func (i *install) Drifts() map[string]func(context.Context) error {
+	inSystem := func(name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: antreainstall.System, Name: name}
+	}
+	return map[string]func(context.Context) error{
+		"config edited": func(ctx context.Context) error {
+			return i.cluster.Patch(ctx, &corev1.ConfigMap{ObjectMeta: inSystem("antrea-config")}, lab.MergePatch("data: {antrea-agent.conf: 'packetInRate: 1'}"))
+		},
+		"config deleted": func(ctx context.Context) error {
+			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: inSystem("antrea-config")})
+		},
+	}
+}
+
+// Rename does nothing, because only one name is acted on.
+func (*install) Rename(context.Context) error { return nil }

@@ -1,0 +1,124 @@
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
+	"github.com/microoperators/microoperators/e2e/faults"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+)
+
+const store = "store"
+
+// aks changes a tag of the cluster and a label of its pool, which then grows.
+type aks struct {
+	*world
+	stage faults.Stage
+}
+
+func (w *world) aks(tb testing.TB) faults.Subject {
+	NewWithT(tb).Expect(w.AddNamespace(tb.Context(), store)).To(Succeed())
+	return w.subject("aks", &aks{world: w})
+}
+
+func (a *aks) apply(ctx context.Context, version string) error {
+	pool := func(name, mode string, replicas int) string {
+		return fmt.Sprintf(`
+---
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedMachinePool, metadata: {name: %[1]s}, spec: {sku: Standard_D2s_v3, mode: %s, nodeLabels: {stage: %s}}}
+---
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: store, replicas: %[4]d, template: {spec: {clusterName: store, version: %s,
+ bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedMachinePool, name: %[1]s}}}}}`, name, mode, label(a.stage), replicas, capz.Version)
+	}
+	return a.World.Apply(ctx, store, fmt.Sprintf(`---
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedCluster, metadata: {name: store}}
+---
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedControlPlane, metadata: {name: store},
+ spec: {identityRef: {name: azure}, location: westeurope, subscriptionID: %s, version: %s, additionalTags: {stage: %s}}}
+---
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: store}, spec: {controlPlaneRef: {apiGroup: azure.microoperators.io, kind: AzureManagedControlPlane, name: store},
+ infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedCluster, name: store}}}`, capz.Subscription, version, label(a.stage))+pool("system", "System", replicas(a.stage)))
+}
+
+func label(stage faults.Stage) string { return []string{"", "a", "b", "b"}[stage] }
+
+func (a *aks) objects() (*clusterv1.Cluster, *infrav1.AzureManagedControlPlane, *infrav1.AzureManagedMachinePool) {
+	named := metav1.ObjectMeta{Namespace: store, Name: store}
+	return &clusterv1.Cluster{ObjectMeta: named}, &infrav1.AzureManagedControlPlane{ObjectMeta: named}, &infrav1.AzureManagedMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: store, Name: "system"}}
+}
+
+func (a *aks) Apply(ctx context.Context, stage faults.Stage) error {
+	if a.stage = stage; stage != faults.Absent {
+		return a.apply(ctx, capz.Version)
+	}
+	// As kubectl delete -f does.
+	cluster, plane, pool := a.objects()
+	var errs []error
+	for _, object := range []client.Object{cluster, &infrav1.AzureManagedCluster{ObjectMeta: cluster.ObjectMeta}, plane, &clusterv1.MachinePool{ObjectMeta: pool.ObjectMeta}, pool} {
+		errs = append(errs, client.IgnoreNotFound(a.Management.Delete(ctx, object)))
+	}
+	return errors.Join(errs...)
+}
+
+func (a *aks) Break(ctx context.Context) error { return a.apply(ctx, "v1.40.0") }
+
+func (a *aks) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+	_, plane, pool := a.objects()
+	if report, err := faults.ReportOn(ctx, a.Management, stage, plane, &plane.Status.Conditions); report != faults.Done {
+		return report, err
+	}
+	return faults.ReportOn(ctx, a.Management, stage, pool, &pool.Status.Conditions)
+}
+
+func (a *aks) Observe(ctx context.Context) ([]faults.Resource, error) {
+	resources := a.inAzure(store)
+	if found, err := a.Hand.Clusters.Get(ctx, store, store, nil); err == nil {
+		resources = append(resources, faults.Resource{Kind: "cluster", Summary: ptr.Deref(found.Tags["stage"], "") + " " + *found.Properties.ProvisioningState})
+		for _, pool := range found.Properties.AgentPoolProfiles {
+			resources = append(resources, faults.Resource{Kind: "agentPool", Summary: ptr.Deref(pool.NodeLabels["stage"], "")})
+		}
+	} else if refusal, refused := errors.AsType[*azcore.ResponseError](err); !refused || refusal.StatusCode != http.StatusNotFound {
+		return nil, err
+	}
+	cluster, _, _ := a.objects()
+	err := a.Management.Get(ctx, client.ObjectKeyFromObject(cluster), cluster)
+	if err == nil && a.stage == faults.Absent {
+		resources = append(resources, faults.Resource{Kind: faults.Pending, Summary: "Cluster"})
+	}
+	return resources, client.IgnoreNotFound(err)
+}
+
+func (*aks) Want(stage faults.Stage) []string {
+	if stage == faults.Absent {
+		return nil
+	}
+	return append(slices.Repeat([]string{"vm " + capz.Size + " Succeeded"}, replicas(stage)),
+		"resourceGroups", "resourceGroups", "virtualNetworks", "managedClusters", "loadBalancers", "virtualMachineScaleSets", "cluster "+label(stage)+" Succeeded", "agentPool "+label(stage))
+}
+
+func (*aks) Vouched(faults.Stage) []string {
+	return []string{"resourceGroups", "virtualNetworks", "managedClusters", "agentPool"}
+}
+
+func (a *aks) Drifts() map[string]func(context.Context) error {
+	return map[string]func(context.Context) error{
+		"nodes added": func(context.Context) error {
+			return a.Simulator.Autoscale(capz.AKSID(store, store)+"/agentPools/system", 3)
+		},
+	}
+}
+
+// Rename is not needed, because only the pool is soaked.
+func (*aks) Rename(context.Context) error { return errors.ErrUnsupported }

@@ -1,0 +1,107 @@
+// Package faults_test puts capz-machinepool through the fault sweep, under the real Cluster API: with a scale set, and with an AKS cluster.
+package faults_test
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
+	"github.com/microoperators/microoperators/e2e/faults"
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/sim"
+	"github.com/microoperators/microoperators/e2e/sim/azure"
+)
+
+func TestFaults(t *testing.T) {
+	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) {
+		w := newWorld(tb)
+		sweep(w.pool(tb))
+		sweep(w.aks(tb))
+	})
+}
+
+func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newWorld(b).pool(b)) }
+func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newWorld(b).pool(b)) }
+
+type world struct {
+	*capz.World
+	lab      *lab.Lab
+	operator *lab.Operator
+	calm     azure.Settings
+}
+
+func newWorld(tb testing.TB) *world {
+	g, w := NewWithT(tb), &world{lab: lab.ForTest(tb), calm: capz.QuickAzure()}
+	w.calm.OperationDuration, w.calm.PageSize = sim.Duration(50*time.Millisecond), 1
+	var err error
+	w.World, err = capz.NewWorld(tb.Context(), w.lab, capz.Options{Azure: w.calm})
+	g.Expect(err).NotTo(HaveOccurred())
+	w.operator, err = w.Install(tb.Context(), lab.Values{"syncPeriod": "200ms", "pollPeriod": "50ms"})
+	g.Expect(err).NotTo(HaveOccurred())
+	return w
+}
+
+func (w *world) subject(name string, scenario faults.Scenario) faults.Subject {
+	return faults.Subject{Name: capz.Name + "/" + name, Scenario: scenario, Lab: w.lab, Operator: w.operator, ReadsAtRest: 4, Cloud: w, Tap: &w.Tap}
+}
+
+// Describe names a call by the types in its path, which alternate with names.
+func (*world) Describe(r *http.Request) faults.Call {
+	if !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "+capz.ClientID) {
+		return faults.Call{}
+	}
+	segments := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
+	call := faults.Call{Name: r.Method + " " + segments[(len(segments)-1)/2*2], Write: r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "Credential")}
+	if r.Method == http.MethodGet && len(segments)%2 == 1 {
+		call.Name += fmt.Sprint(" later=", strings.Contains(strings.ToLower(r.URL.RawQuery), "skiptoken"))
+	}
+	return call
+}
+
+var refusals = map[faults.Refusal]azure.Fault{
+	faults.Throttled: {Status: http.StatusTooManyRequests, Code: "TooManyRequests", RetryAfter: 1}, faults.Unavailable: {Status: http.StatusServiceUnavailable, Code: "ServiceUnavailable"},
+	faults.Conflict: {Status: http.StatusConflict, Code: "Conflict"}, faults.Forbidden: {Status: http.StatusForbidden, Code: "AuthorizationFailed"},
+	faults.FailedOperation: {Code: "InternalExecutionError"},
+}
+
+func (*world) Refuses(faults.Refusal) bool { return true }
+
+func (w *world) Refuse(refusal faults.Refusal) {
+	w.Simulator.Configure(func(s *azure.Settings) { s.Faults = []azure.Fault{refusals[refusal]} })
+}
+
+// Lag also leaves a VM out of one list.
+func (w *world) Lag() {
+	w.Simulator.Configure(func(s *azure.Settings) {
+		s.OperationDuration, s.Faults = sim.Duration(400*time.Millisecond), []azure.Fault{{Operation: "VirtualMachineScaleSetVMs.List", Omit: 1, Times: 1}}
+	})
+}
+
+func (w *world) Recover() { w.Simulator.Configure(func(s *azure.Settings) { *s = w.calm }) }
+
+// inAzure lists a group's VMs, and its resources by type. Those whose names are given are foreign.
+func (w *world) inAzure(group string, foreign ...string) (resources []faults.Resource) {
+	for _, id := range w.Resources(group) {
+		resource := faults.Resource{Kind: path.Base(path.Dir(id)), ID: id}
+		if slices.Contains(foreign, path.Base(id)) {
+			resource.Kind = faults.Foreign
+		}
+		resources = append(resources, resource)
+	}
+	for _, vm := range w.VMs(group) {
+		resources = append(resources, faults.Resource{Kind: "vm", ID: vm.ID, Summary: vm.Size + " " + vm.State, Detail: faults.JSON(vm.Image, vm.Version, vm.PowerState), Broken: isBroken(vm)})
+	}
+	return resources
+}
+
+// isBroken is true of a VM whose creation has failed. Azure keeps it, and the pool must replace it.
+func isBroken(vm azure.VM) bool { return vm.State == "Failed" }
+
+func replicas(stage faults.Stage) int { return []int{0, 1, 1, 2}[stage] }

@@ -1,0 +1,111 @@
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
+	"github.com/microoperators/microoperators/e2e/faults"
+	"github.com/microoperators/microoperators/e2e/sim/azure"
+)
+
+const shop = "shop"
+
+// pool changes its VMs' size, which rolls them.
+type pool struct {
+	*world
+	serial int
+	stage  faults.Stage
+}
+
+func (w *world) pool(tb testing.TB) faults.Subject {
+	NewWithT(tb).Expect(w.AddCluster(tb.Context(), shop)).Error().NotTo(HaveOccurred())
+	return w.subject("pool", &pool{world: w})
+}
+
+func (p *pool) name() string { return fmt.Sprint("web", p.serial) }
+
+func size(stage faults.Stage) string {
+	return map[bool]string{true: capz.Size, false: "Standard_D4s_v3"}[stage == faults.Created]
+}
+
+func (p *pool) apply(ctx context.Context, size string) error {
+	return p.World.Apply(ctx, shop, fmt.Sprintf(`---
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureMachinePool, metadata: {name: %[1]s}, spec: {location: westeurope, networkRef: {name: main}, template: {vmSize: %s, osDisk: {osType: Linux}}}}
+---
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: shop, replicas: %[3]d, template: {spec: {clusterName: shop, version: %s,
+ bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureMachinePool, name: %[1]s}}}}}`, p.name(), size, replicas(p.stage), capz.Version))
+}
+
+func (p *pool) Apply(ctx context.Context, stage faults.Stage) error {
+	if p.stage = stage; stage == faults.Absent {
+		objects := p.Pool(shop, p.name())
+		// Cluster API deletes the second only once it has come to own it.
+		if err := p.Management.Get(ctx, client.ObjectKeyFromObject(objects.Azure), objects.Azure); err == nil && len(objects.Azure.OwnerReferences) == 0 {
+			return errors.Join(p.Management.Delete(ctx, objects.Core), client.IgnoreNotFound(p.Management.Delete(ctx, objects.Azure)))
+		}
+		return client.IgnoreNotFound(p.Management.Delete(ctx, objects.Core))
+	}
+	return p.apply(ctx, size(stage))
+}
+
+func (p *pool) Break(ctx context.Context) error { return p.apply(ctx, "Standard_NoSuchSize") }
+
+func (p *pool) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+	object := p.Pool(shop, p.name()).Azure
+	return faults.ReportOn(ctx, p.Management, stage, object, &object.Status.Conditions)
+}
+
+// Observe has Cluster API's part as Pending until that has caught up.
+func (p *pool) Observe(ctx context.Context) ([]faults.Resource, error) {
+	resources, objects := p.inAzure(shop, shop, capz.Network), p.Pool(shop, p.name())
+	machines, err := objects.Machines(ctx)
+	for _, machine := range machines {
+		broken := slices.ContainsFunc(p.VMs(shop), func(vm azure.VM) bool {
+			return isBroken(vm) && machine.Spec.InfrastructureRef.Name == p.name()+"-"+path.Base(vm.ID)
+		})
+		resources = append(resources, faults.Resource{Kind: "machine", ID: string(machine.UID), Summary: machine.Status.Phase, Broken: broken})
+	}
+	coreErr := p.Management.Get(ctx, client.ObjectKeyFromObject(objects.Core), objects.Core)
+	if coreErr == nil && (p.stage == faults.Absent || len(objects.Core.Status.NodeRefs) != replicas(p.stage)) {
+		resources = append(resources, faults.Resource{Kind: faults.Pending, Summary: "MachinePool"})
+	}
+	return resources, errors.Join(err, client.IgnoreNotFound(coreErr))
+}
+
+func (*pool) Want(stage faults.Stage) []string {
+	want := append([]string{faults.Foreign, faults.Foreign}, slices.Repeat([]string{"vm " + size(stage) + " Succeeded", "machine Running"}, replicas(stage))...)
+	if stage != faults.Absent {
+		want = append(want, "virtualMachineScaleSets")
+	}
+	return want
+}
+
+// Vouched leaves the VMs out while the pool exists, because their number is the MachinePool's, and not in the AzureMachinePool's generation.
+func (*pool) Vouched(stage faults.Stage) []string {
+	if stage == faults.Absent {
+		return []string{"virtualMachineScaleSets", "vm"}
+	}
+	return []string{"virtualMachineScaleSets"}
+}
+
+func (p *pool) Drifts() map[string]func(context.Context) error {
+	return map[string]func(context.Context) error{
+		"vm deleted": func(context.Context) error { return p.Simulator.RemoveVM(p.VMs(shop)[0].ID) },
+		"vms added": func(context.Context) error {
+			return p.Simulator.Autoscale(capz.ScaleSetID(shop, p.VMs(shop)[0].ScaleSet), 3)
+		},
+	}
+}
+
+func (p *pool) Rename(context.Context) error {
+	p.serial++
+	return nil
+}

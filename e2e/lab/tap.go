@@ -1,0 +1,50 @@
+package lab
+
+import (
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/client-go/rest"
+)
+
+// Hook is given a request in place of the server, which is next.
+type Hook func(w http.ResponseWriter, r *http.Request, next http.Handler)
+
+// Tap stands between an operator and a server. The zero Tap lets everything through.
+type Tap struct{ hook atomic.Pointer[Hook] }
+
+// Set replaces the hook.
+func (t *Tap) Set(hook Hook) { t.hook.Store(&hook) }
+
+// Around returns a server with the tap before it.
+func (t *Tap) Around(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if hook := t.hook.Load(); hook != nil {
+			(*hook)(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// Tapped returns a copy of the operator, not yet started, that reaches the API server through a proxy with this hook.
+func (o *Operator) Tapped(hook Hook) (*Operator, error) {
+	target, err := url.Parse(o.Cluster.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	if proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(o.Cluster.Config)); err != nil {
+		return nil, err
+	}
+	proxy.FlushInterval, proxy.ErrorLog = -1, quiet
+	// A client sends its token only over TLS.
+	config := &rest.Config{BearerToken: o.token}
+	config.Host, config.CAData = o.Cluster.lab.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { hook(w, r, proxy) }))
+	tapped := *o
+	tapped.Process, tapped.proxy = nil, "-"+config.Host[strings.LastIndex(config.Host, ":")+1:]
+	return &tapped, writeKubeconfig(tapped.kubeconfig(), o.Namespace, map[string]*rest.Config{o.Cluster.Name: config})
+}

@@ -1,0 +1,230 @@
+// Package faults_test puts mcs-cloudmap through the fault sweep. It exports and imports one Service, to which a second cluster adds an endpoint of its own.
+package faults_test
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
+	. "github.com/onsi/gomega"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/e2e/faults"
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	"github.com/microoperators/microoperators/e2e/sim"
+	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
+)
+
+func TestFaults(t *testing.T) {
+	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+}
+
+func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
+func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newSubject(b)) }
+
+type export struct {
+	*mcscloudmap.World
+	near, far *lab.Cluster
+	calm      cloudmap.Settings
+	serial    int
+}
+
+// The resync finds what the index cannot show: a change behind the exporter's back.
+var quick = []string{"--poll-period=50ms", "--heartbeat-period=500ms", "--resync-period=3s"}
+
+func newSubject(tb testing.TB) faults.Subject {
+	g, l, settings := NewWithT(tb), lab.ForTest(tb), cloudmap.DefaultSettings()
+	settings.OperationDuration, settings.ControlPlaneRate = sim.Duration(20*time.Millisecond), 0
+	w, err := mcscloudmap.NewWorld(tb.Context(), l, settings, lab.ClusterSpec{Name: "near"}, lab.ClusterSpec{Name: "far"})
+	g.Expect(err).NotTo(HaveOccurred())
+	e := &export{World: w, near: w.Members[0].Cluster, far: w.Members[1].Cluster, calm: w.Simulator.Settings()}
+	g.Expect(errors.Join(e.Rename(tb.Context()), w.Members[1].Start(tb.Context(), "--heartbeat-period=5s"))).To(Succeed())
+	return faults.Subject{Name: mcscloudmap.Name + "/export", Scenario: e, Lab: l, Operator: w.Members[0], Args: quick, ReadsAtRest: 5, Cloud: e, Tap: &w.Tap}
+}
+
+func (e *export) name() string { return fmt.Sprint("web-", e.serial) }
+
+func (e *export) service(addresses ...string) string {
+	var endpoints []string
+	for _, address := range addresses {
+		endpoints = append(endpoints, "{addresses: ["+address+"], conditions: {ready: true}}")
+	}
+	return fmt.Sprintf(`---
+{apiVersion: v1, kind: Service, metadata: {namespace: default, name: %[1]s}, spec: {ports: [{name: http, port: 80}]}}
+---
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {namespace: default, name: %[1]s, labels: {kubernetes.io/service-name: %[1]s}},
+ addressType: IPv4, ports: [{name: http, port: 80}], endpoints: [%s]}
+`, e.name(), strings.Join(endpoints, ", "))
+}
+
+func (e *export) export(labels string) string {
+	return fmt.Sprintf("---\n{apiVersion: multicluster.x-k8s.io/v1beta1, kind: ServiceExport, metadata: {namespace: default, name: %s}, spec: {exportedLabels: {%s}}}\n", e.name(), labels)
+}
+
+const farAddress = "10.2.0.1"
+
+// A change replaces an endpoint, and exports a label.
+var addresses = [][]string{nil, {"10.1.0.1"}, {"10.1.0.2"}, {"10.1.0.2", "10.1.0.3"}}
+
+func label(stage faults.Stage) string { return []string{"", "a", "b", "b"}[stage] }
+
+func (e *export) Apply(ctx context.Context, stage faults.Stage) error {
+	if stage == faults.Absent {
+		return lab.Delete(ctx, e.near, e.export(""))
+	}
+	return lab.Apply(ctx, e.near, e.service(addresses[stage]...)+e.export("tier: "+label(stage)))
+}
+
+func (e *export) Break(ctx context.Context) error {
+	return lab.Apply(ctx, e.near, e.export("'no such key': a"))
+}
+
+func (e *export) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+	object := &mcs.ServiceExport{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: e.name()}}
+	return faults.ReportOn(ctx, e.near, stage, object, &object.Status.Conditions)
+}
+
+var tier = regexp.MustCompile(`"tier":"(\w*)"`)
+
+func (e *export) Observe(ctx context.Context) (resources []faults.Resource, err error) {
+	for id, attributes := range e.Instances("default", e.name()) {
+		resource := faults.Resource{Kind: "instance", ID: id, Summary: attributes["AWS_INSTANCE_IPV4"]}
+		if match := tier.FindStringSubmatch(attributes["MCS_DATA_0"]); attributes["CLUSTER_ID"] == e.far.Name {
+			resource.Kind, resource.Summary = faults.Foreign, ""
+		} else if match != nil {
+			resource.Kind, resource.Summary = "record", match[1]
+		}
+		maps.DeleteFunc(attributes, func(key, _ string) bool {
+			return key == "MCS_WRITTEN" || key == "MCS_DATA_0" || strings.HasSuffix(key, "TIMESTAMP")
+		})
+		resource.Detail = faults.JSON(attributes)
+		resources = append(resources, resource)
+	}
+	key, imported := client.ObjectKey{Namespace: "default", Name: e.name()}, &mcs.ServiceImport{}
+	if err = e.near.Get(ctx, key, imported); err == nil {
+		resources = append(resources, faults.Resource{Kind: "import", ID: string(imported.UID) + fmt.Sprint(imported.Spec.IPs), Summary: fmt.Sprint(len(imported.Status.Clusters)), Detail: faults.JSON(imported.Spec.Ports, imported.Labels)})
+	}
+	endpointSlices, listErr := mcscloudmap.Slices(ctx, e.near, key)
+	for _, address := range mcscloudmap.ReadyAddresses(endpointSlices...) {
+		resources = append(resources, faults.Resource{Kind: "imported", ID: address, Summary: address})
+	}
+	return resources, errors.Join(client.IgnoreNotFound(err), listErr)
+}
+
+func (*export) Want(stage faults.Stage) []string {
+	want := []string{faults.Foreign, faults.Foreign, "imported " + farAddress}
+	if stage == faults.Absent {
+		return append(want, "import 1")
+	}
+	for _, address := range addresses[stage] {
+		want = append(want, "instance "+address, "imported "+address)
+	}
+	return append(want, "import 2", "record "+label(stage))
+}
+
+// Vouched leaves endpoints out while the export exists: they are not in its generation, and Ready stays true through a routine change.
+func (*export) Vouched(stage faults.Stage) []string {
+	if stage == faults.Absent {
+		return []string{"record", "instance"}
+	}
+	return []string{"record"}
+}
+
+func (e *export) Drifts() map[string]func(context.Context) error {
+	return map[string]func(context.Context) error{
+		"instance deregistered": e.deregister,
+		"slices deleted": func(ctx context.Context) error {
+			return e.near.DeleteAllOf(ctx, &discoveryv1.EndpointSlice{}, client.InNamespace("default"), client.MatchingLabels{mcs.LabelServiceName: e.name()})
+		},
+	}
+}
+
+func (e *export) deregister(ctx context.Context) error {
+	for _, namespace := range e.Simulator.Snapshot() {
+		for _, service := range namespace.Services {
+			for id, attributes := range service.Instances {
+				if service.Name != e.name() || !strings.HasPrefix(attributes["AWS_INSTANCE_IPV4"], "10.1.") {
+					continue
+				}
+				started, err := e.Hand().DeregisterInstance(ctx, &servicediscovery.DeregisterInstanceInput{ServiceId: &service.ID, InstanceId: &id})
+				if err != nil {
+					return err
+				}
+				return e.AwaitOperation(ctx, started.OperationId)
+			}
+		}
+	}
+	return errors.New("there is no instance to deregister")
+}
+
+// Rename moves the far cluster's export too.
+func (e *export) Rename(ctx context.Context) error {
+	old := e.service() + e.export("")
+	e.serial++
+	if err := errors.Join(lab.Delete(ctx, e.near, old), lab.Delete(ctx, e.far, old)); err != nil {
+		return err
+	}
+	return lab.Apply(ctx, e.far, e.service(farAddress)+e.export(""))
+}
+
+var serviceID = regexp.MustCompile(`srv-\w{16}`)
+
+// Describe passes over the writes to the index, which are on a timer. The resync would mend a lost one.
+func (e *export) Describe(r *http.Request) faults.Call {
+	if !strings.Contains(r.Header.Get("Authorization"), "Credential="+e.near.Name+"/") {
+		return faults.Call{}
+	}
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	operation := cmp.Or(strings.TrimPrefix(path.Ext(r.Header.Get("X-Amz-Target")), "."), path.Base(r.URL.Path))
+	if bytes.Contains(body, []byte("heartbeat-")) || bytes.Contains(body, []byte("shard-")) {
+		return faults.Call{}
+	}
+	// Or else the index, which is read first, would take every refusal.
+	if operation == "ListInstances" {
+		operation += " of " + string(serviceID.Find(body))
+	} else if operation == "DiscoverInstances" && bytes.Contains(body, []byte("clusterset-")) {
+		operation += " of the index"
+	}
+	return faults.Call{Name: operation, Write: !strings.HasPrefix(operation, "Discover") && !strings.HasPrefix(operation, "Get") && !strings.HasPrefix(operation, "List")}
+}
+
+func (*export) Refuses(refusal faults.Refusal) bool { return refusal != faults.Conflict }
+
+func (e *export) Refuse(refusal faults.Refusal) {
+	e.Simulator.Configure(func(s *cloudmap.Settings) {
+		switch refusal {
+		case faults.Throttled:
+			s.ThrottleFraction = 1
+		case faults.Forbidden:
+			s.Policies = map[string]cloudmap.Policy{e.near.Name: {Version: "2012-10-17", Statement: []cloudmap.Statement{{Effect: "Deny", Action: []string{"*"}, Resource: []string{"*"}}}}}
+		case faults.FailedOperation:
+			s.FailOperations = 1
+		default:
+			s.Down = true
+		}
+	})
+}
+
+func (e *export) Lag() {
+	e.Simulator.Configure(func(s *cloudmap.Settings) {
+		s.OperationDuration, s.StaleReads = sim.Duration(200*time.Millisecond), sim.Duration(500*time.Millisecond)
+	})
+}
+
+func (e *export) Recover() { e.Simulator.Configure(func(s *cloudmap.Settings) { *s = e.calm }) }

@@ -1,0 +1,82 @@
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"google.golang.org/api/compute/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/microoperators/microoperators/e2e/faults"
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/psc"
+	"github.com/microoperators/microoperators/e2e/sim/gce"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+)
+
+type attachment struct {
+	*world
+	serial int
+}
+
+func (w *world) publisher(tb testing.TB) faults.Subject {
+	NewWithT(tb).Expect(errors.Join(w.AddNATSubnet(psc.Producer, "first"), w.AddNATSubnet(psc.Producer, "second"), lab.Apply(tb.Context(), w.operator.Cluster, `
+{apiVersion: v1, kind: Service, metadata: {namespace: default, name: web, annotations: {`+psc.LoadBalancerType+`: Internal}}, spec: {type: LoadBalancer, ports: [{port: 80}]}}`))).To(Succeed())
+	return w.subject("attachment", &attachment{world: w})
+}
+
+func (a *attachment) name() string { return fmt.Sprint("web-", a.serial) }
+
+func (a *attachment) manifest(spec string) string {
+	return fmt.Sprintf(`---
+{apiVersion: networking.gke.io/v1, kind: ServiceAttachment, metadata: {namespace: default, name: %s}, spec: {connectionPreference: ACCEPT_MANUAL, resourceRef: {kind: Service, name: web}, %s}}`, a.name(), spec)
+}
+
+func (a *attachment) Apply(ctx context.Context, stage faults.Stage) error {
+	if stage == faults.Absent {
+		return lab.Delete(ctx, a.operator.Cluster, a.manifest(""))
+	}
+	const changed = "proxyProtocol: true, consumerAllowList: [{project: consumer, connectionLimit: 2}], "
+	return lab.Apply(ctx, a.operator.Cluster, a.manifest([]string{"natSubnets: [first]", changed + "natSubnets: [first]", changed + "natSubnets: [first, second]"}[stage-1]))
+}
+
+func (a *attachment) Break(ctx context.Context) error {
+	return lab.Apply(ctx, a.operator.Cluster, a.manifest("natSubnets: [nowhere]"))
+}
+
+func (a *attachment) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+	object := &networkingv1.ServiceAttachment{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: a.name()}}
+	return faults.ReportOn(ctx, a.operator.Cluster, stage, object, &object.Status.Conditions)
+}
+
+func (a *attachment) Observe(context.Context) ([]faults.Resource, error) { return a.inCloud(), nil }
+
+func (*attachment) Want(stage faults.Stage) []string {
+	return wanting([][]string{nil, {"attachment proxy=false subnets=1 accept=map[]"}, {"attachment proxy=true subnets=1 accept=map[consumer:2]"}, {"attachment proxy=true subnets=2 accept=map[consumer:2]"}}[stage]...)
+}
+
+func (*attachment) Vouched(faults.Stage) []string { return []string{"attachment"} }
+
+func (a *attachment) Drifts() map[string]func(context.Context) error {
+	name := func() string {
+		all := a.Simulator.Snapshot().Attachments
+		return all[slices.IndexFunc(all, func(each gce.Attachment) bool { return each.Name != foreign })].Name
+	}
+	return map[string]func(context.Context) error{
+		"edited": func(context.Context) error {
+			return a.Hand.Patch(psc.Producer, name(), compute.ServiceAttachment{ConsumerRejectLists: []string{psc.Producer}})
+		},
+		"deleted": func(context.Context) error {
+			return a.Hand.Finish(a.Hand.ServiceAttachments.Delete(psc.Producer, psc.Region, name()).Do())
+		},
+	}
+}
+
+func (a *attachment) Rename(context.Context) error {
+	a.serial++
+	return nil
+}

@@ -1,0 +1,134 @@
+// Package faults_test puts the in-cluster loop of solo-kube-clients through the fault sweep.
+package faults_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/faults"
+	"github.com/microoperators/microoperators/e2e/lab"
+	"github.com/microoperators/microoperators/e2e/solokubeclients"
+)
+
+func TestFaults(t *testing.T) {
+	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+}
+
+func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
+func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newSubject(b)) }
+
+const (
+	home    = solokubeclients.Name + "-system"
+	foreign = "foreign"
+)
+
+// set is the members of one set, which carry the label member.
+type set struct {
+	*lab.Cluster
+	serial int
+	// status is the resourceVersion of the status as last read, and outdated is that as of the last Apply.
+	status, outdated string
+}
+
+func newSubject(tb testing.TB) faults.Subject {
+	g, l := NewWithT(tb), lab.ForTest(tb)
+	w, err := solokubeclients.NewWorld(tb.Context(), l)
+	g.Expect(err).NotTo(HaveOccurred())
+	operator, err := w.Cluster.Install(tb.Context(), w.Binary, lab.Values{"namespaces": []string{"default"}, "syncPeriod": "100ms", "prune": lab.Values{"allowEmpty": true, "max": "100%"}})
+	s := &set{Cluster: w.Cluster}
+	g.Expect(errors.Join(err, s.Apply(tb.Context(), faults.Absent), lab.Apply(tb.Context(), s.Cluster, s.configMap(home, foreign, "a")))).To(Succeed())
+	return faults.Subject{Name: solokubeclients.Name + "/set", Scenario: s, Lab: l, Operator: operator, ReadsAtRest: 12}
+}
+
+func (s *set) configMap(namespace, name, value string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s-%d, labels: {member: %[2]s}}, data: {value: %[4]s}}\n", namespace, name, s.serial, value)
+}
+
+func (s *set) service() string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Service, metadata: {name: web-%d, labels: {member: web}}, spec: {ports: [{port: 80}]}}\n", s.serial)
+}
+
+// A change edits one member, prunes the only one of its kind, and adds two, of which one is in another namespace.
+func (s *set) input(stage faults.Stage) string {
+	changed := s.configMap(home, "settings", "b") + s.configMap(home, "new", "a") + s.configMap("default", "far", "a")
+	return []string{"", s.configMap(home, "settings", "a") + s.service(), changed, changed + s.configMap(home, "more", "a")}[stage]
+}
+
+func (*set) Want(stage faults.Stage) []string {
+	changed := []string{"member settings b", "member new a", "member far a"}
+	return append([][]string{nil, {"member settings a", "member web"}, changed, append(changed, "member more a")}[stage], faults.Foreign)
+}
+
+func (s *set) write(ctx context.Context, input string) error {
+	return lab.Apply(ctx, s.Cluster, fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: input, labels: {microoperators.io/applyset: %s}}, data: {all.yaml: %q}}", home, solokubeclients.Name, input))
+}
+
+func (s *set) Apply(ctx context.Context, stage faults.Stage) error {
+	_, err := s.Report(ctx, stage)
+	s.outdated = s.status
+	return errors.Join(err, s.write(ctx, s.input(stage)))
+}
+
+func (s *set) Break(ctx context.Context) error { return s.write(ctx, "kind: [") }
+
+// Report tells the inputs apart by their sizes, because a ConfigMap has no generation.
+func (s *set) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+	var status corev1.ConfigMap
+	err := s.Get(ctx, client.ObjectKey{Namespace: home, Name: solokubeclients.Name + "-status"}, &status)
+	switch s.status = status.ResourceVersion; {
+	case status.Data["reason"] == "BadInput":
+		return faults.Stalled, nil
+	case status.Data["ready"] == "True" && status.Data["objects"] == strconv.Itoa(len(s.Want(stage))-1):
+		return faults.Done, nil
+	default:
+		return faults.Working, client.IgnoreNotFound(err)
+	}
+}
+
+func (s *set) Observe(ctx context.Context) (resources []faults.Resource, err error) {
+	var configMaps corev1.ConfigMapList
+	var services corev1.ServiceList
+	err = errors.Join(s.List(ctx, &configMaps, client.HasLabels{"member"}), s.List(ctx, &services, client.HasLabels{"member"}))
+	add := func(object metav1.ObjectMeta, value string) {
+		resource := faults.Resource{Kind: "member", ID: string(object.UID), Summary: object.Labels["member"] + " " + value, Detail: faults.JSON(object.Namespace, object.Labels, object.Annotations, value)}
+		if object.Labels["member"] == foreign {
+			resource.Kind, resource.Summary = faults.Foreign, ""
+		}
+		resources = append(resources, resource)
+	}
+	for _, each := range configMaps.Items {
+		add(each.ObjectMeta, each.Data["value"])
+	}
+	for _, each := range services.Items {
+		add(each.ObjectMeta, "")
+	}
+	return resources, err
+}
+
+// Vouched is empty for a status that is older than the input.
+func (s *set) Vouched(faults.Stage) []string {
+	if s.status == s.outdated {
+		return nil
+	}
+	return []string{"member"}
+}
+
+func (s *set) Drifts() map[string]func(context.Context) error {
+	return map[string]func(context.Context) error{
+		"edited":  func(ctx context.Context) error { return lab.Apply(ctx, s.Cluster, s.configMap(home, "settings", "z")) },
+		"deleted": func(ctx context.Context) error { return lab.Delete(ctx, s.Cluster, s.configMap(home, "settings", "z")) },
+	}
+}
+
+func (s *set) Rename(context.Context) error {
+	s.serial++
+	return nil
+}
