@@ -96,6 +96,8 @@ const (
 type Call struct {
 	Name  string
 	Write bool
+	// Invocation, for an SDK that retries by itself, is the same in each attempt. All are refused with the first, or the operator would never see a refusal.
+	Invocation string
 }
 
 // Cloud is a simulator.

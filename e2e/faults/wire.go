@@ -31,12 +31,15 @@ type wire struct {
 	// failed holds the kinds of read that have had their one refusal. It is nil while reads succeed.
 	failed  map[string]bool
 	refusal Refusal
+	// refused holds the invocations that have been refused.
+	refused map[string]Refusal
 }
 
 // exchange is one request.
 type exchange struct {
 	http.ResponseWriter
 	request *http.Request
+	call    Call
 	server  http.Handler
 	wire    *wire
 	toCloud bool
@@ -51,7 +54,8 @@ func (w *wire) locked(change func()) {
 // reset starts the counts again, and sets a strike if there is one.
 func (w *wire) reset(at string, strike func(exchange)) {
 	w.locked(func() {
-		w.counts, w.writes, w.quiet, w.at, w.strike, w.failed = map[string]int{}, nil, 0, at, strike, nil
+		w.counts, w.writes, w.quiet, w.at, w.strike = map[string]int{}, nil, 0, at, strike
+		w.failed, w.refused = nil, map[string]Refusal{}
 	})
 }
 
@@ -65,7 +69,7 @@ func (w *wire) kubeHook(reply http.ResponseWriter, r *http.Request, next http.Ha
 		return
 	}
 	w.view.age(r)
-	w.handle(exchange{reply, r, next, w, false}, describeKube(r))
+	w.handle(exchange{reply, r, describeKube(r), next, w, false})
 }
 
 func (w *wire) cloudHook(reply http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -73,15 +77,18 @@ func (w *wire) cloudHook(reply http.ResponseWriter, r *http.Request, next http.H
 	if call.Name != "" {
 		call.Name = cloudPrefix + call.Name
 	}
-	w.handle(exchange{reply, r, next, w, true}, call)
+	w.handle(exchange{reply, r, call, next, w, true})
 }
 
-func (w *wire) handle(x exchange, call Call) {
-	act := exchange.forward
+func (w *wire) handle(x exchange) {
+	call, act, writing := x.call, exchange.forward, false
 	w.locked(func() {
-		switch {
+		switch refusal, again := w.refused[call.Invocation]; {
 		case call.Name == "":
+		case again:
+			w.quiet, act = 0, func(x exchange) { x.refuse(refusal) }
 		case call.Write:
+			writing = true
 			w.counts[call.Name]++
 			name := fmt.Sprintf("%s#%d", call.Name, w.counts[call.Name])
 			w.writes, w.quiet, w.busy = append(w.writes, name), 0, w.busy+1
@@ -95,7 +102,7 @@ func (w *wire) handle(x exchange, call Call) {
 			w.quiet++
 		}
 	})
-	if call.Name != "" && call.Write {
+	if writing {
 		defer w.locked(func() { w.busy, w.quiet = w.busy-1, 0 })
 		w.beforeWrite()
 	}
@@ -120,6 +127,9 @@ func (x exchange) carryOut() {
 func (exchange) cut() { panic(http.ErrAbortHandler) }
 
 func (x exchange) refuse(refusal Refusal) {
+	if x.call.Invocation != "" {
+		x.wire.locked(func() { x.wire.refused[x.call.Invocation] = refusal })
+	}
 	if !x.toCloud {
 		refuseKube(x.ResponseWriter, refusal)
 		return

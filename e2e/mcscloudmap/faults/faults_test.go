@@ -201,7 +201,8 @@ func (e *export) Describe(r *http.Request) faults.Call {
 	} else if operation == "DiscoverInstances" && bytes.Contains(body, []byte("clusterset-")) {
 		operation += " of the index"
 	}
-	return faults.Call{Name: operation, Write: !strings.HasPrefix(operation, "Discover") && !strings.HasPrefix(operation, "Get") && !strings.HasPrefix(operation, "List")}
+	reads := strings.HasPrefix(operation, "Discover") || strings.HasPrefix(operation, "Get") || strings.HasPrefix(operation, "List")
+	return faults.Call{Name: operation, Write: !reads, Invocation: r.Header.Get("Amz-Sdk-Invocation-Id")}
 }
 
 func (*export) Refuses(refusal faults.Refusal) bool { return refusal != faults.Conflict }
