@@ -8,7 +8,8 @@ import (
 	"testing"
 )
 
-// ForTest returns a lab that stops when the test ends or is interrupted. Ginkgo handles interruptions itself, so its suites use New.
+// ForTest returns a lab that stops when the test ends or is interrupted, and whose folder stays if the test fails.
+// Ginkgo handles interruptions itself, so its suites use New.
 func ForTest(tb testing.TB) *Lab {
 	tb.Helper()
 	l, err := New()
@@ -24,7 +25,12 @@ func ForTest(tb testing.TB) *Lab {
 		}
 	}()
 	tb.Cleanup(func() {
-		if err := l.Stop(); err != nil {
+		stop := l.Stop
+		if tb.Failed() {
+			stop = l.stopAll
+			tb.Log("the lab's logs are kept in", l.Dir)
+		}
+		if err := stop(); err != nil {
 			tb.Error(err)
 		}
 		signal.Stop(signals)
