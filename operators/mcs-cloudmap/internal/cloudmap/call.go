@@ -1,6 +1,7 @@
 package cloudmap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -66,16 +67,20 @@ func (l limits) take(ctx context.Context, operation string) error {
 			return err
 		}
 	}
-	turn := limit.Reserve()
-	delay := turn.Delay()
-	if delay == 0 || ctx.Value(urgentKey{}) != nil {
+	switch {
+	case ctx.Value(urgentKey{}) != nil:
+		limit.Reserve()
+		return nil
+	case ctx.Value(patientKey{}) != nil:
+		return Sleep(ctx, limit.Reserve().Delay())
+	}
+	// Wait takes no turn that comes after the deadline. One that is reserved and then cancelled is lost if another was reserved meanwhile.
+	soon, cancel := context.WithTimeout(ctx, longestPause)
+	defer cancel()
+	if limit.Wait(soon) == nil {
 		return nil
 	}
-	if delay > longestPause && ctx.Value(patientKey{}) == nil {
-		turn.Cancel()
-		return reconcile.Wait(wait.Jitter(time.Second, 1), ReasonPending, "%w", ErrNoTurn)
-	}
-	return Sleep(ctx, delay)
+	return cmp.Or(ctx.Err(), reconcile.Wait(wait.Jitter(time.Second, 1), ReasonPending, "%w", ErrNoTurn))
 }
 
 // Sleep waits, unless ctx ends first.

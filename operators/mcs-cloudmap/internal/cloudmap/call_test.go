@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,6 +88,25 @@ func TestOverTheLimitOnlyUrgentCallsGoAheadAndNoneBlocks(t *testing.T) {
 		refusal := reconcile.Classify(rates.take(t.Context(), "ListNamespaces"))
 		if refusal.Class != reconcile.ClassWait || refusal.After <= 0 || time.Since(began) != 0 {
 			t.Errorf("got %+v after %s", refusal, time.Since(began))
+		}
+	})
+}
+
+// Turns that were lost this way would starve everyone, once enough services wait.
+func TestRefusedCallsUseUpNoTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rates := newLimits()
+		var workers sync.WaitGroup
+		for range 16 {
+			workers.Go(func() {
+				for range 5000 {
+					_ = rates.take(t.Context(), "CreateHttpNamespace")
+				}
+			})
+		}
+		workers.Wait()
+		if left := rates["CreateHttpNamespace"].Tokens(); left != 0 {
+			t.Errorf("%g turns are left after the burst", left)
 		}
 	})
 }
