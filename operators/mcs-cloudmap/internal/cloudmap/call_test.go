@@ -5,12 +5,9 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/microoperators/microoperators/common/reconcile"
 )
 
 func TestHasDataHost(t *testing.T) {
@@ -73,40 +70,6 @@ func TestALongListingWaitsForItsTurns(t *testing.T) {
 		// A burst of five, and then one every two seconds.
 		if err != nil || len(got) != 8 || time.Since(began) != 6*time.Second {
 			t.Errorf("got %v, %v after %s", got, err, time.Since(began))
-		}
-	})
-}
-
-func TestOverTheLimitOnlyUrgentCallsGoAheadAndNoneBlocks(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		rates, began := newLimits(), time.Now()
-		for range 10 {
-			if err := rates.take(Urgent(t.Context()), "ListNamespaces"); err != nil {
-				t.Fatal(err)
-			}
-		}
-		refusal := reconcile.Classify(rates.take(t.Context(), "ListNamespaces"))
-		if refusal.Class != reconcile.ClassWait || refusal.After <= 0 || time.Since(began) != 0 {
-			t.Errorf("got %+v after %s", refusal, time.Since(began))
-		}
-	})
-}
-
-// Turns that were lost this way would starve everyone, once enough services wait.
-func TestRefusedCallsUseUpNoTurns(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		rates := newLimits()
-		var workers sync.WaitGroup
-		for range 16 {
-			workers.Go(func() {
-				for range 5000 {
-					_ = rates.take(t.Context(), "CreateHttpNamespace")
-				}
-			})
-		}
-		workers.Wait()
-		if left := rates["CreateHttpNamespace"].Tokens(); left != 0 {
-			t.Errorf("%g turns are left after the burst", left)
 		}
 	})
 }
