@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,6 +19,12 @@ import (
 
 // Connection is the flags that choose a cluster. With none set it is $KUBECONFIG, ~/.kube/config, or the pod's service account.
 type Connection struct{ Kubeconfig, Context string }
+
+// BindFlags declares --kubeconfig and --context.
+func (c *Connection) BindFlags(flags *flag.FlagSet) {
+	flags.StringVar(&c.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
+	flags.StringVar(&c.Context, "context", "", "The kubeconfig context to use.")
+}
 
 // Load returns the cluster's configuration for a program, and the namespace of the pod or the context.
 func (c Connection) Load(program string) (*rest.Config, string, error) {

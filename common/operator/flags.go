@@ -38,8 +38,7 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	// A stack trace says nothing about a cloud's error, and buries its message.
 	line := &commandLine{flags: flags, logs: zap.Options{StacktraceLevel: zapcore.PanicLevel}}
 	flags.BoolVar(&line.version, "version", false, "Print the version and exit.")
-	flags.StringVar(&line.connection.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
-	flags.StringVar(&line.connection.Context, "context", "", "The kubeconfig context to use.")
+	line.connection.BindFlags(flags)
 	flags.StringVar(&line.namespace, "namespace", "", "Work in this namespace only. By default in all.")
 	flags.BoolVar(&line.leaderElect, "leader-elect", false, "Work only while holding a lease, so that several replicas can run.")
 	flags.StringVar(&line.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease. By default the pod's or the context's.")

@@ -46,8 +46,9 @@ func (r Release) check(ctx context.Context) (tagged bool, err error) {
 	if clusterctl.IsProvider(r.Spec) {
 		err = clusterctl.CheckSeries(r.Spec)
 	}
-	if err = errors.Join(err, r.checkModule(ctx)); err == nil && compat.LastStable(earlier) != "" {
-		_, err = compat.Check(ctx, r.Root, r.module(), compat.LastStable(earlier))
+	err = errors.Join(err, r.checkModule(ctx))
+	if base := compat.LastStable(earlier); err == nil && base != "" {
+		_, err = compat.Check(ctx, r.Root, r.module(), base)
 	}
 	return atHead != "", err
 }

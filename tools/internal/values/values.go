@@ -97,14 +97,21 @@ func treeOf(values []value) *node {
 	for i := range values {
 		at := root
 		for name := range strings.SplitSeq(values[i].Key, ".") {
-			if !slices.ContainsFunc(at.children, func(n *node) bool { return n.name == name }) {
-				at.children = append(at.children, &node{name: name})
-			}
-			at = at.children[slices.IndexFunc(at.children, func(n *node) bool { return n.name == name })]
+			at = at.child(name)
 		}
 		at.value = &values[i]
 	}
 	return root
+}
+
+// child returns the child of that name, which is added if it is new.
+func (n *node) child(name string) *node {
+	if i := slices.IndexFunc(n.children, func(c *node) bool { return c.name == name }); i >= 0 {
+		return n.children[i]
+	}
+	added := &node{name: name}
+	n.children = append(n.children, added)
+	return added
 }
 
 func (n *node) defaults() (string, error) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"strings"
@@ -46,8 +47,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	var to connection
-	root.PersistentFlags().StringVar(&to.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
-	root.PersistentFlags().StringVar(&to.Context, "context", "", "The kubeconfig context to use.")
+	var shared flag.FlagSet
+	to.BindFlags(&shared)
+	root.PersistentFlags().AddGoFlagSet(&shared)
 	root.PersistentFlags().StringVarP(&to.namespace, "namespace", "n", "", "The namespace to look in, or that of the set and of objects which name none. By default the context's.")
 	root.AddCommand(listCommand(&to), watchCommand(&to), diffCommand(&to), syncCommand(&to), runCommand())
 
