@@ -98,7 +98,7 @@ func (m Manager) takeOver(ctx context.Context, live *metav1.PartialObjectMetadat
 
 // Delete deletes that very object, and its dependents in the background. One that has gone is no error.
 // It fails if the labels or annotations have changed since the object was read, because those say whose it is and whether it may go.
-func (m Manager) Delete(ctx context.Context, live Object) error {
+func (m Manager) Delete(ctx context.Context, live client.Object) error {
 	version := live.GetResourceVersion()
 	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		now := stub(live)

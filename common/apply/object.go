@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"maps"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // DigestAnnotation holds the digest of the manifest that was last applied.
@@ -30,14 +32,8 @@ type Key struct {
 	Namespace, Name string
 }
 
-// Object is a whole object, or its metadata with its kind.
-type Object interface {
-	metav1.Object
-	GetObjectKind() schema.ObjectKind
-}
-
-// KeyOf returns an object's key.
-func KeyOf(object Object) Key {
+// KeyOf returns the key of an object that has its kind filled in.
+func KeyOf(object client.Object) Key {
 	return Key{object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
 }
 
@@ -49,7 +45,7 @@ func (k Key) String() string {
 }
 
 // stub returns metadata that names the object and says no more, for a client to fill in.
-func stub(object Object) *metav1.PartialObjectMetadata {
+func stub(object client.Object) *metav1.PartialObjectMetadata {
 	stub := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
 	stub.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
 	return stub
@@ -64,7 +60,7 @@ func Prepare(object *unstructured.Unstructured) error {
 	delete(object.Object, "status")
 	annotations := object.GetAnnotations()
 	delete(annotations, DigestAnnotation)
-	delete(annotations, LastAppliedAnnotation)
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	object.SetAnnotations(maps.Collect(maps.All(annotations)))
 
 	switch KeyOf(object).GroupKind {
@@ -85,9 +81,6 @@ func Prepare(object *unstructured.Unstructured) error {
 	digest := sha256.Sum256(encoded)
 	return unstructured.SetNestedField(object.Object, fmt.Sprintf("%x", digest[:16]), "metadata", "annotations", DigestAnnotation)
 }
-
-// LastAppliedAnnotation is the copy of a manifest that client-side apply keeps.
-const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
 
 // foldStringData is needed because stringData is not stored, so that its keys would never be put back or removed. Its errors quote no value.
 func foldStringData(secret map[string]any) error {

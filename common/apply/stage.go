@@ -7,22 +7,22 @@ import (
 )
 
 // Stage orders kinds. Apply one stage before the next, and prune in reverse. Within a stage, order does not matter.
+// Only the order of the numbers is promised.
 type Stage int
 
-// The stages.
 const (
-	// Definitions are CRDs and Namespaces.
-	Definitions Stage = iota
-	// Identities are accounts, roles, classes and quotas.
-	Identities
-	// Configuration is what pods need to start. A binding needs its role, and a token its account.
-	Configuration
-	// Workloads are the rest of Kubernetes' own kinds.
-	Workloads
-	// Custom kinds may need a workload's webhook.
-	Custom
-	// Interceptors would block requests while their workloads are missing.
-	Interceptors
+	// definitions are CRDs and Namespaces.
+	definitions Stage = iota
+	// identities are accounts, roles, classes and quotas.
+	identities
+	// configuration is what pods need to start. A binding needs its role, and a token its account.
+	configuration
+	// workloads are the rest of Kubernetes' own kinds.
+	workloads
+	// custom kinds may need a workload's webhook.
+	custom
+	// interceptors would block requests while their workloads are missing.
+	interceptors
 )
 
 var clusterRole = schema.ParseGroupKind("ClusterRole.rbac.authorization.k8s.io")
@@ -31,20 +31,20 @@ var clusterRole = schema.ParseGroupKind("ClusterRole.rbac.authorization.k8s.io")
 func StageOf(kind schema.GroupKind) Stage {
 	switch kind.String() {
 	case CRD.String(), "Namespace":
-		return Definitions
+		return definitions
 	case "ServiceAccount", "ResourceQuota", "LimitRange", clusterRole.String(), "Role.rbac.authorization.k8s.io",
 		"PriorityClass.scheduling.k8s.io", "RuntimeClass.node.k8s.io", "StorageClass.storage.k8s.io", "IngressClass.networking.k8s.io":
-		return Identities
+		return identities
 	case "ConfigMap", "Secret", "Service", "PersistentVolume", "PersistentVolumeClaim", "NetworkPolicy.networking.k8s.io",
 		"ClusterRoleBinding.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io":
-		return Configuration
+		return configuration
 	}
 	switch {
 	case kind.Group == "admissionregistration.k8s.io", kind.Group == "apiregistration.k8s.io":
-		return Interceptors
+		return interceptors
 	case !strings.Contains(kind.Group, "."), strings.HasSuffix(kind.Group, ".k8s.io"):
-		return Workloads
+		return workloads
 	default:
-		return Custom
+		return custom
 	}
 }

@@ -107,3 +107,20 @@ func TestChanged(t *testing.T) {
 		t.Error("creations and deletions must pass")
 	}
 }
+
+func TestEditedLeavesOutOnlyTheStatus(t *testing.T) {
+	passes := func(updated corev1.Pod) bool {
+		return mapper.Edited[*corev1.Pod]().Update(event.TypedUpdateEvent[*corev1.Pod]{ObjectOld: &corev1.Pod{}, ObjectNew: &updated})
+	}
+	for _, edit := range []metav1.ObjectMeta{
+		{Generation: 2}, {Labels: map[string]string{"a": "b"}}, {Annotations: map[string]string{"a": "b"}},
+		{OwnerReferences: []metav1.OwnerReference{{Name: "a"}}}, {Finalizers: []string{"a"}}, {DeletionTimestamp: new(metav1.Now())},
+	} {
+		if !passes(corev1.Pod{ObjectMeta: edit}) {
+			t.Errorf("%+v did not pass", edit)
+		}
+	}
+	if passes(corev1.Pod{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "2"}, Status: corev1.PodStatus{Phase: corev1.PodRunning}}) {
+		t.Error("a change of status passed")
+	}
+}

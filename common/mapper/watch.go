@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -40,4 +41,15 @@ func Changed[T client.Object, Part any](part func(T) Part) predicate.TypedPredic
 		// A watch that reconnects reports a deletion and a re-creation as one update.
 		return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() || !equality.Semantic.DeepEqual(part(e.ObjectOld), part(e.ObjectNew))
 	}}
+}
+
+// Edited passes every change but one of status, for a kind whose generation counts the changes of its spec.
+// Without it, a status message that differs at each failure would retry at once.
+func Edited[T client.Object]() predicate.TypedPredicate[T] {
+	return Changed(func(o T) metav1.ObjectMeta {
+		return metav1.ObjectMeta{
+			Generation: o.GetGeneration(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(),
+			OwnerReferences: o.GetOwnerReferences(), Finalizers: o.GetFinalizers(), DeletionTimestamp: o.GetDeletionTimestamp(),
+		}
+	})
 }

@@ -13,8 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-// ResultOK is the result of a cloud call that succeeded.
-const ResultOK = "OK"
+// The results of a cloud call that are not the cloud's own error codes.
+const (
+	ResultOK       = "OK"
+	ResultNoAnswer = "NoAnswer"
+)
 
 var (
 	cloudCalls = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
@@ -33,7 +36,7 @@ func init() {
 	}).Set(1)
 }
 
-// ObserveCloudCall counts one request. The result is ResultOK or an error code, never a message.
+// ObserveCloudCall counts one request. The result is ResultOK, ResultNoAnswer or an error code, never a message.
 func ObserveCloudCall(operation, result string, took time.Duration) {
 	cloudCalls.WithLabelValues(operation, result).Inc()
 	cloudCallSeconds.WithLabelValues(operation).Observe(took.Seconds())
@@ -56,10 +59,10 @@ func (Collector) Describe(chan<- *prometheus.Desc) {}
 // Collect implements prometheus.Collector.
 func (c Collector) Collect(out chan<- prometheus.Metric) { c(out) }
 
-// ConditionMetrics returns a collector of ConditionMetric for each object of a kind.
-// It reads the cache at each scrape, so a deleted object leaves no series behind. Register it with controller-runtime's metrics.Registry.
-func ConditionMetrics[T client.Object](reader client.Reader, kind string, emptyList client.ObjectList, conditions func(T) []metav1.Condition) prometheus.Collector {
-	return Collector(func(out chan<- prometheus.Metric) {
+// ExportConditions adds ConditionMetric to the metrics, for each object of a kind.
+// It reads the cache at each scrape, so a deleted object leaves no series behind.
+func ExportConditions[T client.Object](reader client.Reader, kind string, emptyList client.ObjectList, conditions func(T) []metav1.Condition) error {
+	return metrics.Registry.Register(Collector(func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		list := emptyList.DeepCopyObject().(client.ObjectList)
@@ -74,5 +77,5 @@ func ConditionMetrics[T client.Object](reader client.Reader, kind string, emptyL
 			}
 			return nil
 		})
-	})
+	}))
 }

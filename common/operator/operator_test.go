@@ -93,20 +93,22 @@ func TestConditionMetricsFollowTheObjects(t *testing.T) {
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
 	service.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionFalse, Reason: "Quota"}}
 	c := fake.NewClientBuilder().WithObjects(service).Build()
-	collector := operator.ConditionMetrics(c, "Service", &corev1.ServiceList{}, func(s *corev1.Service) []metav1.Condition { return s.Status.Conditions })
+	if err := operator.ExportConditions(c, "Service", &corev1.ServiceList{}, func(s *corev1.Service) []metav1.Condition { return s.Status.Conditions }); err != nil {
+		t.Fatal(err)
+	}
 
-	if err := testutil.CollectAndCompare(collector, strings.NewReader(`
+	if err := testutil.GatherAndCompare(metrics.Registry, strings.NewReader(`
 # HELP microoperators_condition 1 for the present status and reason of each condition of each object.
 # TYPE microoperators_condition gauge
 microoperators_condition{kind="Service",name="web",namespace="shop",reason="Quota",status="False",type="Ready"} 1
-`)); err != nil {
+`), "microoperators_condition"); err != nil {
 		t.Error(err)
 	}
 	if err := c.Delete(t.Context(), service); err != nil {
 		t.Fatal(err)
 	}
-	if n := testutil.CollectAndCount(collector); n != 0 {
-		t.Errorf("%d series outlived the object", n)
+	if n, err := testutil.GatherAndCount(metrics.Registry, "microoperators_condition"); n != 0 || err != nil {
+		t.Errorf("%d series outlived the object: %v", n, err)
 	}
 }
 

@@ -53,6 +53,11 @@ func Wait(after time.Duration, reason, format string, args ...any) error {
 	return &Error{Class: ClassWait, Reason: reason, After: after, Err: fmt.Errorf(format, args...)}
 }
 
+// Transient reports a fault that may pass by itself. It differs from a plain error only in having a reason.
+func Transient(reason, format string, args ...any) error {
+	return &Error{Class: ClassTransient, Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
 // Classify returns the class, reason and delay of the first classified error in err's tree, with err's whole message.
 // It returns the zero Error, but for the reason, for nil.
 func Classify(err error) Error {

@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/microoperators/microoperators/common/mapper"
 )
 
 // PauseAnnotation tells an operator to leave an object and what it stands for alone, unless its value is "false".
@@ -16,6 +18,18 @@ const PauseAnnotation = "microoperators.io/paused"
 func Paused(object client.Object) bool {
 	value, found := object.GetAnnotations()[PauseAnnotation]
 	return found && value != "false"
+}
+
+// Find reads an object, and returns nil if it does not exist or the key has no name. Any other failure is an error.
+func Find[T any, P mapper.Pointer[T]](ctx context.Context, reader client.Reader, key client.ObjectKey) (P, error) {
+	if key.Name == "" {
+		return nil, nil
+	}
+	object := P(new(T))
+	if err := reader.Get(ctx, key, object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
 }
 
 // Patch applies change to the object and stores the difference, if there is one.

@@ -1,6 +1,7 @@
 package reconcile_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	runtimereconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/microoperators/microoperators/common/reconcile"
@@ -123,5 +125,28 @@ func TestPaused(t *testing.T) {
 	}
 	if reconcile.Paused(&corev1.Pod{}) {
 		t.Error("paused without the annotation")
+	}
+}
+
+func TestFindTellsAnAbsenceFromAFailedRead(t *testing.T) {
+	c, stored := storedPod(t)
+	key := client.ObjectKeyFromObject(stored)
+	if pod, err := reconcile.Find[corev1.Pod](t.Context(), c, key); err != nil || pod == nil || pod.Name != stored.Name {
+		t.Errorf("the stored pod: got %v, %v", pod, err)
+	}
+	if pod, err := reconcile.Find[corev1.Pod](t.Context(), c, client.ObjectKey{Namespace: key.Namespace, Name: "other"}); err != nil || pod != nil {
+		t.Errorf("a missing pod: got %v, %v", pod, err)
+	}
+	errDown := errors.New("down")
+	down := fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
+		Get: func(context.Context, client.WithWatch, client.ObjectKey, client.Object, ...client.GetOption) error {
+			return errDown
+		},
+	}).Build()
+	if _, err := reconcile.Find[corev1.Pod](t.Context(), down, key); !errors.Is(err, errDown) {
+		t.Errorf("a failed read: got %v", err)
+	}
+	if pod, err := reconcile.Find[corev1.Pod](t.Context(), down, client.ObjectKey{}); err != nil || pod != nil {
+		t.Errorf("no name: got %v, %v", pod, err)
 	}
 }

@@ -6,5 +6,6 @@
 //	New...Reconciler, NewAzureMachinePoolMachineController, SetupWithManager   controller.Setup
 //	AzureClusterToAzureMachinePoolsFunc                                        watch.AzureClusterToAzureMachinePoolsMapper
 //	Annotation, AnnotationJSON                                                 owner.AppliedBy
+//	IsAgentPoolVMSSNotFoundError, and the error's Is                           errors.AsType
 //	NodeLister                                                                 azure.Client's ScaleSets and VMs
 package capzmachinepool

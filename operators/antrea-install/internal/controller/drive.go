@@ -48,7 +48,7 @@ func (p *pass) drive(ctx context.Context) error {
 		err = p.prune(ctx, desired)
 	}
 	if err != nil {
-		return &reconcile.Error{Reason: ReasonApplyFailed, Err: err}
+		return reconcile.Transient(ReasonApplyFailed, "%w", err)
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func (oc *AdaptorOc) PublishNetwork(ctx context.Context, accepted render.Platfor
 		s := &network.Status
 		s.ClusterNetwork, s.ServiceNetwork, s.NetworkType, s.ClusterNetworkMTU = accepted.ClusterNetwork, accepted.ServiceNetwork, accepted.NetworkType, podMTU
 	}); err != nil && !reconcile.IsStale(err) {
-		return &reconcile.Error{Reason: ReasonNetworkStatus, Err: fmt.Errorf("writing the Network's status: %w", err)}
+		return reconcile.Transient(ReasonNetworkStatus, "writing the Network's status: %w", err)
 	}
 	return nil
 }

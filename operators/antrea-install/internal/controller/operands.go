@@ -79,7 +79,7 @@ func (o operands) labelled(ctx context.Context) (map[apply.Key]*unstructured.Uns
 }
 
 // fresh asks the API server for an object. It returns nil if there is none.
-func (o operands) fresh(ctx context.Context, like apply.Object) (*unstructured.Unstructured, error) {
+func (o operands) fresh(ctx context.Context, like client.Object) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(like.GetObjectKind().GroupVersionKind())
 	if err := o.live.Get(ctx, client.ObjectKey{Namespace: like.GetNamespace(), Name: like.GetName()}, object); err != nil {

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -17,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/microoperators/microoperators/common/apply"
@@ -95,12 +93,9 @@ func New(ctx context.Context, mgr manager.Manager, options Options) (r *AntreaIn
 
 // SetupWithManager adds the watches.
 func (r *AntreaInstallReconciler) SetupWithManager(mgr manager.Manager) error {
-	intent := mapper.Changed(func(o *v1.AntreaInstall) metav1.ObjectMeta {
-		return metav1.ObjectMeta{UID: o.UID, Generation: o.Generation, Annotations: o.Annotations}
-	})
 	b := builder.ControllerManagedBy(mgr).Named("antreainstall").WithOptions(controller.Options{RateLimiter: reconcile.Backoff(min(r.Period, 30*time.Second))}).
 		WatchesRawSource(r.downloads.source(r.key)).
-		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*v1.AntreaInstall](), intent)).
+		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*v1.AntreaInstall](), mapper.Edited[*v1.AntreaInstall]())).
 		WatchesRawSource(watch(mgr.GetCache(), &corev1.ConfigMap{}, r.key)).
 		WatchesRawSource(watch(mgr.GetCache(), &corev1.Pod{}, r.key))
 	for _, s := range r.operands.sources(r.key) {
@@ -111,7 +106,7 @@ func (r *AntreaInstallReconciler) SetupWithManager(mgr manager.Manager) error {
 			b = b.WatchesRawSource(s)
 		}
 	}
-	return errors.Join(b.Complete(r), metrics.Registry.Register(operator.ConditionMetrics(mgr.GetCache(), "AntreaInstall", &v1.AntreaInstallList{}, conditionsOf)))
+	return errors.Join(b.Complete(r), operator.ExportConditions(mgr.GetCache(), "AntreaInstall", &v1.AntreaInstallList{}, conditionsOf))
 }
 
 // Reconcile takes the spec as the target if it is safe, takes the next step towards the target, repairs drift, and reports.

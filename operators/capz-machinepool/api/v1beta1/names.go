@@ -6,7 +6,7 @@ const (
 	MachineFinalizer            = "azuremachinepoolmachine." + CAPZGroup
 	ControlPlaneFinalizer       = "azuremanagedcontrolplane." + CAPZGroup
 	ManagedMachinePoolFinalizer = "azurecluster." + CAPZGroup
-	// InUseFinalizer keeps an AzureClusterIdentity or an AzureNetwork until nothing needs it to clean up.
+	// InUseFinalizer keeps an AzureClusterIdentity until nothing needs it to clean up.
 	InUseFinalizer = "azure.microoperators.io/in-use"
 
 	// MachinePoolLabel on an AzureMachinePoolMachine names its AzureMachinePool.

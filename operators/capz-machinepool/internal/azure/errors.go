@@ -103,7 +103,7 @@ func classify(doing string, err error) error {
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
 		return reconcile.NeedsUser("AccessDenied", "%s: check the identity's roles, and the subscription's policies: %w", doing, f)
 	case f.status == http.StatusOK:
-		return &reconcile.Error{Class: reconcile.ClassTransient, Reason: "OperationFailed", Err: fmt.Errorf("%s: %w", doing, f)}
+		return reconcile.Transient("OperationFailed", "%s: %w", doing, f)
 	case f.status < http.StatusInternalServerError && f.status != http.StatusRequestTimeout && !f.hasCode("RetryableError"):
 		return reconcile.NeedsUser("Refused", "%s: %w", doing, f)
 	default:
@@ -114,7 +114,7 @@ func classify(doing string, err error) error {
 func signInFault(doing string, failure *azidentity.AuthenticationFailedError) error {
 	if failure.RawResponse == nil {
 		text, _, _ := strings.Cut(failure.Error(), "\n")
-		return &reconcile.Error{Class: reconcile.ClassTransient, Reason: authenticationFailed, Err: fmt.Errorf("%s: cannot sign in: %s", doing, text)}
+		return reconcile.Transient(authenticationFailed, "%s: cannot sign in: %s", doing, text)
 	}
 	var body struct {
 		Description string `json:"error_description"`

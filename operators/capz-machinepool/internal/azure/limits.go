@@ -200,7 +200,7 @@ func resultOf(response *http.Response, err error) string {
 	case signIn:
 		return authenticationFailed
 	case err != nil:
-		return "NoAnswer"
+		return operator.ResultNoAnswer
 	case response.StatusCode < http.StatusBadRequest:
 		return operator.ResultOK
 	default:

@@ -30,11 +30,11 @@ type AzureManagedMachinePoolReconciler struct{ base }
 func setupAgentPools(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremanagedmachinepool",
-		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedMachinePool](), watch.Edited[*infrav1.AzureManagedMachinePool]()),
-		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.ManagedPool), watch.Edited[*clusterv1.MachinePool]()),
-		mapper.Watch(informers, watch.ClusterToPools(b.client, b.kinds.ManagedPool), watch.Edited[*clusterv1.Cluster]()),
-		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedMachinePoolsMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedCluster]()),
-		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedControlPlane]()),
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedMachinePool](), mapper.Edited[*infrav1.AzureManagedMachinePool]()),
+		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.ManagedPool), mapper.Edited[*clusterv1.MachinePool]()),
+		mapper.Watch(informers, watch.ClusterToPools(b.client, b.kinds.ManagedPool), mapper.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedMachinePoolsMapper(b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedCluster]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
 	).Complete(ctrl.AsReconciler(b.client, AzureManagedMachinePoolReconciler{b}))
 }
 

@@ -54,11 +54,11 @@ type poolVMs struct {
 func setupControlPlanes(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremanagedcontrolplane",
-		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedControlPlane](), watch.Edited[*infrav1.AzureManagedControlPlane]()),
-		mapper.Watch(informers, watch.ClusterToControlPlane(b.kinds), watch.Edited[*clusterv1.Cluster]()),
-		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedControlPlaneMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedCluster]()),
-		mapper.Watch(informers, watch.MachinePoolToAzureManagedControlPlaneMapFunc(b.client, b.kinds), watch.Edited[*clusterv1.MachinePool]()),
-		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureManagedMachinePool](b.client, b.kinds), watch.Edited[*infrav1.AzureManagedMachinePool]()),
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedControlPlane](), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
+		mapper.Watch(informers, watch.ClusterToControlPlane(b.kinds), mapper.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedControlPlaneMapper(b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedCluster]()),
+		mapper.Watch(informers, watch.MachinePoolToAzureManagedControlPlaneMapFunc(b.client, b.kinds), mapper.Edited[*clusterv1.MachinePool]()),
+		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureManagedMachinePool](b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedMachinePool]()),
 		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureMachinePool](b.client, b.kinds), mapper.Changed((*infrav1.AzureMachinePool).GetLabels)),
 		watchSecrets(informers, mapper.Chain(b.client, watch.SecretToNamesake("-kubeconfig", "-kubeconfig-user", "-ca"), watch.ClusterToControlPlane(b.kinds))),
 	).Complete(&AzureManagedControlPlaneReconciler{base: b})
@@ -83,7 +83,7 @@ type planePass struct {
 
 // Reconcile makes one pass.
 func (r *AzureManagedControlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	plane, err := find[infrav1.AzureManagedControlPlane](ctx, r.client, request.Namespace, request.Name)
+	plane, err := reconcile.Find[infrav1.AzureManagedControlPlane](ctx, r.client, request.NamespacedName)
 	if plane == nil {
 		r.memories.forget(request.NamespacedName)
 		return ctrl.Result{}, err

@@ -137,7 +137,7 @@ func (p *planePass) announce(ctx context.Context) error {
 	}
 	if p.credentials.announced = err == nil; err != nil {
 		// A conflict there is not a stale cache here.
-		return &reconcile.Error{Reason: "ClusterInfoNotWritten", Err: errors.New("writing kube-public/cluster-info, for the scale-set pools to join by: " + err.Error())}
+		return reconcile.Transient("ClusterInfoNotWritten", "writing kube-public/cluster-info, for the scale-set pools to join by: %s", err.Error())
 	}
 	return nil
 }

@@ -24,18 +24,6 @@ import (
 
 const waitingForOwner = "WaitingForOwner"
 
-// find returns nil for an object that does not exist, and for no name.
-func find[T any, P mapper.Pointer[T]](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
-	if name == "" {
-		return nil, nil
-	}
-	object := P(new(T))
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return object, nil
-}
-
 // ownerOf returns the zero reference if the object has no owner of the kind.
 func ownerOf(object client.Object, kind schema.GroupKind) metav1.OwnerReference {
 	for _, ref := range object.GetOwnerReferences() {
@@ -69,11 +57,11 @@ func (b base) readerFor(object client.Object) client.Reader {
 }
 
 func (b base) clusterOf(ctx context.Context, object client.Object) (*clusterv1.Cluster, error) {
-	return find[clusterv1.Cluster](ctx, b.readerFor(object), object.GetNamespace(), clusterNameOf(object))
+	return reconcile.Find[clusterv1.Cluster](ctx, b.readerFor(object), client.ObjectKey{Namespace: object.GetNamespace(), Name: clusterNameOf(object)})
 }
 
 func (b base) machinePoolOf(ctx context.Context, object client.Object) (*clusterv1.MachinePool, error) {
-	return find[clusterv1.MachinePool](ctx, b.readerFor(object), object.GetNamespace(), ownerOf(object, watch.MachinePoolKind).Name)
+	return reconcile.Find[clusterv1.MachinePool](ctx, b.readerFor(object), client.ObjectKey{Namespace: object.GetNamespace(), Name: ownerOf(object, watch.MachinePoolKind).Name})
 }
 
 // controlPlaneOf returns nil if the object's Cluster has none of this provider's.
@@ -81,7 +69,7 @@ func (b base) controlPlaneOf(ctx context.Context, object client.Object, cluster 
 	if cluster == nil || cluster.Spec.ControlPlaneRef.GroupKind() != b.kinds.ControlPlane {
 		return nil, nil
 	}
-	return find[infrav1.AzureManagedControlPlane](ctx, b.readerFor(object), cluster.Namespace, cluster.Spec.ControlPlaneRef.Name)
+	return reconcile.Find[infrav1.AzureManagedControlPlane](ctx, b.readerFor(object), client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Spec.ControlPlaneRef.Name})
 }
 
 func names(ref clusterv1.ContractVersionedObjectReference, kind schema.GroupKind, object client.Object) bool {

@@ -31,7 +31,7 @@ type AzureMachinePoolMachineController struct{ base }
 func setupMachines(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremachinepoolmachine",
-		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePoolMachine](), watch.Edited[*infrav1.AzureMachinePoolMachine]()),
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePoolMachine](), mapper.Edited[*infrav1.AzureMachinePoolMachine]()),
 		mapper.Watch(informers, watch.AzureMachinePoolToAzureMachinePoolMachines(b.client), watch.MachinePoolModelHasChanged()),
 		mapper.Watch(informers, watch.MachineToInfrastructure(b.kinds), watch.MachineHasChanged()),
 	).Complete(ctrl.AsReconciler(b.client, AzureMachinePoolMachineController{b}))
@@ -62,7 +62,7 @@ func (r AzureMachinePoolMachineController) run(ctx context.Context, record *infr
 	if i >= 0 {
 		vm = pool.Status.Instances[i]
 	}
-	machine, err := find[clusterv1.Machine](ctx, r.client, record.Namespace, record.Name)
+	machine, err := reconcile.Find[clusterv1.Machine](ctx, r.client, client.ObjectKeyFromObject(record))
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func reportVM(conditions *status.Conditions, vm infrav1.Instance) {
 
 // releaseOrphan lets a record go that no pool will. The pool may only be another shard's, so the cache cannot tell.
 func (r AzureMachinePoolMachineController) releaseOrphan(ctx context.Context, record *infrav1.AzureMachinePoolMachine) error {
-	pool, err := find[infrav1.AzureMachinePool](ctx, r.live, record.Namespace, record.Labels[infrav1.MachinePoolLabel])
+	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.live, client.ObjectKey{Namespace: record.Namespace, Name: record.Labels[infrav1.MachinePoolLabel]})
 	if err != nil || pool != nil && !moved(record) {
 		return err
 	}

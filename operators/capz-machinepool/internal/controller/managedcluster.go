@@ -24,9 +24,9 @@ type AzureManagedClusterReconciler struct{ base }
 func setupManagedClusters(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremanagedcluster",
-		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedCluster](), watch.Edited[*infrav1.AzureManagedCluster]()),
-		mapper.Watch(informers, watch.ClusterToManagedCluster(b.kinds), watch.Edited[*clusterv1.Cluster]()),
-		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedClusterMapper(b.client, b.kinds), watch.Edited[*infrav1.AzureManagedControlPlane]()),
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedCluster](), mapper.Edited[*infrav1.AzureManagedCluster]()),
+		mapper.Watch(informers, watch.ClusterToManagedCluster(b.kinds), mapper.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedClusterMapper(b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
 	).Complete(ctrl.AsReconciler(b.client, AzureManagedClusterReconciler{b}))
 }
 

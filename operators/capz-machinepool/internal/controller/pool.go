@@ -59,19 +59,19 @@ type poolView struct {
 func setupPools(mgr manager.Manager, b base) error {
 	r, informers := &AzureMachinePoolReconciler{base: b}, mgr.GetCache()
 	c, err := b.newController(mgr, "azuremachinepool",
-		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePool](), watch.Edited[*infrav1.AzureMachinePool]()),
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePool](), mapper.Edited[*infrav1.AzureMachinePool]()),
 		mapper.Watch(informers, watch.AzureMachinePoolMachineMapper(b.kinds),
-			predicate.Or(watch.Edited[*infrav1.AzureMachinePoolMachine](), watch.MachinePoolMachineHasStateOrVersionChange())),
-		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.Pool), watch.Edited[*clusterv1.MachinePool]()),
+			predicate.Or(mapper.Edited[*infrav1.AzureMachinePoolMachine](), watch.MachinePoolMachineHasStateOrVersionChange())),
+		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.Pool), mapper.Edited[*clusterv1.MachinePool]()),
 		mapper.Watch(informers, watch.MachineToAzureMachinePool(b.client, b.kinds), watch.MachineHasChanged()),
 		mapper.Watch(informers, watch.ClusterToPools(b.client, b.kinds.Pool), watch.ClusterHasChanged()),
-		mapper.Watch(informers, watch.AzureNetworkToAzureMachinePools(b.client), watch.Edited[*infrav1.AzureNetwork]()),
+		mapper.Watch(informers, watch.AzureNetworkToAzureMachinePools(b.client), mapper.Edited[*infrav1.AzureNetwork]()),
 		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureMachinePoolsMapper(b.client, b.kinds), watch.ControlPlaneHasChanged()),
 		watchSecrets(informers, watch.BootstrapSecretToAzureMachinePools(b.client, b.kinds)),
 		watchSecrets(informers, watch.SecretToNamesake(azureJSONSuffix)),
 	).Build(r)
 	r.watchAzureClusters = sync.OnceValue(func() error {
-		return c.Watch(mapper.Watch(informers, watch.AzureClusterToAzureMachinePoolsMapper(b.client, b.kinds), watch.Edited[*capz.AzureCluster]()))
+		return c.Watch(mapper.Watch(informers, watch.AzureClusterToAzureMachinePoolsMapper(b.client, b.kinds), mapper.Edited[*capz.AzureCluster]()))
 	})
 	return err
 }
@@ -95,7 +95,7 @@ type poolPass struct {
 
 // Reconcile makes one pass.
 func (r *AzureMachinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	pool, err := find[infrav1.AzureMachinePool](ctx, r.client, request.Namespace, request.Name)
+	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.client, request.NamespacedName)
 	if pool == nil {
 		r.memories.forget(request.NamespacedName)
 		return ctrl.Result{}, err

@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/microoperators/microoperators/common/mapper"
@@ -103,11 +102,11 @@ func (o Options) scaledOutside() time.Duration { return min(6*o.Poll, o.Sync) }
 
 func registerMetrics(reader client.Reader, kinds watch.Kinds) error {
 	return errors.Join(
-		metrics.Registry.Register(operator.ConditionMetrics(reader, kinds.Pool.Kind, &infrav1.AzureMachinePoolList{},
-			func(pool *infrav1.AzureMachinePool) []metav1.Condition { return pool.Status.Conditions })),
-		metrics.Registry.Register(operator.ConditionMetrics(reader, kinds.ControlPlane.Kind, &infrav1.AzureManagedControlPlaneList{},
-			func(plane *infrav1.AzureManagedControlPlane) []metav1.Condition { return plane.Status.Conditions })),
-		metrics.Registry.Register(operator.ConditionMetrics(reader, kinds.ManagedPool.Kind, &infrav1.AzureManagedMachinePoolList{},
-			func(pool *infrav1.AzureManagedMachinePool) []metav1.Condition { return pool.Status.Conditions })),
+		operator.ExportConditions(reader, kinds.Pool.Kind, &infrav1.AzureMachinePoolList{},
+			func(pool *infrav1.AzureMachinePool) []metav1.Condition { return pool.Status.Conditions }),
+		operator.ExportConditions(reader, kinds.ControlPlane.Kind, &infrav1.AzureManagedControlPlaneList{},
+			func(plane *infrav1.AzureManagedControlPlane) []metav1.Condition { return plane.Status.Conditions }),
+		operator.ExportConditions(reader, kinds.ManagedPool.Kind, &infrav1.AzureManagedMachinePoolList{},
+			func(pool *infrav1.AzureManagedMachinePool) []metav1.Condition { return pool.Status.Conditions }),
 	)
 }

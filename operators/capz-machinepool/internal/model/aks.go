@@ -1,7 +1,6 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 )
 
@@ -115,15 +114,4 @@ func NewAgentPoolVMSSNotFoundError(nodeResourceGroup, poolName string) *AgentPoo
 // Error has CAPZ's text, which people search their logs for.
 func (e *AgentPoolVMSSNotFoundError) Error() string {
 	return fmt.Sprintf("failed to find vm scale set in resource group %s matching pool named %s", e.NodeResourceGroup, e.PoolName)
-}
-
-// Is matches any error of this type, whichever pool it is about.
-func (e *AgentPoolVMSSNotFoundError) Is(target error) bool {
-	_, same := target.(*AgentPoolVMSSNotFoundError)
-	return same
-}
-
-// IsAgentPoolVMSSNotFoundError reports whether err's tree holds one.
-func IsAgentPoolVMSSNotFoundError(err error) bool {
-	return errors.Is(err, &AgentPoolVMSSNotFoundError{})
 }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -67,8 +66,5 @@ func TestAgentPoolVMSSNotFoundError(t *testing.T) {
 	err := fmt.Errorf("listing: %w", NewAgentPoolVMSSNotFoundError("nodes", "pool0"))
 	if err.Error() != "listing: failed to find vm scale set in resource group nodes matching pool named pool0" {
 		t.Errorf("got %q", err)
-	}
-	if !IsAgentPoolVMSSNotFoundError(err) || !errors.Is(err, NewAgentPoolVMSSNotFoundError("other", "other")) || IsAgentPoolVMSSNotFoundError(errors.New(err.Error())) {
-		t.Error("it must match by type, and by nothing else")
 	}
 }

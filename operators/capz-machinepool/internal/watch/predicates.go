@@ -2,9 +2,7 @@ package watch
 
 import (
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/microoperators/microoperators/common/mapper"
@@ -12,39 +10,21 @@ import (
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
-// intent is all of an object but its status.
-type intent struct {
-	Generation          int64
-	Labels, Annotations map[string]string
-	Owners              []metav1.OwnerReference
-	Finalizers          []string
-	Deleting            bool
-}
-
-func intentOf(object client.Object) intent {
-	return intent{object.GetGeneration(), object.GetLabels(), object.GetAnnotations(), object.GetOwnerReferences(), object.GetFinalizers(), object.GetDeletionTimestamp() != nil}
-}
-
-// Edited leaves out changes of status, so that a settled object's neighbours cause no call to Azure.
-func Edited[T client.Object]() predicate.TypedPredicate[T] {
-	return mapper.Changed(func(object T) intent { return intentOf(object) })
-}
-
-// ClusterHasChanged adds the infrastructure's becoming ready to Edited.
+// ClusterHasChanged adds the infrastructure's becoming ready to mapper.Edited.
 func ClusterHasChanged() predicate.TypedPredicate[*clusterv1.Cluster] {
-	return predicate.Or(Edited[*clusterv1.Cluster](),
+	return predicate.Or(mapper.Edited[*clusterv1.Cluster](),
 		mapper.Changed(func(cluster *clusterv1.Cluster) *bool { return cluster.Status.Initialization.InfrastructureProvisioned }))
 }
 
-// ControlPlaneHasChanged adds the AKS cluster's coming to exist to Edited.
+// ControlPlaneHasChanged adds the AKS cluster's coming to exist to mapper.Edited.
 func ControlPlaneHasChanged() predicate.TypedPredicate[*infrav1.AzureManagedControlPlane] {
-	return predicate.Or(Edited[*infrav1.AzureManagedControlPlane](),
+	return predicate.Or(mapper.Edited[*infrav1.AzureManagedControlPlane](),
 		mapper.Changed(func(plane *infrav1.AzureManagedControlPlane) string { return plane.Status.NodeResourceGroupName }))
 }
 
-// MachineHasChanged adds the state of the Node and of the drain to Edited.
+// MachineHasChanged adds the state of the Node and of the drain to mapper.Edited.
 func MachineHasChanged() predicate.TypedPredicate[*clusterv1.Machine] {
-	return predicate.Or(Edited[*clusterv1.Machine](), mapper.Changed(func(machine *clusterv1.Machine) [4]string {
+	return predicate.Or(mapper.Edited[*clusterv1.Machine](), mapper.Changed(func(machine *clusterv1.Machine) [4]string {
 		parts := [4]string{machine.Status.NodeRef.Name}
 		if info := machine.Status.NodeInfo; info != nil {
 			parts[1] = info.KubeletVersion

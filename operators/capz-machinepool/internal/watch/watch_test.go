@@ -137,10 +137,6 @@ func TestPredicates(t *testing.T) {
 		`status: {latestModelApplied: true}`: true, `status: {version: v1}`: true, `status: {provisioningState: Failed}`: true, `status: {ready: true}`: true,
 		`status: {instanceName: a}`: false,
 	})
-	passes(t, Edited[*clusterv1.MachinePool](), map[string]bool{
-		`metadata: {generation: 2}`: true, `metadata: {annotations: {a: b}}`: true, `metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}`: true,
-		`metadata: {ownerReferences: [{name: a}]}`: true, `{metadata: {resourceVersion: "2"}, status: {phase: Running}}`: false,
-	})
 	passes(t, MachineHasChanged(), map[string]bool{
 		`status: {conditions: [{type: NodeReady, reason: NodeReady}]}`: true, `status: {conditions: [{type: Deleting, reason: DrainingNode}]}`: true,
 		`status: {nodeRef: {name: a}}`: true, `status: {nodeInfo: {kubeletVersion: v1}}`: true, `status: {conditions: [{type: Deleting, message: still}]}`: false,

@@ -24,7 +24,7 @@ func main() {
 		Requires:  []client.Object{&mcs.ServiceExport{}, &mcs.ServiceImport{}},
 		Flags:     s.bind,
 		Commands:  s.commands(),
-		Configure: controller.WatchAWSLease,
+		Configure: controller.NarrowCache,
 		Setup: func(ctx context.Context, mgr manager.Manager, env operator.Environment) error {
 			cloud, err := s.connect(ctx)
 			if err != nil {

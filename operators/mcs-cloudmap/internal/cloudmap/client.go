@@ -95,7 +95,7 @@ func countAttempts(stack *middleware.Stack) error {
 			out, metadata, err := next.HandleDeserialize(ctx, in)
 			result := operator.ResultOK
 			if err != nil {
-				result = cmp.Or(errorCode(err), "NoAnswer")
+				result = cmp.Or(errorCode(err), operator.ResultNoAnswer)
 			}
 			operator.ObserveCloudCall(awsmiddleware.GetOperationName(ctx), result, time.Since(start))
 			return out, metadata, err

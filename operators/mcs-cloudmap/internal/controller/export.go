@@ -63,7 +63,7 @@ func (r *ServiceExportReconciler) Reconcile(ctx context.Context, request ctrl.Re
 	var export *mcs.ServiceExport
 	var err error
 	if r.inScope(key.Namespace) {
-		export, err = get[mcs.ServiceExport](ctx, r.client, key)
+		export, err = reconcile.Find[mcs.ServiceExport](ctx, r.client, key)
 	}
 	switch {
 	case err != nil:

@@ -20,7 +20,7 @@ import (
 // read returns what the export offers, or why it is invalid.
 func (r *ServiceExportReconciler) read(ctx context.Context, export *mcs.ServiceExport, cluster string) (wanted *model.Export, invalid, err error) {
 	key := client.ObjectKeyFromObject(export)
-	service, err := get[corev1.Service](ctx, r.client, key)
+	service, err := reconcile.Find[corev1.Service](ctx, r.client, key)
 	switch {
 	case err != nil:
 		return nil, nil, err

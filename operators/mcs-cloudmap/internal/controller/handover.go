@@ -22,12 +22,9 @@ const awsLease = "aws-cloud-map-mcs-controller-for-k8s-lock"
 // AWSLeaseOnly narrows a list of Leases to the one that we may read.
 var AWSLeaseOnly = client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector("metadata.name", awsLease)}
 
-// WatchAWSLease limits the cache to the AWS controller's Lease, in whichever namespace that runs.
-func WatchAWSLease(options *manager.Options) {
-	options.Cache.ByObject = map[client.Object]cache.ByObject{&coordinationv1.Lease{}: {
-		Namespaces: map[string]cache.Config{},
-		Field:      AWSLeaseOnly.Selector,
-	}}
+// NarrowCache limits the cache to the AWS controller's Lease, in whichever namespace that runs.
+func NarrowCache(options *manager.Options) {
+	options.Cache.ByObject[&coordinationv1.Lease{}] = cache.ByObject{Namespaces: map[string]cache.Config{}, Field: AWSLeaseOnly.Selector}
 }
 
 // AWSControllerRunning returns an error unless it is sure that the AWS controller holds no lease here.

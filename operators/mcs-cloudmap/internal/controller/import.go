@@ -68,7 +68,7 @@ func (r *CloudMapReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		r.mirror.Forget(key)
 		return reconcile.Result(ctx, err)
 	}
-	existing, err := get[mcs.ServiceImport](ctx, r.client, key)
+	existing, err := reconcile.Find[mcs.ServiceImport](ctx, r.client, key)
 	if err != nil {
 		return reconcile.Result(ctx, err)
 	}
@@ -181,6 +181,6 @@ func deleteAll[T client.Object](ctx context.Context, writer client.Writer, objec
 }
 
 func namespaceIsUsable(ctx context.Context, reader client.Reader, name string) (bool, error) {
-	namespace, err := get[corev1.Namespace](ctx, reader, model.Key{Name: name})
+	namespace, err := reconcile.Find[corev1.Namespace](ctx, reader, model.Key{Name: name})
 	return namespace != nil && namespace.DeletionTimestamp.IsZero(), err
 }

@@ -59,7 +59,7 @@ func ownedBy(imported *mcs.ServiceImport) []metav1.OwnerReference {
 
 // applyService returns the derived Service, or nil and an error.
 func (r *CloudMapReconciler) applyService(ctx context.Context, imported *mcs.ServiceImport, name string, spec model.Spec) (*corev1.Service, error) {
-	service, err := get[corev1.Service](ctx, r.client, model.Key{Namespace: imported.Namespace, Name: name})
+	service, err := reconcile.Find[corev1.Service](ctx, r.client, model.Key{Namespace: imported.Namespace, Name: name})
 	switch {
 	case err != nil:
 		return nil, err
@@ -125,7 +125,7 @@ func (r *CloudMapReconciler) createService(ctx context.Context, imported *mcs.Se
 
 func refusesFamily(err error) bool {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && apierrors.IsInvalid(err) && slices.ContainsFunc(refusal.Status().Details.Causes, func(cause metav1.StatusCause) bool {
+	return ok && apierrors.IsInvalid(err) && slices.ContainsFunc(refusal.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
 		return strings.HasPrefix(cause.Field, "spec.ipFamilies")
 	})
 }

@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"context"
-
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -46,13 +44,4 @@ func keyInLabel(object client.Object, label string) []string {
 		return []string{model.Key{Namespace: object.GetNamespace(), Name: name}.String()}
 	}
 	return nil
-}
-
-// get returns nil for an object that does not exist.
-func get[T any, P mapper.Pointer[T]](ctx context.Context, reader client.Reader, key model.Key) (P, error) {
-	object := P(new(T))
-	if err := reader.Get(ctx, key, object); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return object, nil
 }

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/microoperators/microoperators/common/operator"
@@ -72,10 +71,10 @@ func Setup(ctx context.Context, mgr manager.Manager, cloud *cloudmap.Client, opt
 		(&janitor{shared: s}).SetupWithManager(mgr),
 		mgr.Add(s.members),
 		mgr.Add(&resync{shared: s, client: mgr.GetClient()}),
-		metrics.Registry.Register(operator.ConditionMetrics(mgr.GetClient(), mcs.ServiceExportKindName, &mcs.ServiceExportList{},
-			func(e *mcs.ServiceExport) []metav1.Condition { return e.Status.Conditions })),
-		metrics.Registry.Register(operator.ConditionMetrics(mgr.GetClient(), mcs.ServiceImportKindName, &mcs.ServiceImportList{},
-			func(i *mcs.ServiceImport) []metav1.Condition { return i.Status.Conditions })),
+		operator.ExportConditions(mgr.GetClient(), mcs.ServiceExportKindName, &mcs.ServiceExportList{},
+			func(e *mcs.ServiceExport) []metav1.Condition { return e.Status.Conditions }),
+		operator.ExportConditions(mgr.GetClient(), mcs.ServiceImportKindName, &mcs.ServiceImportList{},
+			func(i *mcs.ServiceImport) []metav1.Condition { return i.Status.Conditions }),
 		registerMembershipMetrics(s.members),
 	)
 }

@@ -64,7 +64,7 @@ func setupAttachments(ctx context.Context, mgr manager.Manager, shared base) err
 	}
 	return builder.ControllerManagedBy(mgr).Named("serviceattachment").WithOptions(c.controllerOptions()).
 		WatchesRawSource(c.poller).
-		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*networkingv1.ServiceAttachment](), intentChanged[*networkingv1.ServiceAttachment]())).
+		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*networkingv1.ServiceAttachment](), mapper.Edited[*networkingv1.ServiceAttachment]())).
 		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.ByIndex(c.client, byService, func(s *corev1.Service) string { return SvcAttachmentKeyFunc(s.Namespace, s.Name) }))).
 		Complete(c)
 }

@@ -38,7 +38,7 @@ func setupEndpoints(mgr manager.Manager, shared base) error {
 	c.poller = &poller{period: c.Period, sweep: c.sweep}
 	return builder.ControllerManagedBy(mgr).Named("privateendpoint").WithOptions(c.controllerOptions()).
 		WatchesRawSource(c.poller).
-		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*pscv1.PrivateEndpoint](), intentChanged[*pscv1.PrivateEndpoint]())).
+		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*pscv1.PrivateEndpoint](), mapper.Edited[*pscv1.PrivateEndpoint]())).
 		// By name and not by owner, so that an endpoint also learns when a Service that was in its way has gone.
 		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.Self[*corev1.Service]())).
 		WatchesRawSource(mapper.Watch(mgr.GetCache(), mapper.ByLabel[*discoveryv1.EndpointSlice](endpointLabel))).

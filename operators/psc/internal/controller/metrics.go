@@ -35,16 +35,13 @@ var (
 )
 
 func registerMetrics(cache client.Reader) error {
-	var errs []error
-	for _, collector := range []prometheus.Collector{
-		processSeconds, processTimestamp,
-		prometheus.CollectorFunc(func(out chan<- prometheus.Metric) { collectCounts(cache, out) }),
-		operator.ConditionMetrics(cache, "ServiceAttachment", &networkingv1.ServiceAttachmentList{}, func(a *networkingv1.ServiceAttachment) []metav1.Condition { return a.Status.Conditions }),
-		operator.ConditionMetrics(cache, "PrivateEndpoint", &pscv1.PrivateEndpointList{}, func(e *pscv1.PrivateEndpoint) []metav1.Condition { return e.Status.Conditions }),
-	} {
-		errs = append(errs, metrics.Registry.Register(collector))
-	}
-	return errors.Join(errs...)
+	return errors.Join(
+		metrics.Registry.Register(processSeconds),
+		metrics.Registry.Register(processTimestamp),
+		metrics.Registry.Register(operator.Collector(func(out chan<- prometheus.Metric) { collectCounts(cache, out) })),
+		operator.ExportConditions(cache, "ServiceAttachment", &networkingv1.ServiceAttachmentList{}, func(a *networkingv1.ServiceAttachment) []metav1.Condition { return a.Status.Conditions }),
+		operator.ExportConditions(cache, "PrivateEndpoint", &pscv1.PrivateEndpointList{}, func(e *pscv1.PrivateEndpoint) []metav1.Condition { return e.Status.Conditions }),
+	)
 }
 
 func observeProcess(process string, began time.Time, err error) {

@@ -8,10 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
@@ -22,13 +20,6 @@ const ConditionOutdated = "Outdated"
 
 // reasonLeftInCloud is the event for a resource that outlives its object.
 const reasonLeftInCloud = "LeftInCloud"
-
-// intentChanged leaves out changes to the status, or a message that differs at each failure would retry at once. The poller repairs a forged one.
-func intentChanged[T client.Object]() predicate.TypedPredicate[T] {
-	return mapper.Changed(func(o T) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Generation: o.GetGeneration(), Annotations: o.GetAnnotations(), Finalizers: o.GetFinalizers(), DeletionTimestamp: o.GetDeletionTimestamp()}
-	})
-}
 
 // isQuiet reports whether a pass ended for a reason that will be gone in a moment, and so has nothing to say.
 func isQuiet(ctx context.Context, err error) bool {

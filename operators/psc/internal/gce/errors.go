@@ -3,7 +3,6 @@ package gce
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -60,7 +59,7 @@ func classify(action string, err error) error {
 	}
 	reply, ok := errors.AsType[*googleapi.Error](err)
 	if !ok {
-		return &reconcile.Error{Reason: ReasonCloudUnavailable, Err: fmt.Errorf("%s: %w", action, err)}
+		return reconcile.Transient(ReasonCloudUnavailable, "%s: %w", action, err)
 	}
 	r := refusal{action: action, reply: reply}
 	seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
@@ -72,7 +71,7 @@ func classify(action string, err error) error {
 	case r.is("quotaExceeded"):
 		return reconcile.NeedsUser(ReasonQuotaExceeded, "%w; raise the quota, or free some of it", r)
 	case r.is("resourceNotReady"):
-		return &reconcile.Error{Reason: ReasonResourceNotReady, Err: r}
+		return reconcile.Transient(ReasonResourceNotReady, "%w", r)
 	case r.is("resourceInUseByAnotherResource"):
 		return reconcile.NeedsUser(ReasonInUse, "%w", r)
 	case code == http.StatusConflict, code == http.StatusPreconditionFailed:
@@ -88,7 +87,7 @@ func classify(action string, err error) error {
 	case after > 0:
 		return reconcile.Wait(after, ReasonCloudUnavailable, "%w", r)
 	default:
-		return &reconcile.Error{Reason: ReasonCloudUnavailable, Err: r}
+		return reconcile.Transient(ReasonCloudUnavailable, "%w", r)
 	}
 }
 
@@ -113,7 +112,7 @@ func result(err error) string {
 	case err == nil:
 		return operator.ResultOK
 	case !ok:
-		return "NoAnswer"
+		return operator.ResultNoAnswer
 	case len(reply.Errors) > 0 && reply.Errors[0].Reason != "":
 		return reply.Errors[0].Reason
 	default:

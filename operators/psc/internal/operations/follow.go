@@ -45,7 +45,7 @@ func (t *Tracker) await(name string) error {
 			return operation.Err
 		case classified.Class == reconcile.ClassNeedsUser:
 			// As a transient error, it has the cloud asked again whether the operation runs.
-			return &reconcile.Error{Class: reconcile.ClassTransient, Reason: classified.Reason, Err: err}
+			return reconcile.Transient(classified.Reason, "%w", err)
 		}
 		select {
 		case <-t.lifetime.Done():

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/apply"
 )
@@ -70,7 +71,7 @@ type Record struct {
 }
 
 // JobEntry stands for one version of a prepared Job.
-func JobEntry(job apply.Object) string {
+func JobEntry(job client.Object) string {
 	return job.GetNamespace() + "/" + job.GetName() + "=" + job.GetAnnotations()[apply.DigestAnnotation]
 }
 
@@ -97,7 +98,7 @@ func (r Record) Equal(other Record) bool {
 }
 
 // Read returns a parent's record. It refuses an object that is not this tool's parent of this set.
-func (s Set) Read(parent apply.Object) (Record, error) {
+func (s Set) Read(parent client.Object) (Record, error) {
 	annotations := parent.GetAnnotations()
 	switch tool, _, _ := strings.Cut(annotations[toolingAnnotation], "/"); {
 	case tool == "":

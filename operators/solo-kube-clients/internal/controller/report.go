@@ -56,7 +56,7 @@ func (r report) verdict() error {
 	case unread || refused:
 		return reconcile.NeedsUser(ReasonBadInput, "%w", r.err)
 	case r.err != nil:
-		return &reconcile.Error{Reason: ReasonSyncFailed, Err: r.err}
+		return reconcile.Transient(ReasonSyncFailed, "%w", r.err)
 	case len(r.unready) == 0:
 		return nil
 	case r.unready[0].State == ready.Failed:

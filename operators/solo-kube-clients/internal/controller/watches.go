@@ -78,10 +78,7 @@ func (w *watches) followSource(ctx context.Context, source Source) {
 	status := statusName(w.set)
 	configMaps := cluster.Place{Resource: corev1.SchemeGroupVersion.WithResource("configmaps"), Namespace: w.set.Namespace}
 	w.watch(ctx, configMaps, "", func(before, after *metav1.PartialObjectMetadata) {
-		paused := func(o *metav1.PartialObjectMetadata) bool {
-			return reconcile.Paused(&corev1.ConfigMap{ObjectMeta: o.ObjectMeta})
-		}
-		if source.includes(before) || source.includes(after) || before.Name == status && (after.Name == "" || paused(before) != paused(after)) {
+		if source.includes(before) || source.includes(after) || before.Name == status && (after.Name == "" || reconcile.Paused(before) != reconcile.Paused(after)) {
 			w.inputChanged.raise()
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/aymanbagabas/go-udiff"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -46,7 +47,7 @@ func visible(object *unstructured.Unstructured) *unstructured.Unstructured {
 	}
 	annotations := object.GetAnnotations()
 	delete(annotations, apply.DigestAnnotation)
-	if delete(annotations, apply.LastAppliedAnnotation); len(annotations) == 0 {
+	if delete(annotations, corev1.LastAppliedConfigAnnotation); len(annotations) == 0 {
 		annotations = nil
 	}
 	object.SetAnnotations(annotations)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
@@ -113,7 +114,7 @@ func (p Policy) prunes(applies []Step, observed Observed, set applyset.Set) (ste
 	return steps, nil
 }
 
-func isProtected(live apply.Object) bool { return live.GetAnnotations()[PruneAnnotation] == "false" }
+func isProtected(live client.Object) bool { return live.GetAnnotations()[PruneAnnotation] == "false" }
 
 func (p Policy) judge(step Step, applies, protected []Step, set applyset.Set) (_ Action, reason string) {
 	isNamespace, isCRD := step.Key.GroupKind == apply.Namespace, step.Key.GroupKind == apply.CRD
