@@ -125,7 +125,8 @@ func (r *CloudMapReconciler) createService(ctx context.Context, imported *mcs.Se
 
 func refusesFamily(err error) bool {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && apierrors.IsInvalid(err) && slices.ContainsFunc(refusal.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
+	// A webhook's refusal may have no details.
+	return ok && apierrors.IsInvalid(err) && refusal.ErrStatus.Details != nil && slices.ContainsFunc(refusal.ErrStatus.Details.Causes, func(cause metav1.StatusCause) bool {
 		return strings.HasPrefix(cause.Field, "spec.ipFamilies")
 	})
 }

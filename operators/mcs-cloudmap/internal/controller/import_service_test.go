@@ -1,11 +1,15 @@
 package controller
 
 import (
+	"net/http"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
@@ -98,4 +102,15 @@ func TestDescribeServiceCopiesThePoliciesAndLeavesDualStackToTheAPIServer(t *tes
 func TestADerivedServiceEditedToExternalNameIsMadeAgain(t *testing.T) {
 	service := &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "db.example"}}
 	checkEqual(t, true, mustRecreate(service, webSpec(mcs.ClusterSetIP, onlyIPv4)))
+}
+
+func TestOnlyARefusalOfTheFamiliesFieldRefusesAFamily(t *testing.T) {
+	invalid := func(path *field.Path) error {
+		return apierrors.NewInvalid(schema.GroupKind{Kind: "Service"}, "s", field.ErrorList{field.Invalid(path, "", "no")})
+	}
+	checkEqual(t, true, refusesFamily(invalid(field.NewPath("spec", "ipFamilies").Index(0))))
+	checkEqual(t, false, refusesFamily(invalid(field.NewPath("spec", "ports"))))
+	checkEqual(t, false, refusesFamily(nil))
+	fromAWebhook := &apierrors.StatusError{ErrStatus: metav1.Status{Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid}}
+	checkEqual(t, false, refusesFamily(fromAWebhook))
 }
