@@ -77,7 +77,11 @@ func classify(action string, err error) error {
 	case code == http.StatusConflict, code == http.StatusPreconditionFailed:
 		return reconcile.Wait(200*time.Millisecond, ReasonConditionNotMet, "%w: %w", model.ErrRaced, r)
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		return reconcile.NeedsUser(ReasonPermissionDenied, "%w; check psc's IAM role, in the Shared VPC host project too", r)
+		denied := reconcile.NeedsUser(ReasonPermissionDenied, "%w; check psc's IAM role, in the Shared VPC host project too", r)
+		if code == http.StatusForbidden {
+			return model.ForbiddenError{Err: denied}
+		}
+		return denied
 	case code == http.StatusNotFound:
 		return reconcile.NeedsUser(ReasonNotFound, "%w", r)
 	case code == http.StatusBadRequest && (strings.Contains(reply.Message, "PTR") || strings.Contains(reply.Message, "resource.domainNames")):

@@ -60,6 +60,19 @@ func TestTheClassOfEachRefusal(t *testing.T) {
 	}
 }
 
+func TestOnlyAMissingRightIsForbidden(t *testing.T) {
+	for answer, want := range map[reply]bool{
+		failure(403, "forbidden", "no"):           true,
+		failure(403, "quotaExceeded", "full"):     false,
+		failure(403, "rateLimitExceeded", "slow"): false,
+		failure(401, "authError", "who"):          false,
+		failure(404, "notFound", "no region"):     false,
+	} {
+		_, forbidden := errors.AsType[model.ForbiddenError](errorFor(t, answer))
+		checkEqual(t, want, forbidden)
+	}
+}
+
 func TestTheClassOfEachFailedOperation(t *testing.T) {
 	for _, c := range []struct {
 		status int

@@ -14,3 +14,9 @@ type ReadError struct{ Err error }
 
 func (e ReadError) Error() string { return e.Err.Error() }
 func (e ReadError) Unwrap() error { return e.Err }
+
+// ForbiddenError is a refusal for lack of an IAM right, and not of credentials or quota.
+type ForbiddenError struct{ Err error }
+
+func (e ForbiddenError) Error() string { return e.Err.Error() }
+func (e ForbiddenError) Unwrap() error { return e.Err }

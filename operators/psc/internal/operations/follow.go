@@ -2,6 +2,7 @@ package operations
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -58,7 +59,7 @@ func (t *Tracker) await(name string) error {
 func (t *Tracker) listRunning(ctx context.Context) (map[string]model.Operation, error) {
 	running, err := t.cloud.RunningOperations(ctx)
 	// A role that was written for ingress-gce lacks this right, and everything else works without it.
-	if reconcile.Classify(err).Class == reconcile.ClassNeedsUser {
+	if _, forbidden := errors.AsType[model.ForbiddenError](err); forbidden {
 		log.FromContext(ctx).Info("Cannot list operations, so one that is running since before a restart goes unseen", "cause", err.Error())
 		return nil, nil
 	}

@@ -292,7 +292,12 @@ func TestAnOperationThatIsLostFromSightIsLookedFor(t *testing.T) {
 }
 
 func TestOnlyAListThatIsForbiddenCountsAsEmpty(t *testing.T) {
-	for err, want := range map[error]error{errRefused: nil, errDown: model.ReadError{Err: errDown}, errThrottled: model.ReadError{Err: errThrottled}} {
+	for err, want := range map[error]error{
+		model.ForbiddenError{Err: errRefused}: nil,
+		errRefused:                            model.ReadError{Err: errRefused},
+		errDown:                               model.ReadError{Err: errDown},
+		errThrottled:                          model.ReadError{Err: errThrottled},
+	} {
 		run(t, func(t *testing.T, f *fixture) {
 			f.listErr = err
 			checkEqual(t, want, f.busy(target))
