@@ -84,6 +84,8 @@ lint: lint-here vet-darwin ## golangci-lint, go vet, helm lint, actionlint, comp
 vet-darwin:
 	GOOS=darwin GOARCH=arm64 go vet -tags=bench,cluster $(PACKAGES)
 
+# The linter's cache names files by their full paths. Shared with a checkout that has gone, it finds no nolint or "generated" mark in them.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
 # With the tests' flags, so that the dependencies are compiled once for both.
 lint-here: compat
 	$(RACE_CGO) go vet $(RACE) -tags=bench,cluster $(PACKAGES)
