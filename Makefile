@@ -7,9 +7,11 @@ endif
 
 # An operator's suites are in e2e/, under its name without dashes.
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
+package = $(patsubst %/...,%/$(1),$(call suites,$(OPERATORS)))
 UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
 # These run other programs, whose inputs Go's test cache cannot see.
-LAB_PACKAGES := $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
+# The longest go first, so that the cores stay busy to the end.
+LAB_PACKAGES := $(call package,suite) $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
 PACKAGES := $(UNIT_PACKAGES) ./e2e/lab/... ./e2e/shipping/... ./e2e/specs/... $(LAB_PACKAGES)
 # This one compares with solo-kit, and is a module of its own so that solo-kit raises nobody's dependencies.
 VERSUS := $(if $(filter solo-kube-clients,$(OPERATORS)),e2e/solokubeclients/versus)
@@ -56,10 +58,10 @@ test: ## Unit and lab tests
 	@$(TOOL) ./cmd/provide $(PROGRAMS) >/dev/null
 	$(RACE_CGO) go test $(RACE) -vet=off $(UNIT_PACKAGES)
 	for module in tools $(VERSUS); do GOWORK=off go -C $$module test ./... || exit; done
-	$(RACE_CGO) GOGC=400 go test $(RACE) -vet=off -count=1 -p=3 -timeout=30m $(LAB_PACKAGES)
+	$(RACE_CGO) GOGC=400 go test $(RACE) -vet=off -count=1 -p=4 -timeout=30m $(LAB_PACKAGES)
 
 test-faults: ## Every fault at every write; FAULTS=REGEXP picks runs by name, and LANES how many go side by side
-	GOGC=400 LANES=$(or $(LANES),$(if $(value FAULTS),1,4)) FAULTS="$${FAULTS:-all}" go test -count=1 -p=1 -timeout=4h -v $(patsubst %/...,%/faults,$(call suites,$(OPERATORS)))
+	GOGC=400 LANES=$(or $(LANES),$(if $(value FAULTS),1,4)) FAULTS="$${FAULTS:-all}" go test -count=1 -p=1 -timeout=4h -v $(call package,faults)
 
 # CONTEXTS=a,b names two clusters whose pods reach each other, and LOAD_IMAGE a command that takes an image archive. ONLY=Packages leaves out the rest.
 test-cluster: image bundle clusterctl ## Images, charts, bundles and conformance on two clusters with real nodes
