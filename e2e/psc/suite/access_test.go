@@ -1,8 +1,12 @@
 package suite_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -11,6 +15,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/psc"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
+	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 const (
@@ -95,6 +100,27 @@ var _ = Describe("Access", func() {
 		Expect(world.Hand.Patch(psc.Producer, a.cloud().Name, compute.ServiceAttachment{ConsumerAcceptLists: list})).To(Succeed())
 		Eventually(a.cloud).Should(HaveField("Accept", wanted))
 	}, Entry("where the cloud answers as it was asked", false), Entry("where it answers with project numbers", true))
+
+	It("is written once, even if the status that would remember the cloud's spelling is refused", func() {
+		configure(func(s *gce.Settings) { s.ProjectNumbers = true })
+		var refused atomic.Bool
+		kill(producer)
+		tapped := Must(producer.Tapped(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			body, _ := io.ReadAll(r.Body)
+			if bytes.Contains(body, []byte("consumerListsDigest")) && refused.CompareAndSwap(false, true) {
+				w.WriteHeader(http.StatusConflict)
+				return
+			}
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+		}))
+		restart(tapped)
+		defer func() { Expect(tapped.Kill()).To(Succeed()) }()
+		before := cloudWrites(producer)
+		published(allow(psc.Consumer))
+		Expect(refused.Load()).To(BeTrue())
+		Expect(cloudWrites(producer)).To(Equal(before + 1))
+	})
 
 	It("is widened by a patch, which closes nobody", Label("TF#9877"), func() {
 		friend, _ := newProject()

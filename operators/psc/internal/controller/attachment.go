@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -51,6 +52,8 @@ type Controller struct {
 	finalizer string
 	// absence and lookup are the questions "is there an attachment to adopt?" and "which rule is this?".
 	absence, lookup questions
+	// spellings holds each object's latest digest of its consumer lists. That is learnt only once, and its status may be refused or lag in the cache.
+	spellings sync.Map
 }
 
 func setupAttachments(ctx context.Context, mgr manager.Manager, shared base) error {
@@ -105,6 +108,7 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err := c.client.Get(ctx, request.NamespacedName, object); err != nil {
 		c.absence.forget(request.NamespacedName)
 		c.lookup.forget(request.NamespacedName)
+		c.spellings.Delete(request.NamespacedName)
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if reconcile.Paused(object) {
@@ -113,6 +117,9 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	p := &attachmentPass{
 		Controller: c, object: object, key: request.NamespacedName, seeker: publish.NewSeeker(object, c.Cluster, c.Site),
 		wake: c.poller.waker(request.NamespacedName), listsDigest: object.Status.ConsumerListsDigest,
+	}
+	if digest, learnt := c.spellings.Load(p.key); learnt {
+		p.listsDigest = digest.(string)
 	}
 	process, step := processSync, p.sync
 	if !object.DeletionTimestamp.IsZero() {

@@ -124,6 +124,7 @@ func (p *attachmentPass) update(ctx context.Context, desired model.AttachmentSet
 	var same bool
 	if same, p.listsDigest = publish.SameLists(desired.Access, current.Access, p.listsDigest, p.home.operations.TakeReceipt(p.ref(current.Name))); same {
 		p.sameLists = []model.Access{desired.Access}
+		p.spellings.Store(p.key, p.listsDigest)
 	}
 	plan := publish.Compare(desired, p.Cluster.AttachmentMark(p.key, current.Name), current, same)
 	switch {
