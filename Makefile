@@ -7,11 +7,11 @@ endif
 
 # An operator's suites are in e2e/, under its name without dashes.
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
-package = $(patsubst %/...,%/$(1),$(call suites,$(OPERATORS)))
+in_suites = $(patsubst %/...,%/$(1),$(call suites,$(OPERATORS)))
 UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
 # These run other programs, whose inputs Go's test cache cannot see.
 # The longest go first, so that the cores stay busy to the end.
-LAB_PACKAGES := $(call package,suite) $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
+LAB_PACKAGES := $(call in_suites,suite) $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
 PACKAGES := $(UNIT_PACKAGES) ./e2e/lab/... ./e2e/shipping/... ./e2e/specs/... $(LAB_PACKAGES)
 # This one compares with solo-kit, and is a module of its own so that solo-kit raises nobody's dependencies.
 VERSUS := $(if $(filter solo-kube-clients,$(OPERATORS)),e2e/solokubeclients/versus)
@@ -61,7 +61,7 @@ test: ## Unit and lab tests
 	$(RACE_CGO) GOGC=400 go test $(RACE) -vet=off -count=1 -p=4 -timeout=30m $(LAB_PACKAGES)
 
 test-faults: ## Every fault at every write; FAULTS=REGEXP picks runs by name, and LANES how many go side by side
-	GOGC=400 LANES=$(or $(LANES),$(if $(value FAULTS),1,4)) FAULTS="$${FAULTS:-all}" go test -count=1 -p=1 -timeout=4h -v $(call package,faults)
+	GOGC=400 LANES=$(or $(LANES),$(if $(value FAULTS),1,4)) FAULTS="$${FAULTS:-all}" go test -count=1 -p=1 -timeout=4h -v $(call in_suites,faults)
 
 # CONTEXTS=a,b names two clusters whose pods reach each other, and LOAD_IMAGE a command that takes an image archive. ONLY=Packages leaves out the rest.
 test-cluster: image bundle clusterctl ## Images, charts, bundles and conformance on two clusters with real nodes
