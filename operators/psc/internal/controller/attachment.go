@@ -1,8 +1,8 @@
 package controller
 
 import (
+	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,10 +50,7 @@ type Controller struct {
 	home      *region
 	poller    *poller
 	finalizer string
-	// absence and lookup are the questions "is there an attachment to adopt?" and "which rule is this?".
-	absence, lookup questions
-	// spellings holds each object's latest digest of its consumer lists. That is learnt only once, and its status may be refused or lag in the cache.
-	spellings sync.Map
+	memories  memories
 }
 
 func setupAttachments(ctx context.Context, mgr manager.Manager, shared base) error {
@@ -90,6 +87,7 @@ type attachmentPass struct {
 	key    client.ObjectKey
 	seeker publish.Seeker
 	wake   func()
+	memory *memory
 
 	// observed is true once held is known. held is nil if the object has no attachment.
 	observed bool
@@ -104,29 +102,28 @@ type attachmentPass struct {
 
 // Reconcile takes one step towards an object's attachment, and reports.
 func (c *Controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	object := &networkingv1.ServiceAttachment{}
-	if err := c.client.Get(ctx, request.NamespacedName, object); err != nil {
-		c.absence.forget(request.NamespacedName)
-		c.lookup.forget(request.NamespacedName)
-		c.spellings.Delete(request.NamespacedName)
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	object, err := reconcile.Find[networkingv1.ServiceAttachment](ctx, c.client, request.NamespacedName)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if object == nil {
+		c.memories.forget(request.NamespacedName)
+		return ctrl.Result{}, nil
 	}
 	if reconcile.Paused(object) {
 		return result(ctx, status.Write(ctx, c.client, c.recorder, object, &object.Status.Conditions, (*status.Conditions).MarkPaused))
 	}
 	p := &attachmentPass{
 		Controller: c, object: object, key: request.NamespacedName, seeker: publish.NewSeeker(object, c.Cluster, c.Site),
-		wake: c.poller.waker(request.NamespacedName), listsDigest: object.Status.ConsumerListsDigest,
+		wake: c.poller.waker(request.NamespacedName), memory: c.memories.of(request.NamespacedName),
 	}
-	if digest, learnt := c.spellings.Load(p.key); learnt {
-		p.listsDigest = digest.(string)
-	}
+	p.listsDigest = cmp.Or(p.memory.spelling, object.Status.ConsumerListsDigest)
 	process, step := processSync, p.sync
 	if !object.DeletionTimestamp.IsZero() {
 		process, step = processGC, p.remove
 	}
 	began := time.Now()
-	err := step(ctx)
+	err = step(ctx)
 	if isQuiet(ctx, err) {
 		return result(ctx, err)
 	}

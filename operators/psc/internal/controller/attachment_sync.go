@@ -70,7 +70,7 @@ func (p *attachmentPass) observe(ctx context.Context) (current *model.Attachment
 	}
 	current, err = p.seeker.Choose(existing, p.target.rule)
 	if current == nil && err == nil && p.target.err == nil {
-		if existing, err = p.home.attachments.Select(ctx, p.absence.since(p.key, string(p.object.UID)), p.seeker.Concerns); err != nil {
+		if existing, err = p.home.attachments.Select(ctx, p.memory.absence.since(string(p.object.UID)), p.seeker.Concerns); err != nil {
 			return nil, "", err
 		}
 		current, err = p.seeker.Choose(existing, p.target.rule)
@@ -81,7 +81,7 @@ func (p *attachmentPass) observe(ctx context.Context) (current *model.Attachment
 	newName = p.seeker.NewName(existing)
 	p.observed, p.makingAgain = true, current == nil && p.seeker.IsReported(newName)
 	if current != nil {
-		p.absence.forget(p.key)
+		p.memory.absence = question{}
 		if p.seeker.Claim(*current) == owner.Held {
 			p.held = current
 		}
@@ -123,8 +123,7 @@ func (p *attachmentPass) create(ctx context.Context, name string, desired model.
 func (p *attachmentPass) update(ctx context.Context, desired model.AttachmentSettings, current model.Attachment) error {
 	var same bool
 	if same, p.listsDigest = publish.SameLists(desired.Access, current.Access, p.listsDigest, p.home.operations.TakeReceipt(p.ref(current.Name))); same {
-		p.sameLists = []model.Access{desired.Access}
-		p.spellings.Store(p.key, p.listsDigest)
+		p.sameLists, p.memory.spelling = []model.Access{desired.Access}, p.listsDigest
 	}
 	plan := publish.Compare(desired, p.Cluster.AttachmentMark(p.key, current.Name), current, same)
 	switch {

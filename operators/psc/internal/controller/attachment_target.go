@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/reconcile"
@@ -52,7 +51,7 @@ func (p *attachmentPass) findTarget(ctx context.Context, existing map[string]mod
 		return query.Pick(matches, published)
 	}
 	// A rule cannot be deleted or rebuilt while it is published, so at rest one list of any age will do.
-	asked, lastPeriod := p.lookup.since(p.key, query.Key()), time.Now().Add(-p.Period)
+	asked, lastPeriod := p.memory.lookup.since(query.Key()), time.Now().Add(-p.Period)
 	rule, err := find(time.Time{})
 	switch {
 	case err != nil || !published(rule.Name):
@@ -77,12 +76,12 @@ func (p *attachmentPass) targetQuery(ctx context.Context) (query publish.Query, 
 	case reference == nil || !strings.EqualFold(reference.Kind, "Service") || reference.APIGroup != nil && *reference.APIGroup != "":
 		t.err = reconcile.InvalidSpec("resourceRef must be a Service with no apiGroup")
 	default:
-		service := &corev1.Service{}
-		if err := p.client.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: reference.Name}, service); apierrors.IsNotFound(err) {
-			t.err = reconcile.NeedsUser(publish.ReasonServiceNotFound, "there is no Service %s in this namespace", reference.Name)
-		} else if err != nil {
+		switch service, err := reconcile.Find[corev1.Service](ctx, p.client, client.ObjectKey{Namespace: p.key.Namespace, Name: reference.Name}); {
+		case err != nil:
 			t.err = fmt.Errorf("reading Service %s: %w", reference.Name, err)
-		} else {
+		case service == nil:
+			t.err = reconcile.NeedsUser(publish.ReasonServiceNotFound, "there is no Service %s in this namespace", reference.Name)
+		default:
 			t.service = service
 			query, t.err = publish.ServiceQuery(service, p.Site)
 		}

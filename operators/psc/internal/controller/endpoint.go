@@ -84,9 +84,9 @@ type endpointPass struct {
 
 // Reconcile takes one step towards an object's address, rule and Service, and reports.
 func (c *EndpointController) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	object := &pscv1.PrivateEndpoint{}
-	if err := c.client.Get(ctx, request.NamespacedName, object); err != nil {
-		return ctrl.Result{}, client.IgnoreNotFound(err)
+	object, err := reconcile.Find[pscv1.PrivateEndpoint](ctx, c.client, request.NamespacedName)
+	if object == nil {
+		return ctrl.Result{}, err
 	}
 	if reconcile.Paused(object) {
 		return result(ctx, status.Write(ctx, c.client, c.recorder, object, &object.Status.Conditions, (*status.Conditions).MarkPaused))
