@@ -132,10 +132,11 @@ func (o object[T]) lose() {
 	o.remove()
 }
 
-// events returns "TYPE REASON" for each event about any object of that name.
+// events returns "TYPE REASON" for each of psc's events about any object of that name.
+// The API server has events of its own for a Service, when its view of the allocated addresses lags.
 func (o object[T]) events() (reasons []string, err error) {
 	var list eventsv1.EventList
-	err = o.cluster.List(ctx, &list, client.InNamespace(o.Namespace), client.MatchingFields{"regarding.name": o.Name})
+	err = o.cluster.List(ctx, &list, client.InNamespace(o.Namespace), client.MatchingFields{"regarding.name": o.Name, "reportingController": "psc"})
 	for _, event := range list.Items {
 		reasons = append(reasons, event.Type+" "+event.Reason)
 	}

@@ -33,7 +33,7 @@ var _ = Describe("A ServiceAttachment", func() {
 		a.connect(psc.Consumer)
 		Expect(a.get()).To(HaveField("Status", And(HaveField("AcceptedConsumers", BeEquivalentTo(1)), HaveField("ConsumerForwardingRules", ConsistOf(HaveField("Status", BeEquivalentTo("ACCEPTED")))))))
 		expectRest(producer)
-		Expect(a.events()).To(ConsistOf("Normal ServiceAttachmentCreated", "Normal Published"))
+		Eventually(a.events).Should(ConsistOf("Normal ServiceAttachmentCreated", "Normal Published"))
 		Expect(a.cluster.Kubectl(ctx, "", "get", "serviceattachments", "-n", shop)).To(MatchRegexp(`READY +REASON +PREFERENCE +ACCEPTED +PENDING +AGE\n\S+ +True +Published +ACCEPT_AUTOMATIC +1 +0`))
 
 		By("restarting the operator")
