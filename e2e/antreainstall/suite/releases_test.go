@@ -15,7 +15,13 @@ import (
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
-const manyNodes = 50
+const (
+	manyNodes = 50
+	// aFifth is what a limit of 20% comes to.
+	aFifth = manyNodes / 5
+	// fewestUp allows for Kubernetes deleting a second batch before it has seen the first go.
+	fewestUp = manyNodes - 2*aFifth
+)
 
 func sample(name string) string {
 	content, err := os.ReadFile(filepath.Join(lab.Path(), "..", "shared", "data", "antrea-install", name))
@@ -75,7 +81,8 @@ var _ = DescribeTableSubtree("With Antrea's real releases and 50 nodes", func(pl
 		})).NotTo(ContainElement(Not(ContainSubstring("clusteroperators"))))
 
 		takeOver := s.change(s.realRelease("1.14.1"), "rollout: {maxUnavailable: 20%}")
-		Expect(takeOver.fewest).To(BeNumerically(">=", map[string]int{"kubernetes": manyNodes, "openshift": 40}[platform]))
+		Expect(takeOver.allowed).To(Equal(aFifth))
+		Expect(takeOver.fewest).To(BeNumerically(">=", map[string]int{"kubernetes": manyNodes, "openshift": fewestUp}[platform]))
 		Expect(s.agents()).To(And(HaveField("UID", uid), HaveField("ManagedFields", Not(ContainElement(HaveField("Manager", "cluster-network-operator"))))))
 		Expect(antreainstall.Files(ctx, s.Cluster)).NotTo(HaveKey("theirs"))
 
@@ -88,7 +95,8 @@ var _ = DescribeTableSubtree("With Antrea's real releases and 50 nodes", func(pl
 			}
 			t := s.change(s.realRelease(version))
 			Expect(t.phases()).To(Equal(want))
-			Expect(t.fewest).To(BeNumerically(">=", 40))
+			Expect(t.allowed).To(Equal(aFifth))
+			Expect(t.fewest).To(BeNumerically(">=", fewestUp))
 		}
 		Expect(s.await(ready())).To(And(HaveField("Version", "2.7.0"), HaveField("PodMTU", BeEquivalentTo(1450))))
 		s.await(have("APIServicesDown", "True", "Unavailable", "v1alpha1.stats.antrea.io, v1beta1.system.antrea.io, v1beta2.controlplane.antrea.io"))

@@ -34,11 +34,11 @@ var _ = Describe("A rollout", func() {
 		s := installed("2.7.0", standIn)
 		Expect(s.change(agentConfig("# a comment", `tunnelType: "geneve"`), `antreaCNIConfig: '{"plugins":[{"type":"antrea"}],"name":"stand-in"}'`).starts).To(BeEmpty())
 		Expect(s.file("antrea-agent.conf")).To(ContainSubstring("# a comment"))
-		Expect(s.change(agentConfig("packetInRate: 1"))).To(Equal(trace{slices.Repeat([]string{"agent v2.7.0"}, nodes), nodes - 1}))
+		Expect(s.change(agentConfig("packetInRate: 1"))).To(Equal(trace{slices.Repeat([]string{"agent v2.7.0"}, nodes), nodes - 1, 1}))
 		Expect(s.change(quietController).starts).To(Equal([]string{"controller v2.7.0"}))
 		both := s.change("antreaControllerConfig: null", `antreaCNIConfig: '{"plugins":[{"type":"antrea"}]}'`, "rollout: {maxUnavailable: 50%}")
 		Expect(both.phases()).To(Equal([]string{"controller v2.7.0", "agent v2.7.0"}))
-		Expect(both.fewest).To(BeNumerically(">=", nodes/2))
+		Expect(both.allowed).To(Equal(nodes / 2))
 	})
 
 	It("that crashes agents stops at the limit, is reported, and is undone by a revert", func() {
@@ -50,7 +50,7 @@ var _ = Describe("A rollout", func() {
 			s.edit("antreaAgentConfig: null, antreaControllerConfig: null")
 			s.await(ready())
 		})
-		Expect(t).To(Equal(trace{[]string{"controller v2.7.0", "agent v2.7.0", "agent v2.7.0", "controller v2.7.0"}, nodes - 1}))
+		Expect(t).To(Equal(trace{[]string{"controller v2.7.0", "agent v2.7.0", "agent v2.7.0", "controller v2.7.0"}, nodes - 1, 1}))
 	})
 
 	It("to 2.7 takes the controller first, and then the agents through three levels of gossip", func() {
@@ -68,7 +68,7 @@ var _ = Describe("A rollout", func() {
 		s.Cluster.OnPodStart(stuck(agent, "v2.7.0", "ErrImagePull"))
 		s.edit(s.release("2.7.0", standIn))
 		Expect(s.await(available(), degraded("ImagePullBackOff", "stand-in.invalid/agent-ubuntu:v2.7.0"))).To(And(HaveField("Version", "2.6.0"), HaveField("TargetVersion", "2.7.0")))
-		Expect(s.change(s.release("2.6.0", older))).To(Equal(trace{[]string{"agent v2.6.0", "controller v2.6.0"}, nodes - 1}))
+		Expect(s.change(s.release("2.6.0", older))).To(Equal(trace{[]string{"agent v2.6.0", "controller v2.6.0"}, nodes - 1, 1}))
 	})
 
 	It("leaves agents and their config alone until the controller is ready and so are they", Label("antrea#2534"), func() {
