@@ -47,6 +47,8 @@ type Options struct {
 	AuthorityHost, ResourceManager string
 	// CAFile, if set, holds the only authorities to trust.
 	CAFile string
+	// Transport, if set, carries every request to ARM and Entra, and CAFile is not read.
+	Transport http.RoundTripper
 	// ReadsPerSecond paces each principal in each subscription. Writes get two fifths of it, as in ARM's buckets.
 	ReadsPerSecond float64
 }
@@ -63,24 +65,40 @@ type Connector struct {
 	clients     *lru.Cache
 }
 
-// NewConnector calls nothing yet.
+// NewConnector returns a Connector. It sends no request.
 func NewConnector(options Options) (*Connector, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 32
-	if options.CAFile != "" {
-		authorities, err := os.ReadFile(options.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("reading --azure-ca-file: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("--azure-ca-file: %s holds no certificate in PEM form", options.CAFile)
-		}
+	transport, err := newTransport(options)
+	if err != nil {
+		return nil, err
 	}
 	return &Connector{
-		options: options, transport: &http.Client{Transport: transport}, gates: newGates(), sizes: &sizeLists{byRegion: map[string]*sizeList{}},
-		credentials: lru.New(1000), clients: lru.New(1000),
+		options:     options,
+		transport:   &http.Client{Transport: transport},
+		gates:       newGates(),
+		sizes:       &sizeLists{byRegion: map[string]*sizeList{}},
+		credentials: lru.New(1000),
+		clients:     lru.New(1000),
 	}, nil
+}
+
+func newTransport(options Options) (http.RoundTripper, error) {
+	if options.Transport != nil {
+		return options.Transport, nil
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 32
+	if options.CAFile == "" {
+		return transport, nil
+	}
+	authorities, err := os.ReadFile(options.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("reading --azure-ca-file: %w", err)
+	}
+	transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+	if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(authorities) {
+		return nil, fmt.Errorf("--azure-ca-file: %s holds no certificate in PEM form", options.CAFile)
+	}
+	return transport, nil
 }
 
 // Client is one principal in one subscription.
