@@ -36,7 +36,7 @@ type caWriter struct {
 
 // PlayController has each antrea-controller pod write a CA into the APIServices, webhooks and CRD conversion webhooks.
 func PlayController(ctx context.Context, cluster *lab.Cluster) error {
-	return cluster.StandIn(ctx, func(mgr manager.Manager) error {
+	return cluster.RunControllers(ctx, func(mgr manager.Manager) error {
 		writer := &caWriter{cluster: cluster, done: map[types.UID]bool{}}
 		return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(mgr.GetClient(), writer))
 	})

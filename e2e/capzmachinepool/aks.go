@@ -14,7 +14,7 @@ import (
 )
 
 // Available returns nil if an AKS Cluster is Available, with its control plane and agent pools at the version, and all of its MachinePools Running.
-func (w *World) Available(ctx context.Context, namespace, name, version string) error {
+func (w *Environment) Available(ctx context.Context, namespace, name, version string) error {
 	var cluster clusterv1.Cluster
 	var plane infrav1.AzureManagedControlPlane
 	var pools clusterv1.MachinePoolList

@@ -16,7 +16,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/azure/nodes"
 )
 
-// What a World and the examples share.
+// What an Environment and the examples share.
 const (
 	Subscription = "00000000-0000-0000-0000-000000000001"
 	Tenant       = "00000000-0000-0000-0000-000000000002"
@@ -57,12 +57,12 @@ func Principal() azure.Principal {
 	return azure.Principal{TenantID: Tenant, ClientID: ClientID, Secret: ClientSecret, FederatedToken: federatedToken, Managed: true, Subscriptions: []string{Subscription}}
 }
 
-func (w *World) tokenFile() string { return filepath.Join(w.dir, "token") }
+func (w *Environment) tokenFile() string { return filepath.Join(w.dir, "token") }
 
-func (w *World) startAzure(ctx context.Context, l *lab.Lab, settings azure.Settings) (err error) {
+func (w *Environment) startAzure(ctx context.Context, l *lab.Lab, settings azure.Settings) (err error) {
 	w.Simulator, w.CAFile = azure.New(settings), filepath.Join(w.dir, "ca.crt")
 	var authority []byte
-	w.Endpoint, authority = l.ServeTLS(w.Tap.Around(w.Simulator))
+	w.Endpoint, authority = l.ServeTLS(w.Interceptor.Wrap(w.Simulator))
 	w.Simulator.AddPrincipal(Principal())
 
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -83,7 +83,7 @@ func (w *World) startAzure(ctx context.Context, l *lab.Lab, settings azure.Setti
 }
 
 // AddNetwork makes a resource group with Network and Subnet, as if somebody else had.
-func (w *World) AddNetwork(group string) {
+func (w *Environment) AddNetwork(group string) {
 	w.Simulator.AddNetwork(azure.Network{Subscription: Subscription, ResourceGroup: group, Location: Location, Name: Network, Subnets: []string{Subnet}})
 }
 
@@ -105,18 +105,18 @@ func inGroup(path, group string) bool {
 
 // Calls returns the operator's calls to ARM so far that match all the conditions, such as azure.Call.IsWrite.
 // They are those in a resource group and its AKS clusters' node resource groups; polls are in none, and need "" for all.
-func (w *World) Calls(group string, conditions ...func(azure.Call) bool) []azure.Call {
+func (w *Environment) Calls(group string, conditions ...func(azure.Call) bool) []azure.Call {
 	return slices.DeleteFunc(w.Simulator.Calls(), func(call azure.Call) bool {
 		return call.Principal != ClientID || !inGroup(call.Path, group) || slices.ContainsFunc(conditions, func(holds func(azure.Call) bool) bool { return !holds(call) })
 	})
 }
 
 // Resources returns the IDs of a resource group and of all in it, in the same sense.
-func (w *World) Resources(group string) []string {
+func (w *Environment) Resources(group string) []string {
 	return slices.DeleteFunc(w.Simulator.Resources(), func(id string) bool { return !inGroup(id, group) })
 }
 
 // VMs returns those of a resource group, in the same sense.
-func (w *World) VMs(group string) []azure.VM {
+func (w *Environment) VMs(group string) []azure.VM {
 	return slices.DeleteFunc(w.Simulator.VMs(), func(vm azure.VM) bool { return !inGroup(vm.ID, group) })
 }

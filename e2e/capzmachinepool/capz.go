@@ -18,15 +18,15 @@ func CAPZ(kind string) schema.GroupVersionKind {
 }
 
 // InstallCAPZ makes stand-ins for those of CAPZ's CRDs that are missing. Only an AzureCluster has a controller: it gets its network, and becomes ready.
-func (w *World) InstallCAPZ(ctx context.Context) error {
+func (w *Environment) InstallCAPZ(ctx context.Context) error {
 	if err := installStandIns(ctx, w.Management, []string{"v1beta1"}, CAPZ("AzureCluster"), CAPZ("AzureClusterIdentity"), CAPZ("AzureMachineTemplate"), CAPZ("AzureMachinePool"),
 		CAPZ("AzureMachinePoolMachine"), CAPZ("AzureManagedCluster"), CAPZ("AzureManagedControlPlane"), CAPZ("AzureManagedMachinePool")); err != nil || w.playsCAPZ.Swap(true) {
 		return err
 	}
-	return w.Management.StandIn(ctx, func(mgr manager.Manager) error { return w.play(mgr, CAPZ("AzureCluster"), w.provideNetwork) })
+	return w.Management.RunControllers(ctx, func(mgr manager.Manager) error { return w.play(mgr, CAPZ("AzureCluster"), w.provideNetwork) })
 }
 
-func (w *World) provideNetwork(_ context.Context, object *unstructured.Unstructured, _ string) (string, error) {
+func (w *Environment) provideNetwork(_ context.Context, object *unstructured.Unstructured, _ string) (string, error) {
 	var cluster struct {
 		Spec struct {
 			infrav1.AzureNetworkSpec `json:",inline"`

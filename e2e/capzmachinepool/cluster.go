@@ -32,7 +32,7 @@ func TemplateVariables(clusterName string) Variables {
 }
 
 // AddNamespace makes one in Management, with a workload identity named Identity that any namespace may use.
-func (w *World) AddNamespace(ctx context.Context, name string) error {
+func (w *Environment) AddNamespace(ctx context.Context, name string) error {
 	if err := w.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
@@ -45,11 +45,11 @@ func (w *World) AddNamespace(ctx context.Context, name string) error {
 // Cluster is a self-managed one. Its namespace and its resource group have its name.
 type Cluster struct {
 	*clusterv1.Cluster
-	world *World
+	world *Environment
 }
 
 // AddCluster makes a Cluster that Cluster API has reached, and all that its pools need: AddNamespace, AddNetwork, an AzureNetwork named Network, and BootstrapSecret.
-func (w *World) AddCluster(ctx context.Context, name string) (Cluster, error) {
+func (w *Environment) AddCluster(ctx context.Context, name string) (Cluster, error) {
 	w.AddNetwork(name)
 	if err := w.AddNamespace(ctx, name); err != nil {
 		return Cluster{}, err
@@ -62,7 +62,7 @@ func (w *World) AddCluster(ctx context.Context, name string) (Cluster, error) {
 }
 
 // AddAzureNetwork describes what AddNetwork makes, in the namespace that has the resource group's name.
-func (w *World) AddAzureNetwork(ctx context.Context, name string) error {
+func (w *Environment) AddAzureNetwork(ctx context.Context, name string) error {
 	return w.Management.Create(ctx, &infrav1.AzureNetwork{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Network},
 		Spec: infrav1.AzureNetworkSpec{
@@ -73,7 +73,7 @@ func (w *World) AddAzureNetwork(ctx context.Context, name string) error {
 }
 
 // AddBareCluster makes only the Cluster, its stand-in infrastructure and control plane, and its kubeconfig, in a namespace that exists. It waits until the Cluster is Available.
-func (w *World) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
+func (w *Environment) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
 	plane := Object(kubeadmControlPlane, namespace, name)
 	plane.Object["spec"] = map[string]any{"version": Version}
 	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{

@@ -32,7 +32,7 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world    *World
+	world    *Environment
 	operator *lab.Operator
 	pool     Pool
 }
@@ -42,7 +42,7 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	d.Say("== Building capz-machinepool; starting an Azure simulator, a workload cluster, and a management cluster with the real Cluster API manager; installing the chart")
 	settings := QuickAzure()
 	settings.OperationDuration = sim.Duration(500 * time.Millisecond)
-	if d.world, err = NewWorld(ctx, l, Options{Azure: settings}); err != nil {
+	if d.world, err = NewEnvironment(ctx, l, Options{Azure: settings}); err != nil {
 		return err
 	}
 	w := d.world

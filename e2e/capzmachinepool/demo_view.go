@@ -20,7 +20,7 @@ var (
 	aksView  = view{"cluster/" + store + " azuremanagedcontrolplanes azuremanagedmachinepools", store}
 )
 
-func (v view) read(ctx context.Context, w *World, writes []azure.Call) (string, error) {
+func (v view) read(ctx context.Context, w *Environment, writes []azure.Call) (string, error) {
 	var text strings.Builder
 	for kind := range strings.FieldsSeq(v.kinds) {
 		table, err := w.Management.Kubectl(ctx, "", "--namespace", shop, "get", kind, "--show-kind", "--ignore-not-found")

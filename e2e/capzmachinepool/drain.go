@@ -17,7 +17,7 @@ import (
 )
 
 // AddPod runs a pod on a Node of Workload, for a drain to evict. Cluster API may take 20 s to notice that it has gone.
-func (w *World) AddPod(ctx context.Context, node string) (*corev1.Pod, error) {
+func (w *Environment) AddPod(ctx context.Context, node string) (*corev1.Pod, error) {
 	name := fmt.Sprint("pod-", w.serial.Add(1))
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, Labels: map[string]string{"app": name}},
@@ -36,7 +36,7 @@ func (w *World) AddPod(ctx context.Context, node string) (*corev1.Pod, error) {
 }
 
 // HoldDrain runs a pod on a Node under a PodDisruptionBudget that forbids its eviction, until release is called.
-func (w *World) HoldDrain(ctx context.Context, node string) (release func(context.Context) error, err error) {
+func (w *Environment) HoldDrain(ctx context.Context, node string) (release func(context.Context) error, err error) {
 	pod, err := w.AddPod(ctx, node)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (w *World) HoldDrain(ctx context.Context, node string) (release func(contex
 }
 
 // nudgeMachineOf spares a test the 20 s after which Cluster API would try the drain again.
-func (w *World) nudgeMachineOf(ctx context.Context, node string) error {
+func (w *Environment) nudgeMachineOf(ctx context.Context, node string) error {
 	var machines clusterv1.MachineList
 	if err := w.Management.List(ctx, &machines); err != nil {
 		return err

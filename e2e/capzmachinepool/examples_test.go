@@ -20,7 +20,7 @@ func TestExamplesAndTemplatesSettleAndGo(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(3 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
-	w, err := capz.NewWorld(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure()})
+	w, err := capz.NewEnvironment(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure()})
 	g.Expect(err).NotTo(HaveOccurred())
 	operator, err := w.Install(ctx, nil)
 	g.Expect(err).NotTo(HaveOccurred())

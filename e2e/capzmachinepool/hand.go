@@ -24,7 +24,7 @@ import (
 
 const handClientID = "00000000-0000-0000-0000-000000000004"
 
-// Hand reads and changes Azure as a person or another controller would, through the SDK. Its calls are not among World.Calls, but faults strike them too.
+// Hand reads and changes Azure as a person or another controller would, through the SDK. Its calls are not among Environment.Calls, but faults strike them too.
 type Hand struct {
 	Sets       *armcompute.VirtualMachineScaleSetsClient
 	Clusters   *armcontainerservice.ManagedClustersClient
@@ -34,7 +34,7 @@ type Hand struct {
 	Groups     *armresources.ResourceGroupsClient
 }
 
-func (w *World) newHand(authority []byte) (h Hand, err error) {
+func (w *Environment) newHand(authority []byte) (h Hand, err error) {
 	w.Simulator.AddPrincipal(azure.Principal{TenantID: Tenant, ClientID: handClientID, Secret: "hand", Subscriptions: []string{Subscription}})
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(authority)

@@ -27,11 +27,11 @@ var (
 )
 
 // playKubeadm stands in for the kubeadm control plane and bootstrap providers, and for that of otherCluster.
-func (w *World) playKubeadm(ctx context.Context) error {
+func (w *Environment) playKubeadm(ctx context.Context) error {
 	if err := installStandIns(ctx, w.Management, []string{"v1beta1", "v1beta2"}, kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate, otherCluster); err != nil {
 		return err
 	}
-	return w.Management.StandIn(ctx, func(mgr manager.Manager) error {
+	return w.Management.RunControllers(ctx, func(mgr manager.Manager) error {
 		return errors.Join(w.play(mgr, kubeadmControlPlane, w.provideControlPlane), w.play(mgr, kubeadmConfig, w.provideBootstrapData),
 			w.play(mgr, otherCluster, func(context.Context, *unstructured.Unstructured, string) (string, error) {
 				return `{"ready":true}`, nil
@@ -40,7 +40,7 @@ func (w *World) playKubeadm(ctx context.Context) error {
 }
 
 // provideControlPlane calls it externally managed, because Cluster API drains no node of a cluster that has neither that nor a control plane Machine.
-func (w *World) provideControlPlane(ctx context.Context, plane *unstructured.Unstructured, clusterName string) (string, error) {
+func (w *Environment) provideControlPlane(ctx context.Context, plane *unstructured.Unstructured, clusterName string) (string, error) {
 	server, err := url.Parse(w.Workload.Config.Host)
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func (w *World) provideControlPlane(ctx context.Context, plane *unstructured.Uns
 }
 
 // provideBootstrapData waits, as the real provider does, for the Secrets that the files come from.
-func (w *World) provideBootstrapData(ctx context.Context, config *unstructured.Unstructured, clusterName string) (string, error) {
+func (w *Environment) provideBootstrapData(ctx context.Context, config *unstructured.Unstructured, clusterName string) (string, error) {
 	data := []byte("#cloud-config\n")
 	files, _, _ := unstructured.NestedSlice(config.Object, "spec", "files")
 	for _, file := range files {
@@ -73,7 +73,7 @@ func (w *World) provideBootstrapData(ctx context.Context, config *unstructured.U
 }
 
 // AddKubeconfig makes the Secret through which Cluster API reaches a Cluster: an administrator's kubeconfig of Workload.
-func (w *World) AddKubeconfig(ctx context.Context, namespace, clusterName string) error {
+func (w *Environment) AddKubeconfig(ctx context.Context, namespace, clusterName string) error {
 	kubeconfig, err := os.ReadFile(w.Workload.Kubeconfig())
 	if err != nil {
 		return err
@@ -82,11 +82,11 @@ func (w *World) AddKubeconfig(ctx context.Context, namespace, clusterName string
 }
 
 // SetBootstrapData makes or rotates a bootstrap Secret.
-func (w *World) SetBootstrapData(ctx context.Context, namespace, clusterName, name, data string) error {
+func (w *Environment) SetBootstrapData(ctx context.Context, namespace, clusterName, name, data string) error {
 	return w.setSecret(ctx, namespace, clusterName, name, []byte(data))
 }
 
-func (w *World) setSecret(ctx context.Context, namespace, clusterName, name string, value []byte) error {
+func (w *Environment) setSecret(ctx context.Context, namespace, clusterName, name string, value []byte) error {
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: clusterName}},
 		Type:       clusterv1.ClusterSecretType, Data: map[string][]byte{"value": value},

@@ -25,7 +25,7 @@ type Pool struct {
 }
 
 // Pool names one that exists already.
-func (w *World) Pool(namespace, name string) Pool {
+func (w *Environment) Pool(namespace, name string) Pool {
 	named := metav1.ObjectMeta{Namespace: namespace, Name: name}
 	return Pool{Core: &clusterv1.MachinePool{ObjectMeta: named}, Azure: &infrav1.AzureMachinePool{ObjectMeta: named}, client: w.Management}
 }

@@ -81,7 +81,7 @@ func establish(ctx context.Context, cluster *lab.Cluster, crd client.Object) err
 type provider func(ctx context.Context, object *unstructured.Unstructured, clusterName string) (status string, err error)
 
 // play calls a provider for each object of a kind that belongs to a Cluster, until the object is ready.
-func (w *World) play(mgr manager.Manager, kind schema.GroupVersionKind, provide provider) error {
+func (w *Environment) play(mgr manager.Manager, kind schema.GroupVersionKind, provide provider) error {
 	const retry = 100 * time.Millisecond
 	return builder.ControllerManagedBy(mgr).For(Object(kind, "", "")).Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		object := Object(kind, request.Namespace, request.Name)

@@ -53,7 +53,7 @@ func (v Variables) Render(path string) (string, error) {
 }
 
 // Apply applies YAML text in a namespace of Management, whichever its objects name. Unknown fields are refused.
-func (w *World) Apply(ctx context.Context, namespace, manifests string) error {
+func (w *Environment) Apply(ctx context.Context, namespace, manifests string) error {
 	objects, err := lab.Decode(manifests)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (w *World) Apply(ctx context.Context, namespace, manifests string) error {
 }
 
 // ApplyExamples applies some of the operator's examples as Apply does.
-func (w *World) ApplyExamples(ctx context.Context, namespace string, names ...string) error {
+func (w *Environment) ApplyExamples(ctx context.Context, namespace string, names ...string) error {
 	for _, name := range names {
 		manifests, err := os.ReadFile(Example(name))
 		if err != nil {

@@ -14,7 +14,7 @@ func Interrupt(o *lab.Operator, n int, args ...string) (write string, err error)
 	var mu sync.Mutex
 	var tapped *lab.Operator
 	var killErr error
-	tapped, err = o.Tapped(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	tapped, err = o.Intercepted(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if describeKube(r).Write {
 			mu.Lock()
 			defer mu.Unlock()

@@ -30,9 +30,9 @@ func describeKube(r *http.Request) Call {
 	return Call{Name: verb + " " + match[1] + match[3], Write: verb == r.Method && verb != http.MethodGet}
 }
 
-func refuseKube(w http.ResponseWriter, refusal Refusal) {
+func refuseKube(w http.ResponseWriter, refusal Failure) {
 	const why = "an injected fault"
-	writeStatus(w, map[Refusal]*apierrors.StatusError{
+	writeStatus(w, map[Failure]*apierrors.StatusError{
 		Throttled: apierrors.NewTooManyRequests(why, 0), Unavailable: apierrors.NewServiceUnavailable(why),
 		Conflict: apierrors.NewConflict(schema.GroupResource{}, "", errors.New(why)), Forbidden: apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(why)),
 	}[refusal])

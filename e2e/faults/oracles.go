@@ -58,7 +58,7 @@ func (w *watcher) act(ctx context.Context, stage Stage, action Action) error {
 // sight is one look.
 type sight struct {
 	stage  Stage
-	report Report
+	report Progress
 	state  []Resource
 	churn  churn
 	lie    error
@@ -68,7 +68,7 @@ func (w *watcher) look(ctx context.Context) (sight, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// The report comes first: what it vouches for must hold from then on.
-	report, err := w.scenario.Report(ctx, w.stage)
+	report, err := w.scenario.Progress(ctx, w.stage)
 	state, observeErr := w.scenario.Observe(ctx)
 	if err := errors.Join(err, observeErr); err != nil {
 		return sight{}, err
@@ -79,7 +79,7 @@ func (w *watcher) look(ctx context.Context) (sight, error) {
 	w.state = state
 	if report == Done && !w.trusting && w.lie == nil {
 		unvouched := func(line string) bool {
-			return !slices.ContainsFunc(w.scenario.Vouched(w.stage), func(kind string) bool { return strings.HasPrefix(line+" ", kind+" ") })
+			return !slices.ContainsFunc(w.scenario.GuaranteedKinds(w.stage), func(kind string) bool { return strings.HasPrefix(line+" ", kind+" ") })
 		}
 		w.lie = differ(fmt.Sprintf("the status says %s, and that is not so", w.stage), slices.DeleteFunc(w.scenario.Want(w.stage), unvouched), slices.DeleteFunc(summaries(state), unvouched))
 	}

@@ -54,9 +54,9 @@ func newRig(ctx context.Context, s Subject) (r *rig, err error) {
 	r.wire = &wire{cloud: s.Cloud, view: view{expired: map[string]bool{}}, beforeWrite: func() { _, _ = r.watcher.look(ctx) }}
 	r.wire.reset("", nil)
 	if s.Cloud != nil {
-		s.Tap.Set(r.wire.cloudHook)
+		s.Interceptor.Set(r.wire.cloudHook)
 	}
-	if r.Operator, err = s.Operator.Tapped(r.wire.kubeHook); err != nil {
+	if r.Operator, err = s.Operator.Intercepted(r.wire.kubeHook); err != nil {
 		return nil, err
 	}
 	if err := r.restart(nil); err != nil {
@@ -158,7 +158,7 @@ func (r *rig) checkState(seen sight) error {
 
 func (r *rig) checkRest(stage Stage) (err error) {
 	r.wire.locked(func() {
-		if w := r.wire; w.busy > 0 || stage != Absent && w.quiet < r.ReadsAtRest {
+		if w := r.wire; w.busy > 0 || stage != Absent && w.quiet < r.IdleReads {
 			err = fmt.Errorf("it does not come to rest: %d reads have followed its last write", w.quiet)
 		}
 	})

@@ -35,12 +35,12 @@ const (
 
 func (s Stage) String() string { return [...]string{"absent", "created", "changed", "scaled"}[s] }
 
-// Report is what the status says of the stage that was last applied.
-type Report int
+// Progress is what the status says of the stage that was last applied.
+type Progress int
 
 // Done is Ready, or for Absent that the objects have gone. Stalled needs the user.
 const (
-	Working Report = iota
+	Working Progress = iota
 	Done
 	Stalled
 )
@@ -66,26 +66,26 @@ type Resource struct {
 type Scenario interface {
 	// Apply makes the user's objects those of a stage, from any other. It does not wait for the operator.
 	Apply(context.Context, Stage) error
-	// Break makes them something that the schema takes and the operator must refuse.
-	Break(context.Context) error
-	Report(context.Context, Stage) (Report, error)
+	// ApplyInvalid makes them something that the schema takes and the operator must refuse.
+	ApplyInvalid(context.Context) error
+	Progress(context.Context, Stage) (Progress, error)
 	Observe(context.Context) ([]Resource, error)
 	// Want lists the kind and summary of each resource at a stage, as "KIND SUMMARY".
 	Want(Stage) []string
-	// Vouched lists the kinds that must be as wanted whenever the report is Done.
-	Vouched(Stage) []string
+	// GuaranteedKinds lists the kinds that must be as wanted whenever the report is Done.
+	GuaranteedKinds(Stage) []string
 	// Drifts are changes made behind the operator's back, by name. Each waits until it has been made.
 	Drifts() map[string]func(context.Context) error
 	// Rename, called while Absent, has the next objects take new names.
 	Rename(context.Context) error
 }
 
-// Refusal is a way for a server to turn a call down.
-type Refusal int
+// Failure is a way for a server to turn a call down.
+type Failure int
 
 // FailedOperation accepts a write, and fails its operation.
 const (
-	Throttled Refusal = iota
+	Throttled Failure = iota
 	Unavailable
 	Conflict
 	Forbidden
@@ -104,9 +104,9 @@ type Call struct {
 type Cloud interface {
 	// Describe returns no name for a request that is not the operator's, or that belongs to no pass, as a heartbeat.
 	Describe(*http.Request) Call
-	// Refuses reports whether the cloud has such a refusal, and Refuse has it give that to the next request.
-	Refuses(Refusal) bool
-	Refuse(Refusal)
+	// CanInject reports whether the cloud has such a refusal, and Inject has it give that to the next request.
+	CanInject(Failure) bool
+	Inject(Failure)
 	// Lag makes operations slow and reads stale.
 	Lag()
 	// Recover ends both.
@@ -122,11 +122,11 @@ type Subject struct {
 	Operator *lab.Operator
 	// Args shorten its periods.
 	Args []string
-	// ReadsAtRest is how many reads it makes in two passes over the scenario when nothing changes. At Absent it may make none.
-	ReadsAtRest int
-	// Cloud, if there is one, has Tap before it.
-	Cloud Cloud
-	Tap   *lab.Tap
+	// IdleReads is how many reads it makes in two passes over the scenario when nothing changes. At Absent it may make none.
+	IdleReads int
+	// Cloud, if there is one, has Interceptor before it.
+	Cloud       Cloud
+	Interceptor *lab.Interceptor
 
 	// Deletions, CRDDeletions and LabelRemovals are the runs of three faults, by name.
 	Deletions     map[string]Deletion
@@ -134,9 +134,9 @@ type Subject struct {
 	LabelRemovals map[string]LabelRemoval
 }
 
-// ReportOf reads kstatus conditions.
-func ReportOf(object metav1.Object, conditions []metav1.Condition) Report {
-	for report, conditionType := range map[Report]string{Done: "Ready", Stalled: "Stalled"} {
+// ProgressOf reads kstatus conditions.
+func ProgressOf(object metav1.Object, conditions []metav1.Condition) Progress {
+	for report, conditionType := range map[Progress]string{Done: "Ready", Stalled: "Stalled"} {
 		if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionTrue && c.ObservedGeneration == object.GetGeneration() && object.GetDeletionTimestamp() == nil {
 			return report
 		}
@@ -144,15 +144,15 @@ func ReportOf(object metav1.Object, conditions []metav1.Condition) Report {
 	return Working
 }
 
-// ReportOn gets an object, and reads its conditions. At Absent it is Done once the object has gone.
-func ReportOn(ctx context.Context, c client.Reader, stage Stage, object client.Object, conditions *[]metav1.Condition) (Report, error) {
+// GetProgress gets an object, and reads its conditions. At Absent it is Done once the object has gone.
+func GetProgress(ctx context.Context, c client.Reader, stage Stage, object client.Object, conditions *[]metav1.Condition) (Progress, error) {
 	switch err := c.Get(ctx, client.ObjectKeyFromObject(object), object); {
 	case stage == Absent && apierrors.IsNotFound(err):
 		return Done, nil
 	case stage == Absent || err != nil:
 		return Working, client.IgnoreNotFound(err)
 	default:
-		return ReportOf(object, *conditions), nil
+		return ProgressOf(object, *conditions), nil
 	}
 }
 

@@ -14,9 +14,9 @@ import (
 // attempts is how often a run is made before its write counts as one that does not recur.
 const attempts = 3
 
-// Sweep runs what $FAULTS asks for: "all", or a regular expression for the names of runs. Without it, it runs a sample that $FAULT_SEED chooses.
+// Run runs what $FAULTS asks for: "all", or a regular expression for the names of runs. Without it, it runs a sample that $FAULT_SEED chooses.
 // The function starts a world, and sweeps each of its scenarios. A run mostly waits, so $LANES worlds share the runs.
-func Sweep(t *testing.T, world func(tb testing.TB, sweep func(Subject))) {
+func Run(t *testing.T, world func(tb testing.TB, sweep func(Subject))) {
 	lanes, err := strconv.Atoi(cmp.Or(os.Getenv("LANES"), "1"))
 	if err != nil || lanes < 1 {
 		t.Fatalf("LANES is %q, and must be 1 or more", os.Getenv("LANES"))

@@ -93,11 +93,11 @@ func unlessFrom(stage Stage, s step, names ...string) []string {
 	return names
 }
 
-func refused(name string, refusal Refusal) fault {
+func refused(name string, refusal Failure) fault {
 	places := func(r *rig, s step) []string {
 		return slices.DeleteFunc(slices.Clone(everyWrite(r, s)), func(write string) bool {
 			if strings.HasPrefix(write, cloudPrefix) {
-				return !r.Cloud.Refuses(refusal)
+				return !r.Cloud.CanInject(refusal)
 			}
 			return refusal == FailedOperation
 		})

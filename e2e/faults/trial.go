@@ -81,7 +81,7 @@ func loseReply(x exchange) (bool, error) {
 }
 
 // blind restarts the operator, so that it knows nothing, and fails the first read of each kind.
-func (t trial) blind(refusal Refusal) error {
+func (t trial) blind(refusal Failure) error {
 	meanwhile := func() error {
 		t.wire.failReads(refusal)
 		if t.at == start {
@@ -186,7 +186,7 @@ func (t trial) transition() error {
 func (t trial) recovery() error {
 	t.begin("", nil)
 	t.watcher.trust()
-	if err := t.Break(t.ctx); err != nil {
+	if err := t.ApplyInvalid(t.ctx); err != nil {
 		return err
 	}
 	if err := lab.Await(t.ctx, patience, func() error {

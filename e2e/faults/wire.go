@@ -28,9 +28,9 @@ type wire struct {
 	strike func(exchange)
 	// failed holds the kinds of read that have had their one refusal. It is nil while reads succeed.
 	failed  map[string]bool
-	refusal Refusal
+	refusal Failure
 	// refused holds the invocations that have been refused.
-	refused map[string]Refusal
+	refused map[string]Failure
 }
 
 // exchange is one request.
@@ -53,11 +53,11 @@ func (w *wire) locked(change func()) {
 func (w *wire) reset(at string, strike func(exchange)) {
 	w.locked(func() {
 		w.counts, w.writes, w.quiet, w.at, w.strike = map[string]int{}, nil, 0, at, strike
-		w.failed, w.refused = nil, map[string]Refusal{}
+		w.failed, w.refused = nil, map[string]Failure{}
 	})
 }
 
-func (w *wire) failReads(refusal Refusal) {
+func (w *wire) failReads(refusal Failure) {
 	w.locked(func() { w.failed, w.refusal = map[string]bool{}, refusal })
 }
 
@@ -124,7 +124,7 @@ func (x exchange) carryOut() {
 // cut closes the connection, and does not return.
 func (exchange) cut() { panic(http.ErrAbortHandler) }
 
-func (x exchange) refuse(refusal Refusal) {
+func (x exchange) refuse(refusal Failure) {
 	if x.call.Invocation != "" {
 		x.wire.locked(func() { x.wire.refused[x.call.Invocation] = refusal })
 	}
@@ -134,7 +134,7 @@ func (x exchange) refuse(refusal Refusal) {
 	}
 	x.wire.serving.Lock()
 	defer x.wire.serving.Unlock()
-	x.wire.cloud.Refuse(refusal)
+	x.wire.cloud.Inject(refusal)
 	defer x.wire.cloud.Recover()
 	x.server.ServeHTTP(x.ResponseWriter, x.request)
 }

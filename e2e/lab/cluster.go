@@ -149,8 +149,8 @@ func (c *Cluster) startAPIServer(etcd, apiServer string) error {
 	return nil
 }
 
-// StandIn runs controllers that play some part of a real cluster, as an administrator, until the lab stops.
-func (c *Cluster) StandIn(ctx context.Context, setup func(manager.Manager) error) error {
+// RunControllers runs controllers that play some part of a real cluster, as an administrator, until the lab stops.
+func (c *Cluster) RunControllers(ctx context.Context, setup func(manager.Manager) error) error {
 	mgr, err := manager.New(c.Config, manager.Options{
 		Scheme: c.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})

@@ -55,7 +55,7 @@ func (c *Cluster) startKubelet(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.StandIn(ctx, func(mgr manager.Manager) error {
+	return c.RunControllers(ctx, func(mgr manager.Manager) error {
 		if err := nudgeDeletedCRDs(mgr); err != nil {
 			return err
 		}

@@ -1,9 +1,12 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"testing"
 )
@@ -37,4 +40,20 @@ func ForTest(tb testing.TB) *Lab {
 		close(signals)
 	})
 	return l
+}
+
+// TestData returns the path of another project's file or folder under $TESTDATA, and skips the test if it is absent.
+// A Ginkgo spec passes GinkgoTB().
+func TestData(tb testing.TB, elements ...string) string {
+	tb.Helper()
+	name := filepath.Join(elements...)
+	dir := os.Getenv("TESTDATA")
+	if dir == "" {
+		tb.Skipf("set TESTDATA to a folder that holds %s", name)
+	}
+	path := filepath.Join(dir, name)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		tb.Skipf("TESTDATA (%s) does not hold %s", dir, name)
+	}
+	return path
 }

@@ -14,7 +14,7 @@ import (
 // The other eleven specs run commands in pods. One of them would pass here, but only because it ignores that they fail.
 func TestConformanceSpecsThatNeedOnlyTheAPI(t *testing.T) {
 	g, ctx, l := NewWithT(t), t.Context(), lab.ForTest(t)
-	world, err := mcscloudmap.NewWorld(ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "one", DualStack: true}, lab.ClusterSpec{Name: "two", DualStack: true})
+	world, err := mcscloudmap.NewEnvironment(ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "one", DualStack: true}, lab.ClusterSpec{Name: "two", DualStack: true})
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, member := range world.Members {
 		g.Expect(member.Start(ctx, "--poll-period=200ms")).To(Succeed())

@@ -29,14 +29,14 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world    *World
+	world    *Environment
 	from, to *lab.Cluster
 }
 
 // Start sets up the world and exports the Service.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	d.Say("== Building mcs-cloudmap; starting cluster-1, cluster-2 and a Cloud Map simulator; installing the chart in both")
-	if d.world, err = NewWorld(ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "cluster-1"}, lab.ClusterSpec{Name: "cluster-2"}); err != nil {
+	if d.world, err = NewEnvironment(ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "cluster-1"}, lab.ClusterSpec{Name: "cluster-2"}); err != nil {
 		return err
 	}
 	for _, member := range d.world.Members {

@@ -15,7 +15,7 @@ import (
 )
 
 // Hand is a person, or another controller, with every right in Cloud Map.
-func (w *World) Hand() *servicediscovery.Client {
+func (w *Environment) Hand() *servicediscovery.Client {
 	return servicediscovery.New(servicediscovery.Options{
 		Region: Region, BaseEndpoint: &w.Endpoint, Credentials: credentials.NewStaticCredentialsProvider("admin", "simulated", ""),
 		APIOptions: []func(*middleware.Stack) error{func(stack *middleware.Stack) error {
@@ -28,7 +28,7 @@ func (w *World) Hand() *servicediscovery.Client {
 }
 
 // AwaitOperation waits until one of Hand's has succeeded.
-func (w *World) AwaitOperation(ctx context.Context, id *string) error {
+func (w *Environment) AwaitOperation(ctx context.Context, id *string) error {
 	return lab.Await(ctx, time.Minute, func() error {
 		found, err := w.Hand().GetOperation(ctx, &servicediscovery.GetOperationInput{OperationId: id})
 		if err == nil && found.Operation.Status != sdtypes.OperationStatusSuccess {

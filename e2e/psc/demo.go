@@ -36,7 +36,7 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world              *World
+	world              *Environment
 	producer, consumer *lab.Operator
 }
 
@@ -45,7 +45,7 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	d.Say("== Building psc; starting a Compute simulator, and a cluster in each of the projects producer and consumer; installing the chart in both")
 	settings := gce.DefaultSettings()
 	settings.OperationDuration = sim.Duration(500 * time.Millisecond)
-	if d.world, err = NewWorld(ctx, l, settings); err != nil {
+	if d.world, err = NewEnvironment(ctx, l, settings); err != nil {
 		return err
 	}
 	operators, err := d.world.Install(ctx, Producer, Consumer)

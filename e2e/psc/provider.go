@@ -31,13 +31,13 @@ const cleanupFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 
 // provider stands in for cloud-provider-gcp. It makes and deletes the forwarding rule of each Service that has no loadBalancerClass, and never changes one.
 type provider struct {
-	world   *World
+	world   *Environment
 	cluster *lab.Cluster
 	ips     map[types.UID]string
 }
 
-func (w *World) startProvider(ctx context.Context, cluster *lab.Cluster) error {
-	return cluster.StandIn(ctx, func(mgr manager.Manager) error {
+func (w *Environment) startProvider(ctx context.Context, cluster *lab.Cluster) error {
+	return cluster.RunControllers(ctx, func(mgr manager.Manager) error {
 		options := controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, time.Second)}
 		return builder.ControllerManagedBy(mgr).For(&corev1.Service{}).WithOptions(options).Complete(
 			reconcile.AsReconciler(mgr.GetClient(), &provider{world: w, cluster: cluster, ips: map[types.UID]string{}}))

@@ -16,8 +16,8 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// Patience is how long anything may take.
-const Patience = 5 * time.Minute
+// Timeout is how long anything may take.
+const Timeout = 5 * time.Minute
 
 // Cluster is one of CONTEXTS. A command that fails ends the test, unless its name says Try.
 type Cluster struct {
@@ -47,7 +47,7 @@ func Clusters(t *testing.T, images ...string) (clusters []Cluster) {
 // For returns the cluster for a subtest.
 func (c Cluster) For(t *testing.T) Cluster {
 	c.WithT, c.T = NewWithT(t), t
-	c.SetDefaultEventuallyTimeout(Patience)
+	c.SetDefaultEventuallyTimeout(Timeout)
 	c.SetDefaultEventuallyPollingInterval(time.Second)
 	return c
 }
@@ -73,8 +73,8 @@ func (c Cluster) Command(args ...string) *exec.Cmd {
 	return exec.Command(c.kubectl, append([]string{"--context", c.Context, "--cache-dir="}, args...)...)
 }
 
-// Try runs kubectl with the words of a line.
-func (c Cluster) Try(line string) (string, error) {
+// TryKubectl runs kubectl with the words of a line.
+func (c Cluster) TryKubectl(line string) (string, error) {
 	out, err := lab.Output(c.Command(strings.Fields(line)...))
 	return strings.TrimSpace(out), err
 }
@@ -82,11 +82,11 @@ func (c Cluster) Try(line string) (string, error) {
 // Kubectl runs kubectl with the words of a line.
 func (c Cluster) Kubectl(line string) string {
 	c.T.Helper()
-	return c.Must(c.Try(line))
+	return c.Must(c.TryKubectl(line))
 }
 
-// Feed is Kubectl with an input, which is given as --filename.
-func (c Cluster) Feed(line, input string) string {
+// KubectlWithInput is Kubectl with an input, which is given as --filename.
+func (c Cluster) KubectlWithInput(line, input string) string {
 	c.T.Helper()
 	cmd := c.Command(append(strings.Fields(line), "--filename", "-")...)
 	cmd.Stdin = strings.NewReader(input)
@@ -96,7 +96,7 @@ func (c Cluster) Feed(line, input string) string {
 // Helm runs Helm. It has values only if there are some.
 func (c Cluster) Helm(values lab.Values, args ...string) {
 	c.T.Helper()
-	cmd := exec.Command(c.helm, append(args, "--kube-context", c.Context, "--wait", "--timeout", Patience.String())...)
+	cmd := exec.Command(c.helm, append(args, "--kube-context", c.Context, "--wait", "--timeout", Timeout.String())...)
 	if values != nil {
 		cmd.Args, cmd.Stdin = append(cmd.Args, "--values", "-"), strings.NewReader(c.JSON(values))
 	}
@@ -138,22 +138,22 @@ func (c Cluster) CreateNamespace(name string) {
 func (c Cluster) LogOnFailure(namespace, name string) {
 	c.T.Cleanup(func() {
 		if c.T.Failed() {
-			c.T.Log(c.Try("-n " + namespace + " get pods,events"))
-			c.T.Log(c.Try("-n " + namespace + " logs --tail=30 -l app.kubernetes.io/name=" + name))
+			c.T.Log(c.TryKubectl("-n " + namespace + " get pods,events"))
+			c.T.Log(c.TryKubectl("-n " + namespace + " logs --tail=30 -l app.kubernetes.io/name=" + name))
 		}
 	})
 }
 
-// Ask dials a name from a pod, until the answer matches.
-func (c Cluster) Ask(namespace, name, answer string) {
+// ExpectReply dials a name from a pod, until the answer matches.
+func (c Cluster) ExpectReply(namespace, name, answer string) {
 	c.T.Helper()
-	c.Feed("apply -n "+namespace, `
+	c.KubectlWithInput("apply -n "+namespace, `
 apiVersion: v1
 kind: Pod
 metadata: {name: client}
 spec:
   terminationGracePeriodSeconds: 1
   containers: [{name: client, image: "nicolaka/netshoot:v0.15", command: [sleep, "3600"]}]`)
-	c.Eventually(c.Try).WithArguments("-n " + namespace + " exec client -- nc -w 2 " + name + " 80").Should(MatchRegexp(answer))
+	c.Eventually(c.TryKubectl).WithArguments("-n " + namespace + " exec client -- nc -w 2 " + name + " 80").Should(MatchRegexp(answer))
 	c.T.Logf("a pod in %s dialled %s", c.Context, name)
 }

@@ -93,7 +93,7 @@ func (s Subject) testChart(c Cluster) {
 	uninstall := func() {
 		s.checkLog(c)
 		c.Helm(nil, "uninstall", s.Name, "-n", s.Namespace)
-		c.Eventually(c.Try).WithArguments("get pods,deployments,services,roles,clusterroles,clusterrolebindings -A -o name -l app.kubernetes.io/name=" + s.Name).Should(BeEmpty())
+		c.Eventually(c.TryKubectl).WithArguments("get pods,deployments,services,roles,clusterroles,clusterrolebindings -A -o name -l app.kubernetes.io/name=" + s.Name).Should(BeEmpty())
 	}
 	kept := func() string {
 		return c.Kubectl("-n " + s.Target + " get " + s.Kept + " -o custom-columns=KIND:.kind,NAME:.metadata.name,UID:.metadata.uid,DELETED:.metadata.deletionTimestamp")
@@ -121,13 +121,13 @@ func (s Subject) testBundle(c Cluster, target string) {
 	objects, err := renderBundle(lab.Path("dist", s.Name, "bundle"), installation{namespace: s.Namespace, target: target, uid: uid, config: s.Config})
 	c.Expect(err).NotTo(HaveOccurred())
 	manifests := c.JSON(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects})
-	c.Feed("create", manifests)
+	c.KubectlWithInput("create", manifests)
 	s.awaitPods(c, uid)
 	s.Create(c)
 	s.Works(c)
 	s.Delete(c)
 	s.checkLog(c)
-	c.Feed("delete", manifests)
+	c.KubectlWithInput("delete", manifests)
 }
 
 func (s Subject) in(line string) string { return "-n " + s.Namespace + " " + line }
@@ -135,7 +135,7 @@ func (s Subject) in(line string) string { return "-n " + s.Namespace + " " + lin
 func (s Subject) awaitPods(c Cluster, uid int64) {
 	c.Kubectl(s.in("rollout status deployment/" + s.Name + " --timeout=5m"))
 	pods := s.in("get pods --no-headers -l app.kubernetes.io/name=" + s.Name + " -o custom-columns=UID:.spec.securityContext.runAsUser,READY:..ready,DELETED:.metadata.deletionTimestamp")
-	c.Eventually(c.Try).WithArguments(pods).Should(MatchRegexp(`^(%d +true +<none>\s*)+$`, uid))
+	c.Eventually(c.TryKubectl).WithArguments(pods).Should(MatchRegexp(`^(%d +true +<none>\s*)+$`, uid))
 }
 
 // checkLog finds a right that is missing, even if the example works without it.

@@ -18,7 +18,7 @@ type Simulator struct {
 // StartSimulator runs it in the namespace cloudsim, which must exist. Its arguments may name $(POD_IP), and the files of a Secret named cloudsim are in /secret.
 func (c Cluster) StartSimulator(args ...string) Simulator {
 	c.T.Helper()
-	c.Feed("create -n cloudsim", fmt.Sprintf(`
+	c.KubectlWithInput("create -n cloudsim", fmt.Sprintf(`
 apiVersion: v1
 kind: Pod
 metadata: {name: cloudsim}
@@ -51,7 +51,7 @@ func (s Simulator) Get(path string) string {
 // Post sends a value to a path of the control API, and returns the reply.
 func (s Simulator) Post(path string, value any) string {
 	s.cluster.T.Helper()
-	return s.cluster.Feed("create --raw "+controlAPI+path, s.cluster.JSON(value))
+	return s.cluster.KubectlWithInput("create --raw "+controlAPI+path, s.cluster.JSON(value))
 }
 
 // Inspect decodes what Get returns.

@@ -34,13 +34,13 @@ func Handle[Reply any](c Control, method, name string, handle func(body []byte) 
 	})
 }
 
-// Show adds a route that reads.
-func Show[Reply any](c Control, name string, read func() Reply) {
+// HandleGet adds a route that reads.
+func HandleGet[Reply any](c Control, name string, read func() Reply) {
 	Handle(c, http.MethodGet, name, func([]byte) (Reply, error) { return read(), nil })
 }
 
-// Accept adds a route that is posted one request.
-func Accept[Request, Reply any](c Control, name string, act func(Request) (Reply, error)) {
+// HandlePost adds a route that is posted one request.
+func HandlePost[Request, Reply any](c Control, name string, act func(Request) (Reply, error)) {
 	Handle(c, http.MethodPost, name, func(body []byte) (reply Reply, err error) {
 		var request Request
 		if err := DecodeStrictly(body, &request); err != nil {

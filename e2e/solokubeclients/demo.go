@@ -23,7 +23,7 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world *World
+	world *Environment
 	// dir holds a copy of the example.
 	dir string
 }
@@ -31,7 +31,7 @@ type Demo struct {
 // Start sets up the world, syncs the example, and installs the chart with the same input.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	d.Say("== Building solo-kube-clients; starting a cluster")
-	if d.world, err = NewWorld(ctx, l); err != nil {
+	if d.world, err = NewEnvironment(ctx, l); err != nil {
 		return err
 	}
 	d.dir = filepath.Join(l.Dir, "solo-examples")

@@ -20,7 +20,7 @@ import (
 var namespace = antreainstall.Key.Namespace
 
 func createRelease(c shipping.Cluster, release string) {
-	c.Feed("create", c.JSON(corev1.ConfigMap{
+	c.KubectlWithInput("create", c.JSON(corev1.ConfigMap{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "antrea-v2.7.0"}, Data: map[string]string{"antrea.yml": release},
 	}))
 }
@@ -36,7 +36,7 @@ func TestClusterPackages(t *testing.T) {
 		// The stand-in's pods run the simulator, which is the one image at hand that stays up.
 		Create: func(c shipping.Cluster) {
 			createRelease(c, strings.ReplaceAll(c.Read(antreainstall.Example("stand-in-release.yaml")), ":latest}", `:latest, args: ["--listen=127.0.0.1:0"]}`))
-			c.Feed("create", c.Read(antreainstall.Example("install.yaml"))+fmt.Sprintf("  images: {agent: %[1]q, controller: %[1]q}\n", shipping.SimulatorImage))
+			c.KubectlWithInput("create", c.Read(antreainstall.Example("install.yaml"))+fmt.Sprintf("  images: {agent: %[1]q, controller: %[1]q}\n", shipping.SimulatorImage))
 		},
 		Works: func(c shipping.Cluster) {
 			c.Kubectl("wait" + install + " --for=condition=Ready --timeout=5m")
@@ -64,7 +64,7 @@ func TestClusterWithNoNetwork(t *testing.T) {
 		c.Kubectl("delete crds -l app.kubernetes.io/name=" + antreainstall.Name)
 		c.Kubectl("wait nodes --all --for=condition=Ready --timeout=2m")
 	})
-	c.Eventually(c.Try).WithArguments("get nodes -o jsonpath={..taints}").Should(ContainSubstring("node.kubernetes.io/not-ready"))
+	c.Eventually(c.TryKubectl).WithArguments("get nodes -o jsonpath={..taints}").Should(ContainSubstring("node.kubernetes.io/not-ready"))
 
 	chart, _ := c.Chart(antreainstall.Name)
 	c.Helm(nil, "install", antreainstall.Name, chart, "-n", namespace)
@@ -73,6 +73,6 @@ func TestClusterWithNoNetwork(t *testing.T) {
 
 	// The stand-in's images do not exist, and a real kubelet says so.
 	createRelease(c, c.Read(antreainstall.Example("stand-in-release.yaml")))
-	c.Feed("create", c.Read(antreainstall.Example("install.yaml")))
-	c.Eventually(c.Try).WithArguments("get antreainstall -n " + namespace).Should(MatchRegexp(`2\.7\.0 +False +True +True +ImagePullBackOff`))
+	c.KubectlWithInput("create", c.Read(antreainstall.Example("install.yaml")))
+	c.Eventually(c.TryKubectl).WithArguments("get antreainstall -n " + namespace).Should(MatchRegexp(`2\.7\.0 +False +True +True +ImagePullBackOff`))
 }

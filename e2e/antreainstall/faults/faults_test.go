@@ -25,7 +25,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
 }
 
 func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
@@ -57,7 +57,7 @@ func newSubject(tb testing.TB) faults.Subject {
 	scenario := &install{cluster: operator.Cluster}
 	return faults.Subject{
 		Name: antreainstall.Name + "/install", Scenario: scenario, Lab: l, Operator: operator,
-		Args: []string{"--sync-period=100ms"}, ReadsAtRest: 5,
+		Args: []string{"--sync-period=100ms"}, IdleReads: 5,
 		Deletions: scenario.deletions(), CRDDeletions: crdDeletions(), LabelRemovals: scenario.labelRemovals(),
 	}
 }
@@ -102,21 +102,21 @@ func (i *install) removeAntrea(ctx context.Context) error {
 	})
 }
 
-func (i *install) Break(ctx context.Context) error {
+func (i *install) ApplyInvalid(ctx context.Context) error {
 	version, _ := specOf(i.stage)
 	return lab.Apply(ctx, i.cluster, manifest(version, "noSuchKey: 1"))
 }
 
-func (i *install) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+func (i *install) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	var object antreav1.AntreaInstall
 	if err := i.cluster.Get(ctx, antreainstall.Key, &object); err != nil || stage == faults.Absent {
-		return map[bool]faults.Report{true: faults.Done}[apierrors.IsNotFound(err) && stage == faults.Absent], client.IgnoreNotFound(err)
+		return map[bool]faults.Progress{true: faults.Done}[apierrors.IsNotFound(err) && stage == faults.Absent], client.IgnoreNotFound(err)
 	}
 	var conditions []metav1.Condition
 	for _, c := range object.Status.Conditions {
 		conditions = append(conditions, metav1.Condition{Type: c.Type, Status: c.Status, ObservedGeneration: c.ObservedGeneration})
 	}
-	return faults.ReportOf(&object, conditions), nil
+	return faults.ProgressOf(&object, conditions), nil
 }
 
 // Observe sees only what is foreign while there is no AntreaInstall, because Antrea is then nobody's.
@@ -164,7 +164,7 @@ func (*install) Want(stage faults.Stage) []string {
 	return want
 }
 
-func (*install) Vouched(faults.Stage) []string {
+func (*install) GuaranteedKinds(faults.Stage) []string {
 	return []string{"antrea-config", antreainstall.Agent, antreainstall.Controller, "dropped"}
 }
 

@@ -26,7 +26,7 @@ const sweep = 20 * time.Second
 type bench struct {
 	*WithT
 	b        *testing.B
-	world    *capz.World
+	world    *capz.Environment
 	provider *lab.Operator
 }
 
@@ -34,7 +34,7 @@ func start(b *testing.B, syncPeriod time.Duration) bench {
 	g := NewWithT(b)
 	g.SetDefaultEventuallyTimeout(15 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Second)
-	world, err := capz.NewWorld(b.Context(), lab.ForTest(b), capz.Options{Azure: azure.DefaultSettings(), PaceCore: true})
+	world, err := capz.NewEnvironment(b.Context(), lab.ForTest(b), capz.Options{Azure: azure.DefaultSettings(), PaceCore: true})
 	g.Expect(err).NotTo(HaveOccurred())
 	provider, err := world.Install(b.Context(), lab.Values{"syncPeriod": syncPeriod.String(), "pollPeriod": "10s"})
 	g.Expect(err).NotTo(HaveOccurred())

@@ -70,8 +70,8 @@ func TestClusterctl(t *testing.T) {
 	}
 
 	f.in(0, "create namespace "+name)
-	f.Feed("create", f.ctl(0, "generate cluster "+name+" --flavor aks --worker-machine-count 2 --target-namespace "+name))
-	f.Feed("create --namespace "+name, f.Must(f.clusterctl.Variables.Substitute(scaleSet)))
+	f.KubectlWithInput("create", f.ctl(0, "generate cluster "+name+" --flavor aks --worker-machine-count 2 --target-namespace "+name))
+	f.KubectlWithInput("create --namespace "+name, f.Must(f.clusterctl.Variables.Substitute(scaleSet)))
 	f.awaitSettled(0)
 	described := f.ctl(0, "describe cluster "+name+" --namespace "+name)
 	f.Expect(described).To(And(MatchRegexp(`AzureManagedControlPlane \S+ \S+ +True +Available`), MatchRegexp(`MachinePool \S+-user`)))

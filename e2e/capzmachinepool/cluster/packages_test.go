@@ -32,7 +32,7 @@ func TestClusterPackages(t *testing.T) {
 			c.Must(lab.Run(c.Command("-n", operatorNamespace, "create", "secret", "generic", "authority", "--from-literal=ca.crt="+f.simulator.Get("azure/ca.crt"))))
 		},
 		Create: func(c shipping.Cluster) {
-			c.Feed("create -n shop", c.Read(capz.Example("identity.yaml"))+"---\n"+c.Read(capz.Example("aks.yaml")))
+			c.KubectlWithInput("create -n shop", c.Read(capz.Example("identity.yaml"))+"---\n"+c.Read(capz.Example("aks.yaml")))
 		},
 		Works: func(c shipping.Cluster) {
 			c.Kubectl("-n shop wait --all azuremanagedcontrolplanes,azuremanagedmachinepools --for=condition=Ready --timeout=5m")

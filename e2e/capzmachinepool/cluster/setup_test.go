@@ -70,7 +70,7 @@ func setUp(t *testing.T) *fleet {
 	f := &fleet{Cluster: clusters[0], clusters: clusters}
 	for _, c := range clusters {
 		for _, kind := range []string{"Issuer", "Certificate"} {
-			c.Feed("create", fmt.Sprintf(certManagerCRD, strings.ToLower(kind), kind))
+			c.KubectlWithInput("create", fmt.Sprintf(certManagerCRD, strings.ToLower(kind), kind))
 		}
 		c.LogOnFailure(operatorNamespace, capz.Name)
 		c.OnSuccess(func() {

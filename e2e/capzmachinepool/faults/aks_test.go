@@ -45,7 +45,7 @@ func (a *aks) apply(ctx context.Context, version string) error {
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: store, replicas: %[4]d, template: {spec: {clusterName: store, version: %s,
  bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedMachinePool, name: %[1]s}}}}}`, name, mode, label(a.stage), replicas, capz.Version)
 	}
-	return a.World.Apply(ctx, store, fmt.Sprintf(`---
+	return a.Environment.Apply(ctx, store, fmt.Sprintf(`---
 {apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedCluster, metadata: {name: store}}
 ---
 {apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedControlPlane, metadata: {name: store},
@@ -75,14 +75,14 @@ func (a *aks) Apply(ctx context.Context, stage faults.Stage) error {
 	return errors.Join(errs...)
 }
 
-func (a *aks) Break(ctx context.Context) error { return a.apply(ctx, "v1.40.0") }
+func (a *aks) ApplyInvalid(ctx context.Context) error { return a.apply(ctx, "v1.40.0") }
 
-func (a *aks) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+func (a *aks) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	_, plane, pool := a.objects()
-	if report, err := faults.ReportOn(ctx, a.Management, stage, plane, &plane.Status.Conditions); report != faults.Done {
+	if report, err := faults.GetProgress(ctx, a.Management, stage, plane, &plane.Status.Conditions); report != faults.Done {
 		return report, err
 	}
-	return faults.ReportOn(ctx, a.Management, stage, pool, &pool.Status.Conditions)
+	return faults.GetProgress(ctx, a.Management, stage, pool, &pool.Status.Conditions)
 }
 
 func (a *aks) Observe(ctx context.Context) ([]faults.Resource, error) {
@@ -111,7 +111,7 @@ func (*aks) Want(stage faults.Stage) []string {
 		"resourceGroups", "resourceGroups", "virtualNetworks", "managedClusters", "loadBalancers", "virtualMachineScaleSets", "cluster "+label(stage)+" Succeeded", "agentPool "+label(stage))
 }
 
-func (*aks) Vouched(faults.Stage) []string {
+func (*aks) GuaranteedKinds(faults.Stage) []string {
 	return []string{"resourceGroups", "virtualNetworks", "managedClusters", "agentPool"}
 }
 

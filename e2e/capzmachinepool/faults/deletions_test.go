@@ -195,7 +195,7 @@ func (a *aks) adopt(ctx context.Context) error {
 	if err := a.checkNodes(ctx, store); err != nil {
 		return err
 	}
-	report, err := a.Report(ctx, faults.Scaled)
+	report, err := a.Progress(ctx, faults.Scaled)
 	if err == nil && report != faults.Done {
 		return errors.New("the control plane or its pool is not ready")
 	}

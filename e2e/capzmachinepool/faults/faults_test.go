@@ -20,7 +20,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) {
+	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) {
 		w := newWorld(tb)
 		sweep(w.pool(tb))
 		sweep(w.aks(tb))
@@ -31,7 +31,7 @@ func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newWorld(b).p
 func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newWorld(b).pool(b)) }
 
 type world struct {
-	*capz.World
+	*capz.Environment
 	lab      *lab.Lab
 	operator *lab.Operator
 	calm     azure.Settings
@@ -41,7 +41,7 @@ func newWorld(tb testing.TB) *world {
 	g, w := NewWithT(tb), &world{lab: lab.ForTest(tb), calm: capz.QuickAzure()}
 	w.calm.OperationDuration, w.calm.PageSize = sim.Duration(50*time.Millisecond), 1
 	var err error
-	w.World, err = capz.NewWorld(tb.Context(), w.lab, capz.Options{Azure: w.calm})
+	w.Environment, err = capz.NewEnvironment(tb.Context(), w.lab, capz.Options{Azure: w.calm})
 	g.Expect(err).NotTo(HaveOccurred())
 	w.operator, err = w.Install(tb.Context(), lab.Values{"syncPeriod": "200ms", "pollPeriod": "50ms"})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -49,7 +49,7 @@ func newWorld(tb testing.TB) *world {
 }
 
 func (w *world) subject(name string, scenario faults.Scenario) faults.Subject {
-	return faults.Subject{Name: capz.Name + "/" + name, Scenario: scenario, Lab: w.lab, Operator: w.operator, ReadsAtRest: 4, Cloud: w, Tap: &w.Tap}
+	return faults.Subject{Name: capz.Name + "/" + name, Scenario: scenario, Lab: w.lab, Operator: w.operator, IdleReads: 4, Cloud: w, Interceptor: &w.Interceptor}
 }
 
 // Describe names a call by the types in its path, which alternate with names.
@@ -65,15 +65,15 @@ func (*world) Describe(r *http.Request) faults.Call {
 	return call
 }
 
-var refusals = map[faults.Refusal]azure.Fault{
+var refusals = map[faults.Failure]azure.Fault{
 	faults.Throttled: {Status: http.StatusTooManyRequests, Code: "TooManyRequests", RetryAfter: 1}, faults.Unavailable: {Status: http.StatusServiceUnavailable, Code: "ServiceUnavailable"},
 	faults.Conflict: {Status: http.StatusConflict, Code: "Conflict"}, faults.Forbidden: {Status: http.StatusForbidden, Code: "AuthorizationFailed"},
 	faults.FailedOperation: {Code: "InternalExecutionError"},
 }
 
-func (*world) Refuses(faults.Refusal) bool { return true }
+func (*world) CanInject(faults.Failure) bool { return true }
 
-func (w *world) Refuse(refusal faults.Refusal) {
+func (w *world) Inject(refusal faults.Failure) {
 	w.Simulator.Configure(func(s *azure.Settings) { s.Faults = []azure.Fault{refusals[refusal]} })
 }
 

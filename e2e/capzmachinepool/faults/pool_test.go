@@ -43,7 +43,7 @@ func size(stage faults.Stage) string {
 }
 
 func (p *pool) apply(ctx context.Context, size string) error {
-	return p.World.Apply(ctx, shop, fmt.Sprintf(`---
+	return p.Environment.Apply(ctx, shop, fmt.Sprintf(`---
 {apiVersion: azure.microoperators.io/v1beta1, kind: AzureMachinePool, metadata: {name: %[1]s}, spec: {location: westeurope, networkRef: {name: main}, template: {vmSize: %s, osDisk: {osType: Linux}}}}
 ---
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: shop, replicas: %[3]d, template: {spec: {clusterName: shop, version: %s,
@@ -62,11 +62,11 @@ func (p *pool) Apply(ctx context.Context, stage faults.Stage) error {
 	return p.apply(ctx, size(stage))
 }
 
-func (p *pool) Break(ctx context.Context) error { return p.apply(ctx, "Standard_NoSuchSize") }
+func (p *pool) ApplyInvalid(ctx context.Context) error { return p.apply(ctx, "Standard_NoSuchSize") }
 
-func (p *pool) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+func (p *pool) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	object := p.Pool(shop, p.name()).Azure
-	return faults.ReportOn(ctx, p.Management, stage, object, &object.Status.Conditions)
+	return faults.GetProgress(ctx, p.Management, stage, object, &object.Status.Conditions)
 }
 
 // Observe has Cluster API's part as Pending until that has caught up.
@@ -96,8 +96,8 @@ func (*pool) Want(stage faults.Stage) []string {
 	return want
 }
 
-// Vouched leaves the VMs out while the pool exists, because their number is the MachinePool's, and not in the AzureMachinePool's generation.
-func (*pool) Vouched(stage faults.Stage) []string {
+// GuaranteedKinds leaves the VMs out while the pool exists, because their number is the MachinePool's, and not in the AzureMachinePool's generation.
+func (*pool) GuaranteedKinds(stage faults.Stage) []string {
 	if stage == faults.Absent {
 		return []string{"virtualMachineScaleSets", "vm"}
 	}

@@ -22,7 +22,7 @@ import (
 var (
 	ctx      = context.Background()
 	theLab   *lab.Lab
-	world    *capz.World
+	world    *capz.Environment
 	provider *lab.Operator
 	// shop is the Cluster of the specs that need none of their own.
 	shop capz.Cluster
@@ -35,7 +35,7 @@ func TestSuite(t *testing.T) { RunSuite(t, capz.Name) }
 
 var _ = BeforeSuite(func() {
 	theLab = NewLab()
-	world = Must(capz.NewWorld(ctx, theLab, capz.Options{Azure: baseline()}))
+	world = Must(capz.NewEnvironment(ctx, theLab, capz.Options{Azure: baseline()}))
 	provider = Must(world.Install(ctx, lab.Values{"syncPeriod": "1s"}))
 	restart()
 	altered = false

@@ -35,7 +35,7 @@ type harness struct {
 	*WithT
 	ctx   context.Context
 	lab   *lab.Lab
-	world *capz.World
+	world *capz.Environment
 }
 
 func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
@@ -43,7 +43,7 @@ func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
 	h.SetDefaultEventuallyTimeout(3 * time.Minute)
 	h.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	var err error
-	h.world, err = capz.NewWorld(h.ctx, h.lab, capz.Options{Azure: capz.QuickAzure()})
+	h.world, err = capz.NewEnvironment(h.ctx, h.lab, capz.Options{Azure: capz.QuickAzure()})
 	h.Expect(err).NotTo(HaveOccurred())
 	operator, err := h.world.Install(h.ctx, nil)
 	h.Expect(err).NotTo(HaveOccurred())

@@ -28,7 +28,7 @@ const namespaces = 10
 // workload is Services of three endpoints in the first cluster, spread over ten namespaces that both clusters have.
 type workload struct {
 	*WithT
-	*mcscloudmap.World
+	*mcscloudmap.Environment
 	ctx      context.Context
 	services int
 	// imported follows the second cluster by watch, so that looking costs its API server nothing.
@@ -38,7 +38,7 @@ type workload struct {
 func newWorkload(b *testing.B, settings cloudmap.Settings, services int) *workload {
 	w := &workload{WithT: NewWithT(b), ctx: b.Context(), services: services}
 	var err error
-	w.World, err = mcscloudmap.NewWorld(w.ctx, lab.ForTest(b), settings, lab.ClusterSpec{Name: "exporter"}, lab.ClusterSpec{Name: "importer"})
+	w.Environment, err = mcscloudmap.NewEnvironment(w.ctx, lab.ForTest(b), settings, lab.ClusterSpec{Name: "exporter"}, lab.ClusterSpec{Name: "importer"})
 	w.Expect(err).NotTo(HaveOccurred())
 	for _, member := range w.Members {
 		for i := range namespaces {

@@ -60,15 +60,15 @@ func TestClusterPackages(t *testing.T) {
 		Name: mcscloudmap.Name, Target: "demo", Values: values, Kept: "serviceexports,serviceimports,services",
 		Config: shipping.Config{Env: append(values["extraEnv"].([]corev1.EnvVar), corev1.EnvVar{Name: "AWS_REGION", Value: mcscloudmap.Region}, corev1.EnvVar{Name: "MCS_CLEANUP", Value: "true"})},
 		Create: func(c shipping.Cluster) {
-			c.Feed("apply", c.Read(mcscloudmap.Example("cluster-properties.yaml"))+"---\n"+c.Read(mcscloudmap.Example("web.yaml")))
+			c.KubectlWithInput("apply", c.Read(mcscloudmap.Example("cluster-properties.yaml"))+"---\n"+c.Read(mcscloudmap.Example("web.yaml")))
 		},
 		Works: func(c shipping.Cluster) {
 			c.Kubectl("-n demo wait serviceexport/web --for=condition=Ready --timeout=5m")
-			c.Ask("demo", "web.demo.svc.clusterset.local", "^hello from web-")
+			c.ExpectReply("demo", "web.demo.svc.clusterset.local", "^hello from web-")
 		},
 		Delete: func(c shipping.Cluster) {
 			c.Kubectl("-n demo delete serviceexport/web --timeout=5m")
-			c.Eventually(c.Try).WithArguments("-n demo get serviceimports,services -o name").Should(Equal("service/web"))
+			c.Eventually(c.TryKubectl).WithArguments("-n demo get serviceimports,services -o name").Should(Equal("service/web"))
 			s.awaitEmptyCloud(c)
 		},
 	}.Test(s.clusters[0])
@@ -96,13 +96,13 @@ func (s clusterset) testExample(t *testing.T) {
 	from, to := s.both(t)
 	from.CreateNamespace("demo")
 	to.CreateNamespace("demo")
-	from.Feed("apply", from.Read(mcscloudmap.Example("web.yaml")))
+	from.KubectlWithInput("apply", from.Read(mcscloudmap.Example("web.yaml")))
 	from.Kubectl("-n demo wait serviceexport/web --for=condition=Ready --timeout=2m")
-	to.Ask("demo", "web.demo.svc.clusterset.local", "^hello from web-")
-	to.Eventually(to.Try).WithArguments("-n " + operatorNamespace + " exec deployment/mcs-cloudmap -- mcs-cloudmap explain demo/web").Should(ContainSubstring("web.demo.svc.clusterset.local should work"))
+	to.ExpectReply("demo", "web.demo.svc.clusterset.local", "^hello from web-")
+	to.Eventually(to.TryKubectl).WithArguments("-n " + operatorNamespace + " exec deployment/mcs-cloudmap -- mcs-cloudmap explain demo/web").Should(ContainSubstring("web.demo.svc.clusterset.local should work"))
 
 	from.Kubectl("-n demo delete serviceexport/web")
-	to.Eventually(to.Try).WithArguments("-n demo get serviceimports,services,endpointslices -o name").Should(BeEmpty())
+	to.Eventually(to.TryKubectl).WithArguments("-n demo get serviceimports,services,endpointslices -o name").Should(BeEmpty())
 }
 
 // testSamples has the first cluster take its ids from the sample ClusterProperty objects.
@@ -112,14 +112,16 @@ func (s clusterset) testSamples(t *testing.T) {
 		t.Skip("the AWS controller's samples are not beside this checkout")
 	}
 	from, to := s.both(t)
-	sample := func(verb, name string) { from.Feed(verb, from.Read(filepath.Join(samples, "example-"+name+".yaml"))) }
+	sample := func(verb, name string) {
+		from.KubectlWithInput(verb, from.Read(filepath.Join(samples, "example-"+name+".yaml")))
+	}
 	s.install(t, 0, lab.Values{"clusterID": "", "clusterSetID": ""})
 	s.install(t, 1, lab.Values{"clusterSetID": "sample-mcs-clustersetid"})
 	sample("apply", "clusterproperty")
 	from.OnSuccess(func() { sample("delete", "clusterproperty") })
 	from.CreateNamespace("example")
 	to.CreateNamespace("example")
-	from.Feed("apply", `
+	from.KubectlWithInput("apply", `
 apiVersion: v1
 kind: Pod
 metadata: {namespace: example, name: nginx, labels: {app: nginx}}
@@ -131,12 +133,12 @@ spec:
 
 	sample("apply", "service")
 	sample("apply", "serviceexport")
-	to.Ask("example", "my-service.example.svc.clusterset.local", "^sample$")
+	to.ExpectReply("example", "my-service.example.svc.clusterset.local", "^sample$")
 	to.Expect(to.Kubectl("-n example get services -o name")).To(Equal("service/imported-g1r97k02fh"))
 
 	sample("delete", "service")
 	sample("apply", "headless")
-	to.Ask("example", "one.sample-mcs-clusterid.my-service.example.svc.clusterset.local", "^sample$")
+	to.ExpectReply("example", "one.sample-mcs-clusterid.my-service.example.svc.clusterset.local", "^sample$")
 	sample("delete", "serviceexport")
 }
 

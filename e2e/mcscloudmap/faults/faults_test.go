@@ -31,7 +31,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
 }
 
 func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
@@ -43,7 +43,7 @@ const (
 )
 
 type export struct {
-	*mcscloudmap.World
+	*mcscloudmap.Environment
 	near, far *lab.Cluster
 	calm      cloudmap.Settings
 	serial    int
@@ -55,16 +55,16 @@ var quick = []string{"--poll-period=50ms", "--heartbeat-period=500ms", "--resync
 func newSubject(tb testing.TB) faults.Subject {
 	g, l, settings := NewWithT(tb), lab.ForTest(tb), cloudmap.DefaultSettings()
 	settings.OperationDuration, settings.ControlPlaneRate = sim.Duration(20*time.Millisecond), 0
-	w, err := mcscloudmap.NewWorld(tb.Context(), l, settings, lab.ClusterSpec{Name: "near"}, lab.ClusterSpec{Name: "far"})
+	w, err := mcscloudmap.NewEnvironment(tb.Context(), l, settings, lab.ClusterSpec{Name: "near"}, lab.ClusterSpec{Name: "far"})
 	g.Expect(err).NotTo(HaveOccurred())
-	e := &export{World: w, near: w.Members[0].Cluster, far: w.Members[1].Cluster, calm: w.Simulator.Settings()}
+	e := &export{Environment: w, near: w.Members[0].Cluster, far: w.Members[1].Cluster, calm: w.Simulator.Settings()}
 	for _, member := range w.Members {
 		g.Expect(lab.Apply(tb.Context(), member.Cluster, namespaceManifest)).To(Succeed())
 	}
 	g.Expect(errors.Join(e.Rename(tb.Context()), w.Members[1].Start(tb.Context(), "--heartbeat-period=5s"))).To(Succeed())
 	return faults.Subject{
 		Name: mcscloudmap.Name + "/export", Scenario: e, Lab: l, Operator: w.Members[0], Args: quick,
-		ReadsAtRest: 5, Cloud: e, Tap: &w.Tap,
+		IdleReads: 5, Cloud: e, Interceptor: &w.Interceptor,
 		Deletions: e.deletions(), CRDDeletions: crdDeletions(), LabelRemovals: e.labelRemovals(),
 	}
 }
@@ -102,13 +102,13 @@ func (e *export) Apply(ctx context.Context, stage faults.Stage) error {
 	return lab.Apply(ctx, e.near, e.service(addresses[stage]...)+e.export("tier: "+label(stage)))
 }
 
-func (e *export) Break(ctx context.Context) error {
+func (e *export) ApplyInvalid(ctx context.Context) error {
 	return lab.Apply(ctx, e.near, e.export("'no such key': a"))
 }
 
-func (e *export) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+func (e *export) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	object := &mcs.ServiceExport{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: e.name()}}
-	return faults.ReportOn(ctx, e.near, stage, object, &object.Status.Conditions)
+	return faults.GetProgress(ctx, e.near, stage, object, &object.Status.Conditions)
 }
 
 var tier = regexp.MustCompile(`"tier":"(\w*)"`)
@@ -149,8 +149,8 @@ func (*export) Want(stage faults.Stage) []string {
 	return append(want, "import 2", "record "+label(stage))
 }
 
-// Vouched leaves endpoints out while the export exists: they are not in its generation, and Ready stays true through a routine change.
-func (*export) Vouched(stage faults.Stage) []string {
+// GuaranteedKinds leaves endpoints out while the export exists: they are not in its generation, and Ready stays true through a routine change.
+func (*export) GuaranteedKinds(stage faults.Stage) []string {
 	if stage == faults.Absent {
 		return []string{"record", "instance"}
 	}
@@ -217,9 +217,9 @@ func (e *export) Describe(r *http.Request) faults.Call {
 	return faults.Call{Name: operation, Write: !reads, Invocation: r.Header.Get("Amz-Sdk-Invocation-Id")}
 }
 
-func (*export) Refuses(refusal faults.Refusal) bool { return refusal != faults.Conflict }
+func (*export) CanInject(refusal faults.Failure) bool { return refusal != faults.Conflict }
 
-func (e *export) Refuse(refusal faults.Refusal) {
+func (e *export) Inject(refusal faults.Failure) {
 	e.Simulator.Configure(func(s *cloudmap.Settings) {
 		switch refusal {
 		case faults.Throttled:

@@ -148,7 +148,7 @@ var _ = Describe("After a restart", func() {
 		s.offer(east, plain, "10.1.0.1")
 		s.awaitImport(west, "10.1.0.1")
 		configure(func(s *cloudmap.Settings) { s.OperationDuration = sim.Duration(3 * time.Second) })
-		changing := func() []string { return world.Simulator.Changing(s.Namespace, s.Name) }
+		changing := func() []string { return world.Simulator.PendingInstances(s.Namespace, s.Name) }
 		s.serve(east, "10.1.0.2", "10.1.0.3")
 		Eventually(changing).Should(HaveLen(3))
 		kill(east)

@@ -22,7 +22,7 @@ import (
 var (
 	ctx      = context.Background()
 	theLab   *lab.Lab
-	world    *mcscloudmap.World
+	world    *mcscloudmap.Environment
 	baseline cloudmap.Settings
 	// east is dual-stack, and west has only IPv4.
 	east, west *lab.Operator
@@ -46,7 +46,7 @@ var _ = BeforeSuite(func() {
 	settings.OperationDuration = sim.Duration(50 * time.Millisecond)
 	// Specs restart operators far more often than an account's rates are meant for.
 	settings.ControlPlaneRate = 10
-	world = Must(mcscloudmap.NewWorld(ctx, theLab, settings, lab.ClusterSpec{Name: "east", DualStack: true}, lab.ClusterSpec{Name: "west"}))
+	world = Must(mcscloudmap.NewEnvironment(ctx, theLab, settings, lab.ClusterSpec{Name: "east", DualStack: true}, lab.ClusterSpec{Name: "west"}))
 	east, west, baseline = world.Members[0], world.Members[1], world.Simulator.Settings()
 	altered[east], altered[west] = true, true
 	createNamespace(shop, east, west)

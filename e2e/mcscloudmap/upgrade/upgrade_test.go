@@ -29,7 +29,7 @@ var quick = []string{"--poll-period=100ms", "--heartbeat-period=500ms", "--resyn
 
 type clusterSet struct {
 	*WithT
-	*mcscloudmap.World
+	*mcscloudmap.Environment
 	t          *testing.T
 	east, west *lab.Operator
 }
@@ -91,11 +91,11 @@ func startReleased(t *testing.T) *clusterSet {
 	g.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	settings := cloudmap.DefaultSettings()
 	settings.OperationDuration, settings.ControlPlaneRate = sim.Duration(50*time.Millisecond), 10
-	world, err := mcscloudmap.NewWorld(t.Context(), lab.ForUpgradeTest(t), settings,
+	world, err := mcscloudmap.NewEnvironment(t.Context(), lab.ForUpgradeTest(t), settings,
 		lab.ClusterSpec{Name: "east"}, lab.ClusterSpec{Name: "west"})
 	g.Expect(err).NotTo(HaveOccurred())
 
-	c := &clusterSet{WithT: g, World: world, t: t, east: world.Members[0], west: world.Members[1]}
+	c := &clusterSet{WithT: g, Environment: world, t: t, east: world.Members[0], west: world.Members[1]}
 	for _, member := range c.Members {
 		created := &corev1.Namespace{}
 		created.Name = namespace

@@ -24,7 +24,7 @@ import (
 // workload is one cluster with some Services, each with a load balancer and a NAT subnet, and a running operator.
 type workload struct {
 	b        *testing.B
-	world    *psc.World
+	world    *psc.Environment
 	operator *lab.Operator
 	size     int
 }
@@ -36,7 +36,7 @@ func named(i int) metav1.ObjectMeta {
 func newWorkload(b *testing.B, size int) *workload {
 	w := &workload{b: b, size: size}
 	var err error
-	w.world, err = psc.NewWorld(b.Context(), lab.ForTest(b), gce.DefaultSettings())
+	w.world, err = psc.NewEnvironment(b.Context(), lab.ForTest(b), gce.DefaultSettings())
 	w.must(err)
 	operators, err := w.world.Install(b.Context(), psc.Producer)
 	w.must(err)

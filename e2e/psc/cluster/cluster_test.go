@@ -68,10 +68,10 @@ func TestClusterPackages(t *testing.T) {
 				"--from-literal=service_account.json="+strings.Replace(credentials, "/var/run/google/token", "/var/run/secrets/openshift/serviceaccount/token", 1))))
 		},
 		Create: func(c shipping.Cluster) {
-			c.Feed("apply", c.Read(psc.Example("publish.yaml"))+"  consumerAllowList: [{project: producer, connectionLimit: 1}]\n")
+			c.KubectlWithInput("apply", c.Read(psc.Example("publish.yaml"))+"  consumerAllowList: [{project: producer, connectionLimit: 1}]\n")
 			provideLoadBalancer(c, simulator)
 			c.Kubectl("-n shop wait serviceattachment/web --for=condition=Ready --timeout=2m")
-			c.Feed("apply", strings.NewReplacer("storefront", "shop", "subnetwork: nodes", "subnetwork: guests",
+			c.KubectlWithInput("apply", strings.NewReplacer("storefront", "shop", "subnetwork: nodes", "subnetwork: guests",
 				psc.Path(psc.Producer, "serviceAttachments", "attachment-name"), c.Kubectl("-n shop get serviceattachment/web -o jsonpath={.status.serviceAttachmentURL}"),
 			).Replace(c.Read(psc.Example("consume.yaml"))))
 		},

@@ -69,13 +69,13 @@ func (a *attachment) Apply(ctx context.Context, stage faults.Stage) error {
 	return lab.Apply(ctx, a.operator.Cluster, a.manifest([]string{"natSubnets: [first]", changed + "natSubnets: [first]", changed + "natSubnets: [first, second]"}[stage-1]))
 }
 
-func (a *attachment) Break(ctx context.Context) error {
+func (a *attachment) ApplyInvalid(ctx context.Context) error {
 	return lab.Apply(ctx, a.operator.Cluster, a.manifest("natSubnets: [nowhere]"))
 }
 
-func (a *attachment) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+func (a *attachment) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	object := &networkingv1.ServiceAttachment{ObjectMeta: metav1.ObjectMeta{Namespace: publishing, Name: a.name()}}
-	return faults.ReportOn(ctx, a.operator.Cluster, stage, object, &object.Status.Conditions)
+	return faults.GetProgress(ctx, a.operator.Cluster, stage, object, &object.Status.Conditions)
 }
 
 func (a *attachment) Observe(context.Context) ([]faults.Resource, error) { return a.inCloud(), nil }
@@ -84,7 +84,7 @@ func (*attachment) Want(stage faults.Stage) []string {
 	return wanting([][]string{nil, {"attachment proxy=false subnets=1 accept=map[]"}, {"attachment proxy=true subnets=1 accept=map[consumer:2]"}, {"attachment proxy=true subnets=2 accept=map[consumer:2]"}}[stage]...)
 }
 
-func (*attachment) Vouched(faults.Stage) []string { return []string{"attachment"} }
+func (*attachment) GuaranteedKinds(faults.Stage) []string { return []string{"attachment"} }
 
 func (a *attachment) Drifts() map[string]func(context.Context) error {
 	name := func() string {

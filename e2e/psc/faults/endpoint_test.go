@@ -72,13 +72,13 @@ func (e *endpoint) Apply(ctx context.Context, stage faults.Stage) error {
 	}[stage-1]))
 }
 
-func (e *endpoint) Break(ctx context.Context) error {
+func (e *endpoint) ApplyInvalid(ctx context.Context) error {
 	return e.operator.Cluster.Patch(ctx, &pscv1.PrivateEndpoint{ObjectMeta: e.meta()}, lab.MergePatch("spec: {subnetwork: nowhere}"), client.FieldOwner("lab"))
 }
 
-func (e *endpoint) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+func (e *endpoint) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	object := &pscv1.PrivateEndpoint{ObjectMeta: e.meta()}
-	return faults.ReportOn(ctx, e.operator.Cluster, stage, object, &object.Status.Conditions)
+	return faults.GetProgress(ctx, e.operator.Cluster, stage, object, &object.Status.Conditions)
 }
 
 func (e *endpoint) Observe(ctx context.Context) ([]faults.Resource, error) {
@@ -108,8 +108,8 @@ func (*endpoint) Want(stage faults.Stage) []string {
 	return wanting(rule, "address", fmt.Sprint("service ", ports), fmt.Sprint("slice ", ports, " leads to the rule: true"))
 }
 
-// Vouched leaves the Service to the garbage collector.
-func (*endpoint) Vouched(stage faults.Stage) []string {
+// GuaranteedKinds leaves the Service to the garbage collector.
+func (*endpoint) GuaranteedKinds(stage faults.Stage) []string {
 	if stage == faults.Absent {
 		return []string{"rule", "address"}
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) {
+	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) {
 		w := newWorld(tb)
 		sweep(w.publisher(tb))
 		sweep(w.consumer(tb))
@@ -33,7 +33,7 @@ func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newWorld(b).publi
 
 // world has one cluster, in the project Producer.
 type world struct {
-	*psc.World
+	*psc.Environment
 	lab      *lab.Lab
 	operator *lab.Operator
 	calm     gce.Settings
@@ -43,7 +43,7 @@ func newWorld(tb testing.TB) *world {
 	g, w, settings := NewWithT(tb), &world{lab: lab.ForTest(tb)}, gce.DefaultSettings()
 	settings.OperationDuration, settings.RequestsPerMinute, settings.PageSize = sim.Duration(20*time.Millisecond), 0, 1
 	var err error
-	w.World, err = psc.NewWorld(tb.Context(), w.lab, settings)
+	w.Environment, err = psc.NewEnvironment(tb.Context(), w.lab, settings)
 	g.Expect(err).NotTo(HaveOccurred())
 	consumerRole, err := psc.Role("role-consume.yaml")
 	w.Simulator.Configure(func(s *gce.Settings) {
@@ -70,7 +70,7 @@ const foreign = "aaa-foreign"
 var target = psc.Path(psc.Consumer, "serviceAttachments", foreign)
 
 func (w *world) subject(name string, scenario faults.Scenario) faults.Subject {
-	return faults.Subject{Name: psc.Name + "/" + name, Scenario: scenario, Lab: w.lab, Operator: w.operator, Args: []string{"--sync-period=100ms"}, ReadsAtRest: 6, Cloud: w, Tap: &w.Tap}
+	return faults.Subject{Name: psc.Name + "/" + name, Scenario: scenario, Lab: w.lab, Operator: w.operator, Args: []string{"--sync-period=100ms"}, IdleReads: 6, Cloud: w, Interceptor: &w.Interceptor}
 }
 
 // inCloud leaves out names, which differ with the object's UID, and an attachment's connections, which are another scenario's.
@@ -125,15 +125,15 @@ func (w *world) Describe(r *http.Request) faults.Call {
 	return faults.Call{Name: name, Write: r.Method != http.MethodGet && match[3] != "/wait"}
 }
 
-var refusals = map[faults.Refusal]gce.Fault{
+var refusals = map[faults.Failure]gce.Fault{
 	faults.Throttled: {Code: http.StatusForbidden, Reason: "rateLimitExceeded"}, faults.Unavailable: {Code: http.StatusServiceUnavailable},
 	faults.Conflict: {Code: http.StatusPreconditionFailed, Reason: "conditionNotMet"}, faults.Forbidden: {Code: http.StatusForbidden, Reason: "forbidden"},
 	faults.FailedOperation: {Reason: "RESOURCE_NOT_READY", InOperation: true},
 }
 
-func (*world) Refuses(faults.Refusal) bool { return true }
+func (*world) CanInject(faults.Failure) bool { return true }
 
-func (w *world) Refuse(refusal faults.Refusal) {
+func (w *world) Inject(refusal faults.Failure) {
 	w.Simulator.Configure(func(s *gce.Settings) { s.Faults = []gce.Fault{refusals[refusal]} })
 }
 

@@ -105,7 +105,7 @@ var _ = Describe("Access", func() {
 		configure(func(s *gce.Settings) { s.ProjectNumbers = true })
 		var refused atomic.Bool
 		kill(producer)
-		tapped := Must(producer.Tapped(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		tapped := Must(producer.Intercepted(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			body, _ := io.ReadAll(r.Body)
 			if bytes.Contains(body, []byte("consumerListsDigest")) && refused.CompareAndSwap(false, true) {
 				w.WriteHeader(http.StatusConflict)

@@ -25,7 +25,7 @@ import (
 var (
 	ctx      = context.Background()
 	theLab   *lab.Lab
-	world    *psc.World
+	world    *psc.Environment
 	baseline gce.Settings
 	// producer has only the role for publishing, and consumer only that for consuming.
 	producer, consumer *lab.Operator
@@ -50,7 +50,7 @@ var _ = BeforeSuite(func() {
 	settings := gce.DefaultSettings()
 	settings.OperationDuration, settings.RequestsPerMinute = sim.Duration(20*time.Millisecond), 0
 	settings.VerifiedDomains = []string{"example.com"}
-	world = Must(psc.NewWorld(ctx, theLab, settings))
+	world = Must(psc.NewEnvironment(ctx, theLab, settings))
 	clusters := Must(world.StartClusters(ctx, psc.Producer, psc.Consumer))
 	producer = Must(clusters[0].Install(ctx, world.Binary, producerValues(nil)))
 	consumer = Must(clusters[1].Install(ctx, world.Binary, world.Values(psc.Consumer, lab.Values{"subnetwork": psc.Subnet})))

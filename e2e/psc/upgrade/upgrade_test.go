@@ -105,7 +105,7 @@ func TestUpgrade(t *testing.T) {
 type environment struct {
 	*WithT
 	t                  *testing.T
-	world              *psc.World
+	world              *psc.Environment
 	producer, consumer *lab.Operator
 }
 
@@ -117,7 +117,7 @@ func start(t *testing.T) *environment {
 	settings.OperationDuration, settings.RequestsPerMinute = sim.Duration(20*time.Millisecond), 0
 	settings.ReturnNoAutomateDNSZone = true
 	var err error
-	e.world, err = psc.NewWorld(t.Context(), lab.ForUpgradeTest(t), settings)
+	e.world, err = psc.NewEnvironment(t.Context(), lab.ForUpgradeTest(t), settings)
 	e.Expect(err).NotTo(HaveOccurred())
 	for _, project := range []string{"listed", "unlisted", "rejected", "leaving"} {
 		e.Expect(e.world.AddProject(project)).Error().NotTo(HaveOccurred())

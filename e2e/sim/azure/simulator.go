@@ -98,19 +98,19 @@ func (s *Simulator) uuid() string { return fmt.Sprintf("%08x-0000-4000-8000-0000
 
 func (s *Simulator) routeControl(mux *http.ServeMux) {
 	api := sim.Control{Mux: mux, Prefix: controlPrefix}
-	sim.Show(api, "settings", s.Settings)
-	sim.Show(api, "calls", s.Calls)
-	sim.Show(api, "resources", s.Resources)
-	sim.Show(api, "vms", s.VMs)
+	sim.HandleGet(api, "settings", s.Settings)
+	sim.HandleGet(api, "calls", s.Calls)
+	sim.HandleGet(api, "resources", s.Resources)
+	sim.HandleGet(api, "vms", s.VMs)
 	sim.Handle(api, http.MethodPatch, "settings", func(patch []byte) (Settings, error) {
 		err := s.updateSettings(func(settings *Settings) error { return sim.DecodeStrictly(patch, settings) })
 		return s.Settings(), err
 	})
-	sim.Accept(api, "principals", func(principal Principal) (struct{}, error) {
+	sim.HandlePost(api, "principals", func(principal Principal) (struct{}, error) {
 		s.AddPrincipal(principal)
 		return struct{}{}, nil
 	})
-	sim.Accept(api, "networks", func(network Network) (struct{}, error) {
+	sim.HandlePost(api, "networks", func(network Network) (struct{}, error) {
 		s.AddNetwork(network)
 		return struct{}{}, nil
 	})

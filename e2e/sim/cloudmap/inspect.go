@@ -85,8 +85,8 @@ func (s *Simulator) Snapshot() []Namespace {
 	return namespaces
 }
 
-// Changing returns the ids of the instances that have an operation in flight, in the services of that name.
-func (s *Simulator) Changing(namespace, service string) (ids []string) {
+// PendingInstances returns the ids of the instances that have an operation in flight, in the services of that name.
+func (s *Simulator) PendingInstances(namespace, service string) (ids []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, reg := range s.regions {

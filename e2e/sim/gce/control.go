@@ -16,16 +16,16 @@ type projectRequest struct {
 
 func (s *Simulator) routeControl(mux *http.ServeMux) {
 	api := sim.Control{Mux: mux, Prefix: controlPrefix}
-	sim.Show(api, "settings", s.Settings)
-	sim.Show(api, "calls", s.Calls)
-	sim.Show(api, "state", s.Snapshot)
+	sim.HandleGet(api, "settings", s.Settings)
+	sim.HandleGet(api, "calls", s.Calls)
+	sim.HandleGet(api, "state", s.Snapshot)
 	sim.Handle(api, http.MethodPatch, "settings", func(patch []byte) (Settings, error) {
 		return s.updateSettings(func(settings *Settings) error { return json.Unmarshal(patch, settings) })
 	})
-	sim.Accept(api, "projects", func(p projectRequest) (struct{}, error) { return struct{}{}, s.AddProject(p.ID, p.Number) })
-	sim.Accept(api, "deletedprojects", func(p projectRequest) (struct{}, error) { return struct{}{}, s.DeleteProject(p.ID) })
-	sim.Accept(api, "subnets", func(n Subnet) (struct{}, error) { return struct{}{}, s.AddSubnet(n) })
-	sim.Accept(api, "loadbalancers", func(lb LoadBalancer) (map[string]string, error) {
+	sim.HandlePost(api, "projects", func(p projectRequest) (struct{}, error) { return struct{}{}, s.AddProject(p.ID, p.Number) })
+	sim.HandlePost(api, "deletedprojects", func(p projectRequest) (struct{}, error) { return struct{}{}, s.DeleteProject(p.ID) })
+	sim.HandlePost(api, "subnets", func(n Subnet) (struct{}, error) { return struct{}{}, s.AddSubnet(n) })
+	sim.HandlePost(api, "loadbalancers", func(lb LoadBalancer) (map[string]string, error) {
 		ip, err := s.AddLoadBalancer(lb)
 		return map[string]string{"ip": ip}, err
 	})

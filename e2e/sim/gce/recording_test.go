@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,7 +19,8 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/gce"
 )
 
-const recordingPath = "../../../../shared/data/psc/compute-real-2025-02.log"
+// recordingPath is relative to $TESTDATA.
+const recordingPath = "psc/compute-real-2025-02.log"
 
 // unstable are the fields that the recorder blanked or that no two runs share.
 // They are held to a form, and all others to their value. No recorded field is left out.
@@ -44,9 +46,10 @@ var placeholders = strings.NewReplacer(
 var exchangePattern = regexp.MustCompile(`(?s)^\s*(\w+) https://[^/]+(\S+)\n.*?\n\n(\{.*\}\s+)?(\d{3}) [A-Z].*?\n\n(\{.*\})\s*$`)
 
 func TestRepliesMatchTheRecording(t *testing.T) {
-	recording, err := os.ReadFile(recordingPath)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("the recording %s is absent", recordingPath)
+	dir := os.Getenv("TESTDATA")
+	recording, err := os.ReadFile(filepath.Join(dir, recordingPath))
+	if dir == "" || errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("set TESTDATA to a folder that holds %s", recordingPath)
 	}
 	run(t, func(c *cloud) {
 		c.Expect(err).NotTo(HaveOccurred())

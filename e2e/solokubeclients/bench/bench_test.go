@@ -35,7 +35,7 @@ func writeConfigMaps(g Gomega, dir string, count int) (file string) {
 func BenchmarkCost(b *testing.B) {
 	lab.BenchmarkCost(b, 1000, func(b *testing.B, objects int) []*lab.Operator {
 		g, ctx, l := NewWithT(b), b.Context(), lab.ForTest(b)
-		world, err := solokubeclients.NewWorld(ctx, l)
+		world, err := solokubeclients.NewEnvironment(ctx, l)
 		g.Expect(err).NotTo(HaveOccurred())
 		operator, err := world.Cluster.Install(ctx, world.Binary, nil)
 		g.Expect(err).NotTo(HaveOccurred())
@@ -52,7 +52,7 @@ func BenchmarkCost(b *testing.B) {
 func BenchmarkSync1000(b *testing.B) {
 	const objects, rounds = 1000, 5
 	g, ctx, l := NewWithT(b), b.Context(), lab.ForTest(b)
-	world, err := solokubeclients.NewWorld(ctx, l)
+	world, err := solokubeclients.NewEnvironment(ctx, l)
 	g.Expect(err).NotTo(HaveOccurred())
 	kubectl, err := lab.Programs(ctx, "kubectl")
 	g.Expect(err).NotTo(HaveOccurred())

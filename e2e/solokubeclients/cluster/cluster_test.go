@@ -22,7 +22,7 @@ func TestClusterPackages(t *testing.T) {
 		for _, file := range files {
 			input.Data[file] = c.Read(solokubeclients.Example("shop", file))
 		}
-		c.Feed("apply", c.JSON(input))
+		c.KubectlWithInput("apply", c.JSON(input))
 	}
 	shipping.Subject{
 		Name: solokubeclients.Name, Namespace: "shop", Target: "shop", Kept: "deployment/web service/web configmap/settings",
@@ -30,7 +30,7 @@ func TestClusterPackages(t *testing.T) {
 		Create: func(c shipping.Cluster) {
 			c.Kubectl(enforce + "baseline")
 			setInput(c, "config.yaml", "web.yaml")
-			c.Ask("shop", "web", "^hello$")
+			c.ExpectReply("shop", "web", "^hello$")
 		},
 		Works: func(c shipping.Cluster) {
 			c.Kubectl("-n shop delete configmap/banner")

@@ -19,7 +19,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Sweep(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
 }
 
 func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
@@ -40,13 +40,13 @@ type set struct {
 
 func newSubject(tb testing.TB) faults.Subject {
 	g, l := NewWithT(tb), lab.ForTest(tb)
-	w, err := solokubeclients.NewWorld(tb.Context(), l)
+	w, err := solokubeclients.NewEnvironment(tb.Context(), l)
 	g.Expect(err).NotTo(HaveOccurred())
 	operator, err := w.Cluster.Install(tb.Context(), w.Binary, lab.Values{"namespaces": []string{"default"}, "syncPeriod": "100ms", "prune": lab.Values{"allowEmpty": true, "max": "100%"}})
 	s := &set{Cluster: w.Cluster}
 	g.Expect(errors.Join(err, s.Apply(tb.Context(), faults.Absent), lab.Apply(tb.Context(), s.Cluster, s.configMap(home, foreign, "a")))).To(Succeed())
 	return faults.Subject{
-		Name: solokubeclients.Name + "/set", Scenario: s, Lab: l, Operator: operator, ReadsAtRest: 12,
+		Name: solokubeclients.Name + "/set", Scenario: s, Lab: l, Operator: operator, IdleReads: 12,
 		Deletions: s.deletions(), LabelRemovals: s.labelRemovals(),
 	}
 }
@@ -115,15 +115,15 @@ func (s *set) write(ctx context.Context, input string) error {
 }
 
 func (s *set) Apply(ctx context.Context, stage faults.Stage) error {
-	_, err := s.Report(ctx, stage)
+	_, err := s.Progress(ctx, stage)
 	s.outdated = s.status
 	return errors.Join(err, s.write(ctx, s.input(stage)))
 }
 
-func (s *set) Break(ctx context.Context) error { return s.write(ctx, "kind: [") }
+func (s *set) ApplyInvalid(ctx context.Context) error { return s.write(ctx, "kind: [") }
 
-// Report tells the inputs apart by their sizes, because a ConfigMap has no generation.
-func (s *set) Report(ctx context.Context, stage faults.Stage) (faults.Report, error) {
+// Progress tells the inputs apart by their sizes, because a ConfigMap has no generation.
+func (s *set) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	var status corev1.ConfigMap
 	err := s.Get(ctx, client.ObjectKey{Namespace: home, Name: solokubeclients.Name + "-status"}, &status)
 	switch s.status = status.ResourceVersion; {
@@ -156,8 +156,8 @@ func (s *set) Observe(ctx context.Context) (resources []faults.Resource, err err
 	return resources, err
 }
 
-// Vouched is empty for a status that is older than the input.
-func (s *set) Vouched(faults.Stage) []string {
+// GuaranteedKinds is empty for a status that is older than the input.
+func (s *set) GuaranteedKinds(faults.Stage) []string {
 	if s.status == s.outdated {
 		return nil
 	}

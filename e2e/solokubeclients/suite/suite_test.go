@@ -26,7 +26,7 @@ import (
 var (
 	ctx     = context.Background()
 	theLab  *lab.Lab
-	world   *solokubeclients.World
+	world   *solokubeclients.Environment
 	cluster *lab.Cluster
 	// user runs the commands. It is a service account that may do anything, so that the audit log has its requests.
 	user *lab.Operator
@@ -46,7 +46,7 @@ func TestSuite(t *testing.T) { RunSuite(t, "solo-kube-clients") }
 
 var _ = BeforeSuite(func() {
 	theLab = NewLab()
-	world = Must(solokubeclients.NewWorld(ctx, theLab))
+	world = Must(solokubeclients.NewEnvironment(ctx, theLab))
 	cluster = world.Cluster
 	user = Must(cluster.Install(ctx, world.Binary, almighty))
 })

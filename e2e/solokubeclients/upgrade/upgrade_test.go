@@ -58,11 +58,11 @@ type environment struct {
 
 func TestUpgrade(t *testing.T) {
 	g, l := NewWithT(t), lab.ForUpgradeTest(t)
-	released, err := solokubeclients.NewWorld(t.Context(), l)
+	released, err := solokubeclients.NewEnvironment(t.Context(), l)
 	g.Expect(err).NotTo(HaveOccurred())
 	binary, err := l.BuildCheckout(t.Context(), solokubeclients.Name)
 	g.Expect(err).NotTo(HaveOccurred())
-	today := &solokubeclients.World{Cluster: released.Cluster, Binary: binary}
+	today := &solokubeclients.Environment{Cluster: released.Cluster, Binary: binary}
 
 	t.Run("sync", func(t *testing.T) { testSync(newEnvironment(t, l, released.Cluster, "shop"), released, today) })
 	t.Run("run", func(t *testing.T) {
@@ -87,9 +87,9 @@ func newEnvironment(t *testing.T, l *lab.Lab, cluster *lab.Cluster, namespace st
 	return e
 }
 
-func testSync(e environment, released, today *solokubeclients.World) {
+func testSync(e environment, released, today *solokubeclients.Environment) {
 	const left = "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: left}, stringData: {pin: '1234'}}"
-	sync := func(w *solokubeclients.World, manifests string, args ...string) string {
+	sync := func(w *solokubeclients.Environment, manifests string, args ...string) string {
 		args = append([]string{"sync", "-f", "-", "-n", e.namespace, "--applyset", "shop", "--wait"}, args...)
 		outcome := solokubeclients.Capture(w.Command(e.t.Context(), args...), manifests)
 		e.Expect(outcome.Code).To(BeZero(), outcome.Stderr)
@@ -109,7 +109,7 @@ func testSync(e environment, released, today *solokubeclients.World) {
 	e.Expect(sync(today, left, "--prune", "--max-prune=100%")).To(ContainSubstring("8 pruned, 1 kept"), "the set is whole")
 }
 
-func testRun(e environment, released *solokubeclients.World) {
+func testRun(e environment, released *solokubeclients.Environment) {
 	ctx := e.t.Context()
 	operator, err := e.cluster.Install(ctx, released.Binary, lab.Values{
 		"applySet": "shop", "clusterKinds": []string{"persistentvolumes"}, "syncPeriod": "100ms",

@@ -1,6 +1,6 @@
 // Package capzmachinepool sets up Cluster API and a simulated Azure in the lab, for capz-machinepool's suites, benchmarks and demo.
 //
-//	world, err := NewWorld(ctx, l, Options{Azure: QuickAzure()})
+//	world, err := NewEnvironment(ctx, l, Options{Azure: QuickAzure()})
 //	operator, err := world.Install(ctx, nil)
 //	err = operator.Start(ctx)
 //	cluster, err := world.AddCluster(ctx, "shop") // with a namespace and a resource group of that name
@@ -38,7 +38,7 @@ import (
 // Name is the operator's.
 const Name = "capz-machinepool"
 
-// Options describe a World.
+// Options describe an Environment.
 type Options struct {
 	Azure azure.Settings
 	// Group is the operator's API group, if not the default.
@@ -47,8 +47,8 @@ type Options struct {
 	PaceCore bool
 }
 
-// World is a management cluster with the real Cluster API manager, and one simulated Azure.
-type World struct {
+// Environment is a management cluster with the real Cluster API manager, and one simulated Azure.
+type Environment struct {
 	// Management also has stand-ins for the kubeadm providers. Its client knows the operator's kinds in Group.
 	Management *lab.Cluster
 	Group      string
@@ -63,9 +63,9 @@ type World struct {
 	Endpoint, CAFile string
 	// Hand is somebody else who may do anything in Subscription.
 	Hand Hand
-	// Tap is before the simulator.
-	Tap    lab.Tap
-	Binary string
+	// Interceptor is before the simulator.
+	Interceptor lab.Interceptor
+	Binary      string
 
 	dir    string
 	serial atomic.Uint32
@@ -80,9 +80,9 @@ func Scheme(group string) *runtime.Scheme {
 	return scheme
 }
 
-// NewWorld builds the operator, and starts everything else.
-func NewWorld(ctx context.Context, l *lab.Lab, options Options) (*World, error) {
-	w := &World{Group: cmp.Or(options.Group, infrav1.GroupVersion.Group), dir: filepath.Join(l.Dir, "azure")}
+// NewEnvironment builds the operator, and starts everything else.
+func NewEnvironment(ctx context.Context, l *lab.Lab, options Options) (*Environment, error) {
+	w := &Environment{Group: cmp.Or(options.Group, infrav1.GroupVersion.Group), dir: filepath.Join(l.Dir, "azure")}
 	var core Core
 	var build, prepare errgroup.Group
 	build.Go(func() (err error) {
@@ -104,13 +104,13 @@ func NewWorld(ctx context.Context, l *lab.Lab, options Options) (*World, error) 
 }
 
 // Install installs the chart in Management, with some of its Values replaced. It returns the operator, not yet started.
-func (w *World) Install(ctx context.Context, replaced lab.Values, helmFlags ...string) (*lab.Operator, error) {
+func (w *Environment) Install(ctx context.Context, replaced lab.Values, helmFlags ...string) (*lab.Operator, error) {
 	return w.Management.Install(ctx, w.Binary, w.Values(replaced), helmFlags...)
 }
 
 // Values returns the chart's values, with short periods, with no pacing unless the simulator throttles, and with some of them replaced.
 // They hold all that keeps the operator on this machine, so give further flags to Start, and not in extraArgs.
-func (w *World) Values(replaced lab.Values) lab.Values {
+func (w *Environment) Values(replaced lab.Values) lab.Values {
 	args := []string{"--azure-authority-host=" + w.Endpoint, "--azure-resource-manager-endpoint=" + w.Endpoint, "--azure-ca-file=" + w.CAFile}
 	if !w.Simulator.Settings().Throttle {
 		args = append(args, "--azure-qps=1000")

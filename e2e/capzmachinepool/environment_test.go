@@ -18,7 +18,7 @@ import (
 
 func TestInCAPZsGroup(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	w, err := capz.NewWorld(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure(), Group: infrav1.CAPZGroup})
+	w, err := capz.NewEnvironment(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure(), Group: infrav1.CAPZGroup})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(w.InstallCAPZ(ctx)).To(Succeed())
 
@@ -44,7 +44,7 @@ func TestInCAPZsGroup(t *testing.T) {
 }
 
 // testNodes takes the two VMs of a scale set that nothing steers. Each pass of the Joiner covers all VMs, so a change to one shows that the others have been seen.
-func testNodes(t *testing.T, w *capz.World, vms []azure.VM) {
+func testNodes(t *testing.T, w *capz.Environment, vms []azure.VM) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
 	read := func(vm azure.VM) (node corev1.Node, err error) {

@@ -19,14 +19,14 @@ import (
 // Name is that of the binary and the chart.
 const Name = "solo-kube-clients"
 
-// World is one cluster and the binary.
-type World struct {
+// Environment is one cluster and the binary.
+type Environment struct {
 	Cluster *lab.Cluster
 	Binary  string
 }
 
-// NewWorld builds the binary and starts the cluster. It installs nothing.
-func NewWorld(ctx context.Context, l *lab.Lab) (*World, error) {
+// NewEnvironment builds the binary and starts the cluster. It installs nothing.
+func NewEnvironment(ctx context.Context, l *lab.Lab) (*Environment, error) {
 	binary, err := l.Build(ctx, Name)
 	if err != nil {
 		return nil, err
@@ -37,11 +37,11 @@ func NewWorld(ctx context.Context, l *lab.Lab) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &World{Cluster: clusters[0], Binary: binary}, nil
+	return &Environment{Cluster: clusters[0], Binary: binary}, nil
 }
 
 // Command returns the binary as the cluster's administrator would run it.
-func (w *World) Command(ctx context.Context, args ...string) *exec.Cmd {
+func (w *Environment) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, w.Binary, args...)
 	cmd.Env = []string{"KUBECONFIG=" + w.Cluster.Kubeconfig(), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
 	return cmd

@@ -19,20 +19,20 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
 
-// What every member of a World is given.
+// What every member of an Environment is given.
 const (
 	Name       = "mcs-cloudmap"
 	Region     = "us-west-2"
 	ClusterSet = "lab"
 )
 
-// World is some clusters, each with the chart installed, and one simulated Cloud Map.
-type World struct {
+// Environment is some clusters, each with the chart installed, and one simulated Cloud Map.
+type Environment struct {
 	Simulator *cloudmap.Simulator
 	// Endpoint is the simulator's URL.
 	Endpoint string
-	// Tap is before the simulator.
-	Tap lab.Tap
+	// Interceptor is before the simulator.
+	Interceptor lab.Interceptor
 	// Members holds each cluster's operator, not yet started. Its cluster id and its AWS access key id are the cluster's name.
 	Members []*lab.Operator
 }
@@ -44,8 +44,8 @@ func Scheme() *runtime.Scheme {
 	return scheme
 }
 
-// NewWorld starts a world in the lab. Each member may do only what the documented IAM policy allows.
-func NewWorld(ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs ...lab.ClusterSpec) (*World, error) {
+// NewEnvironment starts an environment in the lab. Each member may do only what the documented IAM policy allows.
+func NewEnvironment(ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs ...lab.ClusterSpec) (*Environment, error) {
 	binary, err := l.Build(ctx, Name)
 	if err != nil {
 		return nil, err
@@ -58,8 +58,8 @@ func NewWorld(ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs
 	for _, spec := range specs {
 		settings.Policies[spec.Name] = policy
 	}
-	w := &World{Simulator: cloudmap.New(settings), Members: make([]*lab.Operator, len(specs))}
-	w.Endpoint = l.Serve(w.Tap.Around(w.Simulator))
+	w := &Environment{Simulator: cloudmap.New(settings), Members: make([]*lab.Operator, len(specs))}
+	w.Endpoint = l.Serve(w.Interceptor.Wrap(w.Simulator))
 
 	clusters, err := l.StartClusters(ctx, Scheme(), specs...)
 	if err != nil {
@@ -108,7 +108,7 @@ func Policy(names ...string) (cloudmap.Policy, error) {
 }
 
 // Calls counts a member's Cloud Map calls so far that match.
-func (w *World) Calls(member *lab.Operator, matches func(cloudmap.CallCount) bool) (count int) {
+func (w *Environment) Calls(member *lab.Operator, matches func(cloudmap.CallCount) bool) (count int) {
 	for _, calls := range w.Simulator.Calls() {
 		if calls.AccessKey == member.Cluster.Name && matches(calls) {
 			count += calls.Count
@@ -118,7 +118,7 @@ func (w *World) Calls(member *lab.Operator, matches func(cloudmap.CallCount) boo
 }
 
 // Instances returns what one of the account's own Cloud Map services really holds, by id. It is nil if there is no such service.
-func (w *World) Instances(namespace, name string) map[string]map[string]string {
+func (w *Environment) Instances(namespace, name string) map[string]map[string]string {
 	for _, ns := range w.Simulator.Snapshot() {
 		for _, service := range ns.Services {
 			if ns.Region == Region && ns.SharedBy == "" && ns.Name == namespace && service.Name == name {

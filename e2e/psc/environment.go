@@ -26,7 +26,7 @@ import (
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
 
-// The names that a World and the examples share. Every project has the network and its subnet.
+// The names that an Environment and the examples share. Every project has the network and its subnet.
 const (
 	Name     = "psc"
 	Region   = "us-central1"
@@ -36,16 +36,16 @@ const (
 	Consumer = "consumer"
 )
 
-// World is one simulated Google Cloud. A cluster in it has the name of its project, which is also the principal that its operator acts as.
-type World struct {
+// Environment is one simulated Google Cloud. A cluster in it has the name of its project, which is also the principal that its operator acts as.
+type Environment struct {
 	Simulator *gce.Simulator
 	// Endpoint is the simulator's URL.
 	Endpoint string
 	// Hand is somebody who may do anything.
 	Hand Hand
-	// Tap is before the simulator.
-	Tap    lab.Tap
-	Binary string
+	// Interceptor is before the simulator.
+	Interceptor lab.Interceptor
+	Binary      string
 
 	lab    *lab.Lab
 	serial atomic.Uint32
@@ -58,9 +58,9 @@ func Scheme() *runtime.Scheme {
 	return scheme
 }
 
-// NewWorld builds the operator, and starts a cloud with the projects Producer and Consumer. Each may do only what its documented role allows.
-func NewWorld(ctx context.Context, l *lab.Lab, settings gce.Settings) (w *World, err error) {
-	w = &World{lab: l}
+// NewEnvironment builds the operator, and starts a cloud with the projects Producer and Consumer. Each may do only what its documented role allows.
+func NewEnvironment(ctx context.Context, l *lab.Lab, settings gce.Settings) (w *Environment, err error) {
+	w = &Environment{lab: l}
 	if w.Binary, err = l.Build(ctx, Name); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func NewWorld(ctx context.Context, l *lab.Lab, settings gce.Settings) (w *World,
 		}
 	}
 	w.Simulator = gce.New(settings)
-	w.Endpoint = l.Serve(w.Tap.Around(w.Simulator))
+	w.Endpoint = l.Serve(w.Interceptor.Wrap(w.Simulator))
 	if w.Hand, err = newHand(ctx, w.Endpoint); err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func NewWorld(ctx context.Context, l *lab.Lab, settings gce.Settings) (w *World,
 }
 
 // AddProject returns the new project's number.
-func (w *World) AddProject(id string) (uint64, error) {
+func (w *Environment) AddProject(id string) (uint64, error) {
 	number := 100_000 + uint64(w.serial.Add(1))
 	if err := w.Simulator.AddProject(id, number); err != nil {
 		return 0, err
@@ -90,7 +90,7 @@ func (w *World) AddProject(id string) (uint64, error) {
 }
 
 // AddNATSubnet makes a subnet with room for four endpoints.
-func (w *World) AddNATSubnet(project, name string) error {
+func (w *Environment) AddNATSubnet(project, name string) error {
 	n := w.serial.Add(1)
 	return w.Simulator.AddSubnet(gce.Subnet{
 		Project: project, Region: Region, Name: name, Network: Network, CIDR: fmt.Sprintf("10.128.%d.%d/29", n/32, n%32*8), Purpose: "PRIVATE_SERVICE_CONNECT",
@@ -98,7 +98,7 @@ func (w *World) AddNATSubnet(project, name string) error {
 }
 
 // StartClusters starts a cluster, with a stand-in cloud provider, in each of the projects.
-func (w *World) StartClusters(ctx context.Context, projects ...string) ([]*lab.Cluster, error) {
+func (w *Environment) StartClusters(ctx context.Context, projects ...string) ([]*lab.Cluster, error) {
 	var specs []lab.ClusterSpec
 	for _, project := range projects {
 		specs = append(specs, lab.ClusterSpec{Name: project})
@@ -116,7 +116,7 @@ func (w *World) StartClusters(ctx context.Context, projects ...string) ([]*lab.C
 }
 
 // Install starts clusters, and installs the chart in each. It returns their operators, not yet started.
-func (w *World) Install(ctx context.Context, projects ...string) ([]*lab.Operator, error) {
+func (w *Environment) Install(ctx context.Context, projects ...string) ([]*lab.Operator, error) {
 	clusters, err := w.StartClusters(ctx, projects...)
 	if err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func (w *World) Install(ctx context.Context, projects ...string) ([]*lab.Operato
 }
 
 // Values returns the chart's values for a project's cluster, with some of them replaced.
-func (w *World) Values(project string, replaced lab.Values) lab.Values {
+func (w *Environment) Values(project string, replaced lab.Values) lab.Values {
 	values := lab.Values{"project": project, "region": Region, "extraArgs": []string{"--api-endpoint=" + w.Endpoint}, "extraEnv": []corev1.EnvVar{
 		{Name: "GOOGLE_APPLICATION_CREDENTIALS", Value: w.credentials(project)},
 		// Without credentials, Google's library would look for a metadata server on the network.
@@ -143,12 +143,12 @@ func (w *World) Values(project string, replaced lab.Values) lab.Values {
 	return values
 }
 
-func (w *World) credentials(project string) string {
+func (w *Environment) credentials(project string) string {
 	return filepath.Join(w.lab.Dir, project+"-credentials.json")
 }
 
 // writeCredentials points the example for Workload Identity Federation at the simulator.
-func (w *World) writeCredentials(project string) error {
+func (w *Environment) writeCredentials(project string) error {
 	example, err := os.ReadFile(Example("workload-identity.json"))
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func Path(project, collection, name string) string {
 }
 
 // Calls counts an operator's Compute calls so far that match.
-func (w *World) Calls(o *lab.Operator, matches func(gce.CallCount) bool) (count int) {
+func (w *Environment) Calls(o *lab.Operator, matches func(gce.CallCount) bool) (count int) {
 	for _, calls := range w.Simulator.Calls() {
 		if calls.Principal == o.Cluster.Name && matches(calls) {
 			count += calls.Count

@@ -13,14 +13,14 @@ import (
 // Hook is given a request in place of the server, which is next.
 type Hook func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
-// Tap stands between an operator and a server. The zero Tap lets everything through.
-type Tap struct{ hook atomic.Pointer[Hook] }
+// Interceptor stands between an operator and a server. The zero Interceptor lets everything through.
+type Interceptor struct{ hook atomic.Pointer[Hook] }
 
 // Set replaces the hook.
-func (t *Tap) Set(hook Hook) { t.hook.Store(&hook) }
+func (t *Interceptor) Set(hook Hook) { t.hook.Store(&hook) }
 
-// Around returns a server with the tap before it.
-func (t *Tap) Around(next http.Handler) http.Handler {
+// Wrap returns a server with the tap before it.
+func (t *Interceptor) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if hook := t.hook.Load(); hook != nil {
 			(*hook)(w, r, next)
@@ -30,8 +30,8 @@ func (t *Tap) Around(next http.Handler) http.Handler {
 	})
 }
 
-// Tapped returns a copy of the operator, not yet started, that reaches the API server through a proxy with this hook.
-func (o *Operator) Tapped(hook Hook) (*Operator, error) {
+// Intercepted returns a copy of the operator, not yet started, that reaches the API server through a proxy with this hook.
+func (o *Operator) Intercepted(hook Hook) (*Operator, error) {
 	target, err := url.Parse(o.Cluster.Config.Host)
 	if err != nil {
 		return nil, err
