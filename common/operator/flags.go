@@ -68,18 +68,29 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	if line.metricsCertDir != "" && !line.metricsSecure {
 		return line, errors.New("--metrics-cert-dir needs --metrics-secure")
 	}
-	if len(line.arguments) == 0 {
+	if err := o.selectCommand(line); err != nil {
+		return line, err
+	}
+	if o.Validate == nil || line.version {
 		return line, nil
+	}
+	return line, o.Validate(line.namespace)
+}
+
+// selectCommand takes the command's name, if there is one, off the front of the arguments.
+func (o Operator) selectCommand(line *commandLine) error {
+	if len(line.arguments) == 0 {
+		return nil
 	}
 	i := slices.IndexFunc(o.Commands, func(c Command) bool { return c.Name == line.arguments[0] })
 	if i < 0 {
-		return line, fmt.Errorf("unknown command %q", line.arguments[0])
+		return fmt.Errorf("unknown command %q", line.arguments[0])
 	}
 	line.command, line.arguments = &o.Commands[i], line.arguments[1:]
 	if len(line.arguments) != len(line.command.Arguments) {
-		return line, fmt.Errorf("usage: %s %s", o.Name, line.command.synopsis())
+		return fmt.Errorf("usage: %s %s", o.Name, line.command.synopsis())
 	}
-	return line, nil
+	return nil
 }
 
 func (c Command) synopsis() string {

@@ -32,6 +32,9 @@ type Operator struct {
 	Requires []client.Object
 	// Flags, if set, adds the operator's own flags. Commands have them too.
 	Flags func(*flag.FlagSet)
+	// Validate, if set, checks those flags before any connection is made. It receives the value of --namespace.
+	// Its error is that of a wrong command line.
+	Validate func(namespace string) error
 	// Shards, if it has a label, adds --watch-filter.
 	Shards Shards
 	// Prepare, if set, runs before the manager is made, and so before it looks any kind up. Its client has no cache.

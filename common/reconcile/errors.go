@@ -1,4 +1,4 @@
-// Package reconcile holds the steps that every reconciler repeats: error classes, finalizers, pausing and the status write.
+// Package reconcile holds the error classes, and the helpers that patch objects, finalizers and statuses.
 package reconcile
 
 import (
@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Class says what a failed pass calls for.
+// Class says how a failed reconcile is retried.
 type Class int
 
 const (
@@ -15,14 +15,14 @@ const (
 	ClassTransient Class = iota
 	// ClassWait is retried after the delay that the error gives.
 	ClassWait
-	// ClassNeedsUser is looked at again on the next event, or after a minute, because the remedy may lie outside the cluster.
+	// ClassNeedsUser is retried on the next event, and after a minute because the fix may lie outside the cluster.
 	ClassNeedsUser
 )
 
 const (
 	// ReasonFailed is the reason of an error that gives none.
 	ReasonFailed = "Failed"
-	// ReasonInvalidSpec is that of InvalidSpec.
+	// ReasonInvalidSpec is the reason of InvalidSpec.
 	ReasonInvalidSpec = "InvalidSpec"
 )
 
@@ -30,7 +30,7 @@ const (
 type Error struct {
 	Class  Class
 	Reason string
-	// After is the delay of ClassWait.
+	// After is the delay before the retry. It is 0 if the class decides.
 	After time.Duration
 	Err   error
 }
@@ -38,7 +38,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Err.Error() }
 func (e *Error) Unwrap() error { return e.Err }
 
-// NeedsUser reports a fault that no retry mends. The message, formatted as by fmt.Errorf, should say what to do.
+// NeedsUser reports a problem that no retry fixes. The message, formatted as by fmt.Errorf, should say what to do.
 func NeedsUser(reason, format string, args ...any) error {
 	return &Error{Class: ClassNeedsUser, Reason: reason, Err: fmt.Errorf(format, args...)}
 }
@@ -53,13 +53,24 @@ func Wait(after time.Duration, reason, format string, args ...any) error {
 	return &Error{Class: ClassWait, Reason: reason, After: after, Err: fmt.Errorf(format, args...)}
 }
 
-// Transient reports a fault that may pass by itself. It differs from a plain error only in having a reason.
+// Transient reports a failure that may clear by itself. It differs from a plain error only in having a reason.
 func Transient(reason, format string, args ...any) error {
 	return &Error{Class: ClassTransient, Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
+// RetryAfter gives an error a delay of its own, such as a Retry-After. The class and the reason stay.
+// It returns nil for nil.
+func RetryAfter(delay time.Duration, err error) error {
+	if err == nil {
+		return nil
+	}
+	classified := Classify(err)
+	classified.After = delay
+	return &classified
+}
+
 // Classify returns the class, reason and delay of the first classified error in err's tree, with err's whole message.
-// It returns the zero Error, but for the reason, for nil.
+// Any other error, and nil, is transient with ReasonFailed.
 func Classify(err error) Error {
 	if classified, ok := errors.AsType[*Error](err); ok {
 		return Error{Class: classified.Class, Reason: classified.Reason, After: classified.After, Err: err}

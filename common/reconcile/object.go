@@ -11,7 +11,7 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 )
 
-// PauseAnnotation tells an operator to leave an object and what it stands for alone, unless its value is "false".
+// PauseAnnotation tells an operator not to reconcile an object, unless its value is "false".
 const PauseAnnotation = "microoperators.io/paused"
 
 // Paused reports whether the object carries PauseAnnotation.
@@ -45,7 +45,8 @@ func Patch(ctx context.Context, writer client.Writer, object client.Object, chan
 
 // AddFinalizer stores the finalizer unless it is there. Call it before creating anything that needs cleaning up.
 func AddFinalizer(ctx context.Context, writer client.Writer, object client.Object, finalizer string) error {
-	if err := Patch(ctx, writer, object, func() { controllerutil.AddFinalizer(object, finalizer) }); err != nil {
+	err := Patch(ctx, writer, object, func() { controllerutil.AddFinalizer(object, finalizer) })
+	if err != nil {
 		return fmt.Errorf("adding finalizer %s: %w", finalizer, err)
 	}
 	return nil
@@ -53,7 +54,8 @@ func AddFinalizer(ctx context.Context, writer client.Writer, object client.Objec
 
 // RemoveFinalizer removes the finalizer if it and the object are still there.
 func RemoveFinalizer(ctx context.Context, writer client.Writer, object client.Object, finalizer string) error {
-	if err := Patch(ctx, writer, object, func() { controllerutil.RemoveFinalizer(object, finalizer) }); client.IgnoreNotFound(err) != nil {
+	err := Patch(ctx, writer, object, func() { controllerutil.RemoveFinalizer(object, finalizer) })
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("removing finalizer %s: %w", finalizer, err)
 	}
 	return nil
@@ -67,11 +69,9 @@ func WriteStatus(ctx context.Context, writer client.StatusClient, object client.
 	if equality.Semantic.DeepEqual(before, object) {
 		return nil
 	}
-	if err := writer.Status().Update(ctx, object); client.IgnoreNotFound(err) != nil {
+	err := writer.Status().Update(ctx, object)
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("writing status: %w", err)
 	}
 	return nil
 }
-
-// OperatorLabel marks a CRD, or another object of the cluster's, as belonging to the operator that its value names.
-const OperatorLabel = "microoperators.io/operator"

@@ -2,50 +2,59 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 const (
-	userRecheck = time.Minute
-	cacheLag    = 250 * time.Millisecond
+	needsUserDelay = time.Minute
+	cacheLagDelay  = 250 * time.Millisecond
+	requeueDelay   = 100 * time.Millisecond
 )
 
-// Result turns the outcomes of a pass's steps into what Reconcile returns.
-// A transient error wins, so that back-off applies; otherwise the earliest delay does.
+// Result turns the errors of one reconcile into what controller-runtime expects.
+// It returns the transient errors that have no delay, so that they are logged and back-off applies.
+// If there are none, it requeues after the shortest delay.
 func Result(ctx context.Context, errs ...error) (reconcile.Result, error) {
 	var result reconcile.Result
+	var failures []error
 	for _, err := range errs {
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
-		var after time.Duration
-		switch classified := Classify(err); {
-		case classified.Class == ClassWait:
-			after = max(classified.After, time.Millisecond)
-		case classified.Class == ClassNeedsUser:
-			log.FromContext(ctx).V(1).Info("Waiting for the user", "reason", classified.Reason, "message", err.Error())
-			after = wait.Jitter(userRecheck, 0.2)
-		case IsStale(err):
-			after = cacheLag
-		default:
-			return reconcile.Result{}, err
+		delay := retryDelay(err)
+		if delay == 0 {
+			failures = append(failures, err)
+		} else if result.RequeueAfter == 0 || delay < result.RequeueAfter {
+			result.RequeueAfter = delay
 		}
-		if result.RequeueAfter == 0 || after < result.RequeueAfter {
-			result.RequeueAfter = after
-		}
+	}
+	if len(failures) > 0 {
+		return reconcile.Result{}, errors.Join(failures...)
 	}
 	return result, nil
 }
 
-// IsStale reports whether a write failed only because the cache was behind, which is not worth a log line or a condition.
-func IsStale(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+// retryDelay returns 0 for an error that is retried with back-off.
+func retryDelay(err error) time.Duration {
+	switch classified := Classify(err); {
+	case classified.After > 0:
+		return classified.After
+	case errors.Is(err, ErrRequeue):
+		return requeueDelay
+	case classified.Class == ClassWait:
+		return time.Millisecond
+	case classified.Class == ClassNeedsUser:
+		return wait.Jitter(needsUserDelay, 0.2)
+	case IsStale(err):
+		return cacheLagDelay
+	default:
+		return 0
+	}
 }
 
 // Backoff returns a controller's rate limiter: 100 ms doubling to limit, plus up to a quarter more,

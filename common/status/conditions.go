@@ -87,6 +87,15 @@ func (c *Conditions) MarkNotReady(err error) {
 	c.Remove(absent, Paused)
 }
 
+// MarkResult calls MarkNotReady if there is an error, and otherwise MarkReady with the reason and the message.
+func (c *Conditions) MarkResult(err error, readyReason, readyMessage string) {
+	if err != nil {
+		c.MarkNotReady(err)
+		return
+	}
+	c.MarkReady(readyReason, readyMessage)
+}
+
 // MarkPaused records that the object is left alone. The other conditions keep the generation that they speak of.
 func (c *Conditions) MarkPaused() {
 	c.Warn(Paused, metav1.ConditionTrue, Paused, "remove the annotation "+reconcile.PauseAnnotation+" to resume")
