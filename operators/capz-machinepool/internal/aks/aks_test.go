@@ -61,13 +61,29 @@ func TestClusterSteps(t *testing.T) {
 		{``, `version: v1.35.0`, "VersionSkipped"},
 		{``, `version: v1.32.9`, ""},
 		{``, `version: v1.33`, ""},
-		{`apiServerAccessProfile: {authorizedIPRanges: [1.2.3.4/32, 5.0.0.0/8]}`, `apiServerAccessProfile: {authorizedIPRanges: [5.0.0.0/8, 1.2.3.4]}`, ""},
+		{
+			`apiServerAccessProfile: {authorizedIPRanges: [1.2.3.4/32, 5.0.0.0/8]}`,
+			`apiServerAccessProfile: {authorizedIPRanges: [5.0.0.0/8, 1.2.3.4]}`,
+			"",
+		},
 		{`apiServerAccessProfile: {authorizedIPRanges: [1.2.3.4]}`, ``, "Updating"},
 		{`{oidcIssuerProfile: {enabled: true}, aadProfile: {managed: true, adminGroupObjectIDs: [a]}}`, ``, ""},
 		{`addonProfiles: [{name: theirs, enabled: true}]`, ``, ""},
-		{`addonProfiles: [{name: a, enabled: true, config: {K: v, more: w}}]`, `addonProfiles: [{name: A, enabled: true, config: {k: v}}]`, ""},
-		{`apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true}`, `apiServerAccessProfile: {enablePrivateCluster: true}`, ""},
-		{`apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true}`, `apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: false}`, "Updating"},
+		{
+			`addonProfiles: [{name: a, enabled: true, config: {K: v, more: w}}]`,
+			`addonProfiles: [{name: A, enabled: true, config: {k: v}}]`,
+			"",
+		},
+		{
+			`apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true}`,
+			`apiServerAccessProfile: {enablePrivateCluster: true}`,
+			"",
+		},
+		{
+			`apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true}`,
+			`apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: false}`,
+			"Updating",
+		},
 		{``, `apiServerAccessProfile: {enablePrivateClusterPublicFQDN: true}`, ""},
 		{`networkPlugin: azure`, `networkPlugin: kubenet`, "CannotChange"},
 	} {
@@ -82,15 +98,19 @@ func TestClusterSteps(t *testing.T) {
 	}
 }
 
-func TestWhatLeavesTheSpecIsTakenBack(t *testing.T) {
-	const spec = `{additionalTags: {a: b}, addonProfiles: [{name: policy, enabled: true}], autoscalerProfile: {scanInterval: 1m}}`
+func TestSettingsRemovedFromTheSpecAreReverted(t *testing.T) {
+	const spec = `{additionalTags: {a: b}, addonProfiles: [{name: policy, enabled: true}],
+		autoscalerProfile: {scanInterval: 1m}}`
 	have := wanted(t, spec)
 	steps, err := ClusterSteps(wanted(t, ""), have, request(t, spec).AppliedOf(have))
 	if err != nil || len(steps) != 1 {
 		t.Fatalf("got %v, %v", steps, err)
 	}
 	want := steps[0].Want
-	if addon, sent := want.Settings.Addons["policy"]; !sent || addon.Enabled || want.Settings.Autoscaler["scan-interval"] != "10s" || want.Tags.Get("a") != "" || want.Version != "" {
+	if addon, sent := want.Settings.Addons["policy"]; !sent || addon.Enabled ||
+		want.Settings.Autoscaler["scan-interval"] != "10s" ||
+		want.Tags.Get("a") != "" ||
+		want.Version != "" {
 		t.Errorf("got %+v", want)
 	}
 }
@@ -101,14 +121,20 @@ func TestEveryAutoscalerSettingHasARMsName(t *testing.T) {
 		field.SetString("set")
 	}
 	settings, err := settingsOf(spec)
-	if got, want := slices.Sorted(maps.Keys(settings.Autoscaler)), slices.Sorted(maps.Keys(autoscalerDefaults)); err != nil || !slices.Equal(got, want) {
+	if got, want := slices.Sorted(
+		maps.Keys(settings.Autoscaler),
+	), slices.Sorted(
+		maps.Keys(autoscalerDefaults),
+	); err != nil ||
+		!slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
 func TestRanges(t *testing.T) {
 	r := request(t, "")
-	r.ClusterNetwork.Services.CIDRBlocks, r.ClusterNetwork.Pods.CIDRBlocks = []string{"192.168.0.0/16"}, []string{"172.16.0.0/16"}
+	r.ClusterNetwork.Services.CIDRBlocks = []string{"192.168.0.0/16"}
+	r.ClusterNetwork.Pods.CIDRBlocks = []string{"172.16.0.0/16"}
 	if want, err := r.Wanted(); err != nil || want.Fixed.DNSServiceIP != "192.168.0.10" || want.Fixed.PodCIDR != "" {
 		t.Errorf("got %+v, %v", want.Fixed, err)
 	}
@@ -124,40 +150,68 @@ func TestRanges(t *testing.T) {
 
 func TestPoolSteps(t *testing.T) {
 	const spotTaint = reserved + "/scalesetpriority=spot:NoSchedule"
-	base := model.AgentPool{Name: "a", Version: "1.32.1", State: model.Succeeded, Settings: model.PoolSettings{System: true, Count: 2}}
+	base := model.AgentPool{
+		Name:     "a",
+		Version:  "1.32.1",
+		State:    model.Succeeded,
+		Settings: model.PoolSettings{System: true, Count: 2},
+	}
 	for name, c := range map[string]struct {
 		edit  func(want, have *model.AgentPool)
 		steps string
 	}{
-		"settled":                {func(_, _ *model.AgentPool) {}, ""},
-		"absent":                 {func(want, _ *model.AgentPool) { want.Name = "b" }, "Creating"},
-		"absent and ahead":       {func(want, _ *model.AgentPool) { want.Name, want.Version = "b", "1.34.0" }, "WaitingForControlPlane"},
-		"behind":                 {func(want, _ *model.AgentPool) { want.Version = "1.33.2" }, "Upgrading"},
-		"behind and too small":   {func(want, _ *model.AgentPool) { want.Version, want.Settings.Count = "1.33.2", 3 }, "Updating Upgrading"},
-		"ahead":                  {func(want, _ *model.AgentPool) { want.Version = "1.34.0" }, "WaitingForControlPlane"},
-		"upgraded by AKS":        {func(_, have *model.AgentPool) { have.Version = "1.33.2" }, ""},
-		"a label has been taken": {func(_, have *model.AgentPool) { have.Settings.Labels = map[string]string{"a": "b"} }, "Updating"},
-		"the last System pool":   {func(want, _ *model.AgentPool) { want.Settings.System = false }, "LastSystemPool"},
-		"another size":           {func(want, _ *model.AgentPool) { want.Fixed.Size = "other" }, "CannotChange"},
-		"failed":                 {func(_, have *model.AgentPool) { have.State = model.Failed }, "Updating"},
+		"settled": {func(_, _ *model.AgentPool) {}, ""},
+		"absent":  {func(want, _ *model.AgentPool) { want.Name = "b" }, "Creating"},
+		"absent and ahead": {func(want, _ *model.AgentPool) {
+			want.Name = "b"
+			want.Version = "1.34.0"
+		}, "WaitingForControlPlane"},
+		"behind": {func(want, _ *model.AgentPool) { want.Version = "1.33.2" }, "Upgrading"},
+		"behind and too small": {func(want, _ *model.AgentPool) {
+			want.Version = "1.33.2"
+			want.Settings.Count = 3
+		}, "Updating Upgrading"},
+		"ahead":           {func(want, _ *model.AgentPool) { want.Version = "1.34.0" }, "WaitingForControlPlane"},
+		"upgraded by AKS": {func(_, have *model.AgentPool) { have.Version = "1.33.2" }, ""},
+		"a label has been taken": {func(_, have *model.AgentPool) {
+			have.Settings.Labels = map[string]string{
+				"a": "b",
+			}
+		}, "Updating"},
+		"the last System pool": {func(want, _ *model.AgentPool) { want.Settings.System = false }, "LastSystemPool"},
+		"another size":         {func(want, _ *model.AgentPool) { want.Fixed.Size = "other" }, "CannotChange"},
+		"failed":               {func(_, have *model.AgentPool) { have.State = model.Failed }, "Updating"},
 		"autoscaled": {func(want, have *model.AgentPool) {
-			want.Settings.Scaling, have.Settings.Scaling, have.Settings.Count = &model.Scaling{Min: 1, Max: 9}, &model.Scaling{Min: 1, Max: 9}, 7
+			want.Settings.Scaling = &model.Scaling{Min: 1, Max: 9}
+			have.Settings.Scaling = &model.Scaling{Min: 1, Max: 9}
+			have.Settings.Count = 7
 		}, ""},
 		"AKS's own keys": {func(_, have *model.AgentPool) {
-			have.Settings.Labels, have.Settings.Taints = map[string]string{reserved + "/scalesetpriority": "spot"}, []string{spotTaint}
+			have.Settings.Labels = map[string]string{reserved + "/scalesetpriority": "spot"}
+			have.Settings.Taints = []string{spotTaint}
 		}, ""},
 	} {
 		want, have := base, base
 		c.edit(&want, &have)
-		if got := summary(PoolSteps(want, model.Cluster{Version: "1.33.2", Pools: []model.AgentPool{have}}, owner.Applied{})); got != c.steps {
+		if got := summary(PoolSteps(want, model.Cluster{
+			Version: "1.33.2",
+			Pools:   []model.AgentPool{have},
+		}, owner.Applied{})); got != c.steps {
 			t.Errorf("%s: got %q, want %q", name, got, c.steps)
 		}
 	}
 }
 
 func TestNoPoolIsUpgradedUnderAFailedControlPlane(t *testing.T) {
-	cluster := model.Cluster{Version: "1.34.0", State: model.Failed, Pools: []model.AgentPool{{Name: "a", Version: "1.33.2"}}}
-	if got := summary(PoolSteps(model.AgentPool{Name: "a", Version: "1.34.0"}, cluster, owner.Applied{})); got != "WaitingForControlPlane" {
+	cluster := model.Cluster{
+		Version: "1.34.0",
+		State:   model.Failed,
+		Pools:   []model.AgentPool{{Name: "a", Version: "1.33.2"}},
+	}
+	if got := summary(PoolSteps(model.AgentPool{
+		Name:    "a",
+		Version: "1.34.0",
+	}, cluster, owner.Applied{})); got != "WaitingForControlPlane" {
 		t.Errorf("got %q", got)
 	}
 }

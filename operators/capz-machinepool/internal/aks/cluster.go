@@ -1,4 +1,5 @@
-// Package aks turns an AzureManagedControlPlane and its pools into the AKS cluster that they ask for, and decides the next write.
+// Package aks turns an AzureManagedControlPlane and its pools into the AKS cluster that they ask for, and decides the
+// next write.
 package aks
 
 import (
@@ -16,10 +17,10 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 )
 
-// Request is all that a cluster is made from.
+// Request holds everything that a cluster is made from.
 type Request struct {
 	ControlPlane *infrav1.AzureManagedControlPlane
-	// ClusterName and ClusterNetwork are the Cluster's.
+	// ClusterName and ClusterNetwork come from the Cluster.
 	ClusterName    string
 	ClusterNetwork clusterv1.ClusterNetwork
 }
@@ -27,15 +28,25 @@ type Request struct {
 // Ref names the cluster.
 func (r Request) Ref() model.Ref {
 	spec := r.ControlPlane.Spec
-	return model.Ref{Subscription: string(spec.SubscriptionID), Group: cmp.Or(string(spec.ResourceGroupName), r.ClusterName), Name: r.ControlPlane.Name}
+	return model.Ref{
+		Subscription: string(spec.SubscriptionID),
+		Group:        cmp.Or(string(spec.ResourceGroupName), r.ClusterName),
+		Name:         r.ControlPlane.Name,
+	}
 }
 
-// Network returns the one that the cluster's pools are in.
+// Network returns the virtual network of the cluster's pools.
 func (r Request) Network() model.Network {
 	ref, spec := r.Ref(), r.ControlPlane.Spec.VirtualNetwork
 	return model.Network{
-		Ref:  model.Ref{Subscription: ref.Subscription, Group: cmp.Or(string(spec.ResourceGroup), ref.Group), Name: cmp.Or(string(spec.Name), ref.Name)},
-		CIDR: cmp.Or(string(spec.CIDRBlock), "10.0.0.0/8"), Subnet: cmp.Or(string(spec.Subnet.Name), ref.Name), SubnetCIDR: cmp.Or(string(spec.Subnet.CIDRBlock), "10.240.0.0/16"),
+		Ref: model.Ref{
+			Subscription: ref.Subscription,
+			Group:        cmp.Or(string(spec.ResourceGroup), ref.Group),
+			Name:         cmp.Or(string(spec.Name), ref.Name),
+		},
+		CIDR:       cmp.Or(string(spec.CIDRBlock), "10.0.0.0/8"),
+		Subnet:     cmp.Or(string(spec.Subnet.Name), ref.Name),
+		SubnetCIDR: cmp.Or(string(spec.Subnet.CIDRBlock), "10.240.0.0/16"),
 	}
 }
 
@@ -43,20 +54,29 @@ func (r Request) Network() model.Network {
 func (r Request) Site() infrav1.AzureNetworkSpec {
 	spec, network := r.ControlPlane.Spec, r.Network()
 	site := infrav1.AzureNetworkSpec{
-		SubscriptionID: spec.SubscriptionID, ResourceGroup: infrav1.ResourceName(r.ControlPlane.Status.NodeResourceGroupName),
-		IdentityRef: spec.IdentityRef, AzureEnvironment: spec.AzureEnvironment, AdditionalTags: spec.AdditionalTags,
+		SubscriptionID:   spec.SubscriptionID,
+		ResourceGroup:    infrav1.ResourceName(r.ControlPlane.Status.NodeResourceGroupName),
+		IdentityRef:      spec.IdentityRef,
+		AzureEnvironment: spec.AzureEnvironment,
+		AdditionalTags:   spec.AdditionalTags,
 		NetworkSpec: infrav1.NetworkSpec{
-			VNet:    infrav1.VNet{Name: infrav1.ResourceName(network.Name), ResourceGroup: infrav1.ResourceName(network.Group)},
+			VNet: infrav1.VNet{
+				Name:          infrav1.ResourceName(network.Name),
+				ResourceGroup: infrav1.ResourceName(network.Group),
+			},
 			Subnets: []infrav1.Subnet{{Name: infrav1.ResourceName(network.Subnet)}},
 		},
 	}
 	if cmp.Or(spec.OutboundType, "loadBalancer") == "loadBalancer" {
-		site.NetworkSpec.NodeOutboundLB = infrav1.LoadBalancer{Name: "kubernetes", BackendPool: infrav1.Named{Name: "aksOutboundBackendPool"}}
+		site.NetworkSpec.NodeOutboundLB = infrav1.LoadBalancer{
+			Name:        "kubernetes",
+			BackendPool: infrav1.Named{Name: "aksOutboundBackendPool"},
+		}
 	}
 	return site
 }
 
-// Tags returns those of the cluster, and of a group or a network that is made for it.
+// Tags returns the tags of the cluster, and of a resource group or a network that is created for it.
 func (r Request) Tags() model.Tags {
 	return model.Tags(r.ControlPlane.Spec.AdditionalTags).With(owner.Tags(r.ControlPlane, r.ClusterName))
 }
@@ -66,9 +86,15 @@ func (r Request) Wanted() (model.Cluster, error) {
 	spec := r.ControlPlane.Spec
 	access := spec.APIServerAccessProfile
 	fixed := model.ClusterFixed{
-		Location: model.Region(string(spec.Location)), NodeGroup: string(spec.NodeResourceGroupName), DNSPrefix: spec.DNSPrefix,
-		Plugin: spec.NetworkPlugin, Policy: spec.NetworkPolicy, Dataplane: spec.NetworkDataplane, Outbound: spec.OutboundType,
-		Private: access.EnablePrivateCluster, PrivateDNSZone: access.PrivateDNSZone,
+		Location:       model.Region(string(spec.Location)),
+		NodeGroup:      string(spec.NodeResourceGroupName),
+		DNSPrefix:      spec.DNSPrefix,
+		Plugin:         spec.NetworkPlugin,
+		Policy:         spec.NetworkPolicy,
+		Dataplane:      spec.NetworkDataplane,
+		Outbound:       spec.OutboundType,
+		Private:        access.EnablePrivateCluster,
+		PrivateDNSZone: access.PrivateDNSZone,
 	}
 	if spec.SSHPublicKey != nil {
 		key, err := model.DecodeSSHKey(*spec.SSHPublicKey)
@@ -81,14 +107,21 @@ func (r Request) Wanted() (model.Cluster, error) {
 		return model.Cluster{}, err
 	}
 	settings, err := settingsOf(spec.AKSSpec)
-	want := model.Cluster{Ref: r.Ref(), Fixed: fixed, Settings: settings, Version: strings.TrimPrefix(spec.Version, "v"), Tags: r.Tags()}
+	want := model.Cluster{
+		Ref:      r.Ref(),
+		Fixed:    fixed,
+		Settings: settings,
+		Version:  strings.TrimPrefix(spec.Version, "v"),
+		Tags:     r.Tags(),
+	}
 	return want, cmp.Or(err, CheckPublicName(want, true))
 }
 
 func (r Request) addRanges(fixed *model.ClusterFixed) error {
 	spec, services, pods := r.ControlPlane.Spec, r.ClusterNetwork.Services.CIDRBlocks, r.ClusterNetwork.Pods.CIDRBlocks
 	if len(services) > 1 || len(pods) > 1 {
-		return reconcile.InvalidSpec("the Cluster's clusterNetwork may have one range for services, and one for pods: dual-stack is not supported")
+		return reconcile.InvalidSpec(
+			"the Cluster's clusterNetwork may have one range for services, and one for pods: dual-stack is not supported")
 	}
 	// With plain Azure CNI, pods take their addresses from the subnet.
 	if len(pods) == 1 && (cmp.Or(spec.NetworkPlugin, "azure") != "azure" || spec.NetworkPluginMode != "") {
@@ -108,19 +141,25 @@ func (r Request) addRanges(fixed *model.ClusterFixed) error {
 	tenth[3] = 10
 	fixed.ServiceCIDR, fixed.DNSServiceIP = services[0], cmp.Or(spec.DNSServiceIP, netip.AddrFrom4(tenth).String())
 	if address, err := netip.ParseAddr(fixed.DNSServiceIP); err != nil || !prefix.Contains(address) {
-		return reconcile.InvalidSpec("dnsServiceIP %s is outside the Cluster's service range %s: change one of them", fixed.DNSServiceIP, prefix)
+		return reconcile.InvalidSpec("dnsServiceIP %s is outside the Cluster's service range %s: change one of them",
+			fixed.DNSServiceIP, prefix)
 	}
 	return nil
 }
 
-var capital = regexp.MustCompile(`[A-Z]`)
+var upperCase = regexp.MustCompile(`[A-Z]`)
 
 func settingsOf(spec infrav1.AKSSpec) (model.ClusterSettings, error) {
 	settings := model.ClusterSettings{
-		Tier: cmp.Or(strings.Replace(spec.SKU.Tier, "Paid", "Standard", 1), "Free"), PluginMode: spec.NetworkPluginMode, LocalAccountsOff: spec.DisableLocalAccounts,
-		AuthorizedIPRanges: spec.APIServerAccessProfile.AuthorizedIPRanges, OIDCIssuer: spec.OIDCIssuerProfile.Enabled,
-		WorkloadIdentity: spec.SecurityProfile.WorkloadIdentity.Enabled, UpgradeChannel: cmp.Or(spec.AutoUpgradeProfile.UpgradeChannel, "none"),
-		Addons: map[string]model.Addon{}, Autoscaler: map[string]string{},
+		Tier:               cmp.Or(strings.Replace(spec.SKU.Tier, "Paid", "Standard", 1), "Free"),
+		PluginMode:         spec.NetworkPluginMode,
+		LocalAccountsOff:   spec.DisableLocalAccounts,
+		AuthorizedIPRanges: spec.APIServerAccessProfile.AuthorizedIPRanges,
+		OIDCIssuer:         spec.OIDCIssuerProfile.Enabled,
+		WorkloadIdentity:   spec.SecurityProfile.WorkloadIdentity.Enabled,
+		UpgradeChannel:     cmp.Or(spec.AutoUpgradeProfile.UpgradeChannel, "none"),
+		Addons:             map[string]model.Addon{},
+		Autoscaler:         map[string]string{},
 	}
 	if id := spec.Identity.UserAssignedIdentityResourceID; id != "" {
 		settings.Identity = model.ResourceID(id)
@@ -145,7 +184,7 @@ func settingsOf(spec infrav1.AKSSpec) (model.ClusterSettings, error) {
 	err = json.Unmarshal(encoded, &autoscaler)
 	// ARM calls scanInterval scan-interval.
 	for name, value := range autoscaler {
-		settings.Autoscaler[strings.ToLower(capital.ReplaceAllString(name, "-$0"))] = value
+		settings.Autoscaler[strings.ToLower(upperCase.ReplaceAllString(name, "-$0"))] = value
 	}
 	return settings, err
 }

@@ -28,30 +28,43 @@ const (
 type Step[T any] struct {
 	Action Action
 	Want   T
-	// Why says what is not yet as it should be.
+	// Why says how the resource differs from the spec.
 	Why string
 }
 
-// autoscalerDefaults are AKS's, for the settings that leave a spec.
+// autoscalerDefaults are the values that AKS starts with. A setting that is removed from a spec returns to its default.
 var autoscalerDefaults = map[string]string{
-	"balance-similar-node-groups": "false", "expander": "random", "max-empty-bulk-delete": "10", "max-graceful-termination-sec": "600",
-	"max-node-provision-time": "15m", "max-total-unready-percentage": "45", "new-pod-scale-up-delay": "0s", "ok-total-unready-count": "3",
-	"scan-interval": "10s", "scale-down-delay-after-add": "10m", "scale-down-delay-after-delete": "10s", "scale-down-delay-after-failure": "3m",
-	"scale-down-unneeded-time": "10m", "scale-down-unready-time": "20m", "scale-down-utilization-threshold": "0.5",
-	"skip-nodes-with-local-storage": "false", "skip-nodes-with-system-pods": "true",
+	"balance-similar-node-groups":      "false",
+	"expander":                         "random",
+	"max-empty-bulk-delete":            "10",
+	"max-graceful-termination-sec":     "600",
+	"max-node-provision-time":          "15m",
+	"max-total-unready-percentage":     "45",
+	"new-pod-scale-up-delay":           "0s",
+	"ok-total-unready-count":           "3",
+	"scan-interval":                    "10s",
+	"scale-down-delay-after-add":       "10m",
+	"scale-down-delay-after-delete":    "10s",
+	"scale-down-delay-after-failure":   "3m",
+	"scale-down-unneeded-time":         "10m",
+	"scale-down-unready-time":          "20m",
+	"scale-down-utilization-threshold": "0.5",
+	"skip-nodes-with-local-storage":    "false",
+	"skip-nodes-with-system-pods":      "true",
 }
 
-// AppliedOf returns the record of what a spec puts in shared maps.
+// AppliedOf returns the names of the tags, add-ons and settings that the spec sets.
 func (r Request) AppliedOf(want model.Cluster) owner.Applied {
 	return owner.Applied{
-		Tags:   model.Tags(r.ControlPlane.Spec.AdditionalTags).Names(),
-		Addons: slices.Collect(maps.Keys(want.Settings.Addons)), Autoscaler: slices.Collect(maps.Keys(want.Settings.Autoscaler)),
+		Tags:       model.Tags(r.ControlPlane.Spec.AdditionalTags).Names(),
+		Addons:     slices.Collect(maps.Keys(want.Settings.Addons)),
+		Autoscaler: slices.Collect(maps.Keys(want.Settings.Autoscaler)),
 		PublicFQDN: ptr.Deref(want.Settings.PublicFQDN, false),
 	}
 }
 
-// undoing adds to the wanted settings what takes back those that have left the spec.
-func undoing(want, have model.ClusterSettings, applied owner.Applied) model.ClusterSettings {
+// withReverts adds to the wanted settings the values that revert those which were removed from the spec.
+func withReverts(want, have model.ClusterSettings, applied owner.Applied) model.ClusterSettings {
 	wanted := slices.Collect(maps.Keys(want.Addons))
 	want.Addons, want.Autoscaler = maps.Clone(want.Addons), maps.Clone(want.Autoscaler)
 	for _, name := range applied.Addons {
@@ -70,11 +83,13 @@ func undoing(want, have model.ClusterSettings, applied owner.Applied) model.Clus
 	return want
 }
 
-// ClusterSteps returns the writes that a cluster still needs, in order, and what no write can mend. The pools are not its concern.
+// ClusterSteps returns the writes that a cluster still needs, in order, and an error for what no write can fix. It
+// ignores the pools.
 func ClusterSteps(want, have model.Cluster, applied owner.Applied) (steps []Step[model.Cluster], err error) {
 	version := want.Version
 	want.Version, want.ETag = "", have.ETag
-	want.Tags, want.Settings = have.Tags.Updated(want.Tags, applied.Tags), undoing(want.Settings, have.Settings, applied)
+	want.Tags = have.Tags.Updated(want.Tags, applied.Tags)
+	want.Settings = withReverts(want.Settings, have.Settings, applied)
 
 	switch differences := settingDifferences(want.Settings, have.Settings); {
 	case len(differences) > 0:
@@ -86,14 +101,17 @@ func ClusterSteps(want, have model.Cluster, applied owner.Applied) (steps []Step
 		steps = append(steps, Step[model.Cluster]{Update, want, "its last operation did not succeed"})
 	}
 	if fixed := fixedDifferences(want.Fixed, have.Fixed); len(fixed) > 0 {
-		err = reconcile.NeedsUser("CannotChange", "AKS cannot change these in a cluster that exists, so put the spec back: %s", fixed)
+		err = reconcile.NeedsUser("CannotChange",
+			"AKS cannot change these fields of an existing cluster, so revert the spec: %s", fixed)
 	}
 	switch {
 	case !Above(version, have.Version):
 	case skipsMinor(have.Version, version) && !have.LongTermSupport:
-		err = reconcile.NeedsUser("VersionSkipped", "AKS runs %s, and goes up one minor version at a time: set spec.version to the next before %s", have.Version, version)
+		err = reconcile.NeedsUser("VersionSkipped",
+			"AKS runs %s, and goes up one minor version at a time: set spec.version to the next before %s",
+			have.Version, version)
 	default:
-		// The settings stay as they are, so that one which AKS refuses holds no upgrade back.
+		// The upgrade keeps the current settings, so that a setting which AKS refuses does not block it.
 		upgrade := have
 		upgrade.Version, upgrade.Pools, upgrade.Settings.Addons, upgrade.Settings.Autoscaler = version, nil, nil, nil
 		steps = append(steps, Step[model.Cluster]{Upgrade, upgrade, "from " + have.Version + " to " + version})
@@ -101,9 +119,10 @@ func ClusterSteps(want, have model.Cluster, applied owner.Applied) (steps []Step
 	return steps, err
 }
 
-// ClusterDifferences lists all that owning a cluster would change in it, tags aside.
+// ClusterDifferences lists what adopting a cluster would change in it, apart from tags.
 func ClusterDifferences(want, have model.Cluster) model.Differences {
-	d := slices.Concat(have.Encryption.Differences(), fixedDifferences(want.Fixed, have.Fixed), settingDifferences(want.Settings, have.Settings))
+	d := slices.Concat(have.Encryption.Differences(), fixedDifferences(want.Fixed, have.Fixed),
+		settingDifferences(want.Settings, have.Settings))
 	d.Note(!Above(want.Version, have.Version), "version", want.Version, have.Version)
 	return d
 }
@@ -123,7 +142,7 @@ func fixedDifferences(want, have model.ClusterFixed) (d model.Differences) {
 	return d
 }
 
-// settingDifferences takes no offence at a feature that is on, if AKS cannot turn it off.
+// settingDifferences ignores a feature that is on if AKS cannot turn it off.
 func settingDifferences(want, have model.ClusterSettings) (d model.Differences) {
 	d.Text("sku.tier", want.Tier, have.Tier)
 	d.Text("networkPluginMode", want.PluginMode, have.PluginMode)
@@ -132,21 +151,23 @@ func settingDifferences(want, have model.ClusterSettings) (d model.Differences) 
 		d.Set("aadProfile.adminGroupObjectIDs", want.AdminGroups, have.AdminGroups)
 		d.Flag("disableLocalAccounts", want.LocalAccountsOff, have.LocalAccountsOff)
 	}
-	d.Set("apiServerAccessProfile.authorizedIPRanges", asRanges(want.AuthorizedIPRanges), asRanges(have.AuthorizedIPRanges))
+	d.Set("apiServerAccessProfile.authorizedIPRanges",
+		asRanges(want.AuthorizedIPRanges), asRanges(have.AuthorizedIPRanges))
 	if want.PublicFQDN != nil {
 		d.Flag(publicNameField, *want.PublicFQDN, ptr.Deref(have.PublicFQDN, false))
 	}
 	d.Note(have.OIDCIssuer || !want.OIDCIssuer, "oidcIssuerProfile.enabled", want.OIDCIssuer, have.OIDCIssuer)
 	d.Flag("securityProfile.workloadIdentity.enabled", want.WorkloadIdentity, have.WorkloadIdentity)
 	d.Text("autoUpgradeProfile.upgradeChannel", want.UpgradeChannel, have.UpgradeChannel)
-	d.Note(strings.EqualFold(want.Identity, have.Identity), "identity.userAssignedIdentityResourceID", want.Identity, have.Identity)
+	d.Note(strings.EqualFold(want.Identity, have.Identity), "identity.userAssignedIdentityResourceID",
+		want.Identity, have.Identity)
 	d.Text("kubeletUserAssignedIdentity", want.KubeletIdentity, have.KubeletIdentity)
 	for _, name := range slices.Sorted(maps.Keys(want.Addons)) {
-		wanted, had := want.Addons[name], have.Addons[strings.ToLower(name)]
-		d.Flag("the add-on "+name, wanted.Enabled, had.Enabled)
+		wanted, current := want.Addons[name], have.Addons[strings.ToLower(name)]
+		d.Flag("the add-on "+name, wanted.Enabled, current.Enabled)
 		for _, key := range slices.Sorted(maps.Keys(wanted.Config)) {
-			if wanted.Enabled && had.Enabled {
-				d.Text("the add-on "+name+"'s "+key, wanted.Config[key], model.Tags(had.Config).Get(key))
+			if wanted.Enabled && current.Enabled {
+				d.Text("the add-on "+name+"'s "+key, wanted.Config[key], model.Tags(current.Config).Get(key))
 			}
 		}
 	}

@@ -34,22 +34,37 @@ func FindPool(cluster *model.Cluster, name string) *model.AgentPool {
 	return nil
 }
 
-// IsPoolOf reports whether AKS made the scale set for the pool of that name.
+// IsPoolOf reports whether AKS created the scale set for the agent pool of that name.
 func IsPoolOf(set model.ScaleSet, name string) bool {
 	return cmp.Or(set.Tags.Get("aks-managed-poolName"), set.Tags.Get("poolName")) == name
 }
 
 // WantedPool returns the agent pool that the objects ask for. The cluster is nil while there is none.
-func (r Request) WantedPool(pool *infrav1.AzureManagedMachinePool, machinePool *clusterv1.MachinePool, cluster *model.Cluster) (model.AgentPool, error) {
+func (r Request) WantedPool(
+	pool *infrav1.AzureManagedMachinePool,
+	machinePool *clusterv1.MachinePool,
+	cluster *model.Cluster,
+) (model.AgentPool, error) {
 	spec := pool.Spec
 	want := model.AgentPool{
-		Name: PoolName(pool), Version: strings.TrimPrefix(cmp.Or(machinePool.Spec.Template.Spec.Version, r.ControlPlane.Spec.Version), "v"),
-		Tags: model.Tags(spec.AdditionalTags).With(model.Tags{owner.Tag: owner.Mark(pool)}),
+		Name:    PoolName(pool),
+		Version: strings.TrimPrefix(cmp.Or(machinePool.Spec.Template.Spec.Version, r.ControlPlane.Spec.Version), "v"),
+		Tags:    model.Tags(spec.AdditionalTags).With(model.Tags{owner.Tag: owner.Mark(pool)}),
 		Fixed: model.PoolFixed{
-			Size: spec.SKU, OSType: string(cmp.Or(spec.OSType, infrav1.Linux)), DiskType: spec.OSDiskType, Priority: cmp.Or(spec.ScaleSetPriority, "Regular"),
-			SubnetID: r.subnetID(pool, cluster), Zones: spec.AvailabilityZones, MaxPods: spec.MaxPods, DiskSizeGB: ptr.Deref(spec.OSDiskSizeGB, 0),
+			Size:       spec.SKU,
+			OSType:     string(cmp.Or(spec.OSType, infrav1.Linux)),
+			DiskType:   spec.OSDiskType,
+			Priority:   cmp.Or(spec.ScaleSetPriority, "Regular"),
+			SubnetID:   r.subnetID(pool, cluster),
+			Zones:      spec.AvailabilityZones,
+			MaxPods:    spec.MaxPods,
+			DiskSizeGB: ptr.Deref(spec.OSDiskSizeGB, 0),
 		},
-		Settings: model.PoolSettings{System: spec.Mode == infrav1.SystemPool, Count: ptr.Deref(machinePool.Spec.Replicas, 1), Labels: spec.NodeLabels},
+		Settings: model.PoolSettings{
+			System: spec.Mode == infrav1.SystemPool,
+			Count:  ptr.Deref(machinePool.Spec.Replicas, 1),
+			Labels: spec.NodeLabels,
+		},
 	}
 	if FindPool(cluster, want.Name) == nil {
 		want.Fixed.DiskType = cmp.Or(want.Fixed.DiskType, "Managed")
@@ -64,12 +79,16 @@ func (r Request) WantedPool(pool *infrav1.AzureManagedMachinePool, machinePool *
 		want.Settings.Taints = append(want.Settings.Taints, fmt.Sprintf("%s=%s:%s", taint.Key, taint.Value, taint.Effect))
 	}
 	switch {
-	case !linuxPoolName.MatchString(want.Name) || spec.OSType == infrav1.Windows && !windowsPoolName.MatchString(want.Name):
-		return want, reconcile.InvalidSpec("%q cannot name an agent pool: make the object again with a spec.name of at most 12 lower-case letters and digits (6 for Windows)", want.Name)
+	case !linuxPoolName.MatchString(want.Name),
+		spec.OSType == infrav1.Windows && !windowsPoolName.MatchString(want.Name):
+		return want, reconcile.InvalidSpec("%q cannot name an agent pool: recreate the object with a "+
+			"spec.name of at most 12 lower-case letters and digits (6 for Windows)", want.Name)
 	case want.Settings.System && want.Settings.Scaling == nil && want.Settings.Count == 0:
-		return want, reconcile.InvalidSpec("a System pool cannot be empty: raise the MachinePool's replicas, or make it a User pool")
+		return want, reconcile.InvalidSpec("a System pool cannot be empty: " +
+			"raise the MachinePool's replicas, or make it a User pool")
 	case Above(want.Version, r.ControlPlane.Spec.Version) && (cluster == nil || Above(want.Version, cluster.Version)):
-		return want, reconcile.NeedsUser("AheadOfControlPlane", "a pool cannot run %s before its control plane does: raise the control plane's spec.version", want.Version)
+		return want, reconcile.NeedsUser("AheadOfControlPlane", "a pool cannot run %s before its control plane does: "+
+			"raise the control plane's spec.version", want.Version)
 	case FindPool(cluster, want.Name) == nil:
 		wasAdopted := (owner.Adopts(pool) || owner.Adopts(r.ControlPlane)) && pool.Status.Initialization.Provisioned
 		return want, owner.MayRecreate(pool, "the agent pool "+want.Name, wasAdopted)
@@ -77,7 +96,8 @@ func (r Request) WantedPool(pool *infrav1.AzureManagedMachinePool, machinePool *
 	return want, nil
 }
 
-// subnetID keeps an adopted cluster's pools where they are, which may be in a network of AKS's own.
+// subnetID returns a pool's subnet. The pools of an adopted cluster stay where they are, which may be in a network that
+// AKS manages.
 func (r Request) subnetID(pool *infrav1.AzureManagedMachinePool, cluster *model.Cluster) string {
 	network := r.Network()
 	id := network.SubnetID(cmp.Or(string(pool.Spec.SubnetName), network.Subnet))

@@ -6,16 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 )
 
-// reserved starts the labels and taints that AKS puts on pools itself, such as a spot pool's.
+// reserved is the prefix of the labels and taints that AKS itself puts on pools, such as spot pools.
 const reserved = "kubernetes.azure.com"
 
-// PoolSteps returns the writes that a pool still needs, in order, and what stands in the way of the rest.
-func PoolSteps(want model.AgentPool, cluster model.Cluster, applied owner.Applied) (steps []Step[model.AgentPool], err error) {
+// PoolSteps returns the writes that a pool still needs, in order, and an error for the changes that cannot be made yet.
+func PoolSteps(
+	want model.AgentPool,
+	cluster model.Cluster,
+	applied owner.Applied,
+) (steps []Step[model.AgentPool], err error) {
 	var ahead error
 	if Above(want.Version, cluster.Version) {
 		ahead = reconcile.Wait(0, "WaitingForControlPlane", "waiting for the control plane to reach %s", want.Version)
@@ -29,7 +35,9 @@ func PoolSteps(want model.AgentPool, cluster model.Cluster, applied owner.Applie
 	}
 
 	version, behind := want.Version, Above(want.Version, have.Version)
-	want.Version, want.Tags, want.Settings = "", have.Tags.Updated(want.Tags, applied.Tags), keepingReserved(want.Settings, have.Settings)
+	want.Version = ""
+	want.Tags = have.Tags.Updated(want.Tags, applied.Tags)
+	want.Settings = withReserved(want.Settings, have.Settings)
 	if have.Settings.System && !want.Settings.System {
 		err = checkNotLastSystem(cluster, want.Name)
 		want.Settings.System = err != nil
@@ -43,12 +51,14 @@ func PoolSteps(want model.AgentPool, cluster model.Cluster, applied owner.Applie
 		steps = append(steps, Step[model.AgentPool]{Update, want, "its last operation did not succeed"})
 	}
 	if fixed := poolFixedDifferences(want.Fixed, have.Fixed); len(fixed) > 0 {
-		err = reconcile.NeedsUser("CannotChange", "AKS cannot change these in a pool that exists, so make another pool: %s", fixed)
+		err = reconcile.NeedsUser("CannotChange",
+			"AKS cannot change these fields of an existing pool, so create another pool: %s", fixed)
 	}
 	switch {
 	case behind && cluster.State.Broken():
 		// AKS may show the new version though the control plane's upgrade has failed.
-		err = cmp.Or(err, reconcile.Wait(0, "WaitingForControlPlane", "the cluster's last operation did not succeed, and is tried again first"))
+		err = cmp.Or(err, reconcile.Wait(0, "WaitingForControlPlane",
+			"the cluster's last operation did not succeed, and is tried again first"))
 	case behind && ahead == nil:
 		// AKS does not scale and upgrade in one operation.
 		upgrade := *have
@@ -76,18 +86,19 @@ func checkNotLastSystem(cluster model.Cluster, name string) error {
 	}) {
 		return nil
 	}
-	return reconcile.NeedsUser("LastSystemPool", "%s is the cluster's last System pool: add another, or delete the Cluster", name)
+	return reconcile.NeedsUser("LastSystemPool",
+		"%s is the cluster's last System pool: add another, or delete the Cluster", name)
 }
 
-// PoolDifferences lists all that owning a pool would change in it, tags aside.
+// PoolDifferences lists what adopting a pool would change in it, apart from tags.
 func PoolDifferences(want, have model.AgentPool) model.Differences {
 	d := slices.Concat(have.Protections.Differences(), poolFixedDifferences(want.Fixed, have.Fixed),
-		poolSettingDifferences(keepingReserved(want.Settings, have.Settings), have.Settings))
+		poolSettingDifferences(withReserved(want.Settings, have.Settings), have.Settings))
 	d.Note(!Above(want.Version, have.Version), "the MachinePool's version", want.Version, have.Version)
 	return d
 }
 
-func keepingReserved(want, have model.PoolSettings) model.PoolSettings {
+func withReserved(want, have model.PoolSettings) model.PoolSettings {
 	labels := map[string]string{}
 	maps.Copy(labels, want.Labels)
 	for key, value := range have.Labels {
@@ -119,7 +130,7 @@ func poolFixedDifferences(want, have model.PoolFixed) (d model.Differences) {
 
 func poolSettingDifferences(want, have model.PoolSettings) (d model.Differences) {
 	d.Flag("mode System", want.System, have.System)
-	d.Note(want.Scaling == nil && have.Scaling == nil || want.Scaling != nil && have.Scaling != nil && *want.Scaling == *have.Scaling, "scaling", want.Scaling, have.Scaling)
+	d.Note(ptr.Equal(want.Scaling, have.Scaling), "scaling", want.Scaling, have.Scaling)
 	// The count of an autoscaled pool is never a difference.
 	d.Note(want.Scaling != nil || want.Count == have.Count, "the number of VMs", want.Count, have.Count)
 	d.Note(maps.Equal(want.Labels, have.Labels), "nodeLabels", want.Labels, have.Labels)

@@ -4,82 +4,105 @@ import (
 	"context"
 	"maps"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	armaks "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-func newAgentPool(want model.AgentPool) *armcontainerservice.ManagedClusterAgentPoolProfileProperties {
+func newAgentPool(want model.AgentPool) *armaks.ManagedClusterAgentPoolProfileProperties {
 	fixed := want.Fixed
-	p := &armcontainerservice.ManagedClusterAgentPoolProfileProperties{
-		Type: new(armcontainerservice.AgentPoolTypeVirtualMachineScaleSets), VMSize: &fixed.Size, OrchestratorVersion: given(want.Version), Count: &want.Settings.Count,
-		OSType: given(armcontainerservice.OSType(fixed.OSType)), OSDiskType: given(armcontainerservice.OSDiskType(fixed.DiskType)),
-		OSDiskSizeGB: given(fixed.DiskSizeGB), MaxPods: given(fixed.MaxPods), VnetSubnetID: given(fixed.SubnetID),
+	p := &armaks.ManagedClusterAgentPoolProfileProperties{
+		Type:                new(armaks.AgentPoolTypeVirtualMachineScaleSets),
+		VMSize:              &fixed.Size,
+		OrchestratorVersion: nilIfZero(want.Version),
+		Count:               &want.Settings.Count,
+		OSType:              nilIfZero(armaks.OSType(fixed.OSType)),
+		OSDiskType:          nilIfZero(armaks.OSDiskType(fixed.DiskType)),
+		OSDiskSizeGB:        nilIfZero(fixed.DiskSizeGB),
+		MaxPods:             nilIfZero(fixed.MaxPods),
+		VnetSubnetID:        nilIfZero(fixed.SubnetID),
 	}
 	if len(fixed.Zones) > 0 {
 		p.AvailabilityZones = pointers(fixed.Zones)
 	}
-	if fixed.Priority == string(armcontainerservice.ScaleSetPrioritySpot) {
-		p.ScaleSetPriority, p.SpotMaxPrice = new(armcontainerservice.ScaleSetPrioritySpot), given(fixed.SpotMaxPrice)
+	if fixed.Priority == string(armaks.ScaleSetPrioritySpot) {
+		p.ScaleSetPriority, p.SpotMaxPrice = new(armaks.ScaleSetPrioritySpot), nilIfZero(fixed.SpotMaxPrice)
 	}
 	applyPoolSettings(p, want)
 	return p
 }
 
-func applyPoolSettings(p *armcontainerservice.ManagedClusterAgentPoolProfileProperties, want model.AgentPool) {
+func applyPoolSettings(p *armaks.ManagedClusterAgentPoolProfileProperties, want model.AgentPool) {
 	settings := want.Settings
 	p.Tags, p.NodeLabels, p.NodeTaints = wireMap(want.Tags), wireMap(settings.Labels), pointers(settings.Taints)
-	p.Mode = new(armcontainerservice.AgentPoolModeUser)
+	p.Mode = new(armaks.AgentPoolModeUser)
 	if settings.System {
-		p.Mode = new(armcontainerservice.AgentPoolModeSystem)
+		p.Mode = new(armaks.AgentPoolModeSystem)
 	}
 	p.EnableAutoScaling, p.MinCount, p.MaxCount = new(settings.Scaling != nil), nil, nil
 	if scaling := settings.Scaling; scaling != nil {
-		// The count is the autoscaler's, as it was a moment ago.
-		p.MinCount, p.MaxCount, p.Count = &scaling.Min, &scaling.Max, new(min(max(of(p.Count), scaling.Min), scaling.Max))
+		// Keep the count that the autoscaler has set, within the new bounds.
+		p.Count = new(min(max(deref(p.Count), scaling.Min), scaling.Max))
+		p.MinCount, p.MaxCount = &scaling.Min, &scaling.Max
 	} else {
 		p.Count = &settings.Count
 	}
 }
 
-// CreateAgentPool fails if the pool exists.
-func (c *Client) CreateAgentPool(ctx context.Context, cluster model.Ref, want model.AgentPool) (model.Operation, error) {
-	return c.putAgentPool(ctx, "creating", cluster, want.Name, newAgentPool(want), armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
+// CreateAgentPool adds a pool to a cluster. It fails if the pool exists.
+func (c *Client) CreateAgentPool(
+	ctx context.Context,
+	cluster model.Ref,
+	want model.AgentPool,
+) (model.Operation, error) {
+	options := armaks.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}
+	return c.putAgentPool(ctx, "creating", cluster, want.Name, newAgentPool(want), options)
 }
 
-// UpdateAgentPool gives a pool the wanted settings and tags, and the version unless that is "". It fails if the pool's tags are no longer those that were read.
-func (c *Client) UpdateAgentPool(ctx context.Context, cluster model.Ref, read, want model.AgentPool) (model.Operation, error) {
+// UpdateAgentPool sets a pool's settings and tags, and its version unless that is "". It fails if the pool's tags have
+// changed since it was read.
+func (c *Client) UpdateAgentPool(
+	ctx context.Context,
+	cluster model.Ref,
+	read, want model.AgentPool,
+) (model.Operation, error) {
 	reply, err := c.aks.NewAgentPoolsClient().Get(ctx, cluster.Group, cluster.Name, want.Name, nil)
 	if err != nil {
-		return nil, classify(aboutPool("updating", cluster, want.Name), err)
+		return nil, classify(poolAction("updating", cluster, want.Name), err)
 	}
-	p := ensured(&reply.Properties)
+	p := ensure(&reply.Properties)
 	if !maps.Equal(plainMap(p.Tags), read.Tags) {
-		return nil, changed(aboutPool("updating", cluster, want.Name))
+		return nil, errChanged(poolAction("updating", cluster, want.Name))
 	}
 	applyPoolSettings(p, want)
 	if want.Version != "" {
 		p.OrchestratorVersion = &want.Version
 	}
-	return c.putAgentPool(ctx, "updating", cluster, want.Name, p, armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: p.ETag})
+	options := armaks.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: p.ETag}
+	return c.putAgentPool(ctx, "updating", cluster, want.Name, p, options)
 }
 
-func (c *Client) putAgentPool(ctx context.Context, verb string, cluster model.Ref, name string, p *armcontainerservice.ManagedClusterAgentPoolProfileProperties,
-	options armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
+func (c *Client) putAgentPool(
+	ctx context.Context,
+	verb string,
+	cluster model.Ref,
+	name string,
+	p *armaks.ManagedClusterAgentPoolProfileProperties,
+	options armaks.AgentPoolsClientBeginCreateOrUpdateOptions,
 ) (model.Operation, error) {
-	return begin(ctx, aboutPool(verb, cluster, name), func(ctx context.Context) (*runtime.Poller[armcontainerservice.AgentPoolsClientCreateOrUpdateResponse], error) {
-		return c.aks.NewAgentPoolsClient().BeginCreateOrUpdate(ctx, cluster.Group, cluster.Name, name, armcontainerservice.AgentPool{Properties: p}, &options)
-	})
+	wire := armaks.AgentPool{Properties: p}
+	ctx, w := newWrite(ctx, poolAction(verb, cluster, name))
+	poller, err := c.aks.NewAgentPoolsClient().BeginCreateOrUpdate(ctx, cluster.Group, cluster.Name, name, wire, &options)
+	return track(ctx, w, poller, err)
 }
 
-// DeleteAgentPool has AKS drain and delete a pool.
+// DeleteAgentPool deletes a pool. Whether AKS drains it first depends on the version of AKS.
 func (c *Client) DeleteAgentPool(ctx context.Context, cluster model.Ref, name string) (model.Operation, error) {
-	return begin(ctx, aboutPool("deleting", cluster, name), func(ctx context.Context) (*runtime.Poller[armcontainerservice.AgentPoolsClientDeleteResponse], error) {
-		return c.aks.NewAgentPoolsClient().BeginDelete(ctx, cluster.Group, cluster.Name, name, nil)
-	})
+	ctx, w := newWrite(ctx, poolAction("deleting", cluster, name))
+	poller, err := c.aks.NewAgentPoolsClient().BeginDelete(ctx, cluster.Group, cluster.Name, name, nil)
+	return track(ctx, w, poller, err)
 }
 
-func aboutPool(verb string, cluster model.Ref, name string) string {
+func poolAction(verb string, cluster model.Ref, name string) string {
 	return verb + " the agent pool " + name + " of " + cluster.String()
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	armaks "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
@@ -22,16 +22,23 @@ func (c *Client) Cluster(ctx context.Context, ref model.Ref) (*model.Cluster, er
 	} else if err != nil {
 		return nil, classify("reading the AKS cluster "+ref.String(), err)
 	}
-	wire, p := &reply.ManagedCluster, of(reply.Properties)
+	wire, p := &reply.ManagedCluster, deref(reply.Properties)
 	cluster := &model.Cluster{
-		Ref: ref, Fixed: fixedOf(wire), Version: cmp.Or(of(p.CurrentKubernetesVersion), of(p.KubernetesVersion)), Tags: plainMap(wire.Tags),
-		State: state(p.ProvisioningState), ETag: of(wire.ETag), Stopped: of(of(p.PowerState).Code) == armcontainerservice.CodeStopped,
-		LongTermSupport: of(p.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport,
-		Host:            cmp.Or(of(p.Fqdn), of(p.PrivateFQDN)), IssuerURL: of(of(p.OidcIssuerProfile).IssuerURL),
-		Encryption: clusterEncryption(p), Hardening: clusterHardening(p),
+		Ref:             ref,
+		Fixed:           fixedOf(wire),
+		Version:         cmp.Or(deref(p.CurrentKubernetesVersion), deref(p.KubernetesVersion)),
+		Tags:            plainMap(wire.Tags),
+		State:           state(p.ProvisioningState),
+		ETag:            deref(wire.ETag),
+		Stopped:         deref(deref(p.PowerState).Code) == armaks.CodeStopped,
+		LongTermSupport: deref(p.SupportPlan) == armaks.KubernetesSupportPlanAKSLongTermSupport,
+		Host:            cmp.Or(deref(p.Fqdn), deref(p.PrivateFQDN)),
+		IssuerURL:       deref(deref(p.OidcIssuerProfile).IssuerURL),
+		Encryption:      clusterEncryption(p),
+		Hardening:       clusterHardening(p),
 	}
-	if cluster.Fixed.Private && !of(of(p.APIServerAccessProfile).EnablePrivateClusterPublicFQDN) {
-		cluster.Host = cmp.Or(of(p.PrivateFQDN), cluster.Host)
+	if cluster.Fixed.Private && !deref(deref(p.APIServerAccessProfile).EnablePrivateClusterPublicFQDN) {
+		cluster.Host = cmp.Or(deref(p.PrivateFQDN), cluster.Host)
 	}
 	for _, pool := range p.AgentPoolProfiles {
 		cluster.Pools = append(cluster.Pools, agentPoolOf(pool))
@@ -40,35 +47,53 @@ func (c *Client) Cluster(ctx context.Context, ref model.Ref) (*model.Cluster, er
 	return cluster, err
 }
 
-func fixedOf(wire *armcontainerservice.ManagedCluster) model.ClusterFixed {
-	p := of(wire.Properties)
-	network, access := of(p.NetworkProfile), of(p.APIServerAccessProfile)
+func fixedOf(wire *armaks.ManagedCluster) model.ClusterFixed {
+	p := deref(wire.Properties)
+	network, access := deref(p.NetworkProfile), deref(p.APIServerAccessProfile)
 	return model.ClusterFixed{
-		Location: model.Region(of(wire.Location)), NodeGroup: of(p.NodeResourceGroup), DNSPrefix: of(p.DNSPrefix),
-		Plugin: text(network.NetworkPlugin), Policy: text(network.NetworkPolicy), Dataplane: text(network.NetworkDataplane), Outbound: text(network.OutboundType),
-		ServiceCIDR: of(network.ServiceCidr), PodCIDR: of(network.PodCidr), DNSServiceIP: of(network.DNSServiceIP),
-		Private: of(access.EnablePrivateCluster), PrivateDNSZone: of(access.PrivateDNSZone),
+		Location:       model.Region(deref(wire.Location)),
+		NodeGroup:      deref(p.NodeResourceGroup),
+		DNSPrefix:      deref(p.DNSPrefix),
+		Plugin:         derefString(network.NetworkPlugin),
+		Policy:         derefString(network.NetworkPolicy),
+		Dataplane:      derefString(network.NetworkDataplane),
+		Outbound:       derefString(network.OutboundType),
+		ServiceCIDR:    deref(network.ServiceCidr),
+		PodCIDR:        deref(network.PodCidr),
+		DNSServiceIP:   deref(network.DNSServiceIP),
+		Private:        deref(access.EnablePrivateCluster),
+		PrivateDNSZone: deref(access.PrivateDNSZone),
 	}
 }
 
-func settingsOf(wire *armcontainerservice.ManagedCluster) (model.ClusterSettings, error) {
-	p := of(wire.Properties)
+func settingsOf(wire *armaks.ManagedCluster) (model.ClusterSettings, error) {
+	p := deref(wire.Properties)
 	settings := model.ClusterSettings{
-		Tier: cmp.Or(text(of(wire.SKU).Tier), "Free"), PluginMode: text(of(p.NetworkProfile).NetworkPluginMode),
-		Entra: p.AADProfile != nil, AdminGroups: values(of(p.AADProfile).AdminGroupObjectIDs), LocalAccountsOff: of(p.DisableLocalAccounts),
-		AuthorizedIPRanges: values(of(p.APIServerAccessProfile).AuthorizedIPRanges), OIDCIssuer: of(of(p.OidcIssuerProfile).Enabled),
-		WorkloadIdentity: of(of(of(p.SecurityProfile).WorkloadIdentity).Enabled), UpgradeChannel: cmp.Or(text(of(p.AutoUpgradeProfile).UpgradeChannel), "none"),
-		KubeletIdentity: of(of(p.IdentityProfile[kubeletIdentity]).ResourceID), Addons: map[string]model.Addon{}, Autoscaler: map[string]string{},
-		PublicFQDN: of(p.APIServerAccessProfile).EnablePrivateClusterPublicFQDN,
+		Tier:               cmp.Or(derefString(deref(wire.SKU).Tier), "Free"),
+		PluginMode:         derefString(deref(p.NetworkProfile).NetworkPluginMode),
+		Entra:              p.AADProfile != nil,
+		AdminGroups:        values(deref(p.AADProfile).AdminGroupObjectIDs),
+		LocalAccountsOff:   deref(p.DisableLocalAccounts),
+		AuthorizedIPRanges: values(deref(p.APIServerAccessProfile).AuthorizedIPRanges),
+		OIDCIssuer:         deref(deref(p.OidcIssuerProfile).Enabled),
+		WorkloadIdentity:   deref(deref(deref(p.SecurityProfile).WorkloadIdentity).Enabled),
+		UpgradeChannel:     cmp.Or(derefString(deref(p.AutoUpgradeProfile).UpgradeChannel), "none"),
+		KubeletIdentity:    deref(deref(p.IdentityProfile[kubeletIdentity]).ResourceID),
+		Addons:             map[string]model.Addon{},
+		Autoscaler:         map[string]string{},
+		PublicFQDN:         deref(p.APIServerAccessProfile).EnablePrivateClusterPublicFQDN,
 	}
-	for id := range of(wire.Identity).UserAssignedIdentities {
+	for id := range deref(wire.Identity).UserAssignedIdentities {
 		settings.Identity = id
 	}
 	for name, addon := range p.AddonProfiles {
-		settings.Addons[strings.ToLower(name)] = model.Addon{Enabled: of(of(addon).Enabled), Config: plainMap(of(addon).Config)}
+		settings.Addons[strings.ToLower(name)] = model.Addon{
+			Enabled: deref(deref(addon).Enabled),
+			Config:  plainMap(deref(addon).Config),
+		}
 	}
 	var autoscaler map[string]any
-	if err := recode(of(p.AutoScalerProfile), &autoscaler); err != nil {
+	if err := copyByJSON(deref(p.AutoScalerProfile), &autoscaler); err != nil {
 		return settings, err
 	}
 	for name, value := range autoscaler {
@@ -77,8 +102,8 @@ func settingsOf(wire *armcontainerservice.ManagedCluster) (model.ClusterSettings
 	return settings, nil
 }
 
-// recode sets the fields of into that from has under the same JSON names.
-func recode(from, into any) error {
+// copyByJSON copies the fields that have the same JSON name in both values.
+func copyByJSON(from, into any) error {
 	encoded, err := json.Marshal(from)
 	if err != nil {
 		return err
@@ -86,41 +111,56 @@ func recode(from, into any) error {
 	return json.Unmarshal(encoded, into)
 }
 
-func agentPoolOf(wire *armcontainerservice.ManagedClusterAgentPoolProfile) model.AgentPool {
+func agentPoolOf(wire *armaks.ManagedClusterAgentPoolProfile) model.AgentPool {
 	pool := model.AgentPool{
-		Name: of(wire.Name), Version: cmp.Or(of(wire.CurrentOrchestratorVersion), of(wire.OrchestratorVersion)), Tags: plainMap(wire.Tags), State: state(wire.ProvisioningState),
+		Name:    deref(wire.Name),
+		Version: cmp.Or(deref(wire.CurrentOrchestratorVersion), deref(wire.OrchestratorVersion)),
+		Tags:    plainMap(wire.Tags),
+		State:   state(wire.ProvisioningState),
 		Fixed: model.PoolFixed{
-			Size: of(wire.VMSize), OSType: cmp.Or(text(wire.OSType), "Linux"), DiskType: text(wire.OSDiskType), Priority: cmp.Or(text(wire.ScaleSetPriority), "Regular"),
-			SubnetID: of(wire.VnetSubnetID), Zones: values(wire.AvailabilityZones), MaxPods: of(wire.MaxPods), DiskSizeGB: of(wire.OSDiskSizeGB), SpotMaxPrice: of(wire.SpotMaxPrice),
+			Size:         deref(wire.VMSize),
+			OSType:       cmp.Or(derefString(wire.OSType), "Linux"),
+			DiskType:     derefString(wire.OSDiskType),
+			Priority:     cmp.Or(derefString(wire.ScaleSetPriority), "Regular"),
+			SubnetID:     deref(wire.VnetSubnetID),
+			Zones:        values(wire.AvailabilityZones),
+			MaxPods:      deref(wire.MaxPods),
+			DiskSizeGB:   deref(wire.OSDiskSizeGB),
+			SpotMaxPrice: deref(wire.SpotMaxPrice),
 		},
 		Settings: model.PoolSettings{
-			System: of(wire.Mode) == armcontainerservice.AgentPoolModeSystem, Count: of(wire.Count), Labels: plainMap(wire.NodeLabels), Taints: values(wire.NodeTaints),
+			System: deref(wire.Mode) == armaks.AgentPoolModeSystem,
+			Count:  deref(wire.Count),
+			Labels: plainMap(wire.NodeLabels),
+			Taints: values(wire.NodeTaints),
 		},
 		Protections: agentPoolProtections(wire),
 	}
-	if of(wire.EnableAutoScaling) {
-		pool.Settings.Scaling = &model.Scaling{Min: of(wire.MinCount), Max: of(wire.MaxCount)}
+	if deref(wire.EnableAutoScaling) {
+		pool.Settings.Scaling = &model.Scaling{Min: deref(wire.MinCount), Max: deref(wire.MaxCount)}
 	}
 	return pool
 }
 
-// Kubeconfig returns a cluster's: the local administrator's, or the one with which users sign in.
+// Kubeconfig returns the kubeconfig of a cluster's local administrator, or the one with which users sign in.
 func (c *Client) Kubeconfig(ctx context.Context, ref model.Ref, admin bool) ([]byte, error) {
-	doing, clusters := "getting a kubeconfig of the AKS cluster "+ref.String(), c.aks.NewManagedClustersClient()
-	var results armcontainerservice.CredentialResults
+	action, clusters := "getting a kubeconfig of the AKS cluster "+ref.String(), c.aks.NewManagedClustersClient()
+	var results armaks.CredentialResults
 	if admin {
 		reply, err := clusters.ListClusterAdminCredentials(ctx, ref.Group, ref.Name, nil)
-		if results = reply.CredentialResults; err != nil {
-			return nil, classify(doing, err)
+		if err != nil {
+			return nil, classify(action, err)
 		}
+		results = reply.CredentialResults
 	} else {
 		reply, err := clusters.ListClusterUserCredentials(ctx, ref.Group, ref.Name, nil)
-		if results = reply.CredentialResults; err != nil {
-			return nil, classify(doing, err)
+		if err != nil {
+			return nil, classify(action, err)
 		}
+		results = reply.CredentialResults
 	}
 	if len(results.Kubeconfigs) == 0 {
-		return nil, fmt.Errorf("%s: AKS gave none", doing)
+		return nil, fmt.Errorf("%s: AKS returned none", action)
 	}
-	return of(results.Kubeconfigs[0]).Value, nil
+	return deref(results.Kubeconfigs[0]).Value, nil
 }

@@ -1,4 +1,11 @@
-// Package azure is the only importer of the Azure SDK. It speaks the types of package model, classifies errors, and keeps to ARM's limits.
+// Package azure is the only importer of the Azure SDK. Its methods take and return the types of package model.
+//
+// No method waits for Azure. A long-running write returns a model.Operation, which the caller polls in later
+// reconciles, and the SDK's retries are off. Every error has a class and a reason (errors.go). Every request goes
+// through one policy that keeps to ARM's rate limits and honours Retry-After (limits.go).
+//
+// An update reads the resource, changes only the fields that a spec covers, and sends it back with If-Match. A create
+// sends If-None-Match. So neither overwrites a change that the caller has not seen.
 package azure
 
 import (
@@ -21,7 +28,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	armaks "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 	"k8s.io/utils/lru"
@@ -33,23 +40,25 @@ import (
 
 const (
 	defaultTokenFile = "/var/run/secrets/azure/tokens/azure-identity-token"
-	// aksScope is that of the Entra application behind every AKS API server.
+	// aksScope is the scope of the Entra application behind every AKS API server.
 	aksScope = "6dae42f8-4368-4678-94ff-3960e28e3630/.default"
 )
 
 var clouds = map[infrav1.Environment]cloud.Configuration{
-	infrav1.PublicCloud: cloud.AzurePublic, infrav1.ChinaCloud: cloud.AzureChina, infrav1.USGovernmentCloud: cloud.AzureGovernment,
+	infrav1.PublicCloud:       cloud.AzurePublic,
+	infrav1.ChinaCloud:        cloud.AzureChina,
+	infrav1.USGovernmentCloud: cloud.AzureGovernment,
 }
 
-// Options are the administrator's choices.
+// Options configures a Connector.
 type Options struct {
-	// AuthorityHost and ResourceManager, if set, stand in for those of every cloud.
+	// AuthorityHost and ResourceManager, if set, override the endpoints of every cloud.
 	AuthorityHost, ResourceManager string
 	// CAFile, if set, holds the only authorities to trust.
 	CAFile string
 	// Transport, if set, carries every request to ARM and Entra, and CAFile is not read.
 	Transport http.RoundTripper
-	// ReadsPerSecond paces each principal in each subscription. Writes get two fifths of it, as in ARM's buckets.
+	// ReadsPerSecond limits each principal in each subscription. Writes get two fifths of it, as in ARM.
 	ReadsPerSecond float64
 }
 
@@ -57,7 +66,7 @@ type Options struct {
 type Connector struct {
 	options   Options
 	transport *http.Client
-	gates     *gates
+	throttles *throttles
 	sizes     *sizeLists
 
 	mu          sync.Mutex
@@ -74,7 +83,7 @@ func NewConnector(options Options) (*Connector, error) {
 	return &Connector{
 		options:     options,
 		transport:   &http.Client{Transport: transport},
-		gates:       newGates(),
+		throttles:   newThrottles(),
 		sizes:       &sizeLists{byRegion: map[string]*sizeList{}},
 		credentials: lru.New(1000),
 		clients:     lru.New(1000),
@@ -101,19 +110,20 @@ func newTransport(options Options) (http.RoundTripper, error) {
 	return transport, nil
 }
 
-// Client is one principal in one subscription.
+// Client calls Azure as one principal in one subscription.
 type Client struct {
 	subscription string
 	credential   azcore.TokenCredential
-	gate         *gatePolicy
+	throttle     *throttlePolicy
 	sizes        *sizeLists
 	compute      *armcompute.ClientFactory
-	aks          *armcontainerservice.ClientFactory
+	aks          *armaks.ClientFactory
 	network      *armnetwork.ClientFactory
 	resources    *armresources.ClientFactory
 }
 
-// Client returns the same client for the same arguments. The secret is one of them, so a wrong secret never gets a right one's token.
+// Client returns a client, and the same one for the same arguments. The secret is part of the cache key, so a wrong
+// secret never gets the token of a correct one.
 func (c *Connector) Client(principal model.Principal, subscription string) (*Client, error) {
 	// All namespaces share a principal's client and its rate limits.
 	principal.MayCopySecret = false
@@ -131,16 +141,17 @@ func (c *Connector) Client(principal model.Principal, subscription string) (*Cli
 		return nil, err
 	}
 	client := &Client{subscription: subscription, sizes: c.sizes}
-	if client.credential, err = c.credential(principal, options); err != nil {
+	client.credential, err = c.credential(principal, options)
+	if err != nil {
 		return nil, reconcile.NeedsUser(authenticationFailed, "cannot sign in as %s: %w", principal.ClientID, err)
 	}
-	client.gate = c.gates.policy(principal, strings.ToLower(subscription), c.options.ReadsPerSecond)
-	options.PerCallPolicies = []policy.Policy{client.gate}
+	client.throttle = c.throttles.policy(principal, strings.ToLower(subscription), c.options.ReadsPerSecond)
+	options.PerCallPolicies = []policy.Policy{client.throttle}
 	// Registering a resource provider is a write that nobody asked for.
 	armOptions := &arm.ClientOptions{ClientOptions: options, DisableRPRegistration: true}
 	var errs [4]error
 	client.compute, errs[0] = armcompute.NewClientFactory(subscription, client.credential, armOptions)
-	client.aks, errs[1] = armcontainerservice.NewClientFactory(subscription, client.credential, armOptions)
+	client.aks, errs[1] = armaks.NewClientFactory(subscription, client.credential, armOptions)
 	client.network, errs[2] = armnetwork.NewClientFactory(subscription, client.credential, armOptions)
 	client.resources, errs[3] = armresources.NewClientFactory(subscription, client.credential, armOptions)
 	if err := errors.Join(errs[:]...); err != nil {
@@ -153,7 +164,8 @@ func (c *Connector) Client(principal model.Principal, subscription string) (*Cli
 func (c *Connector) clientOptions(principal model.Principal) (policy.ClientOptions, error) {
 	endpoints, known := clouds[infrav1.Environment(principal.Environment)]
 	if !known {
-		return policy.ClientOptions{}, reconcile.NeedsUser("UnknownCloud", "azureEnvironment %q is not supported", principal.Environment)
+		err := reconcile.NeedsUser("UnknownCloud", "azureEnvironment %q is not supported", principal.Environment)
+		return policy.ClientOptions{}, err
 	}
 	endpoints.ActiveDirectoryAuthorityHost = cmp.Or(c.options.AuthorityHost, endpoints.ActiveDirectoryAuthorityHost)
 	endpoints.Services = maps.Clone(endpoints.Services)
@@ -162,20 +174,25 @@ func (c *Connector) clientOptions(principal model.Principal) (policy.ClientOptio
 	endpoints.Services[cloud.ResourceManager] = manager
 	return policy.ClientOptions{
 		Cloud: endpoints, Transport: c.transport, Telemetry: policy.TelemetryOptions{ApplicationID: "capz-machinepool"},
-		// The SDK would sleep between tries, and hold up a worker. A pass is requeued instead.
+		// The SDK would sleep between tries, and hold up a worker. The reconcile is requeued instead.
 		Retry: policy.RetryOptions{MaxRetries: -1, TryTimeout: time.Minute},
 	}, nil
 }
 
 // credential never uses the SDK's default chain, which would try the node's identity when a spec's own fails.
-func (c *Connector) credential(p model.Principal, options policy.ClientOptions) (credential azcore.TokenCredential, err error) {
+func (c *Connector) credential(p model.Principal, options policy.ClientOptions) (azcore.TokenCredential, error) {
 	if known, found := c.credentials.Get(p); found {
 		return known.(azcore.TokenCredential), nil
 	}
-	// Instance discovery asks the public cloud about the authority, which is either well known or the administrator's choice.
+	var credential azcore.TokenCredential
+	var err error
+	// Instance discovery is off. It would ask the public cloud about an authority that is well known or set by a flag.
 	switch {
 	case p.Managed:
-		credential, err = azidentity.NewManagedIdentityCredential(&azidentity.ManagedIdentityCredentialOptions{ClientOptions: options, ID: azidentity.ClientID(p.ClientID)})
+		credential, err = azidentity.NewManagedIdentityCredential(&azidentity.ManagedIdentityCredentialOptions{
+			ClientOptions: options,
+			ID:            azidentity.ClientID(p.ClientID),
+		})
 	case p.Secret != "":
 		credential, err = azidentity.NewClientSecretCredential(p.TenantID, p.ClientID, p.Secret,
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: true})
@@ -191,13 +208,13 @@ func (c *Connector) credential(p model.Principal, options policy.ClientOptions) 
 	return credential, err
 }
 
-// AKSToken returns a token that the API servers of AKS clusters with Entra take, and its expiry.
+// AKSToken returns an Entra token for the API servers of AKS clusters, and its expiry.
 func (c *Client) AKSToken(ctx context.Context) (string, time.Time, error) {
 	var token azcore.AccessToken
-	err := c.gate.check(c.gate.signIn())
+	err := c.throttle.check(c.throttle.signIn())
 	if err == nil {
 		token, err = c.credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{aksScope}})
-		err = c.gate.heedEntra(err)
+		err = c.throttle.recordEntraRetryAfter(err)
 	}
 	return token.Token, token.ExpiresOn, classify("getting a token for AKS", err)
 }

@@ -22,31 +22,31 @@ const QuotaExceeded = "QuotaExceeded"
 
 const authenticationFailed = "AuthenticationFailed"
 
-// fault is ARM's error body. The SDK's own error prints the whole reply, which is too much for a condition.
-type fault struct {
-	Code    string  `json:"code"`
-	Message string  `json:"message"`
-	Details []fault `json:"details"`
+// armError is ARM's error body. The SDK's own error prints the whole reply, which is too much for a condition.
+type armError struct {
+	Code    string     `json:"code"`
+	Message string     `json:"message"`
+	Details []armError `json:"details"`
 	// status is 200 for an operation that failed.
 	status int
 }
 
-func faultOf(response *http.Response) *fault {
+func parseError(response *http.Response) *armError {
 	// AKS sometimes leaves out the wrapper. Whatever cannot be read stays empty.
 	var body struct {
-		fault
-		Error *fault `json:"error"`
+		armError
+		Error *armError `json:"error"`
 		// Status is an operation's.
 		Status string `json:"status"`
 	}
 	payload, _ := runtime.Payload(response)
 	_ = json.Unmarshal(payload, &body)
-	f := cmp.Or(body.Error, &body.fault)
+	f := cmp.Or(body.Error, &body.armError)
 	f.status, f.Code = response.StatusCode, cmp.Or(f.Code, body.Status, fmt.Sprint("HTTP", response.StatusCode))
 	return f
 }
 
-func (f *fault) Error() string {
+func (f *armError) Error() string {
 	parts := []string{strings.TrimSuffix(f.Code+": "+strings.Join(strings.Fields(f.Message), " "), ": ")}
 	for _, detail := range f.Details[:min(len(f.Details), 3)] {
 		parts = append(parts, "("+detail.Error()+")")
@@ -54,77 +54,89 @@ func (f *fault) Error() string {
 	return strings.Join(parts, " ")
 }
 
-func (f *fault) Is(target error) bool {
+func (f *armError) Is(target error) bool {
 	return target == model.ErrInUse && strings.HasPrefix(f.Code, "InUse")
 }
 
-func (f *fault) hasCode(codes ...string) bool {
-	return slices.Contains(codes, f.Code) || slices.ContainsFunc(f.Details, func(detail fault) bool { return detail.hasCode(codes...) })
+func (f *armError) hasCode(codes ...string) bool {
+	return slices.Contains(codes, f.Code) ||
+		slices.ContainsFunc(f.Details, func(detail armError) bool { return detail.hasCode(codes...) })
 }
 
-func (f *fault) says(phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(f.Error()), phrase) })
+func (f *armError) mentions(phrases ...string) bool {
+	message := strings.ToLower(f.Error())
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
-// isAbsent is true only of ARM's own word that a resource does not exist. A proxy's 404, or an unknown subscription, says nothing about that.
+// isAbsent reports whether ARM itself said that a resource does not exist. A proxy's 404, or an unknown subscription,
+// does not prove that.
 func isAbsent(err error) bool {
-	refusal, ok := errors.AsType[*azcore.ResponseError](err)
-	return ok && refusal.StatusCode == http.StatusNotFound &&
-		faultOf(refusal.RawResponse).hasCode("NotFound", "ResourceNotFound", "ResourceGroupNotFound", "ParentResourceNotFound")
+	responseErr, ok := errors.AsType[*azcore.ResponseError](err)
+	if !ok || responseErr.StatusCode != http.StatusNotFound {
+		return false
+	}
+	parsed := parseError(responseErr.RawResponse)
+	return parsed.hasCode("NotFound", "ResourceNotFound", "ResourceGroupNotFound", "ParentResourceNotFound")
 }
 
-// changed is the error for a write that was planned on a view that is no longer Azure's.
-func changed(doing string) error {
-	return reconcile.Wait(0, "Changed", "%s: it has changed in Azure since it was read", doing)
+// errChanged is the error for a write that was planned on an outdated read.
+func errChanged(action string) error {
+	return reconcile.Wait(0, "Changed", "%s: it has changed in Azure since it was read", action)
 }
 
-// classify gives the SDK's error a class and a reason. Doing says what failed, as in "reading the scale set a/b".
-func classify(doing string, err error) error {
+// classify gives the SDK's error a class and a reason. The action says what failed, as in "reading the scale set a/b".
+func classify(action string, err error) error {
 	if err == nil {
 		return nil
 	}
 	if failure, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok {
-		return signInFault(doing, failure)
+		return classifySignIn(action, failure)
 	}
-	refusal, ok := errors.AsType[*azcore.ResponseError](err)
+	responseErr, ok := errors.AsType[*azcore.ResponseError](err)
 	if !ok {
-		return fmt.Errorf("%s: %w", doing, err)
+		return fmt.Errorf("%s: %w", action, err)
 	}
-	// OperationNotAllowed alone means a quota, a busy cluster, or a rate limit.
-	switch f := faultOf(refusal.RawResponse); {
+	// The code OperationNotAllowed can mean a quota, a busy cluster or a rate limit, so the message has to decide.
+	switch f := parseError(responseErr.RawResponse); {
 	case f.status == http.StatusPreconditionFailed || f.hasCode("EtagMismatch"):
-		return changed(doing)
-	case f.hasCode("OperationPreempted", "AnotherOperationInProgress") || f.status == http.StatusConflict && f.says("in progress", "in-progress"):
-		return reconcile.Wait(0, "Busy", "%s: %w", doing, f)
-	case f.hasCode("QuotaExceeded", "InsufficientVCPUQuota", "ErrCode_InsufficientVCPUQuota") || f.says("cores quota", "lowprioritycores"):
-		return reconcile.NeedsUser(QuotaExceeded, "%s: raise the quota, or ask for fewer VMs: %w", doing, f)
-	case f.hasCode("SkuNotAvailable", "AllocationFailed", "ZonalAllocationFailed", "OverconstrainedAllocationRequest", "OverconstrainedZonalAllocationRequest"):
-		return reconcile.NeedsUser("OutOfCapacity", "%s: wait, or choose another size or zone: %w", doing, f)
+		return errChanged(action)
+	case f.hasCode("OperationPreempted", "AnotherOperationInProgress"),
+		f.status == http.StatusConflict && f.mentions("in progress", "in-progress"):
+		return reconcile.Wait(0, "Busy", "%s: %w", action, f)
+	case f.hasCode("QuotaExceeded", "InsufficientVCPUQuota", "ErrCode_InsufficientVCPUQuota"),
+		f.mentions("cores quota", "lowprioritycores"):
+		return reconcile.NeedsUser(QuotaExceeded, "%s: raise the quota, or ask for fewer VMs: %w", action, f)
+	case f.hasCode("SkuNotAvailable", "AllocationFailed", "ZonalAllocationFailed",
+		"OverconstrainedAllocationRequest", "OverconstrainedZonalAllocationRequest"):
+		return reconcile.NeedsUser("OutOfCapacity", "%s: wait, or choose another size or zone: %w", action, f)
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
-		return reconcile.NeedsUser("AccessDenied", "%s: check the identity's roles, and the subscription's policies: %w", doing, f)
+		return reconcile.NeedsUser("AccessDenied",
+			"%s: check the identity's roles, and the subscription's policies: %w", action, f)
 	case f.status == http.StatusOK:
-		return reconcile.Transient("OperationFailed", "%s: %w", doing, f)
-	case f.status < http.StatusInternalServerError && f.status != http.StatusRequestTimeout && !f.hasCode("RetryableError"):
-		return reconcile.NeedsUser("Refused", "%s: %w", doing, f)
+		return reconcile.Transient("OperationFailed", "%s: %w", action, f)
+	case f.status < http.StatusInternalServerError && f.status != http.StatusRequestTimeout &&
+		!f.hasCode("RetryableError"):
+		return reconcile.NeedsUser("Refused", "%s: %w", action, f)
 	default:
-		return fmt.Errorf("%s: %w", doing, f)
+		return fmt.Errorf("%s: %w", action, f)
 	}
 }
 
-func signInFault(doing string, failure *azidentity.AuthenticationFailedError) error {
+func classifySignIn(action string, failure *azidentity.AuthenticationFailedError) error {
 	if failure.RawResponse == nil {
 		text, _, _ := strings.Cut(failure.Error(), "\n")
-		return reconcile.Transient(authenticationFailed, "%s: cannot sign in: %s", doing, text)
+		return reconcile.Transient(authenticationFailed, "%s: cannot sign in: %s", action, text)
 	}
 	var body struct {
 		Description string `json:"error_description"`
 	}
 	payload, _ := runtime.Payload(failure.RawResponse)
 	_ = json.Unmarshal(payload, &body)
-	// The rest differs at each try, and would rewrite the condition each time.
+	// The trace ID differs on each attempt, and would cause a status write each time.
 	text, _, _ := strings.Cut(cmp.Or(body.Description, failure.RawResponse.Status), "Trace ID")
 	if failure.RawResponse.StatusCode >= http.StatusInternalServerError {
-		return fmt.Errorf("%s: cannot sign in: %s", doing, strings.TrimSpace(text))
+		return fmt.Errorf("%s: cannot sign in: %s", action, strings.TrimSpace(text))
 	}
-	return reconcile.NeedsUser(authenticationFailed, "%s: cannot sign in; check the AzureClusterIdentity: %s", doing, strings.TrimSpace(text))
+	return reconcile.NeedsUser(authenticationFailed,
+		"%s: cannot sign in; check the AzureClusterIdentity: %s", action, strings.TrimSpace(text))
 }

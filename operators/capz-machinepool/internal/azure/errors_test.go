@@ -19,10 +19,15 @@ import (
 )
 
 func response(method, path string, status int, body string, header http.Header) http.Response {
-	return http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: httptest.NewRequest(method, "https://127.0.0.1"+path, nil)}
+	return http.Response{
+		StatusCode: status,
+		Header:     header,
+		Body:       io.NopCloser(strings.NewReader(body)),
+		Request:    httptest.NewRequest(method, "https://127.0.0.1"+path, nil),
+	}
 }
 
-func refusal(status int, body string) error {
+func responseError(status int, body string) error {
 	return azruntime.NewResponseError(new(response(http.MethodPut, "/", status, body, nil)))
 }
 
@@ -36,33 +41,47 @@ func TestClassify(t *testing.T) {
 		class  reconcile.Class
 		reason string
 	}{
-		{409, wrapped("OperationNotAllowed", "exceeding approved standardDSv3Family Cores quota"), reconcile.ClassNeedsUser, QuotaExceeded},
+		{
+			409, wrapped("OperationNotAllowed", "exceeding approved standardDSv3Family Cores quota"),
+			reconcile.ClassNeedsUser, QuotaExceeded,
+		},
 		{409, wrapped("OperationNotAllowed", "exceeding approved LowPriorityCores"), reconcile.ClassNeedsUser, QuotaExceeded},
-		{409, `{"code":"OperationNotAllowed","message":"Another operation (pool - Updating) is in progress"}`, reconcile.ClassWait, "Busy"},
+		{
+			409, `{"code":"OperationNotAllowed","message":"Another operation (pool - Updating) is in progress"}`,
+			reconcile.ClassWait, "Busy",
+		},
 		{409, wrapped("EtagMismatch", ""), reconcile.ClassWait, "Changed"},
 		{412, ``, reconcile.ClassWait, "Changed"},
-		{200, `{"status":"Failed","error":{"code":"Wrapper","details":[{"code":"ZonalAllocationFailed"}]}}`, reconcile.ClassNeedsUser, "OutOfCapacity"},
+		{
+			200, `{"status":"Failed","error":{"code":"Wrapper","details":[{"code":"ZonalAllocationFailed"}]}}`,
+			reconcile.ClassNeedsUser, "OutOfCapacity",
+		},
 		{200, `{"status":"Canceled","error":{"code":"OperationPreempted"}}`, reconcile.ClassWait, "Busy"},
 		{200, `{"status":"Failed"}`, reconcile.ClassTransient, "OperationFailed"},
 		{403, wrapped("AuthorizationFailed", ""), reconcile.ClassNeedsUser, "AccessDenied"},
 		{400, wrapped("InvalidParameter", ""), reconcile.ClassNeedsUser, "Refused"},
 		{502, `<html>`, reconcile.ClassTransient, reconcile.ReasonFailed},
 	} {
-		if got := reconcile.Classify(classify("doing", refusal(c.status, c.body))); got.Class != c.class || got.Reason != c.reason || strings.Contains(got.Error(), "\n") {
+		got := reconcile.Classify(classify("doing", responseError(c.status, c.body)))
+		if got.Class != c.class || got.Reason != c.reason || strings.Contains(got.Error(), "\n") {
 			t.Errorf("%d %s: got %+v", c.status, c.body, got)
 		}
 	}
-	if err := classify("doing", refusal(400, wrapped("InUseSubnetCannotBeDeleted", ""))); !errors.Is(err, model.ErrInUse) {
+	err := classify("doing", responseError(400, wrapped("InUseSubnetCannotBeDeleted", "")))
+	if !errors.Is(err, model.ErrInUse) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestOnlyARMsOwnWordMeansAbsent(t *testing.T) {
+func TestOnlyARMsOwnErrorCodesMeanAbsent(t *testing.T) {
 	for body, want := range map[string]bool{
-		`{"error":{"code":"ResourceNotFound"}}`: true, `{"error":{"code":"ResourceGroupNotFound"}}`: true, `{"code":"NotFound"}`: true,
-		`{"error":{"code":"SubscriptionNotFound"}}`: false, `404 page not found`: false,
+		`{"error":{"code":"ResourceNotFound"}}`:      true,
+		`{"error":{"code":"ResourceGroupNotFound"}}`: true,
+		`{"code":"NotFound"}`:                        true,
+		`{"error":{"code":"SubscriptionNotFound"}}`:  false,
+		`404 page not found`:                         false,
 	} {
-		if got := isAbsent(refusal(404, body)); got != want {
+		if got := isAbsent(responseError(404, body)); got != want {
 			t.Errorf("%s: got %v", body, got)
 		}
 	}
@@ -75,25 +94,33 @@ func TestAThrottleIsNarrowOnlyIfAzureSaysSo(t *testing.T) {
 		"Microsoft.Compute/GetVMScaleSetResource;10,Microsoft.Compute/GetVMScaleSetSubscriptionMaximum;9": false,
 		"Microsoft.Compute/HighCostGetVMScaleSet3Min;0":                                                   false,
 	} {
-		if got := limitsOneResource(new(response(http.MethodGet, "/", 429, `{}`, http.Header{"X-Ms-Ratelimit-Remaining-Resource": {buckets}}))); got != want {
+		if got := limitsOneResource(new(response(http.MethodGet, "/", 429, `{}`, http.Header{
+			"X-Ms-Ratelimit-Remaining-Resource": {buckets},
+		}))); got != want {
 			t.Errorf("%s: got %v", buckets, got)
 		}
 	}
 	const cluster = "/providers/Microsoft.ContainerService/managedClusters/a"
-	if !limitsOneResource(new(response(http.MethodPut, cluster, 429, `{}`, nil))) || limitsOneResource(new(response(http.MethodPut, cluster, 429, `{"code":"SubscriptionRequestsThrottled"}`, nil))) {
+	if !limitsOneResource(new(response(http.MethodPut, cluster, 429, `{}`, nil))) ||
+		limitsOneResource(new(response(http.MethodPut, cluster, 429, `{"code":"SubscriptionRequestsThrottled"}`, nil))) {
 		t.Error("AKS limits one cluster's writes, and ARM those of all")
 	}
 }
 
 func TestRetryAfterHasTwoForms(t *testing.T) {
-	for text, want := range map[string]time.Duration{"37": 37 * time.Second, "": 0, "-1": 0, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): time.Hour} {
+	for text, want := range map[string]time.Duration{
+		"37": 37 * time.Second,
+		"":   0,
+		"-1": 0,
+		time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): time.Hour,
+	} {
 		if got := retryAfter(&http.Response{Header: http.Header{"Retry-After": {text}}}); got > want || got < want-want/60 {
 			t.Errorf("%q: got %v", text, got)
 		}
 	}
 }
 
-func TestQuotedKeepsTextText(t *testing.T) {
+func TestQuotedEscapesQuotes(t *testing.T) {
 	if got := quoted("a' or name eq 'b"); got != "'a'' or name eq ''b'" {
 		t.Errorf("got %s", got)
 	}
@@ -103,7 +130,11 @@ func TestEntraIsNotAskedAgainBeforeItsRetryAfter(t *testing.T) {
 	var asked atomic.Int32
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if base := "https://" + r.Host + "/tenant"; r.Method == http.MethodGet {
-			_ = json.NewEncoder(w).Encode(map[string]string{"issuer": base + "/v2.0", "token_endpoint": base + "/token", "authorization_endpoint": base + "/authorize"})
+			_ = json.NewEncoder(w).Encode(map[string]string{
+				"issuer":                 base + "/v2.0",
+				"token_endpoint":         base + "/token",
+				"authorization_endpoint": base + "/authorize",
+			})
 			return
 		}
 		asked.Add(1)
@@ -111,12 +142,21 @@ func TestEntraIsNotAskedAgainBeforeItsRetryAfter(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	}))
 	defer server.Close()
-	connector, err := NewConnector(Options{AuthorityHost: server.URL, ResourceManager: server.URL, ReadsPerSecond: 1})
+	connector, err := NewConnector(Options{
+		AuthorityHost:   server.URL,
+		ResourceManager: server.URL,
+		ReadsPerSecond:  1,
+		Transport:       server.Client().Transport,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	connector.transport = server.Client()
-	c, err := connector.Client(model.Principal{Environment: "AzurePublicCloud", TenantID: "tenant", ClientID: "client", Secret: "static"}, "subscription")
+	c, err := connector.Client(model.Principal{
+		Environment: "AzurePublicCloud",
+		TenantID:    "tenant",
+		ClientID:    "client",
+		Secret:      "static",
+	}, "subscription")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,75 +22,80 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// unsaidDelay is the pause after a 429 with no Retry-After.
-const unsaidDelay = 10 * time.Second
+// defaultRetryAfter is the pause after a 429 with no Retry-After.
+const defaultRetryAfter = 10 * time.Second
 
-// gates holds back each call that Azure has asked to wait.
-type gates struct {
-	mu     sync.Mutex
-	closed map[scope]time.Time
-	paces  map[scope]*rate.Limiter
+// throttles holds the rate limiters, and the pauses that Azure has asked for. All clients share it.
+type throttles struct {
+	mu          sync.Mutex
+	pausedUntil map[throttleScope]time.Time
+	limiters    map[throttleScope]*rate.Limiter
 }
 
-// scope is the reads, or the writes, to a subscription or to one resource in it, by all principals or by one.
-type scope struct {
+// throttleScope is the reads, or the writes, to a subscription or to one resource in it, by all principals or by one.
+type throttleScope struct {
 	subscription, resource, principal string
 	write                             bool
 }
 
-func newGates() *gates {
-	return &gates{closed: map[scope]time.Time{}, paces: map[scope]*rate.Limiter{}}
+func newThrottles() *throttles {
+	return &throttles{pausedUntil: map[throttleScope]time.Time{}, limiters: map[throttleScope]*rate.Limiter{}}
 }
 
-func (g *gates) close(s scope, pause time.Duration) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	maps.DeleteFunc(g.closed, func(_ scope, until time.Time) bool { return time.Now().After(until) })
-	if until := time.Now().Add(pause); until.After(g.closed[s]) {
-		g.closed[s] = until
+func (t *throttles) pause(s throttleScope, delay time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.pausedUntil, func(_ throttleScope, until time.Time) bool { return time.Now().After(until) })
+	if until := time.Now().Add(delay); until.After(t.pausedUntil[s]) {
+		t.pausedUntil[s] = until
 	}
 }
 
-// check returns an error while any of the scopes is closed.
-func (g *gates) check(scopes ...scope) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+// check returns an error while any of the scopes is paused.
+func (t *throttles) check(scopes ...throttleScope) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	var until time.Time
 	for _, s := range scopes {
-		if g.closed[s].After(until) {
-			until = g.closed[s]
+		if t.pausedUntil[s].After(until) {
+			until = t.pausedUntil[s]
 		}
 	}
 	if pause := time.Until(until); pause > 0 {
-		return throttled(pause)
+		return errThrottled(pause)
 	}
 	return nil
 }
 
-func throttled(pause time.Duration) error {
-	return reconcile.Wait(pause, "Throttled", "%w: it has asked for a pause", model.ErrThrottled)
+func errThrottled(delay time.Duration) error {
+	return reconcile.Wait(delay, "Throttled", "%w: it has asked for a pause", model.ErrThrottled)
 }
 
-// pace stays a fifth inside ARM's buckets for a principal: 250 reads refilled at 25 a second, and 200 writes at 10.
-func (g *gates) pace(s scope, readsPerSecond float64) *rate.Limiter {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.paces[s] == nil {
-		g.paces[s] = rate.NewLimiter(rate.Limit(readsPerSecond), 200)
+// limiter stays 20% below ARM's limits for a principal: 250 reads refilled at 25 a second, and 200 writes at 10.
+func (t *throttles) limiter(s throttleScope, readsPerSecond float64) *rate.Limiter {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.limiters[s] == nil {
+		t.limiters[s] = rate.NewLimiter(rate.Limit(readsPerSecond), 200)
 		if s.write {
-			g.paces[s] = rate.NewLimiter(rate.Limit(readsPerSecond*2/5), 160)
+			t.limiters[s] = rate.NewLimiter(rate.Limit(readsPerSecond*2/5), 160)
 		}
 	}
-	return g.paces[s]
+	return t.limiters[s]
 }
 
-func (g *gates) policy(principal model.Principal, subscription string, readsPerSecond float64) *gatePolicy {
-	return &gatePolicy{gates: g, principal: principal.TenantID + "/" + principal.ClientID, subscription: subscription, readsPerSecond: readsPerSecond}
+func (t *throttles) policy(principal model.Principal, subscription string, readsPerSecond float64) *throttlePolicy {
+	return &throttlePolicy{
+		throttles:      t,
+		principal:      principal.TenantID + "/" + principal.ClientID,
+		subscription:   subscription,
+		readsPerSecond: readsPerSecond,
+	}
 }
 
-// gatePolicy sees every call of one client, polls and later pages included.
-type gatePolicy struct {
-	*gates
+// throttlePolicy sees every call of one client, polls and later pages included.
+type throttlePolicy struct {
+	*throttles
 	principal, subscription string
 	readsPerSecond          float64
 }
@@ -98,16 +103,16 @@ type gatePolicy struct {
 // topResource finds the scale set or cluster that a path is about.
 var topResource = regexp.MustCompile(`/resourcegroups/[^/]+/providers/[^/]+/[^/]+/[^/]+`)
 
-func (p *gatePolicy) Do(request *policy.Request) (*http.Response, error) {
+func (p *throttlePolicy) Do(request *policy.Request) (*http.Response, error) {
 	raw := request.Raw()
-	wide := scope{subscription: p.subscription, write: raw.Method != http.MethodGet}
+	wide := throttleScope{subscription: p.subscription, write: raw.Method != http.MethodGet}
 	narrow, own, signIn := wide, wide, p.signIn()
 	narrow.resource, own.principal = topResource.FindString(strings.ToLower(raw.URL.Path)), p.principal
 
 	if err := p.check(wide, narrow, signIn); err != nil {
 		return nil, err
 	}
-	if err := p.pace(own, p.readsPerSecond).Wait(raw.Context()); err != nil {
+	if err := p.limiter(own, p.readsPerSecond).Wait(raw.Context()); err != nil {
 		return nil, err
 	}
 	if err := p.check(wide, narrow, signIn); err != nil {
@@ -118,41 +123,41 @@ func (p *gatePolicy) Do(request *policy.Request) (*http.Response, error) {
 	operator.ObserveCloudCall(operationName(raw.Context()), resultOf(response, err), time.Since(started))
 
 	if err != nil {
-		return nil, p.heedEntra(err)
+		return nil, p.recordEntraRetryAfter(err)
 	}
 	if limitsOneResource(response) {
 		wide = narrow
 	}
-	if err := p.heed(response, wide); err != nil {
+	if err := p.recordRetryAfter(response, wide); err != nil {
 		runtime.Drain(response)
 		return nil, err
 	}
 	return response, nil
 }
 
-func (p *gatePolicy) signIn() scope { return scope{principal: p.principal} }
+func (p *throttlePolicy) signIn() throttleScope { return throttleScope{principal: p.principal} }
 
-// heed closes a gate for as long as a refusal asks. It returns an error if that was a 429.
-func (p *gatePolicy) heed(response *http.Response, s scope) error {
+// recordRetryAfter pauses the scope for as long as an error response asks. It returns an error for a 429.
+func (p *throttlePolicy) recordRetryAfter(response *http.Response, s throttleScope) error {
 	pause := retryAfter(response)
 	if response.StatusCode == http.StatusTooManyRequests {
-		p.close(s, cmp.Or(pause, unsaidDelay))
-		return throttled(cmp.Or(pause, unsaidDelay))
+		p.pause(s, cmp.Or(pause, defaultRetryAfter))
+		return errThrottled(cmp.Or(pause, defaultRetryAfter))
 	}
 	if response.StatusCode >= http.StatusBadRequest && pause > 0 {
-		p.close(s, pause)
+		p.pause(s, pause)
 	}
 	return nil
 }
 
-func (p *gatePolicy) heedEntra(err error) error {
+func (p *throttlePolicy) recordEntraRetryAfter(err error) error {
 	if failure, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && failure.RawResponse != nil {
-		return cmp.Or(p.heed(failure.RawResponse, p.signIn()), err)
+		return cmp.Or(p.recordRetryAfter(failure.RawResponse, p.signIn()), err)
 	}
 	return err
 }
 
-// limitsOneResource reports whether a refusal is known to leave the subscription's other resources alone.
+// limitsOneResource reports whether an error response is known not to affect the subscription's other resources.
 func limitsOneResource(response *http.Response) bool {
 	if response.StatusCode < http.StatusBadRequest {
 		return false
@@ -160,12 +165,14 @@ func limitsOneResource(response *http.Response) bool {
 	if response.StatusCode != http.StatusTooManyRequests {
 		return true
 	}
-	if strings.HasSuffix(faultOf(response).Code, "RequestsThrottled") {
+	if strings.HasSuffix(parseError(response).Code, "RequestsThrottled") {
 		return false
 	}
 	// Compute lists its buckets as POLICY;REMAINING. AKS limits the writes of each cluster by itself.
-	one := strings.Contains(response.Request.URL.Path, "/Microsoft.ContainerService/") && response.Request.Method == http.MethodPut
-	for bucket := range strings.SplitSeq(strings.Join(response.Header.Values("x-ms-ratelimit-remaining-resource"), ","), ",") {
+	request := response.Request
+	one := strings.Contains(request.URL.Path, "/Microsoft.ContainerService/") && request.Method == http.MethodPut
+	buckets := strings.Join(response.Header.Values("x-ms-ratelimit-remaining-resource"), ",")
+	for bucket := range strings.SplitSeq(buckets, ",") {
 		if name, empty := strings.CutSuffix(strings.TrimSpace(bucket), ";0"); empty && strings.HasSuffix(name, "Resource") {
 			one = true
 		} else if empty && strings.Contains(name, "Subscription") {
@@ -189,10 +196,12 @@ func retryAfter(response *http.Response) time.Duration {
 	return 0
 }
 
-// operationName turns the SDK's VirtualMachineScaleSetsClient.Get into VirtualMachineScaleSets.Get. Only polls have no name.
+// operationName turns the SDK's VirtualMachineScaleSetsClient.Get into VirtualMachineScaleSets.Get. Only polls have no
+// name.
 func operationName(ctx context.Context) string {
 	name, _ := ctx.Value(runtime.CtxAPINameKey{}).(string)
-	return cmp.Or(strings.NewReplacer("Client.Begin", ".", "Client.New", ".", "Client.", ".", "Pager", "").Replace(name), "Operations.Get")
+	shorten := strings.NewReplacer("Client.Begin", ".", "Client.New", ".", "Client.", ".", "Pager", "")
+	return cmp.Or(shorten.Replace(name), "Operations.Get")
 }
 
 func resultOf(response *http.Response, err error) string {
@@ -204,6 +213,6 @@ func resultOf(response *http.Response, err error) string {
 	case response.StatusCode < http.StatusBadRequest:
 		return operator.ResultOK
 	default:
-		return faultOf(response).Code
+		return parseError(response).Code
 	}
 }

@@ -5,22 +5,21 @@ import (
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// Holder is a resource group or a virtual network.
+// Holder is what the operator reads of a resource group or a virtual network.
 type Holder struct {
 	Tags  model.Tags
 	State model.State
-	// Subnets names a network's.
+	// Subnets has the names of a network's subnets.
 	Subnets []string
 }
 
-// Group returns nil if there is none.
+// Group returns a resource group, or nil if it does not exist.
 func (c *Client) Group(ctx context.Context, name string) (*Holder, error) {
 	reply, err := c.resources.NewResourceGroupsClient().Get(ctx, name, nil)
 	if isAbsent(err) {
@@ -28,34 +27,39 @@ func (c *Client) Group(ctx context.Context, name string) (*Holder, error) {
 	} else if err != nil {
 		return nil, classify("reading the resource group "+name, err)
 	}
-	return &Holder{Tags: plainMap(reply.Tags), State: state(of(reply.Properties).ProvisioningState)}, nil
+	return &Holder{Tags: plainMap(reply.Tags), State: state(deref(reply.Properties).ProvisioningState)}, nil
 }
 
-// CreateGroup would retag a group that exists, so read it first.
+// CreateGroup creates a resource group. It would replace the tags of an existing one, so read the group first.
 func (c *Client) CreateGroup(ctx context.Context, name, location string, tags model.Tags) error {
-	_, err := c.resources.NewResourceGroupsClient().CreateOrUpdate(ctx, name, armresources.ResourceGroup{Location: &location, Tags: wireMap(tags)}, nil)
+	_, err := c.resources.NewResourceGroupsClient().CreateOrUpdate(ctx, name, armresources.ResourceGroup{
+		Location: &location,
+		Tags:     wireMap(tags),
+	}, nil)
 	return classify("creating the resource group "+name, err)
 }
 
 // Contents returns the IDs of the resources in a group.
 func (c *Client) Contents(ctx context.Context, group string) ([]string, error) {
-	ids, err := all(ctx, c.resources.NewClient().NewListByResourceGroupPager(group, nil), func(page armresources.ClientListByResourceGroupResponse) (ids []string) {
+	pager := c.resources.NewClient().NewListByResourceGroupPager(group, nil)
+	ids, err := listAll(ctx, pager, func(page armresources.ClientListByResourceGroupResponse) (ids []string) {
 		for _, resource := range page.Value {
-			ids = append(ids, of(resource.ID))
+			ids = append(ids, deref(resource.ID))
 		}
 		return ids
 	})
+
 	return ids, classify("listing the resource group "+group, err)
 }
 
-// DeleteGroup deletes all that is in it.
+// DeleteGroup deletes a resource group and everything in it.
 func (c *Client) DeleteGroup(ctx context.Context, name string) (model.Operation, error) {
-	return begin(ctx, "deleting the resource group "+name, func(ctx context.Context) (*runtime.Poller[armresources.ResourceGroupsClientDeleteResponse], error) {
-		return c.resources.NewResourceGroupsClient().BeginDelete(ctx, name, nil)
-	})
+	ctx, w := newWrite(ctx, "deleting the resource group "+name)
+	poller, err := c.resources.NewResourceGroupsClient().BeginDelete(ctx, name, nil)
+	return track(ctx, w, poller, err)
 }
 
-// Network returns nil if there is none.
+// Network returns a virtual network, or nil if it does not exist.
 func (c *Client) Network(ctx context.Context, ref model.Ref) (*Holder, error) {
 	reply, err := c.network.NewVirtualNetworksClient().Get(ctx, ref.Group, ref.Name, nil)
 	if isAbsent(err) {
@@ -63,41 +67,60 @@ func (c *Client) Network(ctx context.Context, ref model.Ref) (*Holder, error) {
 	} else if err != nil {
 		return nil, classify("reading the network "+ref.String(), err)
 	}
-	network := &Holder{Tags: plainMap(reply.Tags), State: model.State(text(of(reply.Properties).ProvisioningState))}
-	for _, subnet := range of(reply.Properties).Subnets {
-		network.Subnets = append(network.Subnets, of(subnet.Name))
+	network := &Holder{
+		Tags:  plainMap(reply.Tags),
+		State: model.State(derefString(deref(reply.Properties).ProvisioningState)),
+	}
+	for _, subnet := range deref(reply.Properties).Subnets {
+		network.Subnets = append(network.Subnets, deref(subnet.Name))
 	}
 	return network, nil
 }
 
-// CreateNetwork makes a network and its subnet. It fails if the network exists, whose other subnets it would remove.
-func (c *Client) CreateNetwork(ctx context.Context, want model.Network, location string, tags model.Tags) (model.Operation, error) {
-	wire := armnetwork.VirtualNetwork{Location: &location, Tags: wireMap(tags), Properties: &armnetwork.VirtualNetworkPropertiesFormat{
-		AddressSpace: &armnetwork.AddressSpace{AddressPrefixes: []*string{&want.CIDR}}, Subnets: []*armnetwork.Subnet{new(subnetOf(want))},
-	}}
-	return begin(ctx, "creating the network "+want.String(), func(ctx context.Context) (*runtime.Poller[armnetwork.VirtualNetworksClientCreateOrUpdateResponse], error) {
-		return c.network.NewVirtualNetworksClient().BeginCreateOrUpdate(onlyIfAbsent(ctx), want.Group, want.Name, wire, nil)
-	})
+// CreateNetwork creates a network and its subnet. It fails if the network exists, because the write would remove its
+// other subnets.
+func (c *Client) CreateNetwork(
+	ctx context.Context,
+	want model.Network,
+	location string,
+	tags model.Tags,
+) (model.Operation, error) {
+	wire := armnetwork.VirtualNetwork{
+		Location: &location,
+		Tags:     wireMap(tags),
+		Properties: &armnetwork.VirtualNetworkPropertiesFormat{
+			AddressSpace: &armnetwork.AddressSpace{AddressPrefixes: []*string{&want.CIDR}},
+			Subnets:      []*armnetwork.Subnet{new(subnetOf(want))},
+		},
+	}
+	ctx, w := newWrite(ctx, "creating the network "+want.String())
+	client := c.network.NewVirtualNetworksClient()
+	poller, err := client.BeginCreateOrUpdate(onlyIfAbsent(ctx), want.Group, want.Name, wire, nil)
+	return track(ctx, w, poller, err)
 }
 
 // CreateSubnet adds the subnet to a network that lacks it.
 func (c *Client) CreateSubnet(ctx context.Context, want model.Network) (model.Operation, error) {
-	return begin(ctx, "creating the subnet "+want.Subnet+" of "+want.String(), func(ctx context.Context) (*runtime.Poller[armnetwork.SubnetsClientCreateOrUpdateResponse], error) {
-		return c.network.NewSubnetsClient().BeginCreateOrUpdate(onlyIfAbsent(ctx), want.Group, want.Name, want.Subnet, subnetOf(want), nil)
-	})
+	ctx, w := newWrite(ctx, "creating the subnet "+want.Subnet+" of "+want.String())
+	client := c.network.NewSubnetsClient()
+	poller, err := client.BeginCreateOrUpdate(onlyIfAbsent(ctx), want.Group, want.Name, want.Subnet, subnetOf(want), nil)
+	return track(ctx, w, poller, err)
 }
 
 func subnetOf(want model.Network) armnetwork.Subnet {
-	return armnetwork.Subnet{Name: &want.Subnet, Properties: &armnetwork.SubnetPropertiesFormat{AddressPrefix: &want.SubnetCIDR}}
+	return armnetwork.Subnet{
+		Name:       &want.Subnet,
+		Properties: &armnetwork.SubnetPropertiesFormat{AddressPrefix: &want.SubnetCIDR},
+	}
 }
 
 func onlyIfAbsent(ctx context.Context) context.Context {
 	return policy.WithHTTPHeader(ctx, http.Header{"If-None-Match": {"*"}})
 }
 
-// DeleteNetwork fails with model.ErrInUse while anything is attached to it.
+// DeleteNetwork deletes a virtual network. It fails with model.ErrInUse while anything is attached to it.
 func (c *Client) DeleteNetwork(ctx context.Context, ref model.Ref) (model.Operation, error) {
-	return begin(ctx, "deleting the network "+ref.String(), func(ctx context.Context) (*runtime.Poller[armnetwork.VirtualNetworksClientDeleteResponse], error) {
-		return c.network.NewVirtualNetworksClient().BeginDelete(ctx, ref.Group, ref.Name, nil)
-	})
+	ctx, w := newWrite(ctx, "deleting the network "+ref.String())
+	poller, err := c.network.NewVirtualNetworksClient().BeginDelete(ctx, ref.Group, ref.Name, nil)
+	return track(ctx, w, poller, err)
 }

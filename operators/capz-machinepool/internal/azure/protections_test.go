@@ -19,8 +19,14 @@ func TestScaleSetProtections(t *testing.T) {
 		{`securityProfile: {uefiSettings: {secureBootEnabled: true, vTpmEnabled: true}}`, "secure boot, a vTPM"},
 		{`storageProfile: {osDisk: {managedDisk: {diskEncryptionSet: {id: /keys/a}}}}`, "the disk encryption set a"},
 		{`storageProfile: {dataDisks: [{}, {managedDisk: {diskEncryptionSet: {id: /keys/b}}}]}`, "the disk encryption set b"},
-		{`storageProfile: {osDisk: {managedDisk: {securityProfile: {securityEncryptionType: VMGuestStateOnly}}}}`, "confidential disk encryption"},
-		{`networkProfile: {networkInterfaceConfigurations: [{properties: {networkSecurityGroup: {id: /groups/c}}}]}`, "the network security group c"},
+		{
+			`storageProfile: {osDisk: {managedDisk: {securityProfile: {securityEncryptionType: VMGuestStateOnly}}}}`,
+			"confidential disk encryption",
+		},
+		{
+			`networkProfile: {networkInterfaceConfigurations: [{properties: {networkSecurityGroup: {id: /groups/c}}}]}`,
+			"the network security group c",
+		},
 	} {
 		var profile armcompute.VirtualMachineScaleSetVMProfile
 		encoded, err := yaml.YAMLToJSON([]byte(c.profile))

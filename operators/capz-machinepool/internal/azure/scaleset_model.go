@@ -17,35 +17,51 @@ const (
 	maxPrefix = 58
 )
 
+type (
+	nicConfig = armcompute.VirtualMachineScaleSetNetworkConfiguration
+	ipConfig  = armcompute.VirtualMachineScaleSetIPConfiguration
+)
+
 // newScaleSet returns the parts of a scale set that are set once.
 func newScaleSet(want model.ScaleSet) armcompute.VirtualMachineScaleSet {
 	prefix := strings.ReplaceAll(want.Name[:min(len(want.Name), maxPrefix)], ".", "-")
 	profile := &armcompute.VirtualMachineScaleSetVMProfile{
-		OSProfile:      &armcompute.VirtualMachineScaleSetOSProfile{ComputerNamePrefix: &prefix, AdminUsername: new(adminUser)},
+		OSProfile: &armcompute.VirtualMachineScaleSetOSProfile{
+			ComputerNamePrefix: &prefix,
+			AdminUsername:      new(adminUser),
+		},
 		NetworkProfile: &armcompute.VirtualMachineScaleSetNetworkProfile{},
 	}
 	if want.Shape.Windows {
-		// Nobody knows the password; the bootstrap data makes the users. The prefix meets Azure's rule on kinds of character.
+		// The password is discarded, since bootstrap data creates the users. The prefix meets Azure's complexity rule.
 		profile.OSProfile.AdminPassword = new("aZ0-" + rand.Text() + rand.Text())
 		profile.OSProfile.WindowsConfiguration = &armcompute.WindowsConfiguration{EnableAutomaticUpdates: new(false)}
 	}
-	properties := &armcompute.VirtualMachineScaleSetProperties{SinglePlacementGroup: new(false), VirtualMachineProfile: profile}
+	properties := &armcompute.VirtualMachineScaleSetProperties{
+		SinglePlacementGroup:  new(false),
+		VirtualMachineProfile: profile,
+	}
 	if want.Flexible {
-		properties.OrchestrationMode, properties.PlatformFaultDomainCount = new(armcompute.OrchestrationModeFlexible), new(int32(1))
+		properties.OrchestrationMode = new(armcompute.OrchestrationModeFlexible)
+		properties.PlatformFaultDomainCount = new(int32(1))
 		profile.NetworkProfile.NetworkAPIVersion = new(armcompute.NetworkAPIVersion("2020-11-01"))
 	} else {
 		// An overprovisioned VM would join the cluster and then vanish.
 		properties.OrchestrationMode, properties.Overprovision = new(armcompute.OrchestrationModeUniform), new(false)
 		properties.UpgradePolicy = &armcompute.UpgradePolicy{Mode: new(armcompute.UpgradeModeManual)}
 	}
-	return armcompute.VirtualMachineScaleSet{Location: &want.Location, SKU: &armcompute.SKU{Capacity: new(int64(want.Capacity))}, Properties: properties}
+	return armcompute.VirtualMachineScaleSet{
+		Location:   &want.Location,
+		SKU:        &armcompute.SKU{Capacity: new(int64(want.Capacity))},
+		Properties: properties,
+	}
 }
 
-// applyModel sets the fields that the spec has a say in, and leaves the others.
+// applyModel sets the fields that the spec covers, and keeps the others.
 func applyModel(wire *armcompute.VirtualMachineScaleSet, want model.ScaleSet, customData string) error {
-	shape, profile := want.Shape, ensured(&ensured(&wire.Properties).VirtualMachineProfile)
+	shape, profile := want.Shape, ensure(&ensure(&wire.Properties).VirtualMachineProfile)
 	wire.Tags, wire.Zones, wire.Plan = wireMap(want.Tags), nil, nil
-	ensured(&wire.SKU).Name = &shape.Size
+	ensure(&wire.SKU).Name = &shape.Size
 	if len(shape.Zones) > 0 {
 		wire.Zones = pointers(shape.Zones)
 	}
@@ -53,22 +69,28 @@ func applyModel(wire *armcompute.VirtualMachineScaleSet, want model.ScaleSet, cu
 		wire.Plan = &armcompute.Plan{Publisher: &plan.Publisher, Product: &plan.Offer, Name: &plan.SKU}
 	}
 	applyIdentity(wire, shape)
-	applyStorage(ensured(&profile.StorageProfile), want)
-	applyNICs(ensured(&profile.NetworkProfile), want)
+	applyStorage(ensure(&profile.StorageProfile), want)
+	applyNICs(ensure(&profile.NetworkProfile), want)
 	if spot := shape.Spot; spot != nil {
-		profile.Priority, profile.BillingProfile = new(armcompute.VirtualMachinePriorityTypesSpot), &armcompute.BillingProfile{MaxPrice: &spot.MaxPrice}
+		profile.Priority = new(armcompute.VirtualMachinePriorityTypesSpot)
+		profile.BillingProfile = &armcompute.BillingProfile{MaxPrice: &spot.MaxPrice}
 		profile.EvictionPolicy = new(armcompute.VirtualMachineEvictionPolicyTypes(spot.EvictionPolicy))
 	}
-	system := ensured(&profile.OSProfile)
+	system := ensure(&profile.OSProfile)
 	system.CustomData = &customData
 	if shape.Windows {
 		return nil
 	}
-	// Without a key in the spec, a new one is made, so that a key which has been taken out stops working.
-	key, err := keyOrLock(shape.SSHKey)
-	linux := ensured(&system.LinuxConfiguration)
+	// Without a key in the spec, a random one is set, so that a removed key stops working.
+	key, err := keyOrRandom(shape.SSHKey)
+	linux := ensure(&system.LinuxConfiguration)
 	linux.DisablePasswordAuthentication = new(true)
-	linux.SSH = &armcompute.SSHConfiguration{PublicKeys: []*armcompute.SSHPublicKey{{Path: new("/home/" + of(system.AdminUsername) + "/.ssh/authorized_keys"), KeyData: &key}}}
+	linux.SSH = &armcompute.SSHConfiguration{
+		PublicKeys: []*armcompute.SSHPublicKey{{
+			Path:    new("/home/" + deref(system.AdminUsername) + "/.ssh/authorized_keys"),
+			KeyData: &key,
+		}},
+	}
 	return err
 }
 
@@ -101,24 +123,36 @@ func applyStorage(storage *armcompute.VirtualMachineScaleSetStorageProfile, want
 	if want.Flexible {
 		deleteWithVM = new(armcompute.DiskDeleteOptionTypesDelete)
 	}
-	boot := ensured(&storage.OSDisk)
-	boot.CreateOption, boot.OSType, boot.DeleteOption = new(armcompute.DiskCreateOptionTypesFromImage), new(armcompute.OperatingSystemTypesLinux), deleteWithVM
+	boot := ensure(&storage.OSDisk)
+	boot.CreateOption = new(armcompute.DiskCreateOptionTypesFromImage)
+	boot.OSType = new(armcompute.OperatingSystemTypesLinux)
+	boot.DeleteOption = deleteWithVM
 	if shape.Windows {
 		boot.OSType = new(armcompute.OperatingSystemTypesWindows)
 	}
-	boot.DiskSizeGB, boot.Caching, boot.DiffDiskSettings = given(shape.OSDisk.SizeGB), given(armcompute.CachingTypes(shape.OSDisk.Caching)), nil
+	boot.DiskSizeGB = nilIfZero(shape.OSDisk.SizeGB)
+	boot.Caching = nilIfZero(armcompute.CachingTypes(shape.OSDisk.Caching))
+	boot.DiffDiskSettings = nil
 	applyManagedDisk(&boot.ManagedDisk, shape.OSDisk.Disk)
 	if shape.OSDisk.Ephemeral {
-		boot.DiffDiskSettings = &armcompute.DiffDiskSettings{Option: new(armcompute.DiffDiskOptionsLocal), Placement: given(armcompute.DiffDiskPlacement(shape.OSDisk.Placement))}
+		boot.DiffDiskSettings = &armcompute.DiffDiskSettings{
+			Option:    new(armcompute.DiffDiskOptionsLocal),
+			Placement: nilIfZero(armcompute.DiffDiskPlacement(shape.OSDisk.Placement)),
+		}
 	}
 	before := storage.DataDisks
 	storage.DataDisks = []*armcompute.VirtualMachineScaleSetDataDisk{}
 	for _, disk := range shape.DataDisks {
-		wire := &armcompute.VirtualMachineScaleSetDataDisk{Lun: &disk.Lun, CreateOption: new(armcompute.DiskCreateOptionTypesEmpty), DeleteOption: deleteWithVM}
-		if i := slices.IndexFunc(before, func(old *armcompute.VirtualMachineScaleSetDataDisk) bool { return of(old.Lun) == disk.Lun }); i >= 0 {
+		wire := &armcompute.VirtualMachineScaleSetDataDisk{
+			Lun:          &disk.Lun,
+			CreateOption: new(armcompute.DiskCreateOptionTypesEmpty),
+			DeleteOption: deleteWithVM,
+		}
+		sameLUN := func(old *armcompute.VirtualMachineScaleSetDataDisk) bool { return deref(old.Lun) == disk.Lun }
+		if i := slices.IndexFunc(before, sameLUN); i >= 0 {
 			wire = before[i]
 		}
-		wire.DiskSizeGB, wire.Caching = &disk.SizeGB, given(armcompute.CachingTypes(disk.Caching))
+		wire.DiskSizeGB, wire.Caching = &disk.SizeGB, nilIfZero(armcompute.CachingTypes(disk.Caching))
 		applyManagedDisk(&wire.ManagedDisk, disk.Disk)
 		storage.DataDisks = append(storage.DataDisks, wire)
 	}
@@ -127,7 +161,7 @@ func applyStorage(storage *armcompute.VirtualMachineScaleSetStorageProfile, want
 // applyManagedDisk keeps an adopted disk's encryption.
 func applyManagedDisk(wire **armcompute.VirtualMachineScaleSetManagedDiskParameters, disk model.Disk) {
 	if disk.Storage != "" {
-		ensured(wire).StorageAccountType = new(armcompute.StorageAccountTypes(disk.Storage))
+		ensure(wire).StorageAccountType = new(armcompute.StorageAccountTypes(disk.Storage))
 	}
 }
 
@@ -140,16 +174,21 @@ func imageReference(image model.Image) *armcompute.ImageReference {
 	case id != "":
 		return &armcompute.ImageReference{ID: &image.ID}
 	default:
-		return &armcompute.ImageReference{Publisher: &image.Marketplace.Publisher, Offer: &image.Marketplace.Offer, SKU: &image.Marketplace.SKU, Version: &image.Version}
+		return &armcompute.ImageReference{
+			Publisher: &image.Marketplace.Publisher,
+			Offer:     &image.Marketplace.Offer,
+			SKU:       &image.Marketplace.SKU,
+			Version:   &image.Version,
+		}
 	}
 }
 
 func applyNICs(network *armcompute.VirtualMachineScaleSetNetworkProfile, want model.ScaleSet) {
-	nics := resized(network.NetworkInterfaceConfigurations, len(want.Shape.NICs), func(i int) *armcompute.VirtualMachineScaleSetNetworkConfiguration {
-		return &armcompute.VirtualMachineScaleSetNetworkConfiguration{Name: new(fmt.Sprintf("%s-nic-%d", want.Name, i))}
+	nics := resized(network.NetworkInterfaceConfigurations, len(want.Shape.NICs), func(i int) *nicConfig {
+		return &nicConfig{Name: new(fmt.Sprintf("%s-nic-%d", want.Name, i))}
 	})
 	for i, nic := range want.Shape.NICs {
-		wire := ensured(&nics[i].Properties)
+		wire := ensure(&nics[i].Properties)
 		wire.Primary, wire.EnableIPForwarding, wire.EnableAcceleratedNetworking = new(i == 0), new(true), &nic.Accelerated
 		if want.Flexible {
 			wire.DeleteOption = new(armcompute.DeleteOptionsDelete)
@@ -159,12 +198,15 @@ func applyNICs(network *armcompute.VirtualMachineScaleSetNetworkProfile, want mo
 	network.NetworkInterfaceConfigurations = nics
 }
 
-// addresses keeps the IPv6 ones of an adopted dual-stack scale set.
-func addresses(before []*armcompute.VirtualMachineScaleSetIPConfiguration, nic model.NIC) []*armcompute.VirtualMachineScaleSetIPConfiguration {
-	all := resized(slices.DeleteFunc(slices.Clone(before), isIPv6), nic.Addresses, func(i int) *armcompute.VirtualMachineScaleSetIPConfiguration {
-		return &armcompute.VirtualMachineScaleSetIPConfiguration{Name: new(fmt.Sprint("ipConfig", i)), Properties: &armcompute.VirtualMachineScaleSetIPConfigurationProperties{
-			Primary: new(i == 0), PrivateIPAddressVersion: new(armcompute.IPVersionIPv4),
-		}}
+// addresses returns a NIC's IP configurations. It keeps the IPv6 ones of an adopted dual-stack scale set.
+func addresses(before []*ipConfig, nic model.NIC) []*ipConfig {
+	all := resized(slices.DeleteFunc(slices.Clone(before), isIPv6), nic.Addresses, func(i int) *ipConfig {
+		return &ipConfig{
+			Name: new(fmt.Sprint("ipConfig", i)),
+			Properties: &armcompute.VirtualMachineScaleSetIPConfigurationProperties{
+				Primary: new(i == 0), PrivateIPAddressVersion: new(armcompute.IPVersionIPv4),
+			},
+		}
 	})
 	for _, address := range before {
 		if isIPv6(address) {
@@ -172,11 +214,12 @@ func addresses(before []*armcompute.VirtualMachineScaleSetIPConfiguration, nic m
 		}
 	}
 	for _, address := range all {
-		ensured(&address.Properties).Subnet = &armcompute.APIEntityReference{ID: &nic.SubnetID}
+		ensure(&address.Properties).Subnet = &armcompute.APIEntityReference{ID: &nic.SubnetID}
 	}
 	pools := &all[0].Properties.LoadBalancerBackendAddressPools
 	for _, id := range nic.BackendPoolIDs {
-		if !slices.ContainsFunc(*pools, func(pool *armcompute.SubResource) bool { return strings.EqualFold(of(pool.ID), id) }) {
+		sameID := func(pool *armcompute.SubResource) bool { return strings.EqualFold(deref(pool.ID), id) }
+		if !slices.ContainsFunc(*pools, sameID) {
 			*pools = append(*pools, &armcompute.SubResource{ID: &id})
 		}
 	}

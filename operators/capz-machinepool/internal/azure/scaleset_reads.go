@@ -12,7 +12,7 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// ScaleSet returns nil if there is none.
+// ScaleSet returns a scale set, or nil if it does not exist.
 func (c *Client) ScaleSet(ctx context.Context, ref model.Ref) (*model.ScaleSet, error) {
 	reply, err := c.compute.NewVirtualMachineScaleSetsClient().Get(ctx, ref.Group, ref.Name, nil)
 	if isAbsent(err) {
@@ -23,87 +23,116 @@ func (c *Client) ScaleSet(ctx context.Context, ref model.Ref) (*model.ScaleSet, 
 	return new(scaleSetOf(ref, &reply.VirtualMachineScaleSet)), nil
 }
 
-// ScaleSets returns those of a group, which need not exist.
+// ScaleSets returns the scale sets in a resource group. A missing group has none.
 func (c *Client) ScaleSets(ctx context.Context, group string) ([]model.ScaleSet, error) {
-	listed, err := all(ctx, c.compute.NewVirtualMachineScaleSetsClient().NewListPager(group, nil),
+	listed, err := listAll(ctx, c.compute.NewVirtualMachineScaleSetsClient().NewListPager(group, nil),
 		func(page armcompute.VirtualMachineScaleSetsClientListResponse) []*armcompute.VirtualMachineScaleSet {
 			return page.Value
 		})
+
 	if err != nil && !isAbsent(err) {
 		return nil, classify("listing the scale sets of "+group, err)
 	}
 	var sets []model.ScaleSet
 	for _, set := range listed {
-		sets = append(sets, scaleSetOf(model.Ref{Subscription: c.subscription, Group: group, Name: of(set.Name)}, set))
+		sets = append(sets, scaleSetOf(model.Ref{Subscription: c.subscription, Group: group, Name: deref(set.Name)}, set))
 	}
 	return sets, nil
 }
 
 func scaleSetOf(ref model.Ref, wire *armcompute.VirtualMachineScaleSet) model.ScaleSet {
-	properties := of(wire.Properties)
-	mode, profile := of(of(properties.UpgradePolicy).Mode), of(properties.VirtualMachineProfile)
+	properties := deref(wire.Properties)
+	mode, profile := deref(deref(properties.UpgradePolicy).Mode), deref(properties.VirtualMachineProfile)
 	return model.ScaleSet{
-		Ref: ref, Location: model.Region(of(wire.Location)), Flexible: of(properties.OrchestrationMode) == armcompute.OrchestrationModeFlexible,
-		Shape: shapeOf(wire), Capacity: int(of(of(wire.SKU).Capacity)), Tags: plainMap(wire.Tags),
-		SelfUpgrading: mode != "" && mode != armcompute.UpgradeModeManual, State: state(properties.ProvisioningState), ETag: of(wire.Etag),
-		Protections: scaleSetProtections(profile), HasSecurityGroup: len(securityGroups(profile)) > 0,
-		KeyedLUNs: keyedLUNs(profile),
+		Ref:              ref,
+		Location:         model.Region(deref(wire.Location)),
+		Flexible:         deref(properties.OrchestrationMode) == armcompute.OrchestrationModeFlexible,
+		Shape:            shapeOf(wire),
+		Capacity:         int(deref(deref(wire.SKU).Capacity)),
+		Tags:             plainMap(wire.Tags),
+		SelfUpgrading:    mode != "" && mode != armcompute.UpgradeModeManual,
+		State:            state(properties.ProvisioningState),
+		ETag:             deref(wire.Etag),
+		Protections:      scaleSetProtections(profile),
+		HasSecurityGroup: len(securityGroups(profile)) > 0,
+		KeyedLUNs:        keyedLUNs(profile),
 	}
 }
 
 func shapeOf(wire *armcompute.VirtualMachineScaleSet) model.Shape {
-	profile := of(of(wire.Properties).VirtualMachineProfile)
-	storage, system, identity, plan := of(profile.StorageProfile), of(profile.OSProfile), of(wire.Identity), of(wire.Plan)
-	boot := of(storage.OSDisk)
+	profile := deref(deref(wire.Properties).VirtualMachineProfile)
+	storage := deref(profile.StorageProfile)
+	system := deref(profile.OSProfile)
+	identity := deref(wire.Identity)
+	plan := deref(wire.Plan)
+	boot := deref(storage.OSDisk)
 	shape := model.Shape{
-		Size: of(of(wire.SKU).Name), Image: imageOf(storage.ImageReference), Zones: values(wire.Zones),
-		Windows: of(boot.OSType) == armcompute.OperatingSystemTypesWindows || system.WindowsConfiguration != nil,
+		Size: deref(deref(wire.SKU).Name), Image: imageOf(storage.ImageReference), Zones: values(wire.Zones),
+		Windows: deref(boot.OSType) == armcompute.OperatingSystemTypesWindows || system.WindowsConfiguration != nil,
 		OSDisk: model.OSDisk{
 			Disk:      diskOf(boot.DiskSizeGB, boot.Caching, boot.ManagedDisk),
-			Ephemeral: boot.DiffDiskSettings != nil, Placement: text(of(boot.DiffDiskSettings).Placement),
+			Ephemeral: boot.DiffDiskSettings != nil, Placement: derefString(deref(boot.DiffDiskSettings).Placement),
 		},
-		SystemIdentity: strings.Contains(text(identity.Type), "SystemAssigned"),
+		SystemIdentity: strings.Contains(derefString(identity.Type), "SystemAssigned"),
 		UserIdentities: slices.Sorted(maps.Keys(identity.UserAssignedIdentities)),
 	}
-	shape.Image.Plan = model.Product{Publisher: of(plan.Publisher), Offer: of(plan.Product), SKU: of(plan.Name)}
+	shape.Image.Plan = model.Product{Publisher: deref(plan.Publisher), Offer: deref(plan.Product), SKU: deref(plan.Name)}
 	for _, disk := range storage.DataDisks {
-		shape.DataDisks = append(shape.DataDisks, model.DataDisk{Disk: diskOf(disk.DiskSizeGB, disk.Caching, disk.ManagedDisk), Lun: of(disk.Lun)})
+		shape.DataDisks = append(shape.DataDisks, model.DataDisk{
+			Disk: diskOf(disk.DiskSizeGB, disk.Caching, disk.ManagedDisk),
+			Lun:  deref(disk.Lun),
+		})
 	}
 	slices.SortFunc(shape.DataDisks, func(a, b model.DataDisk) int { return cmp.Compare(a.Lun, b.Lun) })
-	if keys := of(of(system.LinuxConfiguration).SSH).PublicKeys; len(keys) > 0 {
-		shape.SSHKey = strings.TrimSpace(of(keys[0].KeyData))
+	if keys := deref(deref(system.LinuxConfiguration).SSH).PublicKeys; len(keys) > 0 {
+		shape.SSHKey = strings.TrimSpace(deref(keys[0].KeyData))
 	}
-	for _, nic := range of(profile.NetworkProfile).NetworkInterfaceConfigurations {
-		shape.NICs = append(shape.NICs, nicOf(of(nic.Properties)))
+	for _, nic := range deref(profile.NetworkProfile).NetworkInterfaceConfigurations {
+		shape.NICs = append(shape.NICs, nicOf(deref(nic.Properties)))
 	}
-	if of(profile.Priority) == armcompute.VirtualMachinePriorityTypesSpot {
-		shape.Spot = &model.Spot{MaxPrice: cmp.Or(of(of(profile.BillingProfile).MaxPrice), -1), EvictionPolicy: cmp.Or(text(profile.EvictionPolicy), "Deallocate")}
+	if deref(profile.Priority) == armcompute.VirtualMachinePriorityTypesSpot {
+		shape.Spot = &model.Spot{
+			MaxPrice:       cmp.Or(deref(deref(profile.BillingProfile).MaxPrice), -1),
+			EvictionPolicy: cmp.Or(derefString(profile.EvictionPolicy), "Deallocate"),
+		}
 	}
 	return shape
 }
 
-func diskOf(size *int32, caching *armcompute.CachingTypes, managed *armcompute.VirtualMachineScaleSetManagedDiskParameters) model.Disk {
-	return model.Disk{SizeGB: of(size), Caching: text(caching), Storage: text(of(managed).StorageAccountType)}
+func diskOf(
+	size *int32,
+	caching *armcompute.CachingTypes,
+	managed *armcompute.VirtualMachineScaleSetManagedDiskParameters,
+) model.Disk {
+	return model.Disk{
+		SizeGB:  deref(size),
+		Caching: derefString(caching),
+		Storage: derefString(deref(managed).StorageAccountType),
+	}
 }
 
 func imageOf(wire *armcompute.ImageReference) model.Image {
-	image := of(wire)
-	if id := cmp.Or(of(image.CommunityGalleryImageID), of(image.SharedGalleryImageID), of(image.ID)); id != "" {
+	image := deref(wire)
+	if id := cmp.Or(deref(image.CommunityGalleryImageID), deref(image.SharedGalleryImageID), deref(image.ID)); id != "" {
 		return model.Image{ID: id}
 	}
-	return model.Image{Marketplace: model.Product{Publisher: of(image.Publisher), Offer: of(image.Offer), SKU: of(image.SKU)}, Version: of(image.Version)}
+	return model.Image{
+		Marketplace: model.Product{Publisher: deref(image.Publisher), Offer: deref(image.Offer), SKU: deref(image.SKU)},
+		Version:     deref(image.Version),
+	}
 }
 
 func nicOf(wire armcompute.VirtualMachineScaleSetNetworkConfigurationProperties) model.NIC {
-	nic := model.NIC{Accelerated: of(wire.EnableAcceleratedNetworking)}
+	nic := model.NIC{Accelerated: deref(wire.EnableAcceleratedNetworking)}
 	for _, address := range wire.IPConfigurations {
 		if isIPv6(address) {
 			continue
 		}
-		if nic.Addresses++; nic.Addresses == 1 {
-			nic.SubnetID = of(of(of(address.Properties).Subnet).ID)
-			for _, pool := range of(address.Properties).LoadBalancerBackendAddressPools {
-				nic.BackendPoolIDs = append(nic.BackendPoolIDs, of(pool.ID))
+		nic.Addresses++
+		if nic.Addresses == 1 {
+			nic.SubnetID = deref(deref(deref(address.Properties).Subnet).ID)
+			for _, pool := range deref(address.Properties).LoadBalancerBackendAddressPools {
+				nic.BackendPoolIDs = append(nic.BackendPoolIDs, deref(pool.ID))
 			}
 		}
 	}
@@ -111,5 +140,5 @@ func nicOf(wire armcompute.VirtualMachineScaleSetNetworkConfigurationProperties)
 }
 
 func isIPv6(address *armcompute.VirtualMachineScaleSetIPConfiguration) bool {
-	return of(of(address.Properties).PrivateIPAddressVersion) == armcompute.IPVersionIPv6
+	return deref(deref(address.Properties).PrivateIPAddressVersion) == armcompute.IPVersionIPv6
 }

@@ -43,18 +43,21 @@ func (c *Client) Size(ctx context.Context, region, name string) (model.Size, boo
 	list.mu.Lock()
 	defer list.mu.Unlock()
 	if time.Since(list.read) > sizesLifetime {
-		skus, err := all(ctx, c.compute.NewResourceSKUsClient().NewListPager(&armcompute.ResourceSKUsClientListOptions{Filter: new("location eq " + quoted(region))}),
+		options := &armcompute.ResourceSKUsClientListOptions{Filter: new("location eq " + quoted(region))}
+		skus, err := listAll(ctx, c.compute.NewResourceSKUsClient().NewListPager(options),
 			func(page armcompute.ResourceSKUsClientListResponse) []*armcompute.ResourceSKU { return page.Value })
+
 		if err != nil && list.byName == nil {
 			return model.Size{}, false, classify("listing the VM sizes of "+region, err)
 		}
 		// An old list is better than none.
-		if list.read = time.Now(); err == nil {
+		list.read = time.Now()
+		if err == nil {
 			list.byName = map[string]model.Size{}
 		}
 		for _, sku := range skus {
-			if of(sku.ResourceType) == "virtualMachines" {
-				list.byName[strings.ToLower(of(sku.Name))] = sizeOf(sku)
+			if deref(sku.ResourceType) == "virtualMachines" {
+				list.byName[strings.ToLower(deref(sku.Name))] = sizeOf(sku)
 			}
 		}
 	}
@@ -66,19 +69,24 @@ func (c *Client) Size(ctx context.Context, region, name string) (model.Size, boo
 func quoted(value string) string { return "'" + strings.ReplaceAll(value, "'", "''") + "'" }
 
 func sizeOf(sku *armcompute.ResourceSKU) model.Size {
-	has := map[string]string{}
+	capabilities := map[string]string{}
 	for _, capability := range sku.Capabilities {
-		has[of(capability.Name)] = strings.ToLower(of(capability.Value))
+		capabilities[deref(capability.Name)] = strings.ToLower(deref(capability.Value))
 	}
 	// A capability that is absent counts as zero.
 	number := func(name string) float64 {
-		value, _ := strconv.ParseFloat(has[name], 64)
+		value, _ := strconv.ParseFloat(capabilities[name], 64)
 		return value
 	}
 	size := model.Size{
-		Name: of(sku.Name), CPUs: int64(number("vCPUs")), GPUs: int64(number("GPUs")), MemoryGiB: number("MemoryGB"),
-		Arm: has["CpuArchitectureType"] == "arm64", AcceleratedNetworking: has["AcceleratedNetworkingEnabled"] == "true",
-		EphemeralOSDisk: has["EphemeralOSDiskSupported"] == "true", PremiumIO: has["PremiumIO"] == "true",
+		Name:                  deref(sku.Name),
+		CPUs:                  int64(number("vCPUs")),
+		GPUs:                  int64(number("GPUs")),
+		MemoryGiB:             number("MemoryGB"),
+		Arm:                   capabilities["CpuArchitectureType"] == "arm64",
+		AcceleratedNetworking: capabilities["AcceleratedNetworkingEnabled"] == "true",
+		EphemeralOSDisk:       capabilities["EphemeralOSDiskSupported"] == "true",
+		PremiumIO:             capabilities["PremiumIO"] == "true",
 	}
 	// A constrained size hides some of its cores.
 	if available := int64(number("vCPUsAvailable")); available > 0 {
@@ -88,9 +96,9 @@ func sizeOf(sku *armcompute.ResourceSKU) model.Size {
 		size.Zones = append(size.Zones, values(info.Zones)...)
 	}
 	for _, restriction := range sku.Restrictions {
-		size.Restricted = size.Restricted || of(restriction.Type) == armcompute.ResourceSKURestrictionsTypeLocation
-		closed := values(of(restriction.RestrictionInfo).Zones)
-		size.Zones = slices.DeleteFunc(size.Zones, func(zone string) bool { return slices.Contains(closed, zone) })
+		size.Restricted = size.Restricted || deref(restriction.Type) == armcompute.ResourceSKURestrictionsTypeLocation
+		restricted := values(deref(restriction.RestrictionInfo).Zones)
+		size.Zones = slices.DeleteFunc(size.Zones, func(zone string) bool { return slices.Contains(restricted, zone) })
 	}
 	slices.Sort(size.Zones)
 	return size

@@ -10,28 +10,28 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// The SDK has a pointer for every field.
+// The SDK has a pointer for every field. These helpers convert to and from plain values.
 
-// of returns what p points at, or the zero value.
-func of[T any](p *T) (value T) {
+// deref returns what p points at, or the zero value.
+func deref[T any](p *T) (value T) {
 	if p != nil {
 		value = *p
 	}
 	return value
 }
 
-func text[T ~string](p *T) string { return string(of(p)) }
+func derefString[T ~string](p *T) string { return string(deref(p)) }
 
-// given returns nil for the zero value, which leaves the field out.
-func given[T comparable](value T) *T {
+// nilIfZero returns nil for the zero value, which leaves the field out.
+func nilIfZero[T comparable](value T) *T {
 	if value == *new(T) {
 		return nil
 	}
 	return &value
 }
 
-// ensured returns *p, after making it if it is nil.
-func ensured[T any](p **T) *T {
+// ensure returns *p, and allocates it first if it is nil.
+func ensure[T any](p **T) *T {
 	if *p == nil {
 		*p = new(T)
 	}
@@ -40,7 +40,7 @@ func ensured[T any](p **T) *T {
 
 func values[T any](pointers []*T) (list []T) {
 	for _, p := range pointers {
-		list = append(list, of(p))
+		list = append(list, deref(p))
 	}
 	return list
 }
@@ -57,7 +57,7 @@ func pointers[T any](list []T) []*T {
 func plainMap(wire map[string]*string) map[string]string {
 	plain := make(map[string]string, len(wire))
 	for key, value := range wire {
-		plain[key] = of(value)
+		plain[key] = deref(value)
 	}
 	return plain
 }
@@ -70,10 +70,11 @@ func wireMap(plain map[string]string) map[string]*string {
 	return wire
 }
 
-func state(p *string) model.State { return model.State(of(p)) }
+func state(p *string) model.State { return model.State(deref(p)) }
 
-// keyOrLock returns the key, or for "" one whose private half nobody has. Azure wants a key where there is no password.
-func keyOrLock(key string) (string, error) {
+// keyOrRandom returns the SSH key, or for "" a new one whose private half is discarded. Azure requires a key when there
+// is no password.
+func keyOrRandom(key string) (string, error) {
 	if key != "" {
 		return key, nil
 	}

@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// VMs returns a scale set's, in the order of their provider IDs. A list can skip entries while VMs come and go, and a VM that is taken
-// for gone loses its Node, so each expected VM that is not listed is read by itself.
+// VMs returns a scale set's VMs, sorted by provider ID. A list can skip entries while VMs come and go, and a VM that is
+// wrongly reported gone loses its Node. So each expected VM that is not listed is read individually.
 func (c *Client) VMs(ctx context.Context, set model.ScaleSet, expected []string) ([]model.VM, error) {
 	vms, err := c.listVMs(ctx, set)
 	if err != nil {
@@ -27,7 +26,8 @@ func (c *Client) VMs(ctx context.Context, set model.ScaleSet, expected []string)
 		listed[strings.ToLower(vm.ProviderID)] = true
 		return twice
 	})
-	unlisted, err := c.ExistingVMs(ctx, set.Ref, slices.DeleteFunc(slices.Clone(expected), func(id string) bool { return listed[strings.ToLower(id)] }))
+	missing := slices.DeleteFunc(slices.Clone(expected), func(id string) bool { return listed[strings.ToLower(id)] })
+	unlisted, err := c.ExistingVMs(ctx, set.Ref, missing)
 	if err != nil {
 		return nil, err
 	}
@@ -36,22 +36,13 @@ func (c *Client) VMs(ctx context.Context, set model.ScaleSet, expected []string)
 	return vms, nil
 }
 
-func (c *Client) listVMs(ctx context.Context, set model.ScaleSet) (vms []model.VM, err error) {
+func (c *Client) listVMs(ctx context.Context, set model.ScaleSet) ([]model.VM, error) {
 	if set.Flexible {
-		options := &armcompute.VirtualMachinesClientListOptions{
-			Filter: new("'virtualMachineScaleSet/id' eq " + quoted(set.ScaleSetID())), Expand: new(armcompute.ExpandTypeForListVMsInstanceView),
-		}
-		return all(ctx, c.compute.NewVirtualMachinesClient().NewListPager(set.Group, options), func(page armcompute.VirtualMachinesClientListResponse) (vms []model.VM) {
-			for _, vm := range page.Value {
-				if isMember(vm, set.Ref) {
-					vms = append(vms, flexibleVM(vm))
-				}
-			}
-			return vms
-		})
+		return c.listFlexibleVMs(ctx, set.Ref)
 	}
 	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{Expand: new("instanceView")}
-	return all(ctx, c.compute.NewVirtualMachineScaleSetVMsClient().NewListPager(set.Group, set.Name, options), func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) (vms []model.VM) {
+	pager := c.compute.NewVirtualMachineScaleSetVMsClient().NewListPager(set.Group, set.Name, options)
+	return listAll(ctx, pager, func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) (vms []model.VM) {
 		for _, vm := range page.Value {
 			vms = append(vms, uniformVM(vm))
 		}
@@ -59,7 +50,24 @@ func (c *Client) listVMs(ctx context.Context, set model.ScaleSet) (vms []model.V
 	})
 }
 
-// ExistingVMs reads VMs one by one, and returns those that exist in the scale set. The IDs may come from a field that users can write.
+func (c *Client) listFlexibleVMs(ctx context.Context, set model.Ref) ([]model.VM, error) {
+	options := &armcompute.VirtualMachinesClientListOptions{
+		Filter: new("'virtualMachineScaleSet/id' eq " + quoted(set.ScaleSetID())),
+		Expand: new(armcompute.ExpandTypeForListVMsInstanceView),
+	}
+	pager := c.compute.NewVirtualMachinesClient().NewListPager(set.Group, options)
+	return listAll(ctx, pager, func(page armcompute.VirtualMachinesClientListResponse) (vms []model.VM) {
+		for _, vm := range page.Value {
+			if isMember(vm, set) {
+				vms = append(vms, flexibleVM(vm))
+			}
+		}
+		return vms
+	})
+}
+
+// ExistingVMs reads VMs one by one, and returns those that exist in the scale set. The IDs may come from a field that
+// users can write.
 func (c *Client) ExistingVMs(ctx context.Context, set model.Ref, providerIDs []string) (vms []model.VM, err error) {
 	for _, id := range providerIDs {
 		vm, err := c.readVM(ctx, set, id)
@@ -83,7 +91,10 @@ func (c *Client) readVM(ctx context.Context, set model.Ref, providerID string) (
 			&armcompute.VirtualMachineScaleSetVMsClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
 		return uniformVM(&reply.VirtualMachineScaleSetVM), err
 	default:
-		reply, err := c.compute.NewVirtualMachinesClient().Get(ctx, set.Group, name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+		options := &armcompute.VirtualMachinesClientGetOptions{
+			Expand: new(armcompute.InstanceViewTypesInstanceView),
+		}
+		reply, err := c.compute.NewVirtualMachinesClient().Get(ctx, set.Group, name, options)
 		if !isMember(&reply.VirtualMachine, set) {
 			return model.VM{}, err
 		}
@@ -92,54 +103,66 @@ func (c *Client) readVM(ctx context.Context, set model.Ref, providerID string) (
 }
 
 func isMember(vm *armcompute.VirtualMachine, set model.Ref) bool {
-	return strings.EqualFold(of(of(of(vm.Properties).VirtualMachineScaleSet).ID), set.ScaleSetID())
+	return strings.EqualFold(deref(deref(deref(vm.Properties).VirtualMachineScaleSet).ID), set.ScaleSetID())
 }
 
 func uniformVM(wire *armcompute.VirtualMachineScaleSetVM) model.VM {
-	p := of(wire.Properties)
+	p := deref(wire.Properties)
 	return model.VM{
-		ProviderID: model.ProviderID(of(wire.ID)), ComputerName: of(of(p.OSProfile).ComputerName), Size: of(of(wire.SKU).Name),
-		Image: imageOf(of(p.StorageProfile).ImageReference), State: state(p.ProvisioningState), Created: of(p.TimeCreated), Off: isOff(of(p.InstanceView).Statuses),
+		ProviderID:   model.ProviderID(deref(wire.ID)),
+		ComputerName: deref(deref(p.OSProfile).ComputerName),
+		Size:         deref(deref(wire.SKU).Name),
+		Image:        imageOf(deref(p.StorageProfile).ImageReference),
+		State:        state(p.ProvisioningState),
+		Created:      deref(p.TimeCreated),
+		Off:          isOff(deref(p.InstanceView).Statuses),
 	}
 }
 
 func flexibleVM(wire *armcompute.VirtualMachine) model.VM {
-	p := of(wire.Properties)
+	p := deref(wire.Properties)
 	return model.VM{
-		ProviderID: model.ProviderID(of(wire.ID)), ComputerName: of(of(p.OSProfile).ComputerName), Size: text(of(p.HardwareProfile).VMSize),
-		Image: imageOf(of(p.StorageProfile).ImageReference), State: state(p.ProvisioningState), Created: of(p.TimeCreated), Off: isOff(of(p.InstanceView).Statuses),
+		ProviderID:   model.ProviderID(deref(wire.ID)),
+		ComputerName: deref(deref(p.OSProfile).ComputerName),
+		Size:         derefString(deref(p.HardwareProfile).VMSize),
+		Image:        imageOf(deref(p.StorageProfile).ImageReference),
+		State:        state(p.ProvisioningState),
+		Created:      deref(p.TimeCreated),
+		Off:          isOff(deref(p.InstanceView).Statuses),
 	}
 }
 
 func isOff(statuses []*armcompute.InstanceViewStatus) bool {
 	return slices.ContainsFunc(statuses, func(status *armcompute.InstanceViewStatus) bool {
-		return of(status.Code) == "PowerState/deallocated" || of(status.Code) == "PowerState/stopped"
+		return deref(status.Code) == "PowerState/deallocated" || deref(status.Code) == "PowerState/stopped"
 	})
 }
 
-// DeleteVMs deletes VMs that were listed in the scale set, and so lowers its capacity. A Uniform set takes one call, and a Flexible one a call for each.
+// DeleteVMs deletes VMs that were listed in the scale set, and so lowers its capacity. A Uniform scale set takes one
+// call, and a Flexible one takes a call for each VM.
 func (c *Client) DeleteVMs(ctx context.Context, set model.ScaleSet, providerIDs []string) (model.Operation, error) {
-	doing := "deleting VMs of the scale set " + set.String()
+	action := "deleting VMs of the scale set " + set.String()
 	var names []string
 	for _, id := range providerIDs {
 		names = append(names, model.LastSegment(id))
 	}
 	if !set.Flexible {
-		return begin(ctx, doing, func(ctx context.Context) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientDeleteInstancesResponse], error) {
-			return c.compute.NewVirtualMachineScaleSetsClient().BeginDeleteInstances(ctx, set.Group, set.Name,
-				armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: pointers(names)}, nil)
-		})
+		ctx, w := newWrite(ctx, action)
+		poller, err := c.compute.NewVirtualMachineScaleSetsClient().BeginDeleteInstances(ctx, set.Group, set.Name,
+			armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: pointers(names)}, nil)
+		return track(ctx, w, poller, err)
 	}
-	batch := &together{}
+	batch := &batchOperation{}
 	for _, name := range names {
-		operation, err := begin(ctx, doing, func(ctx context.Context) (*runtime.Poller[armcompute.VirtualMachinesClientDeleteResponse], error) {
-			return c.compute.NewVirtualMachinesClient().BeginDelete(ctx, set.Group, name, nil)
-		})
+		ctx, w := newWrite(ctx, action)
+		poller, err := c.compute.NewVirtualMachinesClient().BeginDelete(ctx, set.Group, name, nil)
+		operation, err := track(ctx, w, poller, err)
 		if operation != nil {
 			batch.running = append(batch.running, operation)
 		}
-		// One VM that is locked must not keep the others.
-		if batch.failure = cmp.Or(batch.failure, err); errors.Is(err, model.ErrThrottled) {
+		// One locked VM must not block the deletion of the others.
+		batch.failure = cmp.Or(batch.failure, err)
+		if errors.Is(err, model.ErrThrottled) {
 			break
 		}
 	}

@@ -1,4 +1,5 @@
-// Package capz holds the little that is read of cluster-api-provider-azure's own objects. They are never written.
+// Package capz holds the fields that the operator reads of cluster-api-provider-azure's own objects. They are never
+// written.
 //
 // +kubebuilder:object:generate=true
 // +kubebuilder:skip
@@ -15,7 +16,7 @@ import (
 // GroupVersion is that of CAPZ's kinds.
 var GroupVersion = schema.GroupVersion{Group: infrav1.CAPZGroup, Version: "v1beta1"}
 
-// AddToScheme registers CAPZ's kinds, but for those that the operator serves itself when its group is CAPZ's.
+// AddToScheme registers CAPZ's kinds, except those that the operator serves itself when its group is CAPZ's.
 func AddToScheme(scheme *runtime.Scheme, ownGroup string) {
 	scheme.AddKnownTypes(GroupVersion, &AzureCluster{}, &AzureClusterList{})
 	if ownGroup != GroupVersion.Group {
@@ -34,7 +35,7 @@ type AzureCluster struct {
 	Spec              infrav1.AzureNetworkSpec `json:"spec"`
 }
 
-// AzureClusterList is a list of them.
+// AzureClusterList is a list of AzureCluster objects.
 //
 // +kubebuilder:object:root=true
 type AzureClusterList struct {
@@ -52,7 +53,7 @@ type AzureClusterIdentity struct {
 	Spec              infrav1.AzureClusterIdentitySpec `json:"spec"`
 }
 
-// AzureClusterIdentityList is a list of them.
+// AzureClusterIdentityList is a list of AzureClusterIdentity objects.
 //
 // +kubebuilder:object:root=true
 type AzureClusterIdentityList struct {
@@ -70,7 +71,7 @@ type AzureMachinePool struct {
 	Spec              Claim `json:"spec"`
 }
 
-// AzureMachinePoolList is a list of them.
+// AzureMachinePoolList is a list of AzureMachinePool objects.
 //
 // +kubebuilder:object:root=true
 type AzureMachinePoolList struct {
@@ -88,7 +89,7 @@ type AzureManagedControlPlane struct {
 	Spec              Claim `json:"spec"`
 }
 
-// AzureManagedControlPlaneList is a list of them.
+// AzureManagedControlPlaneList is a list of AzureManagedControlPlane objects.
 //
 // +kubebuilder:object:root=true
 type AzureManagedControlPlaneList struct {

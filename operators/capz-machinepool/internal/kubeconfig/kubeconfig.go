@@ -8,13 +8,20 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// load returns an error that holds nothing of the file, which is a credential.
+// errUnreadable does not quote the file, which is a credential.
+var errUnreadable = errors.New("AKS returned a kubeconfig that cannot be parsed")
+
+// load parses a kubeconfig, and returns it with its current context.
 func load(file []byte) (*clientcmdapi.Config, *clientcmdapi.Context, error) {
 	config, err := clientcmd.Load(file)
-	if err != nil || config.Contexts[config.CurrentContext] == nil || config.Clusters[config.Contexts[config.CurrentContext].Cluster] == nil {
-		return nil, nil, errors.New("AKS gave a kubeconfig that cannot be read")
+	if err != nil {
+		return nil, nil, errUnreadable
 	}
-	return config, config.Contexts[config.CurrentContext], nil
+	current := config.Contexts[config.CurrentContext]
+	if current == nil || config.Clusters[current.Cluster] == nil {
+		return nil, nil, errUnreadable
+	}
+	return config, current, nil
 }
 
 // WithToken replaces the user, whose exec plugin Cluster API cannot run, by a bearer token.
@@ -27,7 +34,8 @@ func WithToken(file []byte, token string) ([]byte, error) {
 	return clientcmd.Write(*config)
 }
 
-// Public returns the cluster's certificate authority, and the kubeconfig with no user that kubeadm join looks for in kube-public/cluster-info.
+// Public returns the cluster's certificate authority, and the kubeconfig with no user that kubeadm join looks for in
+// kube-public/cluster-info.
 func Public(file []byte) (authority, clusterInfo []byte, err error) {
 	config, current, err := load(file)
 	if err != nil {

@@ -14,22 +14,22 @@ type Cluster struct {
 	Tags    Tags
 	Pools   []AgentPool
 
-	// Neither is part of what a write asks for.
+	// State and ETag are left out of the digest of a write.
 	State           State  `json:"-"`
 	ETag            string `json:"-"`
 	Stopped         bool
 	LongTermSupport bool
-	// Host is that of the API server.
+	// Host is the API server's host name.
 	Host      string
 	IssuerURL string
 	// Encryption and Hardening are security features that no spec has a field for. Encryption prevents adoption.
 	Encryption, Hardening Protections `json:"-"`
 }
 
-// ClusterFixed is what cannot change once a cluster exists. An empty field is AKS's to choose.
+// ClusterFixed holds the fields that cannot change once a cluster exists. AKS chooses the value of an empty one.
 type ClusterFixed struct {
 	Location, NodeGroup, DNSPrefix string
-	// SSHKey is nil for none, and "" for a key that nobody has.
+	// SSHKey is nil for no key, and "" for a random one.
 	SSHKey                              *string
 	Plugin, Policy, Dataplane, Outbound string
 	ServiceCIDR, PodCIDR, DNSServiceIP  string
@@ -37,7 +37,7 @@ type ClusterFixed struct {
 	PrivateDNSZone                      string
 }
 
-// ClusterSettings is what can change.
+// ClusterSettings holds the fields that can change.
 type ClusterSettings struct {
 	Tier               string
 	PluginMode         string
@@ -50,7 +50,7 @@ type ClusterSettings struct {
 	OIDCIssuer       bool
 	WorkloadIdentity bool
 	UpgradeChannel   string
-	// Identity is a user-assigned one's ID, or "" for the system-assigned.
+	// Identity is the ID of a user-assigned identity, or "" for the system-assigned one.
 	Identity        string
 	KubeletIdentity string
 	Addons          map[string]Addon
@@ -76,7 +76,7 @@ type AgentPool struct {
 	Protections Protections `json:"-"`
 }
 
-// PoolFixed is what cannot change once a pool exists. An empty field is AKS's to choose.
+// PoolFixed holds the fields that cannot change once a pool exists. AKS chooses the value of an empty one.
 type PoolFixed struct {
 	Size, OSType, DiskType, Priority, SubnetID string
 	Zones                                      []string
@@ -84,7 +84,7 @@ type PoolFixed struct {
 	SpotMaxPrice                               float32
 }
 
-// PoolSettings is what can change.
+// PoolSettings holds the fields that can change.
 type PoolSettings struct {
 	System bool
 	Count  int32
@@ -104,7 +104,8 @@ type Network struct {
 	CIDR, Subnet, SubnetCIDR string
 }
 
-// AgentPoolVMSSNotFoundError says that an agent pool's scale set is not listed, as happens for a while after the pool is made.
+// AgentPoolVMSSNotFoundError says that an agent pool's scale set is not listed, as happens for a while after the pool
+// is made.
 type AgentPoolVMSSNotFoundError struct {
 	NodeResourceGroup string
 	PoolName          string
@@ -117,5 +118,9 @@ func NewAgentPoolVMSSNotFoundError(nodeResourceGroup, poolName string) *AgentPoo
 
 // Error has CAPZ's text, which people search their logs for.
 func (e *AgentPoolVMSSNotFoundError) Error() string {
-	return fmt.Sprintf("failed to find vm scale set in resource group %s matching pool named %s", e.NodeResourceGroup, e.PoolName)
+	return fmt.Sprintf(
+		"failed to find vm scale set in resource group %s matching pool named %s",
+		e.NodeResourceGroup,
+		e.PoolName,
+	)
 }

@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// Differences lists, in words, where a resource in Azure is not as the spec asks.
+// Differences describes how a resource in Azure differs from the spec.
 type Differences []string
 
 // Note adds a field unless it is the same on both sides.
 func (d *Differences) Note(same bool, field string, want, have any) {
 	if !same {
-		*d = append(*d, fmt.Sprintf("%s is %v in Azure and %v in the spec", field, shown(have), shown(want)))
+		*d = append(*d, fmt.Sprintf("%s is %v in Azure and %v in the spec", field, formatValue(have), formatValue(want)))
 	}
 }
 
-func shown(value any) string {
+func formatValue(value any) string {
 	if text := fmt.Sprintf("%+v", value); text != "" && text != "<nil>" && text != "[]" && text != "map[]" {
 		return strings.TrimPrefix(text, "&")
 	}
@@ -43,9 +43,9 @@ func (d *Differences) Set(field string, want, have []string) {
 
 func (d Differences) String() string { return strings.Join(d, "; ") }
 
-// Includes reports whether all holds each of some, without regard to case.
-func Includes(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(one string) bool {
+// Includes reports whether all contains every element of subset, ignoring case.
+func Includes(all, subset []string) bool {
+	return !slices.ContainsFunc(subset, func(one string) bool {
 		return !slices.ContainsFunc(all, func(other string) bool { return strings.EqualFold(one, other) })
 	})
 }

@@ -8,7 +8,10 @@ import (
 // Cluster API compares provider IDs exactly, so writing one again must not change it, nor its scale set.
 func FuzzProviderID(f *testing.F) {
 	set := Ref{Subscription: "s", Group: "MC_Shop", Name: "Web"}.ScaleSetID()
-	for _, seed := range []string{set, "azure://" + set + "/virtualMachines/0", "azure:/" + strings.ToUpper(set), "azure://", "aws:///zone/i-1"} {
+	seeds := []string{
+		set, "azure://" + set + "/virtualMachines/0", "azure:/" + strings.ToUpper(set), "azure://", "aws:///zone/i-1",
+	}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

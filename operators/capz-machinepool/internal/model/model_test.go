@@ -11,22 +11,30 @@ import (
 )
 
 func TestProviderIDLowersOnlyTheGroup(t *testing.T) {
-	const want = "azure:///subscriptions/S/resourceGroups/mc_rg/providers/Microsoft.Compute/virtualMachineScaleSets/Set/virtualMachines/3"
+	const want = "azure:///subscriptions/S/resourceGroups/mc_rg/providers/" +
+		"Microsoft.Compute/virtualMachineScaleSets/Set/virtualMachines/3"
 	for _, spelling := range []string{"resourceGroups", "resourcegroups"} {
-		if got := ProviderID("/subscriptions/S/" + spelling + "/MC_Rg/providers/Microsoft.Compute/virtualMachineScaleSets/Set/virtualMachines/3"); got != want {
+		if got := ProviderID(
+			"/subscriptions/S/" + spelling + "/MC_Rg/providers/Microsoft.Compute/virtualMachineScaleSets/Set/virtualMachines/3",
+		); got != want {
 			t.Errorf("got %s", got)
 		}
 	}
 	if ref, found := ScaleSetOf(want); !found || !ref.Is(Ref{"s", "MC_RG", "set"}) {
 		t.Errorf("got %+v", ref)
 	}
-	if ref, found := ScaleSetOf("azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/set_0a1b2c3d"); found {
+	if ref, found := ScaleSetOf(
+		"azure:///subscriptions/s/resourceGroups/g/providers/Microsoft.Compute/virtualMachines/set_0a1b2c3d",
+	); found {
 		t.Errorf("a Flexible VM's ID names no scale set, but gave %+v", ref)
 	}
 }
 
 func TestResourceIDTakesEveryForm(t *testing.T) {
-	for _, form := range []string{"azure:///subscriptions/s", "azure://subscriptions/s", "/subscriptions/s", "subscriptions/s"} {
+	forms := []string{
+		"azure:///subscriptions/s", "azure://subscriptions/s", "/subscriptions/s", "subscriptions/s",
+	}
+	for _, form := range forms {
 		if got := ResourceID(form); got != "/subscriptions/s" {
 			t.Errorf("%s: got %s", form, got)
 		}

@@ -1,4 +1,4 @@
-// Package model holds the operator's own picture of Azure's resources, so that only one package knows the SDK.
+// Package model holds the operator's own types for Azure's resources, so that only package azure imports the SDK.
 package model
 
 import (
@@ -47,11 +47,12 @@ const providerScheme = "azure://"
 
 var (
 	groupInID    = regexp.MustCompile(`(?i)^(/subscriptions/[^/]+)/resourceGroups/([^/]+)(.*)$`)
-	scaleSetInID = regexp.MustCompile(`(?i)^azure:///subscriptions/([^/]+)/resourceGroups/([^/]+)/providers/Microsoft\.Compute/virtualMachineScaleSets/([^/]+)(/|$)`)
+	scaleSetInID = regexp.MustCompile(`(?i)^azure:///subscriptions/([^/]+)/resourceGroups/([^/]+)` +
+		`/providers/Microsoft\.Compute/virtualMachineScaleSets/([^/]+)(/|$)`)
 )
 
-// ProviderID returns a resource's ID as cloud-provider-azure writes it on a Node: with the group's name, and nothing else, in lower case.
-// Cluster API compares these exactly.
+// ProviderID returns a resource's ID as cloud-provider-azure writes it on a Node: with the group's name, and nothing
+// else, in lower case. Cluster API compares these exactly.
 func ProviderID(resourceID string) string {
 	if parts := groupInID.FindStringSubmatch(resourceID); parts != nil {
 		resourceID = parts[1] + "/resourceGroups/" + strings.ToLower(parts[2]) + parts[3]

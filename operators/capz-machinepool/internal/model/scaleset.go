@@ -7,7 +7,7 @@ import (
 // State is a resource's provisioningState.
 type State string
 
-// The states that decisions turn on. Azure has more, all of them passing.
+// The states that decisions depend on. Azure has more, which are all temporary.
 const (
 	Creating  State = "Creating"
 	Deleting  State = "Deleting"
@@ -19,7 +19,7 @@ const (
 // Busy reports whether an operation runs on the resource.
 func (s State) Busy() bool { return s != "" && s != Succeeded && !s.Broken() }
 
-// Broken reports whether the last one did not succeed.
+// Broken reports whether the last operation failed or was canceled.
 func (s State) Broken() bool { return s == Failed || s == Canceled }
 
 // ScaleSet is a virtual machine scale set.
@@ -41,9 +41,11 @@ type ScaleSet struct {
 	KeyedLUNs []int32
 }
 
-// Shape is all that a scale set's model says about a new VM, but for its bootstrap data. An empty field is Azure's to choose.
+// Shape is everything that a scale set's model says about a new VM, except its bootstrap data. Azure chooses the value
+// of an empty field.
 //
-// Its JSON is hashed, and the hash is stored on scale sets. Any change to the JSON of an existing spec replaces every user's VMs.
+// Its JSON is hashed, and the hash is stored on scale sets. Any change to the JSON of an existing spec replaces every
+// user's VMs.
 type Shape struct {
 	Size           string     `json:"size"`
 	Image          Image      `json:"image"`
@@ -66,14 +68,14 @@ type Image struct {
 	Plan        Product `json:"plan,omitzero"`
 }
 
-// Product is one of the Azure Marketplace.
+// Product identifies an offer in the Azure Marketplace.
 type Product struct {
 	Publisher string `json:"publisher"`
 	Offer     string `json:"offer"`
 	SKU       string `json:"sku"`
 }
 
-// Disk is what both kinds of disk have.
+// Disk holds the fields that OS disks and data disks share.
 type Disk struct {
 	SizeGB  int32  `json:"sizeGB,omitempty"`
 	Caching string `json:"caching,omitempty"`
@@ -102,7 +104,7 @@ type NIC struct {
 	BackendPoolIDs []string `json:"backendPools,omitempty"`
 }
 
-// Spot is the terms of spot VMs.
+// Spot holds the terms of spot VMs.
 type Spot struct {
 	MaxPrice       float64 `json:"maxPrice"`
 	EvictionPolicy string  `json:"evictionPolicy"`
@@ -132,6 +134,6 @@ type Size struct {
 	PremiumIO             bool
 	// Restricted says that the subscription may not use it in the region.
 	Restricted bool
-	// Zones are those in which it may.
+	// Zones are the zones in which the subscription may use it.
 	Zones []string
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Tags are a resource's. Azure compares their names without regard to case.
+// Tags are a resource's tags. Azure compares their names without regard to case.
 type Tags map[string]string
 
 // Get returns a tag's value, or "".
@@ -30,16 +30,16 @@ func (t Tags) Without(names ...string) Tags {
 	return rest
 }
 
-// With returns a copy with more tags. One that is there already keeps the spelling of its name.
+// With returns a copy with more tags. An existing tag keeps the case of its name.
 func (t Tags) With(more Tags) Tags {
-	all, spelling := Tags{}, map[string]string{}
+	all, firstName := Tags{}, map[string]string{}
 	for _, tags := range []Tags{t, more} {
 		for _, key := range tags.Names() {
 			folded := strings.ToLower(key)
-			if spelling[folded] == "" {
-				spelling[folded] = key
+			if firstName[folded] == "" {
+				firstName[folded] = key
 			}
-			all[spelling[folded]] = tags[key]
+			all[firstName[folded]] = tags[key]
 		}
 	}
 	return all
@@ -48,7 +48,8 @@ func (t Tags) With(more Tags) Tags {
 // Names returns the tags' names in order.
 func (t Tags) Names() []string { return slices.Sorted(maps.Keys(t)) }
 
-// Updated returns a resource's tags once it has the wanted ones, and lacks those that were wanted only before. Others' tags stay.
+// Updated returns the tags with the wanted ones set, and without those that are no longer wanted. Tags that others
+// added stay.
 func (t Tags) Updated(wanted Tags, wantedBefore []string) Tags {
 	dropped := Tags{}
 	for _, name := range wantedBefore {

@@ -13,7 +13,8 @@ import (
 // capzAppliedTags is where CAPZ keeps the tags that it put on a scale set, as a JSON object.
 const capzAppliedTags = "sigs.k8s.io/cluster-api-provider-azure-last-applied-tags-vmss"
 
-// Applied names what an object's spec has put in maps that others write to as well. Only these are ever taken out again.
+// Applied names what an object's spec has put in maps that others also write to. The operator removes only these
+// entries.
 type Applied struct {
 	Tags       []string `json:"tags,omitempty"`
 	Addons     []string `json:"addons,omitempty"`
@@ -22,7 +23,7 @@ type Applied struct {
 	PublicFQDN bool `json:"publicFQDN,omitempty"`
 }
 
-// AppliedBy reads the object's record. One that cannot be read names nothing, so nothing is removed.
+// AppliedBy reads the object's annotation. A corrupt one counts as empty, so nothing is removed.
 func AppliedBy(object metav1.Object) Applied {
 	var applied Applied
 	if text, found := object.GetAnnotations()[infrav1.AppliedAnnotation]; found {
@@ -38,7 +39,7 @@ func AppliedBy(object metav1.Object) Applied {
 	return applied
 }
 
-// And returns what either names. It is recorded before a write, so that a crash after the write forgets nothing.
+// And returns the union. It is stored before a write, so that a crash after the write loses no name.
 func (a Applied) And(b Applied) Applied {
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	return Applied{
@@ -47,11 +48,12 @@ func (a Applied) And(b Applied) Applied {
 	}
 }
 
-// Record puts it on the object, in memory.
+// Record sets the object's annotation, in memory.
 func (a Applied) Record(object *metav1.ObjectMeta) {
 	// Lists of strings always encode.
 	text, _ := json.Marshal(a.And(Applied{}))
-	if _, found := object.Annotations[infrav1.AppliedAnnotation]; found || string(text) != "{}" || len(AppliedBy(object).Tags) > 0 {
+	_, found := object.Annotations[infrav1.AppliedAnnotation]
+	if found || string(text) != "{}" || len(AppliedBy(object).Tags) > 0 {
 		metav1.SetMetaDataAnnotation(object, infrav1.AppliedAnnotation, string(text))
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// Tag holds NAMESPACE/NAME of the object that a resource belongs to. It has no UID, so that it outlasts clusterctl move and a restore.
+// Tag holds NAMESPACE/NAME of the object that a resource belongs to. It has no UID, so that it survives clusterctl move
+// and a restore from backup.
 const Tag = "microoperators.io_capz-machinepool_owner"
 
 // The tags that CAPZ and cloud-provider-azure look for.
@@ -28,14 +29,17 @@ func Owns(object metav1.Object, tags model.Tags) bool { return tags.Get(Tag) == 
 // CAPZClusterTag names the tag that has the value "owned" on the resources of a Cluster.
 func CAPZClusterTag(cluster string) string { return capzClusterTag + cluster }
 
-// Tags returns those of a resource that the object makes for a Cluster.
+// Tags returns the tags of a resource that the object creates for a Cluster.
 func Tags(object metav1.Object, cluster string) model.Tags {
 	return model.Tags{Tag: Mark(object), CAPZClusterTag(cluster): "owned"}
 }
 
-// NodeTags returns those of a scale set.
+// NodeTags returns the tags of a scale set.
 func NodeTags(object metav1.Object, cluster, name string) model.Tags {
-	return Tags(object, cluster).With(model.Tags{capzRoleTag: "node", providerClusterTag + cluster: "owned", "Name": name})
+	return Tags(
+		object,
+		cluster,
+	).With(model.Tags{capzRoleTag: "node", providerClusterTag + cluster: "owned", "Name": name})
 }
 
 // Adopts reports whether the object asks to take over what it finds.
@@ -57,8 +61,8 @@ func MayAdopt(object metav1.Object, what string, tags model.Tags) error {
 
 // NotAdopted is the error for a resource that exists, where adoption was not asked for.
 func NotAdopted(what string) error {
-	return reconcile.NeedsUser("NotAdopted", "%s exists and was not made by this object, so it is left alone: use another name, "+
-		"or set the annotation %s=true to take it over", what, infrav1.AdoptAnnotation)
+	return reconcile.NeedsUser("NotAdopted", "%s exists and was not made by this object, so it is left alone: "+
+		"use another name, or set the annotation %s=true to take it over", what, infrav1.AdoptAnnotation)
 }
 
 // Matches returns nil if there are no differences. Adoption waits for that, so that it never replaces or removes a VM.
@@ -66,5 +70,6 @@ func Matches(what string, differences model.Differences) error {
 	if len(differences) == 0 {
 		return nil
 	}
-	return reconcile.NeedsUser("SpecDiffers", "%s is adopted only once the spec describes it as it is (for a field that cannot change, make this object again): %s", what, differences)
+	return reconcile.NeedsUser("SpecDiffers", "%s is adopted only once the spec describes it as it is "+
+		"(for a field that cannot change, recreate this object): %s", what, differences)
 }

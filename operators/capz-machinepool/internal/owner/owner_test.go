@@ -13,14 +13,24 @@ import (
 
 func TestMayAdopt(t *testing.T) {
 	plain := &metav1.ObjectMeta{Namespace: "a", Name: "pool"}
-	asking := &metav1.ObjectMeta{Namespace: "a", Name: "pool", Annotations: map[string]string{infrav1.AdoptAnnotation: "true"}}
-	if tags := NodeTags(plain, "c", "pool"); !Owns(asking, tags) || Owns(&metav1.ObjectMeta{Namespace: "b", Name: "pool"}, tags) {
+	asking := &metav1.ObjectMeta{
+		Namespace:   "a",
+		Name:        "pool",
+		Annotations: map[string]string{infrav1.AdoptAnnotation: "true"},
+	}
+	if tags := NodeTags(plain, "c", "pool"); !Owns(asking, tags) || Owns(&metav1.ObjectMeta{
+		Namespace: "b",
+		Name:      "pool",
+	}, tags) {
 		t.Errorf("%v must name the namespace and the name", tags)
 	}
 	if err := MayAdopt(asking, "it", nil); err != nil {
 		t.Error(err)
 	}
-	for reason, err := range map[string]error{"NotAdopted": MayAdopt(plain, "it", nil), "OwnedByAnother": MayAdopt(asking, "it", model.Tags{strings.ToUpper(Tag): "b/pool"})} {
+	for reason, err := range map[string]error{
+		"NotAdopted":     MayAdopt(plain, "it", nil),
+		"OwnedByAnother": MayAdopt(asking, "it", model.Tags{strings.ToUpper(Tag): "b/pool"}),
+	} {
 		if got := reconcile.Classify(err); got.Reason != reason || got.Class != reconcile.ClassNeedsUser {
 			t.Errorf("got %+v, want %s", got, reason)
 		}

@@ -48,7 +48,8 @@ func MayRecreate(object metav1.Object, what string, wasAdopted bool) error {
 	_, annotated := object.GetAnnotations()[infrav1.ProtectionsAnnotation]
 	switch {
 	case len(recorded) > 0:
-		return reconcile.NeedsUser(WouldWeaken, "%s no longer exists, and a new one would lack %s: %s", what, recorded, remedy)
+		return reconcile.NeedsUser(WouldWeaken,
+			"%s no longer exists, and a new one would lack %s: %s", what, recorded, remedy)
 	case !known && (annotated || wasAdopted):
 		return reconcile.NeedsUser(WouldWeaken,
 			"%s no longer exists, and there is no record of its encryption, trusted launch or extensions: %s", what, remedy)

@@ -1,4 +1,5 @@
-// Package secrets reads Secrets without keeping every Secret of the cluster in memory: only their names and versions are watched.
+// Package secrets reads Secrets without keeping every Secret of the cluster in memory: only their names and versions
+// are watched.
 package secrets
 
 import (
@@ -36,7 +37,7 @@ func NarrowCache(options *manager.Options) {
 	}}
 }
 
-// Store remembers the Secrets that are used, until the watch shows another version.
+// Store caches the Secrets that are used, until the watch shows another version.
 type Store struct {
 	client client.Client
 	live   client.Reader
@@ -51,8 +52,12 @@ func NewStore(c client.Client, live client.Reader) *Store {
 // Get returns a Secret that the caller must not change.
 func (s *Store) Get(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	watched := Metadata()
-	if known, found := s.used.Get(key); found && s.client.Get(ctx, key, watched) == nil && known.(*corev1.Secret).ResourceVersion == watched.ResourceVersion {
-		return known.(*corev1.Secret), nil
+	if entry, found := s.used.Get(key); found {
+		cached := entry.(*corev1.Secret)
+		err := s.client.Get(ctx, key, watched)
+		if err == nil && cached.ResourceVersion == watched.ResourceVersion {
+			return cached, nil
+		}
 	}
 	secret := &corev1.Secret{}
 	if err := s.live.Get(ctx, key, secret); err != nil {
@@ -85,12 +90,20 @@ func (s *Store) Hold(ctx context.Context, secret *corev1.Secret) error {
 	if secret.DeletionTimestamp != nil {
 		return nil
 	}
-	return s.patch(ctx, secret, func(secret *corev1.Secret) { controllerutil.AddFinalizer(secret, infrav1.InUseFinalizer) })
+	return s.patch(
+		ctx,
+		secret,
+		func(secret *corev1.Secret) { controllerutil.AddFinalizer(secret, infrav1.InUseFinalizer) },
+	)
 }
 
 // Release removes the in-use finalizer.
 func (s *Store) Release(ctx context.Context, secret *corev1.Secret) error {
-	err := s.patch(ctx, secret, func(secret *corev1.Secret) { controllerutil.RemoveFinalizer(secret, infrav1.InUseFinalizer) })
+	err := s.patch(
+		ctx,
+		secret,
+		func(secret *corev1.Secret) { controllerutil.RemoveFinalizer(secret, infrav1.InUseFinalizer) },
+	)
 	return client.IgnoreNotFound(err)
 }
 

@@ -12,7 +12,11 @@ import (
 
 // RecordIdentity describes an identity of CAPZ's that the namespace may use.
 // It returns nil for one of the operator's own, which a finalizer holds.
-func (f Finder) RecordIdentity(ctx context.Context, ref infrav1.IdentityReference, namespace string) (*infrav1.IdentityRecord, error) {
+func (f Finder) RecordIdentity(
+	ctx context.Context,
+	ref infrav1.IdentityReference,
+	namespace string,
+) (*infrav1.IdentityRecord, error) {
 	if GroupOf(ref) == f.Group {
 		return nil, nil
 	}
@@ -21,7 +25,12 @@ func (f Finder) RecordIdentity(ctx context.Context, ref infrav1.IdentityReferenc
 		return nil, err
 	}
 	spec := identity.Spec
-	return &infrav1.IdentityRecord{Type: spec.Type, TenantID: spec.TenantID, ClientID: spec.ClientID, ClientSecret: spec.ClientSecret}, nil
+	return &infrav1.IdentityRecord{
+		Type:         spec.Type,
+		TenantID:     spec.TenantID,
+		ClientID:     spec.ClientID,
+		ClientSecret: spec.ClientSecret,
+	}, nil
 }
 
 // RecordedIdentity returns the identity of CAPZ's that an access has a record of, and whether it has one.

@@ -20,7 +20,10 @@ func (i Identity) SecretKey() client.ObjectKey {
 	if i.Spec.Type != infrav1.ServicePrincipal && i.Spec.Type != infrav1.ManualServicePrincipal {
 		return client.ObjectKey{}
 	}
-	return client.ObjectKey{Namespace: cmp.Or(i.Spec.ClientSecret.Namespace, i.Key.Namespace), Name: i.Spec.ClientSecret.Name}
+	return client.ObjectKey{
+		Namespace: cmp.Or(i.Spec.ClientSecret.Namespace, i.Key.Namespace),
+		Name:      i.Spec.ClientSecret.Name,
+	}
 }
 
 // password reads the identity's Secret, and adds the finalizer that holds it.
@@ -28,14 +31,19 @@ func (f Finder) password(ctx context.Context, identity Identity) (string, error)
 	key := identity.SecretKey()
 	secret, err := f.Secrets.Get(ctx, key)
 	if IsMissing(err) {
-		return "", reconcile.NeedsUser(IdentityNotFound, "there is no Secret %s for the AzureClusterIdentity %s: create it", key, identity.Key)
+		return "", reconcile.NeedsUser(IdentityNotFound,
+			"there is no Secret %s for the AzureClusterIdentity %s: create it", key, identity.Key)
 	} else if err != nil {
 		return "", fmt.Errorf("reading the Secret %s of the AzureClusterIdentity %s: %w", key, identity.Key, err)
 	}
 	// A Secret that was made from a file often ends in a newline.
 	password := strings.TrimSpace(string(secret.Data["clientSecret"]))
 	if password == "" {
-		return "", reconcile.NeedsUser(identityInvalid, "the Secret %s has no key clientSecret: put the password there", key)
+		return "", reconcile.NeedsUser(
+			identityInvalid,
+			"the Secret %s has no key clientSecret: put the password there",
+			key,
+		)
 	}
 	if identity.Deleting || metav1.HasAnnotation(secret.ObjectMeta, DeleteForMove) {
 		return password, nil
@@ -61,7 +69,8 @@ func (f Finder) MayCopySecret(ctx context.Context, ref infrav1.IdentityReference
 
 // mayCopySecret reads an annotation and not a field, so that CAPZ's identities can allow copies too.
 func mayCopySecret(identity Identity, object client.Object, namespace string) bool {
-	return identity.SecretKey().Namespace == namespace || object.GetAnnotations()[infrav1.AllowSecretCopyAnnotation] == "true"
+	return identity.SecretKey().Namespace == namespace ||
+		object.GetAnnotations()[infrav1.AllowSecretCopyAnnotation] == "true"
 }
 
 // IdentitiesWithSecret returns the identities of both groups whose password is in the Secret. It reads past the cache.
@@ -75,12 +84,12 @@ func (f Finder) IdentitiesWithSecret(ctx context.Context, secret client.ObjectKe
 		identities = append(identities, NewIdentity(f.Group, &item, item.Spec))
 	}
 	if f.Group != infrav1.CAPZGroup {
-		var theirs capz.AzureClusterIdentityList
-		err = f.Live.List(ctx, &theirs, client.InNamespace(f.Namespace))
+		var capzList capz.AzureClusterIdentityList
+		err = f.Live.List(ctx, &capzList, client.InNamespace(f.Namespace))
 		if err != nil && !IsMissing(err) {
 			return nil, fmt.Errorf("listing CAPZ's AzureClusterIdentities: %w", err)
 		}
-		for _, item := range theirs.Items {
+		for _, item := range capzList.Items {
 			identities = append(identities, NewIdentity(infrav1.CAPZGroup, &item, item.Spec))
 		}
 	}

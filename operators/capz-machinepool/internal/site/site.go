@@ -39,7 +39,11 @@ func IsCAPZ(cluster *clusterv1.Cluster) bool {
 }
 
 // ForPool returns the pool's network, with its defaults filled in.
-func (f Finder) ForPool(ctx context.Context, pool *infrav1.AzureMachinePool, cluster *clusterv1.Cluster) (infrav1.AzureNetworkSpec, error) {
+func (f Finder) ForPool(
+	ctx context.Context,
+	pool *infrav1.AzureMachinePool,
+	cluster *clusterv1.Cluster,
+) (infrav1.AzureNetworkSpec, error) {
 	site, group, err := f.describe(ctx, pool, cluster)
 	if err != nil {
 		return site, err
@@ -47,16 +51,22 @@ func (f Finder) ForPool(ctx context.Context, pool *infrav1.AzureMachinePool, clu
 	site.IdentityRef = Qualified(site.IdentityRef, group, pool.Namespace)
 	site.ResourceGroup = cmp.Or(site.ResourceGroup, infrav1.ResourceName(cluster.Name))
 	vnet, balancer := &site.NetworkSpec.VNet, &site.NetworkSpec.NodeOutboundLB
-	vnet.Name, vnet.ResourceGroup = cmp.Or(vnet.Name, infrav1.ResourceName(cluster.Name+"-vnet")), cmp.Or(vnet.ResourceGroup, site.ResourceGroup)
+	vnet.Name = cmp.Or(vnet.Name, infrav1.ResourceName(cluster.Name+"-vnet"))
+	vnet.ResourceGroup = cmp.Or(vnet.ResourceGroup, site.ResourceGroup)
 	balancer.BackendPool.Name = cmp.Or(balancer.BackendPool.Name, balancer.Name+"-outboundBackendPool")
 	if site.SubscriptionID == "" || site.IdentityRef.Name == "" {
-		return site, reconcile.NeedsUser(noNetwork, "the AzureCluster lacks subscriptionID or identityRef: set both, or name an AzureNetwork in spec.networkRef")
+		return site, reconcile.NeedsUser(noNetwork,
+			"the AzureCluster lacks subscriptionID or identityRef: set both, or name an AzureNetwork in spec.networkRef")
 	}
 	return site, nil
 }
 
 // describe also returns the API group of the object that it read.
-func (f Finder) describe(ctx context.Context, pool *infrav1.AzureMachinePool, cluster *clusterv1.Cluster) (infrav1.AzureNetworkSpec, string, error) {
+func (f Finder) describe(
+	ctx context.Context,
+	pool *infrav1.AzureMachinePool,
+	cluster *clusterv1.Cluster,
+) (infrav1.AzureNetworkSpec, string, error) {
 	get := func(kind, name string, into client.Object) error {
 		err := f.Client.Get(ctx, client.ObjectKey{Namespace: pool.Namespace, Name: name}, into)
 		if IsMissing(err) {
@@ -72,21 +82,23 @@ func (f Finder) describe(ctx context.Context, pool *infrav1.AzureMachinePool, cl
 		err := get("AzureNetwork", pool.Spec.NetworkRef.Name, &network)
 		return network.Spec, f.Group, err
 	case IsCAPZ(cluster):
-		var theirs capz.AzureCluster
-		err := get("AzureCluster", cluster.Spec.InfrastructureRef.Name, &theirs)
-		return theirs.Spec, infrav1.CAPZGroup, err
+		var capzObject capz.AzureCluster
+		err := get("AzureCluster", cluster.Spec.InfrastructureRef.Name, &capzObject)
+		return capzObject.Spec, infrav1.CAPZGroup, err
 	case plane.APIGroup == f.Group && plane.Kind == "AzureManagedControlPlane":
 		var controlPlane infrav1.AzureManagedControlPlane
 		if err := get(plane.Kind, plane.Name, &controlPlane); err != nil {
 			return infrav1.AzureNetworkSpec{}, "", err
 		}
 		if controlPlane.Status.NodeResourceGroupName == "" {
-			return infrav1.AzureNetworkSpec{}, "", reconcile.Wait(0, "WaitingForControlPlane", "waiting for the AKS cluster %s", plane.Name)
+			return infrav1.AzureNetworkSpec{}, "", reconcile.Wait(0, "WaitingForControlPlane",
+				"waiting for the AKS cluster %s", plane.Name)
 		}
 		return aks.Request{ControlPlane: &controlPlane, ClusterName: cluster.Name}.Site(), f.Group, nil
 	default:
 		return infrav1.AzureNetworkSpec{}, "", reconcile.NeedsUser(noNetwork,
-			"the Cluster has neither an AzureCluster nor an AzureManagedControlPlane of this provider's: describe its network in an AzureNetwork, and name that in spec.networkRef")
+			"the Cluster has neither an AzureCluster nor an AzureManagedControlPlane of this provider's: "+
+				"describe its network in an AzureNetwork, and name that in spec.networkRef")
 	}
 }
 

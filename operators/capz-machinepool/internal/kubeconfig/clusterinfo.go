@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// Announce gives the cluster that a kubeconfig leads to the ConfigMap from which kubeadm join learns its address and authority.
-// It keeps the signatures that the cluster adds.
+// Announce writes the ConfigMap kube-public/cluster-info in the cluster of the kubeconfig. kubeadm join reads the
+// address and the certificate authority from it. Signatures that the cluster adds are kept.
 func Announce(ctx context.Context, file []byte) error {
 	_, info, err := Public(file)
 	if err != nil {
@@ -26,9 +26,11 @@ func Announce(ctx context.Context, file []byte) error {
 	if err != nil {
 		return err
 	}
-	want := corev1apply.ConfigMap("cluster-info", metav1.NamespacePublic).WithData(map[string]string{"kubeconfig": string(info)})
+	want := corev1apply.ConfigMap("cluster-info", metav1.NamespacePublic).
+		WithData(map[string]string{"kubeconfig": string(info)})
 	configMaps := workload.ConfigMaps(metav1.NamespacePublic)
-	if have, err := configMaps.Get(ctx, *want.Name, metav1.GetOptions{}); err == nil && have.Data["kubeconfig"] == string(info) {
+	have, err := configMaps.Get(ctx, *want.Name, metav1.GetOptions{})
+	if err == nil && have.Data["kubeconfig"] == string(info) {
 		return nil
 	}
 	_, err = configMaps.Apply(ctx, want, metav1.ApplyOptions{FieldManager: "capz-machinepool", Force: true})
