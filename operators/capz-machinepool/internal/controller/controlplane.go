@@ -18,9 +18,13 @@ import (
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/drain"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/tracker"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
@@ -34,11 +38,12 @@ type AzureManagedControlPlaneReconciler struct {
 }
 
 type planeMemory struct {
-	link[planeView]
+	tracker.Resource[planeView]
+	view        planeView
 	credentials credentials
 	// networkRead is the network that the view describes.
 	networkRead model.Ref
-	drains      drainTracker
+	drains      drain.Tracker
 }
 
 type planeView struct {
@@ -58,12 +63,12 @@ func setupControlPlanes(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremanagedcontrolplane",
 		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedControlPlane](), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
-		mapper.Watch(informers, watch.ClusterToControlPlane(b.kinds), mapper.Edited[*clusterv1.Cluster]()),
-		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedControlPlaneMapper(b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedCluster]()),
-		mapper.Watch(informers, watch.MachinePoolToAzureManagedControlPlaneMapFunc(b.client, b.kinds), mapper.Edited[*clusterv1.MachinePool]()),
-		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureManagedMachinePool](b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedMachinePool]()),
-		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureMachinePool](b.client, b.kinds), mapper.Changed((*infrav1.AzureMachinePool).GetLabels)),
-		watchSecrets(informers, mapper.Chain(b.client, watch.SecretToNamesake("-kubeconfig", "-kubeconfig-user", "-ca"), watch.ClusterToControlPlane(b.kinds))),
+		mapper.Watch(informers, watch.ClusterToControlPlane(b.Kinds), mapper.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedClusterToAzureManagedControlPlaneMapper(b.Client, b.Kinds), mapper.Edited[*infrav1.AzureManagedCluster]()),
+		mapper.Watch(informers, watch.MachinePoolToAzureManagedControlPlaneMapFunc(b.Client, b.Kinds), mapper.Edited[*clusterv1.MachinePool]()),
+		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureManagedMachinePool](b.Client, b.Kinds), mapper.Edited[*infrav1.AzureManagedMachinePool]()),
+		mapper.Watch(informers, watch.PoolToAzureManagedControlPlane[*infrav1.AzureMachinePool](b.Client, b.Kinds), mapper.Changed((*infrav1.AzureMachinePool).GetLabels)),
+		shared.WatchSecrets(informers, mapper.Chain(b.Client, watch.SecretToNamesake("-kubeconfig", "-kubeconfig-user", "-ca"), watch.ClusterToControlPlane(b.Kinds))),
 	).Complete(&AzureManagedControlPlaneReconciler{base: b})
 }
 
@@ -86,23 +91,23 @@ type planePass struct {
 
 // Reconcile makes one pass.
 func (r *AzureManagedControlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	plane, err := reconcile.Find[infrav1.AzureManagedControlPlane](ctx, r.client, request.NamespacedName)
+	plane, err := reconcile.Find[infrav1.AzureManagedControlPlane](ctx, r.Client, request.NamespacedName)
 	if plane == nil {
 		r.memories.forget(request.NamespacedName)
 		return ctrl.Result{}, err
 	}
-	p := &planePass{AzureManagedControlPlaneReconciler: r, planeMemory: r.memories.of(plane), Request: aks.Request{ControlPlane: plane, ClusterName: clusterNameOf(plane)}}
+	p := &planePass{AzureManagedControlPlaneReconciler: r, planeMemory: r.memories.of(plane), Request: aks.Request{ControlPlane: plane, ClusterName: capi.ClusterName(plane)}}
 	verdict := p.run(ctx)
-	errs, period := []error{verdict, p.report(ctx, verdict)}, r.Sync
+	errs, period := []error{verdict, p.report(ctx, verdict)}, r.Intervals.Sync
 	for _, pool := range p.pools {
 		errs = append(errs, p.reportPool(ctx, pool, verdict), pool.verdict)
-		if pool.object.Spec.Scaling != nil || managedOutside(pool.machinePool) {
-			period = r.scaledOutside()
+		if pool.object.Spec.Scaling != nil || capi.ReplicasManagedExternally(pool.machinePool) {
+			period = r.Intervals.Autoscaled()
 		}
 	}
 	var wake time.Time
 	if p.listed {
-		wake = p.wake(period)
+		wake = p.NextReconcile(period)
 	}
 	if p.reachable {
 		wake = earliest(wake, p.credentials.renew)
@@ -112,20 +117,20 @@ func (r *AzureManagedControlPlaneReconciler) Reconcile(ctx context.Context, requ
 
 func (p *planePass) run(ctx context.Context) (err error) {
 	plane := p.ControlPlane
-	if p.cluster, err = p.clusterOf(ctx, plane); err != nil {
+	if p.cluster, err = p.Related.Cluster(ctx, plane); err != nil {
 		return err
 	}
 	switch {
-	case deleting(plane) && moved(plane):
-		return reconcile.RemoveFinalizer(ctx, p.client, plane, infrav1.ControlPlaneFinalizer)
-	case deleting(plane):
+	case capi.IsDeleting(plane) && capi.IsMoved(plane):
+		return reconcile.RemoveFinalizer(ctx, p.Client, plane, infrav1.ControlPlaneFinalizer)
+	case capi.IsDeleting(plane):
 		return p.tearDown(ctx)
-	case paused(plane, p.cluster):
+	case capi.IsPaused(plane, p.cluster):
 		return errPaused
 	case p.cluster == nil:
-		return reconcile.Wait(0, waitingForOwner, "waiting for a Cluster to name this object in its controlPlaneRef")
-	case !names(p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane, plane):
-		return errNotReferenced("the Cluster "+p.cluster.Name, p.cluster.Spec.ControlPlaneRef, p.kinds.ControlPlane)
+		return reconcile.Wait(0, capi.ReasonWaitingForOwner, "waiting for a Cluster to name this object in its controlPlaneRef")
+	case !capi.RefersTo(p.cluster.Spec.ControlPlaneRef, p.Kinds.ControlPlane, plane):
+		return capi.NotReferencedError("the Cluster "+p.cluster.Name, p.cluster.Spec.ControlPlaneRef, p.Kinds.ControlPlane)
 	}
 	p.ClusterNetwork = p.cluster.Spec.ClusterNetwork
 	if err := cmp.Or(p.findPools(ctx), p.signIn(ctx)); err != nil {
@@ -134,7 +139,7 @@ func (p *planePass) run(ctx context.Context) (err error) {
 	want, specErr := p.Wanted()
 	if err := p.observe(ctx, want, specErr); err != nil {
 		// A token runs out whether or not ARM answers.
-		return gravest(err, p.writeKubeconfigs(ctx))
+		return reconcile.MostSevere(err, p.writeKubeconfigs(ctx))
 	}
 	if err := p.storeAccess(ctx); err != nil {
 		return err
@@ -154,20 +159,20 @@ func (p *planePass) run(ctx context.Context) (err error) {
 		return p.create(ctx, want)
 	}
 	accessErr := p.keepAccess(ctx)
-	return gravest(specErr, accessErr, p.steer(ctx, want, specErr == nil))
+	return reconcile.MostSevere(specErr, accessErr, p.steer(ctx, want, specErr == nil))
 }
 
 func (p *planePass) signIn(ctx context.Context) error {
 	plane := p.ControlPlane
 	access := infrav1.Access{IdentityRef: site.Qualified(plane.Spec.IdentityRef, p.Group, plane.Namespace), AzureEnvironment: plane.Spec.AzureEnvironment}
-	_, err := p.connect(ctx, p.base, plane, access, p.Ref().Subscription)
+	_, err := shared.Connect(ctx, p.Deps, &p.Resource, plane, access, p.Ref().Subscription)
 	return err
 }
 
 // publish stores the finalizer before anything is made, and the endpoint once there is one.
 func (p *planePass) publish(ctx context.Context, want model.Cluster, usable bool) error {
 	plane := p.ControlPlane
-	return reconcile.Patch(ctx, p.client, plane, func() {
+	return reconcile.Patch(ctx, p.Client, plane, func() {
 		controllerutil.AddFinalizer(plane, infrav1.ControlPlaneFinalizer)
 		if p.running() && p.have.Host != "" {
 			plane.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: p.have.Host, Port: 443}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/kubeconfig"
 )
 
@@ -39,11 +40,11 @@ func (p *planePass) keepAccess(ctx context.Context) error {
 	// The old ones still serve if AKS gives no new ones.
 	fetchErr := p.fetchCredentials(ctx)
 	if err := p.writeKubeconfigs(ctx); err != nil || !p.reachable {
-		return gravest(fetchErr, err)
+		return reconcile.MostSevere(fetchErr, err)
 	}
 	announceErr := p.announce(ctx)
 	endpointErr := p.checkEndpoint(ctx)
-	return gravest(fetchErr, announceErr, endpointErr)
+	return reconcile.MostSevere(fetchErr, announceErr, endpointErr)
 }
 
 // checkEndpoint fails if scale-set pools would join through a public name that has been turned off.
@@ -54,28 +55,28 @@ func (p *planePass) checkEndpoint(ctx context.Context) error {
 	if !privateOnly || host == p.have.Host || !strings.Contains(host, ".hcp.") {
 		return nil
 	}
-	joined, err := p.scaleSetPools(ctx, p.client)
+	joined, err := p.scaleSetPools(ctx, p.Client)
 	if err != nil || len(joined) == 0 {
 		return err
 	}
 	return reconcile.NeedsUser("EndpointOutdated", "new VMs of %s would join through %s, which is no longer in DNS: set "+
-		"spec.controlPlaneEndpoint.host of the Cluster %s to %s", some(joined), host, p.cluster.Name, p.have.Host)
+		"spec.controlPlaneEndpoint.host of the Cluster %s to %s", capi.JoinNames(joined), host, p.cluster.Name, p.have.Host)
 }
 
 // fetchCredentials asks once a sweep, because nothing in the cluster's description shows that its certificates have been rotated.
 func (p *planePass) fetchCredentials(ctx context.Context) (err error) {
 	known, settings := p.credentials, p.have.Settings
-	if time.Since(known.fetched) < p.Sync && (known.admin == nil) == settings.LocalAccountsOff && (known.user != nil) == settings.Entra {
+	if time.Since(known.fetched) < p.Intervals.Sync && (known.admin == nil) == settings.LocalAccountsOff && (known.user != nil) == settings.Entra {
 		return nil
 	}
 	fresh := credentials{fetched: time.Now()}
 	if settings.LocalAccountsOff {
 		fresh.token, fresh.tokenErr, fresh.renew = known.token, known.tokenErr, known.renew
-	} else if fresh.admin, err = p.cloud.Kubeconfig(ctx, p.Ref(), true); err != nil {
+	} else if fresh.admin, err = p.Cloud.Kubeconfig(ctx, p.Ref(), true); err != nil {
 		return err
 	}
 	if settings.Entra {
-		if fresh.user, err = p.cloud.Kubeconfig(ctx, p.Ref(), false); err != nil {
+		if fresh.user, err = p.Cloud.Kubeconfig(ctx, p.Ref(), false); err != nil {
 			return err
 		}
 	}
@@ -89,12 +90,12 @@ func (p *planePass) adminKubeconfig(ctx context.Context) ([]byte, error) {
 		return c.admin, nil
 	}
 	if !time.Now().Before(c.renew) {
-		token, expiry, err := p.cloud.AKSToken(ctx)
-		if c.tokenErr, c.renew = err, time.Now().Add(p.Poll); err != nil {
+		token, expiry, err := p.Cloud.AKSToken(ctx)
+		if c.tokenErr, c.renew = err, time.Now().Add(p.Intervals.Poll); err != nil {
 			return nil, err
 		}
 		// The SDK hands out the same token until shortly before its end, so each half of what is left brings another question.
-		c.token, c.renew = token, time.Now().Add(max(time.Until(expiry)/2, p.Poll))
+		c.token, c.renew = token, time.Now().Add(max(time.Until(expiry)/2, p.Intervals.Poll))
 	}
 	if c.tokenErr != nil {
 		return nil, c.tokenErr
@@ -129,11 +130,11 @@ func (p *planePass) writeSecret(ctx context.Context, suffix string, data map[str
 	plane, foreign := p.ControlPlane, false
 	secret := &corev1.Secret{Type: clusterv1.ClusterSecretType, Data: data, ObjectMeta: metav1.ObjectMeta{
 		Namespace: plane.Namespace, Name: p.ClusterName + suffix, Labels: map[string]string{clusterv1.ClusterNameLabel: p.ClusterName},
-		OwnerReferences: []metav1.OwnerReference{ownedBy(plane, p.kinds.ControlPlane, true)},
+		OwnerReferences: []metav1.OwnerReference{capi.NewOwnerRef(plane, p.Kinds.ControlPlane, true)},
 	}}
-	err := p.secrets.Ensure(ctx, secret, func(have *corev1.Secret) bool {
+	err := p.Secrets.Ensure(ctx, secret, func(have *corev1.Secret) bool {
 		foreign = have.Labels[clusterv1.ClusterNameLabel] != p.ClusterName &&
-			!slices.ContainsFunc(have.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == p.kinds.ControlPlane.Kind })
+			!slices.ContainsFunc(have.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == p.Kinds.ControlPlane.Kind })
 		return !foreign
 	})
 	if foreign {
@@ -147,7 +148,7 @@ func (p *planePass) announce(ctx context.Context) error {
 	if p.credentials.announced {
 		return nil
 	}
-	joined, err := p.scaleSetPools(ctx, p.client)
+	joined, err := p.scaleSetPools(ctx, p.Client)
 	if err != nil || len(joined) == 0 {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/drain"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
@@ -20,40 +22,40 @@ const agentPoolNodeLabel = "kubernetes.azure.com/agentpool"
 
 // drainDeletedPools holds back the deletion of each agent pool until its Nodes are drained.
 func (p *planePass) drainDeletedPools(ctx context.Context) {
-	var targets []drainTarget
+	var targets []drain.Target
 	byTarget := map[string]*agentPool{}
 	for _, pool := range p.pools {
-		if !deleting(pool.object) || len(pool.steps) == 0 || pool.have.State == model.Deleting {
+		if !capi.IsDeleting(pool.object) || len(pool.steps) == 0 || pool.have.State == model.Deleting {
 			continue
 		}
-		if pool.clusterGoing || !p.runsPods() || poolExcludesDrain(pool.object, pool.machinePool) {
+		if pool.clusterGoing || !p.runsPods() || drain.ExcludedForPool(pool.object, pool.machinePool) {
 			continue
 		}
 		name := aks.PoolName(pool.object)
 		providerIDs := slices.Concat(pool.object.Spec.ProviderIDList, p.view.pools[name].providerIDs)
-		target := drainTarget{name: "the agent pool " + name, hasNode: func(node *corev1.Node) bool {
+		target := drain.Target{Name: "the agent pool " + name, HasNode: func(node *corev1.Node) bool {
 			// The label also finds a Node that the autoscaler has added since the last read.
 			return p.hasNode(node) && (slices.Contains(providerIDs, node.Spec.ProviderID) || node.Labels[agentPoolNodeLabel] == name)
 		}}
-		targets = append(targets, target.withSettingsOf(pool.machinePool))
-		byTarget[target.name] = pool
+		targets = append(targets, target.WithSettingsOf(pool.machinePool))
+		byTarget[target.Name] = pool
 	}
-	for name, err := range p.drain(ctx, &p.drains, p.cluster, p.workloadKubeconfig, targets...) {
+	for name, err := range p.Drains.Drain(ctx, &p.drains, p.cluster, p.workloadKubeconfig, targets...) {
 		byTarget[name].steps, byTarget[name].verdict = nil, err
 	}
 }
 
 // drainCluster returns nil once the AKS cluster may be deleted.
 func (p *planePass) drainCluster(ctx context.Context) error {
-	if !p.runsPods() || p.lane.Running() != nil || excludesDrain(p.ControlPlane.Annotations) {
+	if !p.runsPods() || p.Operations.Running() != nil || drain.Excluded(p.ControlPlane.Annotations) {
 		return nil
 	}
-	clusterGoing, err := p.clusterGoing(ctx, p.cluster)
+	clusterGoing, err := p.Related.ClusterDeleting(ctx, p.cluster)
 	if err != nil || clusterGoing {
 		return err
 	}
-	target := drainTarget{name: "the AKS cluster", hasNode: p.hasNode}
-	err = p.drain(ctx, &p.drains, p.cluster, p.workloadKubeconfig, target)[target.name]
+	target := drain.Target{Name: "the AKS cluster", HasNode: p.hasNode}
+	err = p.Drains.Drain(ctx, &p.drains, p.cluster, p.workloadKubeconfig, target)[target.Name]
 	if err != nil {
 		return fmt.Errorf("%w; deleting the Cluster %s deletes AKS with no drain", err, p.cluster.Name)
 	}

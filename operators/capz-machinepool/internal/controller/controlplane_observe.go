@@ -7,6 +7,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
@@ -41,7 +42,7 @@ func (p *planePass) checkCAPZ(ctx context.Context) error {
 	if p.have == nil || !owner.Adopts(p.ControlPlane) {
 		return nil
 	}
-	return capz.LeftCluster(ctx, p.live, p.Namespace, p.Ref())
+	return capz.LeftCluster(ctx, p.APIReader, p.Namespace, p.Ref())
 }
 
 // adopting reports whether there is a cluster that lacks the control plane's owner tag.
@@ -50,24 +51,26 @@ func (p *planePass) adopting() bool { return p.have != nil && !owner.Owns(p.Cont
 func (p *planePass) readCluster(ctx context.Context) error {
 	if network := p.Network().Ref; !network.Is(p.networkRead) {
 		// The spec has been corrected, so the last read is out of date.
-		p.networkRead, p.written = network, true
+		p.networkRead = network
+		p.Invalidate()
 	}
-	view, err := p.look(ctx, p.Options, p.Ref(), func() (view planeView, err error) {
-		if view.cluster, err = p.cloud.Cluster(ctx, p.Ref()); err != nil {
+	view, err := p.Get(ctx, p.Ref(), func() (view planeView, err error) {
+		if view.cluster, err = p.Cloud.Cluster(ctx, p.Ref()); err != nil {
 			return view, err
 		}
 		if view.cluster != nil {
-			if view.cluster.State != model.Creating && owner.Owns(p.ControlPlane, view.cluster.Tags) && !deleting(p.ControlPlane) {
+			if view.cluster.State != model.Creating && owner.Owns(p.ControlPlane, view.cluster.Tags) && !capi.IsDeleting(p.ControlPlane) {
 				view.pools = p.listVMs(ctx, *view.cluster)
 			}
 			return view, nil
 		}
-		if view.group, err = p.cloud.Group(ctx, p.Ref().Group); err != nil {
+		if view.group, err = p.Cloud.Group(ctx, p.Ref().Group); err != nil {
 			return view, err
 		}
-		view.network, err = p.cloud.Network(ctx, p.Network().Ref)
+		view.network, err = p.Cloud.Network(ctx, p.Network().Ref)
 		return view, err
 	})
+	p.view = view
 	if err == nil {
 		p.have = view.cluster
 	}
@@ -77,7 +80,7 @@ func (p *planePass) readCluster(ctx context.Context) error {
 // listVMs lists the scale sets once for all pools. A failure is that of the pools that it concerns.
 func (p *planePass) listVMs(ctx context.Context, cluster model.Cluster) map[string]poolVMs {
 	group, found := cluster.Fixed.NodeGroup, map[string]poolVMs{}
-	sets, listErr := p.cloud.ScaleSets(ctx, group)
+	sets, listErr := p.Cloud.ScaleSets(ctx, group)
 	for _, pool := range cluster.Pools {
 		if pool.Tags.Get(owner.Tag) == "" {
 			continue
@@ -91,10 +94,10 @@ func (p *planePass) listVMs(ctx context.Context, cluster model.Cluster) map[stri
 		own := slices.DeleteFunc(slices.Clone(sets), func(set model.ScaleSet) bool { return !aks.IsPoolOf(set, pool.Name) })
 		result := poolVMs{err: listErr}
 		if listErr == nil && len(own) == 0 {
-			result.err = reconcile.Wait(2*p.Poll, "ScaleSetNotFound", "%w", model.NewAgentPoolVMSSNotFoundError(group, pool.Name))
+			result.err = reconcile.Wait(2*p.Intervals.Poll, "ScaleSetNotFound", "%w", model.NewAgentPoolVMSSNotFoundError(group, pool.Name))
 		}
 		for _, set := range own {
-			vms, err := p.cloud.VMs(ctx, set, expected)
+			vms, err := p.Cloud.VMs(ctx, set, expected)
 			result.err = cmp.Or(result.err, err)
 			for _, vm := range vms {
 				result.providerIDs = append(result.providerIDs, vm.ProviderID)

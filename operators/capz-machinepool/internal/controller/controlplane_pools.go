@@ -15,6 +15,7 @@ import (
 	"github.com/microoperators/microoperators/common/status"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 )
@@ -43,7 +44,7 @@ type agentPool struct {
 // findPools finds those that this pass answers for, System pools first. The pools' own reconciler answers for the others.
 func (p *planePass) findPools(ctx context.Context) error {
 	var list infrav1.AzureManagedMachinePoolList
-	if err := p.client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: p.cluster.Name}); err != nil {
+	if err := p.Client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: p.cluster.Name}); err != nil {
 		return err
 	}
 	slices.SortFunc(list.Items, func(a, b infrav1.AzureManagedMachinePool) int {
@@ -51,13 +52,13 @@ func (p *planePass) findPools(ctx context.Context) error {
 	})
 	for _, object := range list.Items {
 		p.marks = append(p.marks, owner.Mark(&object))
-		kin, err := p.kinOf(ctx, &object)
+		owners, err := p.Related.Owners(ctx, &object)
 		if err != nil {
 			return err
 		}
-		inUse := !deleting(&object) && checkOwners(&object, p.kinds.ManagedPool, kin.machinePool, kin.cluster) == nil
-		if !paused(&object, kin.cluster) && (inUse || deleting(&object) && p.deletesAgentPool(&object, kin)) {
-			p.pools = append(p.pools, &agentPool{object: &object, machinePool: kin.machinePool, clusterGoing: kin.clusterGoing})
+		inUse := !capi.IsDeleting(&object) && capi.CheckOwners(&object, p.Kinds.ManagedPool, owners.MachinePool, owners.Cluster) == nil
+		if !capi.IsPaused(&object, owners.Cluster) && (inUse || capi.IsDeleting(&object) && p.deletesAgentPool(&object, owners)) {
+			p.pools = append(p.pools, &agentPool{object: &object, machinePool: owners.MachinePool, clusterGoing: owners.ClusterDeleting})
 		}
 	}
 	return nil
@@ -75,16 +76,16 @@ func (p *planePass) planPools(ctx context.Context) {
 			pool.have = have
 		}
 		switch pool.planned = true; {
-		case deleting(pool.object) && pool.have == nil && p.lane.Running() != nil:
+		case capi.IsDeleting(pool.object) && pool.have == nil && p.Operations.Running() != nil:
 			// It may be the pool's creation, which a read does not show yet.
-			pool.verdict = p.lane.Running().Waiting()
-		case deleting(pool.object) && pool.have == nil:
-			pool.verdict = cmp.Or(reconcile.RemoveFinalizer(ctx, p.client, pool.object, infrav1.ManagedMachinePoolFinalizer), errReleased)
-		case deleting(pool.object):
+			pool.verdict = p.Operations.Running().Waiting()
+		case capi.IsDeleting(pool.object) && pool.have == nil:
+			pool.verdict = cmp.Or(reconcile.RemoveFinalizer(ctx, p.Client, pool.object, infrav1.ManagedMachinePoolFinalizer), errReleased)
+		case capi.IsDeleting(pool.object):
 			pool.steps, pool.verdict = aks.PoolDeletion(*have, *p.have)
-			if pool.verdict != nil && (pool.clusterGoing || deleting(p.ControlPlane)) {
+			if pool.verdict != nil && (pool.clusterGoing || capi.IsDeleting(p.ControlPlane)) {
 				// The last System pool stays with its retained cluster.
-				err := reconcile.RemoveFinalizer(ctx, p.client, pool.object, infrav1.ManagedMachinePoolFinalizer)
+				err := reconcile.RemoveFinalizer(ctx, p.Client, pool.object, infrav1.ManagedMachinePoolFinalizer)
 				pool.verdict = cmp.Or(err, errReleased)
 			}
 		case !tagged && (taken[name] != "" || have != nil && slices.Contains(p.marks, have.Tags.Get(owner.Tag))):
@@ -98,7 +99,7 @@ func (p *planePass) planPools(ctx context.Context) {
 
 func (p *planePass) planPool(ctx context.Context, pool *agentPool, have *model.AgentPool) error {
 	want, specErr := p.WantedPool(pool.object, pool.machinePool, p.have)
-	if have != nil && pool.object.Spec.Scaling == nil && managedOutside(pool.machinePool) && !p.setByAKS(pool) {
+	if have != nil && pool.object.Spec.Scaling == nil && capi.ReplicasManagedExternally(pool.machinePool) && !p.setByAKS(pool) {
 		want.Settings.Count = have.Settings.Count
 	}
 	if have != nil && pool.have == nil {
@@ -126,9 +127,9 @@ func (p *planePass) planPool(ctx context.Context, pool *agentPool, have *model.A
 	}
 	vms, read := p.view.pools[want.Name]
 	if state := pool.have.State; state.Busy() || !read {
-		planErr = gravest(planErr, reconcile.Wait(0, cmp.Or(string(state), "Busy"), "waiting for an operation on the agent pool"))
+		planErr = reconcile.MostSevere(planErr, reconcile.Wait(0, cmp.Or(string(state), "Busy"), "waiting for an operation on the agent pool"))
 	}
-	return cmp.Or(specErr, gravest(planErr, vms.err))
+	return cmp.Or(specErr, reconcile.MostSevere(planErr, vms.err))
 }
 
 func (p *planePass) setByAKS(pool *agentPool) bool {
@@ -140,7 +141,7 @@ func (p *planePass) publishPool(ctx context.Context, pool *agentPool, settled bo
 	object, machinePool := pool.object, pool.machinePool
 	vms, read := p.view.pools[aks.PoolName(object)]
 	listed := pool.have != nil && read && vms.err == nil
-	if err := reconcile.Patch(ctx, p.client, object, func() {
+	if err := reconcile.Patch(ctx, p.Client, object, func() {
 		controllerutil.AddFinalizer(object, infrav1.ManagedMachinePoolFinalizer)
 		if listed {
 			object.Spec.ProviderIDList = vms.providerIDs
@@ -155,18 +156,18 @@ func (p *planePass) publishPool(ctx context.Context, pool *agentPool, settled bo
 	}
 	pool.listed = listed
 	if listed && !object.Status.Ready {
-		if err := p.detachOtherNodes(ctx, machinePool, vms.providerIDs); err != nil {
+		if err := capi.DetachOtherNodes(ctx, p.Client, machinePool, vms.providerIDs); err != nil {
 			return err
 		}
 	}
-	return reconcile.Patch(ctx, p.client, machinePool, func() {
+	return reconcile.Patch(ctx, p.Client, machinePool, func() {
 		switch scaling := object.Spec.Scaling != nil; {
-		case scaling && !managedOutside(machinePool):
+		case scaling && !capi.ReplicasManagedExternally(machinePool):
 			metav1.SetMetaDataAnnotation(&machinePool.ObjectMeta, clusterv1.ReplicasManagedByAnnotation, aksAutoscaler)
 		case !scaling && p.setByAKS(pool):
 			delete(machinePool.Annotations, clusterv1.ReplicasManagedByAnnotation)
 		}
-		if pool.have != nil && managedOutside(machinePool) {
+		if pool.have != nil && capi.ReplicasManagedExternally(machinePool) {
 			machinePool.Spec.Replicas = new(pool.have.Settings.Count)
 		}
 	})
@@ -185,7 +186,7 @@ func (p *planePass) reportPool(ctx context.Context, pool *agentPool, planeVerdic
 			return
 		}
 		s.Replicas = int32(len(object.Spec.ProviderIDList))
-		if pool.have.State != model.Creating && !listsOtherNodes(pool.machinePool, object.Spec.ProviderIDList) {
+		if pool.have.State != model.Creating && !capi.ListsOtherNodes(pool.machinePool, object.Spec.ProviderIDList) {
 			s.Ready, s.Initialization.Provisioned = true, true
 		}
 		if pool.have.State == model.Succeeded {

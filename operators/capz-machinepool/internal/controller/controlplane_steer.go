@@ -12,7 +12,7 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/work"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/tracker"
 )
 
 // create makes the group, the network, and then the cluster with its pools.
@@ -24,7 +24,7 @@ func (p *planePass) create(ctx context.Context, want model.Cluster) error {
 	var obstacle error
 	for _, pool := range p.pools {
 		if pool.want == nil {
-			obstacle = gravest(obstacle, pool.verdict)
+			obstacle = reconcile.MostSevere(obstacle, pool.verdict)
 			continue
 		}
 		if all = append(all, *pool.want); pool.want.Settings.System {
@@ -40,17 +40,17 @@ func (p *planePass) create(ctx context.Context, want model.Cluster) error {
 	if err := p.createNetwork(ctx, want); err != nil {
 		return err
 	}
-	with := func(job string, pools []model.AgentPool) work.Write {
+	with := func(job string, pools []model.AgentPool) tracker.Write {
 		cluster := aks.ForCreation(want, pools)
-		return work.Write{
+		return tracker.Write{
 			Job: job, Intent: digest(cluster), Reason: string(aks.Create), Message: "creating the AKS cluster",
-			Send: func(ctx context.Context) (model.Operation, error) { return p.cloud.CreateCluster(ctx, cluster) },
+			Send: func(ctx context.Context) (model.Operation, error) { return p.Cloud.CreateCluster(ctx, cluster) },
 		}
 	}
-	err := p.try(ctx, with(createJob, all))
+	err := p.Try(ctx, with(createJob, all))
 	// A User pool that AKS refuses must not keep the cluster from existing.
-	if reconcile.Classify(p.lane.Failure(createJob)).Class == reconcile.ClassNeedsUser && len(system) < len(all) {
-		return gravest(p.try(ctx, with(fillJob, system)), err)
+	if reconcile.Classify(p.Operations.Failure(createJob)).Class == reconcile.ClassNeedsUser && len(system) < len(all) {
+		return reconcile.MostSevere(p.Try(ctx, with(fillJob, system)), err)
 	}
 	return err
 }
@@ -78,27 +78,27 @@ func (p *planePass) checkCreation(want model.Cluster) error {
 // createNetwork returns nil once the group and the subnet exist. Those that exist already are used as they are.
 func (p *planePass) createNetwork(ctx context.Context, want model.Cluster) error {
 	group, have, network := p.view.group, p.view.network, p.Network()
-	write := work.Write{Intent: digest(want.Tags), Reason: "CreatingNetwork"}
+	write := tracker.Write{Intent: digest(want.Tags), Reason: "CreatingNetwork"}
 	switch {
 	case group == nil:
 		write.Job, write.Message = "group", "creating the resource group "+want.Group
 		write.Send = func(ctx context.Context) (model.Operation, error) {
-			return nil, p.cloud.CreateGroup(ctx, want.Group, want.Fixed.Location, want.Tags)
+			return nil, p.Cloud.CreateGroup(ctx, want.Group, want.Fixed.Location, want.Tags)
 		}
 	case group.State.Busy() || have != nil && have.State.Busy():
-		return reconcile.Wait(p.Poll, write.Reason, "waiting for an operation on the resource group or the network")
+		return reconcile.Wait(p.Intervals.Poll, write.Reason, "waiting for an operation on the resource group or the network")
 	case have == nil:
 		write.Job, write.Message = "network", "creating the network "+network.String()
 		write.Send = func(ctx context.Context) (model.Operation, error) {
-			return p.cloud.CreateNetwork(ctx, network, want.Fixed.Location, want.Tags)
+			return p.Cloud.CreateNetwork(ctx, network, want.Fixed.Location, want.Tags)
 		}
 	case !model.Includes(have.Subnets, []string{network.Subnet}):
 		write.Job, write.Message = "subnet", "creating the subnet "+network.Subnet
-		write.Send = func(ctx context.Context) (model.Operation, error) { return p.cloud.CreateSubnet(ctx, network) }
+		write.Send = func(ctx context.Context) (model.Operation, error) { return p.Cloud.CreateSubnet(ctx, network) }
 	default:
 		return nil
 	}
-	return p.try(ctx, write)
+	return p.Try(ctx, write)
 }
 
 // steer sends the next write that the cluster needs or, if there is none that can go now, the next that a pool does.
@@ -112,21 +112,21 @@ func (p *planePass) steer(ctx context.Context, want model.Cluster, usable bool) 
 		if p.adopting() {
 			steps = []aks.Step[model.Cluster]{{Action: aks.Tag, Want: model.Cluster{Tags: p.have.Tags.With(want.Tags)}, Why: "it is being adopted"}}
 		}
-		verdict = gravest(verdict, take(ctx, p, "the AKS cluster", steps, p.sendToCluster))
+		verdict = reconcile.MostSevere(verdict, take(ctx, p, "the AKS cluster", steps, p.sendToCluster))
 	}
 	if p.have.State == model.Succeeded {
-		p.lane.Done(createJob)
-		p.lane.Done(fillJob)
+		p.Operations.Done(createJob)
+		p.Operations.Done(fillJob)
 	} else if p.have.State.Busy() {
-		verdict = gravest(verdict, reconcile.Wait(0, string(p.have.State), "waiting for an operation on the AKS cluster"))
+		verdict = reconcile.MostSevere(verdict, reconcile.Wait(0, string(p.have.State), "waiting for an operation on the AKS cluster"))
 	}
 	// System pools come first, so that they are upgraded first, and exist before another is deleted.
 	for _, pool := range p.pools {
 		if !p.adopting() {
-			pool.verdict = gravest(pool.verdict, take(ctx, p, "the agent pool "+aks.PoolName(pool.object), pool.steps, p.sendToPool))
+			pool.verdict = reconcile.MostSevere(pool.verdict, take(ctx, p, "the agent pool "+aks.PoolName(pool.object), pool.steps, p.sendToPool))
 		}
 	}
-	return gravest(verdict, p.lane.Failure(createJob))
+	return reconcile.MostSevere(verdict, p.Operations.Failure(createJob))
 }
 
 // take tries the steps of a cluster or a pool, unless an operation runs on either. It returns nil if there are none.
@@ -134,31 +134,31 @@ func take[T any](ctx context.Context, p *planePass, what string, steps []aks.Ste
 	job := func(action aks.Action) string { return string(action) + " " + what }
 	for _, action := range []aks.Action{aks.Create, aks.Tag, aks.Update, aks.Upgrade, aks.Delete} {
 		if !slices.ContainsFunc(steps, func(step aks.Step[T]) bool { return step.Action == action }) && p.checkIdle() == nil {
-			p.lane.Done(job(action))
+			p.Operations.Done(job(action))
 		}
 	}
 	for _, step := range steps {
-		write := work.Write{
+		write := tracker.Write{
 			Job: job(step.Action), Intent: digest(step.Want), Reason: string(step.Action),
 			Message: fmt.Sprintf("%s %s: %s", strings.ToLower(string(step.Action)), what, step.Why),
 			Send:    func(ctx context.Context) (model.Operation, error) { return send(ctx, step) },
 		}
-		if running := p.lane.Running(); running != nil && running.Job == write.Job {
-			return gravest(p.lane.Failure(write.Job), running.Waiting())
+		if running := p.Operations.Running(); running != nil && running.Job == write.Job {
+			return reconcile.MostSevere(p.Operations.Failure(write.Job), running.Waiting())
 		}
 		if busy := p.checkIdle(); busy != nil {
-			return gravest(err, p.lane.Failure(write.Job), reconcile.Wait(0, "Queued", "%s; first, %w", write.Message, busy))
+			return reconcile.MostSevere(err, p.Operations.Failure(write.Job), reconcile.Wait(0, "Queued", "%s; first, %w", write.Message, busy))
 		}
-		err = gravest(err, p.try(ctx, write))
+		err = reconcile.MostSevere(err, p.Try(ctx, write))
 	}
 	return err
 }
 
 func (p *planePass) checkIdle() error {
-	switch running := p.lane.Running(); {
+	switch running := p.Operations.Running(); {
 	case running != nil:
 		return running.Waiting()
-	case p.written:
+	case p.Stale():
 		return reconcile.Wait(0, "Busy", "the cluster has to be read again")
 	case p.have != nil && (p.have.State.Busy() || slices.ContainsFunc(p.have.Pools, func(pool model.AgentPool) bool { return pool.State.Busy() })):
 		return reconcile.Wait(0, "Busy", "another operation on the AKS cluster has to end")
@@ -169,19 +169,19 @@ func (p *planePass) checkIdle() error {
 
 func (p *planePass) sendToCluster(ctx context.Context, step aks.Step[model.Cluster]) (model.Operation, error) {
 	if step.Action == aks.Tag {
-		return p.cloud.TagCluster(ctx, *p.have, step.Want.Tags)
+		return p.Cloud.TagCluster(ctx, *p.have, step.Want.Tags)
 	}
-	return p.cloud.UpdateCluster(ctx, step.Want)
+	return p.Cloud.UpdateCluster(ctx, step.Want)
 }
 
 func (p *planePass) sendToPool(ctx context.Context, step aks.Step[model.AgentPool]) (model.Operation, error) {
 	switch step.Action {
 	case aks.Create:
-		return p.cloud.CreateAgentPool(ctx, p.Ref(), step.Want)
+		return p.Cloud.CreateAgentPool(ctx, p.Ref(), step.Want)
 	case aks.Delete:
-		return p.cloud.DeleteAgentPool(ctx, p.Ref(), step.Want.Name)
+		return p.Cloud.DeleteAgentPool(ctx, p.Ref(), step.Want.Name)
 	default:
-		return p.cloud.UpdateAgentPool(ctx, p.Ref(), *aks.FindPool(p.have, step.Want.Name), step.Want)
+		return p.Cloud.UpdateAgentPool(ctx, p.Ref(), *aks.FindPool(p.have, step.Want.Name), step.Want)
 	}
 }
 

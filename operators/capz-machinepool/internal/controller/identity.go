@@ -13,6 +13,7 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
 )
 
@@ -26,12 +27,12 @@ func setupIdentities(mgr manager.Manager, b base) error {
 		mapper.Watch(informers, mapper.Self[*infrav1.AzureClusterIdentity]()),
 		mapper.Watch(informers, b.poolToIdentity(), poolIdentityChanged()),
 		mapper.Watch(informers, b.controlPlaneToIdentity(), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
-	).Complete(ctrl.AsReconciler(b.client, identityReconciler{b}))
+	).Complete(ctrl.AsReconciler(b.Client, identityReconciler{b}))
 	return errors.Join(err, setupIdentitySecrets(mgr, b))
 }
 
 func (r identityReconciler) Reconcile(ctx context.Context, identity *infrav1.AzureClusterIdentity) (ctrl.Result, error) {
-	if !deleting(identity) || !controllerutil.ContainsFinalizer(identity, infrav1.InUseFinalizer) {
+	if !capi.IsDeleting(identity) || !controllerutil.ContainsFinalizer(identity, infrav1.InUseFinalizer) {
 		return ctrl.Result{}, nil
 	}
 	err := r.release(ctx, identity)
@@ -44,8 +45,8 @@ func (r identityReconciler) release(ctx context.Context, identity *infrav1.Azure
 	if err != nil {
 		return err
 	}
-	if len(users.active) > 0 && !moved(identity) {
-		r.recorder.Eventf(identity, nil, corev1.EventTypeNormal, "InUse", "Delete", "waiting for %s", some(users.active))
+	if len(users.active) > 0 && !capi.IsMoved(identity) {
+		r.Recorder.Eventf(identity, nil, corev1.EventTypeNormal, "InUse", "Delete", "waiting for %s", capi.JoinNames(users.active))
 		return reconcile.Wait(0, "InUse", "in use")
 	}
 	// The Secret goes first, because the operator may be uninstalled as soon as the identity has gone.
@@ -53,5 +54,5 @@ func (r identityReconciler) release(ctx context.Context, identity *infrav1.Azure
 	if err != nil && reconcile.Classify(err).Class != reconcile.ClassWait {
 		return err
 	}
-	return reconcile.RemoveFinalizer(ctx, r.client, identity, infrav1.InUseFinalizer)
+	return reconcile.RemoveFinalizer(ctx, r.Client, identity, infrav1.InUseFinalizer)
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
 )
 
@@ -35,10 +37,10 @@ func setupIdentitySecrets(mgr manager.Manager, b base) error {
 		return client.ObjectKeyFromObject(secret)
 	})
 	return b.newController(mgr, "identitysecret",
-		watchSecrets(informers, heldSecret),
+		shared.WatchSecrets(informers, heldSecret),
 		mapper.Watch(informers, identityToSecret),
-		mapper.Watch(informers, mapper.Chain(b.client, b.poolToIdentity(), identityToSecret), poolIdentityChanged()),
-		mapper.Watch(informers, mapper.Chain(b.client, b.controlPlaneToIdentity(), identityToSecret),
+		mapper.Watch(informers, mapper.Chain(b.Client, b.poolToIdentity(), identityToSecret), poolIdentityChanged()),
+		mapper.Watch(informers, mapper.Chain(b.Client, b.controlPlaneToIdentity(), identityToSecret),
 			mapper.Edited[*infrav1.AzureManagedControlPlane]()),
 		mapper.Watch(informers, mapper.ByReference(recordedSecret[*infrav1.AzureMachinePool]), poolIdentityChanged()),
 		mapper.Watch(informers, mapper.ByReference(recordedSecret[*infrav1.AzureManagedControlPlane]),
@@ -56,11 +58,11 @@ func (r identitySecretReconciler) reconcileFinalizer(ctx context.Context, key cl
 	if key.Name == "" || r.Namespace != "" && key.Namespace != r.Namespace {
 		return nil
 	}
-	secret, err := r.secrets.Get(ctx, key)
+	secret, err := r.Secrets.Get(ctx, key)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	identities, err := r.sites.IdentitiesWithSecret(ctx, key)
+	identities, err := r.Sites.IdentitiesWithSecret(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -76,16 +78,16 @@ func (r identitySecretReconciler) reconcileFinalizer(ctx context.Context, key cl
 		}
 	}
 	switch {
-	case moved(secret), len(users.active) == 0 && (deleting(secret) || len(users.pending) == 0):
-		return r.secrets.Release(ctx, secret)
-	case deleting(secret) && held:
-		r.recorder.Eventf(secret, nil, corev1.EventTypeNormal, "InUse", "Delete", "waiting for %s", some(users.active))
+	case capi.IsMoved(secret), len(users.active) == 0 && (capi.IsDeleting(secret) || len(users.pending) == 0):
+		return r.Secrets.Release(ctx, secret)
+	case capi.IsDeleting(secret) && held:
+		r.Recorder.Eventf(secret, nil, corev1.EventTypeNormal, "InUse", "Delete", "waiting for %s", capi.JoinNames(users.active))
 		return reconcile.Wait(0, "InUse", "in use")
 	case len(users.active) > 0:
-		if err := r.secrets.Hold(ctx, secret); err != nil {
+		if err := r.Secrets.Hold(ctx, secret); err != nil {
 			return err
 		}
 	}
 	// No event tells of a change to one of CAPZ's identities, or to another shard's pools.
-	return reconcile.Wait(r.Sync, "InUse", "in use")
+	return reconcile.Wait(r.Intervals.Sync, "InUse", "in use")
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -12,6 +11,7 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
 )
@@ -52,7 +52,7 @@ func (b base) usersOf(ctx context.Context, identities ...site.Identity) (users i
 			if !slices.ContainsFunc(claim.refs, identity.Is) {
 				continue
 			}
-			allowed, err := b.sites.Allows(ctx, identity, claim.object.GetNamespace())
+			allowed, err := b.Sites.Allows(ctx, identity, claim.object.GetNamespace())
 			switch {
 			case err != nil:
 				return users, err
@@ -72,7 +72,7 @@ func (b base) beingUninstalled(ctx context.Context, identity site.Identity) (boo
 	if !identity.Deleting || identity.Group != b.Group {
 		return false, nil
 	}
-	return reconcile.CRDDeleting(ctx, b.live, "azureclusteridentities."+b.Group)
+	return reconcile.CRDDeleting(ctx, b.APIReader, "azureclusteridentities."+b.Group)
 }
 
 // identityClaims reads past the cache, which lacks other shards' objects. A kind whose CRD has gone has no objects.
@@ -80,7 +80,7 @@ func (b base) identityClaims(ctx context.Context) (claims []identityClaim, err e
 	var pools infrav1.AzureMachinePoolList
 	var planes infrav1.AzureManagedControlPlaneList
 	for _, list := range []client.ObjectList{&pools, &planes} {
-		err := b.live.List(ctx, list, client.InNamespace(b.Namespace))
+		err := b.APIReader.List(ctx, list, client.InNamespace(b.Namespace))
 		if err != nil && !site.IsMissing(err) {
 			return nil, err
 		}
@@ -102,12 +102,12 @@ func (b base) identityClaims(ctx context.Context) (claims []identityClaim, err e
 // identitiesOfPool returns the identity that last reached the scale set, and the one that the network names now.
 // The pool falls back on the first when its network has been deleted.
 func (b base) identitiesOfPool(ctx context.Context, pool *infrav1.AzureMachinePool) ([]infrav1.IdentityReference, error) {
-	refs := []infrav1.IdentityReference{lastIdentity(pool)}
-	cluster, err := b.clusterOf(ctx, pool)
+	refs := []infrav1.IdentityReference{shared.LastIdentity(pool)}
+	cluster, err := b.Related.Cluster(ctx, pool)
 	if cluster == nil {
 		return refs, err
 	}
-	network, err := b.sites.ForPool(ctx, pool, cluster)
+	network, err := b.Sites.ForPool(ctx, pool, cluster)
 	switch {
 	case err == nil:
 		return append(refs, network.IdentityRef), nil
@@ -118,44 +118,18 @@ func (b base) identitiesOfPool(ctx context.Context, pool *infrav1.AzureMachinePo
 	}
 }
 
-func lastIdentity(pool *infrav1.AzureMachinePool) infrav1.IdentityReference {
-	return ptr.Deref(pool.Status.Access, infrav1.Access{}).IdentityRef
-}
-
-// ownIdentityKey returns the zero key for an identity of CAPZ's.
-func (b base) ownIdentityKey(ref infrav1.IdentityReference) client.ObjectKey {
-	if site.GroupOf(ref) != b.Group {
-		return client.ObjectKey{}
-	}
-	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
-}
-
 func (b base) poolToIdentity() mapper.Mapper[*infrav1.AzureMachinePool] {
 	return mapper.ByReference(func(pool *infrav1.AzureMachinePool) client.ObjectKey {
-		return b.ownIdentityKey(lastIdentity(pool))
+		return shared.OwnIdentityKey(b.Group, shared.LastIdentity(pool))
 	})
 }
 
 func poolIdentityChanged() predicate.TypedPredicate[*infrav1.AzureMachinePool] {
-	return predicate.Or(mapper.Changed(lastIdentity), mapper.Changed((*infrav1.AzureMachinePool).GetFinalizers))
+	return predicate.Or(mapper.Changed(shared.LastIdentity), mapper.Changed((*infrav1.AzureMachinePool).GetFinalizers))
 }
 
 func (b base) controlPlaneToIdentity() mapper.Mapper[*infrav1.AzureManagedControlPlane] {
 	return mapper.ByReference(func(plane *infrav1.AzureManagedControlPlane) client.ObjectKey {
-		return b.ownIdentityKey(site.Qualified(plane.Spec.IdentityRef, b.Group, plane.Namespace))
+		return shared.OwnIdentityKey(b.Group, site.Qualified(plane.Spec.IdentityRef, b.Group, plane.Namespace))
 	})
-}
-
-// identityToPools lets a pool react at once when its namespace loses the identity.
-func (b base) identityToPools() mapper.Mapper[*infrav1.AzureClusterIdentity] {
-	return func(ctx context.Context, identity *infrav1.AzureClusterIdentity) (keys []client.ObjectKey, err error) {
-		var pools infrav1.AzureMachinePoolList
-		err = b.client.List(ctx, &pools, client.UnsafeDisableDeepCopy)
-		for _, pool := range pools.Items {
-			if b.ownIdentityKey(lastIdentity(&pool)) == client.ObjectKeyFromObject(identity) {
-				keys = append(keys, client.ObjectKeyFromObject(&pool))
-			}
-		}
-		return keys, err
-	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
@@ -33,9 +34,9 @@ func setupMachines(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremachinepoolmachine",
 		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePoolMachine](), mapper.Edited[*infrav1.AzureMachinePoolMachine]()),
-		mapper.Watch(informers, watch.AzureMachinePoolToAzureMachinePoolMachines(b.client), watch.MachinePoolModelHasChanged()),
-		mapper.Watch(informers, watch.MachineToInfrastructure(b.kinds), watch.MachineHasChanged()),
-	).Complete(ctrl.AsReconciler(b.client, AzureMachinePoolMachineController{b}))
+		mapper.Watch(informers, watch.AzureMachinePoolToAzureMachinePoolMachines(b.Client), watch.MachinePoolModelHasChanged()),
+		mapper.Watch(informers, watch.MachineToInfrastructure(b.Kinds), watch.MachineHasChanged()),
+	).Complete(ctrl.AsReconciler(b.Client, AzureMachinePoolMachineController{b}))
 }
 
 // Reconcile makes one pass.
@@ -44,8 +45,8 @@ func (r AzureMachinePoolMachineController) Reconcile(ctx context.Context, record
 }
 
 func (r AzureMachinePoolMachineController) run(ctx context.Context, record *infrav1.AzureMachinePoolMachine) error {
-	if deleting(record) {
-		uninstalling, err := r.anyCRDDeleting(ctx, r.kinds.Machine)
+	if capi.IsDeleting(record) {
+		uninstalling, err := r.Related.AnyCRDDeleting(ctx, r.Kinds.Machine)
 		if err != nil {
 			return err
 		}
@@ -55,9 +56,9 @@ func (r AzureMachinePoolMachineController) run(ctx context.Context, record *infr
 	}
 	// Every machine of a pool reads it at each of its changes, so it is not copied.
 	var pool infrav1.AzureMachinePool
-	err := r.client.Get(ctx, r.poolKey(record), &pool, client.UnsafeDisableDeepCopy)
+	err := r.Client.Get(ctx, r.poolKey(record), &pool, client.UnsafeDisableDeepCopy)
 	switch {
-	case deleting(record) && (moved(record) || apierrors.IsNotFound(err)):
+	case capi.IsDeleting(record) && (capi.IsMoved(record) || apierrors.IsNotFound(err)):
 		return r.releaseOrphan(ctx, record)
 	case err != nil:
 		return client.IgnoreNotFound(err)
@@ -75,14 +76,14 @@ func (r AzureMachinePoolMachineController) run(ctx context.Context, record *infr
 	if i >= 0 {
 		vm = pool.Status.Instances[i]
 	}
-	machine, err := reconcile.Find[clusterv1.Machine](ctx, r.client, client.ObjectKeyFromObject(record))
+	machine, err := reconcile.Find[clusterv1.Machine](ctx, r.Client, client.ObjectKeyFromObject(record))
 	if err != nil {
 		return err
 	}
 	s := &record.Status
-	return reconcile.WriteStatus(ctx, r.client, record, func() {
+	return reconcile.WriteStatus(ctx, r.Client, record, func() {
 		s.ObservedGeneration, s.Initialization.Provisioned, s.InstanceName, s.ProvisioningState = record.Generation, true, vm.InstanceName, vm.ProvisioningState
-		s.LatestModelApplied, s.Ready = record.Annotations[infrav1.ModelAnnotation] == pool.Status.Model, nodeReady(machine, 0)
+		s.LatestModelApplied, s.Ready = record.Annotations[infrav1.ModelAnnotation] == pool.Status.Model, capi.NodeReady(machine, 0)
 		if machine != nil && machine.Status.NodeRef.IsDefined() {
 			s.NodeRef = &corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: machine.Status.NodeRef.Name}
 			s.Version = ptr.Deref(machine.Status.NodeInfo, corev1.NodeSystemInfo{}).KubeletVersion
@@ -93,33 +94,33 @@ func (r AzureMachinePoolMachineController) run(ctx context.Context, record *infr
 }
 
 func (r AzureMachinePoolMachineController) poolKey(record *infrav1.AzureMachinePoolMachine) client.ObjectKey {
-	return client.ObjectKey{Namespace: record.Namespace, Name: watch.PoolNameOf(record, r.kinds)}
+	return client.ObjectKey{Namespace: record.Namespace, Name: watch.PoolNameOf(record, r.Kinds)}
 }
 
 // restoreLabels puts back the labels by which the pool and Cluster API find the record, even while Azure cannot be read.
 func (r AzureMachinePoolMachineController) restoreLabels(
 	ctx context.Context, record *infrav1.AzureMachinePoolMachine, pool *infrav1.AzureMachinePool,
 ) error {
-	if ownerOf(record, r.kinds.Pool).UID != pool.UID || clusterNameOf(pool) == "" || ownerOf(pool, watch.MachinePoolKind).Name == "" {
+	if capi.OwnerRef(record, r.Kinds.Pool).UID != pool.UID || capi.ClusterName(pool) == "" || capi.OwnerRef(pool, watch.MachinePoolKind).Name == "" {
 		return nil
 	}
-	err := reconcile.Patch(ctx, r.client, record, func() { record.Labels = labels.Merge(record.Labels, recordLabels(pool)) })
+	err := reconcile.Patch(ctx, r.Client, record, func() { record.Labels = labels.Merge(record.Labels, recordLabels(pool)) })
 	return client.IgnoreNotFound(err)
 }
 
 // releaseRecord lets a record go with its CRD, and keeps the VM and the Node.
 func (b base) releaseRecord(ctx context.Context, record *infrav1.AzureMachinePoolMachine) error {
-	machine, err := reconcile.Find[clusterv1.Machine](ctx, b.live, client.ObjectKeyFromObject(record))
+	machine, err := reconcile.Find[clusterv1.Machine](ctx, b.APIReader, client.ObjectKeyFromObject(record))
 	if err != nil {
 		return err
 	}
 	// Cluster API deletes the Node of a deleted Machine as soon as the record has gone.
-	if machine != nil && deleting(machine) && machine.Spec.InfrastructureRef.GroupKind() == b.kinds.Machine {
+	if machine != nil && capi.IsDeleting(machine) && machine.Spec.InfrastructureRef.GroupKind() == b.Kinds.Machine {
 		if err := b.orphanMachine(ctx, machine); err != nil {
 			return err
 		}
 	}
-	return reconcile.RemoveFinalizer(ctx, b.client, record, infrav1.MachineFinalizer)
+	return reconcile.RemoveFinalizer(ctx, b.Client, record, infrav1.MachineFinalizer)
 }
 
 // reportVM speaks of the VM alone, because Cluster API makes it the Machine's InfrastructureReady.
@@ -136,9 +137,9 @@ func reportVM(conditions *status.Conditions, vm infrav1.Instance) {
 
 // releaseOrphan lets a record go that no pool will. The pool may only be another shard's, so the cache cannot tell.
 func (r AzureMachinePoolMachineController) releaseOrphan(ctx context.Context, record *infrav1.AzureMachinePoolMachine) error {
-	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.live, r.poolKey(record))
-	if err != nil || pool != nil && !moved(record) {
+	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.APIReader, r.poolKey(record))
+	if err != nil || pool != nil && !capi.IsMoved(record) {
 		return err
 	}
-	return reconcile.RemoveFinalizer(ctx, r.client, record, infrav1.MachineFinalizer)
+	return reconcile.RemoveFinalizer(ctx, r.Client, record, infrav1.MachineFinalizer)
 }

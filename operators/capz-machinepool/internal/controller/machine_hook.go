@@ -18,6 +18,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
@@ -37,7 +38,7 @@ func setupHooks(mgr manager.Manager, b base) error {
 		mapper.Watch(informers, mapper.Self[*clusterv1.Machine](), mapper.Edited[*clusterv1.Machine]()),
 		// A Machine has the name of its AzureMachinePoolMachine.
 		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePoolMachine](), mapper.Edited[*infrav1.AzureMachinePoolMachine]()),
-	).Complete(ctrl.AsReconciler(b.client, hookReconciler{b}))
+	).Complete(ctrl.AsReconciler(b.Client, hookReconciler{b}))
 }
 
 // hookAnnotation names the API group, so that an operator for each group can run in one cluster.
@@ -48,39 +49,39 @@ func (b base) hookAnnotation() string {
 func (r hookReconciler) Reconcile(ctx context.Context, machine *clusterv1.Machine) (ctrl.Result, error) {
 	var err error
 	switch hooked := metav1.HasAnnotation(machine.ObjectMeta, r.hookAnnotation()); {
-	case moved(machine):
-	case machine.Spec.InfrastructureRef.GroupKind() != r.kinds.Machine:
+	case capi.IsMoved(machine):
+	case machine.Spec.InfrastructureRef.GroupKind() != r.Kinds.Machine:
 		// The Machine is another provider's, or has been handed over to one.
 		err = r.removeHook(ctx, machine)
-	case !deleting(machine) && !hooked:
+	case !capi.IsDeleting(machine) && !hooked:
 		err = r.addHook(ctx, machine)
-	case deleting(machine) && hooked:
+	case capi.IsDeleting(machine) && hooked:
 		err = r.reconcileDelete(ctx, machine)
 	}
 	return r.result(ctx, time.Time{}, err)
 }
 
 func (r hookReconciler) addHook(ctx context.Context, machine *clusterv1.Machine) error {
-	record, pool, err := r.infrastructureOf(ctx, r.client, machine)
+	record, pool, err := r.infrastructureOf(ctx, r.Client, machine)
 	if err != nil || record == nil || pool == nil {
 		// The cache has no pool of another shard.
 		return err
 	}
-	cluster, err := r.clusterOf(ctx, pool)
+	cluster, err := r.Related.Cluster(ctx, pool)
 	if err != nil {
 		return err
 	}
-	if paused(pool, cluster) {
+	if capi.IsPaused(pool, cluster) {
 		return reconcile.Wait(0, status.Paused, "the pool is paused")
 	}
-	err = reconcile.Patch(ctx, r.client, machine, func() {
+	err = reconcile.Patch(ctx, r.Client, machine, func() {
 		metav1.SetMetaDataAnnotation(&machine.ObjectMeta, r.hookAnnotation(), "capz-machinepool")
 	})
 	return client.IgnoreNotFound(err)
 }
 
 func (r hookReconciler) reconcileDelete(ctx context.Context, machine *clusterv1.Machine) error {
-	record, pool, err := r.infrastructureOf(ctx, r.live, machine)
+	record, pool, err := r.infrastructureOf(ctx, r.APIReader, machine)
 	if err != nil {
 		return err
 	}
@@ -88,12 +89,12 @@ func (r hookReconciler) reconcileDelete(ctx context.Context, machine *clusterv1.
 		// A pool that deletes its VMs removes the hooks before it goes, so this VM still runs.
 		return r.orphanMachine(ctx, machine)
 	}
-	kin, err := r.uncached().kinOf(ctx, pool)
+	owners, err := r.Related.Uncached().Owners(ctx, pool)
 	if err != nil {
 		return err
 	}
-	if r.retainsScaleSet(pool, kin) {
-		if kin.ends(pool) {
+	if owners.RetainsScaleSet(pool, r.Kinds) {
+		if owners.PoolDeleting(pool) {
 			return r.orphanMachine(ctx, machine)
 		}
 		if err := awaitRetainGrace(machine); err != nil {
@@ -109,7 +110,7 @@ func (r hookReconciler) reconcileDelete(ctx context.Context, machine *clusterv1.
 
 // awaitRetainGrace fails for a Machine that was deleted just now. One kubectl command may delete its MachinePool next.
 func awaitRetainGrace(machine *clusterv1.Machine) error {
-	if machine == nil || !deleting(machine) {
+	if machine == nil || !capi.IsDeleting(machine) {
 		return nil
 	}
 	remaining := time.Until(machine.DeletionTimestamp.Add(retainGrace))
@@ -125,12 +126,12 @@ func (r hookReconciler) infrastructureOf(
 ) (*infrav1.AzureMachinePoolMachine, *infrav1.AzureMachinePool, error) {
 	key := func(name string) client.ObjectKey { return client.ObjectKey{Namespace: machine.Namespace, Name: name} }
 	record, err := reconcile.Find[infrav1.AzureMachinePoolMachine](ctx, reader, key(machine.Spec.InfrastructureRef.Name))
-	if ignoreMissing(err) != nil {
+	if capi.IgnoreMissing(err) != nil {
 		return nil, nil, err
 	}
 	if record != nil {
-		pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, reader, key(watch.PoolNameOf(record, r.kinds)))
-		return record, pool, ignoreMissing(err)
+		pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, reader, key(watch.PoolNameOf(record, r.Kinds)))
+		return record, pool, capi.IgnoreMissing(err)
 	}
 	var pools infrav1.AzureMachinePoolList
 	err = reader.List(ctx, &pools, client.InNamespace(machine.Namespace))
@@ -139,7 +140,7 @@ func (r hookReconciler) infrastructureOf(
 			return nil, &pools.Items[i], nil
 		}
 	}
-	return nil, nil, ignoreMissing(err)
+	return nil, nil, capi.IgnoreMissing(err)
 }
 
 // removeHook lets Cluster API go on with the Machine's deletion.
@@ -149,12 +150,12 @@ func (b base) removeHook(ctx context.Context, machine *clusterv1.Machine) error 
 	}
 	// Cluster API writes the status all the while, so the patch names the UID and not the resource version.
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, machine.UID, b.hookAnnotation())
-	return client.IgnoreNotFound(b.client.Patch(ctx, machine, client.RawPatch(types.MergePatchType, patch)))
+	return client.IgnoreNotFound(b.Client.Patch(ctx, machine, client.RawPatch(types.MergePatchType, patch)))
 }
 
 // pauseMachine keeps Cluster API away from the Machine and its Node.
 func (b base) pauseMachine(ctx context.Context, machine *clusterv1.Machine) error {
-	err := reconcile.Patch(ctx, b.client, machine, func() {
+	err := reconcile.Patch(ctx, b.Client, machine, func() {
 		metav1.SetMetaDataAnnotation(&machine.ObjectMeta, clusterv1.PausedAnnotation, "")
 	})
 	return client.IgnoreNotFound(err)
@@ -166,16 +167,16 @@ func (b base) orphanMachine(ctx context.Context, machine *clusterv1.Machine) err
 	if err != nil {
 		return err
 	}
-	err = b.remove(ctx, machine)
+	err = capi.Delete(ctx, b.Client, machine)
 	if err != nil {
 		return err
 	}
 	// Cluster API puts its finalizer back on a Machine that is not being deleted, paused or not.
-	err = b.live.Get(ctx, client.ObjectKeyFromObject(machine), machine)
+	err = b.APIReader.Get(ctx, client.ObjectKeyFromObject(machine), machine)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	return reconcile.RemoveFinalizer(ctx, b.client, machine, clusterv1.MachineFinalizer)
+	return reconcile.RemoveFinalizer(ctx, b.Client, machine, clusterv1.MachineFinalizer)
 }
 
 // heldByOneHook reports whether Cluster API waits for a single pre-drain hook, and that hook is the operator's.

@@ -17,6 +17,7 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
@@ -54,7 +55,7 @@ func setupCounts(mgr manager.Manager, b base) error {
 }
 
 func (r *countsReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	machinePool, err := reconcile.Find[clusterv1.MachinePool](ctx, r.client, request.NamespacedName)
+	machinePool, err := reconcile.Find[clusterv1.MachinePool](ctx, r.Client, request.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
@@ -77,7 +78,7 @@ func (r *countsReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 
 	mismatch := r.mismatches.of(machinePool)
 	if mismatch.reported != reported || mismatch.actual != actual {
-		*mismatch = countMismatch{reported: reported, actual: actual, nextRequest: time.Now().Add(min(recountDelay, r.Poll))}
+		*mismatch = countMismatch{reported: reported, actual: actual, nextRequest: time.Now().Add(min(recountDelay, r.Intervals.Poll))}
 	}
 	if mismatch.requests == maxRecounts {
 		return ctrl.Result{}, nil
@@ -95,8 +96,8 @@ func (r *countsReconciler) Reconcile(ctx context.Context, request ctrl.Request) 
 
 // isCounted reports whether Cluster API counts the Machines of a scale set for this MachinePool.
 func (r *countsReconciler) isCounted(machinePool *clusterv1.MachinePool) bool {
-	return machinePool.Spec.Template.Spec.InfrastructureRef.GroupKind() == r.kinds.Pool &&
-		!deleting(machinePool) &&
+	return machinePool.Spec.Template.Spec.InfrastructureRef.GroupKind() == r.Kinds.Pool &&
+		!capi.IsDeleting(machinePool) &&
 		!meta.IsStatusConditionTrue(machinePool.Status.Conditions, clusterv1.PausedCondition)
 }
 
@@ -106,7 +107,7 @@ func (r *countsReconciler) countMachines(ctx context.Context, machinePool *clust
 		clusterv1.ClusterNameLabel:     machinePool.Spec.ClusterName,
 		clusterv1.MachinePoolNameLabel: format.MustFormatValue(machinePool.Name),
 	}
-	err := r.client.List(ctx, &machines, client.InNamespace(machinePool.Namespace), labels, client.UnsafeDisableDeepCopy)
+	err := r.Client.List(ctx, &machines, client.InNamespace(machinePool.Namespace), labels, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return replicaCounts{}, fmt.Errorf("listing the Machines of the MachinePool %s: %w", machinePool.Name, err)
 	}
@@ -132,11 +133,11 @@ func countMachine(machine *clusterv1.Machine) (counts replicaCounts) {
 // requestRecount annotates the AzureMachinePool, unless it is paused or belongs to another shard.
 func (r *countsReconciler) requestRecount(ctx context.Context, machinePool *clusterv1.MachinePool) error {
 	key := client.ObjectKey{Namespace: machinePool.Namespace, Name: machinePool.Spec.Template.Spec.InfrastructureRef.Name}
-	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.client, key)
-	if pool == nil || deleting(pool) || paused(pool, nil) {
+	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.Client, key)
+	if pool == nil || capi.IsDeleting(pool) || capi.IsPaused(pool, nil) {
 		return err
 	}
-	return reconcile.Patch(ctx, r.client, pool, func() {
+	return reconcile.Patch(ctx, r.Client, pool, func() {
 		metav1.SetMetaDataAnnotation(&pool.ObjectMeta, infrav1.RecountAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
 	})
 }

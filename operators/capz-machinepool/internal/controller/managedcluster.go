@@ -12,6 +12,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
@@ -25,9 +26,9 @@ func setupManagedClusters(mgr manager.Manager, b base) error {
 	informers := mgr.GetCache()
 	return b.newController(mgr, "azuremanagedcluster",
 		mapper.Watch(informers, mapper.Self[*infrav1.AzureManagedCluster](), mapper.Edited[*infrav1.AzureManagedCluster]()),
-		mapper.Watch(informers, watch.ClusterToManagedCluster(b.kinds), mapper.Edited[*clusterv1.Cluster]()),
-		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedClusterMapper(b.client, b.kinds), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
-	).Complete(ctrl.AsReconciler(b.client, AzureManagedClusterReconciler{b}))
+		mapper.Watch(informers, watch.ClusterToManagedCluster(b.Kinds), mapper.Edited[*clusterv1.Cluster]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureManagedClusterMapper(b.Client, b.Kinds), mapper.Edited[*infrav1.AzureManagedControlPlane]()),
+	).Complete(ctrl.AsReconciler(b.Client, AzureManagedClusterReconciler{b}))
 }
 
 // Reconcile makes one pass.
@@ -41,18 +42,18 @@ func (r AzureManagedClusterReconciler) Reconcile(ctx context.Context, infrastruc
 }
 
 func (r AzureManagedClusterReconciler) run(ctx context.Context, infrastructure *infrav1.AzureManagedCluster) error {
-	cluster, err := r.clusterOf(ctx, infrastructure)
+	cluster, err := r.Related.Cluster(ctx, infrastructure)
 	switch {
 	case err != nil:
 		return err
-	case paused(infrastructure, cluster):
+	case capi.IsPaused(infrastructure, cluster):
 		return errPaused
 	case cluster == nil:
-		return reconcile.Wait(0, waitingForOwner, "waiting for a Cluster to name this object in its infrastructureRef")
+		return reconcile.Wait(0, capi.ReasonWaitingForOwner, "waiting for a Cluster to name this object in its infrastructureRef")
 	}
-	plane, err := r.controlPlaneOf(ctx, infrastructure, cluster)
+	plane, err := r.Related.ControlPlane(ctx, infrastructure, cluster)
 	if err != nil || plane == nil || !plane.Spec.ControlPlaneEndpoint.IsValid() {
 		return err
 	}
-	return reconcile.Patch(ctx, r.client, infrastructure, func() { infrastructure.Spec.ControlPlaneEndpoint = plane.Spec.ControlPlaneEndpoint })
+	return reconcile.Patch(ctx, r.Client, infrastructure, func() { infrastructure.Spec.ControlPlaneEndpoint = plane.Spec.ControlPlaneEndpoint })
 }

@@ -16,10 +16,14 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/drain"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/tracker"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
@@ -35,8 +39,9 @@ type AzureMachinePoolReconciler struct {
 }
 
 type poolMemory struct {
-	link[poolView]
-	drains drainTracker
+	tracker.Resource[poolView]
+	view   poolView
+	drains drain.Tracker
 	// troubled holds since when each machine has been marked for deletion, or its VM has been Failed.
 	troubled map[string]time.Time
 	// shortfall is how many fewer VMs than its capacity the scale set has listed since shortSince.
@@ -57,19 +62,19 @@ func setupPools(mgr manager.Manager, b base) error {
 	r, informers := &AzureMachinePoolReconciler{base: b}, mgr.GetCache()
 	c, err := b.newController(mgr, "azuremachinepool",
 		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePool](), mapper.Edited[*infrav1.AzureMachinePool]()),
-		mapper.Watch(informers, watch.AzureMachinePoolMachineMapper(b.kinds),
+		mapper.Watch(informers, watch.AzureMachinePoolMachineMapper(b.Kinds),
 			predicate.Or(mapper.Edited[*infrav1.AzureMachinePoolMachine](), watch.MachinePoolMachineHasStateOrVersionChange())),
-		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.kinds.Pool), mapper.Edited[*clusterv1.MachinePool]()),
-		mapper.Watch(informers, watch.MachineToAzureMachinePool(b.client, b.kinds), watch.MachineHasChanged()),
-		mapper.Watch(informers, watch.ClusterToPools(b.client, b.kinds.Pool), watch.ClusterHasChanged()),
-		mapper.Watch(informers, watch.AzureNetworkToAzureMachinePools(b.client), mapper.Edited[*infrav1.AzureNetwork]()),
-		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureMachinePoolsMapper(b.client, b.kinds), watch.ControlPlaneHasChanged()),
+		mapper.Watch(informers, watch.MachinePoolToInfrastructureMapFunc(b.Kinds.Pool), mapper.Edited[*clusterv1.MachinePool]()),
+		mapper.Watch(informers, watch.MachineToAzureMachinePool(b.Client, b.Kinds), watch.MachineHasChanged()),
+		mapper.Watch(informers, watch.ClusterToPools(b.Client, b.Kinds.Pool), watch.ClusterHasChanged()),
+		mapper.Watch(informers, watch.AzureNetworkToAzureMachinePools(b.Client), mapper.Edited[*infrav1.AzureNetwork]()),
+		mapper.Watch(informers, watch.AzureManagedControlPlaneToAzureMachinePoolsMapper(b.Client, b.Kinds), watch.ControlPlaneHasChanged()),
 		mapper.Watch(informers, b.identityToPools(), mapper.Edited[*infrav1.AzureClusterIdentity]()),
-		watchSecrets(informers, watch.BootstrapSecretToAzureMachinePools(b.client, b.kinds)),
-		watchSecrets(informers, watch.SecretToNamesake(azureJSONSuffix)),
+		shared.WatchSecrets(informers, watch.BootstrapSecretToAzureMachinePools(b.Client, b.Kinds)),
+		shared.WatchSecrets(informers, watch.SecretToNamesake(azureJSONSuffix)),
 	).Build(r)
 	r.watchAzureClusters = sync.OnceValue(func() error {
-		return c.Watch(mapper.Watch(informers, watch.AzureClusterToAzureMachinePoolsMapper(b.client, b.kinds), mapper.Edited[*capz.AzureCluster]()))
+		return c.Watch(mapper.Watch(informers, watch.AzureClusterToAzureMachinePoolsMapper(b.Client, b.Kinds), mapper.Edited[*capz.AzureCluster]()))
 	})
 	return err
 }
@@ -97,7 +102,7 @@ type poolPass struct {
 
 // Reconcile makes one pass.
 func (r *AzureMachinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.client, request.NamespacedName)
+	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, r.Client, request.NamespacedName)
 	if pool == nil {
 		r.memories.forget(request.NamespacedName)
 		return ctrl.Result{}, err
@@ -106,34 +111,34 @@ func (r *AzureMachinePoolReconciler) Reconcile(ctx context.Context, request ctrl
 	verdict := p.run(ctx)
 	revokeErr := p.revokePassword(ctx)
 	var wake time.Time
-	if p.listed && managedOutside(p.MachinePool) {
-		wake = p.wake(r.scaledOutside())
+	if p.listed && capi.ReplicasManagedExternally(p.MachinePool) {
+		wake = p.NextReconcile(r.Intervals.Autoscaled())
 	} else if p.listed {
-		wake = p.wake(r.Sync)
+		wake = p.NextReconcile(r.Intervals.Sync)
 	}
 	return r.result(ctx, wake, verdict, revokeErr, p.report(ctx, verdict))
 }
 
 func (p *poolPass) run(ctx context.Context) (err error) {
-	if p.MachinePool, err = p.machinePoolOf(ctx, p.Pool); err != nil {
+	if p.MachinePool, err = p.Related.MachinePool(ctx, p.Pool); err != nil {
 		return err
 	}
-	if p.cluster, err = p.clusterOf(ctx, p.Pool); err != nil {
+	if p.cluster, err = p.Related.Cluster(ctx, p.Pool); err != nil {
 		return err
 	}
 	switch {
-	case deleting(p.Pool) && moved(p.Pool):
-		return reconcile.RemoveFinalizer(ctx, p.client, p.Pool, infrav1.MachinePoolFinalizer)
-	case deleting(p.Pool):
+	case capi.IsDeleting(p.Pool) && capi.IsMoved(p.Pool):
+		return reconcile.RemoveFinalizer(ctx, p.Client, p.Pool, infrav1.MachinePoolFinalizer)
+	case capi.IsDeleting(p.Pool):
 		return p.tearDown(ctx)
-	case paused(p.Pool, p.cluster):
+	case capi.IsPaused(p.Pool, p.cluster):
 		return errPaused
 	}
-	if err := checkOwners(p.Pool, p.kinds.Pool, p.MachinePool, p.cluster); err != nil {
+	if err := capi.CheckOwners(p.Pool, p.Kinds.Pool, p.MachinePool, p.cluster); err != nil {
 		return err
 	}
 	// Their Machines may be deleted before this object is, and what becomes of the VMs is the deletion policy's to say.
-	if deleting(p.MachinePool) || deleting(p.cluster) {
+	if capi.IsDeleting(p.MachinePool) || capi.IsDeleting(p.cluster) {
 		return reconcile.Wait(0, "Deleting", "waiting for Cluster API to delete this object")
 	}
 	if !ptr.Deref(p.cluster.Status.Initialization.InfrastructureProvisioned, false) {
@@ -166,13 +171,13 @@ func (p *poolPass) run(ctx context.Context) (err error) {
 		return err
 	}
 	if p.set == nil {
-		return gravest(specErr, jsonErr, p.create(ctx))
+		return reconcile.MostSevere(specErr, jsonErr, p.create(ctx))
 	}
-	return gravest(specErr, jsonErr, p.steer(ctx))
+	return reconcile.MostSevere(specErr, jsonErr, p.steer(ctx))
 }
 
 func (p *poolPass) signIn(ctx context.Context) (principal model.Principal, err error) {
-	if p.Site, err = p.sites.ForPool(ctx, p.Pool, p.cluster); err != nil {
+	if p.Site, err = p.Sites.ForPool(ctx, p.Pool, p.cluster); err != nil {
 		return principal, err
 	}
 	if p.Pool.Spec.NetworkRef == nil && site.IsCAPZ(p.cluster) {
@@ -185,10 +190,10 @@ func (p *poolPass) signIn(ctx context.Context) (principal model.Principal, err e
 			was.ScaleSetID(), p.Ref().ScaleSetID())
 	}
 	p.access = &infrav1.Access{IdentityRef: p.Site.IdentityRef, AzureEnvironment: p.Site.AzureEnvironment}
-	if p.access.Identity, err = p.sites.RecordIdentity(ctx, p.Site.IdentityRef, p.Pool.Namespace); err != nil {
+	if p.access.Identity, err = p.Sites.RecordIdentity(ctx, p.Site.IdentityRef, p.Pool.Namespace); err != nil {
 		return principal, err
 	}
-	return p.connect(ctx, p.base, p.Pool, *p.access, p.Ref().Subscription)
+	return shared.Connect(ctx, p.Deps, &p.Resource, p.Pool, *p.access, p.Ref().Subscription)
 }
 
 // storeAccess records how the scale set is reached before the pool gets its finalizer. The pool can then always be
@@ -197,15 +202,15 @@ func (p *poolPass) storeAccess(ctx context.Context) error {
 	if p.Pool.Status.Access != nil {
 		return nil
 	}
-	return reconcile.WriteStatus(ctx, p.client, p.Pool, func() { p.Pool.Status.Access = p.access })
+	return reconcile.WriteStatus(ctx, p.Client, p.Pool, func() { p.Pool.Status.Access = p.access })
 }
 
 func (p *poolPass) want(ctx context.Context) error {
 	region, name := model.Region(string(p.Pool.Spec.Location)), p.Pool.Spec.Template.VMSize
-	if p.sizesFailure != nil && time.Since(p.sizesFailed) < p.Poll {
+	if p.sizesFailure != nil && time.Since(p.sizesFailed) < p.Intervals.Poll {
 		return p.sizesFailure
 	}
-	size, offered, err := p.cloud.Size(ctx, region, name)
+	size, offered, err := p.Cloud.Size(ctx, region, name)
 	if p.sizesFailure, p.sizesFailed = err, time.Now(); err != nil {
 		return err
 	}
@@ -224,7 +229,7 @@ func (p *poolPass) bootstrap(ctx context.Context) (scaleset.Bootstrap, error) {
 	if name == "" {
 		return scaleset.Bootstrap{}, reconcile.Wait(0, "WaitingForBootstrapData", "waiting for the MachinePool's bootstrap data")
 	}
-	secret, err := p.secrets.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: name})
+	secret, err := p.Secrets.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: name})
 	if client.IgnoreNotFound(err) != nil {
 		return scaleset.Bootstrap{}, fmt.Errorf("reading the bootstrap Secret %s: %w", name, err)
 	}
@@ -235,3 +240,17 @@ func (p *poolPass) bootstrap(ctx context.Context) (scaleset.Bootstrap, error) {
 }
 
 func (p *poolPass) replicas() int { return int(ptr.Deref(p.MachinePool.Spec.Replicas, 1)) }
+
+// identityToPools lets a pool react at once when its namespace loses the identity.
+func (b base) identityToPools() mapper.Mapper[*infrav1.AzureClusterIdentity] {
+	return func(ctx context.Context, identity *infrav1.AzureClusterIdentity) (keys []client.ObjectKey, err error) {
+		var pools infrav1.AzureMachinePoolList
+		err = b.Client.List(ctx, &pools, client.UnsafeDisableDeepCopy)
+		for _, pool := range pools.Items {
+			if shared.OwnIdentityKey(b.Group, shared.LastIdentity(&pool)) == client.ObjectKeyFromObject(identity) {
+				keys = append(keys, client.ObjectKeyFromObject(&pool))
+			}
+		}
+		return keys, err
+	}
+}

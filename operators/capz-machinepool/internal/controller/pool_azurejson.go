@@ -12,6 +12,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 )
@@ -29,10 +30,10 @@ func (p *poolPass) writeAzureJSON(ctx context.Context, principal model.Principal
 		Namespace:       p.Pool.Namespace,
 		Name:            p.Pool.Name + azureJSONSuffix,
 		Labels:          map[string]string{clusterv1.ClusterNameLabel: p.cluster.Name, p.cluster.Name: "owned"},
-		OwnerReferences: []metav1.OwnerReference{ownedBy(p.Pool, p.kinds.Pool, true)},
+		OwnerReferences: []metav1.OwnerReference{capi.NewOwnerRef(p.Pool, p.Kinds.Pool, true)},
 	}}
 	ours := true
-	err = p.secrets.Ensure(ctx, secret, func(have *corev1.Secret) bool {
+	err = p.Secrets.Ensure(ctx, secret, func(have *corev1.Secret) bool {
 		ours = p.ownsSecret(have)
 		return ours
 	})
@@ -60,7 +61,7 @@ func (p *poolPass) reportAzureJSON(conditions *status.Conditions) {
 }
 
 func (p *poolPass) ownsSecret(secret *corev1.Secret) bool {
-	return ownerOf(secret, p.kinds.Pool).Name == p.Pool.Name
+	return capi.OwnerRef(secret, p.Kinds.Pool).Name == p.Pool.Name
 }
 
 // revokePassword takes the password out of azure.json if the namespace may no longer have it. It covers every
@@ -69,7 +70,7 @@ func (p *poolPass) revokePassword(ctx context.Context) error {
 	if p.azureJSONCurrent {
 		return nil
 	}
-	secret, err := p.secrets.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: p.Pool.Name + azureJSONSuffix})
+	secret, err := p.Secrets.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: p.Pool.Name + azureJSONSuffix})
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -83,10 +84,10 @@ func (p *poolPass) revokePassword(ctx context.Context) error {
 	}
 	if allowed {
 		// No event tells of a change to the namespace's labels, or to one of CAPZ's identities.
-		return reconcile.Wait(p.Sync, "", "checking again whether the namespace may hold the password")
+		return reconcile.Wait(p.Intervals.Sync, "", "checking again whether the namespace may hold the password")
 	}
 	secret = secret.DeepCopy()
-	err = reconcile.Patch(ctx, p.client, secret, func() { secret.Data = data })
+	err = reconcile.Patch(ctx, p.Client, secret, func() { secret.Data = data })
 	return client.IgnoreNotFound(err)
 }
 
@@ -97,7 +98,7 @@ func (p *poolPass) mayKeepPassword(ctx context.Context) (bool, error) {
 		if access == nil {
 			continue
 		}
-		allowed, err := p.sites.MayCopySecret(ctx, access.IdentityRef, p.Pool.Namespace)
+		allowed, err := p.Sites.MayCopySecret(ctx, access.IdentityRef, p.Pool.Namespace)
 		if !allowed {
 			return false, err
 		}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/work"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/tracker"
 )
 
 // grow raises the capacity, with fresh bootstrap data. It returns why the last attempt failed for as long as that shows.
@@ -18,14 +19,14 @@ func (p *poolPass) grow(ctx context.Context, capacity int) error {
 	vms := p.those(member.exists)
 	sound := !slices.ContainsFunc(vms, func(m member) bool { return m.vm.State.Broken() })
 	if sound && len(vms) >= p.replicas() {
-		p.lane.Done(fillJob)
+		p.Operations.Done(fillJob)
 	}
 	if capacity == 0 {
 		if sound {
-			p.lane.Done(createJob)
-			p.lane.Done(growJob)
+			p.Operations.Done(createJob)
+			p.Operations.Done(growJob)
 		}
-		return cmp.Or(p.lane.Failure(growJob), p.lane.Failure(createJob))
+		return cmp.Or(p.Operations.Failure(growJob), p.Operations.Failure(createJob))
 	}
 	// Whether the capacity still counts a VM that is being deleted is not documented.
 	if p.set.Capacity != len(vms) && p.deletingVMs() {
@@ -35,17 +36,17 @@ func (p *poolPass) grow(ctx context.Context, capacity int) error {
 	if err != nil {
 		return err
 	}
-	to := func(job string, capacity int) work.Write {
+	to := func(job string, capacity int) tracker.Write {
 		// After a failed allocation there are fewer VMs than the capacity, and sending it again tries again.
 		change := p.withBootstrap(azure.Adjustment{Tags: p.tags(), Capacity: new(max(capacity, p.set.Capacity))}, bootstrap)
 		write := p.adjustment(job, "AddingVMs", fmt.Sprintf("raising the capacity to %d", *change.Capacity), change)
 		write.Intent = fmt.Sprint(p.replicas(), p.set.Tags.Get(scaleset.ModelTag))
 		return write
 	}
-	err = p.try(ctx, to(growJob, capacity))
+	err = p.Try(ctx, to(growJob, capacity))
 	// A quota that has no room for the surge may have some for the replicas.
-	if reconcile.Classify(p.lane.Failure(growJob)).Reason == azure.QuotaExceeded && len(vms) < p.replicas() && p.replicas() < capacity {
-		return gravest(err, p.try(ctx, to(fillJob, p.replicas())))
+	if reconcile.Classify(p.Operations.Failure(growJob)).Reason == azure.QuotaExceeded && len(vms) < p.replicas() && p.replicas() < capacity {
+		return reconcile.MostSevere(err, p.Try(ctx, to(fillJob, p.replicas())))
 	}
 	return err
 }
@@ -56,14 +57,14 @@ func (p *poolPass) deletingVMs() bool {
 
 func (p *poolPass) noteShortfall() {
 	if missing := max(p.set.Capacity-len(p.those(member.exists)), 0); missing != p.shortfall {
-		p.shortfall, p.shortSince = missing, p.read
+		p.shortfall, p.shortSince = missing, p.ReadAt()
 	}
 }
 
 // checkListed fails while the list may only be lagging behind the capacity. Once reads have agreed for a while, the VMs were never made.
 func (p *poolPass) checkListed() error {
-	if p.shortfall > 0 && p.read.Sub(p.shortSince) < p.unsettled() {
-		return reconcile.Wait(p.Poll, "WaitingForVMs", "the scale set has a capacity of %d, and lists %d VMs fewer", p.set.Capacity, p.shortfall)
+	if p.shortfall > 0 && p.ReadAt().Sub(p.shortSince) < p.Intervals.Pending() {
+		return reconcile.Wait(p.Intervals.Poll, "WaitingForVMs", "the scale set has a capacity of %d, and lists %d VMs fewer", p.set.Capacity, p.shortfall)
 	}
 	return nil
 }
@@ -72,8 +73,8 @@ func (p *poolPass) checkListed() error {
 // It never goes below the VMs that exist, so it deletes none. It returns nil if there is nothing to take back.
 func (p *poolPass) trim(ctx context.Context, wanted int) error {
 	limit := max(len(p.those(member.exists)), wanted)
-	if p.set.Capacity <= limit || managedOutside(p.MachinePool) || p.deletingVMs() {
-		p.lane.Done(trimJob)
+	if p.set.Capacity <= limit || capi.ReplicasManagedExternally(p.MachinePool) || p.deletingVMs() {
+		p.Operations.Done(trimJob)
 		return nil
 	}
 	if err := p.checkListed(); err != nil {
@@ -84,5 +85,5 @@ func (p *poolPass) trim(ctx context.Context, wanted int) error {
 	if bootstrap, err := p.bootstrap(ctx); err == nil {
 		change = p.withBootstrap(change, bootstrap)
 	}
-	return p.try(ctx, p.adjustment(trimJob, "Updating", fmt.Sprintf("taking the capacity that has no VMs back, to %d", limit), change))
+	return p.Try(ctx, p.adjustment(trimJob, "Updating", fmt.Sprintf("taking the capacity that has no VMs back, to %d", limit), change))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -11,6 +12,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/drain"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
@@ -20,27 +23,27 @@ import (
 
 // ensureDrained returns the members whose VMs may be deleted now, and why the others must wait.
 func (p *poolPass) ensureDrained(ctx context.Context, members []member) (drained []member, err error) {
-	var targets []drainTarget
+	var targets []drain.Target
 	for _, m := range members {
 		if p.needsDrain(m) {
 			targets = append(targets, p.drainTargetOf(m))
 		}
 	}
-	pending := p.drain(ctx, &p.drains, p.cluster, p.workloadKubeconfig, targets...)
+	pending := p.Drains.Drain(ctx, &p.drains, p.cluster, p.workloadKubeconfig, targets...)
 	for _, m := range members {
 		if pending[m.name] == nil {
 			drained = append(drained, m)
 		}
-		err = gravest(err, pending[m.name])
+		err = reconcile.MostSevere(err, pending[m.name])
 	}
 	return drained, err
 }
 
 func (p *poolPass) needsDrain(m member) bool {
-	if m.vm.Off || m.vm.State == model.Deleting || poolExcludesDrain(p.Pool, p.MachinePool) {
+	if m.vm.Off || m.vm.State == model.Deleting || drain.ExcludedForPool(p.Pool, p.MachinePool) {
 		return false
 	}
-	return m.machine == nil || !excludesDrain(m.machine.Annotations) && !drainedByClusterAPI(m.machine)
+	return m.machine == nil || !drain.Excluded(m.machine.Annotations) && !drainedByClusterAPI(m.machine)
 }
 
 // drainedByClusterAPI reports whether Cluster API has finished the drain, or given it up at the user's timeout.
@@ -58,20 +61,20 @@ func drainedByClusterAPI(machine *clusterv1.Machine) bool {
 	return false
 }
 
-func (p *poolPass) drainTargetOf(m member) drainTarget {
-	target := drainTarget{
-		name:    m.name,
-		hasNode: func(node *corev1.Node) bool { return strings.EqualFold(node.Spec.ProviderID, m.vm.ProviderID) },
-	}.withSettingsOf(p.MachinePool)
+func (p *poolPass) drainTargetOf(m member) drain.Target {
+	target := drain.Target{
+		Name:    m.name,
+		HasNode: func(node *corev1.Node) bool { return strings.EqualFold(node.Spec.ProviderID, m.vm.ProviderID) },
+	}.WithSettingsOf(p.MachinePool)
 	if m.machine == nil {
 		return target
 	}
-	target.labels = m.machine.Labels
+	target.Labels = m.machine.Labels
 	if own := m.machine.Spec.Deletion.NodeDrainTimeoutSeconds; own != nil {
-		target.timeout = seconds(own)
+		target.Timeout = time.Duration(*own) * time.Second
 	}
 	if deletion := m.machine.Status.Deletion; deletion != nil {
-		target.started = deletion.NodeDrainStartTime.Time
+		target.Started = deletion.NodeDrainStartTime.Time
 	}
 	return target
 }
@@ -79,7 +82,7 @@ func (p *poolPass) drainTargetOf(m member) drainTarget {
 // workloadKubeconfig reads the Secret through which Cluster API reaches the cluster.
 func (p *poolPass) workloadKubeconfig(ctx context.Context) ([]byte, error) {
 	key := client.ObjectKey{Namespace: p.cluster.Namespace, Name: p.cluster.Name + "-kubeconfig"}
-	secret, err := p.secrets.Get(ctx, key)
+	secret, err := p.Secrets.Get(ctx, key)
 	if apierrors.IsNotFound(err) && !ptr.Deref(p.cluster.Status.Initialization.ControlPlaneInitialized, false) {
 		return nil, nil
 	}

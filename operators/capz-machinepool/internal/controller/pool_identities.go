@@ -22,7 +22,7 @@ func (p *poolPass) recordIdentities(ctx context.Context) error {
 	}
 	applied = append(applied, scaleset.Identities(p.wanted.Shape)...)
 	slices.Sort(applied)
-	return reconcile.WriteStatus(ctx, p.client, p.Pool, func() {
+	return reconcile.WriteStatus(ctx, p.Client, p.Pool, func() {
 		p.Pool.Status.AppliedIdentities = slices.Compact(applied)
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
@@ -36,18 +37,18 @@ type member struct {
 func (m member) exists() bool { return m.vm != nil }
 
 func (m member) leaving() bool {
-	return m.record != nil && deleting(m.record) || m.machine != nil && deleting(m.machine) || m.exists() && m.vm.State == model.Deleting
+	return m.record != nil && capi.IsDeleting(m.record) || m.machine != nil && capi.IsDeleting(m.machine) || m.exists() && m.vm.State == model.Deleting
 }
 
 // releasedByClusterAPI says that the VM is to be deleted, and that Cluster API will do no more before that.
 func (m member) releasedByClusterAPI() bool {
 	switch {
 	case m.machine == nil:
-		return m.record != nil && deleting(m.record)
+		return m.record != nil && capi.IsDeleting(m.record)
 	case m.record == nil:
-		return deleting(m.machine) && heldByOneHook(m.machine)
+		return capi.IsDeleting(m.machine) && heldByOneHook(m.machine)
 	default:
-		return deleting(m.record) && awaitsVMDeletion(m.machine)
+		return capi.IsDeleting(m.record) && capi.AwaitsVMDeletion(m.machine)
 	}
 }
 
@@ -95,8 +96,8 @@ func (p *poolPass) roster(ctx context.Context, reader client.Reader) (roster, er
 	// Deleting a MachinePool in the foreground takes its owner reference off a pool that has another owner too.
 	maps.DeleteFunc(machineLabels, func(_, value string) bool { return value == "" })
 	if err := errors.Join(
-		ignoreMissing(reader.List(ctx, &records, namespace, client.MatchingLabels{infrav1.MachinePoolLabel: p.Pool.Name})),
-		ignoreMissing(reader.List(ctx, &machines, namespace, client.MatchingLabels(machineLabels))),
+		capi.IgnoreMissing(reader.List(ctx, &records, namespace, client.MatchingLabels{infrav1.MachinePoolLabel: p.Pool.Name})),
+		capi.IgnoreMissing(reader.List(ctx, &machines, namespace, client.MatchingLabels(machineLabels))),
 	); err != nil {
 		return nil, fmt.Errorf("listing the pool's machines: %w", err)
 	}
@@ -107,7 +108,7 @@ func (p *poolPass) roster(ctx context.Context, reader client.Reader) (roster, er
 	for _, machine := range machines.Items {
 		// A MachinePool that has been switched to this pool from another still has that one's Machines.
 		ref := machine.Spec.InfrastructureRef
-		if m, known := all[ref.Name]; ref.GroupKind() == p.kinds.Machine && (known || mayHaveRecord(p.Pool, ref.Name)) {
+		if m, known := all[ref.Name]; ref.GroupKind() == p.Kinds.Machine && (known || mayHaveRecord(p.Pool, ref.Name)) {
 			m.name, m.machine = ref.Name, &machine
 			all[ref.Name] = m
 		}
@@ -117,7 +118,7 @@ func (p *poolPass) roster(ctx context.Context, reader client.Reader) (roster, er
 
 // rereadMembers reads the records and the Machines again, past the cache.
 func (p *poolPass) rereadMembers(ctx context.Context) error {
-	roster, err := p.roster(ctx, p.live)
+	roster, err := p.roster(ctx, p.APIReader)
 	if err == nil {
 		p.members = roster.with(p.Pool, p.view.vms)
 	}
@@ -127,14 +128,14 @@ func (p *poolPass) rereadMembers(ctx context.Context) error {
 // coreLabels are those by which Cluster API finds a pool's machines.
 func coreLabels(pool *infrav1.AzureMachinePool) labels.Set {
 	return labels.Set{
-		clusterv1.ClusterNameLabel:     clusterNameOf(pool),
-		clusterv1.MachinePoolNameLabel: format.MustFormatValue(ownerOf(pool, watch.MachinePoolKind).Name),
+		clusterv1.ClusterNameLabel:     capi.ClusterName(pool),
+		clusterv1.MachinePoolNameLabel: format.MustFormatValue(capi.OwnerRef(pool, watch.MachinePoolKind).Name),
 	}
 }
 
 // recordLabels are those of a pool's AzureMachinePoolMachines.
 func recordLabels(pool *infrav1.AzureMachinePool) labels.Set {
-	return labels.Merge(coreLabels(pool), labels.Set{infrav1.MachinePoolLabel: pool.Name, clusterNameOf(pool): "owned"})
+	return labels.Merge(coreLabels(pool), labels.Set{infrav1.MachinePoolLabel: pool.Name, capi.ClusterName(pool): "owned"})
 }
 
 // recordName is CAPZ's, because Cluster API matches Machines to it by name alone.

@@ -18,6 +18,7 @@ import (
 	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
@@ -38,21 +39,21 @@ func (p *poolPass) mirror(ctx context.Context) error {
 			err = p.retire(ctx, m)
 		case m.record != nil && p.wentWithEarlierPool(m.record):
 			// That is no reason to delete the VM, or its Node.
-			if m.machine != nil && deleting(m.machine) {
+			if m.machine != nil && capi.IsDeleting(m.machine) {
 				err = p.orphanMachine(ctx, m.machine)
 			}
 			if err == nil {
 				err = p.letGo(ctx, m.record)
 			}
-		case m.record != nil && deleting(m.record) && m.machine != nil && !deleting(m.machine) && !deleting(p.Pool):
+		case m.record != nil && capi.IsDeleting(m.record) && m.machine != nil && !capi.IsDeleting(m.machine) && !capi.IsDeleting(p.Pool):
 			// Cluster API drains no Machine whose record is being deleted. So the Machine is marked to go, and gets another.
-			err = reconcile.Patch(ctx, p.client, m.machine, func() { metav1.SetMetaDataAnnotation(&m.machine.ObjectMeta, clusterv1.DeleteMachineAnnotation, "yes") })
+			err = reconcile.Patch(ctx, p.Client, m.machine, func() { metav1.SetMetaDataAnnotation(&m.machine.ObjectMeta, clusterv1.DeleteMachineAnnotation, "yes") })
 			if err == nil {
 				err = p.letGo(ctx, m.record)
 			}
-		case m.machine != nil && deleting(m.machine):
+		case m.machine != nil && capi.IsDeleting(m.machine):
 			err = p.passTimeouts(ctx, m.machine)
-		case m.leaving() || deleting(p.Pool):
+		case m.leaving() || capi.IsDeleting(p.Pool):
 		default:
 			p.members[i].record, err = p.record(ctx, m)
 		}
@@ -60,33 +61,33 @@ func (p *poolPass) mirror(ctx context.Context) error {
 			return fmt.Errorf("recording the VM %s: %w", m.name, err)
 		}
 	}
-	if p.set == nil || p.Pool.Status.Ready || deleting(p.Pool) {
+	if p.set == nil || p.Pool.Status.Ready || capi.IsDeleting(p.Pool) {
 		return nil
 	}
-	return p.detachOtherNodes(ctx, p.MachinePool, p.Pool.Spec.ProviderIDList)
+	return capi.DetachOtherNodes(ctx, p.Client, p.MachinePool, p.Pool.Spec.ProviderIDList)
 }
 
 // checkLive fails if members were deleted because the whole pool is about to be. That asks for no VM to be replaced.
 func (p *poolPass) checkLive(ctx context.Context) error {
 	deleted := func(m member) bool {
-		return m.record != nil && deleting(m.record) || m.machine != nil && deleting(m.machine)
+		return m.record != nil && capi.IsDeleting(m.record) || m.machine != nil && capi.IsDeleting(m.machine)
 	}
-	if deleting(p.Pool) || !slices.ContainsFunc(p.members, deleted) {
+	if capi.IsDeleting(p.Pool) || !slices.ContainsFunc(p.members, deleted) {
 		return nil
 	}
-	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, p.live, client.ObjectKeyFromObject(p.Pool))
+	pool, err := reconcile.Find[infrav1.AzureMachinePool](ctx, p.APIReader, client.ObjectKeyFromObject(p.Pool))
 	if err != nil {
 		return err
 	}
-	kin, err := p.uncached().kinOf(ctx, p.Pool)
+	owners, err := p.Related.Uncached().Owners(ctx, p.Pool)
 	switch {
 	case err != nil:
 		return err
-	case kin.uninstalling:
+	case owners.Uninstalling:
 		return errCRDDeleted
-	case pool == nil || kin.ends(pool):
+	case pool == nil || owners.PoolDeleting(pool):
 		return reconcile.Wait(0, "Deleting", "waiting for this object to be deleted with its MachinePool, Cluster or namespace")
-	case !p.retainsScaleSet(pool, kin):
+	case !owners.RetainsScaleSet(pool, p.Kinds):
 		return nil
 	}
 	for _, m := range p.members {
@@ -103,10 +104,10 @@ var errCRDDeleted = reconcile.NeedsUser("CRDDeleted",
 // wentWithEarlierPool reports whether the record was deleted along with an earlier pool of the same name.
 // A missing owner reference does not show that: a foreground deletion of this pool removes it too.
 func (p *poolPass) wentWithEarlierPool(record *infrav1.AzureMachinePoolMachine) bool {
-	if !deleting(record) {
+	if !capi.IsDeleting(record) {
 		return false
 	}
-	if uid := ownerOf(record, p.kinds.Pool).UID; uid != "" {
+	if uid := capi.OwnerRef(record, p.Kinds.Pool).UID; uid != "" {
 		return uid != p.Pool.UID
 	}
 	return record.DeletionTimestamp.Before(&p.Pool.CreationTimestamp)
@@ -118,7 +119,7 @@ func (p *poolPass) passTimeouts(ctx context.Context, machine *clusterv1.Machine)
 		return nil
 	}
 	own, pools := &machine.Spec.Deletion, p.MachinePool.Spec.Template.Spec.Deletion
-	return client.IgnoreNotFound(reconcile.Patch(ctx, p.client, machine, func() {
+	return client.IgnoreNotFound(reconcile.Patch(ctx, p.Client, machine, func() {
 		own.NodeDrainTimeoutSeconds = cmp.Or(own.NodeDrainTimeoutSeconds, pools.NodeDrainTimeoutSeconds)
 		own.NodeVolumeDetachTimeoutSeconds = cmp.Or(own.NodeVolumeDetachTimeoutSeconds, pools.NodeVolumeDetachTimeoutSeconds)
 	}))
@@ -126,14 +127,14 @@ func (p *poolPass) passTimeouts(ctx context.Context, machine *clusterv1.Machine)
 
 // letGo ends a deleted record whose VM stays, and the pass with it.
 func (p *poolPass) letGo(ctx context.Context, record *infrav1.AzureMachinePoolMachine) error {
-	return cmp.Or(reconcile.RemoveFinalizer(ctx, p.client, record, infrav1.MachineFinalizer), reconcile.Wait(time.Second, "Recording", "its deleted record is being replaced"))
+	return cmp.Or(reconcile.RemoveFinalizer(ctx, p.Client, record, infrav1.MachineFinalizer), reconcile.Wait(time.Second, "Recording", "its deleted record is being replaced"))
 }
 
 // publish stores the finalizer and the scale set's name before anything is made, and the provider IDs before the number of replicas.
 func (p *poolPass) publish(ctx context.Context) error {
-	if err := reconcile.Patch(ctx, p.client, p.Pool, func() {
+	if err := reconcile.Patch(ctx, p.Client, p.Pool, func() {
 		p.Pool.Spec.ProviderIDList = providerIDsOf(p.those(member.exists))
-		if deleting(p.Pool) {
+		if capi.IsDeleting(p.Pool) {
 			return
 		}
 		controllerutil.AddFinalizer(p.Pool, infrav1.MachinePoolFinalizer)
@@ -148,10 +149,10 @@ func (p *poolPass) publish(ctx context.Context) error {
 	}); err != nil {
 		return fmt.Errorf("storing the provider IDs: %w", err)
 	}
-	if p.set == nil || deleting(p.Pool) || !managedOutside(p.MachinePool) {
+	if p.set == nil || capi.IsDeleting(p.Pool) || !capi.ReplicasManagedExternally(p.MachinePool) {
 		return nil
 	}
-	return reconcile.Patch(ctx, p.client, p.MachinePool, func() { p.MachinePool.Spec.Replicas = new(int32(p.set.Capacity)) })
+	return reconcile.Patch(ctx, p.Client, p.MachinePool, func() { p.MachinePool.Spec.Replicas = new(int32(p.set.Capacity)) })
 }
 
 func (p *poolPass) record(ctx context.Context, m member) (*infrav1.AzureMachinePoolMachine, error) {
@@ -162,10 +163,10 @@ func (p *poolPass) record(ctx context.Context, m member) (*infrav1.AzureMachineP
 	fill := func() {
 		record.Labels = labels.Merge(record.Labels, recordLabels(p.Pool))
 		controllerutil.AddFinalizer(record, infrav1.MachineFinalizer)
-		if ownerOf(record, p.kinds.Pool).UID != p.Pool.UID {
-			others := slices.DeleteFunc(record.OwnerReferences, func(ref metav1.OwnerReference) bool { return mapper.IsKind(ref, p.kinds.Pool) })
+		if capi.OwnerRef(record, p.Kinds.Pool).UID != p.Pool.UID {
+			others := slices.DeleteFunc(record.OwnerReferences, func(ref metav1.OwnerReference) bool { return mapper.IsKind(ref, p.Kinds.Pool) })
 			// Its controller is the Machine.
-			record.OwnerReferences = slices.Concat(others, []metav1.OwnerReference{ownedBy(p.Pool, p.kinds.Pool, false)})
+			record.OwnerReferences = slices.Concat(others, []metav1.OwnerReference{capi.NewOwnerRef(p.Pool, p.Kinds.Pool, false)})
 		}
 		switch {
 		case p.adopting():
@@ -175,17 +176,17 @@ func (p *poolPass) record(ctx context.Context, m member) (*infrav1.AzureMachineP
 		}
 	}
 	if m.record != nil {
-		return record, reconcile.Patch(ctx, p.client, record, fill)
+		return record, reconcile.Patch(ctx, p.Client, record, fill)
 	}
 	fill()
-	createErr := p.client.Create(ctx, record)
+	createErr := p.Client.Create(ctx, record)
 	switch {
 	case createErr == nil:
 		return record, nil
 	case apierrors.IsAlreadyExists(createErr):
 		return p.reclaimRecord(ctx, m)
 	}
-	uninstalling, err := p.anyCRDDeleting(ctx, p.kinds.Machine)
+	uninstalling, err := p.Related.AnyCRDDeleting(ctx, p.Kinds.Machine)
 	if err == nil && uninstalling {
 		return nil, errCRDDeleted
 	}
@@ -195,18 +196,18 @@ func (p *poolPass) record(ctx context.Context, m member) (*infrav1.AzureMachineP
 // reclaimRecord takes back a record that the pool's list lacks, because the cache is behind or its label was removed.
 func (p *poolPass) reclaimRecord(ctx context.Context, m member) (*infrav1.AzureMachinePoolMachine, error) {
 	record := &infrav1.AzureMachinePoolMachine{}
-	err := p.live.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: m.name}, record)
+	err := p.APIReader.Get(ctx, client.ObjectKey{Namespace: p.Pool.Namespace, Name: m.name}, record)
 	if err != nil {
 		return nil, err
 	}
 	created := slices.ContainsFunc(record.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == "capz-machinepool" && entry.Subresource == ""
 	})
-	if record.Spec.ProviderID != m.vm.ProviderID || !created && ownerOf(record, p.kinds.Pool).UID != p.Pool.UID {
+	if record.Spec.ProviderID != m.vm.ProviderID || !created && capi.OwnerRef(record, p.Kinds.Pool).UID != p.Pool.UID {
 		return nil, reconcile.NeedsUser("NameTaken", "an AzureMachinePoolMachine of that name is not this pool's: delete it")
 	}
-	if deleting(record) {
-		err := reconcile.Patch(ctx, p.client, record, func() { record.Labels = labels.Merge(record.Labels, recordLabels(p.Pool)) })
+	if capi.IsDeleting(record) {
+		err := reconcile.Patch(ctx, p.Client, record, func() { record.Labels = labels.Merge(record.Labels, recordLabels(p.Pool)) })
 		return nil, cmp.Or(err, reconcile.Wait(time.Second, "Recording", "its deleted record had lost its labels"))
 	}
 	m.record = record
@@ -216,14 +217,14 @@ func (p *poolPass) reclaimRecord(ctx context.Context, m member) (*infrav1.AzureM
 // retire clears away what stood for a VM that has gone. The Machine goes first, so that Cluster API deletes the Node.
 func (p *poolPass) retire(ctx context.Context, m member) error {
 	switch {
-	case m.machine != nil && !deleting(m.machine):
-		return p.remove(ctx, m.machine)
+	case m.machine != nil && !capi.IsDeleting(m.machine):
+		return capi.Delete(ctx, p.Client, m.machine)
 	case m.record == nil:
 		return p.removeHook(ctx, m.machine)
-	case deleting(m.record):
-		return reconcile.RemoveFinalizer(ctx, p.client, m.record, infrav1.MachineFinalizer)
+	case capi.IsDeleting(m.record):
+		return reconcile.RemoveFinalizer(ctx, p.Client, m.record, infrav1.MachineFinalizer)
 	case m.machine == nil:
-		return p.remove(ctx, m.record)
+		return capi.Delete(ctx, p.Client, m.record)
 	default:
 		return nil
 	}

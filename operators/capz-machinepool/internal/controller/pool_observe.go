@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
@@ -35,17 +36,17 @@ func (p *poolPass) checkCAPZ(ctx context.Context) error {
 	if p.set == nil || !owner.Adopts(p.Pool) {
 		return nil
 	}
-	return capz.LeftScaleSet(ctx, p.live, p.Namespace, p.set.Ref, "")
+	return capz.LeftScaleSet(ctx, p.APIReader, p.Namespace, p.set.Ref, "")
 }
 
 func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {
-	roster, err := p.roster(ctx, p.client)
+	roster, err := p.roster(ctx, p.Client)
 	if err != nil {
 		return err
 	}
 	staying, drained := roster.expected(p.Pool)
-	view, err := p.look(ctx, p.Options, ref, func() (view poolView, err error) {
-		if view.set, err = p.cloud.ScaleSet(ctx, ref); err != nil {
+	view, err := p.Get(ctx, ref, func() (view poolView, err error) {
+		if view.set, err = p.Cloud.ScaleSet(ctx, ref); err != nil {
 			return poolView{}, err
 		}
 		if view.set != nil {
@@ -53,12 +54,13 @@ func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {
 			return view, err
 		}
 		// One 404 is too little to delete every Node on.
-		survivors, err := p.cloud.ExistingVMs(ctx, ref, staying)
+		survivors, err := p.Cloud.ExistingVMs(ctx, ref, staying)
 		if len(survivors) > 0 {
 			return view, fmt.Errorf("the scale set %s cannot be found, though its VM %s can", ref, survivors[0].ComputerName)
 		}
 		return view, err
 	})
+	p.view = view
 	if err == nil {
 		p.set, p.members = view.set, roster.with(p.Pool, view.vms)
 	}
@@ -67,11 +69,11 @@ func (p *poolPass) readPool(ctx context.Context, ref model.Ref) error {
 
 // readVMs takes a list's word that a drained VM has gone only if the capacity agrees. That spares a large deletion a read for each VM.
 func (p *poolPass) readVMs(ctx context.Context, set model.ScaleSet, staying, drained []string) ([]model.VM, error) {
-	vms, err := p.cloud.VMs(ctx, set, staying)
+	vms, err := p.Cloud.VMs(ctx, set, staying)
 	if err != nil || len(vms) >= set.Capacity {
 		return vms, err
 	}
-	unlisted, err := p.cloud.ExistingVMs(ctx, set.Ref, slices.DeleteFunc(slices.Clone(drained), func(id string) bool {
+	unlisted, err := p.Cloud.ExistingVMs(ctx, set.Ref, slices.DeleteFunc(slices.Clone(drained), func(id string) bool {
 		return slices.ContainsFunc(vms, func(vm model.VM) bool { return strings.EqualFold(vm.ProviderID, id) })
 	}))
 	return append(vms, unlisted...), err
@@ -82,12 +84,12 @@ func (p *poolPass) mayAdopt(ctx context.Context, specErr error) error {
 	if err := owner.MayAdopt(p.Pool, what, p.set.Tags); err != nil {
 		return err
 	}
-	if err := capz.LeftScaleSet(ctx, p.live, p.Namespace, p.set.Ref, p.Pool.Name); err != nil || specErr != nil {
+	if err := capz.LeftScaleSet(ctx, p.APIReader, p.Namespace, p.set.Ref, p.Pool.Name); err != nil || specErr != nil {
 		return cmp.Or(err, specErr)
 	}
 	differences := slices.Concat(p.set.Protections.Differences(), scaleset.Differences(*p.wanted, *p.set))
 	vms := len(p.those(member.exists))
-	differences.Note(managedOutside(p.MachinePool) || p.replicas() >= vms, "the number of VMs", p.replicas(), vms)
+	differences.Note(capi.ReplicasManagedExternally(p.MachinePool) || p.replicas() >= vms, "the number of VMs", p.replicas(), vms)
 	return cmp.Or(p.checkManual(), owner.Matches(what, differences))
 }
 

@@ -13,27 +13,28 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 )
 
 // progress returns nil once the pool has its replicas, each ready and, unless they are not the pool's to replace, up to date.
 func (p *poolPass) progress() error {
-	outside := managedOutside(p.MachinePool)
+	outside := capi.ReplicasManagedExternally(p.MachinePool)
 	vms, outdated := p.those(member.exists), p.those(p.outdated)
 	unready := p.those(func(m member) bool { return m.exists() && !m.leaving() && !p.ready(m) })
 	switch leaving := p.those(func(m member) bool { return m.leaving() || !m.exists() }); {
 	case len(leaving) > 0:
-		return reconcile.Wait(0, "Draining", "waiting for Cluster API to drain %s", some(namesOf(leaving)))
+		return reconcile.Wait(0, "Draining", "waiting for Cluster API to drain %s", capi.JoinNames(namesOf(leaving)))
 	case len(unready) > 0:
-		return reconcile.Wait(0, "WaitingForNodes", "%d of %d Nodes are ready; waiting for %s", len(vms)-len(unready), len(vms), some(namesOf(unready)))
+		return reconcile.Wait(0, "WaitingForNodes", "%d of %d Nodes are ready; waiting for %s", len(vms)-len(unready), len(vms), capi.JoinNames(namesOf(unready)))
 	case len(vms) != p.replicas():
 		return reconcile.Wait(0, "Scaling", "there are %d VMs, and %d are wanted", len(vms), p.replicas())
 	case len(outdated) > 0 && !outside:
 		return reconcile.Wait(0, "RollingOut", "%d of %d VMs are outdated", len(outdated), len(vms))
 	case len(p.troubled) > 0 && !outside:
 		return reconcile.Wait(0, "Replacing", "%s will be replaced, unless the failure or the annotation %s goes",
-			some(slices.Sorted(maps.Keys(p.troubled))), clusterv1.DeleteMachineAnnotation)
+			capi.JoinNames(slices.Sorted(maps.Keys(p.troubled))), clusterv1.DeleteMachineAnnotation)
 	default:
 		return nil
 	}
@@ -42,9 +43,9 @@ func (p *poolPass) progress() error {
 func (p *poolPass) report(ctx context.Context, verdict error) error {
 	s := &p.Pool.Status
 	return p.conclude(ctx, p.Pool, &s.Observed, verdict, fmt.Sprintf("%d VMs have ready Nodes", len(p.members)), func(conditions *status.Conditions) {
-		s.InfrastructureMachineKind = p.kinds.Machine.Kind
+		s.InfrastructureMachineKind = p.Kinds.Machine.Kind
 		p.reportAzureJSON(conditions)
-		if reconcile.Classify(verdict).Reason == notReferenced {
+		if reconcile.Classify(verdict).Reason == capi.ReasonNotReferenced {
 			// Cluster API must not copy these provider IDs if the MachinePool comes to name this pool again.
 			s.Ready = false
 		}
@@ -72,7 +73,7 @@ func (p *poolPass) report(ctx context.Context, verdict error) error {
 		}
 		s.ProvisioningState, s.Model, s.OutdatedReplicas = string(p.set.State), p.latestModel(), int32(len(p.those(p.outdated)))
 		ids := p.Pool.Spec.ProviderIDList
-		if p.set.State != model.Creating && len(ids) == len(s.Instances) && !listsOtherNodes(p.MachinePool, ids) {
+		if p.set.State != model.Creating && len(ids) == len(s.Instances) && !capi.ListsOtherNodes(p.MachinePool, ids) {
 			s.Ready, s.Initialization.Provisioned = true, true
 		}
 		p.reportScaleSet(conditions)
@@ -85,7 +86,7 @@ func (p *poolPass) reportScaleSet(conditions *status.Conditions) {
 	} else {
 		conditions.Set(infrav1.ScaleSetRunning, metav1.ConditionTrue, "Running", "")
 	}
-	if deleting(p.Pool) {
+	if capi.IsDeleting(p.Pool) {
 		conditions.Remove(infrav1.ScaleSetDesiredReplicas, infrav1.ScaleSetModelUpdated)
 		return
 	}
@@ -96,12 +97,12 @@ func (p *poolPass) reportScaleSet(conditions *status.Conditions) {
 	} else {
 		conditions.Set(infrav1.ScaleSetDesiredReplicas, metav1.ConditionFalse, "NotReached", counts)
 	}
-	switch outdated := some(namesOf(p.those(p.outdated))); {
+	switch outdated := capi.JoinNames(namesOf(p.those(p.outdated))); {
 	case p.wanted == nil:
 		conditions.Set(infrav1.ScaleSetModelUpdated, metav1.ConditionUnknown, "SpecUnusable", "see the Ready condition")
 	case outdated == "":
 		conditions.Set(infrav1.ScaleSetModelUpdated, metav1.ConditionTrue, "UpToDate", "")
-	case managedOutside(p.MachinePool):
+	case capi.ReplicasManagedExternally(p.MachinePool):
 		conditions.Warn(infrav1.ScaleSetModelUpdated, metav1.ConditionFalse, "ReplicasManagedOutside",
 			"the replicas are an autoscaler's, so no VM is replaced; delete these Machines to have them drained and removed: "+outdated)
 	default:

@@ -11,11 +11,12 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/rollout"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/work"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/tracker"
 )
 
 // The jobs of a pool's lane.
@@ -36,7 +37,7 @@ func (p *poolPass) create(ctx context.Context) error {
 	}
 	// A new scale set numbers its VMs from zero again.
 	if len(p.members) > 0 {
-		return reconcile.Wait(0, "Draining", "the scale set has gone, and is made again once its Machines have: %s", some(namesOf(p.members)))
+		return reconcile.Wait(0, "Draining", "the scale set has gone, and is made again once its Machines have: %s", capi.JoinNames(namesOf(p.members)))
 	}
 	bootstrap, err := p.bootstrap(ctx)
 	if err != nil {
@@ -44,10 +45,10 @@ func (p *poolPass) create(ctx context.Context) error {
 	}
 	want := *p.wanted
 	want.Capacity, want.Tags = p.replicas(), want.Tags.With(model.Tags{scaleset.BootstrapTag: bootstrap.Hash})
-	return p.try(ctx, work.Write{
+	return p.Try(ctx, tracker.Write{
 		Job: createJob, Intent: fmt.Sprint(want.Capacity, want.Tags), Reason: "Creating", Message: fmt.Sprintf("creating the scale set with %d VMs", want.Capacity),
 		Send: func(ctx context.Context) (model.Operation, error) {
-			return p.cloud.CreateScaleSet(ctx, want, bootstrap.CustomData)
+			return p.Cloud.CreateScaleSet(ctx, want, bootstrap.CustomData)
 		},
 	})
 }
@@ -55,10 +56,10 @@ func (p *poolPass) create(ctx context.Context) error {
 // steer takes a scale set that exists one step towards the spec.
 func (p *poolPass) steer(ctx context.Context) error {
 	if err := p.checkIdle(); err != nil {
-		return gravest(p.lane.Failure(growJob), p.lane.Failure(createJob), err)
+		return reconcile.MostSevere(p.Operations.Failure(growJob), p.Operations.Failure(createJob), err)
 	}
 	if p.adopting() {
-		return p.try(ctx, p.adjustment(adjustJob, "Adopting", "putting this pool's tags on the scale set",
+		return p.Try(ctx, p.adjustment(adjustJob, "Adopting", "putting this pool's tags on the scale set",
 			azure.Adjustment{Tags: p.tags().With(model.Tags{scaleset.ModelTag: p.wanted.Tags[scaleset.ModelTag]})}))
 	}
 	goal, err := rollout.GoalFor(p.replicas(), p.Pool.Spec.Strategy.RollingUpdate)
@@ -68,34 +69,34 @@ func (p *poolPass) steer(ctx context.Context) error {
 	goal.Held = !p.modelCurrent()
 	p.noteShortfall()
 	if err := p.trim(ctx, rollout.Next(goal, p.candidates()).Grow); err != nil {
-		return gravest(p.reap(ctx), err)
+		return reconcile.MostSevere(p.reap(ctx), err)
 	}
 	modelErr := p.updateModel(ctx)
-	if p.written {
+	if p.Stale() {
 		return modelErr
 	}
 	reapErr := p.reap(ctx)
-	if p.written {
-		return gravest(modelErr, reapErr)
+	if p.Stale() {
+		return reconcile.MostSevere(modelErr, reapErr)
 	}
-	if managedOutside(p.MachinePool) {
-		p.lane.Done(growJob)
-		p.lane.Done(createJob)
-		return gravest(modelErr, reapErr, p.adjust(ctx), p.progress())
+	if capi.ReplicasManagedExternally(p.MachinePool) {
+		p.Operations.Done(growJob)
+		p.Operations.Done(createJob)
+		return reconcile.MostSevere(modelErr, reapErr, p.adjust(ctx), p.progress())
 	}
 	plan, err := p.chooseVictims(ctx, goal)
 	if err != nil {
-		return gravest(modelErr, reapErr, err)
+		return reconcile.MostSevere(modelErr, reapErr, err)
 	}
-	return gravest(modelErr, reapErr, p.grow(ctx, plan.Grow), p.adjust(ctx), p.progress())
+	return reconcile.MostSevere(modelErr, reapErr, p.grow(ctx, plan.Grow), p.adjust(ctx), p.progress())
 }
 
 func (p *poolPass) checkIdle() error {
-	if running := p.lane.Running(); running != nil {
+	if running := p.Operations.Running(); running != nil {
 		return running.Waiting()
 	}
 	if p.set.State.Busy() {
-		return reconcile.Wait(p.Poll, string(p.set.State), "waiting for an operation on the scale set")
+		return reconcile.Wait(p.Intervals.Poll, string(p.set.State), "waiting for an operation on the scale set")
 	}
 	return nil
 }
@@ -116,7 +117,7 @@ func (p *poolPass) updateModel(ctx context.Context) error {
 		return nil
 	}
 	if p.modelCurrent() {
-		p.lane.Done(modelJob)
+		p.Operations.Done(modelJob)
 		return nil
 	}
 	// A VM that is listed only afterwards would be taken for one of the new model.
@@ -133,10 +134,10 @@ func (p *poolPass) updateModel(ctx context.Context) error {
 	}
 	want := *p.wanted
 	want.ETag, want.Tags = p.set.ETag, p.tags().With(model.Tags{scaleset.ModelTag: hash, scaleset.BootstrapTag: bootstrap.Hash})
-	return p.try(ctx, work.Write{
+	return p.Try(ctx, tracker.Write{
 		Job: modelJob, Intent: hash, Reason: "UpdatingModel", Message: strings.TrimSuffix("updating the scale set's model: "+differences.String(), ": "),
 		Send: func(ctx context.Context) (model.Operation, error) {
-			return p.cloud.UpdateModel(ctx, want, bootstrap.CustomData)
+			return p.Cloud.UpdateModel(ctx, want, bootstrap.CustomData)
 		},
 	})
 }
@@ -147,37 +148,37 @@ func (p *poolPass) reap(ctx context.Context) error {
 	released := p.those(func(m member) bool { return running(m) && m.releasedByClusterAPI() })
 	done, drainErr := p.ensureDrained(ctx, released)
 	if len(done) == 0 {
-		p.lane.Done(reapJob)
+		p.Operations.Done(reapJob)
 		return drainErr
 	}
 	draining := len(p.those(func(m member) bool { return running(m) && m.leaving() })) > len(done)
-	overdue := func(m member) bool { return time.Since(m.releasedAt()) > p.unsettled()+time.Second }
+	overdue := func(m member) bool { return time.Since(m.releasedAt()) > p.Intervals.Pending()+time.Second }
 	if draining && !slices.ContainsFunc(done, overdue) {
 		return drainErr
 	}
 	set, ids := *p.set, providerIDsOf(done)
-	deleteErr := p.try(ctx, work.Write{
-		Job: reapJob, Intent: strings.Join(ids, ","), Reason: "DeletingVMs", Message: "deleting the VMs of " + some(namesOf(done)),
-		Send: func(ctx context.Context) (model.Operation, error) { return p.cloud.DeleteVMs(ctx, set, ids) },
+	deleteErr := p.Try(ctx, tracker.Write{
+		Job: reapJob, Intent: strings.Join(ids, ","), Reason: "DeletingVMs", Message: "deleting the VMs of " + capi.JoinNames(namesOf(done)),
+		Send: func(ctx context.Context) (model.Operation, error) { return p.Cloud.DeleteVMs(ctx, set, ids) },
 	})
-	return gravest(deleteErr, drainErr)
+	return reconcile.MostSevere(deleteErr, drainErr)
 }
 
 // adjust writes the tags. Where an autoscaler may add a VM at any time, it also keeps the bootstrap data, whose token expires, fresh.
 func (p *poolPass) adjust(ctx context.Context) error {
 	change := azure.Adjustment{Tags: p.tags()}
 	var err error
-	if managedOutside(p.MachinePool) {
+	if capi.ReplicasManagedExternally(p.MachinePool) {
 		var bootstrap scaleset.Bootstrap
 		if bootstrap, err = p.bootstrap(ctx); err == nil {
 			change = p.withBootstrap(change, bootstrap)
 		}
 	}
 	if maps.Equal(change.Tags, p.set.Tags) {
-		p.lane.Done(adjustJob)
+		p.Operations.Done(adjustJob)
 		return err
 	}
-	return gravest(err, p.try(ctx, p.adjustment(adjustJob, "Updating", "updating the scale set's tags or bootstrap data", change)))
+	return reconcile.MostSevere(err, p.Try(ctx, p.adjustment(adjustJob, "Updating", "updating the scale set's tags or bootstrap data", change)))
 }
 
 func (p *poolPass) withBootstrap(change azure.Adjustment, bootstrap scaleset.Bootstrap) azure.Adjustment {
@@ -187,10 +188,10 @@ func (p *poolPass) withBootstrap(change azure.Adjustment, bootstrap scaleset.Boo
 	return change
 }
 
-func (p *poolPass) adjustment(job, reason, message string, change azure.Adjustment) work.Write {
+func (p *poolPass) adjustment(job, reason, message string, change azure.Adjustment) tracker.Write {
 	set := *p.set
-	return work.Write{
+	return tracker.Write{
 		Job: job, Intent: fmt.Sprint(change.Tags), Reason: reason, Message: message,
-		Send: func(ctx context.Context) (model.Operation, error) { return p.cloud.AdjustScaleSet(ctx, set, change) },
+		Send: func(ctx context.Context) (model.Operation, error) { return p.Cloud.AdjustScaleSet(ctx, set, change) },
 	}
 }

@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/rollout"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 )
@@ -33,7 +34,7 @@ func (p *poolPass) chooseVictims(ctx context.Context, goal rollout.Goal) (rollou
 	// Some now and the rest later would be two rounds of deletions.
 	if unknown := slices.DeleteFunc(slices.Clone(victims), func(m member) bool { return m.machine != nil || p.broken(m) }); len(unknown) > 0 {
 		victims = slices.DeleteFunc(victims, func(m member) bool { return !p.broken(m) })
-		err = reconcile.Wait(0, "WaitingForMachines", "Cluster API has made no Machine for %s, so nothing can be drained: can it reach the workload cluster?", some(namesOf(unknown)))
+		err = reconcile.Wait(0, "WaitingForMachines", "Cluster API has made no Machine for %s, so nothing can be drained: can it reach the workload cluster?", capi.JoinNames(namesOf(unknown)))
 	}
 	for _, m := range victims {
 		if err := p.dismiss(ctx, m); err != nil {
@@ -41,8 +42,8 @@ func (p *poolPass) chooseVictims(ctx context.Context, goal rollout.Goal) (rollou
 		}
 	}
 	if len(victims) > 0 {
-		p.recorder.Eventf(p.Pool, nil, corev1.EventTypeNormal, "Draining", "Reconcile", "draining %s", some(namesOf(victims)))
-		err = gravest(err, reconcile.Wait(0, "Draining", "waiting for Cluster API to drain %s", some(namesOf(victims))))
+		p.Recorder.Eventf(p.Pool, nil, corev1.EventTypeNormal, "Draining", "Reconcile", "draining %s", capi.JoinNames(namesOf(victims)))
+		err = reconcile.MostSevere(err, reconcile.Wait(0, "Draining", "waiting for Cluster API to drain %s", capi.JoinNames(namesOf(victims))))
 	}
 	return plan, err
 }
@@ -50,9 +51,9 @@ func (p *poolPass) chooseVictims(ctx context.Context, goal rollout.Goal) (rollou
 func (p *poolPass) dismiss(ctx context.Context, m member) error {
 	switch {
 	case m.machine != nil:
-		return p.remove(ctx, m.machine)
+		return capi.Delete(ctx, p.Client, m.machine)
 	case m.record != nil:
-		return p.remove(ctx, m.record)
+		return capi.Delete(ctx, p.Client, m.record)
 	default:
 		return nil
 	}
@@ -60,19 +61,19 @@ func (p *poolPass) dismiss(ctx context.Context, m member) error {
 
 func (p *poolPass) ready(m member) bool {
 	settle := time.Duration(ptr.Deref(p.MachinePool.Spec.Template.Spec.MinReadySeconds, 0)) * time.Second
-	return m.exists() && !m.vm.Off && nodeReady(m.machine, settle)
+	return m.exists() && !m.vm.Off && capi.NodeReady(m.machine, settle)
 }
 
 // broken leaves out a regular VM that is off, because somebody has meant it to be.
 func (p *poolPass) broken(m member) bool {
-	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && p.overdue(m) && knownUnready(m.machine, p.cluster)
+	return m.vm.Off && p.set.Shape.Spot != nil || m.vm.State.Broken() && p.overdue(m) && capi.KnownUnready(m.machine, p.cluster)
 }
 
 // overdue reports whether a machine has been marked, or Failed, for too long. Both often pass by themselves:
 // the replicas are lowered a moment later, or the VM recovers.
 func (p *poolPass) overdue(m member) bool {
 	since, troubled := p.troubled[m.name]
-	return troubled && time.Since(since) > 6*p.Poll
+	return troubled && time.Since(since) > 6*p.Intervals.Poll
 }
 
 func marked(m member) bool {

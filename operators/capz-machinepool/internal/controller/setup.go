@@ -5,28 +5,24 @@ package controller
 import (
 	"context"
 	"errors"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/tools/events"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/microoperators/microoperators/common/mapper"
 	"github.com/microoperators/microoperators/common/operator"
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/secrets"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
@@ -35,27 +31,10 @@ import (
 // +kubebuilder:rbac:namespace=watched,groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch;patch
 
 // Options are the administrator's choices.
-type Options struct {
-	// Group is the API group, and Namespace the only one to work in, or "".
-	Group, Namespace string
-	// Sync is how often a settled resource is read. Poll is the least time between two reads of one that is not, unless it has been written.
-	Sync, Poll time.Duration
-}
+type Options = shared.Options
 
-// base is what every reconciler works with.
-type base struct {
-	Options
-	client client.Client
-	// live has no cache.
-	live      client.Reader
-	recorder  events.EventRecorder
-	kinds     watch.Kinds
-	secrets   *secrets.Store
-	sites     site.Finder
-	connector *azure.Connector
-	// skipCache has the objects around a pool read from the API server.
-	skipCache bool
-}
+// base is what the reconcilers that have no package of their own work with.
+type base struct{ shared.Deps }
 
 // Sharded holds an object of each kind that --watch-filter divides. Pool machines follow their pool.
 func Sharded() []client.Object {
@@ -72,36 +51,35 @@ func NarrowCache(options *manager.Options) {
 
 // Setup adds the controllers to the manager.
 func Setup(ctx context.Context, mgr manager.Manager, connector *azure.Connector, options Options) error {
-	b := base{
-		Options: options, client: mgr.GetClient(), live: mgr.GetAPIReader(), recorder: mgr.GetEventRecorder("capz-machinepool"),
-		kinds: watch.KindsIn(options.Group), secrets: secrets.NewStore(mgr.GetClient(), mgr.GetAPIReader()), connector: connector,
-	}
-	b.sites = site.Finder{Client: b.client, Live: b.live, Secrets: b.secrets, Group: options.Group, Namespace: options.Namespace}
+	deps := shared.NewDeps(mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("capz-machinepool"), connector, options)
+	b := base{deps}
 	return errors.Join(
-		watch.Register(ctx, mgr.GetFieldIndexer()), setupPools(mgr, b), setupMachines(mgr, b), setupIdentities(mgr, b),
-		setupManagedClusters(mgr, b), setupControlPlanes(mgr, b), setupAgentPools(mgr, b), registerMetrics(mgr.GetCache(), b.kinds),
-		setupCounts(mgr, b), setupHooks(mgr, b), setupMachinePoolNodes(mgr, b),
+		watch.Register(ctx, mgr.GetFieldIndexer()),
+		registerMetrics(mgr.GetCache(), deps.Kinds),
+
+		// Scale sets.
+		setupPools(mgr, b),
+		setupMachines(mgr, b),
+		setupHooks(mgr, b),
+		setupCounts(mgr, b),
+		setupMachinePoolNodes(mgr, b),
+
+		// AKS and identities.
+		setupManagedClusters(mgr, b),
+		setupControlPlanes(mgr, b),
+		setupAgentPools(mgr, b),
+		setupIdentities(mgr, b),
 	)
 }
 
 // newController returns a builder that has the sources.
 func (b base) newController(mgr manager.Manager, name string, sources ...source.Source) *builder.Builder {
-	build := builder.ControllerManagedBy(mgr).Named(name).WithOptions(controller.Options{MaxConcurrentReconciles: 10, RateLimiter: reconcile.Backoff(b.unsettled())})
+	build := builder.ControllerManagedBy(mgr).Named(name).WithOptions(controller.Options{MaxConcurrentReconciles: 10, RateLimiter: reconcile.Backoff(b.Intervals.Pending())})
 	for _, s := range sources {
 		build = build.WatchesRawSource(s)
 	}
 	return build
 }
-
-func watchSecrets(informers cache.Cache, concerned mapper.Mapper[*metav1.PartialObjectMetadata]) source.Source {
-	return source.Kind(informers, secrets.Metadata(), handler.TypedEnqueueRequestsFromMapFunc(concerned.Requests))
-}
-
-// unsettled is how often Azure is read while something other than an operation is awaited.
-func (o Options) unsettled() time.Duration { return min(3*o.Poll, o.Sync) }
-
-// scaledOutside is how often it is read for a pool whose size an autoscaler sets there, which no event tells of.
-func (o Options) scaledOutside() time.Duration { return min(6*o.Poll, o.Sync) }
 
 func registerMetrics(reader client.Reader, kinds watch.Kinds) error {
 	return errors.Join(

@@ -12,8 +12,9 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
 
 // FinishUninstall releases the objects of each CRD that is being deleted, as with Retain, and does not call Azure.
@@ -21,17 +22,17 @@ import (
 // It is for an operator that cannot start because one of its CRDs has gone already. The deletion of the others would
 // otherwise never end. The client must have no cache.
 func FinishUninstall(ctx context.Context, c client.Client, options Options) error {
-	b := base{Options: options, client: c, live: c, kinds: watch.KindsIn(options.Group)}
+	b := base{shared.NewDeps(c, c, nil, nil, options)}
 	var errs []error
 	for _, each := range []struct {
 		kind schema.GroupKind
 		list client.ObjectList
 	}{
-		{b.kinds.Pool, &infrav1.AzureMachinePoolList{}},
-		{b.kinds.Machine, &infrav1.AzureMachinePoolMachineList{}},
-		{b.kinds.ManagedPool, &infrav1.AzureManagedMachinePoolList{}},
-		{b.kinds.ControlPlane, &infrav1.AzureManagedControlPlaneList{}},
-		{b.kinds.Identity, &infrav1.AzureClusterIdentityList{}},
+		{b.Kinds.Pool, &infrav1.AzureMachinePoolList{}},
+		{b.Kinds.Machine, &infrav1.AzureMachinePoolMachineList{}},
+		{b.Kinds.ManagedPool, &infrav1.AzureManagedMachinePoolList{}},
+		{b.Kinds.ControlPlane, &infrav1.AzureManagedControlPlaneList{}},
+		{b.Kinds.Identity, &infrav1.AzureClusterIdentityList{}},
 	} {
 		errs = append(errs, b.releaseKind(ctx, each.kind, each.list))
 	}
@@ -39,13 +40,13 @@ func FinishUninstall(ctx context.Context, c client.Client, options Options) erro
 }
 
 func (b base) releaseKind(ctx context.Context, kind schema.GroupKind, list client.ObjectList) error {
-	uninstalling, err := b.anyCRDDeleting(ctx, kind)
+	uninstalling, err := b.Related.AnyCRDDeleting(ctx, kind)
 	if err != nil || !uninstalling {
 		return err
 	}
-	err = b.live.List(ctx, list, client.InNamespace(b.Namespace))
+	err = b.APIReader.List(ctx, list, client.InNamespace(b.Namespace))
 	if err != nil {
-		return ignoreMissing(err)
+		return capi.IgnoreMissing(err)
 	}
 	var errs []error
 	err = meta.EachListItem(list, func(object runtime.Object) error {
@@ -62,22 +63,22 @@ func (b base) releaseObject(ctx context.Context, object runtime.Object) error {
 	}
 	switch object := object.(type) {
 	case *infrav1.AzureMachinePool:
-		kin, err := b.uncached().kinOf(ctx, object)
+		owners, err := b.Related.Uncached().Owners(ctx, object)
 		if err != nil {
 			return err
 		}
 		p := &poolPass{AzureMachinePoolReconciler: &AzureMachinePoolReconciler{base: b}, Request: scaleset.Request{Pool: object}}
-		return p.release(ctx, kin, keepNodes)
+		return p.release(ctx, owners, keepNodes)
 	case *infrav1.AzureMachinePoolMachine:
 		return b.releaseRecord(ctx, object)
 	case *infrav1.AzureManagedMachinePool:
-		kin, err := b.uncached().kinOf(ctx, object)
+		owners, err := b.Related.Uncached().Owners(ctx, object)
 		if err != nil {
 			return err
 		}
-		return b.releaseAgentPool(ctx, object, kin)
+		return b.releaseAgentPool(ctx, object, owners)
 	case *infrav1.AzureManagedControlPlane:
-		return reconcile.RemoveFinalizer(ctx, b.client, object, infrav1.ControlPlaneFinalizer)
+		return reconcile.RemoveFinalizer(ctx, b.Client, object, infrav1.ControlPlaneFinalizer)
 	case *infrav1.AzureClusterIdentity:
 		return b.releaseIdentity(ctx, object)
 	default:
@@ -87,12 +88,12 @@ func (b base) releaseObject(ctx context.Context, object runtime.Object) error {
 
 func (b base) releaseIdentity(ctx context.Context, identity *infrav1.AzureClusterIdentity) error {
 	key := client.ObjectKey{Namespace: identity.Namespace, Name: identity.Spec.ClientSecret.Name}
-	secret, err := reconcile.Find[corev1.Secret](ctx, b.live, key)
+	secret, err := reconcile.Find[corev1.Secret](ctx, b.APIReader, key)
 	if secret != nil {
-		err = reconcile.RemoveFinalizer(ctx, b.client, secret, infrav1.InUseFinalizer)
+		err = reconcile.RemoveFinalizer(ctx, b.Client, secret, infrav1.InUseFinalizer)
 	}
 	if err != nil {
 		return err
 	}
-	return reconcile.RemoveFinalizer(ctx, b.client, identity, infrav1.InUseFinalizer)
+	return reconcile.RemoveFinalizer(ctx, b.Client, identity, infrav1.InUseFinalizer)
 }

@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -11,11 +12,11 @@ import (
 
 const requestTimeout = 10 * time.Second
 
-// Connect returns a Drainer for the cluster that a kubeconfig leads to.
+// Connect returns a Drainer for the cluster that a kubeconfig leads to. A nil transport means the network.
 //
 // A tenant can write that kubeconfig, so it may not run a program or name a file of the operator's.
 // No error quotes the kubeconfig, which is a credential.
-func Connect(kubeconfig []byte) (Drainer, error) {
+func Connect(kubeconfig []byte, transport http.RoundTripper) (Drainer, error) {
 	file, err := clientcmd.Load(kubeconfig)
 	if err != nil {
 		return Drainer{}, errors.New("the kubeconfig cannot be parsed")
@@ -36,7 +37,9 @@ func Connect(kubeconfig []byte) (Drainer, error) {
 	}
 	// The API server's priority and fairness does the limiting.
 	config.UserAgent, config.Timeout, config.QPS = "capz-machinepool", requestTimeout, -1
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return noRetries{next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return noRetries{cmp.Or(transport, next)}
+	})
 	clientset, err := kubernetes.NewForConfig(config)
 	return Drainer{Client: clientset}, err
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/microoperators/microoperators/common/reconcile"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 )
@@ -27,7 +25,7 @@ func (p *poolPass) recordProtections(ctx context.Context) error {
 	if len(protections.DiskKeys()) == 0 {
 		protections = slices.Concat(protections, recorded.DiskKeys())
 	}
-	return reconcile.Patch(ctx, p.client, p.Pool, func() {
+	return reconcile.Patch(ctx, p.Client, p.Pool, func() {
 		owner.RecordProtections(&p.Pool.ObjectMeta, protections, owner.Adopts(p.Pool))
 	})
 }
@@ -44,32 +42,4 @@ func (p *poolPass) checkProtections() error {
 		recorded, _ := owner.RecordedProtections(p.Pool)
 		return scaleset.CheckAdditions(*p.wanted, *p.set, recorded.DiskKeys())
 	}
-}
-
-// recordProtections stores those of the AKS cluster and of its agent pools.
-func (p *planePass) recordProtections(ctx context.Context, want model.Cluster) error {
-	if p.have == nil {
-		return nil
-	}
-	plane := p.ControlPlane
-	err := reconcile.Patch(ctx, p.client, plane, func() {
-		owner.RecordProtections(&plane.ObjectMeta, aks.Protections(want, *p.have), owner.Adopts(plane))
-	})
-	if err != nil {
-		return err
-	}
-	for _, pool := range p.pools {
-		have := aks.FindPool(p.have, aks.PoolName(pool.object))
-		if have == nil || deleting(pool.object) {
-			continue
-		}
-		adopted := owner.Adopts(plane) || owner.Adopts(pool.object)
-		err := reconcile.Patch(ctx, p.client, pool.object, func() {
-			owner.RecordProtections(&pool.object.ObjectMeta, have.Protections, adopted)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-package work
+package tracker
 
 import (
 	"context"
@@ -29,20 +29,20 @@ func (o *operation) Poll(context.Context) (bool, error) {
 }
 
 type fixture struct {
-	*Lane
+	*Operations
 	clock *clocktesting.FakeClock
 	sent  int
 }
 
 func newFixture() *fixture {
 	now := clocktesting.NewFakeClock(time.Unix(1000, 0))
-	return &fixture{Lane: NewLane(now, poll, 4*poll), clock: now}
+	return &fixture{Operations: NewOperations(now, poll, 4*poll), clock: now}
 }
 
-func (f *fixture) try(intent string, started model.Operation, refusal error) (bool, error) {
+func (f *fixture) try(intent string, started model.Operation, sendErr error) (bool, error) {
 	return f.Try(context.Background(), Write{Job: "job", Intent: intent, Reason: "Writing", Send: func(context.Context) (model.Operation, error) {
 		f.sent++
-		return started, refusal
+		return started, sendErr
 	}})
 }
 
@@ -51,15 +51,15 @@ func TestAnOperationIsPolledNoEarlierThanAzureSaid(t *testing.T) {
 	if changed, err := f.try("a", op, nil); !changed || reconcile.Classify(err).Reason != "Writing" {
 		t.Fatalf("got %v, %v", changed, err)
 	}
-	if f.clock.Step(36 * time.Second); f.Follow(t.Context()) || op.polls != 0 {
+	if f.clock.Step(36 * time.Second); f.Poll(t.Context()) || op.polls != 0 {
 		t.Fatal("polled early")
 	}
 	op.after, op.err = 0, reconcile.Wait(time.Minute, "Throttled", "later")
-	if f.clock.Step(time.Second); f.Follow(t.Context()) || op.polls != 1 || f.Next().Sub(f.clock.Now()) != time.Minute {
+	if f.clock.Step(time.Second); f.Poll(t.Context()) || op.polls != 1 || f.Next().Sub(f.clock.Now()) != time.Minute {
 		t.Fatalf("%d polls, and the next at %v", op.polls, f.Next())
 	}
 	op.done, op.err = true, errors.New("no capacity")
-	if f.clock.Step(time.Minute); !f.Follow(t.Context()) || f.Running() != nil || !errors.Is(f.Failure("job"), op.err) {
+	if f.clock.Step(time.Minute); !f.Poll(t.Context()) || f.Running() != nil || !errors.Is(f.Failure("job"), op.err) {
 		t.Errorf("running %v, failure %v", f.Running(), f.Failure("job"))
 	}
 }
@@ -69,7 +69,7 @@ func TestAnUnreadableOperationIsGivenUpWithoutBlame(t *testing.T) {
 	_, _ = f.try("a", op, nil)
 	for range 2 * maxFailedPolls {
 		f.clock.Step(poll)
-		f.Follow(t.Context())
+		f.Poll(t.Context())
 	}
 	if op.polls != maxFailedPolls || f.Failure("job") != nil {
 		t.Errorf("%d polls, failure %v", op.polls, f.Failure("job"))
@@ -77,13 +77,13 @@ func TestAnUnreadableOperationIsGivenUpWithoutBlame(t *testing.T) {
 }
 
 func TestRepeatsBackOff(t *testing.T) {
-	for name, refusal := range map[string]error{"refused": reconcile.NeedsUser("Quota", "no"), "without effect": nil} {
+	for name, sendErr := range map[string]error{"refused": reconcile.NeedsUser("Quota", "no"), "without effect": nil} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture()
 			for _, least := range []time.Duration{poll, 2 * poll, 4 * poll, 4 * poll} {
 				before := f.sent
-				_, _ = f.try("a", nil, refusal)
-				if _, err := f.try("a", nil, refusal); f.sent != before+1 || err == nil {
+				_, _ = f.try("a", nil, sendErr)
+				if _, err := f.try("a", nil, sendErr); f.sent != before+1 || err == nil {
 					t.Fatalf("sent %d more, and said %v", f.sent-before, err)
 				}
 				delay := f.Next().Sub(f.clock.Now())
@@ -91,10 +91,10 @@ func TestRepeatsBackOff(t *testing.T) {
 					t.Fatalf("waits %v, want about %v", delay, least)
 				}
 			}
-			_, _ = f.try("a", nil, refusal)
-			_, _ = f.try("b", nil, refusal)
+			_, _ = f.try("a", nil, sendErr)
+			_, _ = f.try("b", nil, sendErr)
 			f.Done("job")
-			if _, _ = f.try("b", nil, refusal); f.sent != 7 {
+			if _, _ = f.try("b", nil, sendErr); f.sent != 7 {
 				t.Errorf("a new intent, and a job that was done, must go at once: sent %d", f.sent)
 			}
 		})
