@@ -8,7 +8,7 @@ endif
 # An operator's suites are in e2e/, under its name without dashes.
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
 in_suites = $(patsubst %/...,%/$(1),$(call suites,$(OPERATORS)))
-UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
+UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/inprocess/... ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
 # These run other programs, whose inputs Go's test cache cannot see.
 # The longest go first, so that the cores stay busy to the end.
 LAB_PACKAGES := $(call in_suites,suite) $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
@@ -33,7 +33,7 @@ provide = $$($(TOOL) ./cmd/provide $(1))
 # It takes VERSION, REGISTRY, REPOSITORY_URL, DIST, ARCH and PLATFORMS from the environment, where make puts its arguments.
 SHIP = HELM="$(call provide,helm)" $(TOOL) ./cmd/ship
 
-.PHONY: help demo up down build test test-upgrade test-faults test-cluster test-install bench lint lint-here vet-darwin compat generate tidy image chart bundle clusterctl release publish fetch
+.PHONY: help demo up down build test-unit test test-upgrade test-faults test-cluster test-install bench lint lint-here vet-darwin compat generate tidy image chart bundle clusterctl release publish fetch
 
 help: ## List the targets
 	@while IFS= read -r line; do case $$line in [a-z]*:*'## '*) printf '%-14s%s\n' "$${line%%:*}" "$${line#*## }";; esac; done <Makefile
@@ -53,7 +53,16 @@ FORCE:
 build: ## bin/NAME for each operator, and bin/cloudsim
 	go build -o bin/ $(OPERATORS:%=./operators/%/cmd/...) ./e2e/cmd/cloudsim
 
-test: ## Unit and lab tests
+test-unit: ## Unit, property and in-process controller tests, with each operator's controller coverage; starts no server
+	go test -vet=off ./common/... ./e2e/inprocess/...
+	@mkdir -p bin/coverage
+	@for name in $(OPERATORS); do \
+		profile=bin/coverage/$$name.out; \
+		go test -vet=off -coverpkg=./operators/$$name/internal/controller/... -coverprofile=$$profile ./operators/$$name/... || exit; \
+		echo "$$name: $$(go tool cover -func=$$profile | awk 'END { print $$NF }') of the controllers' statements are covered"; \
+	done
+
+test: ## Those with the race detector, and the lab's tests
 	@$(if $(RACE),,echo "no C compiler, so the tests run without the race detector" >&2;) echo "compiling the tests (minutes the first time, with downloads)" >&2
 	@$(TOOL) ./cmd/provide $(PROGRAMS) >/dev/null
 	$(RACE_CGO) go test $(RACE) -vet=off $(UNIT_PACKAGES)

@@ -90,7 +90,8 @@ func TestCRDPrunesAndWaitsForItsObjects(t *testing.T) {
 			"spec":       map[string]any{"unknown": "x", "subnetwork": "s"},
 		}}
 		g.Expect(c.Create(ctx, endpoint)).To(Succeed())
-		g.Expect(endpoint.Object["spec"]).To(Equal(map[string]any{"subnetwork": "s", "deletionPolicy": "Delete"}))
+		g.Expect(endpoint.Object["spec"]).To(Equal(map[string]any{"subnetwork": "s"}))
+		g.Expect(endpoint.Object["status"]).To(HaveKey("observedGeneration"), "the default status")
 
 		crd := crds[0].DeepCopy()
 		g.Expect(c.Delete(ctx, crd)).To(Succeed())
@@ -122,7 +123,9 @@ func TestManagerSeesSelectedObjectsAndEmitsEvents(t *testing.T) {
 					mgr.GetEventRecorder("test").Eventf(&corev1.Secret{ObjectMeta: meta}, nil, "Normal", reason, "Test", "")
 					return reconcile.Result{}, nil
 				}
-				return builder.ControllerManagedBy(mgr).For(&corev1.Secret{}, builder.OnlyMetadata).Complete(reconcile.Func(report))
+				return builder.ControllerManagedBy(mgr).
+					For(&corev1.Secret{}, builder.OnlyMetadata).
+					Complete(reconcile.Func(report))
 			},
 		}
 		running := cluster.StartManager(options)
@@ -178,7 +181,9 @@ func TestInterceptAndAbort(t *testing.T) {
 		g.Expect(create()).To(Succeed())
 
 		abort := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-		_, err := (&http.Client{Transport: inprocess.Transport(abort)}).Get("https://127.0.0.1:1/") //nolint:bodyclose // There is none.
+		_, err := (&http.Client{Transport: inprocess.Transport(abort)}).Get(
+			"https://127.0.0.1:1/",
+		) //nolint:bodyclose // There is none.
 		g.Expect(err).To(HaveOccurred())
 	})
 }

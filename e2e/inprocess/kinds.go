@@ -80,11 +80,15 @@ func kindsOf(crd *apiextensionsv1.CustomResourceDefinition) []kind {
 			continue
 		}
 		k := kind{
-			GroupVersionKind: schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
-			resource:         crd.Spec.Names.Plural,
-			shortNames:       crd.Spec.Names.ShortNames,
-			namespaced:       crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
-			hasStatus:        version.Subresources != nil && version.Subresources.Status != nil,
+			GroupVersionKind: schema.GroupVersionKind{
+				Group:   crd.Spec.Group,
+				Version: version.Name,
+				Kind:    crd.Spec.Names.Kind,
+			},
+			resource:   crd.Spec.Names.Plural,
+			shortNames: crd.Spec.Names.ShortNames,
+			namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+			hasStatus:  version.Subresources != nil && version.Subresources.Status != nil,
 		}
 		if version.Schema != nil {
 			k.schema = version.Schema.OpenAPIV3Schema

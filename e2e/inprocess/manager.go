@@ -100,7 +100,11 @@ func (c *Cluster) managerOptions(given ManagerOptions, logger logr.Logger) manag
 }
 
 // setup gives the controllers a registry of their own, since each manager registers the same metrics.
-func (m *Manager) setup(ctx context.Context, mgr manager.Manager, setup func(context.Context, manager.Manager) error) error {
+func (m *Manager) setup(
+	ctx context.Context,
+	mgr manager.Manager,
+	setup func(context.Context, manager.Manager) error,
+) error {
 	registryLock.Lock()
 	defer registryLock.Unlock()
 	global, own := metrics.Registry, prometheus.NewRegistry()

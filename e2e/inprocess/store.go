@@ -201,5 +201,8 @@ func withVersion(object *unstructured.Unstructured, version schema.GroupVersion)
 }
 
 func inStorageVersion(object *unstructured.Unstructured) *unstructured.Unstructured {
-	return withVersion(object.DeepCopy(), schema.GroupVersion{Group: object.GroupVersionKind().Group, Version: storageVersion})
+	return withVersion(
+		object.DeepCopy(),
+		schema.GroupVersion{Group: object.GroupVersionKind().Group, Version: storageVersion},
+	)
 }

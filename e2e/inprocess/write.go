@@ -20,7 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-var errModified = errors.New("the object has been modified; please apply your changes to the latest version and try again")
+var errModified = errors.New(
+	"the object has been modified; please apply your changes to the latest version and try again",
+)
 
 // serve carries out a call that is about one object.
 func (s *store) serve(call call) (object *unstructured.Unstructured, created bool, err error) {
