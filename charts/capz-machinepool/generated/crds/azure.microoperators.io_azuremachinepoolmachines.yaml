@@ -43,8 +43,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: AzureMachinePoolMachine is one VM of a scale set. The pool makes
-          it, and Cluster API gives it a Machine. To replace the VM, delete that Machine.
+        description: |-
+          AzureMachinePoolMachine is one VM of a scale set. The pool creates it, and Cluster API gives it a Machine. To replace
+          the VM, delete that Machine.
         properties:
           apiVersion:
             description: |-
@@ -70,7 +71,7 @@ spec:
                 description: The last part of the provider ID.
                 type: string
               providerID:
-                description: As on the VM's Node.
+                description: The provider ID, as on the VM's Node.
                 maxLength: 512
                 minLength: 1
                 type: string
@@ -149,7 +150,7 @@ spec:
                 x-kubernetes-list-type: map
               initialization:
                 description: Initialization tells Cluster API that infrastructure
-                  has come to exist.
+                  has been created.
                 properties:
                   provisioned:
                     description: True once it exists. It stays true.
@@ -159,8 +160,8 @@ spec:
                 description: The VM's computer name.
                 type: string
               latestModelApplied:
-                description: Whether the VM was made from the scale set's present
-                  model, tags and bootstrap data aside.
+                description: Whether the VM was made from the scale set's current
+                  model, ignoring tags and bootstrap data.
                 type: boolean
               nodeRef:
                 description: ObjectReference contains enough information to let you
@@ -207,18 +208,18 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               observedGeneration:
-                description: The generation that the status speaks of.
+                description: The generation that the status describes.
                 format: int64
                 type: integer
               provisioningState:
-                description: The VM's, as Azure gives it.
+                description: The VM's provisioning state in Azure.
                 type: string
               ready:
-                description: Whether the Node is ready. The Ready condition speaks
-                  of the VM.
+                description: Whether the Node is ready. The Ready condition describes
+                  the VM.
                 type: boolean
               version:
-                description: The kubelet's.
+                description: The kubelet's version.
                 type: string
             type: object
         required:

@@ -77,7 +77,7 @@ spec:
               additionalTags:
                 additionalProperties:
                   type: string
-                description: Tags that win over the cluster's. A change replaces no
+                description: Tags that override the cluster's. A change replaces no
                   VM.
                 maxProperties: 40
                 type: object
@@ -107,8 +107,9 @@ spec:
                 - message: 'cannot change: make another pool'
                   rule: self == oldSelf
               networkRef:
-                description: An AzureNetwork in this namespace. By default the network
-                  is that of the Cluster's AzureCluster or AzureManagedControlPlane.
+                description: |-
+                  An AzureNetwork in this namespace. By default the network is that of the Cluster's AzureCluster or
+                  AzureManagedControlPlane.
                 properties:
                   name:
                     description: The AzureNetwork, in the pool's namespace.
@@ -134,11 +135,11 @@ spec:
                     remove it'
                   rule: "false"
               providerID:
-                description: The scale set. Written by the provider.
+                description: The provider ID of the scale set. Written by the provider.
                 maxLength: 512
                 type: string
               providerIDList:
-                description: The VMs. Written by the provider.
+                description: The provider IDs of the VMs. Written by the provider.
                 items:
                   maxLength: 512
                   type: string
@@ -158,8 +159,8 @@ spec:
                     description: RollingUpdate bounds a rollout.
                     properties:
                       deletePolicy:
-                        description: Which of two equal candidates goes first. The
-                          default is Oldest.
+                        description: Which of two equal candidates is deleted first.
+                          The default is Oldest.
                         enum:
                         - Oldest
                         - Newest
@@ -180,9 +181,9 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: 'How many ready VMs there may be below replicas:
-                          a number, or a percentage that is rounded down. The default
-                          is 0; it is 1 if both come to 0.'
+                        description: |-
+                          How many ready VMs there may be below replicas: a number, or a percentage that is rounded down. The default is 0;
+                          it is 1 if both come to 0.
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
                         - message: must be a number or a percentage up to 100%, and
@@ -195,15 +196,15 @@ spec:
                         ''0%'']) || has(self.maxUnavailable) && !(string(self.maxUnavailable)
                         in [''0'', ''0%''])'
                   type:
-                    description: It may be left out.
+                    description: Optional, since there is only one value.
                     enum:
                     - RollingUpdate
                     type: string
                 type: object
               systemAssignedIdentityRole:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -211,7 +212,7 @@ spec:
                     remove it'
                   rule: "false"
               template:
-                description: The VMs. A change replaces them.
+                description: The template of the VMs. A change replaces them.
                 properties:
                   acceleratedNetworking:
                     description: Use networkInterfaces.
@@ -221,9 +222,9 @@ spec:
                         set it in networkInterfaces'
                       rule: "false"
                   additionalCapabilities:
-                    description: Unsupported stands for an object of CAPZ's API that
-                      this provider refuses. Left out of the schema, it would be dropped
-                      in silence.
+                    description: |-
+                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                      dropped silently.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -258,9 +259,9 @@ spec:
                           description: ManagedDisk describes a disk's storage.
                           properties:
                             diskEncryptionSet:
-                              description: Unsupported stands for an object of CAPZ's
-                                API that this provider refuses. Left out of the schema,
-                                it would be dropped in silence.
+                              description: |-
+                                Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                dropped silently.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
@@ -268,9 +269,9 @@ spec:
                                   of CAPZ''s: remove it'
                                 rule: "false"
                             securityProfile:
-                              description: Unsupported stands for an object of CAPZ's
-                                API that this provider refuses. Left out of the schema,
-                                it would be dropped in silence.
+                              description: |-
+                                Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                dropped silently.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
@@ -297,9 +298,9 @@ spec:
                     - nameSuffix
                     x-kubernetes-list-type: map
                   diagnostics:
-                    description: Unsupported stands for an object of CAPZ's API that
-                      this provider refuses. Left out of the schema, it would be dropped
-                      in silence.
+                    description: |-
+                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                      dropped silently.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -362,7 +363,7 @@ spec:
                             pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                             type: string
                           subscriptionID:
-                            description: SubscriptionID is that of an Azure subscription.
+                            description: SubscriptionID is the ID of an Azure subscription.
                             maxLength: 64
                             pattern: ^[-0-9A-Za-z]+$
                             type: string
@@ -465,7 +466,7 @@ spec:
                         description: If set, the disk is ephemeral.
                         properties:
                           option:
-                            description: Azure has no other.
+                            description: Local is the only option that Azure has.
                             enum:
                             - Local
                             type: string
@@ -489,9 +490,9 @@ spec:
                         description: ManagedDisk describes a disk's storage.
                         properties:
                           diskEncryptionSet:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -499,9 +500,9 @@ spec:
                                 of CAPZ''s: remove it'
                               rule: "false"
                           securityProfile:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -521,9 +522,9 @@ spec:
                         type: string
                     type: object
                   securityProfile:
-                    description: Unsupported stands for an object of CAPZ's API that
-                      this provider refuses. Left out of the schema, it would be dropped
-                      in silence.
+                    description: |-
+                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                      dropped silently.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -545,14 +546,15 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: The most to pay an hour, in US dollars. By default,
-                          or at -1, the regular price.
+                        description: The maximum hourly price, in US dollars. If it
+                          is unset or -1, the limit is the regular price.
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         x-kubernetes-int-or-string: true
                     type: object
                   sshPublicKey:
-                    description: A public key, in base64, for the user capi. By default
-                      one whose private half is thrown away. Windows VMs take none.
+                    description: |-
+                      A public key, in base64, for the user capi. By default a key is generated and its private half discarded. Windows
+                      VMs take none.
                     maxLength: 8192
                     type: string
                   subnetName:
@@ -572,9 +574,9 @@ spec:
                       rule: "false"
                   vmExtensions:
                     items:
-                      description: Unsupported stands for an object of CAPZ's API
-                        that this provider refuses. Left out of the schema, it would
-                        be dropped in silence.
+                      description: |-
+                        Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                        dropped silently.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
@@ -655,8 +657,8 @@ spec:
                     maxLength: 32
                     type: string
                   identity:
-                    description: For an identity of CAPZ's, what it said, so that
-                      a deletion can finish after the identity has gone.
+                    description: For an identity of CAPZ's, a copy of its spec, so
+                      that a deletion can finish after the identity has gone.
                     properties:
                       clientID:
                         description: The client ID of the application or the managed
@@ -693,7 +695,7 @@ spec:
                         maxLength: 316
                         type: string
                       kind:
-                        description: It may be left out.
+                        description: Optional, since there is only one value.
                         enum:
                         - AzureClusterIdentity
                         type: string
@@ -839,7 +841,7 @@ spec:
                         pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                         type: string
                       subscriptionID:
-                        description: SubscriptionID is that of an Azure subscription.
+                        description: SubscriptionID is the ID of an Azure subscription.
                         maxLength: 64
                         pattern: ^[-0-9A-Za-z]+$
                         type: string
@@ -909,7 +911,7 @@ spec:
                 type: string
               initialization:
                 description: Initialization tells Cluster API that infrastructure
-                  has come to exist.
+                  has been created.
                 properties:
                   provisioned:
                     description: True once it exists. It stays true.
@@ -930,7 +932,7 @@ spec:
                       description: Whether it has been stopped or deallocated.
                       type: boolean
                     provisioningState:
-                      description: Azure's word for it, such as Succeeded.
+                      description: Its provisioning state in Azure, such as Succeeded.
                       type: string
                   required:
                   - instanceID
@@ -952,20 +954,21 @@ spec:
                     type: string
                 type: object
               observedGeneration:
-                description: The generation that the status speaks of.
+                description: The generation that the status describes.
                 format: int64
                 type: integer
               outdatedReplicas:
-                description: The number of VMs that were not made from the present
+                description: The number of VMs that were not made from the current
                   spec.
                 format: int32
                 type: integer
               provisioningState:
-                description: The scale set's, as Azure gives it.
+                description: The scale set's provisioning state in Azure.
                 type: string
               ready:
-                description: True once spec.providerIDList holds what Azure has, which
-                  is when Cluster API may copy it. For health, see the Ready condition.
+                description: |-
+                  True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the
+                  Ready condition.
                 type: boolean
               replicas:
                 description: The number of VMs, ready or not.

@@ -98,7 +98,7 @@ spec:
                       additionalTags:
                         additionalProperties:
                           type: string
-                        description: Tags that win over the cluster's. A change replaces
+                        description: Tags that override the cluster's. A change replaces
                           no VM.
                         maxProperties: 40
                         type: object
@@ -128,8 +128,9 @@ spec:
                         - message: 'cannot change: make another pool'
                           rule: self == oldSelf
                       networkRef:
-                        description: An AzureNetwork in this namespace. By default
-                          the network is that of the Cluster's AzureCluster or AzureManagedControlPlane.
+                        description: |-
+                          An AzureNetwork in this namespace. By default the network is that of the Cluster's AzureCluster or
+                          AzureManagedControlPlane.
                         properties:
                           name:
                             description: The AzureNetwork, in the pool's namespace.
@@ -168,8 +169,8 @@ spec:
                             description: RollingUpdate bounds a rollout.
                             properties:
                               deletePolicy:
-                                description: Which of two equal candidates goes first.
-                                  The default is Oldest.
+                                description: Which of two equal candidates is deleted
+                                  first. The default is Oldest.
                                 enum:
                                 - Oldest
                                 - Newest
@@ -191,10 +192,9 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: 'How many ready VMs there may be below
-                                  replicas: a number, or a percentage that is rounded
-                                  down. The default is 0; it is 1 if both come to
-                                  0.'
+                                description: |-
+                                  How many ready VMs there may be below replicas: a number, or a percentage that is rounded down. The default is 0;
+                                  it is 1 if both come to 0.
                                 x-kubernetes-int-or-string: true
                                 x-kubernetes-validations:
                                 - message: must be a number or a percentage up to
@@ -208,15 +208,15 @@ spec:
                                 in [''0'', ''0%'']) || has(self.maxUnavailable) &&
                                 !(string(self.maxUnavailable) in [''0'', ''0%''])'
                           type:
-                            description: It may be left out.
+                            description: Optional, since there is only one value.
                             enum:
                             - RollingUpdate
                             type: string
                         type: object
                       systemAssignedIdentityRole:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -224,7 +224,7 @@ spec:
                             CAPZ''s: remove it'
                           rule: "false"
                       template:
-                        description: The VMs. A change replaces them.
+                        description: The template of the VMs. A change replaces them.
                         properties:
                           acceleratedNetworking:
                             description: Use networkInterfaces.
@@ -234,9 +234,9 @@ spec:
                                 of CAPZ''s: set it in networkInterfaces'
                               rule: "false"
                           additionalCapabilities:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -271,10 +271,9 @@ spec:
                                   description: ManagedDisk describes a disk's storage.
                                   properties:
                                     diskEncryptionSet:
-                                      description: Unsupported stands for an object
-                                        of CAPZ's API that this provider refuses.
-                                        Left out of the schema, it would be dropped
-                                        in silence.
+                                      description: |-
+                                        Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                        dropped silently.
                                       type: object
                                       x-kubernetes-preserve-unknown-fields: true
                                       x-kubernetes-validations:
@@ -282,10 +281,9 @@ spec:
                                           this field of CAPZ''s: remove it'
                                         rule: "false"
                                     securityProfile:
-                                      description: Unsupported stands for an object
-                                        of CAPZ's API that this provider refuses.
-                                        Left out of the schema, it would be dropped
-                                        in silence.
+                                      description: |-
+                                        Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                        dropped silently.
                                       type: object
                                       x-kubernetes-preserve-unknown-fields: true
                                       x-kubernetes-validations:
@@ -313,9 +311,9 @@ spec:
                             - nameSuffix
                             x-kubernetes-list-type: map
                           diagnostics:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -379,7 +377,7 @@ spec:
                                     pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                                     type: string
                                   subscriptionID:
-                                    description: SubscriptionID is that of an Azure
+                                    description: SubscriptionID is the ID of an Azure
                                       subscription.
                                     maxLength: 64
                                     pattern: ^[-0-9A-Za-z]+$
@@ -489,7 +487,8 @@ spec:
                                 description: If set, the disk is ephemeral.
                                 properties:
                                   option:
-                                    description: Azure has no other.
+                                    description: Local is the only option that Azure
+                                      has.
                                     enum:
                                     - Local
                                     type: string
@@ -513,9 +512,9 @@ spec:
                                 description: ManagedDisk describes a disk's storage.
                                 properties:
                                   diskEncryptionSet:
-                                    description: Unsupported stands for an object
-                                      of CAPZ's API that this provider refuses. Left
-                                      out of the schema, it would be dropped in silence.
+                                    description: |-
+                                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                      dropped silently.
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
                                     x-kubernetes-validations:
@@ -523,9 +522,9 @@ spec:
                                         this field of CAPZ''s: remove it'
                                       rule: "false"
                                   securityProfile:
-                                    description: Unsupported stands for an object
-                                      of CAPZ's API that this provider refuses. Left
-                                      out of the schema, it would be dropped in silence.
+                                    description: |-
+                                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                      dropped silently.
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
                                     x-kubernetes-validations:
@@ -546,9 +545,9 @@ spec:
                                 type: string
                             type: object
                           securityProfile:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -570,14 +569,14 @@ spec:
                                 anyOf:
                                 - type: integer
                                 - type: string
-                                description: The most to pay an hour, in US dollars.
-                                  By default, or at -1, the regular price.
+                                description: The maximum hourly price, in US dollars.
+                                  If it is unset or -1, the limit is the regular price.
                                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                                 x-kubernetes-int-or-string: true
                             type: object
                           sshPublicKey:
-                            description: A public key, in base64, for the user capi.
-                              By default one whose private half is thrown away. Windows
+                            description: |-
+                              A public key, in base64, for the user capi. By default a key is generated and its private half discarded. Windows
                               VMs take none.
                             maxLength: 8192
                             type: string
@@ -598,9 +597,9 @@ spec:
                               rule: "false"
                           vmExtensions:
                             items:
-                              description: Unsupported stands for an object of CAPZ's
-                                API that this provider refuses. Left out of the schema,
-                                it would be dropped in silence.
+                              description: |-
+                                Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                dropped silently.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:

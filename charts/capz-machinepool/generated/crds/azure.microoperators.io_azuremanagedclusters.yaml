@@ -37,8 +37,9 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: 'AzureManagedCluster is the infrastructure of an AKS Cluster.
-          It makes nothing: the AzureManagedControlPlane does.'
+        description: |-
+          AzureManagedCluster is the infrastructure of an AKS Cluster. It creates nothing in Azure: the
+          AzureManagedControlPlane does.
         properties:
           apiVersion:
             description: |-
@@ -80,8 +81,9 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: AzureManagedClusterStatus is ready at once, because Cluster
-              API starts on the control plane only after the infrastructure.
+            description: |-
+              AzureManagedClusterStatus is ready at once, because Cluster API starts on the control plane only after the
+              infrastructure.
             properties:
               conditions:
                 description: The manual lists each type and reason.
@@ -146,14 +148,14 @@ spec:
                 x-kubernetes-list-type: map
               initialization:
                 description: Initialization tells Cluster API that infrastructure
-                  has come to exist.
+                  has been created.
                 properties:
                   provisioned:
                     description: True once it exists. It stays true.
                     type: boolean
                 type: object
               observedGeneration:
-                description: The generation that the status speaks of.
+                description: The generation that the status describes.
                 format: int64
                 type: integer
               ready:

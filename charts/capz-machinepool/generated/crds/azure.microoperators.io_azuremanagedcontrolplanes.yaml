@@ -91,7 +91,7 @@ spec:
                 additionalProperties:
                   type: string
                 description: Tags for the cluster, and for a group or network that
-                  is made for it.
+                  is created for it.
                 maxProperties: 40
                 type: object
               addonProfiles:
@@ -102,10 +102,10 @@ spec:
                     config:
                       additionalProperties:
                         type: string
-                      description: Its own settings.
+                      description: The add-on's settings.
                       type: object
                     enabled:
-                      description: Whether it runs.
+                      description: Whether the add-on runs.
                       type: boolean
                     name:
                       description: AKS's name for it, such as azurepolicy.
@@ -125,7 +125,8 @@ spec:
                 description: APIServerAccessProfile says who can reach the API server.
                 properties:
                   authorizedIPRanges:
-                    description: With none, every address can.
+                    description: The address ranges that may reach the API server.
+                      If there are none, every address may.
                     items:
                       type: string
                     maxItems: 200
@@ -183,17 +184,18 @@ spec:
                     - random
                     type: string
                   maxEmptyBulkDelete:
-                    description: The most empty Nodes to delete at once.
+                    description: The maximum number of empty Nodes to delete at once.
                     type: string
                   maxGracefulTerminationSec:
-                    description: The seconds that pods get to end when their Node
-                      goes.
+                    description: The seconds that pods get to terminate when their
+                      Node is removed.
                     type: string
                   maxNodeProvisionTime:
                     description: How long to wait for a new Node, such as 15m.
                     type: string
                   maxTotalUnreadyPercentage:
-                    description: The share of unready Nodes above which it stops.
+                    description: The share of unready Nodes above which the autoscaler
+                      stops.
                     type: string
                   newPodScaleUpDelay:
                     description: How old a pending pod must be to count.
@@ -202,26 +204,28 @@ spec:
                     description: How many Nodes may be unready, whatever their share.
                     type: string
                   scaleDownDelayAfterAdd:
-                    description: The pause in shrinking after it has grown.
+                    description: The delay before a scale-down, after a scale-up.
                     type: string
                   scaleDownDelayAfterDelete:
-                    description: The pause in shrinking after it has deleted a Node.
+                    description: The delay before a scale-down, after a Node was deleted.
                     type: string
                   scaleDownDelayAfterFailure:
-                    description: The pause in shrinking after that has failed.
+                    description: The delay before a scale-down, after a failed one.
                     type: string
                   scaleDownUnneededTime:
-                    description: How long a Node must be unneeded before it goes.
+                    description: How long a Node must be unneeded before it is removed.
                     type: string
                   scaleDownUnreadyTime:
-                    description: The same for a Node that is not ready.
+                    description: How long an unready Node must be unneeded before
+                      it is removed.
                     type: string
                   scaleDownUtilizationThreshold:
                     description: The requested share of a Node below which it may
-                      go, such as 0.5.
+                      be removed, such as 0.5.
                     type: string
                   scanInterval:
-                    description: How often it looks, such as 10s.
+                    description: How often the autoscaler evaluates the cluster, such
+                      as 10s.
                     type: string
                   skipNodesWithLocalStorage:
                     description: Keeps Nodes whose pods have local storage.
@@ -230,8 +234,8 @@ spec:
                     - "false"
                     type: string
                   skipNodesWithSystemPods:
-                    description: Keeps Nodes with pods of kube-system, DaemonSets'
-                      aside.
+                    description: Keeps Nodes with pods of kube-system, other than
+                      those of DaemonSets.
                     enum:
                     - "true"
                     - "false"
@@ -246,7 +250,7 @@ spec:
                 maxLength: 32
                 type: string
               controlPlaneEndpoint:
-                description: Written by the provider.
+                description: The API server's address. Written by the provider.
                 minProperties: 1
                 properties:
                   host:
@@ -269,8 +273,8 @@ spec:
                 - Retain
                 type: string
               disableLocalAccounts:
-                description: Leaves Entra as the only way in. The identity must then
-                  be in one of the admin groups.
+                description: Turns off local accounts, so that only Entra signs users
+                  in. The identity must then be in one of the admin groups.
                 type: boolean
               dnsPrefix:
                 description: The start of the API server's host name. The default
@@ -296,9 +300,9 @@ spec:
                   rule: '!self'
               extensions:
                 items:
-                  description: Unsupported stands for an object of CAPZ's API that
-                    this provider refuses. Left out of the schema, it would be dropped
-                    in silence.
+                  description: |-
+                    Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                    dropped silently.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-validations:
@@ -307,9 +311,9 @@ spec:
                     rule: "false"
                 type: array
               fleetsMember:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -317,9 +321,9 @@ spec:
                     remove it'
                   rule: "false"
               httpProxyConfig:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -347,7 +351,7 @@ spec:
                   rule: (self.?type.orValue('SystemAssigned') == 'UserAssigned') ==
                     has(self.userAssignedIdentityResourceID)
               identityRef:
-                description: The identity that makes the cluster.
+                description: The identity that creates the cluster.
                 properties:
                   apiVersion:
                     description: With CAPZ's group, the identity is CAPZ's. By default
@@ -355,7 +359,7 @@ spec:
                     maxLength: 316
                     type: string
                   kind:
-                    description: It may be left out.
+                    description: Optional, since there is only one value.
                     enum:
                     - AzureClusterIdentity
                     type: string
@@ -376,9 +380,9 @@ spec:
                 maxLength: 512
                 type: string
               loadBalancerProfile:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -396,9 +400,9 @@ spec:
                 pattern: ^[0-9A-Za-z][ 0-9A-Za-z]*$
                 type: string
               machineTemplate:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -406,7 +410,7 @@ spec:
                     remove it'
                   rule: "false"
               networkDataplane:
-                description: What moves the pods' packets.
+                description: The data plane of the pod network.
                 enum:
                 - azure
                 - cilium
@@ -425,15 +429,15 @@ spec:
                 - overlay
                 type: string
               networkPolicy:
-                description: What enforces NetworkPolicies.
+                description: The engine that enforces NetworkPolicies.
                 enum:
                 - azure
                 - calico
                 - cilium
                 type: string
               nodeResourceGroupName:
-                description: The group that AKS makes for the VMs. The default is
-                  MC_GROUP_NAME_LOCATION.
+                description: The resource group that AKS creates for the VMs. The
+                  default is MC_GROUP_NAME_LOCATION.
                 maxLength: 90
                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                 type: string
@@ -441,7 +445,7 @@ spec:
                 description: Toggle turns a feature on. It is off by default.
                 properties:
                   enabled:
-                    description: Turns it on.
+                    description: Turns the feature on.
                     type: boolean
                 type: object
               outboundType:
@@ -453,8 +457,8 @@ spec:
                 - userDefinedRouting
                 type: string
               resourceGroupName:
-                description: The group, which is made if it is absent. The default
-                  is the Cluster's name.
+                description: The resource group, which is created if it does not exist.
+                  The default is the Cluster's name.
                 maxLength: 90
                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                 type: string
@@ -462,9 +466,9 @@ spec:
                 description: AKSSecurityProfile holds a cluster's security features.
                 properties:
                   azureKeyVaultKms:
-                    description: Unsupported stands for an object of CAPZ's API that
-                      this provider refuses. Left out of the schema, it would be dropped
-                      in silence.
+                    description: |-
+                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                      dropped silently.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -472,9 +476,9 @@ spec:
                         remove it'
                       rule: "false"
                   defender:
-                    description: Unsupported stands for an object of CAPZ's API that
-                      this provider refuses. Left out of the schema, it would be dropped
-                      in silence.
+                    description: |-
+                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                      dropped silently.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -482,9 +486,9 @@ spec:
                         remove it'
                       rule: "false"
                   imageCleaner:
-                    description: Unsupported stands for an object of CAPZ's API that
-                      this provider refuses. Left out of the schema, it would be dropped
-                      in silence.
+                    description: |-
+                      Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                      dropped silently.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -495,7 +499,7 @@ spec:
                     description: Toggle turns a feature on. It is off by default.
                     properties:
                       enabled:
-                        description: Turns it on.
+                        description: Turns the feature on.
                         type: boolean
                     type: object
                 type: object
@@ -512,9 +516,9 @@ spec:
                     type: string
                 type: object
               sshPublicKey:
-                description: An RSA public key, in base64, for the user azureuser.
-                  For "", one is made and its private half thrown away. If absent,
-                  there is none.
+                description: |-
+                  An RSA public key, in base64, for the user azureuser. For "", a key is generated and its private half discarded.
+                  If absent, there is none.
                 maxLength: 8192
                 type: string
               subscriptionID:
@@ -523,8 +527,8 @@ spec:
                 pattern: ^[-0-9A-Za-z]+$
                 type: string
               version:
-                description: The least Kubernetes version, such as v1.33.2. AKS raises
-                  it by one minor version at a time, and never lowers it.
+                description: The minimum Kubernetes version, such as v1.33.2. AKS
+                  raises it by one minor version at a time, and never lowers it.
                 maxLength: 32
                 pattern: ^v?[0-9]{1,3}\.[0-9]{1,3}(\.[0-9]{1,4})?$
                 type: string
@@ -542,12 +546,13 @@ spec:
                     - message: must be a range such as 10.0.0.0/8
                       rule: isCIDR(self)
                   name:
-                    description: By default the control plane's name.
+                    description: The default is the control plane's name.
                     maxLength: 90
                     pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                     type: string
                   resourceGroup:
-                    description: By default the cluster's. Any other must exist.
+                    description: The network's resource group. The default is the
+                      cluster's. Any other must already exist.
                     maxLength: 90
                     pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                     type: string
@@ -564,15 +569,15 @@ spec:
                         - message: must be a range such as 10.0.0.0/8
                           rule: isCIDR(self)
                       name:
-                        description: By default the control plane's name.
+                        description: The default is the control plane's name.
                         maxLength: 90
                         pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                         type: string
                       privateEndpoints:
                         items:
-                          description: Unsupported stands for an object of CAPZ's
-                            API that this provider refuses. Left out of the schema,
-                            it would be dropped in silence.
+                          description: |-
+                            Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                            dropped silently.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           x-kubernetes-validations:
@@ -583,9 +588,9 @@ spec:
                         type: array
                       serviceEndpoints:
                         items:
-                          description: Unsupported stands for an object of CAPZ's
-                            API that this provider refuses. Left out of the schema,
-                            it would be dropped in silence.
+                          description: |-
+                            Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                            dropped silently.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           x-kubernetes-validations:
@@ -695,8 +700,8 @@ spec:
                     maxLength: 32
                     type: string
                   identity:
-                    description: For an identity of CAPZ's, what it said, so that
-                      a deletion can finish after the identity has gone.
+                    description: For an identity of CAPZ's, a copy of its spec, so
+                      that a deletion can finish after the identity has gone.
                     properties:
                       clientID:
                         description: The client ID of the application or the managed
@@ -733,7 +738,7 @@ spec:
                         maxLength: 316
                         type: string
                       kind:
-                        description: It may be left out.
+                        description: Optional, since there is only one value.
                         enum:
                         - AzureClusterIdentity
                         type: string
@@ -823,7 +828,7 @@ spec:
                 type: boolean
               initialization:
                 description: ControlPlaneInitialization tells Cluster API that the
-                  API server has come to exist.
+                  API server has been created.
                 properties:
                   controlPlaneInitialized:
                     description: True once the API server can be used. It stays true.
@@ -837,7 +842,7 @@ spec:
                   it.
                 type: string
               observedGeneration:
-                description: The generation that the status speaks of.
+                description: The generation that the status describes.
                 format: int64
                 type: integer
               oidcIssuerProfile:
@@ -857,7 +862,7 @@ spec:
                 maxLength: 32
                 type: string
               versions:
-                description: The same, as Cluster API's contract has it.
+                description: The version that runs, in the form of Cluster API's contract.
                 items:
                   description: StatusVersion groups version-related status information.
                   properties:

@@ -94,8 +94,8 @@ spec:
                         type: object
                     type: object
                   spec:
-                    description: AKSSpec describes an AKS cluster. What it has no
-                      field for keeps the value that it has in Azure.
+                    description: AKSSpec describes an AKS cluster. A setting with
+                      no field here keeps its value in Azure.
                     properties:
                       aadProfile:
                         description: Turns on sign-in through Entra.
@@ -120,7 +120,7 @@ spec:
                         additionalProperties:
                           type: string
                         description: Tags for the cluster, and for a group or network
-                          that is made for it.
+                          that is created for it.
                         maxProperties: 40
                         type: object
                       addonProfiles:
@@ -131,10 +131,10 @@ spec:
                             config:
                               additionalProperties:
                                 type: string
-                              description: Its own settings.
+                              description: The add-on's settings.
                               type: object
                             enabled:
-                              description: Whether it runs.
+                              description: Whether the add-on runs.
                               type: boolean
                             name:
                               description: AKS's name for it, such as azurepolicy.
@@ -155,7 +155,8 @@ spec:
                           API server.
                         properties:
                           authorizedIPRanges:
-                            description: With none, every address can.
+                            description: The address ranges that may reach the API
+                              server. If there are none, every address may.
                             items:
                               type: string
                             maxItems: 200
@@ -214,19 +215,20 @@ spec:
                             - random
                             type: string
                           maxEmptyBulkDelete:
-                            description: The most empty Nodes to delete at once.
+                            description: The maximum number of empty Nodes to delete
+                              at once.
                             type: string
                           maxGracefulTerminationSec:
-                            description: The seconds that pods get to end when their
-                              Node goes.
+                            description: The seconds that pods get to terminate when
+                              their Node is removed.
                             type: string
                           maxNodeProvisionTime:
                             description: How long to wait for a new Node, such as
                               15m.
                             type: string
                           maxTotalUnreadyPercentage:
-                            description: The share of unready Nodes above which it
-                              stops.
+                            description: The share of unready Nodes above which the
+                              autoscaler stops.
                             type: string
                           newPodScaleUpDelay:
                             description: How old a pending pod must be to count.
@@ -236,28 +238,31 @@ spec:
                               share.
                             type: string
                           scaleDownDelayAfterAdd:
-                            description: The pause in shrinking after it has grown.
+                            description: The delay before a scale-down, after a scale-up.
                             type: string
                           scaleDownDelayAfterDelete:
-                            description: The pause in shrinking after it has deleted
-                              a Node.
+                            description: The delay before a scale-down, after a Node
+                              was deleted.
                             type: string
                           scaleDownDelayAfterFailure:
-                            description: The pause in shrinking after that has failed.
+                            description: The delay before a scale-down, after a failed
+                              one.
                             type: string
                           scaleDownUnneededTime:
                             description: How long a Node must be unneeded before it
-                              goes.
+                              is removed.
                             type: string
                           scaleDownUnreadyTime:
-                            description: The same for a Node that is not ready.
+                            description: How long an unready Node must be unneeded
+                              before it is removed.
                             type: string
                           scaleDownUtilizationThreshold:
                             description: The requested share of a Node below which
-                              it may go, such as 0.5.
+                              it may be removed, such as 0.5.
                             type: string
                           scanInterval:
-                            description: How often it looks, such as 10s.
+                            description: How often the autoscaler evaluates the cluster,
+                              such as 10s.
                             type: string
                           skipNodesWithLocalStorage:
                             description: Keeps Nodes whose pods have local storage.
@@ -266,8 +271,8 @@ spec:
                             - "false"
                             type: string
                           skipNodesWithSystemPods:
-                            description: Keeps Nodes with pods of kube-system, DaemonSets'
-                              aside.
+                            description: Keeps Nodes with pods of kube-system, other
+                              than those of DaemonSets.
                             enum:
                             - "true"
                             - "false"
@@ -289,8 +294,9 @@ spec:
                         - Retain
                         type: string
                       disableLocalAccounts:
-                        description: Leaves Entra as the only way in. The identity
-                          must then be in one of the admin groups.
+                        description: Turns off local accounts, so that only Entra
+                          signs users in. The identity must then be in one of the
+                          admin groups.
                         type: boolean
                       dnsPrefix:
                         description: The start of the API server's host name. The
@@ -316,9 +322,9 @@ spec:
                           rule: '!self'
                       extensions:
                         items:
-                          description: Unsupported stands for an object of CAPZ's
-                            API that this provider refuses. Left out of the schema,
-                            it would be dropped in silence.
+                          description: |-
+                            Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                            dropped silently.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           x-kubernetes-validations:
@@ -327,9 +333,9 @@ spec:
                             rule: "false"
                         type: array
                       fleetsMember:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -337,9 +343,9 @@ spec:
                             CAPZ''s: remove it'
                           rule: "false"
                       httpProxyConfig:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -367,7 +373,7 @@ spec:
                           rule: (self.?type.orValue('SystemAssigned') == 'UserAssigned')
                             == has(self.userAssignedIdentityResourceID)
                       identityRef:
-                        description: The identity that makes the cluster.
+                        description: The identity that creates the cluster.
                         properties:
                           apiVersion:
                             description: With CAPZ's group, the identity is CAPZ's.
@@ -376,7 +382,7 @@ spec:
                             maxLength: 316
                             type: string
                           kind:
-                            description: It may be left out.
+                            description: Optional, since there is only one value.
                             enum:
                             - AzureClusterIdentity
                             type: string
@@ -398,9 +404,9 @@ spec:
                         maxLength: 512
                         type: string
                       loadBalancerProfile:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -418,9 +424,9 @@ spec:
                         pattern: ^[0-9A-Za-z][ 0-9A-Za-z]*$
                         type: string
                       machineTemplate:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -428,7 +434,7 @@ spec:
                             CAPZ''s: remove it'
                           rule: "false"
                       networkDataplane:
-                        description: What moves the pods' packets.
+                        description: The data plane of the pod network.
                         enum:
                         - azure
                         - cilium
@@ -447,15 +453,15 @@ spec:
                         - overlay
                         type: string
                       networkPolicy:
-                        description: What enforces NetworkPolicies.
+                        description: The engine that enforces NetworkPolicies.
                         enum:
                         - azure
                         - calico
                         - cilium
                         type: string
                       nodeResourceGroupName:
-                        description: The group that AKS makes for the VMs. The default
-                          is MC_GROUP_NAME_LOCATION.
+                        description: The resource group that AKS creates for the VMs.
+                          The default is MC_GROUP_NAME_LOCATION.
                         maxLength: 90
                         pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                         type: string
@@ -463,7 +469,7 @@ spec:
                         description: Toggle turns a feature on. It is off by default.
                         properties:
                           enabled:
-                            description: Turns it on.
+                            description: Turns the feature on.
                             type: boolean
                         type: object
                       outboundType:
@@ -475,8 +481,8 @@ spec:
                         - userDefinedRouting
                         type: string
                       resourceGroupName:
-                        description: The group, which is made if it is absent. The
-                          default is the Cluster's name.
+                        description: The resource group, which is created if it does
+                          not exist. The default is the Cluster's name.
                         maxLength: 90
                         pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                         type: string
@@ -485,9 +491,9 @@ spec:
                           features.
                         properties:
                           azureKeyVaultKms:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -495,9 +501,9 @@ spec:
                                 of CAPZ''s: remove it'
                               rule: "false"
                           defender:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -505,9 +511,9 @@ spec:
                                 of CAPZ''s: remove it'
                               rule: "false"
                           imageCleaner:
-                            description: Unsupported stands for an object of CAPZ's
-                              API that this provider refuses. Left out of the schema,
-                              it would be dropped in silence.
+                            description: |-
+                              Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                              dropped silently.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                             x-kubernetes-validations:
@@ -518,7 +524,7 @@ spec:
                             description: Toggle turns a feature on. It is off by default.
                             properties:
                               enabled:
-                                description: Turns it on.
+                                description: Turns the feature on.
                                 type: boolean
                             type: object
                         type: object
@@ -536,9 +542,9 @@ spec:
                             type: string
                         type: object
                       sshPublicKey:
-                        description: An RSA public key, in base64, for the user azureuser.
-                          For "", one is made and its private half thrown away. If
-                          absent, there is none.
+                        description: |-
+                          An RSA public key, in base64, for the user azureuser. For "", a key is generated and its private half discarded.
+                          If absent, there is none.
                         maxLength: 8192
                         type: string
                       subscriptionID:
@@ -560,13 +566,13 @@ spec:
                             - message: must be a range such as 10.0.0.0/8
                               rule: isCIDR(self)
                           name:
-                            description: By default the control plane's name.
+                            description: The default is the control plane's name.
                             maxLength: 90
                             pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                             type: string
                           resourceGroup:
-                            description: By default the cluster's. Any other must
-                              exist.
+                            description: The network's resource group. The default
+                              is the cluster's. Any other must already exist.
                             maxLength: 90
                             pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                             type: string
@@ -584,15 +590,15 @@ spec:
                                 - message: must be a range such as 10.0.0.0/8
                                   rule: isCIDR(self)
                               name:
-                                description: By default the control plane's name.
+                                description: The default is the control plane's name.
                                 maxLength: 90
                                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                                 type: string
                               privateEndpoints:
                                 items:
-                                  description: Unsupported stands for an object of
-                                    CAPZ's API that this provider refuses. Left out
-                                    of the schema, it would be dropped in silence.
+                                  description: |-
+                                    Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                    dropped silently.
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
                                   x-kubernetes-validations:
@@ -603,9 +609,9 @@ spec:
                                 type: array
                               serviceEndpoints:
                                 items:
-                                  description: Unsupported stands for an object of
-                                    CAPZ's API that this provider refuses. Left out
-                                    of the schema, it would be dropped in silence.
+                                  description: |-
+                                    Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                                    dropped silently.
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
                                   x-kubernetes-validations:

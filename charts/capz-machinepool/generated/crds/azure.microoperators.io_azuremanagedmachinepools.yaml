@@ -95,7 +95,7 @@ spec:
                 type: array
               deletionPolicy:
                 description: Retain leaves the agent pool in AKS when this object
-                  is deleted. By default the control plane's policy holds.
+                  is deleted. The default is the control plane's policy.
                 enum:
                 - Delete
                 - Retain
@@ -133,9 +133,9 @@ spec:
                     remove it'
                   rule: '!self'
               kubeletConfig:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -150,9 +150,9 @@ spec:
                     remove it'
                   rule: self.size() == 0
               linuxOSConfig:
-                description: Unsupported stands for an object of CAPZ's API that this
-                  provider refuses. Left out of the schema, it would be dropped in
-                  silence.
+                description: |-
+                  Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                  dropped silently.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -160,7 +160,8 @@ spec:
                     remove it'
                   rule: "false"
               maxPods:
-                description: The most pods on one Node. By default AKS chooses.
+                description: The maximum number of pods on one Node. By default AKS
+                  chooses.
                 format: int32
                 maximum: 250
                 minimum: 10
@@ -194,7 +195,7 @@ spec:
                     remove it'
                   rule: self.size() == 0
               osDiskSizeGB:
-                description: By default, or at 0, AKS chooses.
+                description: The size of the OS disk. If it is unset or 0, AKS chooses.
                 format: int32
                 maximum: 2048
                 minimum: 0
@@ -213,7 +214,7 @@ spec:
                 maxLength: 7
                 type: string
               providerIDList:
-                description: The VMs. Written by the provider.
+                description: The provider IDs of the VMs. Written by the provider.
                 items:
                   maxLength: 512
                   type: string
@@ -235,12 +236,12 @@ spec:
                   then follow the pool.
                 properties:
                   maxSize:
-                    description: The most VMs.
+                    description: The maximum number of VMs.
                     format: int32
                     maximum: 1000
                     type: integer
                   minSize:
-                    description: The fewest VMs.
+                    description: The minimum number of VMs.
                     format: int32
                     minimum: 0
                     type: integer
@@ -260,13 +261,14 @@ spec:
                 anyOf:
                 - type: integer
                 - type: string
-                description: The most to pay an hour, in US dollars. By default, or
-                  at -1, the regular price. AKS fixes it when the pool is made.
+                description: |-
+                  The maximum hourly price, in US dollars. If it is unset or -1, the limit is the regular price. It cannot change
+                  after the pool is created.
                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                 x-kubernetes-int-or-string: true
               subnetName:
-                description: A subnet of the cluster's network that exists. By default
-                  the cluster's.
+                description: An existing subnet of the cluster's network. The default
+                  is the cluster's subnet.
                 maxLength: 90
                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                 type: string
@@ -288,7 +290,7 @@ spec:
                       pattern: ^[-./_0-9A-Za-z]+$
                       type: string
                     value:
-                      description: It may be empty.
+                      description: The taint's value, which may be empty.
                       maxLength: 63
                       pattern: ^[-._0-9A-Za-z]*$
                       type: string
@@ -420,19 +422,20 @@ spec:
                 x-kubernetes-list-type: map
               initialization:
                 description: Initialization tells Cluster API that infrastructure
-                  has come to exist.
+                  has been created.
                 properties:
                   provisioned:
                     description: True once it exists. It stays true.
                     type: boolean
                 type: object
               observedGeneration:
-                description: The generation that the status speaks of.
+                description: The generation that the status describes.
                 format: int64
                 type: integer
               ready:
-                description: True once spec.providerIDList holds what Azure has, which
-                  is when Cluster API may copy it. For health, see the Ready condition.
+                description: |-
+                  True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the
+                  Ready condition.
                 type: boolean
               replicas:
                 description: The number of VMs.

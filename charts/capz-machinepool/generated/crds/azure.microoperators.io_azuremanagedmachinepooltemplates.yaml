@@ -121,8 +121,7 @@ spec:
                         type: array
                       deletionPolicy:
                         description: Retain leaves the agent pool in AKS when this
-                          object is deleted. By default the control plane's policy
-                          holds.
+                          object is deleted. The default is the control plane's policy.
                         enum:
                         - Delete
                         - Retain
@@ -160,9 +159,9 @@ spec:
                             CAPZ''s: remove it'
                           rule: '!self'
                       kubeletConfig:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -177,9 +176,9 @@ spec:
                             CAPZ''s: remove it'
                           rule: self.size() == 0
                       linuxOSConfig:
-                        description: Unsupported stands for an object of CAPZ's API
-                          that this provider refuses. Left out of the schema, it would
-                          be dropped in silence.
+                        description: |-
+                          Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+                          dropped silently.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         x-kubernetes-validations:
@@ -187,7 +186,8 @@ spec:
                             CAPZ''s: remove it'
                           rule: "false"
                       maxPods:
-                        description: The most pods on one Node. By default AKS chooses.
+                        description: The maximum number of pods on one Node. By default
+                          AKS chooses.
                         format: int32
                         maximum: 250
                         minimum: 10
@@ -221,7 +221,8 @@ spec:
                             CAPZ''s: remove it'
                           rule: self.size() == 0
                       osDiskSizeGB:
-                        description: By default, or at 0, AKS chooses.
+                        description: The size of the OS disk. If it is unset or 0,
+                          AKS chooses.
                         format: int32
                         maximum: 2048
                         minimum: 0
@@ -255,12 +256,12 @@ spec:
                           replicas then follow the pool.
                         properties:
                           maxSize:
-                            description: The most VMs.
+                            description: The maximum number of VMs.
                             format: int32
                             maximum: 1000
                             type: integer
                           minSize:
-                            description: The fewest VMs.
+                            description: The minimum number of VMs.
                             format: int32
                             minimum: 0
                             type: integer
@@ -280,14 +281,14 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: The most to pay an hour, in US dollars. By default,
-                          or at -1, the regular price. AKS fixes it when the pool
-                          is made.
+                        description: |-
+                          The maximum hourly price, in US dollars. If it is unset or -1, the limit is the regular price. It cannot change
+                          after the pool is created.
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         x-kubernetes-int-or-string: true
                       subnetName:
-                        description: A subnet of the cluster's network that exists.
-                          By default the cluster's.
+                        description: An existing subnet of the cluster's network.
+                          The default is the cluster's subnet.
                         maxLength: 90
                         pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                         type: string
@@ -310,7 +311,7 @@ spec:
                               pattern: ^[-./_0-9A-Za-z]+$
                               type: string
                             value:
-                              description: It may be empty.
+                              description: The taint's value, which may be empty.
                               maxLength: 63
                               pattern: ^[-._0-9A-Za-z]*$
                               type: string

@@ -34,8 +34,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          AzureNetwork describes a resource group and a network that exist, for the scale-set pools of a cluster that is neither CAPZ's nor AKS.
-          The provider never changes what it describes.
+          AzureNetwork describes a resource group and a network that exist, for the scale-set pools of a cluster that is
+          neither CAPZ's nor AKS. The provider never changes what it describes.
         properties:
           apiVersion:
             description: |-
@@ -73,7 +73,7 @@ spec:
                 maxLength: 32
                 type: string
               identityRef:
-                description: The identity that makes them.
+                description: The identity that creates the scale sets.
                 properties:
                   apiVersion:
                     description: With CAPZ's group, the identity is CAPZ's. By default
@@ -81,7 +81,7 @@ spec:
                     maxLength: 316
                     type: string
                   kind:
-                    description: It may be left out.
+                    description: Optional, since there is only one value.
                     enum:
                     - AzureClusterIdentity
                     type: string
@@ -101,9 +101,9 @@ spec:
                 description: NetworkSpec describes where VMs are attached.
                 properties:
                   nodeOutboundLB:
-                    description: The load balancer, in the scale sets' group, that
-                      gives VMs their way out. Leave it out where a NAT gateway or
-                      a route does.
+                    description: |-
+                      The load balancer, in the scale sets' group, for the VMs' outbound traffic. Leave it out where a NAT gateway or a
+                      route does.
                     properties:
                       backendPool:
                         description: By default NAME-outboundBackendPool.
@@ -198,7 +198,7 @@ spec:
                 - vnet
                 type: object
               resourceGroup:
-                description: The group that scale sets are made in.
+                description: The group that scale sets are created in.
                 maxLength: 90
                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                 type: string

@@ -32,7 +32,7 @@ type AzureManagedMachinePool struct {
 type AzureManagedMachinePoolSpec struct {
 	AgentPoolSpec `json:",inline"`
 
-	// The VMs. Written by the provider.
+	// The provider IDs of the VMs. Written by the provider.
 	// +kubebuilder:validation:MaxItems=10000
 	// +kubebuilder:validation:items:MaxLength=512
 	// +optional
@@ -94,12 +94,12 @@ type AgentPoolSpec struct {
 	// +kubebuilder:validation:items:MaxLength=8
 	// +optional
 	AvailabilityZones []string `json:"availabilityZones,omitempty"`
-	// The most pods on one Node. By default AKS chooses.
+	// The maximum number of pods on one Node. By default AKS chooses.
 	// +kubebuilder:validation:Minimum=10
 	// +kubebuilder:validation:Maximum=250
 	// +optional
 	MaxPods int32 `json:"maxPods,omitempty"`
-	// By default, or at 0, AKS chooses.
+	// The size of the OS disk. If it is unset or 0, AKS chooses.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2048
 	// +optional
@@ -115,15 +115,16 @@ type AgentPoolSpec struct {
 	// +kubebuilder:validation:Enum=Regular;Spot
 	// +optional
 	ScaleSetPriority string `json:"scaleSetPriority,omitempty"`
-	// The most to pay an hour, in US dollars. By default, or at -1, the regular price. AKS fixes it when the pool is made.
+	// The maximum hourly price, in US dollars. If it is unset or -1, the limit is the regular price. It cannot change
+	// after the pool is created.
 	// +optional
 	SpotMaxPrice *resource.Quantity `json:"spotMaxPrice,omitempty"`
-	// A subnet of the cluster's network that exists. By default the cluster's.
+	// An existing subnet of the cluster's network. The default is the cluster's subnet.
 	// +optional
 	SubnetName ResourceName `json:"subnetName,omitempty"`
 	// +optional
 	AdditionalTags Tags `json:"additionalTags,omitempty"`
-	// Retain leaves the agent pool in AKS when this object is deleted. By default the control plane's policy holds.
+	// Retain leaves the agent pool in AKS when this object is deleted. The default is the control plane's policy.
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 	// Only Delete is supported.
@@ -155,10 +156,10 @@ type AgentPoolSpec struct {
 //
 // +kubebuilder:validation:XValidation:rule="self.minSize <= self.maxSize",message="minSize cannot be above maxSize"
 type Scaling struct {
-	// The fewest VMs.
+	// The minimum number of VMs.
 	// +kubebuilder:validation:Minimum=0
 	MinSize int32 `json:"minSize"`
-	// The most VMs.
+	// The maximum number of VMs.
 	// +kubebuilder:validation:Maximum=1000
 	MaxSize int32 `json:"maxSize"`
 }
@@ -169,7 +170,7 @@ type Taint struct {
 	// +kubebuilder:validation:MaxLength=317
 	// +kubebuilder:validation:Pattern=`^[-./_0-9A-Za-z]+$`
 	Key string `json:"key"`
-	// It may be empty.
+	// The taint's value, which may be empty.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[-._0-9A-Za-z]*$`
 	Value string `json:"value"`
@@ -183,7 +184,8 @@ type AzureManagedMachinePoolStatus struct {
 	Observed `json:",inline"`
 	// +optional
 	Initialization Initialization `json:"initialization,omitzero"`
-	// True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the Ready condition.
+	// True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the
+	// Ready condition.
 	// +optional
 	Ready bool `json:"ready,omitempty"`
 	// The number of VMs.

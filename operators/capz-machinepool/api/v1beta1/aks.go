@@ -1,6 +1,6 @@
 package v1beta1
 
-// AKSSpec describes an AKS cluster. What it has no field for keeps the value that it has in Azure.
+// AKSSpec describes an AKS cluster. A setting with no field here keeps its value in Azure.
 //
 // +kubebuilder:validation:XValidation:rule="self.location == oldSelf.location",message="cannot change",fieldPath=".location"
 // +kubebuilder:validation:XValidation:rule="self.subscriptionID == oldSelf.subscriptionID",message="cannot change",fieldPath=".subscriptionID"
@@ -25,22 +25,23 @@ package v1beta1
 // +kubebuilder:validation:XValidation:rule="!self.?securityProfile.?workloadIdentity.?enabled.orValue(false) || self.?oidcIssuerProfile.?enabled.orValue(false)",message="securityProfile.workloadIdentity needs oidcIssuerProfile.enabled"
 // +kubebuilder:validation:XValidation:rule="!has(self.kubeletUserAssignedIdentity) || self.?identity.?type.orValue('SystemAssigned') == 'UserAssigned'",message="kubeletUserAssignedIdentity needs identity.type UserAssigned"
 type AKSSpec struct {
-	// The identity that makes the cluster.
+	// The identity that creates the cluster.
 	IdentityRef IdentityReference `json:"identityRef"`
 	// The region.
 	Location Location `json:"location"`
 	// The subscription.
 	SubscriptionID SubscriptionID `json:"subscriptionID"`
-	// The group, which is made if it is absent. The default is the Cluster's name.
+	// The resource group, which is created if it does not exist. The default is the Cluster's name.
 	// +optional
 	ResourceGroupName ResourceName `json:"resourceGroupName,omitempty"`
-	// The group that AKS makes for the VMs. The default is MC_GROUP_NAME_LOCATION.
+	// The resource group that AKS creates for the VMs. The default is MC_GROUP_NAME_LOCATION.
 	// +optional
 	NodeResourceGroupName ResourceName `json:"nodeResourceGroupName,omitempty"`
 	// The default is AzurePublicCloud.
 	// +optional
 	AzureEnvironment Environment `json:"azureEnvironment,omitempty"`
-	// An RSA public key, in base64, for the user azureuser. For "", one is made and its private half thrown away. If absent, there is none.
+	// An RSA public key, in base64, for the user azureuser. For "", a key is generated and its private half discarded.
+	// If absent, there is none.
 	// +kubebuilder:validation:MaxLength=8192
 	// +optional
 	SSHPublicKey *string `json:"sshPublicKey,omitempty"`
@@ -60,11 +61,11 @@ type AKSSpec struct {
 	// +kubebuilder:validation:Enum=overlay
 	// +optional
 	NetworkPluginMode string `json:"networkPluginMode,omitempty"`
-	// What enforces NetworkPolicies.
+	// The engine that enforces NetworkPolicies.
 	// +kubebuilder:validation:Enum=azure;calico;cilium
 	// +optional
 	NetworkPolicy string `json:"networkPolicy,omitempty"`
-	// What moves the pods' packets.
+	// The data plane of the pod network.
 	// +kubebuilder:validation:Enum=azure;cilium
 	// +optional
 	NetworkDataplane string `json:"networkDataplane,omitempty"`
@@ -82,7 +83,7 @@ type AKSSpec struct {
 	// Turns on sign-in through Entra.
 	// +optional
 	AADProfile *AADProfile `json:"aadProfile,omitempty"`
-	// Leaves Entra as the only way in. The identity must then be in one of the admin groups.
+	// Turns off local accounts, so that only Entra signs users in. The identity must then be in one of the admin groups.
 	// +optional
 	DisableLocalAccounts bool `json:"disableLocalAccounts,omitempty"`
 	// +optional
@@ -109,7 +110,7 @@ type AKSSpec struct {
 	AutoScalerProfile AutoScalerProfile `json:"autoscalerProfile,omitzero"`
 	// +optional
 	SecurityProfile AKSSecurityProfile `json:"securityProfile,omitzero"`
-	// Tags for the cluster, and for a group or network that is made for it.
+	// Tags for the cluster, and for a group or network that is created for it.
 	// +optional
 	AdditionalTags Tags `json:"additionalTags,omitempty"`
 	// Retain leaves everything in Azure when this object is deleted. The default is Delete.

@@ -8,14 +8,14 @@ type CIDR string
 
 // VirtualNetwork describes an AKS cluster's network. The ranges matter only for what does not exist yet.
 type VirtualNetwork struct {
-	// By default the control plane's name.
+	// The default is the control plane's name.
 	// +optional
 	Name ResourceName `json:"name,omitempty"`
 	// The default is 10.0.0.0/8. Outside the cluster's resource group, a missing network is created only if this range
 	// or the subnet's is set.
 	// +optional
 	CIDRBlock CIDR `json:"cidrBlock,omitempty"`
-	// By default the cluster's. Any other must exist.
+	// The network's resource group. The default is the cluster's. Any other must already exist.
 	// +optional
 	ResourceGroup ResourceName `json:"resourceGroup,omitempty"`
 	// +optional
@@ -24,7 +24,7 @@ type VirtualNetwork struct {
 
 // ManagedSubnet describes the subnet of pools that name none.
 type ManagedSubnet struct {
-	// By default the control plane's name.
+	// The default is the control plane's name.
 	// +optional
 	Name ResourceName `json:"name,omitempty"`
 	// The default is 10.240.0.0/16. A missing subnet is added to someone else's network only if this is set.
@@ -58,7 +58,7 @@ type AADProfile struct {
 
 // APIServerAccessProfile says who can reach the API server.
 type APIServerAccessProfile struct {
-	// With none, every address can.
+	// The address ranges that may reach the API server. If there are none, every address may.
 	// +kubebuilder:validation:MaxItems=200
 	// +optional
 	AuthorizedIPRanges []string `json:"authorizedIPRanges,omitempty"`
@@ -77,7 +77,7 @@ type APIServerAccessProfile struct {
 
 // Toggle turns a feature on. It is off by default.
 type Toggle struct {
-	// Turns it on.
+	// Turns the feature on.
 	// +optional
 	Enabled bool `json:"enabled,omitempty"`
 }
@@ -110,9 +110,9 @@ type AddonProfile struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=64
 	Name string `json:"name"`
-	// Whether it runs.
+	// Whether the add-on runs.
 	Enabled bool `json:"enabled"`
-	// Its own settings.
+	// The add-on's settings.
 	// +optional
 	Config map[string]string `json:"config,omitempty"`
 }
@@ -127,16 +127,16 @@ type AutoScalerProfile struct {
 	// +kubebuilder:validation:Enum=least-waste;most-pods;priority;random
 	// +optional
 	Expander string `json:"expander,omitempty"`
-	// The most empty Nodes to delete at once.
+	// The maximum number of empty Nodes to delete at once.
 	// +optional
 	MaxEmptyBulkDelete string `json:"maxEmptyBulkDelete,omitempty"`
-	// The seconds that pods get to end when their Node goes.
+	// The seconds that pods get to terminate when their Node is removed.
 	// +optional
 	MaxGracefulTerminationSec string `json:"maxGracefulTerminationSec,omitempty"`
 	// How long to wait for a new Node, such as 15m.
 	// +optional
 	MaxNodeProvisionTime string `json:"maxNodeProvisionTime,omitempty"`
-	// The share of unready Nodes above which it stops.
+	// The share of unready Nodes above which the autoscaler stops.
 	// +optional
 	MaxTotalUnreadyPercentage string `json:"maxTotalUnreadyPercentage,omitempty"`
 	// How old a pending pod must be to count.
@@ -145,32 +145,32 @@ type AutoScalerProfile struct {
 	// How many Nodes may be unready, whatever their share.
 	// +optional
 	OkTotalUnreadyCount string `json:"okTotalUnreadyCount,omitempty"`
-	// How often it looks, such as 10s.
+	// How often the autoscaler evaluates the cluster, such as 10s.
 	// +optional
 	ScanInterval string `json:"scanInterval,omitempty"`
-	// The pause in shrinking after it has grown.
+	// The delay before a scale-down, after a scale-up.
 	// +optional
 	ScaleDownDelayAfterAdd string `json:"scaleDownDelayAfterAdd,omitempty"`
-	// The pause in shrinking after it has deleted a Node.
+	// The delay before a scale-down, after a Node was deleted.
 	// +optional
 	ScaleDownDelayAfterDelete string `json:"scaleDownDelayAfterDelete,omitempty"`
-	// The pause in shrinking after that has failed.
+	// The delay before a scale-down, after a failed one.
 	// +optional
 	ScaleDownDelayAfterFailure string `json:"scaleDownDelayAfterFailure,omitempty"`
-	// How long a Node must be unneeded before it goes.
+	// How long a Node must be unneeded before it is removed.
 	// +optional
 	ScaleDownUnneededTime string `json:"scaleDownUnneededTime,omitempty"`
-	// The same for a Node that is not ready.
+	// How long an unready Node must be unneeded before it is removed.
 	// +optional
 	ScaleDownUnreadyTime string `json:"scaleDownUnreadyTime,omitempty"`
-	// The requested share of a Node below which it may go, such as 0.5.
+	// The requested share of a Node below which it may be removed, such as 0.5.
 	// +optional
 	ScaleDownUtilizationThreshold string `json:"scaleDownUtilizationThreshold,omitempty"`
 	// Keeps Nodes whose pods have local storage.
 	// +kubebuilder:validation:Enum="true";"false"
 	// +optional
 	SkipNodesWithLocalStorage string `json:"skipNodesWithLocalStorage,omitempty"`
-	// Keeps Nodes with pods of kube-system, DaemonSets' aside.
+	// Keeps Nodes with pods of kube-system, other than those of DaemonSets.
 	// +kubebuilder:validation:Enum="true";"false"
 	// +optional
 	SkipNodesWithSystemPods string `json:"skipNodesWithSystemPods,omitempty"`

@@ -34,11 +34,11 @@ type AzureManagedControlPlane struct {
 type AzureManagedControlPlaneSpec struct {
 	AKSSpec `json:",inline"`
 
-	// The least Kubernetes version, such as v1.33.2. AKS raises it by one minor version at a time, and never lowers it.
+	// The minimum Kubernetes version, such as v1.33.2. AKS raises it by one minor version at a time, and never lowers it.
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^v?[0-9]{1,3}\.[0-9]{1,3}(\.[0-9]{1,4})?$`
 	Version string `json:"version"`
-	// Written by the provider.
+	// The API server's address. Written by the provider.
 	// +optional
 	ControlPlaneEndpoint clusterv1.APIEndpoint `json:"controlPlaneEndpoint,omitzero"`
 }
@@ -61,7 +61,7 @@ type AzureManagedControlPlaneStatus struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +optional
 	Version string `json:"version,omitempty"`
-	// The same, as Cluster API's contract has it.
+	// The version that runs, in the form of Cluster API's contract.
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
 	Versions []clusterv1.StatusVersion `json:"versions,omitempty"`
@@ -78,7 +78,7 @@ type AzureManagedControlPlaneStatus struct {
 	Access *Access `json:"access,omitempty"`
 }
 
-// ControlPlaneInitialization tells Cluster API that the API server has come to exist.
+// ControlPlaneInitialization tells Cluster API that the API server has been created.
 type ControlPlaneInitialization struct {
 	// True once the API server can be used. It stays true.
 	// +optional

@@ -90,7 +90,7 @@ type IdentityReference struct {
 	// +kubebuilder:validation:MaxLength=316
 	// +optional
 	APIVersion string `json:"apiVersion,omitempty"`
-	// It may be left out.
+	// Optional, since there is only one value.
 	// +kubebuilder:validation:Enum=AzureClusterIdentity
 	// +optional
 	Kind string `json:"kind,omitempty"`

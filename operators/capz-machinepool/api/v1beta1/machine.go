@@ -5,7 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// AzureMachinePoolMachine is one VM of a scale set. The pool makes it, and Cluster API gives it a Machine. To replace the VM, delete that Machine.
+// AzureMachinePoolMachine is one VM of a scale set. The pool creates it, and Cluster API gives it a Machine. To replace
+// the VM, delete that Machine.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api,shortName=ampm
@@ -29,7 +30,7 @@ type AzureMachinePoolMachine struct {
 
 // AzureMachinePoolMachineSpec names a VM.
 type AzureMachinePoolMachineSpec struct {
-	// As on the VM's Node.
+	// The provider ID, as on the VM's Node.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
@@ -44,21 +45,21 @@ type AzureMachinePoolMachineStatus struct {
 	Observed `json:",inline"`
 	// +optional
 	Initialization Initialization `json:"initialization,omitzero"`
-	// Whether the Node is ready. The Ready condition speaks of the VM.
+	// Whether the Node is ready. The Ready condition describes the VM.
 	// +optional
 	Ready bool `json:"ready"`
 	// +optional
 	NodeRef *corev1.ObjectReference `json:"nodeRef,omitempty"`
-	// The kubelet's.
+	// The kubelet's version.
 	// +optional
 	Version string `json:"version,omitempty"`
-	// The VM's, as Azure gives it.
+	// The VM's provisioning state in Azure.
 	// +optional
 	ProvisioningState string `json:"provisioningState,omitempty"`
 	// The VM's computer name.
 	// +optional
 	InstanceName string `json:"instanceName,omitempty"`
-	// Whether the VM was made from the scale set's present model, tags and bootstrap data aside.
+	// Whether the VM was made from the scale set's current model, ignoring tags and bootstrap data.
 	// +optional
 	LatestModelApplied bool `json:"latestModelApplied"`
 }

@@ -35,11 +35,11 @@ type AzureMachinePool struct {
 type AzureMachinePoolSpec struct {
 	ScaleSetSpec `json:",inline"`
 
-	// The scale set. Written by the provider.
+	// The provider ID of the scale set. Written by the provider.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	ProviderID string `json:"providerID,omitempty"`
-	// The VMs. Written by the provider.
+	// The provider IDs of the VMs. Written by the provider.
 	// +kubebuilder:validation:MaxItems=10000
 	// +kubebuilder:validation:items:MaxLength=512
 	// +optional
@@ -78,9 +78,10 @@ type ScaleSetSpec struct {
 	// The region.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change: make another pool"
 	Location Location `json:"location"`
-	// The VMs. A change replaces them.
+	// The template of the VMs. A change replaces them.
 	Template VMTemplate `json:"template"`
-	// An AzureNetwork in this namespace. By default the network is that of the Cluster's AzureCluster or AzureManagedControlPlane.
+	// An AzureNetwork in this namespace. By default the network is that of the Cluster's AzureCluster or
+	// AzureManagedControlPlane.
 	// +optional
 	NetworkRef *NetworkReference `json:"networkRef,omitempty"`
 	// How VMs are replaced.
@@ -97,7 +98,7 @@ type ScaleSetSpec struct {
 	// The default is Uniform.
 	// +optional
 	OrchestrationMode OrchestrationMode `json:"orchestrationMode,omitempty"`
-	// Tags that win over the cluster's. A change replaces no VM.
+	// Tags that override the cluster's. A change replaces no VM.
 	// +optional
 	AdditionalTags Tags `json:"additionalTags,omitempty"`
 	// Retain leaves the scale set, its VMs and their Nodes as they are when this object is deleted.
@@ -133,7 +134,7 @@ type UserAssignedIdentity struct {
 
 // Strategy says how VMs are replaced.
 type Strategy struct {
-	// It may be left out.
+	// Optional, since there is only one value.
 	// +kubebuilder:validation:Enum=RollingUpdate
 	// +optional
 	Type string `json:"type,omitempty"`
@@ -162,12 +163,13 @@ type RollingUpdate struct {
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(0|[1-9][0-9]{0,3})%$')",message="must be a number or a percentage, and not negative"
 	// +optional
 	MaxSurge *intstr.IntOrString `json:"maxSurge,omitempty"`
-	// How many ready VMs there may be below replicas: a number, or a percentage that is rounded down. The default is 0; it is 1 if both come to 0.
+	// How many ready VMs there may be below replicas: a number, or a percentage that is rounded down. The default is 0;
+	// it is 1 if both come to 0.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^(0|100|[1-9][0-9]?)%$')",message="must be a number or a percentage up to 100%, and not negative"
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
-	// Which of two equal candidates goes first. The default is Oldest.
+	// Which of two equal candidates is deleted first. The default is Oldest.
 	// +optional
 	DeletePolicy DeletePolicy `json:"deletePolicy,omitempty"`
 }
@@ -177,19 +179,20 @@ type AzureMachinePoolStatus struct {
 	Observed `json:",inline"`
 	// +optional
 	Initialization Initialization `json:"initialization,omitzero"`
-	// True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the Ready condition.
+	// True once spec.providerIDList holds what Azure has, which is when Cluster API may copy it. For health, see the
+	// Ready condition.
 	// +optional
 	Ready bool `json:"ready,omitempty"`
 	// The number of VMs, ready or not.
 	// +optional
 	Replicas int32 `json:"replicas"`
-	// The number of VMs that were not made from the present spec.
+	// The number of VMs that were not made from the current spec.
 	// +optional
 	OutdatedReplicas int32 `json:"outdatedReplicas"`
 	// The hash of the scale set's model. An AzureMachinePoolMachine with another is outdated.
 	// +optional
 	Model string `json:"model,omitempty"`
-	// The scale set's, as Azure gives it.
+	// The scale set's provisioning state in Azure.
 	// +optional
 	ProvisioningState string `json:"provisioningState,omitempty"`
 	// The VMs, as Azure last listed them.
@@ -227,7 +230,7 @@ type Instance struct {
 	// Its computer name.
 	// +optional
 	InstanceName string `json:"instanceName,omitempty"`
-	// Azure's word for it, such as Succeeded.
+	// Its provisioning state in Azure, such as Succeeded.
 	// +optional
 	ProvisioningState string `json:"provisioningState,omitempty"`
 	// Whether it has been stopped or deallocated.
@@ -250,7 +253,7 @@ type Access struct {
 	IdentityRef IdentityReference `json:"identityRef"`
 	// +optional
 	AzureEnvironment Environment `json:"azureEnvironment,omitempty"`
-	// For an identity of CAPZ's, what it said, so that a deletion can finish after the identity has gone.
+	// For an identity of CAPZ's, a copy of its spec, so that a deletion can finish after the identity has gone.
 	// +optional
 	Identity *IdentityRecord `json:"identity,omitempty"`
 }

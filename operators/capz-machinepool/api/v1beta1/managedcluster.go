@@ -5,7 +5,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// AzureManagedCluster is the infrastructure of an AKS Cluster. It makes nothing: the AzureManagedControlPlane does.
+// AzureManagedCluster is the infrastructure of an AKS Cluster. It creates nothing in Azure: the
+// AzureManagedControlPlane does.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api,shortName=amc
@@ -33,7 +34,8 @@ type AzureManagedClusterSpec struct {
 	ControlPlaneEndpoint clusterv1.APIEndpoint `json:"controlPlaneEndpoint,omitzero"`
 }
 
-// AzureManagedClusterStatus is ready at once, because Cluster API starts on the control plane only after the infrastructure.
+// AzureManagedClusterStatus is ready at once, because Cluster API starts on the control plane only after the
+// infrastructure.
 type AzureManagedClusterStatus struct {
 	Observed `json:",inline"`
 	// +optional

@@ -17,15 +17,18 @@ const (
 
 // Annotations.
 const (
-	// AdoptAnnotation, set to "true", lets an object take over a scale set, cluster or agent pool that has no owner tag of this provider's.
+	// AdoptAnnotation, set to "true", lets an object take over a scale set, cluster or agent pool that has no owner tag
+	// of this provider's.
 	AdoptAnnotation = "azure.microoperators.io/adopt"
 	// ModelAnnotation on an AzureMachinePoolMachine holds the hash of the model that its VM was made from.
 	ModelAnnotation = "azure.microoperators.io/model"
 	// AppliedAnnotation lists the tags and add-ons that came from the spec, and so are removed when they leave it.
 	AppliedAnnotation = "azure.microoperators.io/applied"
-	// RecountAnnotation on an AzureMachinePool holds when the operator last asked Cluster API to count the pool's Machines.
+	// RecountAnnotation on an AzureMachinePool holds when the operator last asked Cluster API to count the pool's
+	// Machines.
 	RecountAnnotation = "azure.microoperators.io/recount"
-	// RetainedPoolsAnnotation on an AzureManagedControlPlane lists the pools that were retained. Deleting AKS would delete them.
+	// RetainedPoolsAnnotation on an AzureManagedControlPlane lists the pools that were retained. Deleting AKS would
+	// delete them.
 	RetainedPoolsAnnotation = "azure.microoperators.io/retained-pools"
 	// WindowsVersionAnnotation on an AzureMachinePool, such as windows-2019, chooses the default Windows image.
 	WindowsVersionAnnotation = "windowsServerVersion"
@@ -33,11 +36,12 @@ const (
 
 // Condition types, beside Ready, Reconciling, Stalled and Paused.
 const (
-	// ScaleSetRunning is false while the scale set is absent, being made or being deleted, and when its last operation failed.
+	// ScaleSetRunning is false while the scale set is absent, being created or being deleted, and when its last
+	// operation failed.
 	ScaleSetRunning = "ScaleSetRunning"
 	// ScaleSetDesiredReplicas is true when the pool has exactly the wanted number of VMs, and each has a ready Node.
 	ScaleSetDesiredReplicas = "ScaleSetDesiredReplicas"
-	// ScaleSetModelUpdated is true when every VM was made from the present spec.
+	// ScaleSetModelUpdated is true when every VM was made from the current spec.
 	ScaleSetModelUpdated = "ScaleSetModelUpdated"
 	// Available is true while an AKS control plane runs and has a kubeconfig, upgrades included.
 	Available = "Available"

@@ -2,8 +2,8 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// AzureNetwork describes a resource group and a network that exist, for the scale-set pools of a cluster that is neither CAPZ's nor AKS.
-// The provider never changes what it describes.
+// AzureNetwork describes a resource group and a network that exist, for the scale-set pools of a cluster that is
+// neither CAPZ's nor AKS. The provider never changes what it describes.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=cluster-api
@@ -23,10 +23,10 @@ type AzureNetworkSpec struct {
 	// The subscription of the scale sets and the network.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
 	SubscriptionID SubscriptionID `json:"subscriptionID"`
-	// The group that scale sets are made in.
+	// The group that scale sets are created in.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
 	ResourceGroup ResourceName `json:"resourceGroup"`
-	// The identity that makes them.
+	// The identity that creates the scale sets.
 	IdentityRef IdentityReference `json:"identityRef"`
 	// The default is AzurePublicCloud.
 	// +optional
@@ -44,7 +44,8 @@ type NetworkSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	Subnets []Subnet `json:"subnets"`
-	// The load balancer, in the scale sets' group, that gives VMs their way out. Leave it out where a NAT gateway or a route does.
+	// The load balancer, in the scale sets' group, for the VMs' outbound traffic. Leave it out where a NAT gateway or a
+	// route does.
 	// +optional
 	NodeOutboundLB LoadBalancer `json:"nodeOutboundLB,omitzero"`
 }

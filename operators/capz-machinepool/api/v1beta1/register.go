@@ -1,5 +1,6 @@
-// Package v1beta1 holds the provider's kinds. They are served in the group azure.microoperators.io or, where CAPZ has been removed,
-// in infrastructure.cluster.x-k8s.io. The version is CAPZ's, so that a manifest changes only its group; the contract is Cluster API's v1beta2.
+// Package v1beta1 holds the provider's kinds. They are served in the group azure.microoperators.io or, where CAPZ has
+// been removed, in infrastructure.cluster.x-k8s.io. The version is CAPZ's, so that a manifest changes only its group;
+// the contract is Cluster API's v1beta2.
 //
 // +kubebuilder:object:generate=true
 // +groupName=azure.microoperators.io

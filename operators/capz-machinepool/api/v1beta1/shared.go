@@ -44,7 +44,7 @@ const (
 // +kubebuilder:validation:Pattern=`^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$`
 type ResourceName string
 
-// SubscriptionID is that of an Azure subscription.
+// SubscriptionID is the ID of an Azure subscription.
 //
 // +kubebuilder:validation:MaxLength=64
 // +kubebuilder:validation:Pattern=`^[-0-9A-Za-z]+$`
@@ -63,7 +63,7 @@ type Tags map[string]string
 
 // Observed is what the status of every reconciled kind holds.
 type Observed struct {
-	// The generation that the status speaks of.
+	// The generation that the status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration"`
 	// The manual lists each type and reason.
@@ -74,14 +74,15 @@ type Observed struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// Initialization tells Cluster API that infrastructure has come to exist.
+// Initialization tells Cluster API that infrastructure has been created.
 type Initialization struct {
 	// True once it exists. It stays true.
 	// +optional
 	Provisioned bool `json:"provisioned,omitempty"`
 }
 
-// Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be dropped in silence.
+// Unsupported stands for an object of CAPZ's API that this provider refuses. Left out of the schema, it would be
+// dropped silently.
 //
 // +kubebuilder:pruning:PreserveUnknownFields
 // +kubebuilder:validation:XValidation:rule="false",message="capz-machinepool does not support this field of CAPZ's: remove it"

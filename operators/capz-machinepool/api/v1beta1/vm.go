@@ -22,7 +22,8 @@ type VMTemplate struct {
 	// +listMapKey=nameSuffix
 	// +optional
 	DataDisks []DataDisk `json:"dataDisks,omitempty"`
-	// A public key, in base64, for the user capi. By default one whose private half is thrown away. Windows VMs take none.
+	// A public key, in base64, for the user capi. By default a key is generated and its private half discarded. Windows
+	// VMs take none.
 	// +kubebuilder:validation:MaxLength=8192
 	// +optional
 	SSHPublicKey string `json:"sshPublicKey,omitempty"`
@@ -153,7 +154,7 @@ type ManagedDisk struct {
 
 // DiffDiskSettings makes a disk ephemeral.
 type DiffDiskSettings struct {
-	// Azure has no other.
+	// Local is the only option that Azure has.
 	// +kubebuilder:validation:Enum=Local
 	Option string `json:"option"`
 	// By default Azure chooses.
@@ -201,7 +202,7 @@ type NetworkInterface struct {
 
 // SpotVMOptions describes spot VMs.
 type SpotVMOptions struct {
-	// The most to pay an hour, in US dollars. By default, or at -1, the regular price.
+	// The maximum hourly price, in US dollars. If it is unset or -1, the limit is the regular price.
 	// +optional
 	MaxPrice *resource.Quantity `json:"maxPrice,omitempty"`
 	// The default is Deallocate, or Delete with an ephemeral disk.

@@ -20,17 +20,18 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller"
 )
 
+const operatorName = "capz-machinepool"
+
 func main() {
 	s := newSettings()
 	operator.Operator{
-		Name:    "capz-machinepool",
-		Summary: "capz-machinepool is a Cluster API provider for Azure scale sets (AzureMachinePool) and AKS (AzureManagedControlPlane).",
-		Schemes: runtime.SchemeBuilder{clusterv1.AddToScheme, apiextensionsv1.AddToScheme, func(scheme *runtime.Scheme) error {
-			capz.AddToScheme(scheme, s.Group)
-			return infrav1.AddToSchemeAs(scheme, s.Group)
-		}},
+		Name: operatorName,
+		Summary: "capz-machinepool is a Cluster API provider for Azure scale sets (AzureMachinePool) " +
+			"and AKS (AzureManagedControlPlane).",
+		Schemes:   runtime.SchemeBuilder{clusterv1.AddToScheme, apiextensionsv1.AddToScheme, s.addToScheme},
 		Shards:    operator.Shards{Label: clusterv1.WatchLabel, Kinds: controller.Sharded()},
 		Flags:     s.bind,
+		Validate:  s.validate,
 		Prepare:   s.prepare,
 		Configure: configure,
 		Setup: func(ctx context.Context, mgr manager.Manager, _ operator.Environment) error {
@@ -43,12 +44,14 @@ func main() {
 	}.Main()
 }
 
-// prepare returns nil if the operator can start.
+// addToScheme registers the operator's kinds in the group of --api-group, and those of CAPZ's that it reads.
+func (s *settings) addToScheme(scheme *runtime.Scheme) error {
+	capz.AddToScheme(scheme, s.Group)
+	return infrav1.AddToSchemeAs(scheme, s.Group)
+}
+
+// prepare returns nil if the operator can start. If a CRD is missing, it first finishes the deletion of the others.
 func (s *settings) prepare(ctx context.Context, c client.Client) error {
-	if err := s.check(); err != nil {
-		return err
-	}
-	s.Namespace = s.namespace.Value.String()
 	err := checkCRDs(ctx, c, s.Group)
 	if errors.Is(err, errCRDMissing) {
 		finishErr := controller.FinishUninstall(ctx, c, s.Options)
@@ -62,7 +65,8 @@ func configure(options *manager.Options) {
 	// The API server warns about the form of CAPZ's finalizers for every VM. Once is enough.
 	options.NewClient = func(config *rest.Config, options client.Options) (client.Client, error) {
 		config = rest.CopyConfig(config)
-		config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
+		warnOnce := log.KubeAPIWarningLoggerOptions{Deduplicate: true}
+		config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(warnOnce)
 		return client.New(config, options)
 	}
 }

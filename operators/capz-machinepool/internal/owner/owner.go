@@ -36,10 +36,8 @@ func Tags(object metav1.Object, cluster string) model.Tags {
 
 // NodeTags returns the tags of a scale set.
 func NodeTags(object metav1.Object, cluster, name string) model.Tags {
-	return Tags(
-		object,
-		cluster,
-	).With(model.Tags{capzRoleTag: "node", providerClusterTag + cluster: "owned", "Name": name})
+	nodeTags := model.Tags{capzRoleTag: "node", providerClusterTag + cluster: "owned", "Name": name}
+	return Tags(object, cluster).With(nodeTags)
 }
 
 // Adopts reports whether the object asks to take over what it finds.

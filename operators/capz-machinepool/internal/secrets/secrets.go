@@ -90,20 +90,16 @@ func (s *Store) Hold(ctx context.Context, secret *corev1.Secret) error {
 	if secret.DeletionTimestamp != nil {
 		return nil
 	}
-	return s.patch(
-		ctx,
-		secret,
-		func(secret *corev1.Secret) { controllerutil.AddFinalizer(secret, infrav1.InUseFinalizer) },
-	)
+	return s.patch(ctx, secret, func(secret *corev1.Secret) {
+		controllerutil.AddFinalizer(secret, infrav1.InUseFinalizer)
+	})
 }
 
 // Release removes the in-use finalizer.
 func (s *Store) Release(ctx context.Context, secret *corev1.Secret) error {
-	err := s.patch(
-		ctx,
-		secret,
-		func(secret *corev1.Secret) { controllerutil.RemoveFinalizer(secret, infrav1.InUseFinalizer) },
-	)
+	err := s.patch(ctx, secret, func(secret *corev1.Secret) {
+		controllerutil.RemoveFinalizer(secret, infrav1.InUseFinalizer)
+	})
 	return client.IgnoreNotFound(err)
 }
 
