@@ -14,17 +14,17 @@ import (
 )
 
 // Available returns nil if an AKS Cluster is Available, with its control plane and agent pools at the version, and all of its MachinePools Running.
-func (w *Environment) Available(ctx context.Context, namespace, name, version string) error {
+func (f *Fixture) Available(ctx context.Context, namespace, name, version string) error {
 	var cluster clusterv1.Cluster
 	var plane infrav1.AzureManagedControlPlane
 	var pools clusterv1.MachinePoolList
 	var agentPools infrav1.AzureManagedMachinePoolList
-	if err := w.Management.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &cluster); err != nil {
+	if err := f.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &cluster); err != nil {
 		return err
 	}
 	its := []client.ListOption{client.InNamespace(namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: name}}
-	if err := errors.Join(w.Management.Get(ctx, client.ObjectKey{Namespace: namespace, Name: cluster.Spec.ControlPlaneRef.Name}, &plane),
-		w.Management.List(ctx, &pools, its...), w.Management.List(ctx, &agentPools, its...)); err != nil {
+	if err := errors.Join(f.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: cluster.Spec.ControlPlaneRef.Name}, &plane),
+		f.Client.List(ctx, &pools, its...), f.Client.List(ctx, &agentPools, its...)); err != nil {
 		return err
 	}
 	if plane.Status.Version != version || !meta.IsStatusConditionTrue(plane.Status.Conditions, "Ready") {

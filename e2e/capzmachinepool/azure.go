@@ -2,8 +2,11 @@ package capzmachinepool
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,10 +16,9 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
-	"github.com/microoperators/microoperators/e2e/sim/azure/nodes"
 )
 
-// What an Environment and the examples share.
+// These values are those of the examples.
 const (
 	Subscription = "00000000-0000-0000-0000-000000000001"
 	Tenant       = "00000000-0000-0000-0000-000000000002"
@@ -29,8 +31,8 @@ const (
 	// Network and Subnet are what AddNetwork makes.
 	Network = "main"
 	Subnet  = "nodes"
-
-	federatedToken = "simulated-federated-token"
+	// FederatedToken belongs in the file that AZURE_FEDERATED_TOKEN_FILE names.
+	FederatedToken = "simulated-federated-token"
 )
 
 // entraUser is who the tokens for AKS stand for in Workload.
@@ -52,39 +54,57 @@ func QuickAzure() azure.Settings {
 	return settings
 }
 
-// Principal returns the operator's.
+// Principal returns the operator's principal.
 func Principal() azure.Principal {
-	return azure.Principal{TenantID: Tenant, ClientID: ClientID, Secret: ClientSecret, FederatedToken: federatedToken, Managed: true, Subscriptions: []string{Subscription}}
+	return azure.Principal{TenantID: Tenant, ClientID: ClientID, Secret: ClientSecret, FederatedToken: FederatedToken, Managed: true, Subscriptions: []string{Subscription}}
 }
 
-func (w *Environment) tokenFile() string { return filepath.Join(w.dir, "token") }
+func (e *Environment) tokenFile() string { return filepath.Join(e.dir, "token") }
 
-func (w *Environment) startAzure(ctx context.Context, l *lab.Lab, settings azure.Settings) (err error) {
-	w.Simulator, w.CAFile = azure.New(settings), filepath.Join(w.dir, "ca.crt")
+// startAzure serves the simulator, runs its VMs' kubelets, and creates the Fixture.
+func (e *Environment) startAzure(ctx context.Context, l *lab.Lab, settings azure.Settings, group string) error {
+	simulator := azure.New(settings)
 	var authority []byte
-	w.Endpoint, authority = l.ServeTLS(w.Interceptor.Wrap(w.Simulator))
-	w.Simulator.AddPrincipal(Principal())
+	e.Endpoint, authority = l.ServeTLS(e.Interceptor.Wrap(simulator))
+	e.CAFile = filepath.Join(e.dir, "ca.crt")
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM(authority)
+	kubeconfig, err := os.ReadFile(e.Workload.Kubeconfig())
+	if err != nil {
+		return err
+	}
+	e.Fixture = &Fixture{
+		Client: e.Management, Group: group, Simulator: simulator,
+		WorkloadClient: e.Workload, WorkloadURL: e.Workload.Config.Host, WorkloadKubeconfig: kubeconfig,
+	}
+	err = e.Connect(e.Endpoint, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}})
+	if err != nil {
+		return err
+	}
 
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	l.OnStop(func() error {
 		stop()
 		return nil
 	})
-	server := w.Workload.Config
-	w.Simulator.SetAPIServer(azure.APIServer{URL: server.Host, CA: server.CAData, ClientCertificate: server.CertData, ClientKey: server.KeyData})
-	w.Simulator.OnAKSToken(func(lifetime time.Duration) (string, error) {
-		return w.Workload.Token(running, "default", "entra", max(lifetime, 10*time.Minute))
+	server := e.Workload.Config
+	simulator.SetAPIServer(azure.APIServer{
+		URL: server.Host, CA: server.CAData, ClientCertificate: server.CertData, ClientKey: server.KeyData,
 	})
-	w.Nodes = nodes.New(w.Simulator, w.Workload)
-	go w.Nodes.Run(running)
+	simulator.OnAKSToken(func(lifetime time.Duration) (string, error) {
+		return e.Workload.Token(running, "default", "entra", max(lifetime, 10*time.Minute))
+	})
+	go e.Nodes.Run(running)
 
-	w.Hand, err = w.newHand(authority)
-	return errors.Join(err, lab.Apply(ctx, w.Workload, entraUser), os.WriteFile(w.CAFile, authority, 0o600), os.WriteFile(w.tokenFile(), []byte(federatedToken), 0o600))
+	caErr := os.WriteFile(e.CAFile, authority, 0o600)
+	tokenErr := os.WriteFile(e.tokenFile(), []byte(FederatedToken), 0o600)
+	userErr := lab.Apply(ctx, e.Workload, entraUser)
+	return errors.Join(caErr, tokenErr, userErr)
 }
 
 // AddNetwork makes a resource group with Network and Subnet, as if somebody else had.
-func (w *Environment) AddNetwork(group string) {
-	w.Simulator.AddNetwork(azure.Network{Subscription: Subscription, ResourceGroup: group, Location: Location, Name: Network, Subnets: []string{Subnet}})
+func (f *Fixture) AddNetwork(group string) {
+	f.Simulator.AddNetwork(azure.Network{Subscription: Subscription, ResourceGroup: group, Location: Location, Name: Network, Subnets: []string{Subnet}})
 }
 
 // ScaleSetID returns ARM's ID.
@@ -104,19 +124,19 @@ func inGroup(path, group string) bool {
 }
 
 // Calls returns the operator's calls to ARM so far that match all the conditions, such as azure.Call.IsWrite.
-// They are those in a resource group and its AKS clusters' node resource groups; polls are in none, and need "" for all.
-func (w *Environment) Calls(group string, conditions ...func(azure.Call) bool) []azure.Call {
-	return slices.DeleteFunc(w.Simulator.Calls(), func(call azure.Call) bool {
+// It covers a resource group and its node resource groups. Polls are in no group, so only "" includes them.
+func (f *Fixture) Calls(group string, conditions ...func(azure.Call) bool) []azure.Call {
+	return slices.DeleteFunc(f.Simulator.Calls(), func(call azure.Call) bool {
 		return call.Principal != ClientID || !inGroup(call.Path, group) || slices.ContainsFunc(conditions, func(holds func(azure.Call) bool) bool { return !holds(call) })
 	})
 }
 
-// Resources returns the IDs of a resource group and of all in it, in the same sense.
-func (w *Environment) Resources(group string) []string {
-	return slices.DeleteFunc(w.Simulator.Resources(), func(id string) bool { return !inGroup(id, group) })
+// Resources returns the IDs of a resource group and of all that is in it or in its node resource groups.
+func (f *Fixture) Resources(group string) []string {
+	return slices.DeleteFunc(f.Simulator.Resources(), func(id string) bool { return !inGroup(id, group) })
 }
 
-// VMs returns those of a resource group, in the same sense.
-func (w *Environment) VMs(group string) []azure.VM {
-	return slices.DeleteFunc(w.Simulator.VMs(), func(vm azure.VM) bool { return !inGroup(vm.ID, group) })
+// VMs returns the VMs of a resource group and of its AKS clusters.
+func (f *Fixture) VMs(group string) []azure.VM {
+	return slices.DeleteFunc(f.Simulator.VMs(), func(vm azure.VM) bool { return !inGroup(vm.ID, group) })
 }

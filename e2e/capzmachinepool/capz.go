@@ -3,6 +3,7 @@ package capzmachinepool
 import (
 	"context"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,16 +18,28 @@ func CAPZ(kind string) schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: infrav1.CAPZGroup, Version: "v1beta1", Kind: kind}
 }
 
-// InstallCAPZ makes stand-ins for those of CAPZ's CRDs that are missing. Only an AzureCluster has a controller: it gets its network, and becomes ready.
-func (w *Environment) InstallCAPZ(ctx context.Context) error {
-	if err := installStandIns(ctx, w.Management, []string{"v1beta1"}, CAPZ("AzureCluster"), CAPZ("AzureClusterIdentity"), CAPZ("AzureMachineTemplate"), CAPZ("AzureMachinePool"),
-		CAPZ("AzureMachinePoolMachine"), CAPZ("AzureManagedCluster"), CAPZ("AzureManagedControlPlane"), CAPZ("AzureManagedMachinePool")); err != nil || w.playsCAPZ.Swap(true) {
-		return err
-	}
-	return w.Management.RunControllers(ctx, func(mgr manager.Manager) error { return w.play(mgr, CAPZ("AzureCluster"), w.provideNetwork) })
+// CAPZCRDs returns stand-ins for CAPZ's CRDs.
+func CAPZCRDs() []*apiextensionsv1.CustomResourceDefinition {
+	return standInCRDs([]string{"v1beta1"}, []schema.GroupVersionKind{
+		CAPZ("AzureCluster"), CAPZ("AzureClusterIdentity"), CAPZ("AzureMachineTemplate"), CAPZ("AzureMachinePool"),
+		CAPZ("AzureMachinePoolMachine"), CAPZ("AzureManagedCluster"), CAPZ("AzureManagedControlPlane"),
+		CAPZ("AzureManagedMachinePool"),
+	})
 }
 
-func (w *Environment) provideNetwork(_ context.Context, object *unstructured.Unstructured, _ string) (string, error) {
+// InstallCAPZ creates those of CAPZCRDs that are missing. Only AzureCluster gets a controller, which creates the
+// network and reports ready.
+func (e *Environment) InstallCAPZ(ctx context.Context) error {
+	err := installCRDs(ctx, e.Management, CAPZCRDs())
+	if err != nil || e.capzStarted.Swap(true) {
+		return err
+	}
+	return e.Management.RunControllers(ctx, func(mgr manager.Manager) error {
+		return e.addProvider(mgr, CAPZ("AzureCluster"), e.provideNetwork)
+	})
+}
+
+func (f *Fixture) provideNetwork(_ context.Context, object *unstructured.Unstructured, _ string) (string, error) {
 	var cluster struct {
 		Spec struct {
 			infrav1.AzureNetworkSpec `json:",inline"`
@@ -44,6 +57,6 @@ func (w *Environment) provideNetwork(_ context.Context, object *unstructured.Uns
 	for _, subnet := range spec.Subnets {
 		network.Subnets = append(network.Subnets, string(subnet.Name))
 	}
-	w.Simulator.AddNetwork(network)
+	f.Simulator.AddNetwork(network)
 	return `{"ready":true}`, nil
 }

@@ -32,11 +32,12 @@ func TemplateVariables(clusterName string) Variables {
 }
 
 // AddNamespace makes one in Management, with a workload identity named Identity that any namespace may use.
-func (w *Environment) AddNamespace(ctx context.Context, name string) error {
-	if err := w.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
+func (f *Fixture) AddNamespace(ctx context.Context, name string) error {
+	err := f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	if client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return client.IgnoreAlreadyExists(w.Management.Create(ctx, &infrav1.AzureClusterIdentity{
+	return client.IgnoreAlreadyExists(f.Client.Create(ctx, &infrav1.AzureClusterIdentity{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Identity},
 		Spec:       infrav1.AzureClusterIdentitySpec{Type: infrav1.WorkloadIdentity, TenantID: Tenant, ClientID: ClientID, AllowedNamespaces: &infrav1.AllowedNamespaces{}},
 	}))
@@ -45,25 +46,25 @@ func (w *Environment) AddNamespace(ctx context.Context, name string) error {
 // Cluster is a self-managed one. Its namespace and its resource group have its name.
 type Cluster struct {
 	*clusterv1.Cluster
-	world *Environment
+	fixture *Fixture
 }
 
 // AddCluster makes a Cluster that Cluster API has reached, and all that its pools need: AddNamespace, AddNetwork, an AzureNetwork named Network, and BootstrapSecret.
-func (w *Environment) AddCluster(ctx context.Context, name string) (Cluster, error) {
-	w.AddNetwork(name)
-	if err := w.AddNamespace(ctx, name); err != nil {
+func (f *Fixture) AddCluster(ctx context.Context, name string) (Cluster, error) {
+	f.AddNetwork(name)
+	namespaceErr := f.AddNamespace(ctx, name)
+	bootstrapErr := f.SetBootstrapData(ctx, name, name, BootstrapSecret, "#cloud-config\n")
+	networkErr := f.AddAzureNetwork(ctx, name)
+	if err := errors.Join(namespaceErr, bootstrapErr, networkErr); err != nil {
 		return Cluster{}, err
 	}
-	if err := errors.Join(w.SetBootstrapData(ctx, name, name, BootstrapSecret, "#cloud-config\n"), w.AddAzureNetwork(ctx, name)); err != nil {
-		return Cluster{}, err
-	}
-	cluster, err := w.AddBareCluster(ctx, name, name)
-	return Cluster{cluster, w}, err
+	cluster, err := f.AddBareCluster(ctx, name, name)
+	return Cluster{cluster, f}, err
 }
 
 // AddAzureNetwork describes what AddNetwork makes, in the namespace that has the resource group's name.
-func (w *Environment) AddAzureNetwork(ctx context.Context, name string) error {
-	return w.Management.Create(ctx, &infrav1.AzureNetwork{
+func (f *Fixture) AddAzureNetwork(ctx context.Context, name string) error {
+	return f.Client.Create(ctx, &infrav1.AzureNetwork{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Network},
 		Spec: infrav1.AzureNetworkSpec{
 			SubscriptionID: Subscription, ResourceGroup: infrav1.ResourceName(name), IdentityRef: infrav1.IdentityReference{Name: Identity},
@@ -73,19 +74,25 @@ func (w *Environment) AddAzureNetwork(ctx context.Context, name string) error {
 }
 
 // AddBareCluster makes only the Cluster, its stand-in infrastructure and control plane, and its kubeconfig, in a namespace that exists. It waits until the Cluster is Available.
-func (w *Environment) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
+func (f *Fixture) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
 	plane := Object(kubeadmControlPlane, namespace, name)
 	plane.Object["spec"] = map[string]any{"version": Version}
 	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{
 		ControlPlaneRef: reference(kubeadmControlPlane, name), InfrastructureRef: reference(otherCluster, name),
 	}}
 	// The kubeconfig comes first, because Cluster API waits 30 s after it has failed to connect.
-	if err := errors.Join(w.AddKubeconfig(ctx, namespace, name), w.Management.Create(ctx, plane),
-		w.Management.Create(ctx, Object(otherCluster, namespace, name)), w.Management.Create(ctx, cluster)); err != nil {
+	err := f.AddKubeconfig(ctx, namespace, name)
+	if err != nil {
 		return nil, err
 	}
+	for _, object := range []client.Object{plane, Object(otherCluster, namespace, name), cluster} {
+		err := f.Client.Create(ctx, object)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return cluster, lab.Await(ctx, 2*time.Minute, func() error {
-		if err := w.Management.Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil {
+		if err := f.Client.Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil {
 			return err
 		}
 		for _, wanted := range []string{clusterv1.ClusterControlPlaneInitializedCondition, clusterv1.ClusterAvailableCondition} {

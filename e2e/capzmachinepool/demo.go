@@ -32,38 +32,38 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world    *Environment
+	env      *Environment
 	operator *lab.Operator
 	pool     Pool
 }
 
-// Start sets up the world, and gives a self-managed Cluster the example pool.
+// Start sets up the environment, and gives a self-managed Cluster the example pool.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	d.Say("== Building capz-machinepool; starting an Azure simulator, a workload cluster, and a management cluster with the real Cluster API manager; installing the chart")
 	settings := QuickAzure()
 	settings.OperationDuration = sim.Duration(500 * time.Millisecond)
-	if d.world, err = NewEnvironment(ctx, l, Options{Azure: settings}); err != nil {
+	if d.env, err = NewEnvironment(ctx, l, Options{Azure: settings}); err != nil {
 		return err
 	}
-	w := d.world
-	if d.operator, err = w.Install(ctx, nil); err != nil {
+	e := d.env
+	if d.operator, err = e.Install(ctx, nil); err != nil {
 		return err
 	}
 	d.Say("(it reads Azure every 2 s here, and every 10 minutes by default; the Cluster shop and its network exist already, and kubeadm is a stand-in)")
-	w.AddNetwork(shop)
-	if err := errors.Join(d.operator.Start(ctx), w.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})); err != nil {
+	e.AddNetwork(shop)
+	if err := errors.Join(d.operator.Start(ctx), e.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})); err != nil {
 		return err
 	}
-	if _, err := w.AddBareCluster(ctx, shop, shop); err != nil {
+	if _, err := e.AddBareCluster(ctx, shop, shop); err != nil {
 		return err
 	}
-	d.pool = w.Pool(shop, "web")
+	d.pool = e.Pool(shop, "web")
 	return d.step(ctx, poolView, "Applying examples/identity.yaml, network.yaml and pool.yaml", d.poolReady, func() error {
-		return w.ApplyExamples(ctx, shop, "identity.yaml", "network.yaml", "pool.yaml")
+		return e.ApplyExamples(ctx, shop, "identity.yaml", "network.yaml", "pool.yaml")
 	})
 }
 
-// Hints returns commands to try in the world that Start left.
+// Hints returns commands to try in the environment that Start left.
 func (d *Demo) Hints() []string {
 	const kubectl = "kubectl --context management -n shop "
 	return []string{
@@ -72,22 +72,22 @@ func (d *Demo) Hints() []string {
 		kubectl + "apply -f " + Example("aks.yaml"),
 		kubectl + "get clusters,machinepools,azuremachinepools,azuremanagedcontrolplanes,machines",
 		"kubectl --context workload get nodes",
-		"curl --cacert " + d.world.CAFile + " " + d.world.Endpoint + "/_sim/azure/vms",
+		"curl --cacert " + d.env.CAFile + " " + d.env.Endpoint + "/_sim/azure/vms",
 	}
 }
 
 // Finish changes and deletes the pool, and then creates, upgrades and deletes an AKS cluster.
 func (d *Demo) Finish(ctx context.Context) error {
-	w := d.world
+	e := d.env
 	aks, err := os.ReadFile(Example("aks.yaml"))
 	if err != nil {
 		return err
 	}
 	applyAKS := func(version string) func() error {
-		return func() error { return w.Apply(ctx, shop, strings.ReplaceAll(string(aks), Version, version)) }
+		return func() error { return e.Apply(ctx, shop, strings.ReplaceAll(string(aks), Version, version)) }
 	}
 	available := func(version string) func(context.Context) error {
-		return func(ctx context.Context) error { return w.Available(ctx, shop, store, version) }
+		return func(ctx context.Context) error { return e.Available(ctx, shop, store, version) }
 	}
 	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: shop, Name: store}}
 	for _, s := range []struct {
@@ -98,14 +98,14 @@ func (d *Demo) Finish(ctx context.Context) error {
 	}{
 		{poolView, "Scaling the MachinePool to 4", d.poolReady, func() error { return d.pool.Scale(ctx, 4) }},
 		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.poolReady, func() error {
-			return w.Management.Patch(ctx, d.pool.Azure, lab.MergePatch(resize))
+			return e.Management.Patch(ctx, d.pool.Azure, lab.MergePatch(resize))
 		}},
 		{poolView, "Deleting the MachinePool; the group and the network were not the operator's, and stay", d.gone(d.pool.Core, shop, 2), func() error {
-			return w.Management.Delete(ctx, d.pool.Core)
+			return e.Management.Delete(ctx, d.pool.Core)
 		}},
 		{aksView, "Applying examples/aks.yaml; Cluster API takes 30 s to try a new cluster's API server again", available(Version), applyAKS(Version)},
 		{aksView, "Raising its three versions to " + laterVersion, available(laterVersion), applyAKS(laterVersion)},
-		{aksView, "Deleting the Cluster", d.gone(cluster, store, 0), func() error { return w.Management.Delete(ctx, cluster) }},
+		{aksView, "Deleting the Cluster", d.gone(cluster, store, 0), func() error { return e.Management.Delete(ctx, cluster) }},
 	} {
 		if err := d.step(ctx, s.view, s.title, s.done, s.act); err != nil {
 			return err
@@ -129,11 +129,11 @@ func (d *Demo) poolReady(ctx context.Context) error {
 func (d *Demo) gone(object client.Object, group string, others int) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var nodes corev1.NodeList
-		err := d.world.Management.Get(ctx, client.ObjectKeyFromObject(object), object)
-		if err := errors.Join(client.IgnoreNotFound(err), d.world.Workload.List(ctx, &nodes)); err != nil {
+		err := d.env.Management.Get(ctx, client.ObjectKeyFromObject(object), object)
+		if err := errors.Join(client.IgnoreNotFound(err), d.env.Workload.List(ctx, &nodes)); err != nil {
 			return err
 		}
-		if left := d.world.Resources(group); err == nil || len(nodes.Items) > 0 || len(left) != others {
+		if left := d.env.Resources(group); err == nil || len(nodes.Items) > 0 || len(left) != others {
 			return fmt.Errorf("%s is not gone with all that it had: there are %d Nodes, and %v", object.GetName(), len(nodes.Items), left)
 		}
 		return nil
@@ -143,15 +143,15 @@ func (d *Demo) gone(object client.Object, group string, others int) func(context
 // step acts, waits until it is done, and prints what there is then.
 func (d *Demo) step(ctx context.Context, v view, title string, done func(context.Context) error, act func() error) error {
 	d.Say("\n== %s", title)
-	began, earlier := time.Now(), len(d.world.Calls("", azure.Call.IsWrite))
+	began, earlier := time.Now(), len(d.env.Calls("", azure.Call.IsWrite))
 	if err := act(); err != nil {
 		return err
 	}
 	if err := lab.Await(ctx, 3*time.Minute, func() error { return done(ctx) }); err != nil {
-		return fmt.Errorf("%w\n%s", err, d.operator.Log())
+		return fmt.Errorf("%e\n%s", err, d.operator.Log())
 	}
 	took := time.Since(began)
-	seen, err := v.read(ctx, d.world, d.world.Calls("", azure.Call.IsWrite)[earlier:])
+	seen, err := v.read(ctx, d.env, d.env.Calls("", azure.Call.IsWrite)[earlier:])
 	d.Say("%s\n(read back after %.1f s)", seen, took.Seconds())
 	return err
 }

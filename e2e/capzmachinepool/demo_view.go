@@ -20,23 +20,23 @@ var (
 	aksView  = view{"cluster/" + store + " azuremanagedcontrolplanes azuremanagedmachinepools", store}
 )
 
-func (v view) read(ctx context.Context, w *Environment, writes []azure.Call) (string, error) {
+func (v view) read(ctx context.Context, e *Environment, writes []azure.Call) (string, error) {
 	var text strings.Builder
 	for kind := range strings.FieldsSeq(v.kinds) {
-		table, err := w.Management.Kubectl(ctx, "", "--namespace", shop, "get", kind, "--show-kind", "--ignore-not-found")
+		table, err := e.Management.Kubectl(ctx, "", "--namespace", shop, "get", kind, "--show-kind", "--ignore-not-found")
 		if err != nil {
 			return "", err
 		}
 		text.WriteString(table)
 	}
 	var nodes corev1.NodeList
-	err := w.Workload.List(ctx, &nodes)
+	err := e.Workload.List(ctx, &nodes)
 	var joined, resources, calls []string
 	for _, node := range nodes.Items {
 		name, _, _ := strings.Cut(node.Name, ".")
 		joined = append(joined, fmt.Sprintf("%s (%s, %s)", name, node.Labels[corev1.LabelInstanceTypeStable], node.Status.NodeInfo.KubeletVersion))
 	}
-	for _, id := range w.Resources(v.group) {
+	for _, id := range e.Resources(v.group) {
 		resources = append(resources, path.Base(path.Dir(id))+"/"+path.Base(id))
 	}
 	for _, call := range writes {

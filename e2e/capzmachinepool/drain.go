@@ -17,18 +17,18 @@ import (
 )
 
 // AddPod runs a pod on a Node of Workload, for a drain to evict. Cluster API may take 20 s to notice that it has gone.
-func (w *Environment) AddPod(ctx context.Context, node string) (*corev1.Pod, error) {
-	name := fmt.Sprint("pod-", w.serial.Add(1))
+func (f *Fixture) AddPod(ctx context.Context, node string) (*corev1.Pod, error) {
+	name := fmt.Sprint("pod-", f.serial.Add(1))
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, Labels: map[string]string{"app": name}},
 		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "app", Image: "localhost/app"}}},
 	}
-	if err := w.Workload.Create(ctx, pod); err != nil {
+	if err := f.WorkloadClient.Create(ctx, pod); err != nil {
 		return nil, err
 	}
 	// A budget protects no pod that is still pending.
 	return pod, lab.Await(ctx, time.Minute, func() error {
-		if err := w.Workload.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase == corev1.PodRunning {
+		if err := f.WorkloadClient.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase == corev1.PodRunning {
 			return err
 		}
 		return errors.New("the pod is not running")
@@ -36,8 +36,8 @@ func (w *Environment) AddPod(ctx context.Context, node string) (*corev1.Pod, err
 }
 
 // HoldDrain runs a pod on a Node under a PodDisruptionBudget that forbids its eviction, until release is called.
-func (w *Environment) HoldDrain(ctx context.Context, node string) (release func(context.Context) error, err error) {
-	pod, err := w.AddPod(ctx, node)
+func (f *Fixture) HoldDrain(ctx context.Context, node string) (release func(context.Context) error, err error) {
+	pod, err := f.AddPod(ctx, node)
 	if err != nil {
 		return nil, err
 	}
@@ -45,21 +45,26 @@ func (w *Environment) HoldDrain(ctx context.Context, node string) (release func(
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}},
 	}
+	err = f.WorkloadClient.Create(ctx, budget)
 	return func(ctx context.Context) error {
-		return errors.Join(client.IgnoreNotFound(w.Workload.Delete(ctx, budget)),
-			client.IgnoreNotFound(w.Workload.Delete(ctx, pod, client.GracePeriodSeconds(0))), w.nudgeMachineOf(ctx, node))
-	}, w.Workload.Create(ctx, budget)
+		budgetErr := f.WorkloadClient.Delete(ctx, budget)
+		podErr := f.WorkloadClient.Delete(ctx, pod, client.GracePeriodSeconds(0))
+		wakeErr := f.wakeMachineOf(ctx, node)
+		return errors.Join(client.IgnoreNotFound(budgetErr), client.IgnoreNotFound(podErr), wakeErr)
+	}, err
 }
 
-// nudgeMachineOf spares a test the 20 s after which Cluster API would try the drain again.
-func (w *Environment) nudgeMachineOf(ctx context.Context, node string) error {
+// wakeMachineOf spares a test the 20 s after which Cluster API would try the drain again.
+func (f *Fixture) wakeMachineOf(ctx context.Context, node string) error {
 	var machines clusterv1.MachineList
-	if err := w.Management.List(ctx, &machines); err != nil {
+	if err := f.Client.List(ctx, &machines); err != nil {
 		return err
 	}
 	for _, machine := range machines.Items {
 		if machine.Status.NodeRef.Name == node {
-			return client.IgnoreNotFound(w.Management.Patch(ctx, &machine, lab.MergePatch(fmt.Sprintf(`{"metadata":{"annotations":{"lab.microoperators.io/nudge":"%d"}}}`, w.serial.Add(1)))))
+			patch := fmt.Sprintf(`{"metadata":{"annotations":{"lab.microoperators.io/nudge":"%d"}}}`, f.serial.Add(1))
+			err := f.Client.Patch(ctx, &machine, lab.MergePatch(patch))
+			return client.IgnoreNotFound(err)
 		}
 	}
 	return nil

@@ -20,9 +20,9 @@ func TestExamplesAndTemplatesSettleAndGo(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(3 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
-	w, err := capz.NewEnvironment(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure()})
+	e, err := capz.NewEnvironment(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure()})
 	g.Expect(err).NotTo(HaveOccurred())
-	operator, err := w.Install(ctx, nil)
+	operator, err := e.Install(ctx, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(operator.Start(ctx)).To(Succeed())
 	t.Cleanup(func() {
@@ -31,31 +31,31 @@ func TestExamplesAndTemplatesSettleAndGo(t *testing.T) {
 		}
 	})
 
-	g.Expect(w.AddCluster(ctx, "shop")).Error().NotTo(HaveOccurred())
-	others := w.Resources("")
+	g.Expect(e.AddCluster(ctx, "shop")).Error().NotTo(HaveOccurred())
+	others := e.Resources("")
 	examples, err := filepath.Glob(capz.Example("*.yaml"))
 	g.Expect(examples, err).NotTo(BeEmpty())
 	for _, example := range examples {
-		g.Expect(w.ApplyExamples(ctx, "shop", filepath.Base(example))).To(Succeed())
+		g.Expect(e.ApplyExamples(ctx, "shop", filepath.Base(example))).To(Succeed())
 	}
 	for flavor, cluster := range map[string]string{"aks": "kiosk", "machinepool": "shop"} {
 		manifests, err := capz.TemplateVariables(cluster).With(capz.Variables{"NAMESPACE": "shop", "CLUSTER_IDENTITY_NAME": ""}).Render(capz.Template(flavor))
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(w.Apply(ctx, "shop", manifests)).To(Succeed())
+		g.Expect(e.Apply(ctx, "shop", manifests)).To(Succeed())
 	}
 
 	for _, pool := range []string{"web", "batch", "win", "flex", "elastic", "shop-pool", "own"} {
-		g.Eventually(ctx, w.Pool("shop", pool).Settled).Should(Succeed())
+		g.Eventually(ctx, e.Pool("shop", pool).Settled).Should(Succeed())
 	}
 	for _, cluster := range []string{"store", "outlet", "kiosk"} {
-		g.Eventually(ctx, func(ctx context.Context) error { return w.Available(ctx, "shop", cluster, capz.Version) }).Should(Succeed())
+		g.Eventually(ctx, func(ctx context.Context) error { return e.Available(ctx, "shop", cluster, capz.Version) }).Should(Succeed())
 	}
-	g.Expect(w.VMs("shop")).To(ContainElements(HaveField("Spot", true), HaveField("Windows", true), HaveField("Zone", "3")))
-	g.Expect(w.Calls("", azure.Call.IsWrite)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
+	g.Expect(e.VMs("shop")).To(ContainElements(HaveField("Spot", true), HaveField("Windows", true), HaveField("Zone", "3")))
+	g.Expect(e.Calls("", azure.Call.IsWrite)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
 
-	g.Expect(w.Management.DeleteAllOf(ctx, &clusterv1.Cluster{}, client.InNamespace("shop"))).To(Succeed())
-	g.Eventually(w.Management.Kubectl).WithArguments(ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").Should(BeEmpty())
-	g.Expect(w.Resources("")).To(Equal(others))
+	g.Expect(e.Management.DeleteAllOf(ctx, &clusterv1.Cluster{}, client.InNamespace("shop"))).To(Succeed())
+	g.Eventually(e.Management.Kubectl).WithArguments(ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").Should(BeEmpty())
+	g.Expect(e.Resources("")).To(Equal(others))
 	g.Expect(operator.Denied()).To(BeEmpty())
-	g.Expect(w.Core.Denied()).To(BeEmpty(), "the chart's aggregated role must give Cluster API all that it uses")
+	g.Expect(e.Core.Denied()).To(BeEmpty(), "the chart's aggregated role must give Cluster API all that it uses")
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,33 +26,43 @@ var (
 	otherCluster = schema.GroupVersionKind{Group: "infrastructure.cluster.x-k8s.io", Version: "v1beta1", Kind: "OtherCluster"}
 )
 
-// playKubeadm stands in for the kubeadm control plane and bootstrap providers, and for that of otherCluster.
-func (w *Environment) playKubeadm(ctx context.Context) error {
-	if err := installStandIns(ctx, w.Management, []string{"v1beta1", "v1beta2"}, kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate, otherCluster); err != nil {
-		return err
-	}
-	return w.Management.RunControllers(ctx, func(mgr manager.Manager) error {
-		return errors.Join(w.play(mgr, kubeadmControlPlane, w.provideControlPlane), w.play(mgr, kubeadmConfig, w.provideBootstrapData),
-			w.play(mgr, otherCluster, func(context.Context, *unstructured.Unstructured, string) (string, error) {
-				return `{"ready":true}`, nil
-			}))
-	})
+// KubeadmCRDs returns stand-ins for the CRDs of the kubeadm providers, and of another infrastructure provider.
+func KubeadmCRDs() []*apiextensionsv1.CustomResourceDefinition {
+	kinds := []schema.GroupVersionKind{kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate, otherCluster}
+	return standInCRDs([]string{"v1beta1", "v1beta2"}, kinds)
 }
 
-// provideControlPlane calls it externally managed, because Cluster API drains no node of a cluster that has neither that nor a control plane Machine.
-func (w *Environment) provideControlPlane(ctx context.Context, plane *unstructured.Unstructured, clusterName string) (string, error) {
-	server, err := url.Parse(w.Workload.Config.Host)
+// SetupKubeadm adds the stand-in controllers for KubeadmCRDs to a manager.
+func (f *Fixture) SetupKubeadm(mgr manager.Manager) error {
+	alwaysReady := func(context.Context, *unstructured.Unstructured, string) (string, error) {
+		return `{"ready":true}`, nil
+	}
+	return errors.Join(
+		f.addProvider(mgr, kubeadmControlPlane, f.provideControlPlane),
+		f.addProvider(mgr, kubeadmConfig, f.provideBootstrapData),
+		f.addProvider(mgr, otherCluster, alwaysReady),
+	)
+}
+
+// provideControlPlane reports the control plane as externally managed. Cluster API drains no Node of a cluster that has
+// neither such a control plane nor a control plane Machine.
+func (f *Fixture) provideControlPlane(ctx context.Context, plane *unstructured.Unstructured, clusterName string) (string, error) {
+	server, err := url.Parse(f.WorkloadURL)
 	if err != nil {
 		return "", err
 	}
+	err = f.AddKubeconfig(ctx, plane.GetNamespace(), clusterName)
+	if err != nil {
+		return "", err
+	}
+	endpoint := fmt.Sprintf(`{"spec":{"controlPlaneEndpoint":{"host":%q,"port":%s}}}`, server.Hostname(), server.Port())
+	err = f.Client.Patch(ctx, plane, lab.MergePatch(endpoint))
 	version, _, _ := unstructured.NestedString(plane.Object, "spec", "version")
-	return fmt.Sprintf(`{"ready":true,"initialized":true,"externalManagedControlPlane":true,"version":%q}`, version), errors.Join(
-		w.AddKubeconfig(ctx, plane.GetNamespace(), clusterName),
-		w.Management.Patch(ctx, plane, lab.MergePatch(fmt.Sprintf(`{"spec":{"controlPlaneEndpoint":{"host":%q,"port":%s}}}`, server.Hostname(), server.Port()))))
+	return fmt.Sprintf(`{"ready":true,"initialized":true,"externalManagedControlPlane":true,"version":%q}`, version), err
 }
 
 // provideBootstrapData waits, as the real provider does, for the Secrets that the files come from.
-func (w *Environment) provideBootstrapData(ctx context.Context, config *unstructured.Unstructured, clusterName string) (string, error) {
+func (f *Fixture) provideBootstrapData(ctx context.Context, config *unstructured.Unstructured, clusterName string) (string, error) {
 	data := []byte("#cloud-config\n")
 	files, _, _ := unstructured.NestedSlice(config.Object, "spec", "files")
 	for _, file := range files {
@@ -61,7 +71,7 @@ func (w *Environment) provideBootstrapData(ctx context.Context, config *unstruct
 			continue
 		}
 		var secret corev1.Secret
-		if err := w.Management.Get(ctx, client.ObjectKey{Namespace: config.GetNamespace(), Name: source["name"]}, &secret); err != nil {
+		if err := f.Client.Get(ctx, client.ObjectKey{Namespace: config.GetNamespace(), Name: source["name"]}, &secret); err != nil {
 			return "", err
 		}
 		if len(secret.Data[source["key"]]) == 0 {
@@ -69,31 +79,28 @@ func (w *Environment) provideBootstrapData(ctx context.Context, config *unstruct
 		}
 		data = fmt.Appendf(data, "# %q\n", secret.Data[source["key"]])
 	}
-	return fmt.Sprintf(`{"ready":true,"dataSecretName":%q}`, config.GetName()), w.SetBootstrapData(ctx, config.GetNamespace(), clusterName, config.GetName(), string(data))
+	err := f.SetBootstrapData(ctx, config.GetNamespace(), clusterName, config.GetName(), string(data))
+	return fmt.Sprintf(`{"ready":true,"dataSecretName":%q}`, config.GetName()), err
 }
 
-// AddKubeconfig makes the Secret through which Cluster API reaches a Cluster: an administrator's kubeconfig of Workload.
-func (w *Environment) AddKubeconfig(ctx context.Context, namespace, clusterName string) error {
-	kubeconfig, err := os.ReadFile(w.Workload.Kubeconfig())
-	if err != nil {
-		return err
-	}
-	return w.setSecret(ctx, namespace, clusterName, clusterName+"-kubeconfig", kubeconfig)
+// AddKubeconfig creates the Secret through which Cluster API reaches a Cluster.
+func (f *Fixture) AddKubeconfig(ctx context.Context, namespace, clusterName string) error {
+	return f.setSecret(ctx, namespace, clusterName, clusterName+"-kubeconfig", f.WorkloadKubeconfig)
 }
 
 // SetBootstrapData makes or rotates a bootstrap Secret.
-func (w *Environment) SetBootstrapData(ctx context.Context, namespace, clusterName, name, data string) error {
-	return w.setSecret(ctx, namespace, clusterName, name, []byte(data))
+func (f *Fixture) SetBootstrapData(ctx context.Context, namespace, clusterName, name, data string) error {
+	return f.setSecret(ctx, namespace, clusterName, name, []byte(data))
 }
 
-func (w *Environment) setSecret(ctx context.Context, namespace, clusterName, name string, value []byte) error {
+func (f *Fixture) setSecret(ctx context.Context, namespace, clusterName, name string, value []byte) error {
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: clusterName}},
 		Type:       clusterv1.ClusterSecretType, Data: map[string][]byte{"value": value},
 	}
-	err := w.Management.Create(ctx, secret)
+	err := f.Client.Create(ctx, secret)
 	if err != nil && client.IgnoreAlreadyExists(err) == nil {
-		return w.Management.Patch(ctx, secret, client.Merge)
+		return f.Client.Patch(ctx, secret, client.Merge)
 	}
 	return err
 }

@@ -25,17 +25,17 @@ type Pool struct {
 }
 
 // Pool names one that exists already.
-func (w *Environment) Pool(namespace, name string) Pool {
+func (f *Fixture) Pool(namespace, name string) Pool {
 	named := metav1.ObjectMeta{Namespace: namespace, Name: name}
-	return Pool{Core: &clusterv1.MachinePool{ObjectMeta: named}, Azure: &infrav1.AzureMachinePool{ObjectMeta: named}, client: w.Management}
+	return Pool{Core: &clusterv1.MachinePool{ObjectMeta: named}, Azure: &infrav1.AzureMachinePool{ObjectMeta: named}, client: f.Client}
 }
 
 // NewPool returns a pool of Linux VMs of Size at Version, to be changed and then created.
 func (c Cluster) NewPool(name string, replicas int32) Pool {
-	p := c.world.Pool(c.Namespace, name)
+	p := c.fixture.Pool(c.Namespace, name)
 	p.Core.Spec = clusterv1.MachinePoolSpec{ClusterName: c.Name, Replicas: &replicas, Template: clusterv1.MachineTemplateSpec{Spec: clusterv1.MachineSpec{
 		ClusterName: c.Name, Version: Version, Bootstrap: clusterv1.Bootstrap{DataSecretName: new(BootstrapSecret)},
-		InfrastructureRef: reference(schema.GroupVersionKind{Group: c.world.Group, Kind: "AzureMachinePool"}, name),
+		InfrastructureRef: reference(schema.GroupVersionKind{Group: c.fixture.Group, Kind: "AzureMachinePool"}, name),
 	}}}
 	p.Azure.Spec.ScaleSetSpec = infrav1.ScaleSetSpec{
 		Location: Location, NetworkRef: &infrav1.NetworkReference{Name: Network}, Template: infrav1.VMTemplate{VMSize: Size, OSDisk: infrav1.OSDisk{OSType: infrav1.Linux}},

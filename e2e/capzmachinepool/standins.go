@@ -35,9 +35,9 @@ func reference(kind schema.GroupVersionKind, name string) clusterv1.ContractVers
 	return clusterv1.ContractVersionedObjectReference{APIGroup: kind.Group, Kind: kind.Kind, Name: name}
 }
 
-// installStandIns makes CRDs that take any field, for other providers' kinds. They are on the v1beta1 contract, as upstream's templates are.
-func installStandIns(ctx context.Context, cluster *lab.Cluster, versions []string, kinds ...schema.GroupVersionKind) error {
-	var group errgroup.Group
+// standInCRDs returns CRDs that accept any field. They are on the v1beta1 contract, as CAPZ's templates are.
+func standInCRDs(versions []string, kinds []schema.GroupVersionKind) []*apiextensionsv1.CustomResourceDefinition {
+	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, kind := range kinds {
 		plural, _ := meta.UnsafeGuessKindToResource(kind)
 		crd := &apiextensionsv1.CustomResourceDefinition{
@@ -54,6 +54,14 @@ func installStandIns(ctx context.Context, cluster *lab.Cluster, versions []strin
 				Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
 			})
 		}
+		crds = append(crds, crd)
+	}
+	return crds
+}
+
+func installCRDs(ctx context.Context, cluster *lab.Cluster, crds []*apiextensionsv1.CustomResourceDefinition) error {
+	var group errgroup.Group
+	for _, crd := range crds {
 		group.Go(func() error { return establish(ctx, cluster, crd) })
 	}
 	return group.Wait()
@@ -61,8 +69,9 @@ func installStandIns(ctx context.Context, cluster *lab.Cluster, versions []strin
 
 // establish creates a CRD unless there is one of its name, and waits until it is served.
 func establish(ctx context.Context, cluster *lab.Cluster, crd client.Object) error {
-	if err := cluster.Create(ctx, crd); client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("creating the CRD %s: %w", crd.GetName(), err)
+	err := cluster.Create(ctx, crd)
+	if client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("creating the CRD %s: %f", crd.GetName(), err)
 	}
 	return lab.Await(ctx, 2*time.Minute, func() error {
 		var found apiextensionsv1.CustomResourceDefinition
@@ -80,23 +89,25 @@ func establish(ctx context.Context, cluster *lab.Cluster, crd client.Object) err
 // provider does another provider's job for one of its objects, and returns that object's status as JSON.
 type provider func(ctx context.Context, object *unstructured.Unstructured, clusterName string) (status string, err error)
 
-// play calls a provider for each object of a kind that belongs to a Cluster, until the object is ready.
-func (w *Environment) play(mgr manager.Manager, kind schema.GroupVersionKind, provide provider) error {
+// addProvider calls a provider for each object of a kind that belongs to a Cluster, until the object is ready.
+func (f *Fixture) addProvider(mgr manager.Manager, kind schema.GroupVersionKind, provide provider) error {
 	const retry = 100 * time.Millisecond
-	return builder.ControllerManagedBy(mgr).For(Object(kind, "", "")).Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	reconcileObject := func(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
 		object := Object(kind, request.Namespace, request.Name)
-		if err := w.Management.Get(ctx, request.NamespacedName, object); err != nil {
-			return reconcile.Result{}, client.IgnoreNotFound(err)
+		if err := f.Client.Get(ctx, request.NamespacedName, object); err != nil {
+			return result, client.IgnoreNotFound(err)
 		}
 		clusterName := object.GetLabels()[clusterv1.ClusterNameLabel]
 		if ready, _, _ := unstructured.NestedBool(object.Object, "status", "ready"); ready || clusterName == "" {
-			return reconcile.Result{}, nil
+			return result, nil
 		}
 		status, err := provide(ctx, object, clusterName)
 		if err != nil {
-			// The reason shows in the object, and a back-off would only slow a test down.
-			return reconcile.Result{RequeueAfter: retry}, w.Management.Status().Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"status":{"waiting":%q}}`, err)))
+			// The error shows in the status, and a back-off would only slow a test down.
+			status, result.RequeueAfter = fmt.Sprintf(`{"waiting":%q}`, err), retry
 		}
-		return reconcile.Result{}, w.Management.Status().Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"status":%s}`, status)))
-	}))
+		err = f.Client.Status().Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"status":%s}`, status)))
+		return result, err
+	}
+	return builder.ControllerManagedBy(mgr).For(Object(kind, "", "")).Complete(reconcile.Func(reconcileObject))
 }

@@ -18,7 +18,7 @@ import (
 type Variables map[string]string
 
 // innermost matches ${NAME}, ${NAME:=default} and ${NAME:-default} where the default holds no other variable.
-var innermost = regexp.MustCompile(`\$\{(\w+)(:[=-]([^${}]*))?\}`)
+var innermost = regexp.MustCompile(`\$\{(\f+)(:[=-]([^${}]*))?\}`)
 
 // Substitute fills in a template as clusterctl does, and names each variable that has no value and no default.
 func (v Variables) Substitute(template string) (string, error) {
@@ -53,29 +53,29 @@ func (v Variables) Render(path string) (string, error) {
 }
 
 // Apply applies YAML text in a namespace of Management, whichever its objects name. Unknown fields are refused.
-func (w *Environment) Apply(ctx context.Context, namespace, manifests string) error {
+func (f *Fixture) Apply(ctx context.Context, namespace, manifests string) error {
 	objects, err := lab.Decode(manifests)
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
 		object.SetNamespace(namespace)
-		if err := w.Management.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("lab"), client.ForceOwnership); err != nil {
-			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+		if err := f.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("lab"), client.ForceOwnership); err != nil {
+			return fmt.Errorf("applying %s %s: %f", object.GetKind(), object.GetName(), err)
 		}
 	}
 	return nil
 }
 
 // ApplyExamples applies some of the operator's examples as Apply does.
-func (w *Environment) ApplyExamples(ctx context.Context, namespace string, names ...string) error {
+func (f *Fixture) ApplyExamples(ctx context.Context, namespace string, names ...string) error {
 	for _, name := range names {
 		manifests, err := os.ReadFile(Example(name))
 		if err != nil {
 			return err
 		}
-		if err := w.Apply(ctx, namespace, string(manifests)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		if err := f.Apply(ctx, namespace, string(manifests)); err != nil {
+			return fmt.Errorf("%s: %f", name, err)
 		}
 	}
 	return nil

@@ -23,42 +23,42 @@ import (
 // sweep stands in for the default sync period of ten minutes, where sweeps are counted. The poll period is the default.
 const sweep = 20 * time.Second
 
-type bench struct {
+type harness struct {
 	*WithT
 	b        *testing.B
-	world    *capz.Environment
+	env      *capz.Environment
 	provider *lab.Operator
 }
 
-func start(b *testing.B, syncPeriod time.Duration) bench {
+func start(b *testing.B, syncPeriod time.Duration) harness {
 	g := NewWithT(b)
 	g.SetDefaultEventuallyTimeout(15 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Second)
-	world, err := capz.NewEnvironment(b.Context(), lab.ForTest(b), capz.Options{Azure: azure.DefaultSettings(), PaceCore: true})
+	env, err := capz.NewEnvironment(b.Context(), lab.ForTest(b), capz.Options{Azure: azure.DefaultSettings(), PaceCore: true})
 	g.Expect(err).NotTo(HaveOccurred())
-	provider, err := world.Install(b.Context(), lab.Values{"syncPeriod": syncPeriod.String(), "pollPeriod": "10s"})
+	provider, err := env.Install(b.Context(), lab.Values{"syncPeriod": syncPeriod.String(), "pollPeriod": "10s"})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(provider.Start(b.Context())).To(Succeed())
-	return bench{g, b, world, provider}
+	return harness{g, b, env, provider}
 }
 
 // pools makes pools in one subscription, ten to a Cluster, and waits until they have settled.
-func (w bench) pools(count int, replicas int32) (pools []capz.Pool) {
+func (h harness) pools(count int, replicas int32) (pools []capz.Pool) {
 	var clusters []capz.Cluster
 	for i := 0; i < count; i += 10 {
-		cluster, err := w.world.AddCluster(w.b.Context(), fmt.Sprint("cluster-", i/10))
-		w.Expect(err).NotTo(HaveOccurred())
+		cluster, err := h.env.AddCluster(h.b.Context(), fmt.Sprint("cluster-", i/10))
+		h.Expect(err).NotTo(HaveOccurred())
 		clusters = append(clusters, cluster)
 	}
 	started := time.Now()
 	for i := range count {
 		pools = append(pools, clusters[i/10].NewPool(fmt.Sprint("pool", i), replicas))
-		w.Expect(pools[i].Create(w.b.Context())).To(Succeed())
+		h.Expect(pools[i].Create(h.b.Context())).To(Succeed())
 	}
 	for _, pool := range pools {
-		w.Eventually(pool.Settled).WithContext(w.b.Context()).Should(Succeed())
+		h.Eventually(pool.Settled).WithContext(h.b.Context()).Should(Succeed())
 	}
-	w.b.ReportMetric(time.Since(started).Seconds(), "s-to-settle")
+	h.b.ReportMetric(time.Since(started).Seconds(), "s-to-settle")
 	return pools
 }
 
@@ -72,32 +72,32 @@ func firstPageOf(operation string) func(azure.Call) bool {
 }
 
 // rest returns the calls of three sweeps, and reports their writes. It lets one sweep pass first, for what Cluster API still does.
-func (w bench) rest() []azure.Call {
+func (h harness) rest() []azure.Call {
 	kubeWrites := func() int {
-		writes, err := w.provider.Writes()
-		w.Expect(err).NotTo(HaveOccurred())
+		writes, err := h.provider.Writes()
+		h.Expect(err).NotTo(HaveOccurred())
 		return len(writes)
 	}
 	time.Sleep(sweep)
-	cloud, kube := len(w.world.Calls("")), kubeWrites()
+	cloud, kube := len(h.env.Calls("")), kubeWrites()
 	time.Sleep(3 * sweep)
-	calls := w.world.Calls("")[cloud:]
-	w.Expect(calls).NotTo(BeEmpty())
-	lab.Report(w.b, count(calls, azure.Call.IsWrite)+float64(kubeWrites()-kube), 0, "idle-writes")
+	calls := h.env.Calls("")[cloud:]
+	h.Expect(calls).NotTo(BeEmpty())
+	lab.Report(h.b, count(calls, azure.Call.IsWrite)+float64(kubeWrites()-kube), 0, "idle-writes")
 	return calls
 }
 
-func (w bench) finish(memoryTarget float64) {
-	lab.Report(w.b, count(w.world.Calls(""), func(call azure.Call) bool { return call.Status == http.StatusTooManyRequests || call.Early }), 0, "throttled-or-early")
-	peak, err := w.provider.TerminateAndMeasure()
-	w.Expect(err).NotTo(HaveOccurred())
-	lab.Report(w.b, float64(peak)/(1<<20), memoryTarget, "peak-MiB")
+func (h harness) finish(memoryTarget float64) {
+	lab.Report(h.b, count(h.env.Calls(""), func(call azure.Call) bool { return call.Status == http.StatusTooManyRequests || call.Early }), 0, "throttled-or-early")
+	peak, err := h.provider.TerminateAndMeasure()
+	h.Expect(err).NotTo(HaveOccurred())
+	lab.Report(h.b, float64(peak)/(1<<20), memoryTarget, "peak-MiB")
 }
 
 func BenchmarkOnePoolOf100(b *testing.B) {
-	w := start(b, sweep)
-	pool := w.pools(1, 100)[0]
-	calls := w.rest()
+	h := start(b, sweep)
+	pool := h.pools(1, 100)[0]
+	calls := h.rest()
 	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.Get"))/3, 1, "gets/sweep")
 	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSetVMs.List"))/3, 1, "lists/sweep")
 	lab.Report(b, count(calls, func(call azure.Call) bool {
@@ -105,37 +105,37 @@ func BenchmarkOnePoolOf100(b *testing.B) {
 	}), 0, "other-calls")
 
 	started := time.Now()
-	w.Expect(pool.Scale(b.Context(), 80)).To(Succeed())
-	w.Eventually(pool.Settled).WithContext(b.Context()).Should(Succeed())
+	h.Expect(pool.Scale(b.Context(), 80)).To(Succeed())
+	h.Eventually(pool.Settled).WithContext(b.Context()).Should(Succeed())
 	b.ReportMetric(time.Since(started).Seconds(), "s-to-scale-in")
-	w.Expect(w.world.VMs("")).To(HaveLen(80))
-	lab.Report(b, count(w.world.Calls(""), func(call azure.Call) bool { return strings.Contains(call.Operation, "Delete") }), 3, "delete-calls")
-	w.finish(200)
+	h.Expect(h.env.VMs("")).To(HaveLen(80))
+	lab.Report(b, count(h.env.Calls(""), func(call azure.Call) bool { return strings.Contains(call.Operation, "Delete") }), 3, "delete-calls")
+	h.finish(200)
 }
 
 func Benchmark50PoolsOf20(b *testing.B) {
-	w := start(b, 10*time.Minute)
-	w.pools(50, 20)
-	b.ReportMetric(float64(len(w.world.Calls("")))/50, "calls/pool")
-	w.finish(200)
+	h := start(b, 10*time.Minute)
+	h.pools(50, 20)
+	b.ReportMetric(float64(len(h.env.Calls("")))/50, "calls/pool")
+	h.finish(200)
 }
 
 func BenchmarkCost(b *testing.B) {
 	lab.BenchmarkCost(b, 5, func(b *testing.B, pools int) []*lab.Operator {
-		w := start(b, 10*time.Minute)
-		w.pools(pools, 20)
-		return []*lab.Operator{w.provider}
+		h := start(b, 10*time.Minute)
+		h.pools(pools, 20)
+		return []*lab.Operator{h.provider}
 	})
 }
 
 func Benchmark20AKSClustersOf5Pools(b *testing.B) {
 	const clusters, pools = 20, 5
-	w, ctx := start(b, sweep), b.Context()
+	h, ctx := start(b, sweep), b.Context()
 	started := time.Now()
 	for i := range clusters {
 		name := fmt.Sprint("aks-", i)
 		manifests, err := capz.TemplateVariables(name).Render(capz.Template("aks"))
-		w.Expect(err).NotTo(HaveOccurred())
+		h.Expect(err).NotTo(HaveOccurred())
 		// The template has two pools.
 		for n := 2; n < pools; n++ {
 			manifests += fmt.Sprintf(`
@@ -145,18 +145,18 @@ func Benchmark20AKSClustersOf5Pools(b *testing.B) {
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: more%[1]d}, spec: {clusterName: %[2]s, replicas: 2, template: {spec: {
   clusterName: %[2]s, bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedMachinePool, name: more%[1]d}}}}}`, n, name, capz.Size)
 		}
-		w.Expect(w.world.AddNamespace(ctx, name)).To(Succeed())
-		w.Expect(w.world.Apply(ctx, name, manifests)).To(Succeed())
+		h.Expect(h.env.AddNamespace(ctx, name)).To(Succeed())
+		h.Expect(h.env.Apply(ctx, name, manifests)).To(Succeed())
 	}
-	w.Eventually(func() ([]clusterv1.MachinePool, error) {
+	h.Eventually(func() ([]clusterv1.MachinePool, error) {
 		var list clusterv1.MachinePoolList
-		err := w.world.Management.List(ctx, &list)
+		err := h.env.Management.List(ctx, &list)
 		return list.Items, err
 	}).Should(And(HaveLen(clusters*pools), HaveEach(HaveField("Status.Phase", "Running"))))
 	b.ReportMetric(time.Since(started).Seconds(), "s-to-settle")
 
-	calls := w.rest()
+	calls := h.rest()
 	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.List"))/clusters/3, 1, "set-lists/cluster/sweep")
 	b.ReportMetric(float64(len(calls))/clusters/3, "calls/cluster/sweep")
-	w.finish(200)
+	h.finish(200)
 }

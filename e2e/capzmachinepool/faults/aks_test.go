@@ -24,14 +24,14 @@ const store = "store"
 
 // aks changes a tag of the cluster and a label of its pool, which then grows.
 type aks struct {
-	*world
+	*environment
 	stage faults.Stage
 }
 
-func (w *world) aks(tb testing.TB) faults.Subject {
-	NewWithT(tb).Expect(w.AddNamespace(tb.Context(), store)).To(Succeed())
-	a := &aks{world: w}
-	subject := w.subject("aks", a)
+func (e *environment) aks(tb testing.TB) faults.Subject {
+	NewWithT(tb).Expect(e.AddNamespace(tb.Context(), store)).To(Succeed())
+	a := &aks{environment: e}
+	subject := e.subject("aks", a)
 	subject.Deletions, subject.CRDDeletions, subject.LabelRemovals = a.deletions(), a.crdDeletions(), a.labelRemovals()
 	return subject
 }
@@ -87,7 +87,7 @@ func (a *aks) Progress(ctx context.Context, stage faults.Stage) (faults.Progress
 
 func (a *aks) Observe(ctx context.Context) ([]faults.Resource, error) {
 	resources := a.inAzure(store)
-	if found, err := a.Hand.Clusters.Get(ctx, store, store, nil); err == nil {
+	if found, err := a.SDK.Clusters.Get(ctx, store, store, nil); err == nil {
 		resources = append(resources, faults.Resource{Kind: "cluster", Summary: ptr.Deref(found.Tags["stage"], "") + " " + *found.Properties.ProvisioningState})
 		for _, pool := range found.Properties.AgentPoolProfiles {
 			resources = append(resources, faults.Resource{Kind: "agentPool", Summary: ptr.Deref(pool.NodeLabels["stage"], "")})

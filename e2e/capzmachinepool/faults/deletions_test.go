@@ -30,16 +30,16 @@ func named(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name}
 }
 
-func (w *world) remove(object target, options ...client.DeleteOption) faults.Action {
+func (e *environment) remove(object target, options ...client.DeleteOption) faults.Action {
 	return func(ctx context.Context) error {
-		return client.IgnoreNotFound(w.Management.Delete(ctx, object(), options...))
+		return client.IgnoreNotFound(e.Management.Delete(ctx, object(), options...))
 	}
 }
 
-func (w *world) awaitGone(object target) faults.Action {
+func (e *environment) awaitGone(object target) faults.Action {
 	return func(ctx context.Context) error {
 		found := object()
-		err := w.Management.Get(ctx, client.ObjectKeyFromObject(found), found)
+		err := e.Management.Get(ctx, client.ObjectKeyFromObject(found), found)
 		if err == nil {
 			return fmt.Errorf("the %T %s is still there, with the finalizers %v", found, found.GetName(), found.GetFinalizers())
 		}
@@ -132,23 +132,23 @@ func (a *aks) crdDeletions() map[string]faults.CRDDeletion {
 		"azureclusteridentities", "azuremanagedclusters", "azuremanagedcontrolplanes", "azuremanagedmachinepools")
 }
 
-func (w *world) annotate(ctx context.Context, key, value string, objects ...client.Object) error {
+func (e *environment) annotate(ctx context.Context, key, value string, objects ...client.Object) error {
 	var errs []error
 	for _, object := range objects {
-		errs = append(errs, w.Management.Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))))
+		errs = append(errs, e.Management.Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))))
 	}
 	return errors.Join(errs...)
 }
 
 // wake cuts short Cluster API's back-off, which has grown while an object that it refers to was missing.
-func (w *world) wake(ctx context.Context, objects ...client.Object) error {
-	return w.annotate(ctx, "lab.microoperators.io/nudge", time.Now().Truncate(2*time.Second).Format(time.RFC3339), objects...)
+func (e *environment) wake(ctx context.Context, objects ...client.Object) error {
+	return e.annotate(ctx, "lab.microoperators.io/nudge", time.Now().Truncate(2*time.Second).Format(time.RFC3339), objects...)
 }
 
 // checkNodes returns nil if each of a group's VMs has its Node. One that has been deleted never comes back.
-func (w *world) checkNodes(ctx context.Context, group string) error {
-	for _, vm := range w.VMs(group) {
-		if err := w.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &corev1.Node{}); err != nil {
+func (e *environment) checkNodes(ctx context.Context, group string) error {
+	for _, vm := range e.VMs(group) {
+		if err := e.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &corev1.Node{}); err != nil {
 			return err
 		}
 	}
@@ -202,10 +202,10 @@ func (a *aks) adopt(ctx context.Context) error {
 	return err
 }
 
-func (w *world) labelRemoval(object target, keys ...string) faults.LabelRemoval {
+func (e *environment) labelRemoval(object target, keys ...string) faults.LabelRemoval {
 	return faults.LabelRemoval{Keys: keys, Find: func(ctx context.Context) (client.Object, error) {
 		found := object()
-		return found, w.Management.Get(ctx, client.ObjectKeyFromObject(found), found)
+		return found, e.Management.Get(ctx, client.ObjectKeyFromObject(found), found)
 	}}
 }
 

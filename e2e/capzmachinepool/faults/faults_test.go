@@ -21,39 +21,39 @@ import (
 
 func TestFaults(t *testing.T) {
 	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) {
-		w := newWorld(tb)
-		sweep(w.pool(tb))
-		sweep(w.aks(tb))
+		e := newEnvironment(tb)
+		sweep(e.pool(tb))
+		sweep(e.aks(tb))
 	})
 }
 
-func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newWorld(b).pool(b)) }
-func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newWorld(b).pool(b)) }
+func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newEnvironment(b).pool(b)) }
+func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newEnvironment(b).pool(b)) }
 
-type world struct {
+type environment struct {
 	*capz.Environment
 	lab      *lab.Lab
 	operator *lab.Operator
 	calm     azure.Settings
 }
 
-func newWorld(tb testing.TB) *world {
-	g, w := NewWithT(tb), &world{lab: lab.ForTest(tb), calm: capz.QuickAzure()}
-	w.calm.OperationDuration, w.calm.PageSize = sim.Duration(50*time.Millisecond), 1
+func newEnvironment(tb testing.TB) *environment {
+	g, e := NewWithT(tb), &environment{lab: lab.ForTest(tb), calm: capz.QuickAzure()}
+	e.calm.OperationDuration, e.calm.PageSize = sim.Duration(50*time.Millisecond), 1
 	var err error
-	w.Environment, err = capz.NewEnvironment(tb.Context(), w.lab, capz.Options{Azure: w.calm})
+	e.Environment, err = capz.NewEnvironment(tb.Context(), e.lab, capz.Options{Azure: e.calm})
 	g.Expect(err).NotTo(HaveOccurred())
-	w.operator, err = w.Install(tb.Context(), lab.Values{"syncPeriod": "200ms", "pollPeriod": "50ms"})
+	e.operator, err = e.Install(tb.Context(), lab.Values{"syncPeriod": "200ms", "pollPeriod": "50ms"})
 	g.Expect(err).NotTo(HaveOccurred())
-	return w
+	return e
 }
 
-func (w *world) subject(name string, scenario faults.Scenario) faults.Subject {
-	return faults.Subject{Name: capz.Name + "/" + name, Scenario: scenario, Lab: w.lab, Operator: w.operator, IdleReads: 4, Cloud: w, Interceptor: &w.Interceptor}
+func (e *environment) subject(name string, scenario faults.Scenario) faults.Subject {
+	return faults.Subject{Name: capz.Name + "/" + name, Scenario: scenario, Lab: e.lab, Operator: e.operator, IdleReads: 4, Cloud: e, Interceptor: &e.Interceptor}
 }
 
 // Describe names a call by the types in its path, which alternate with names.
-func (*world) Describe(r *http.Request) faults.Call {
+func (*environment) Describe(r *http.Request) faults.Call {
 	if !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "+capz.ClientID) {
 		return faults.Call{}
 	}
@@ -71,31 +71,31 @@ var refusals = map[faults.Failure]azure.Fault{
 	faults.FailedOperation: {Code: "InternalExecutionError"},
 }
 
-func (*world) CanInject(faults.Failure) bool { return true }
+func (*environment) CanInject(faults.Failure) bool { return true }
 
-func (w *world) Inject(refusal faults.Failure) {
-	w.Simulator.Configure(func(s *azure.Settings) { s.Faults = []azure.Fault{refusals[refusal]} })
+func (e *environment) Inject(refusal faults.Failure) {
+	e.Simulator.Configure(func(s *azure.Settings) { s.Faults = []azure.Fault{refusals[refusal]} })
 }
 
 // Lag also leaves a VM out of one list.
-func (w *world) Lag() {
-	w.Simulator.Configure(func(s *azure.Settings) {
+func (e *environment) Lag() {
+	e.Simulator.Configure(func(s *azure.Settings) {
 		s.OperationDuration, s.Faults = sim.Duration(400*time.Millisecond), []azure.Fault{{Operation: "VirtualMachineScaleSetVMs.List", Omit: 1, Times: 1}}
 	})
 }
 
-func (w *world) Recover() { w.Simulator.Configure(func(s *azure.Settings) { *s = w.calm }) }
+func (e *environment) Recover() { e.Simulator.Configure(func(s *azure.Settings) { *s = e.calm }) }
 
 // inAzure lists a group's VMs, and its resources by type. Those whose names are given are foreign.
-func (w *world) inAzure(group string, foreign ...string) (resources []faults.Resource) {
-	for _, id := range w.Resources(group) {
+func (e *environment) inAzure(group string, foreign ...string) (resources []faults.Resource) {
+	for _, id := range e.Resources(group) {
 		resource := faults.Resource{Kind: path.Base(path.Dir(id)), ID: id}
 		if slices.Contains(foreign, path.Base(id)) {
 			resource.Kind = faults.Foreign
 		}
 		resources = append(resources, resource)
 	}
-	for _, vm := range w.VMs(group) {
+	for _, vm := range e.VMs(group) {
 		resources = append(resources, faults.Resource{Kind: "vm", ID: vm.ID, Summary: vm.Size + " " + vm.State, Detail: faults.JSON(vm.Image, vm.Version, vm.PowerState), Broken: isBroken(vm)})
 	}
 	return resources

@@ -21,15 +21,15 @@ const shop = "shop"
 
 // pool changes its VMs' size, which rolls them.
 type pool struct {
-	*world
+	*environment
 	serial int
 	stage  faults.Stage
 }
 
-func (w *world) pool(tb testing.TB) faults.Subject {
-	NewWithT(tb).Expect(w.AddCluster(tb.Context(), shop)).Error().NotTo(HaveOccurred())
-	p := &pool{world: w}
-	subject := w.subject("pool", p)
+func (e *environment) pool(tb testing.TB) faults.Subject {
+	NewWithT(tb).Expect(e.AddCluster(tb.Context(), shop)).Error().NotTo(HaveOccurred())
+	p := &pool{environment: e}
+	subject := e.subject("pool", p)
 	subject.Deletions, subject.CRDDeletions, subject.LabelRemovals = p.deletions(), p.crdDeletions(), p.labelRemovals()
 	return subject
 }

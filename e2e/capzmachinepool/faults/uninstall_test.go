@@ -18,7 +18,7 @@ import (
 
 // The operator does not start without all of its CRDs, and must still let the deletion of the others end.
 func TestUninstallAcrossARestart(t *testing.T) {
-	g, ctx, w := NewWithT(t), t.Context(), newWorld(t)
+	g, ctx, e := NewWithT(t), t.Context(), newEnvironment(t)
 	eventually := func(action func(context.Context) error) {
 		t.Helper()
 		g.Eventually(action).WithContext(ctx).WithTimeout(90 * time.Second).WithPolling(100 * time.Millisecond).Should(Succeed())
@@ -26,41 +26,41 @@ func TestUninstallAcrossARestart(t *testing.T) {
 	crd := func(plural string) target {
 		return fixed(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("", plural+"."+infrav1.GroupVersion.Group)})
 	}
-	scaleSet, cluster := w.pool(t).Scenario.(*pool), w.aks(t).Scenario.(*aks)
-	g.Expect(w.operator.Start(ctx)).To(Succeed())
+	scaleSet, cluster := e.pool(t).Scenario.(*pool), e.aks(t).Scenario.(*aks)
+	g.Expect(e.operator.Start(ctx)).To(Succeed())
 	g.Expect(scaleSet.Apply(ctx, faults.Scaled)).To(Succeed())
 	eventually(cluster.adopt)
-	eventually(w.Pool(shop, scaleSet.name()).Settled)
-	vms, writes := w.VMs(""), len(w.Calls("", azure.Call.IsWrite))
+	eventually(e.Pool(shop, scaleSet.name()).Settled)
+	vms, writes := e.VMs(""), len(e.Calls("", azure.Call.IsWrite))
 
-	g.Expect(w.operator.Kill()).To(Succeed())
-	eventually(w.remove(crd("azurenetworks")))
-	eventually(w.awaitGone(crd("azurenetworks")))
+	g.Expect(e.operator.Kill()).To(Succeed())
+	eventually(e.remove(crd("azurenetworks")))
+	eventually(e.awaitGone(crd("azurenetworks")))
 	others := []string{
 		"azureclusteridentities", "azuremachinepoolmachines", "azuremachinepools", "azuremanagedcontrolplanes", "azuremanagedmachinepools",
 	}
 	for _, plural := range others {
-		eventually(w.remove(crd(plural)))
+		eventually(e.remove(crd(plural)))
 	}
-	g.Expect(w.operator.Start(ctx)).To(Succeed())
+	g.Expect(e.operator.Start(ctx)).To(Succeed())
 	for _, plural := range others {
 		eventually(func(ctx context.Context) error {
 			// A kubelet would start the operator again.
-			if w.operator.ExitCode() >= 0 {
-				if err := w.operator.Start(ctx); err != nil {
+			if e.operator.ExitCode() >= 0 {
+				if err := e.operator.Start(ctx); err != nil {
 					return err
 				}
 			}
-			return w.awaitGone(crd(plural))(ctx)
+			return e.awaitGone(crd(plural))(ctx)
 		})
 	}
 
-	g.Expect(w.VMs("")).To(Equal(vms))
-	g.Expect(w.Calls("", azure.Call.IsWrite)).To(HaveLen(writes))
+	g.Expect(e.VMs("")).To(Equal(vms))
+	g.Expect(e.Calls("", azure.Call.IsWrite)).To(HaveLen(writes))
 	for _, vm := range vms {
 		var node corev1.Node
-		g.Expect(w.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &node)).To(Succeed())
+		g.Expect(e.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &node)).To(Succeed())
 		g.Expect(node.Spec.Unschedulable).To(BeFalse())
 	}
-	g.Expect(w.operator.Denied()).To(BeEmpty())
+	g.Expect(e.operator.Denied()).To(BeEmpty())
 }

@@ -52,13 +52,13 @@ var _ = Describe("An AKS cluster", func() {
 		Expect(says(k.plane(), infrav1.Available)()).To(HavePrefix("True "))
 		Expect(fresh(k.plane()).Status.Version).To(Equal(capz.Version))
 		hold()
-		Eventually(world.VMs).WithArguments(k.name).Should(HaveEach(HaveField("Version", "1.34.1")))
+		Eventually(env.VMs).WithArguments(k.name).Should(HaveEach(HaveField("Version", "1.34.1")))
 		Expect(operations(writes(k.id())[before:])).To(HaveExactElements(putCluster+" "+k.name+" 200", putPool+" pool0 200", putPool+" pool1 200"))
 		Expect(tryEdit(k.plane(), `spec: {version: %s}`, capz.Version)).To(MatchError(ContainSubstring("cannot go below")))
 
 		remove(k.cluster())
 		awaitGone(k.cluster())
-		Expect(world.Resources(k.name)).To(BeEmpty())
+		Expect(env.Resources(k.name)).To(BeEmpty())
 		Expect(calls(k.id(), "AgentPools.Delete")).To(BeEmpty())
 	})
 
@@ -73,7 +73,7 @@ var _ = Describe("An AKS cluster", func() {
 			ContainSubstring(`"scan-interval":"1m"`), ContainSubstring(`"team":"a"`), ContainSubstring("/subscriptions/s/plane"), ContainSubstring("/subscriptions/s/kubelet")))
 
 		before := len(writes(k.id()))
-		Expect(world.Simulator.AutoUpgrade(k.id(), "1.33.9")).To(Succeed())
+		Expect(env.Simulator.AutoUpgrade(k.id(), "1.33.9")).To(Succeed())
 		Eventually(func() string { return fresh(k.plane()).Status.AutoUpgradeVersion }).Should(Equal("v1.33.9"))
 		Expect(writes(k.id())).To(HaveLen(before))
 
@@ -110,53 +110,53 @@ var _ = Describe("An AKS cluster", func() {
 		awaitReason(bad, "Refused", "missing")
 		remove(k.machinePool("bad"))
 		awaitGone(bad)
-		Expect(world.VMs(k.name)).To(HaveExactElements(HaveField("Pool", "system")))
+		Expect(env.VMs(k.name)).To(HaveExactElements(HaveField("Pool", "system")))
 	})
 
 	It("takes a scale-set pool, and leaves the group and the network that it found", func() {
 		k := newAKS().reachable()
-		world.AddNetwork(k.name)
-		found := world.Resources(k.name)
+		env.AddNetwork(k.name)
+		found := env.Resources(k.name)
 		k.create(`virtualNetwork: {name: main, subnet: {name: aks, cidrBlock: 10.240.0.0/16}}`).ready()
 		p := k.joinScaleSet()
 		Expect(json.Marshal(p.settled().inAzure())).To(And(ContainSubstring("/virtualNetworks/main/subnets/aks"), ContainSubstring("/backendAddressPools/aksOutboundBackendPool")))
-		Expect(fresh(secret(k.name, k.name+"-ca")).Data).To(HaveKeyWithValue("tls.crt", world.Workload.Config.CAData))
-		Eventually(world.Workload.Kubectl).WithArguments(ctx, "", "get", "configmap", "cluster-info", "-n", "kube-public", "-o", "jsonpath={.data.kubeconfig}").
-			Should(And(ContainSubstring(world.Workload.Config.Host), Not(ContainSubstring("client-key"))))
+		Expect(fresh(secret(k.name, k.name+"-ca")).Data).To(HaveKeyWithValue("tls.crt", env.Workload.Config.CAData))
+		Eventually(env.Workload.Kubectl).WithArguments(ctx, "", "get", "configmap", "cluster-info", "-n", "kube-public", "-o", "jsonpath={.data.kubeconfig}").
+			Should(And(ContainSubstring(env.Workload.Config.Host), Not(ContainSubstring("client-key"))))
 
 		remove(k.plane())
 		awaitReason(k.plane(), "WaitingForPools", "joined")
 		remove(k.cluster())
 		awaitGone(k.cluster())
-		Expect(world.Resources(k.name)).To(Equal(found))
+		Expect(env.Resources(k.name)).To(Equal(found))
 	})
 
 	It("leaves a group of its own that others have put something in", func() {
 		k := newAKS().create("").ready()
-		world.AddNetwork(k.name)
+		env.AddNetwork(k.name)
 		remove(k.cluster())
 		awaitGone(k.cluster())
-		Expect(world.Resources(k.name)).To(HaveExactElements(HaveSuffix("/"+k.name), HaveSuffix("/virtualNetworks/main")))
+		Expect(env.Resources(k.name)).To(HaveExactElements(HaveSuffix("/"+k.name), HaveSuffix("/virtualNetworks/main")))
 	})
 
 	It("is adopted with nothing but tags, and let go with no deletion", func() {
-		Expect(world.InstallCAPZ(ctx)).To(Succeed())
+		Expect(env.InstallCAPZ(ctx)).To(Succeed())
 		k := newAKS()
-		Must(world.Hand.Groups.CreateOrUpdate(ctx, k.name, armresources.ResourceGroup{Location: new(capz.Location)}, nil))
+		Must(env.SDK.Groups.CreateOrUpdate(ctx, k.name, armresources.ResourceGroup{Location: new(capz.Location)}, nil))
 		var made armcontainerservice.ManagedCluster
 		Expect(json.Unmarshal(Must(yaml.YAMLToJSON([]byte(`{location: westeurope, identity: {type: SystemAssigned}, sku: {name: Base, tier: Standard}, tags: {theirs: kept},
   properties: {dnsPrefix: old, kubernetesVersion: 1.33.5, agentPoolProfiles: [{name: system, mode: System, count: 2, vmSize: Standard_D2s_v3}, {name: manual, mode: User, count: 1, vmSize: Standard_D2s_v3}]}}`))), &made)).To(Succeed())
-		Must(capz.Finish(world.Hand.Clusters.BeginCreateOrUpdate(ctx, k.name, k.name, made, nil)))
-		vms, resources := world.VMs(k.name), world.Resources(k.name)
+		Must(capz.AwaitOperation(env.SDK.Clusters.BeginCreateOrUpdate(ctx, k.name, k.name, made, nil)))
+		vms, resources := env.VMs(k.name), env.Resources(k.name)
 		theirs := capz.Object(capz.CAPZ("AzureManagedControlPlane"), "default", k.name)
-		Expect(world.Management.Create(ctx, theirs)).To(Succeed())
+		Expect(env.Management.Create(ctx, theirs)).To(Succeed())
 
 		awaitReason(k.create("").plane(), "NotAdopted")
 		annotate(k.plane(), infrav1.AdoptAnnotation, "true")
 		awaitReason(k.plane(), "CAPZActive")
 		remove(theirs)
 		awaitReason(k.plane(), "SpecDiffers", "sku.tier is Standard in Azure and Free")
-		Expect(world.Calls(k.name, azure.Call.IsWrite)).To(BeEmpty())
+		Expect(env.Calls(k.name, azure.Call.IsWrite)).To(BeEmpty())
 		edit(k.plane(), `spec: {sku: {tier: Standard}, deletionPolicy: Retain}`)
 		awaitReason(k.pool("system"), "SpecDiffers", "number of VMs is 2 in Azure and 1")
 		edit(k.machinePool("system"), `spec: {replicas: 2}`)
@@ -165,11 +165,11 @@ var _ = Describe("An AKS cluster", func() {
 
 		remove(k.cluster())
 		awaitGone(k.cluster())
-		Expect(operations(world.Calls(k.name, azure.Call.IsWrite))).To(HaveExactElements(
+		Expect(operations(env.Calls(k.name, azure.Call.IsWrite))).To(HaveExactElements(
 			"ManagedClusters.UpdateTags "+k.name+" 200", putPool+" system 200", "ManagedClusters.UpdateTags "+k.name+" 200"))
 		Expect(plain(k.inAzure().Tags)).To(And(HaveKey("theirs"), Not(HaveKey(ownerTag))))
-		Expect(world.VMs(k.name)).To(Equal(vms))
-		Expect(world.Resources(k.name)).To(Equal(resources))
+		Expect(env.VMs(k.name)).To(Equal(vms))
+		Expect(env.Resources(k.name)).To(Equal(resources))
 		expectNodes(vms)
 	})
 })
@@ -183,7 +183,7 @@ var _ = Describe("An agent pool", Ordered, ContinueOnFailure, func() {
 		awaitReady(pool)
 		before := len(writes(k.id()))
 		for _, count := range []int32{4, 0, 2} {
-			Expect(world.Simulator.Autoscale(k.id()+"/agentPools/auto", int(count))).To(Succeed())
+			Expect(env.Simulator.Autoscale(k.id()+"/agentPools/auto", int(count))).To(Succeed())
 			Eventually(func() []int32 {
 				return []int32{*fresh(k.machinePool("auto")).Spec.Replicas, fresh(pool).Status.Replicas}
 			}).Should(HaveEach(count))
@@ -227,7 +227,7 @@ var _ = Describe("An agent pool", Ordered, ContinueOnFailure, func() {
 		awaitReady(pool)
 		remove(k.machinePool("kept"))
 		awaitGone(pool, k.machinePool("kept"))
-		Expect(world.Simulator.Autoscale(k.id()+"/agentPools/kept", 3)).To(Succeed())
+		Expect(env.Simulator.Autoscale(k.id()+"/agentPools/kept", 3)).To(Succeed())
 		awaitReads(k.id(), 2)
 		awaitReason(k.addPool("kept", 1, `mode: User`), "SpecDiffers", "number of VMs is 3")
 		edit(k.machinePool("kept"), `spec: {replicas: 3}`)
@@ -262,8 +262,8 @@ var _ = Describe("An agent pool", Ordered, ContinueOnFailure, func() {
 // joinScaleSet adds a scale-set pool to a cluster that is ready.
 func (k aks) joinScaleSet() pool {
 	GinkgoHelper()
-	Expect(world.SetBootstrapData(ctx, k.name, k.name, capz.BootstrapSecret, "join")).To(Succeed())
-	p := pool{world.Pool(k.name, "joined"), *k.inAzure().Properties.NodeResourceGroup, "joined"}
+	Expect(env.SetBootstrapData(ctx, k.name, k.name, capz.BootstrapSecret, "join")).To(Succeed())
+	p := pool{env.Pool(k.name, "joined"), *k.inAzure().Properties.NodeResourceGroup, "joined"}
 	k.apply(`
 {apiVersion: OURS, kind: AzureMachinePool, metadata: {name: joined}, spec: {location: westeurope, template: {vmSize: Standard_D2s_v3, osDisk: {}}}}
 ---

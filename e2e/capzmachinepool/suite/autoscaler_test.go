@@ -42,14 +42,14 @@ var _ = Describe("Under cluster-autoscaler", func() {
 		Eventually(says(p.Azure, infrav1.ScaleSetModelUpdated)).Should(And(HavePrefix("False ReplicasManagedOutside"), ContainSubstring(p.machineOf(old[0]).Name)))
 		awaitReady(p.Azure)
 
-		Expect(world.Simulator.Autoscale(p.id(), 3)).To(Succeed())
+		Expect(env.Simulator.Autoscale(p.id(), 3)).To(Succeed())
 		Eventually(replicas).Should(BeEquivalentTo(3))
 		Eventually(func() infrav1.AzureMachinePoolStatus { return fresh(p.Azure).Status }).Should(And(HaveField("Replicas", int32(3)), HaveField("OutdatedReplicas", int32(2))))
 		Expect(p.vms()).To(HaveExactElements(old[0], old[1], And(HaveField("Size", bigger), HaveField("CustomData", "second token"))))
 
 		p.scale(1)
 		Eventually(replicas).Should(BeEquivalentTo(3))
-		Expect(world.Simulator.RemoveVM(old[1].ID)).To(Succeed())
+		Expect(env.Simulator.RemoveVM(old[1].ID)).To(Succeed())
 		awaitGone(p.machineOf(old[1]))
 		awaitReads(p.id(), 2)
 		Expect(replicas()).To(BeEquivalentTo(2))

@@ -52,16 +52,16 @@ properties:
         - name: %[2]s-nic-0
           properties: {enableAcceleratedNetworking: true, ipConfigurations: [{name: ipConfig0, properties: {subnet: {id: %[3]s/Microsoft.Network/virtualNetworks/main/subnets/nodes}}}]}`,
 		cluster.Name, p.set, path.Dir(path.Dir(path.Dir(p.id())))))), &set)).To(Succeed())
-	Must(capz.Finish(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
+	Must(capz.AwaitOperation(env.SDK.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
 	set.SKU = &armcompute.SKU{Name: new(capz.Size), Capacity: new(int64(2))}
-	Must(capz.Finish(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
+	Must(capz.AwaitOperation(env.SDK.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil)))
 
 	create := func(kind, name string, spec map[string]any, status string) *unstructured.Unstructured {
 		object := capz.Object(capz.CAPZ(kind), cluster.Namespace, name)
 		object.SetLabels(map[string]string{clusterv1.ClusterNameLabel: cluster.Name, clusterv1.MachinePoolNameLabel: p.set})
 		object.Object["spec"] = spec
-		Expect(world.Management.Create(ctx, object)).To(Succeed())
-		Expect(world.Management.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))).To(Succeed())
+		Expect(env.Management.Create(ctx, object)).To(Succeed())
+		Expect(env.Management.Status().Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))).To(Succeed())
 		return object
 	}
 	theirs := create("AzureMachinePool", p.set, map[string]any{"providerID": "azure://" + p.id(), "providerIDList": []any{p.ids()[0], p.ids()[1]}},
@@ -70,7 +70,7 @@ properties:
 		create("AzureMachinePoolMachine", p.machineOf(vm).Name, map[string]any{"providerID": vm.ProviderID}, `{"ready":true}`)
 	}
 	p.Core.Spec.Template.Spec.InfrastructureRef.APIGroup = infrav1.CAPZGroup
-	Expect(world.Management.Create(ctx, p.Core)).To(Succeed())
+	Expect(env.Management.Create(ctx, p.Core)).To(Succeed())
 	for _, vm := range p.vms() {
 		Eventually(says(p.machineOf(vm), "NodeReady")).Should(HavePrefix("True "))
 	}
@@ -78,16 +78,16 @@ properties:
 }
 
 var _ = Describe("Beside CAPZ", func() {
-	BeforeEach(func() { Expect(world.InstallCAPZ(ctx)).To(Succeed()) })
+	BeforeEach(func() { Expect(env.InstallCAPZ(ctx)).To(Succeed()) })
 
 	DescribeTable("a template's pools work with only their apiVersion changed", func(file string, sets map[string]string) {
 		name := unique("t")
-		Expect(world.Management.Create(ctx, &corev1.Namespace{ObjectMeta: named("", name)})).To(Succeed())
-		Expect(world.AddKubeconfig(ctx, name, name)).To(Succeed())
-		Expect(world.Apply(ctx, name, switched(Must(capz.TemplateVariables(name).Render(shared(file))), "AzureMachinePool"))).To(Succeed())
+		Expect(env.Management.Create(ctx, &corev1.Namespace{ObjectMeta: named("", name)})).To(Succeed())
+		Expect(env.AddKubeconfig(ctx, name, name)).To(Succeed())
+		Expect(env.Apply(ctx, name, switched(Must(capz.TemplateVariables(name).Render(shared(file))), "AzureMachinePool"))).To(Succeed())
 		var pools []pool
 		for suffix, set := range sets {
-			p := pool{world.Pool(name, name+suffix), name, strings.ReplaceAll(set, "NAME", name)}.settled()
+			p := pool{env.Pool(name, name+suffix), name, strings.ReplaceAll(set, "NAME", name)}.settled()
 			Expect(p.vms()).To(And(HaveLen(2), HaveEach(HaveField("CustomData", ContainSubstring("node-subnet")))), "the bootstrap data holds azure.json")
 			pools = append(pools, p)
 		}
@@ -98,7 +98,7 @@ var _ = Describe("Beside CAPZ", func() {
 		for _, p := range pools {
 			awaitGone(p.Azure)
 		}
-		Expect(world.VMs(name)).To(BeEmpty())
+		Expect(env.VMs(name)).To(BeEmpty())
 		Expect(provider.Writes()).NotTo(ContainElement(And(HaveField("ObjectRef.Namespace", name), HaveField("RequestURI", ContainSubstring(infrav1.CAPZGroup)))))
 	},
 		Entry("Linux", "cluster-template-machinepool.yaml", map[string]string{"-mp-0": "NAME-mp-0"}),
@@ -109,7 +109,7 @@ var _ = Describe("Beside CAPZ", func() {
 		p, theirs := theirPool(ownCluster())
 		vms, machine := p.vms(), fresh(p.machineOf(p.vms()[0]))
 		p.Azure.Spec.Template.OSDisk.DiskSizeGB = 99
-		Expect(world.Management.Create(ctx, p.Azure)).To(Succeed())
+		Expect(env.Management.Create(ctx, p.Azure)).To(Succeed())
 		edit(p.Core, `spec: {replicas: 1, template: {spec: {infrastructureRef: {apiGroup: azure.microoperators.io}}}}`)
 		awaitReason(p.Azure, "NotAdopted", infrav1.AdoptAnnotation)
 		annotate(p.Azure, infrav1.AdoptAnnotation, "true")
@@ -146,7 +146,7 @@ var _ = Describe("Beside CAPZ", func() {
 		}
 		machine := fresh(p.machineOf(vms[0]))
 		p.Azure.Annotations = map[string]string{infrav1.AdoptAnnotation: "true"}
-		Expect(world.Management.Create(ctx, p.Azure)).To(Succeed())
+		Expect(env.Management.Create(ctx, p.Azure)).To(Succeed())
 		edit(p.Core, `spec: {template: {spec: {infrastructureRef: {apiGroup: azure.microoperators.io}}}}`)
 		p.settled()
 		Eventually(p.Machines).WithContext(ctx).Should(HaveEach(HaveField("Spec.InfrastructureRef.APIGroup", infrav1.GroupVersion.Group)))
@@ -185,7 +185,7 @@ var _ = Describe("Beside CAPZ", func() {
 	It("installing changes none of its CRDs, and taking its group is refused", func() {
 		versions := func() (all []string) {
 			var crds apiextensionsv1.CustomResourceDefinitionList
-			Expect(world.Management.List(ctx, &crds)).To(Succeed())
+			Expect(env.Management.List(ctx, &crds)).To(Succeed())
 			for _, crd := range crds.Items {
 				if crd.Spec.Group == infrav1.CAPZGroup {
 					all = append(all, fmt.Sprint(crd.Name, crd.Generation, crd.Labels, crd.Annotations))
@@ -195,8 +195,8 @@ var _ = Describe("Beside CAPZ", func() {
 		}
 		before := versions()
 		Expect(before).To(ContainElement(HavePrefix("azuremachinepools.")))
-		Expect(provider.Upgrade(ctx, world.Values(lab.Values{"syncPeriod": "1s"}))).To(Succeed())
-		Expect(provider.Upgrade(ctx, world.Values(lab.Values{"apiGroup": infrav1.CAPZGroup}))).To(MatchError(ContainSubstring("another controller's")))
+		Expect(provider.Upgrade(ctx, env.Values(lab.Values{"syncPeriod": "1s"}))).To(Succeed())
+		Expect(provider.Upgrade(ctx, env.Values(lab.Values{"apiGroup": infrav1.CAPZGroup}))).To(MatchError(ContainSubstring("another controller's")))
 		altered = true
 		Expect(provider.Start(ctx, "--api-group="+infrav1.CAPZGroup)).To(Succeed())
 		Eventually(provider.ExitCode).Should(Equal(1))

@@ -16,14 +16,14 @@ var _ = It("A Cluster of a ClusterClass becomes Available, upgrades, and then ca
 	k := aks{"outlet", "outlet"}.prepared().reachable()
 	k.apply("%s", Must(os.ReadFile(capz.Example("clusterclass.yaml"))))
 	Eventually(says(k.cluster(), "Available")).Should(HavePrefix("True "))
-	Eventually(world.VMs).WithArguments(k.name).Should(HaveLen(3))
+	Eventually(env.VMs).WithArguments(k.name).Should(HaveLen(3))
 	k.settle()
 	name := fresh(k.cluster()).Spec.ControlPlaneRef.Name
 	id := capz.AKSID(k.name, name)
 	before := len(writes(id))
 
 	edit(k.cluster(), `spec: {topology: {version: %s}}`, nextMinor)
-	Eventually(world.VMs).WithArguments(k.name).Should(HaveEach(HaveField("Version", "1.34.1")))
+	Eventually(env.VMs).WithArguments(k.name).Should(HaveEach(HaveField("Version", "1.34.1")))
 	k.settle()
 	Expect(operations(writes(id)[before:])).To(HaveExactElements(putCluster+" "+name+" 200", putPool+" system 200", putPool+" apps 200"))
 	expectRest(id, k.namespace, "")
@@ -35,7 +35,7 @@ func (k aks) settle() {
 	Eventually(says(k.cluster(), "TopologyReconciled")).Should(HavePrefix("True "))
 	Eventually(func() []clusterv1.MachinePool {
 		var pools clusterv1.MachinePoolList
-		Expect(world.Management.List(ctx, &pools, client.InNamespace(k.namespace))).To(Succeed())
+		Expect(env.Management.List(ctx, &pools, client.InNamespace(k.namespace))).To(Succeed())
 		return pools.Items
 	}).Should(HaveEach(HaveField("Status.Phase", "Running")))
 	Eventually(says(k.cluster(), "Available")).Should(HavePrefix("True "))

@@ -38,7 +38,7 @@ func newAKS() aks {
 
 func (k aks) prepared() aks {
 	GinkgoHelper()
-	Expect(world.AddNamespace(ctx, k.namespace)).To(Succeed())
+	Expect(env.AddNamespace(ctx, k.namespace)).To(Succeed())
 	DeferCleanup(func() { remove(k.cluster()) })
 	return k
 }
@@ -46,13 +46,13 @@ func (k aks) prepared() aks {
 // reachable spares a spec the 30 s that Cluster API waits after it has found no kubeconfig. The provider replaces this one.
 func (k aks) reachable() aks {
 	GinkgoHelper()
-	Expect(world.AddKubeconfig(ctx, k.namespace, k.name)).To(Succeed())
+	Expect(env.AddKubeconfig(ctx, k.namespace, k.name)).To(Succeed())
 	return k
 }
 
 func (k aks) apply(format string, args ...any) {
 	GinkgoHelper()
-	Expect(world.Apply(ctx, k.namespace, strings.NewReplacer("NAME", k.name, "OURS", ourVersion).Replace(fmt.Sprintf(format, args...)))).To(Succeed())
+	Expect(env.Apply(ctx, k.namespace, strings.NewReplacer("NAME", k.name, "OURS", ourVersion).Replace(fmt.Sprintf(format, args...)))).To(Succeed())
 }
 
 // create makes the Cluster, with more fields in its control plane's spec, and the System pool "system".
@@ -106,12 +106,12 @@ func (k aks) machinePool(name string) *clusterv1.MachinePool {
 
 func (k aks) inAzure() armcontainerservice.ManagedCluster {
 	GinkgoHelper()
-	return Must(world.Hand.Clusters.Get(ctx, k.name, k.name, nil)).ManagedCluster
+	return Must(env.SDK.Clusters.Get(ctx, k.name, k.name, nil)).ManagedCluster
 }
 
 func (k aks) poolInAzure(name string) *armcontainerservice.ManagedClusterAgentPoolProfileProperties {
 	GinkgoHelper()
-	return Must(world.Hand.AgentPools.Get(ctx, k.name, k.name, name, nil)).Properties
+	return Must(env.SDK.AgentPools.Get(ctx, k.name, k.name, name, nil)).Properties
 }
 
 func (k aks) expectRest() {

@@ -24,7 +24,7 @@ const preDrainHook = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/azure.micr
 
 func removeInForeground(object client.Object) {
 	GinkgoHelper()
-	Expect(world.Management.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
+	Expect(env.Management.Delete(ctx, object, client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
 }
 
 func namespaceNamed(name string) *corev1.Namespace {
@@ -54,12 +54,12 @@ func removeNamespaceStartingWith(p pool, first func()) {
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: %[1]s},
   spec: {policyName: %[1]s, validationActions: [Deny]}}`, namespace)
-	Expect(lab.Apply(ctx, world.Management, policy)).To(Succeed())
-	Eventually(func() error { return world.Management.Delete(ctx, p.Core, client.DryRunAll) }).Should(MatchError(ContainSubstring("denied")))
+	Expect(lab.Apply(ctx, env.Management, policy)).To(Succeed())
+	Eventually(func() error { return env.Management.Delete(ctx, p.Core, client.DryRunAll) }).Should(MatchError(ContainSubstring("denied")))
 	remove(namespaceNamed(namespace))
 	first()
 	Expect(fresh(p.Core).DeletionTimestamp).To(BeNil())
-	Must(world.Management.Kubectl(ctx, policy, "delete", "-f", "-"))
+	Must(env.Management.Kubectl(ctx, policy, "delete", "-f", "-"))
 }
 
 var _ = Describe("A retained scale-set pool", func() {
@@ -69,7 +69,7 @@ var _ = Describe("A retained scale-set pool", func() {
 		vms := p.vms()
 		machine, record := p.machineOf(vms[0]), p.recordOf(vms[0])
 		Eventually(func() map[string]string { return fresh(machine).Annotations }).Should(HaveKey(preDrainHook))
-		pod := Must(world.AddPod(ctx, nodes.Name(vms[0])))
+		pod := Must(env.AddPod(ctx, nodes.Name(vms[0])))
 
 		deleteIt(cluster, p)
 		awaitGone(p.Azure, machine, record)
@@ -120,12 +120,12 @@ var _ = Describe("A retained scale-set pool", func() {
 	)
 
 	It("holds up its Cluster's deletion while CAPZ would delete its resource group", func() {
-		Expect(world.InstallCAPZ(ctx)).To(Succeed())
+		Expect(env.InstallCAPZ(ctx)).To(Succeed())
 		cluster := ownCluster()
 		p := draft(cluster, 1, `deletionPolicy: Retain`).created().settled()
 		vms := p.vms()
 		tagGroup := func(tags map[string]*string) {
-			Must(world.Hand.Groups.CreateOrUpdate(ctx, p.group, armresources.ResourceGroup{Location: new(capz.Location), Tags: tags}, nil))
+			Must(env.SDK.Groups.CreateOrUpdate(ctx, p.group, armresources.ResourceGroup{Location: new(capz.Location), Tags: tags}, nil))
 		}
 		tagGroup(map[string]*string{"sigs.k8s.io_cluster-api-provider-azure_cluster_" + cluster.Name: new("owned")})
 		edit(cluster.Cluster, `spec: {infrastructureRef: {kind: AzureCluster}}`)
@@ -153,11 +153,11 @@ var _ = Describe("An AKS cluster's pools", func() {
 	DescribeTable("keep the cluster if one of them is retained, and the others go", func(deleteIt func(aks)) {
 		k := newAKS().create("")
 		awaitReady(k.addPool("data", 1, `mode: User, deletionPolicy: Retain`))
-		vms := world.VMs(k.ready().name)
+		vms := env.VMs(k.ready().name)
 		awaitReady(k.addPool("batch", 1, `mode: User`))
 		deleteIt(k.ready())
 		awaitGone(k.cluster(), k.plane(), k.pool("batch"))
-		Expect(world.VMs(k.name)).To(Equal(vms))
+		Expect(env.VMs(k.name)).To(Equal(vms))
 		expectNodes(vms)
 		Expect(plain(k.inAzure().Tags)).NotTo(HaveKey(ownerTag))
 	},
@@ -200,7 +200,7 @@ var _ = Describe("An AKS cluster's pools", func() {
 		awaitReady(k.addPool("data", 1, `mode: User`))
 		remove(k.cluster())
 		awaitGone(k.cluster())
-		Expect(world.Resources(k.name)).To(BeEmpty())
+		Expect(env.Resources(k.name)).To(BeEmpty())
 	})
 
 	It("follow their own policy when the namespace of a retained cluster is deleted", func() {
@@ -212,8 +212,8 @@ var _ = Describe("An AKS cluster's pools", func() {
 			Eventually(func() *metav1.Time { return fresh(k.plane()).DeletionTimestamp }).ShouldNot(BeNil())
 		})
 		awaitGone(k.cluster(), k.plane(), k.pool("batch"))
-		Expect(world.VMs(k.name)).To(HaveExactElements(HaveField("Pool", "system")))
-		expectNodes(world.VMs(k.name))
+		Expect(env.VMs(k.name)).To(HaveExactElements(HaveField("Pool", "system")))
+		expectNodes(env.VMs(k.name))
 	})
 })
 
@@ -234,12 +234,12 @@ var _ = Describe("An AzureMachinePoolMachine", func() {
 func expectRunning(pod *corev1.Pod) {
 	GinkgoHelper()
 	var now corev1.Pod
-	Expect(world.Workload.Get(ctx, client.ObjectKeyFromObject(pod), &now)).To(Succeed())
+	Expect(env.Workload.Get(ctx, client.ObjectKeyFromObject(pod), &now)).To(Succeed())
 	Expect(now.DeletionTimestamp).To(BeNil())
 }
 
 func vmsOfPool(k aks, name string) (vms []azure.VM) {
-	for _, vm := range world.VMs(k.name) {
+	for _, vm := range env.VMs(k.name) {
 		if vm.Pool == name {
 			vms = append(vms, vm)
 		}

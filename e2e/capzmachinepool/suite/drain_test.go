@@ -21,7 +21,7 @@ func undrainedCluster() capz.Cluster {
 	cluster := ownCluster()
 	kind := schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Version: "v1beta1", Kind: "KubeadmControlPlane"}
 	plane := capz.Object(kind, cluster.Namespace, cluster.Name)
-	Expect(world.Management.Status().Patch(ctx, plane, lab.MergePatch(`{"status":{"externalManagedControlPlane":false}}`))).To(Succeed())
+	Expect(env.Management.Status().Patch(ctx, plane, lab.MergePatch(`{"status":{"externalManagedControlPlane":false}}`))).To(Succeed())
 	return cluster
 }
 
@@ -29,17 +29,17 @@ func undrainedCluster() capz.Cluster {
 // returns waits until the other has been evicted and the object names the budget, and then lets the drain finish.
 func guard(vm azure.VM) func(reporter client.Object) {
 	GinkgoHelper()
-	unprotected := Must(world.AddPod(ctx, nodes.Name(vm)))
-	release := Must(world.HoldDrain(ctx, nodes.Name(vm)))
+	unprotected := Must(env.AddPod(ctx, nodes.Name(vm)))
+	release := Must(env.HoldDrain(ctx, nodes.Name(vm)))
 	return func(reporter client.Object) {
 		GinkgoHelper()
 		awaitReason(reporter, "Draining", "PodDisruptionBudget")
-		Eventually(func() error { return world.Workload.Get(ctx, client.ObjectKeyFromObject(unprotected), &corev1.Pod{}) }).
+		Eventually(func() error { return env.Workload.Get(ctx, client.ObjectKeyFromObject(unprotected), &corev1.Pod{}) }).
 			Should(MatchError(ContainSubstring("not found")))
-		Expect(world.Simulator.VMs()).To(ContainElement(vm))
+		Expect(env.Simulator.VMs()).To(ContainElement(vm))
 		Expect(node(vm)).To(HaveField("Spec.Unschedulable", true))
 		Expect(release(ctx)).To(Succeed())
-		Eventually(world.Simulator.VMs).ShouldNot(ContainElement(HaveField("ID", vm.ID)))
+		Eventually(env.Simulator.VMs).ShouldNot(ContainElement(HaveField("ID", vm.ID)))
 	}
 }
 
@@ -87,7 +87,7 @@ var _ = Describe("Where Cluster API does not drain", func() {
 			},
 		} {
 			vm := p.vms()[0]
-			Must(world.HoldDrain(ctx, nodes.Name(vm)))
+			Must(env.HoldDrain(ctx, nodes.Name(vm)))
 			remove(p.machineOf(vm))
 			awaitReason(p.Azure, "Draining", "PodDisruptionBudget")
 			giveUp(p.machineOf(vm))
@@ -110,7 +110,7 @@ var _ = Describe("Where Cluster API does not drain", func() {
 
 	It("an AKS cluster outlasts its pods when only its control plane is deleted", func() {
 		k := newAKS().create("").ready()
-		vm := world.VMs(k.name)[0]
+		vm := env.VMs(k.name)[0]
 		Eventually(func() error { _, err := node(vm); return err }).Should(Succeed())
 		expectDrain := guard(vm)
 		removeInForeground(k.plane())
@@ -148,7 +148,7 @@ var _ = Describe("A MachinePool that is pointed at another pool", func() {
 		vms, name := old.vms(), old.set+"-next"
 		next := pool{shop.NewPool(name, 1), old.group, name}
 		next.Core = old.Core
-		Expect(world.Management.Create(ctx, next.Azure)).To(Succeed())
+		Expect(env.Management.Create(ctx, next.Azure)).To(Succeed())
 		edit(old.Core, `spec: {template: {spec: {infrastructureRef: {name: %s}}}}`, name)
 		awaitReady(next.Azure)
 		Eventually(nodeNamesOf(old.Core)).Should(ConsistOf(nodes.Name(next.vms()[0])))

@@ -18,7 +18,7 @@ var _ = Describe("When Azure lets a pool down", func() {
 		p := running(1, spec)
 		vm := p.vms()[0]
 		Expect(p.inAzure().Properties.VirtualMachineProfile.EvictionPolicy).To(HaveValue(Equal(policy)))
-		Expect(world.Simulator.Evict(vm.ID)).To(Succeed())
+		Expect(env.Simulator.Evict(vm.ID)).To(Succeed())
 		p.replaced(vm)
 		Expect(p.vms()).To(HaveExactElements(HaveField("Spot", true)))
 		Expect(calls(p.id(), putSet)).To(HaveLen(1))
@@ -39,9 +39,9 @@ var _ = Describe("When Azure lets a pool down", func() {
 		p := running(1, "")
 		vm := p.vms()[0]
 		restart("--poll-period=3s", "--sync-period=3s")
-		Expect(world.Simulator.SetVMState(vm.ID, "Failed")).To(Succeed())
+		Expect(env.Simulator.SetVMState(vm.ID, "Failed")).To(Succeed())
 		Eventually(says(p.recordOf(vm), "Ready")).Should(HavePrefix("False Failed"))
-		Expect(world.Simulator.SetVMState(vm.ID, "Succeeded")).To(Succeed())
+		Expect(env.Simulator.SetVMState(vm.ID, "Succeeded")).To(Succeed())
 		awaitReady(p.recordOf(vm))
 		Expect(p.settled().vms()).To(HaveExactElements(vm))
 	})
@@ -49,11 +49,11 @@ var _ = Describe("When Azure lets a pool down", func() {
 	It("a VM or a scale set that is removed outside loses its Machines, and is made again", Label("CAPZ#4940"), func() {
 		p := running(2, "")
 		vms := p.vms()
-		Expect(world.Simulator.RemoveVM(vms[0].ID)).To(Succeed())
+		Expect(env.Simulator.RemoveVM(vms[0].ID)).To(Succeed())
 		p.replaced(vms[0])
 		awaitGone(p.machineOf(vms[0]), p.recordOf(vms[0]))
 		last := p.vms()[1]
-		Must(world.Hand.Sets.BeginDelete(ctx, p.group, p.set, nil))
+		Must(env.SDK.Sets.BeginDelete(ctx, p.group, p.set, nil))
 		p.replaced(last)
 		Expect(calls(p.id(), putSet)).To(HaveLen(2))
 	})
@@ -87,7 +87,7 @@ var _ = Describe("When Azure lets a pool down", func() {
 
 	It("an edit that is refused in mid-rollout keeps the replacement that is booting", func() {
 		p := running(1, "")
-		world.Nodes.HoldBack(func(vm azure.VM) bool { return vm.Size == bigger })
+		env.Nodes.KeepUnready(func(vm azure.VM) bool { return vm.Size == bigger })
 		edit(p.Azure, `spec: {template: {vmSize: %s}}`, bigger)
 		awaitReason(p.Azure, "WaitingForNodes")
 		for _, spec := range []string{`vmSize: typo`, `vmSize: ` + bigger + `, networkInterfaces: [{subnetName: typo}]`} {
@@ -182,8 +182,8 @@ var _ = Describe("When Azure lets a pool down", func() {
 			annotate(p.Azure, "poke", unique(""))
 			return p.Settled(ctx)
 		}).Should(Succeed())
-		Expect(world.Simulator.Settings().Faults).To(BeEmpty())
-		Expect(world.Calls("", func(call azure.Call) bool { return call.Early })).To(BeEmpty())
+		Expect(env.Simulator.Settings().Faults).To(BeEmpty())
+		Expect(env.Calls("", func(call azure.Call) bool { return call.Early })).To(BeEmpty())
 	})
 
 	It("a write whose reply is lost is not made twice", func() {

@@ -31,7 +31,7 @@ var _ = Describe("An identity", func() {
 			{`{}`, true}, {`{list: []}`, false}, {`{list: [other, NS]}`, true}, {`{selector: {}}`, false},
 			{`{selector: {matchLabels: {kubernetes.io/metadata.name: NS}}}`, true}, {`{list: [other], selector: {matchLabels: {a: b}}}`, false},
 		} {
-			Expect(world.Management.Patch(ctx, identity, client.RawPatch(types.JSONPatchType, Must(yaml.YAMLToJSON(
+			Expect(env.Management.Patch(ctx, identity, client.RawPatch(types.JSONPatchType, Must(yaml.YAMLToJSON(
 				[]byte(`[{op: add, path: /spec/allowedNamespaces, value: `+strings.ReplaceAll(c.rule, "NS", cluster.Namespace)+`}]`)))))).To(Succeed())
 			Eventually(says(p.Azure, "Ready")).Should(HavePrefix(map[bool]string{true: "True ", false: "False IdentityNotAllowed"}[c.allowed]), c.rule)
 		}
@@ -42,7 +42,7 @@ var _ = Describe("An identity", func() {
 		cluster := ownCluster()
 		use := func(name, spec string) {
 			GinkgoHelper()
-			Expect(world.Apply(ctx, cluster.Namespace, fmt.Sprintf(`{apiVersion: azure.microoperators.io/v1beta1, kind: AzureClusterIdentity, metadata: {name: %s},
+			Expect(env.Apply(ctx, cluster.Namespace, fmt.Sprintf(`{apiVersion: azure.microoperators.io/v1beta1, kind: AzureClusterIdentity, metadata: {name: %s},
   spec: {tenantID: %s, clientID: %s, allowedNamespaces: {}, %s}}`, name, capz.Tenant, capz.ClientID, spec))).To(Succeed())
 			edit(&infrav1.AzureNetwork{ObjectMeta: named(cluster.Namespace, capz.Network)}, `spec: {identityRef: {name: %s}}`, name)
 		}
@@ -54,7 +54,7 @@ var _ = Describe("An identity", func() {
 
 		password := secret(cluster.Namespace, "password")
 		password.StringData = map[string]string{"clientSecret": "a-wrong-password"}
-		Expect(world.Management.Create(ctx, password)).To(Succeed())
+		Expect(env.Management.Create(ctx, password)).To(Succeed())
 		awaitReason(p.Azure, "AuthenticationFailed", "AADSTS7000215")
 		Expect(says(p.Azure, "Ready")()).NotTo(ContainSubstring("Trace ID"))
 		edit(password, `stringData: {clientSecret: "%s\n"}`, capz.ClientSecret)
@@ -66,13 +66,13 @@ var _ = Describe("An identity", func() {
 		Eventually(azureJSON).ShouldNot(ContainSubstring(capz.ClientSecret))
 		p.scale(1)
 		p.settled()
-		shown := Must(world.Management.Kubectl(ctx, "", "get", "events,amp,ampm", "-n", cluster.Namespace, "-o", "yaml")) + provider.Log()
+		shown := Must(env.Management.Kubectl(ctx, "", "get", "events,amp,ampm", "-n", cluster.Namespace, "-o", "yaml")) + provider.Log()
 		Expect(shown).NotTo(Or(ContainSubstring(capz.ClientSecret), ContainSubstring("a-wrong-password")))
 	})
 })
 
 var _ = It("Without Cluster API, the provider says so in one line", func() {
-	out, err := lab.Run(provider.Command("--kubeconfig", world.Workload.Kubeconfig()))
+	out, err := lab.Run(provider.Command("--kubeconfig", env.Workload.Kubeconfig()))
 	Expect(err).To(HaveOccurred())
 	Expect(out).To(MatchRegexp(`^[^\n]*install Cluster API[^\n]*\n$`))
 })

@@ -23,8 +23,8 @@ import (
 
 var _ = Describe("A scale-set pool", func() {
 	It("runs, rests, shrinks to nothing and leaves nothing", Label("CAPZ#2817", "CAPZ#2533", "CAPZ#6011"), func() {
-		world.AddNetwork("Mixed-Case")
-		Expect(world.Apply(ctx, shop.Namespace, `{apiVersion: azure.microoperators.io/v1beta1, kind: AzureNetwork, metadata: {name: mixed}, spec: {subscriptionID: `+
+		env.AddNetwork("Mixed-Case")
+		Expect(env.Apply(ctx, shop.Namespace, `{apiVersion: azure.microoperators.io/v1beta1, kind: AzureNetwork, metadata: {name: mixed}, spec: {subscriptionID: `+
 			capz.Subscription+`, resourceGroup: Mixed-Case, identityRef: {name: azure}, networkSpec: {vnet: {name: main}, subnets: [{name: nodes}]}}}`)).To(Succeed())
 		p := draft(shop, 11, `{networkRef: {name: mixed}, template: {osDisk: {diskSizeGB: 64}}}`)
 		p.group, p.Core.Spec.FailureDomains = "Mixed-Case", []string{"1", "2"}
@@ -39,7 +39,7 @@ var _ = Describe("A scale-set pool", func() {
 		Eventually(func() infrav1.AzureMachinePoolMachineStatus { return fresh(p.recordOf(vm)).Status }).Should(And(
 			HaveField("Ready", true), HaveField("LatestModelApplied", true), HaveField("Version", capz.Version), HaveField("NodeRef.Name", nodes.Name(vm))))
 		Eventually(says(p.machineOf(vm), "Available")).Should(HavePrefix("True "))
-		Expect(world.Management.Kubectl(ctx, "", "get", "amp", "-n", "shop", p.set)).To(MatchRegexp(`shop +True +Ready +11 +0 +Standard_D2s_v3`))
+		Expect(env.Management.Kubectl(ctx, "", "get", "amp", "-n", "shop", p.set)).To(MatchRegexp(`shop +True +Ready +11 +0 +Standard_D2s_v3`))
 		Expect(writes(p.id())).To(HaveLen(1))
 		p.expectRest()
 
@@ -49,21 +49,21 @@ var _ = Describe("A scale-set pool", func() {
 		Eventually(func() error { _, err := node(vm); return err }).Should(MatchError(ContainSubstring("not found")))
 		remove(p.Core)
 		awaitGone(p.Core, p.Azure, secret("shop", p.set+"-azure-json"))
-		Expect(world.Resources("Mixed-Case")).To(HaveLen(2), "only the group and its network")
+		Expect(env.Resources("Mixed-Case")).To(HaveLen(2), "only the group and its network")
 	})
 
 	It("rolls every VM for a new size, one surge at a time, and drains each first", Label("CAPZ#2972", "CAPZ#1484"), func() {
 		p := running(2, "")
 		old := p.vms()
-		release := Must(world.HoldDrain(ctx, nodes.Name(old[0])))
-		world.Nodes.HoldBack(func(vm azure.VM) bool { return vm.Size == bigger })
+		release := Must(env.HoldDrain(ctx, nodes.Name(old[0])))
+		env.Nodes.KeepUnready(func(vm azure.VM) bool { return vm.Size == bigger })
 		edit(p.Azure, `spec: {template: {vmSize: %s}}`, bigger)
 		awaitReason(p.Azure, "WaitingForNodes", "2 of 3")
 		awaitReads(p.id(), 2)
 		expectNodes(old)
 		Expect(says(p.Azure, infrav1.ScaleSetModelUpdated)()).To(HavePrefix("False RollingOut"))
 
-		world.Nodes.HoldBack(nil)
+		env.Nodes.KeepUnready(nil)
 		Eventually(says(p.machineOf(old[0]), "Deleting")).Should(HavePrefix("True DrainingNode"))
 		awaitReads(p.id(), 3)
 		Expect(calls(p.id(), deleteVMs)).To(BeEmpty())
@@ -86,7 +86,7 @@ var _ = Describe("A scale-set pool", func() {
 		cluster := ownCluster()
 		p := draft(cluster, 1, `additionalTags: {team: a, gone: soon}`).created().settled()
 		first := p.vms()[0]
-		world.Simulator.AddNetwork(azure.Network{Subscription: capz.Subscription, ResourceGroup: p.group, Location: capz.Location, Name: "other", LoadBalancer: "services", BackendPools: []string{"all"}})
+		env.Simulator.AddNetwork(azure.Network{Subscription: capz.Subscription, ResourceGroup: p.group, Location: capz.Location, Name: "other", LoadBalancer: "services", BackendPools: []string{"all"}})
 		backend := path.Dir(path.Dir(path.Dir(p.id()))) + "/Microsoft.Network/loadBalancers/services/backendAddressPools/all"
 		p.byHand(func(set *armcompute.VirtualMachineScaleSet) {
 			profile := set.Properties.VirtualMachineProfile
@@ -142,7 +142,7 @@ var _ = Describe("A scale-set pool", func() {
 		Expect(p.vms()).To(HaveExactElements(HaveField("Size", bigger)))
 		remove(p.Core)
 		awaitGone(p.Azure)
-		Expect(world.Resources("shop")).NotTo(ContainElement(ContainSubstring(p.set)))
+		Expect(env.Resources("shop")).NotTo(ContainElement(ContainSubstring(p.set)))
 	})
 
 	It("keeps two Windows pools apart whose short names collide", func() {
@@ -163,23 +163,23 @@ var _ = Describe("A scale-set pool", func() {
 	It("drains before it deletes, and makes no machine meanwhile", Label("CAPZ#4955", "CAPZ#6198"), func() {
 		p := running(2, "")
 		vms := p.vms()
-		release := Must(world.HoldDrain(ctx, nodes.Name(vms[0])))
+		release := Must(env.HoldDrain(ctx, nodes.Name(vms[0])))
 		remove(p.Core)
 		awaitReason(p.Azure, "Draining", p.machineOf(vms[0]).Name)
-		Expect(world.Simulator.Autoscale(p.id(), 3)).To(Succeed())
+		Expect(env.Simulator.Autoscale(p.id(), 3)).To(Succeed())
 		awaitReads(p.id(), 3)
 		Expect(writes(p.id())).To(HaveLen(1))
 		awaitGone(p.recordOf(p.vms()[2]))
 
 		Expect(release(ctx)).To(Succeed())
 		awaitGone(p.Core, p.Azure, p.machineOf(vms[0]), p.machineOf(vms[1]), p.recordOf(vms[0]))
-		Expect(world.Resources("shop")).NotTo(ContainElement(p.id()))
+		Expect(env.Resources("shop")).NotTo(ContainElement(p.id()))
 	})
 
 	It("drains a VM whose AzureMachinePoolMachine is deleted by hand", func() {
 		p := running(1, "")
 		vm := p.vms()[0]
-		release := Must(world.HoldDrain(ctx, nodes.Name(vm)))
+		release := Must(env.HoldDrain(ctx, nodes.Name(vm)))
 		remove(p.recordOf(vm))
 		Eventually(says(p.machineOf(vm), "Deleting")).Should(HavePrefix("True DrainingNode"))
 		awaitReads(p.id(), 3)
@@ -191,7 +191,7 @@ var _ = Describe("A scale-set pool", func() {
 	It("gives a drain no longer than its MachinePool allows", func() {
 		p := running(1, "")
 		vm := p.vms()[0]
-		Must(world.HoldDrain(ctx, nodes.Name(vm)))
+		Must(env.HoldDrain(ctx, nodes.Name(vm)))
 		edit(p.Core, `spec: {replicas: 0, template: {spec: {deletion: {nodeDrainTimeoutSeconds: 1}}}}`)
 		// Cluster API would look again only after 20 s.
 		Eventually(func() []azure.VM {
@@ -205,27 +205,27 @@ var _ = Describe("A scale-set pool", func() {
 		name := old.set + "-flex"
 		next := pool{shop.NewPool(name, 1), old.group, name}
 		next.Core, next.Azure.Spec.OrchestrationMode = old.Core, infrav1.Flexible
-		Expect(world.Management.Create(ctx, next.Azure)).To(Succeed())
+		Expect(env.Management.Create(ctx, next.Azure)).To(Succeed())
 		edit(old.Core, `spec: {replicas: 1, template: {spec: {infrastructureRef: {name: %s}}}}`, name)
 		vms := next.settled().vms()
 		awaitReason(old.Azure, "NotReferenced", "deletes what it has")
 		remove(old.Azure)
 		awaitGone(old.Azure)
 		Expect(fresh(next.machineOf(vms[0])).DeletionTimestamp).To(BeNil())
-		Expect(world.Resources("shop")).NotTo(ContainElement(old.id()))
+		Expect(env.Resources("shop")).NotTo(ContainElement(old.id()))
 	})
 
 	It("is cleaned up when its Cluster, identity and network are all deleted at once", func() {
 		cluster := ownCluster()
 		p := draft(cluster, 1, "").created().settled()
-		Must(world.HoldDrain(ctx, nodes.Name(p.vms()[0])))
+		Must(env.HoldDrain(ctx, nodes.Name(p.vms()[0])))
 		identity := &infrav1.AzureClusterIdentity{ObjectMeta: named(cluster.Namespace, capz.Identity)}
 		altered = true
 		Expect(provider.Kill()).To(Succeed())
 		remove(cluster.Cluster, identity, &infrav1.AzureNetwork{ObjectMeta: named(cluster.Namespace, capz.Network)}, p.Core, p.Azure)
 		restart()
 		awaitGone(p.Azure, identity, cluster.Cluster)
-		Expect(world.Resources(p.group)).To(HaveLen(2))
+		Expect(env.Resources(p.group)).To(HaveLen(2))
 	})
 
 	It("does nothing while it or its Cluster is paused", func() {

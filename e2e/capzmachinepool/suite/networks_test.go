@@ -16,16 +16,16 @@ var _ = Describe("An AKS cluster's network", func() {
 	It("is not changed for a mistyped name, which can be corrected", func() {
 		k := newAKS()
 		group := k.name + "-net"
-		world.AddNetwork(group)
+		env.AddNetwork(group)
 		k.create(`virtualNetwork: {resourceGroup: ` + group + `, name: mian, subnet: {name: ndoes}}`)
 		awaitReason(k.plane(), "NetworkNotFound", "no virtual network "+group+"/mian")
 		edit(k.plane(), `spec: {virtualNetwork: {name: main, cidrBlock: 10.0.0.0/8}}`)
 		awaitReason(k.plane(), "NetworkNotFound", "no subnet ndoes", "[nodes]", "subnet.cidrBlock")
-		Expect(world.Calls(k.name, azure.Call.IsWrite)).To(BeEmpty())
+		Expect(env.Calls(k.name, azure.Call.IsWrite)).To(BeEmpty())
 
 		edit(k.plane(), `spec: {virtualNetwork: {subnet: {name: nodes}}}`)
 		Expect(k.ready().poolInAzure("system").VnetSubnetID).To(HaveValue(HaveSuffix("/main/subnets/nodes")))
-		Expect(world.Calls(group, azure.Call.IsWrite)).To(BeEmpty())
+		Expect(env.Calls(group, azure.Call.IsWrite)).To(BeEmpty())
 		Expect(tryEdit(k.plane(), `spec: {virtualNetwork: {subnet: {name: other}}}`)).To(MatchError(ContainSubstring("cannot change")))
 	})
 
@@ -50,10 +50,10 @@ var _ = Describe("An AKS cluster's network", func() {
 		zoneless := newAKS().create(`apiServerAccessProfile: {enablePrivateCluster: true, privateDNSZone: None}`)
 		k := newAKS().create(`apiServerAccessProfile: {enablePrivateCluster: true, enablePrivateClusterPublicFQDN: true}`)
 		awaitReason(zoneless.plane(), "InvalidSpec", "enablePrivateClusterPublicFQDN to true")
-		Expect(world.Calls(zoneless.name, azure.Call.IsWrite)).To(BeEmpty())
+		Expect(env.Calls(zoneless.name, azure.Call.IsWrite)).To(BeEmpty())
 
 		Eventually(func() string { return fresh(k.cluster()).Spec.ControlPlaneEndpoint.Host }).Should(ContainSubstring(".hcp."))
-		joined := world.Pool(k.name, "joined").Azure
+		joined := env.Pool(k.name, "joined").Azure
 		k.apply(`{apiVersion: OURS, kind: AzureMachinePool, metadata: {name: joined, labels: {cluster.x-k8s.io/cluster-name: NAME}},
   spec: {location: westeurope, template: {vmSize: Standard_D2s_v3, osDisk: {}}}}`)
 		DeferCleanup(func() { remove(joined) })
@@ -66,10 +66,10 @@ var _ = Describe("An AKS cluster's network", func() {
 })
 
 var _ = It("The example for joining AKS lets a bootstrap token read kubeadm's configuration, and no Secret", func() {
-	Expect(lab.Apply(ctx, world.Workload, string(Must(os.ReadFile(capz.Example("workload/kubeadm-join.yaml")))))).To(Succeed())
+	Expect(lab.Apply(ctx, env.Workload, string(Must(os.ReadFile(capz.Example("workload/kubeadm-join.yaml")))))).To(Succeed())
 	get := func(what ...string) error {
 		args := []string{"--as=system:bootstrap:abcdef", "--as-group=system:bootstrappers:kubeadm:default-node-token", "-n", "kube-system", "get"}
-		_, err := world.Workload.Kubectl(ctx, "", append(args, what...)...)
+		_, err := env.Workload.Kubectl(ctx, "", append(args, what...)...)
 		return err
 	}
 	Eventually(get).WithArguments("configmaps", "kubeadm-config", "kubelet-config").Should(Succeed())

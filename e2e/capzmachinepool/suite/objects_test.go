@@ -34,7 +34,7 @@ func named(namespace, name string) metav1.ObjectMeta {
 func fresh[T any, P mapper.Pointer[T]](object P) P {
 	GinkgoHelper()
 	read := P(new(T))
-	Expect(world.Management.Get(ctx, client.ObjectKeyFromObject(object), read)).To(Succeed())
+	Expect(env.Management.Get(ctx, client.ObjectKeyFromObject(object), read)).To(Succeed())
 	return read
 }
 
@@ -44,7 +44,7 @@ func tryEdit(object client.Object, format string, args ...any) error {
 	if err != nil {
 		return err
 	}
-	return world.Management.Patch(ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch), client.FieldValidation(metav1.FieldValidationStrict))
+	return env.Management.Patch(ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch), client.FieldValidation(metav1.FieldValidationStrict))
 }
 
 func edit(object client.Object, format string, args ...any) {
@@ -60,7 +60,7 @@ func annotate(object client.Object, key, value string) {
 func remove(objects ...client.Object) {
 	GinkgoHelper()
 	for _, object := range objects {
-		Expect(client.IgnoreNotFound(world.Management.Delete(ctx, object))).To(Succeed())
+		Expect(client.IgnoreNotFound(env.Management.Delete(ctx, object))).To(Succeed())
 	}
 }
 
@@ -69,7 +69,7 @@ func awaitGone(objects ...client.Object) {
 	for _, object := range objects {
 		Eventually(func() error {
 			read := object.DeepCopyObject().(client.Object)
-			if err := world.Management.Get(ctx, client.ObjectKeyFromObject(object), read); !apierrors.IsNotFound(err) {
+			if err := env.Management.Get(ctx, client.ObjectKeyFromObject(object), read); !apierrors.IsNotFound(err) {
 				return fmt.Errorf("%T %s is still there (%w): %s", object, object.GetName(), err, Must(json.Marshal(conditionsOf(read))))
 			}
 			return nil
@@ -87,7 +87,7 @@ func conditionsOf(object client.Object) []metav1.Condition {
 func says(object client.Object, conditionType string) func() string {
 	return func() string {
 		read := reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object)
-		if err := world.Management.Get(ctx, client.ObjectKeyFromObject(object), read); err != nil {
+		if err := env.Management.Get(ctx, client.ObjectKeyFromObject(object), read); err != nil {
 			return err.Error()
 		}
 		if c := meta.FindStatusCondition(conditionsOf(read), conditionType); c != nil && c.ObservedGeneration == read.GetGeneration() {
@@ -120,7 +120,7 @@ func secret(namespace, name string) *corev1.Secret {
 
 func node(vm azure.VM) (*corev1.Node, error) {
 	var found corev1.Node
-	return &found, world.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &found)
+	return &found, env.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &found)
 }
 
 // expectNodes fails unless each VM has its Node, and that takes work.
@@ -134,7 +134,7 @@ func expectNodes(vms []azure.VM) {
 
 // calls returns the provider's calls about a resource and what is under it. Operations, if given, narrow them.
 func calls(id string, operations ...string) []azure.Call {
-	return world.Calls("", func(call azure.Call) bool {
+	return env.Calls("", func(call azure.Call) bool {
 		return strings.HasPrefix(strings.ToLower(call.Path)+"/", strings.ToLower(id)+"/") && (len(operations) == 0 || slices.Contains(operations, call.Operation))
 	})
 }

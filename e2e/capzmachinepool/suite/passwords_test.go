@@ -20,15 +20,15 @@ func addPassword(namespace, name string) *corev1.Secret {
 	GinkgoHelper()
 	password := secret(namespace, name)
 	password.StringData = map[string]string{"clientSecret": capz.ClientSecret}
-	Expect(world.Management.Create(ctx, password)).To(Succeed())
+	Expect(env.Management.Create(ctx, password)).To(Succeed())
 	return secret(namespace, name)
 }
 
 // addServicePrincipal creates an identity that all namespaces may use, and its Secret. Both are named passwordName.
 func addServicePrincipal(apiVersion, namespace string) *corev1.Secret {
 	GinkgoHelper()
-	Expect(world.AddNamespace(ctx, namespace)).To(Succeed())
-	Expect(world.Apply(ctx, namespace, fmt.Sprintf(`{apiVersion: %s, kind: AzureClusterIdentity, metadata: {name: %s}, spec: {
+	Expect(env.AddNamespace(ctx, namespace)).To(Succeed())
+	Expect(env.Apply(ctx, namespace, fmt.Sprintf(`{apiVersion: %s, kind: AzureClusterIdentity, metadata: {name: %s}, spec: {
   type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: %[2]s}, allowedNamespaces: {}}}`,
 		apiVersion, passwordName, capz.Tenant, capz.ClientID))).To(Succeed())
 	return addPassword(namespace, passwordName)
@@ -69,7 +69,7 @@ var _ = Describe("An identity's Secret", func() {
 		restart()
 		hold()
 		awaitGone(k.plane(), password, namespace)
-		Expect(world.Resources(k.name)).To(BeEmpty())
+		Expect(env.Resources(k.name)).To(BeEmpty())
 	})
 
 	It("outlasts a scale set whose identity and network are deleted first", func() {
@@ -103,7 +103,7 @@ var _ = Describe("An identity's Secret", func() {
 	})
 
 	It("is held for an identity of CAPZ's, which can allow copies too", func() {
-		Expect(world.InstallCAPZ(ctx)).To(Succeed())
+		Expect(env.InstallCAPZ(ctx)).To(Succeed())
 		home := unique("admin")
 		password := addServicePrincipal(capzVersion, home)
 		p := poolWithPassword(ownCluster(), capzVersion, home, 0)
@@ -120,7 +120,7 @@ var _ = Describe("An identity's Secret", func() {
 	})
 
 	It("is released with the last user of an identity of CAPZ's, and not at the next resync", func() {
-		Expect(world.InstallCAPZ(ctx)).To(Succeed())
+		Expect(env.InstallCAPZ(ctx)).To(Succeed())
 		restart("--sync-period=10m")
 		home := unique("admin")
 		password := addServicePrincipal(capzVersion, home)
@@ -139,7 +139,7 @@ var _ = Describe("An identity's Secret", func() {
 		arrived := secret(cluster.Namespace, "arrived")
 		arrived.Finalizers = fresh(password).Finalizers
 		Expect(arrived.Finalizers).NotTo(BeEmpty())
-		Expect(world.Management.Create(ctx, arrived)).To(Succeed())
+		Expect(env.Management.Create(ctx, arrived)).To(Succeed())
 		Eventually(finalizersOf(arrived)).Should(BeEmpty())
 
 		annotate(password, forMove, "")
@@ -150,7 +150,7 @@ var _ = Describe("An identity's Secret", func() {
 	})
 
 	It("lets deletions end after an identity of CAPZ's has gone", func() {
-		Expect(world.InstallCAPZ(ctx)).To(Succeed())
+		Expect(env.InstallCAPZ(ctx)).To(Succeed())
 		home := unique("admin")
 		password := addServicePrincipal(capzVersion, home)
 		k := newAKS().create("")
@@ -165,7 +165,7 @@ var _ = Describe("An identity's Secret", func() {
 		remove(p.Core, k.cluster())
 		awaitGone(p.Azure, k.plane(), password)
 		Expect(p.vms()).To(BeEmpty())
-		Expect(world.Resources(k.name)).To(BeEmpty())
+		Expect(env.Resources(k.name)).To(BeEmpty())
 	})
 
 	It("is copied to another namespace only while the identity allows that", func() {
@@ -174,10 +174,10 @@ var _ = Describe("An identity's Secret", func() {
 		identity := servicePrincipal(home)
 		p := poolWithPassword(ownCluster(), ourVersion, home, 0)
 		var secrets corev1.SecretList
-		Expect(world.Management.List(ctx, &secrets)).To(Succeed())
+		Expect(env.Management.List(ctx, &secrets)).To(Succeed())
 		Expect(secrets.Items).NotTo(ContainElement(And(
 			HaveField("Namespace", p.Azure.Namespace), HaveField("Data", ContainElement(ContainSubstring(capz.ClientSecret))))))
-		Eventually(world.Management.Kubectl).WithArguments(ctx, "", "get", "events", "-n", p.Azure.Namespace).
+		Eventually(env.Management.Kubectl).WithArguments(ctx, "", "get", "events", "-n", p.Azure.Namespace).
 			Should(And(ContainSubstring("PasswordWithheld"), ContainSubstring(infrav1.AllowSecretCopyAnnotation)))
 		Expect(says(p.Azure, infrav1.AzureJSONComplete)()).To(HavePrefix("False PasswordWithheld"))
 

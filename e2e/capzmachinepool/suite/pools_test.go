@@ -68,7 +68,7 @@ func (p pool) settled() pool {
 func (p pool) id() string { return capz.ScaleSetID(p.group, p.set) }
 
 func (p pool) vms() []azure.VM {
-	return slices.DeleteFunc(world.VMs(p.group), func(vm azure.VM) bool { return vm.ScaleSet != p.set })
+	return slices.DeleteFunc(env.VMs(p.group), func(vm azure.VM) bool { return vm.ScaleSet != p.set })
 }
 
 func (p pool) ids() (ids []string) {
@@ -96,7 +96,7 @@ func (p pool) scale(replicas int32) {
 
 func (p pool) inAzure() armcompute.VirtualMachineScaleSet {
 	GinkgoHelper()
-	return Must(world.Hand.Sets.Get(ctx, p.group, p.set, nil)).VirtualMachineScaleSet
+	return Must(env.SDK.Sets.Get(ctx, p.group, p.set, nil)).VirtualMachineScaleSet
 }
 
 func (p pool) tags() map[string]string { return plain(p.inAzure().Tags) }
@@ -114,7 +114,7 @@ func (p pool) byHand(change func(*armcompute.VirtualMachineScaleSet)) {
 	GinkgoHelper()
 	set := p.inAzure()
 	change(&set)
-	Must(world.Hand.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil))
+	Must(env.SDK.Sets.BeginCreateOrUpdate(ctx, p.group, p.set, set, nil))
 }
 
 func (p pool) machineOf(vm azure.VM) *clusterv1.Machine {
@@ -132,10 +132,10 @@ func (p pool) expectRest() {
 
 func rotate(cluster capz.Cluster, token string) {
 	GinkgoHelper()
-	Expect(world.SetBootstrapData(ctx, cluster.Namespace, cluster.Name, capz.BootstrapSecret, token)).To(Succeed())
+	Expect(env.SetBootstrapData(ctx, cluster.Namespace, cluster.Name, capz.BootstrapSecret, token)).To(Succeed())
 }
 
 func ownCluster() capz.Cluster {
 	GinkgoHelper()
-	return Must(world.AddCluster(ctx, unique("c")))
+	return Must(env.AddCluster(ctx, unique("c")))
 }

@@ -76,7 +76,7 @@ var _ = Describe("Protections that the spec does not describe", func() {
 		p.settled()
 
 		By("deleting the scale set in Azure")
-		Must(capz.Finish(world.Hand.Sets.BeginDelete(ctx, p.group, p.set, nil)))
+		Must(capz.AwaitOperation(env.SDK.Sets.BeginDelete(ctx, p.group, p.set, nil)))
 		restart()
 		awaitReason(p.Azure, "WouldWeaken", "cmk", "TrustedLaunch", "extension edr", infrav1.ProtectionsAnnotation)
 		Eventually(p.Machines).WithContext(ctx).Should(BeEmpty())
@@ -120,12 +120,12 @@ var _ = Describe("Protections that the spec does not describe", func() {
 
 	It("keep an AKS cluster or an agent pool from being adopted, and from being recreated", func() {
 		k := newAKS()
-		Must(world.Hand.Groups.CreateOrUpdate(ctx, k.name, armresources.ResourceGroup{Location: new(capz.Location)}, nil))
+		Must(env.SDK.Groups.CreateOrUpdate(ctx, k.name, armresources.ResourceGroup{Location: new(capz.Location)}, nil))
 		putClusterByHand := func(properties string) {
 			GinkgoHelper()
 			cluster := decoded[armcontainerservice.ManagedCluster](
 				`{location: westeurope, identity: {type: SystemAssigned}, properties: {dnsPrefix: old, kubernetesVersion: 1.33.2, %s}}`, properties)
-			Must(capz.Finish(world.Hand.Clusters.BeginCreateOrUpdate(ctx, k.name, k.name, cluster, nil)))
+			Must(capz.AwaitOperation(env.SDK.Clusters.BeginCreateOrUpdate(ctx, k.name, k.name, cluster, nil)))
 		}
 		putClusterByHand(`securityProfile: {azureKeyVaultKms: {enabled: true}, defender: {securityMonitoring: {enabled: true}}}, agentPoolProfiles: [
   {name: system, mode: System, count: 1, vmSize: Standard_D2s_v3},
@@ -133,22 +133,22 @@ var _ = Describe("Protections that the spec does not describe", func() {
 		annotate(k.create("").plane(), infrav1.AdoptAnnotation, "true")
 		secure := k.addPool("secure", 1, "mode: User")
 		awaitReason(k.plane(), "SpecDiffers", "Key Vault encryption")
-		Expect(world.Calls(k.name, azure.Call.IsWrite)).To(BeEmpty())
+		Expect(env.Calls(k.name, azure.Call.IsWrite)).To(BeEmpty())
 
 		putClusterByHand(`securityProfile: {azureKeyVaultKms: {enabled: false}}`)
 		k.ready()
 		awaitReason(secure, "SpecDiffers", "encryption at host", "secure boot")
 
 		By("deleting the agent pool, and then the cluster, in Azure")
-		Must(capz.Finish(world.Hand.AgentPools.BeginDelete(ctx, k.name, k.name, "secure", nil)))
+		Must(capz.AwaitOperation(env.SDK.AgentPools.BeginDelete(ctx, k.name, k.name, "secure", nil)))
 		awaitReason(secure, "WouldWeaken", "encryption at host", "secure boot")
-		Must(capz.Finish(world.Hand.Clusters.BeginDelete(ctx, k.name, k.name, nil)))
+		Must(capz.AwaitOperation(env.SDK.Clusters.BeginDelete(ctx, k.name, k.name, nil)))
 		awaitReason(k.plane(), "WouldWeaken", "Microsoft Defender")
-		Expect(operations(world.Calls(k.name, azure.Call.IsWrite))).To(HaveExactElements(
+		Expect(operations(env.Calls(k.name, azure.Call.IsWrite))).To(HaveExactElements(
 			"ManagedClusters.UpdateTags "+k.name+" 200", putPool+" system 200"))
 
 		annotate(k.plane(), infrav1.ProtectionsAnnotation, "[]")
-		Eventually(world.VMs).WithArguments(k.name).Should(HaveExactElements(HaveField("Pool", "system")))
+		Eventually(env.VMs).WithArguments(k.name).Should(HaveExactElements(HaveField("Pool", "system")))
 		k.ready()
 		awaitReason(secure, "WouldWeaken")
 	})

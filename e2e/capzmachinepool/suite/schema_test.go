@@ -22,7 +22,7 @@ var _ = Describe("The schema", func() {
 		object.SetAPIVersion(infrav1.GroupVersion.String())
 		object.SetNamespace("default")
 		object.SetName(unique("schema"))
-		Expect(world.Management.Create(ctx, object)).To(Succeed())
+		Expect(env.Management.Create(ctx, object)).To(Succeed())
 		DeferCleanup(func() { remove(object) })
 		return object
 	}

@@ -5,7 +5,6 @@ package suite_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -22,7 +21,7 @@ import (
 var (
 	ctx      = context.Background()
 	theLab   *lab.Lab
-	world    *capz.Environment
+	env      *capz.Environment
 	provider *lab.Operator
 	// shop is the Cluster of the specs that need none of their own.
 	shop capz.Cluster
@@ -35,24 +34,24 @@ func TestSuite(t *testing.T) { RunSuite(t, capz.Name) }
 
 var _ = BeforeSuite(func() {
 	theLab = NewLab()
-	world = Must(capz.NewEnvironment(ctx, theLab, capz.Options{Azure: baseline()}))
-	provider = Must(world.Install(ctx, lab.Values{"syncPeriod": "1s"}))
+	env = Must(capz.NewEnvironment(ctx, theLab, capz.Options{Azure: baseline()}))
+	provider = Must(env.Install(ctx, lab.Values{"syncPeriod": "1s"}))
 	restart()
 	altered = false
-	shop = Must(world.AddCluster(ctx, "shop"))
+	shop = Must(env.AddCluster(ctx, "shop"))
 })
 
 var _ = AfterSuite(func() {
 	if provider != nil {
 		Expect(theLab.Crashes(capz.Name)).To(BeEmpty())
 		Expect(provider.Denied()).To(BeEmpty())
-		Expect(world.Calls("", func(call azure.Call) bool { return call.Early })).To(BeEmpty())
+		Expect(env.Calls("", func(call azure.Call) bool { return call.Early })).To(BeEmpty())
 	}
 })
 
 var _ = JustAfterEach(func() {
 	if CurrentSpecReport().Failed() {
-		writes := world.Calls("", azure.Call.IsWrite)
+		writes := env.Calls("", azure.Call.IsWrite)
 		GinkgoWriter.Printf("--- last writes to Azure\n%v\n", writes[max(len(writes)-8, 0):])
 	}
 	ShowLogsOnFailure(provider)
@@ -60,7 +59,7 @@ var _ = JustAfterEach(func() {
 
 var _ = BeforeEach(func() {
 	configure(func(s *azure.Settings) { *s = baseline() })
-	world.Nodes.HoldBack(nil)
+	env.Nodes.KeepUnready(nil)
 	if altered {
 		restart()
 		altered = false
@@ -80,7 +79,7 @@ func unique(prefix string) string {
 	return fmt.Sprint(prefix, serial, "x")
 }
 
-func configure(change func(*azure.Settings)) { world.Simulator.Configure(change) }
+func configure(change func(*azure.Settings)) { env.Simulator.Configure(change) }
 
 func inject(faults ...azure.Fault) { configure(func(s *azure.Settings) { s.Faults = faults }) }
 
@@ -95,9 +94,5 @@ func restart(args ...string) {
 
 // shared returns a file of CAPZ's, which is not part of this repository.
 func shared(name string) string {
-	path := lab.Path("..", "shared", "data", capz.Name, name)
-	if _, err := os.Stat(path); err != nil {
-		Skip("CAPZ's templates are not at " + path)
-	}
-	return path
+	return lab.TestData(GinkgoTB(), capz.Name, name)
 }

@@ -18,11 +18,11 @@ const adminNamespace = "admin"
 
 // createReleasedState applies the released examples, and an object for each default that has changed since.
 func (h harness) createReleasedState() {
-	cluster, err := h.world.AddCluster(h.ctx, namespace)
+	cluster, err := h.env.AddCluster(h.ctx, namespace)
 	h.Expect(err).NotTo(HaveOccurred())
 	for _, name := range aksClusters {
 		// Cluster API would otherwise wait 30 s after its first attempt to connect.
-		h.Expect(h.world.AddKubeconfig(h.ctx, namespace, name)).To(Succeed())
+		h.Expect(h.env.AddKubeconfig(h.ctx, namespace, name)).To(Succeed())
 	}
 	for _, name := range []string{"pool.yaml", "pool-flexible.yaml", "pool-spot.yaml", "aks.yaml", "aks-scale-set.yaml"} {
 		h.apply(namespace, h.releasedExample(name))
@@ -39,12 +39,12 @@ func (h harness) releasedExample(name string) string {
 }
 
 func (h harness) apply(namespace, manifests string) {
-	h.Expect(h.world.Apply(h.ctx, namespace, manifests)).To(Succeed())
+	h.Expect(h.env.Apply(h.ctx, namespace, manifests)).To(Succeed())
 }
 
 // createPrivateCluster leaves out the public name's field, and the range of a subnet in someone else's network.
 func (h harness) createPrivateCluster() {
-	h.world.AddNetwork("networks")
+	h.env.AddNetwork("networks")
 	manifests := strings.ReplaceAll(h.releasedExample("aks.yaml"), "store", "private")
 	h.apply(namespace, strings.Replace(manifests, "  identityRef:\n", `  apiServerAccessProfile: {enablePrivateCluster: true}
   virtualNetwork: {resourceGroup: networks, name: main, subnet: {name: added}}
@@ -54,7 +54,7 @@ func (h harness) createPrivateCluster() {
 
 // createPoolsWithLentPasswords uses two identities of another namespace. The second has taken the upgrade step.
 func (h harness) createPoolsWithLentPasswords(cluster capz.Cluster) {
-	h.Expect(h.world.AddNamespace(h.ctx, adminNamespace)).To(Succeed())
+	h.Expect(h.env.AddNamespace(h.ctx, adminNamespace)).To(Succeed())
 	h.apply(adminNamespace, fmt.Sprintf(
 		`{apiVersion: v1, kind: Secret, metadata: {name: password}, stringData: {clientSecret: %s}}`, capz.ClientSecret))
 	for name, annotations := range map[string]string{"lent": "", "shared": infrav1.AllowSecretCopyAnnotation + `: "true"`} {
@@ -73,16 +73,16 @@ func (h harness) createPoolsWithLentPasswords(cluster capz.Cluster) {
 
 // adoptHardenedScaleSet has the release adopt a scale set that today's operator would refuse.
 func (h harness) adoptHardenedScaleSet(cluster capz.Cluster) {
-	web := h.world.Pool(namespace, "web")
+	web := h.env.Pool(namespace, "web")
 	h.Eventually(h.ctx, web.Settled).Should(Succeed())
-	reply, err := h.world.Hand.Sets.Get(h.ctx, namespace, "web", nil)
+	reply, err := h.env.SDK.Sets.Get(h.ctx, namespace, "web", nil)
 	h.Expect(err).NotTo(HaveOccurred())
 	set := armcompute.VirtualMachineScaleSet{Location: reply.Location, SKU: reply.SKU, Properties: reply.Properties}
 	set.SKU.Capacity = new(int64(1))
 	profile := set.Properties.VirtualMachineProfile
 	profile.OSProfile.ComputerNamePrefix = new("hardened")
 	profile.SecurityProfile = &armcompute.SecurityProfile{SecurityType: new(armcompute.SecurityTypesTrustedLaunch)}
-	h.Expect(capz.Finish(h.world.Hand.Sets.BeginCreateOrUpdate(h.ctx, namespace, "hardened", set, nil))).Error().NotTo(HaveOccurred())
+	h.Expect(capz.AwaitOperation(h.env.SDK.Sets.BeginCreateOrUpdate(h.ctx, namespace, "hardened", set, nil))).Error().NotTo(HaveOccurred())
 
 	pool := cluster.NewPool("hardened", 1)
 	pool.Azure.Annotations = map[string]string{infrav1.AdoptAnnotation: "true"}

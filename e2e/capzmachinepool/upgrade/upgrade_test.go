@@ -33,9 +33,9 @@ const namespace = "shop"
 
 type harness struct {
 	*WithT
-	ctx   context.Context
-	lab   *lab.Lab
-	world *capz.Environment
+	ctx context.Context
+	lab *lab.Lab
+	env *capz.Environment
 }
 
 func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
@@ -43,9 +43,9 @@ func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
 	h.SetDefaultEventuallyTimeout(3 * time.Minute)
 	h.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
 	var err error
-	h.world, err = capz.NewEnvironment(h.ctx, h.lab, capz.Options{Azure: capz.QuickAzure()})
+	h.env, err = capz.NewEnvironment(h.ctx, h.lab, capz.Options{Azure: capz.QuickAzure()})
 	h.Expect(err).NotTo(HaveOccurred())
-	operator, err := h.world.Install(h.ctx, nil)
+	operator, err := h.env.Install(h.ctx, nil)
 	h.Expect(err).NotTo(HaveOccurred())
 	h.Expect(operator.Start(h.ctx)).To(Succeed())
 	t.Cleanup(func() {
@@ -57,16 +57,16 @@ func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
 	h.createReleasedState()
 	h.awaitSettled()
 	h.Expect(h.azureJSON("lent")).To(ContainSubstring(capz.ClientSecret))
-	vms, resources, objects := h.world.VMs(""), h.world.Resources(""), h.nodesAndMachines()
-	writes := len(h.world.Calls("", azure.Call.IsWrite))
+	vms, resources, objects := h.env.VMs(""), h.env.Resources(""), h.nodesAndMachines()
+	writes := len(h.env.Calls("", azure.Call.IsWrite))
 
 	h.Expect(operator.UpgradeToCheckout(h.ctx)).To(Succeed())
 	h.Expect(operator.Start(h.ctx)).To(Succeed())
 	h.awaitResyncs(3)
 	h.awaitSettled()
-	h.Expect(h.world.Calls("", azure.Call.IsWrite)[writes:]).To(BeEmpty())
-	h.Expect(h.world.VMs("")).To(Equal(vms))
-	h.Expect(h.world.Resources("")).To(Equal(resources))
+	h.Expect(h.env.Calls("", azure.Call.IsWrite)[writes:]).To(BeEmpty())
+	h.Expect(h.env.VMs("")).To(Equal(vms))
+	h.Expect(h.env.Resources("")).To(Equal(resources))
 	h.Expect(h.nodesAndMachines()).To(Equal(objects))
 
 	h.expectPasswordsProtected()
@@ -74,30 +74,30 @@ func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
 	h.expectAdoptedPoolNotWeakened()
 
 	// What the release created can still be scaled and deleted.
-	web := h.world.Pool(namespace, "web")
+	web := h.env.Pool(namespace, "web")
 	h.Expect(web.Scale(h.ctx, 2)).To(Succeed())
 	h.Eventually(h.ctx, web.Settled).Should(Succeed())
-	h.Expect(h.world.Management.DeleteAllOf(h.ctx, &clusterv1.Cluster{}, client.InNamespace(namespace))).To(Succeed())
-	h.Eventually(h.world.Management.Kubectl).
+	h.Expect(h.env.Management.DeleteAllOf(h.ctx, &clusterv1.Cluster{}, client.InNamespace(namespace))).To(Succeed())
+	h.Eventually(h.env.Management.Kubectl).
 		WithArguments(h.ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").Should(BeEmpty())
-	h.Expect(h.world.VMs("")).To(BeEmpty())
+	h.Expect(h.env.VMs("")).To(BeEmpty())
 	h.Eventually(h.secret).WithArguments(adminNamespace, "password").Should(HaveField("Finalizers", BeEmpty()))
 	h.Expect(operator.Denied()).To(BeEmpty())
 }
 
 func (h harness) awaitSettled() {
 	for _, name := range scaleSetPools {
-		h.Eventually(h.ctx, h.world.Pool(namespace, name).Settled).Should(Succeed())
+		h.Eventually(h.ctx, h.env.Pool(namespace, name).Settled).Should(Succeed())
 	}
 	for _, name := range aksClusters {
-		h.Eventually(h.world.Available).WithArguments(h.ctx, namespace, name, capz.Version).Should(Succeed())
+		h.Eventually(h.env.Available).WithArguments(h.ctx, namespace, name, capz.Version).Should(Succeed())
 	}
 }
 
 // awaitResyncs returns once the operator has read every scale set and AKS cluster so many more times.
 func (h harness) awaitResyncs(times int) {
 	reads := func(name string) int {
-		return len(h.world.Calls("", func(call azure.Call) bool {
+		return len(h.env.Calls("", func(call azure.Call) bool {
 			isGet := call.Operation == "VirtualMachineScaleSets.Get" || call.Operation == "ManagedClusters.Get"
 			return isGet && path.Base(call.Path) == name
 		}))
@@ -114,13 +114,13 @@ func (h harness) awaitResyncs(times int) {
 // nodesAndMachines describes what a replacement, a cordon or a deletion would change.
 func (h harness) nodesAndMachines() (described []string) {
 	var nodes corev1.NodeList
-	h.Expect(h.world.Workload.List(h.ctx, &nodes)).To(Succeed())
-	h.Expect(nodes.Items).To(HaveLen(len(h.world.VMs(""))))
+	h.Expect(h.env.Workload.List(h.ctx, &nodes)).To(Succeed())
+	h.Expect(nodes.Items).To(HaveLen(len(h.env.VMs(""))))
 	for _, node := range nodes.Items {
 		described = append(described, fmt.Sprint(node.Name, node.UID, node.DeletionTimestamp, node.Spec.Unschedulable))
 	}
 	var machines clusterv1.MachineList
-	h.Expect(h.world.Management.List(h.ctx, &machines)).To(Succeed())
+	h.Expect(h.env.Management.List(h.ctx, &machines)).To(Succeed())
 	for _, machine := range machines.Items {
 		described = append(described, fmt.Sprint(machine.Name, machine.UID, machine.DeletionTimestamp))
 	}
@@ -129,7 +129,7 @@ func (h harness) nodesAndMachines() (described []string) {
 
 func (h harness) secret(namespace, name string) *corev1.Secret {
 	var secret corev1.Secret
-	h.Expect(h.world.Management.Get(h.ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret)).To(Succeed())
+	h.Expect(h.env.Management.Get(h.ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret)).To(Succeed())
 	return &secret
 }
 
@@ -139,7 +139,7 @@ func (h harness) azureJSON(pool string) string {
 
 func (h harness) expectPasswordsProtected() {
 	h.Expect(h.azureJSON("lent")).NotTo(ContainSubstring(capz.ClientSecret))
-	lent := h.world.Pool(namespace, "lent")
+	lent := h.env.Pool(namespace, "lent")
 	h.Expect(lent.Read(h.ctx)).To(Succeed())
 	h.Expect(lent.Azure.Status.Conditions).To(ContainElement(HaveField("Reason", "PasswordWithheld")))
 	h.Expect(h.azureJSON("shared")).To(ContainSubstring(capz.ClientSecret), "its identity was annotated before the upgrade")
@@ -148,7 +148,7 @@ func (h harness) expectPasswordsProtected() {
 
 func (h harness) expectPublicNameKeptUntilTurnedOff() {
 	hasPublicName := func() (bool, error) {
-		cluster, err := h.world.Hand.Clusters.Get(h.ctx, "private", "private", nil)
+		cluster, err := h.env.SDK.Clusters.Get(h.ctx, "private", "private", nil)
 		if err != nil {
 			return false, err
 		}
@@ -157,16 +157,16 @@ func (h harness) expectPublicNameKeptUntilTurnedOff() {
 	h.Expect(hasPublicName()).To(BeTrue())
 	plane := &infrav1.AzureManagedControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "private"}}
 	turnOff := lab.MergePatch(`{"spec":{"apiServerAccessProfile":{"enablePrivateClusterPublicFQDN":false}}}`)
-	h.Expect(h.world.Management.Patch(h.ctx, plane, turnOff)).To(Succeed())
+	h.Expect(h.env.Management.Patch(h.ctx, plane, turnOff)).To(Succeed())
 	h.Eventually(hasPublicName).Should(BeFalse())
 }
 
 func (h harness) expectAdoptedPoolNotWeakened() {
-	h.Expect(capz.Finish(h.world.Hand.Sets.BeginDelete(h.ctx, namespace, "hardened", nil))).Error().NotTo(HaveOccurred())
-	pool := h.world.Pool(namespace, "hardened")
+	h.Expect(capz.AwaitOperation(h.env.SDK.Sets.BeginDelete(h.ctx, namespace, "hardened", nil))).Error().NotTo(HaveOccurred())
+	pool := h.env.Pool(namespace, "hardened")
 	h.Eventually(func() ([]metav1.Condition, error) {
 		err := pool.Read(h.ctx)
 		return pool.Azure.Status.Conditions, err
 	}).Should(ContainElement(And(HaveField("Reason", "WouldWeaken"), HaveField("Message", ContainSubstring("TrustedLaunch")))))
-	h.Expect(h.world.Resources(namespace)).NotTo(ContainElement(HaveSuffix("/hardened")))
+	h.Expect(h.env.Resources(namespace)).NotTo(ContainElement(HaveSuffix("/hardened")))
 }

@@ -75,10 +75,10 @@ func (s *Simulator) serveARM(w http.ResponseWriter, r *http.Request) {
 
 func (s *Simulator) answer(c *call) reply {
 	defer s.lock()()
-	answer, refused := s.dispatch(c)
+	answer, armErr := s.dispatch(c)
 	logged := c.logged(s.now)
-	if refused != nil {
-		answer, logged.Code = refused.reply(), refused.Code
+	if armErr != nil {
+		answer, logged.Code = armErr.reply(), armErr.Code
 	}
 	logged.Status = answer.status
 	s.calls = append(s.calls, logged)
@@ -93,37 +93,37 @@ func (c *call) logged(now time.Time) Call {
 	return Call{Time: now, Principal: c.principal, Method: c.Method, Path: c.URL.Path, Operation: c.route.name, Page: c.page, Early: c.early}
 }
 
-func (s *Simulator) dispatch(c *call) (reply, *refusal) {
+func (s *Simulator) dispatch(c *call) (reply, *armError) {
 	if !c.parse() || c.page < 1 {
-		return reply{}, refuse(http.StatusBadRequest, "NotSimulated", "%s %s is not simulated.", c.Method, c.URL.Path)
+		return reply{}, newError(http.StatusBadRequest, "NotSimulated", "%s %s is not simulated.", c.Method, c.URL.Path)
 	}
-	if refused := s.authorize(c); refused != nil {
-		return reply{}, refused
+	if armErr := s.authorize(c); armErr != nil {
+		return reply{}, armErr
 	}
 	if c.URL.Query().Get("api-version") == "" {
-		return reply{}, refuse(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.")
+		return reply{}, newError(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.")
 	}
 	for name := range c.URL.Query() {
 		if !slices.Contains([]string{"api-version", "$filter", "$expand", "$skiptoken", "p"}, name) {
-			return reply{}, refuse(http.StatusBadRequest, "NotSimulated", "The parameter %s is not simulated.", name)
+			return reply{}, newError(http.StatusBadRequest, "NotSimulated", "The parameter %s is not simulated.", name)
 		}
 	}
-	if refused := cmp.Or(s.stillTold(c, c.route.name+lower(c.URL.Path)), s.throttle(c)); refused != nil {
-		return reply{}, refused
+	if armErr := cmp.Or(s.checkRetryAfter(c, c.route.name+lower(c.URL.Path)), s.throttle(c)); armErr != nil {
+		return reply{}, armErr
 	}
-	if c.fault = s.strike(c.logged(s.now)); c.fault.Status != 0 {
+	if c.fault = s.matchFault(c.logged(s.now)); c.fault.Status != 0 {
 		if c.fault.RetryAfter > 0 {
-			s.tell(c, c.route.name+lower(c.URL.Path), c.fault.RetryAfter)
+			s.sendRetryAfter(c, c.route.name+lower(c.URL.Path), c.fault.RetryAfter)
 		}
-		return reply{}, refuse(c.fault.Status, cmp.Or(c.fault.Code, "InternalServerError"), "The simulator was told to refuse this call.")
+		return reply{}, newError(c.fault.Status, cmp.Or(c.fault.Code, "InternalServerError"), "The simulator was told to refuse this call.")
 	}
 	if c.group != "" && c.route.name != "ResourceGroups.CreateOrUpdate" {
 		g := s.groups[lower(groupID(c.subscription, c.group))]
 		if g == nil {
-			return reply{}, refuse(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", c.group)
+			return reply{}, newError(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", c.group)
 		}
 		if c.group = g.name; g.deleting && c.Method == http.MethodPut {
-			return reply{}, refuse(http.StatusConflict, "ResourceGroupBeingDeleted", "The resource group '%s' is in deprovisioning state and cannot perform this operation.", g.name)
+			return reply{}, newError(http.StatusConflict, "ResourceGroupBeingDeleted", "The resource group '%s' is in deprovisioning state and cannot perform this operation.", g.name)
 		}
 	}
 	return c.route.handle(s, c)
@@ -138,20 +138,20 @@ func (c *call) id(kind string) string {
 	return groupID(c.subscription, c.group) + "/providers/" + kind + "/" + c.names[0]
 }
 
-func (c *call) notFound(kind string) *refusal {
+func (c *call) notFound(kind string) *armError {
 	c.header.Set("X-Ms-Failure-Cause", "gateway")
-	return refuse(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix", kind, c.names[0], c.group)
+	return newError(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix", kind, c.names[0], c.group)
 }
 
 // precondition takes "" for a resource that does not exist.
-func (c *call) precondition(etag string) *refusal {
+func (c *call) precondition(etag string) *armError {
 	if match := c.Header.Get("If-Match"); match != "" && match != etag || c.Header.Get("If-None-Match") == "*" && etag != "" {
-		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The condition specified using HTTP conditional header(s) is not met.")
+		return newError(http.StatusPreconditionFailed, "PreconditionFailed", "The condition specified using HTTP conditional header(s) is not met.")
 	}
 	return nil
 }
 
-func paged[T any](s *Simulator, c *call, items []T) (reply, *refusal) {
+func paged[T any](s *Simulator, c *call, items []T) (reply, *armError) {
 	from, to := min((c.page-1)*s.settings.PageSize, len(items)), min(c.page*s.settings.PageSize, len(items))
 	page := map[string]any{"value": append([]T{}, items[min(from+c.fault.Omit, to):to]...)}
 	if to < len(items) {

@@ -38,42 +38,42 @@ func resolve(version, current string) string {
 	}
 }
 
-func checkVersion(version *string) *refusal {
+func checkVersion(version *string) *armError {
 	if version != nil && !versionForm.MatchString(*version) {
-		return aksRefusal("K8sVersionNotSupported", "Version %s is not supported in this region.", *version)
+		return aksError("K8sVersionNotSupported", "Version %s is not supported in this region.", *version)
 	}
 	return nil
 }
 
-func checkCluster(k armcontainerservice.ManagedCluster) *refusal {
+func checkCluster(k armcontainerservice.ManagedCluster) *armError {
 	p := k.Properties
 	network, access := of(p.NetworkProfile), of(p.APIServerAccessProfile)
 	services, _ := netip.ParsePrefix(cmp.Or(of(network.ServiceCidr), "10.0.0.0/16"))
 	dns, _ := netip.ParseAddr(cmp.Or(of(network.DNSServiceIP), "10.0.0.10"))
 	switch {
 	case of(k.Location) == "" || k.Identity == nil || !dnsPrefixForm.MatchString(of(p.DNSPrefix)):
-		return aksRefusal("InvalidParameter", "A location, an identity and a valid dnsPrefix are required.")
+		return aksError("InvalidParameter", "A location, an identity and a valid dnsPrefix are required.")
 	case !services.Contains(dns):
-		return aksRefusal("DnsServiceIpOutOfServiceCidr", "The DNS service IP %s is out of the range defined by Service CIDR %s.", dns, services)
+		return aksError("DnsServiceIpOutOfServiceCidr", "The DNS service IP %s is out of the range defined by Service CIDR %s.", dns, services)
 	case network.PodCidr != nil && of(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil:
-		return aksRefusal("PodCidrNotSupported", "A pod CIDR needs kubenet or the overlay mode.")
+		return aksError("PodCidrNotSupported", "A pod CIDR needs kubenet or the overlay mode.")
 	case strings.EqualFold(of(access.PrivateDNSZone), "none") && !of(cmp.Or(access.EnablePrivateClusterPublicFQDN, new(true))):
 		// The Azure CLI refuses this too. Assumption: the code.
-		return aksRefusal("InvalidParameter", "The public FQDN cannot be disabled on a cluster whose private DNS zone is none.")
+		return aksError("InvalidParameter", "The public FQDN cannot be disabled on a cluster whose private DNS zone is none.")
 	case of(p.DisableLocalAccounts) && p.AADProfile == nil:
-		return aksRefusal("InvalidParameter", "disableLocalAccounts can only be set on a cluster with Entra integration.")
+		return aksError("InvalidParameter", "disableLocalAccounts can only be set on a cluster with Entra integration.")
 	case of(of(of(p.SecurityProfile).WorkloadIdentity).Enabled) && !of(of(p.OidcIssuerProfile).Enabled):
-		return aksRefusal("BadRequest", "Enabling workload identity requires enabling OIDC issuer.")
+		return aksError("BadRequest", "Enabling workload identity requires enabling OIDC issuer.")
 	}
 	for _, key := range of(of(p.LinuxProfile).SSH).PublicKeys {
-		if refused := checkSSHKey(of(key.KeyData)); refused != nil {
-			return refused
+		if armErr := checkSSHKey(of(key.KeyData)); armErr != nil {
+			return armErr
 		}
 	}
 	return checkVersion(p.KubernetesVersion)
 }
 
-func (k *cluster) checkChange(next armcontainerservice.ManagedCluster, version string) *refusal {
+func (k *cluster) checkChange(next armcontainerservice.ManagedCluster, version string) *armError {
 	was, now := k.Properties, next.Properties
 	for name, changed := range map[string]bool{
 		"location": *k.Location != *next.Location, "dnsPrefix": *was.DNSPrefix != *now.DNSPrefix, "nodeResourceGroup": *was.NodeResourceGroup != *now.NodeResourceGroup,
@@ -83,24 +83,24 @@ func (k *cluster) checkChange(next armcontainerservice.ManagedCluster, version s
 		"enablePrivateCluster":         of(of(was.APIServerAccessProfile).EnablePrivateCluster) != of(of(now.APIServerAccessProfile).EnablePrivateCluster),
 	} {
 		if changed {
-			return aksRefusal("PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", name)
+			return aksError("PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", name)
 		}
 	}
 	from, to := numbers(*was.CurrentKubernetesVersion), numbers(version)
 	if slices.Compare(to, from) < 0 || to[0] > from[0]+1 {
-		return aksRefusal("OperationNotAllowed", "Upgrading Kubernetes version %s to %s is not allowed.", *was.CurrentKubernetesVersion, version)
+		return aksError("OperationNotAllowed", "Upgrading Kubernetes version %s to %s is not allowed.", *was.CurrentKubernetesVersion, version)
 	}
 	for _, pool := range k.pools {
-		if refused := checkSkew(*pool.CurrentOrchestratorVersion, version); refused != nil {
-			return refused
+		if armErr := checkSkew(*pool.CurrentOrchestratorVersion, version); armErr != nil {
+			return armErr
 		}
 	}
 	return nil
 }
 
-func checkSkew(pool, controlPlane string) *refusal {
+func checkSkew(pool, controlPlane string) *armError {
 	if slices.Compare(numbers(pool), numbers(controlPlane)) > 0 || numbers(pool)[0] < numbers(controlPlane)[0]-3 {
-		return aksRefusal("NodePoolMcVersionIncompatible", "Node pool version %s and control plane version %s are incompatible.", pool, controlPlane)
+		return aksError("NodePoolMcVersionIncompatible", "Node pool version %s and control plane version %s are incompatible.", pool, controlPlane)
 	}
 	return nil
 }

@@ -38,40 +38,40 @@ func (k *cluster) wire() armcontainerservice.ManagedCluster {
 	return wire
 }
 
-func aksRefusal(code, format string, args ...any) *refusal {
-	r := refuse(http.StatusBadRequest, code, format, args...)
+func aksError(code, format string, args ...any) *armError {
+	r := newError(http.StatusBadRequest, code, format, args...)
 	r.bare = true
 	return r
 }
 
-func (k *cluster) checkIdle() *refusal {
+func (k *cluster) checkIdle() *armError {
 	if !k.op.running() {
 		return nil
 	}
-	r := aksRefusal("OperationNotAllowed", "Operation is not allowed: Another operation (%s) is in progress, please wait for it to finish before starting a new operation.", k.op.name)
+	r := aksError("OperationNotAllowed", "Operation is not allowed: Another operation (%s) is in progress, please wait for it to finish before starting a new operation.", k.op.name)
 	r.status = http.StatusConflict
 	return r
 }
 
-func (s *Simulator) clusterOf(c *call) (*cluster, *refusal) {
+func (s *Simulator) clusterOf(c *call) (*cluster, *armError) {
 	if k := s.clusters[lower(c.id(clusterKind))]; k != nil {
 		return k, nil
 	}
 	return nil, c.notFound(clusterKind)
 }
 
-func (s *Simulator) getCluster(c *call) (reply, *refusal) {
-	k, refused := s.clusterOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) getCluster(c *call) (reply, *armError) {
+	k, armErr := s.clusterOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	return ok(k.wire()), nil
 }
 
-func (s *Simulator) putCluster(c *call) (reply, *refusal) {
-	sent, refused := decode[armcontainerservice.ManagedCluster](c.body)
-	if refused := cmp.Or(refused, checkTags(sent.Tags)); refused != nil {
-		return reply{}, refused
+func (s *Simulator) putCluster(c *call) (reply, *armError) {
+	sent, armErr := decode[armcontainerservice.ManagedCluster](c.body)
+	if armErr := cmp.Or(armErr, checkTags(sent.Tags)); armErr != nil {
+		return reply{}, armErr
 	}
 	region(sent.Location)
 	profiles := orElse(&sent.Properties, armcontainerservice.ManagedClusterProperties{}).AgentPoolProfiles
@@ -80,11 +80,11 @@ func (s *Simulator) putCluster(c *call) (reply, *refusal) {
 	if k == nil {
 		return s.createCluster(c, sent, profiles)
 	}
-	if refused := cmp.Or(c.precondition(*k.ETag), k.checkIdle()); refused != nil {
-		return reply{}, refused
+	if armErr := cmp.Or(c.precondition(*k.ETag), k.checkIdle()); armErr != nil {
+		return reply{}, armErr
 	}
 	if profiles != nil && !bytes.Equal(encode(profiles), encode(k.wire().Properties.AgentPoolProfiles)) {
-		return reply{}, aksRefusal("NotSimulated", "A change of a pool through its cluster is not simulated.")
+		return reply{}, aksError("NotSimulated", "A change of a pool through its cluster is not simulated.")
 	}
 	// What is left out is kept.
 	next := merged(k.ManagedCluster, sent)
@@ -93,8 +93,8 @@ func (s *Simulator) putCluster(c *call) (reply, *refusal) {
 		next.Tags = sent.Tags
 	}
 	version := resolve(*next.Properties.KubernetesVersion, *k.Properties.CurrentKubernetesVersion)
-	if refused := cmp.Or(checkCluster(next), k.checkChange(next, version)); refused != nil {
-		return reply{}, refused
+	if armErr := cmp.Or(checkCluster(next), k.checkChange(next, version)); armErr != nil {
+		return reply{}, armErr
 	}
 	state := updating
 	if version != *k.Properties.CurrentKubernetesVersion {
@@ -102,7 +102,7 @@ func (s *Simulator) putCluster(c *call) (reply, *refusal) {
 	}
 	k.ManagedCluster = next
 	s.fillCluster(k)
-	s.operateCluster(c, k, state, func() *refusal {
+	s.operateCluster(c, k, state, func() *armError {
 		k.Properties.CurrentKubernetesVersion = &version
 		for _, pool := range k.pools {
 			if pool.set == nil {
@@ -114,26 +114,26 @@ func (s *Simulator) putCluster(c *call) (reply, *refusal) {
 	return ok(k.wire()), nil
 }
 
-func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedCluster, profiles []*armcontainerservice.ManagedClusterAgentPoolProfile) (reply, *refusal) {
-	if refused := cmp.Or(c.precondition(""), checkCluster(sent)); refused != nil {
-		return reply{}, refused
+func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedCluster, profiles []*armcontainerservice.ManagedClusterAgentPoolProfile) (reply, *armError) {
+	if armErr := cmp.Or(c.precondition(""), checkCluster(sent)); armErr != nil {
+		return reply{}, armErr
 	}
 	k, p := &cluster{ManagedCluster: sent, subscription: c.subscription}, sent.Properties
 	k.ID, k.Name, k.Type = new(strings.Replace(c.id(clusterKind), "/resourceGroups/", "/resourcegroups/", 1)), &c.names[0], new("Microsoft.ContainerService/ManagedClusters")
 	p.CurrentKubernetesVersion = new(resolve(*orElse(&p.KubernetesVersion, "1.32"), ""))
 	nodeGroup := *orElse(&p.NodeResourceGroup, fmt.Sprintf("MC_%s_%s_%s", c.group, *k.Name, *k.Location))
 	if s.groups[lower(groupID(c.subscription, nodeGroup))] != nil {
-		return reply{}, aksRefusal("InvalidParameter", "The node resource group %s exists already.", nodeGroup)
+		return reply{}, aksError("InvalidParameter", "The node resource group %s exists already.", nodeGroup)
 	}
 	for _, profile := range profiles {
 		pool := &agentPool{name: of(profile.Name), poolProperties: recode[poolProperties](profile)}
-		if refused := s.checkNewPool(k, pool); refused != nil {
-			return reply{}, refused
+		if armErr := s.checkNewPool(k, pool); armErr != nil {
+			return reply{}, armErr
 		}
 		k.pools = append(k.pools, pool)
 	}
 	if !slices.ContainsFunc(k.pools, (*agentPool).isSystem) {
-		return reply{}, aksRefusal("MustDefineAtLeastOneSystemPool", "Must define at least one system pool.")
+		return reply{}, aksError("MustDefineAtLeastOneSystemPool", "Must define at least one system pool.")
 	}
 	k.Identity.TenantID = new(s.principals[c.principal].TenantID)
 	s.fillCluster(k)
@@ -141,7 +141,7 @@ func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedClust
 	if *p.NetworkProfile.OutboundType == armcontainerservice.OutboundTypeLoadBalancer {
 		s.addBalancer(k.nodeGroup, "kubernetes", "aksOutboundBackendPool", "kubernetes")
 	}
-	s.operateCluster(c, k, creating, func() *refusal { return s.provisionPools(k) })
+	s.operateCluster(c, k, creating, func() *armError { return s.provisionPools(k) })
 	// As in the recording, this reply has no ETag.
 	wire := k.wire()
 	wire.ETag = nil
@@ -151,16 +151,16 @@ func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedClust
 	return createdOrOK(true, wire), nil
 }
 
-func (s *Simulator) provisionPools(k *cluster) (failure *refusal) {
+func (s *Simulator) provisionPools(k *cluster) (failure *armError) {
 	for _, pool := range k.pools {
 		failure = cmp.Or(failure, s.provision(k, pool))
 	}
 	return failure
 }
 
-func (s *Simulator) operateCluster(c *call, k *cluster, state string, then func() *refusal) {
+func (s *Simulator) operateCluster(c *call, k *cluster, state string, then func() *armError) {
 	k.Properties.ProvisioningState, k.ETag = &state, new(s.uuid())
-	k.op = s.begin(c, "Microsoft.ContainerService", *k.Location, func(failure *refusal) *refusal {
+	k.op = s.begin(c, "Microsoft.ContainerService", *k.Location, func(failure *armError) *armError {
 		if failure == nil {
 			failure = then()
 		}
@@ -174,29 +174,29 @@ func (s *Simulator) operateCluster(c *call, k *cluster, state string, then func(
 	})
 }
 
-func (s *Simulator) tagCluster(c *call) (reply, *refusal) {
+func (s *Simulator) tagCluster(c *call) (reply, *armError) {
 	k, missing := s.clusterOf(c)
 	if missing != nil {
 		return reply{}, missing
 	}
-	sent, refused := decode[armcontainerservice.TagsObject](c.body)
-	if refused := cmp.Or(refused, checkTags(sent.Tags), c.precondition(*k.ETag), k.checkIdle()); refused != nil {
-		return reply{}, refused
+	sent, armErr := decode[armcontainerservice.TagsObject](c.body)
+	if armErr := cmp.Or(armErr, checkTags(sent.Tags), c.precondition(*k.ETag), k.checkIdle()); armErr != nil {
+		return reply{}, armErr
 	}
 	k.Tags = sent.Tags
-	s.operateCluster(c, k, updating, func() *refusal { return nil })
+	s.operateCluster(c, k, updating, func() *armError { return nil })
 	return ok(k.wire()), nil
 }
 
-func (s *Simulator) deleteCluster(c *call) (reply, *refusal) {
+func (s *Simulator) deleteCluster(c *call) (reply, *armError) {
 	k := s.clusters[lower(c.id(clusterKind))]
 	if k == nil {
 		return noContent, nil
 	}
-	if refused := k.checkIdle(); refused != nil {
-		return reply{}, refused
+	if armErr := k.checkIdle(); armErr != nil {
+		return reply{}, armErr
 	}
-	s.operateCluster(c, k, deleting, func() *refusal { s.removeCluster(k); return nil })
+	s.operateCluster(c, k, deleting, func() *armError { s.removeCluster(k); return nil })
 	return accepted, nil
 }
 

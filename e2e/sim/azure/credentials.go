@@ -21,29 +21,29 @@ func (s *Simulator) SetAPIServer(server APIServer) {
 	s.apiServer = server
 }
 
-func (s *Simulator) adminCredentials(c *call) (reply, *refusal) {
-	k, refused := s.clusterOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) adminCredentials(c *call) (reply, *armError) {
+	k, armErr := s.clusterOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	if of(k.Properties.DisableLocalAccounts) {
-		return reply{}, aksRefusal("BadRequest", "Getting static credential is not allowed because this cluster is set to disable local accounts.")
+		return reply{}, aksError("BadRequest", "Getting static credential is not allowed because this cluster is set to disable local accounts.")
 	}
 	return s.kubeconfig(k, "clusterAdmin", false)
 }
 
-func (s *Simulator) userCredentials(c *call) (reply, *refusal) {
-	k, refused := s.clusterOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) userCredentials(c *call) (reply, *armError) {
+	k, armErr := s.clusterOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	return s.kubeconfig(k, "clusterUser", k.Properties.AADProfile != nil)
 }
 
-func (s *Simulator) kubeconfig(k *cluster, role string, entra bool) (reply, *refusal) {
+func (s *Simulator) kubeconfig(k *cluster, role string, entra bool) (reply, *armError) {
 	server := s.apiServer
 	if *k.Properties.ProvisioningState == creating || server.URL == "" {
-		return reply{}, aksRefusal("ControlPlaneNotFound", "The cluster has no API server yet.")
+		return reply{}, aksError("ControlPlaneNotFound", "The cluster has no API server yet.")
 	}
 	user := &clientcmdapi.AuthInfo{ClientCertificateData: server.ClientCertificate, ClientKeyData: server.ClientKey, Token: server.Token}
 	if entra {
@@ -57,7 +57,7 @@ func (s *Simulator) kubeconfig(k *cluster, role string, entra bool) (reply, *ref
 		Contexts:  map[string]*clientcmdapi.Context{*k.Name: {Cluster: *k.Name, AuthInfo: role}}, CurrentContext: *k.Name,
 	})
 	if err != nil {
-		return reply{}, refuse(http.StatusInternalServerError, "InternalServerError", "%v", err)
+		return reply{}, newError(http.StatusInternalServerError, "InternalServerError", "%v", err)
 	}
 	return ok(armcontainerservice.CredentialResults{Kubeconfigs: []*armcontainerservice.CredentialResult{{Name: &role, Value: file}}}), nil
 }

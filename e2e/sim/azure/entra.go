@@ -108,17 +108,17 @@ func (s *Simulator) issue(clientID, audience string) reply {
 	})
 }
 
-func (s *Simulator) authorize(c *call) *refusal {
+func (s *Simulator) authorize(c *call) *armError {
 	bearer, known := s.tokens[strings.TrimPrefix(c.Header.Get("Authorization"), "Bearer ")]
 	switch c.principal = bearer.clientID; {
 	case !known:
-		return refuse(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is invalid.")
+		return newError(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is invalid.")
 	case bearer.audience != armAudience:
-		return refuse(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource '%s'.", bearer.audience)
+		return newError(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource '%s'.", bearer.audience)
 	case !s.now.Before(bearer.expiry):
-		return refuse(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The access token has expired.")
+		return newError(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The access token has expired.")
 	case !slices.Contains(s.principals[bearer.clientID].Subscriptions, lower(c.subscription)):
-		return refuse(http.StatusForbidden, "AuthorizationFailed", "The client '%s' does not have authorization to perform action '%s' over scope '%s'.", bearer.clientID, c.route.name, c.URL.Path)
+		return newError(http.StatusForbidden, "AuthorizationFailed", "The client '%s' does not have authorization to perform action '%s' over scope '%s'.", bearer.clientID, c.route.name, c.URL.Path)
 	default:
 		return nil
 	}

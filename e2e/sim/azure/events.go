@@ -102,10 +102,10 @@ func (s *Simulator) Autoscale(id string, count int) error {
 	return nil
 }
 
-func (s *Simulator) scaleAtOnce(set *scaleSet, count int) *refusal {
+func (s *Simulator) scaleAtOnce(set *scaleSet, count int) *armError {
 	set.SKU.Capacity = new(int64(count))
 	s.touch(set)
-	return cmp.Or(s.resize(set), s.settle(set, false))
+	return cmp.Or(s.resize(set), s.finishVMs(set, false))
 }
 
 // AutoUpgrade raises a cluster and its pools at once, as an upgrade channel would.

@@ -35,33 +35,33 @@ func (s *Simulator) ensureGroup(subscription, name, location string) *group {
 
 func (s *Simulator) groupOf(c *call) *group { return s.groups[lower(groupID(c.subscription, c.group))] }
 
-func (s *Simulator) getGroup(c *call) (reply, *refusal) { return ok(s.groupOf(c).wire()), nil }
+func (s *Simulator) getGroup(c *call) (reply, *armError) { return ok(s.groupOf(c).wire()), nil }
 
-func (s *Simulator) putGroup(c *call) (reply, *refusal) {
-	sent, refused := decode[armresources.ResourceGroup](c.body)
-	if refused := cmp.Or(refused, checkTags(sent.Tags)); refused != nil {
-		return reply{}, refused
+func (s *Simulator) putGroup(c *call) (reply, *armError) {
+	sent, armErr := decode[armresources.ResourceGroup](c.body)
+	if armErr := cmp.Or(armErr, checkTags(sent.Tags)); armErr != nil {
+		return reply{}, armErr
 	}
 	region(sent.Location)
 	old := s.groupOf(c)
 	if of(sent.Location) == "" || old != nil && old.location != *sent.Location {
-		return reply{}, refuse(http.StatusConflict, "InvalidResourceGroupLocation", "Invalid resource group location '%s'.", of(sent.Location))
+		return reply{}, newError(http.StatusConflict, "InvalidResourceGroupLocation", "Invalid resource group location '%s'.", of(sent.Location))
 	}
 	g := s.ensureGroup(c.subscription, c.group, *sent.Location)
 	g.tags = sent.Tags
 	return createdOrOK(old == nil, g.wire()), nil
 }
 
-func (s *Simulator) deleteGroup(c *call) (reply, *refusal) {
+func (s *Simulator) deleteGroup(c *call) (reply, *armError) {
 	g := s.groupOf(c)
 	g.deleting = true
-	s.begin(c, "", "", func(injected *refusal) *refusal {
+	s.begin(c, "", "", func(injected *armError) *armError {
 		if g.deleting = false; injected != nil {
 			return injected
 		}
 		for key, n := range s.networks {
 			if strings.HasPrefix(key, lower(g.id)+"/") && s.checkUnused(n.Properties.Subnets, g) != nil {
-				return refuse(0, "ResourceGroupDeletionBlocked", "Deletion of resource group '%s' failed as %s could not be deleted.", g.name, *n.ID)
+				return newError(0, "ResourceGroupDeletionBlocked", "Deletion of resource group '%s' failed as %s could not be deleted.", g.name, *n.ID)
 			}
 		}
 		s.removeGroup(g.id)
@@ -87,7 +87,7 @@ func dropUnder[T any](resources map[string]T, prefix string) {
 	maps.DeleteFunc(resources, func(key string, _ T) bool { return strings.HasPrefix(key, prefix) })
 }
 
-func (s *Simulator) listResources(c *call) (reply, *refusal) {
+func (s *Simulator) listResources(c *call) (reply, *armError) {
 	var found []armresources.GenericResourceExpanded
 	for _, id := range s.resources() {
 		if strings.HasPrefix(lower(id), lower(s.groupOf(c).id)+"/") {

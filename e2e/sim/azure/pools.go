@@ -47,38 +47,38 @@ func (k *cluster) pool(name string) *agentPool {
 	return nil
 }
 
-func (k *cluster) checkAnotherSystemPool(pool *agentPool) *refusal {
+func (k *cluster) checkAnotherSystemPool(pool *agentPool) *armError {
 	if pool.isSystem() && !slices.ContainsFunc(k.pools, func(other *agentPool) bool { return other != pool && other.isSystem() }) {
-		return aksRefusal("OperationNotAllowed", "There has to be at least one system agent pool.")
+		return aksError("OperationNotAllowed", "There has to be at least one system agent pool.")
 	}
 	return nil
 }
 
-func (p *agentPool) check() *refusal {
+func (p *agentPool) check() *armError {
 	count, windows := of(p.Count), of(p.OSType) == armcontainerservice.OSTypeWindows
 	switch {
 	case !poolNameForm.MatchString(p.name) || windows && len(p.name) > 6:
-		return aksRefusal("InvalidParameter", "The agent pool name %s is invalid.", p.name)
+		return aksError("InvalidParameter", "The agent pool name %s is invalid.", p.name)
 	case p.isSystem() && (windows || p.isSpot() || count < 1):
-		return aksRefusal("InvalidParameter", "A system pool must be Linux and Regular, and have at least one node.")
+		return aksError("InvalidParameter", "A system pool must be Linux and Regular, and have at least one node.")
 	case count < 0 || count > 1000 || of(p.EnableAutoScaling) && (p.MinCount == nil || p.MaxCount == nil || count < *p.MinCount || count > *p.MaxCount):
-		return aksRefusal("InvalidParameter", "The count %d is out of range, or not between minCount and maxCount.", count)
+		return aksError("InvalidParameter", "The count %d is out of range, or not between minCount and maxCount.", count)
 	case !of(p.EnableAutoScaling) && (p.MinCount != nil || p.MaxCount != nil):
-		return aksRefusal("InvalidParameter", "minCount and maxCount need enableAutoScaling.")
+		return aksError("InvalidParameter", "minCount and maxCount need enableAutoScaling.")
 	// Assumption: AKS refuses this, and does not put them back.
 	case p.isSpot() && (p.NodeLabels[spotLabel] == nil || !slices.Contains(values(p.NodeTaints), spotTaint)):
-		return aksRefusal("NodeLabelUpdateNotAllowed", "A spot pool's own label and taint cannot be removed.")
+		return aksError("NodeLabelUpdateNotAllowed", "A spot pool's own label and taint cannot be removed.")
 	}
 	for key := range p.NodeLabels {
 		if strings.HasPrefix(key, reservedPrefix) && (key != spotLabel || !p.isSpot()) {
-			return aksRefusal("InvalidParameter", "The label %s has the reserved prefix %s.", key, reservedPrefix)
+			return aksError("InvalidParameter", "The label %s has the reserved prefix %s.", key, reservedPrefix)
 		}
 	}
 	return cmp.Or(checkTags(p.Tags), checkSize(of(p.VMSize), p.AvailabilityZones), checkVersion(p.OrchestratorVersion))
 }
 
 // checkNewPool also adds what AKS does.
-func (s *Simulator) checkNewPool(k *cluster, p *agentPool) *refusal {
+func (s *Simulator) checkNewPool(k *cluster, p *agentPool) *armError {
 	if p.isSpot() {
 		labels := map[string]*string{spotLabel: new("spot")}
 		maps.Copy(labels, p.NodeLabels)
@@ -106,49 +106,49 @@ func (s *Simulator) checkNewPool(k *cluster, p *agentPool) *refusal {
 	orElse(&p.SecurityProfile, armcontainerservice.AgentPoolSecurityProfile{EnableVTPM: new(false), EnableSecureBoot: new(false)})
 	orElse(&p.ScaleDownMode, armcontainerservice.ScaleDownModeDelete)
 	orElse(&p.PowerState, armcontainerservice.PowerState{Code: new(armcontainerservice.CodeRunning)})
-	refused := cmp.Or(p.check(), checkSkew(*p.CurrentOrchestratorVersion, current), s.checkQuota(k.subscription, *k.Properties.NodeResourceGroup, of(p.VMSize), int(of(p.Count)), p.isSpot()))
+	armErr := cmp.Or(p.check(), checkSkew(*p.CurrentOrchestratorVersion, current), s.checkQuota(k.subscription, *k.Properties.NodeResourceGroup, of(p.VMSize), int(of(p.Count)), p.isSpot()))
 	if p.VnetSubnetID != nil {
-		refused = cmp.Or(refused, s.checkReference(*p.VnetSubnetID, *k.Location),
+		armErr = cmp.Or(armErr, s.checkReference(*p.VnetSubnetID, *k.Location),
 			s.checkServiceRange(cmp.Or(of(of(k.Properties.NetworkProfile).ServiceCidr), "10.0.0.0/16"), *p.VnetSubnetID))
 	}
 	if k.pool(p.name) != nil {
-		refused = cmp.Or(refused, aksRefusal("DuplicateAgentPoolProfile", "The agent pool name %s is used twice.", p.name))
+		armErr = cmp.Or(armErr, aksError("DuplicateAgentPoolProfile", "The agent pool name %s is used twice.", p.name))
 	}
-	return refused
+	return armErr
 }
 
-func (s *Simulator) getPool(c *call) (reply, *refusal) {
-	k, refused := s.clusterOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) getPool(c *call) (reply, *armError) {
+	k, armErr := s.clusterOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	if pool := k.pool(c.names[1]); pool != nil {
 		return ok(pool.wire(k)), nil
 	}
-	return reply{}, &refusal{status: http.StatusNotFound, Code: "NotFound", Message: "Agent pool not found", bare: true}
+	return reply{}, &armError{status: http.StatusNotFound, Code: "NotFound", Message: "Agent pool not found", bare: true}
 }
 
-func (s *Simulator) putPool(c *call) (reply, *refusal) {
+func (s *Simulator) putPool(c *call) (reply, *armError) {
 	k, missing := s.clusterOf(c)
 	if missing != nil {
 		return reply{}, missing
 	}
-	sent, refused := decode[armcontainerservice.AgentPool](c.body)
+	sent, armErr := decode[armcontainerservice.AgentPool](c.body)
 	pool := k.pool(c.names[1])
-	if refused := cmp.Or(refused, c.precondition(of(of(pool).ETag)), k.checkIdle()); refused != nil {
-		return reply{}, refused
+	if armErr := cmp.Or(armErr, c.precondition(of(of(pool).ETag)), k.checkIdle()); armErr != nil {
+		return reply{}, armErr
 	}
 	state := creating
 	if pool == nil {
 		pool = &agentPool{name: c.names[1], poolProperties: of(sent.Properties)}
-		if refused := s.checkNewPool(k, pool); refused != nil {
-			return reply{}, refused
+		if armErr := s.checkNewPool(k, pool); armErr != nil {
+			return reply{}, armErr
 		}
 		k.pools = append(k.pools, pool)
-	} else if state, refused = s.changePool(k, pool, of(sent.Properties)); refused != nil {
-		return reply{}, refused
+	} else if state, armErr = s.changePool(k, pool, of(sent.Properties)); armErr != nil {
+		return reply{}, armErr
 	}
-	s.operatePool(c, k, pool, state, func() *refusal {
+	s.operatePool(c, k, pool, state, func() *armError {
 		pool.CurrentOrchestratorVersion = new(resolve(*pool.OrchestratorVersion, *pool.CurrentOrchestratorVersion))
 		return s.provision(k, pool)
 	})
@@ -156,7 +156,7 @@ func (s *Simulator) putPool(c *call) (reply, *refusal) {
 }
 
 // changePool keeps what is left out, and clears what is sent empty.
-func (s *Simulator) changePool(k *cluster, pool *agentPool, sent poolProperties) (state string, refused *refusal) {
+func (s *Simulator) changePool(k *cluster, pool *agentPool, sent poolProperties) (state string, armErr *armError) {
 	next := &agentPool{name: pool.name, poolProperties: merged(pool.poolProperties, sent)}
 	if sent.Tags != nil {
 		next.Tags = sent.Tags
@@ -172,28 +172,28 @@ func (s *Simulator) changePool(k *cluster, pool *agentPool, sent poolProperties)
 	}
 	current, more := *pool.CurrentOrchestratorVersion, int(of(next.Count)-of(pool.Count))
 	version := resolve(*next.OrchestratorVersion, current)
-	refused = cmp.Or(next.check(), checkSkew(version, *k.Properties.CurrentKubernetesVersion), s.checkQuota(k.subscription, k.nodeGroup.name, *pool.VMSize, more, pool.isSpot()))
+	armErr = cmp.Or(next.check(), checkSkew(version, *k.Properties.CurrentKubernetesVersion), s.checkQuota(k.subscription, k.nodeGroup.name, *pool.VMSize, more, pool.isSpot()))
 	switch state = updating; {
 	case !bytes.Equal(fixed(pool), fixed(next)):
-		refused = aksRefusal("PropertyChangeNotAllowed", "Changing the size, system, disk, maxPods, priority, price, subnet or zones of an agent pool is not allowed.")
+		armErr = aksError("PropertyChangeNotAllowed", "Changing the size, system, disk, maxPods, priority, price, subnet or zones of an agent pool is not allowed.")
 	case slices.Compare(numbers(version), numbers(current)) < 0 || version != current && more != 0:
-		refused = aksRefusal("OperationNotAllowed", "An agent pool can be neither downgraded, nor upgraded and scaled at once.")
+		armErr = aksError("OperationNotAllowed", "An agent pool can be neither downgraded, nor upgraded and scaled at once.")
 	case !next.isSystem():
-		refused = cmp.Or(refused, k.checkAnotherSystemPool(pool))
+		armErr = cmp.Or(armErr, k.checkAnotherSystemPool(pool))
 	}
 	if version != current {
 		state = upgrading
 	}
-	if refused == nil {
+	if armErr == nil {
 		next.CurrentOrchestratorVersion = &current
 		pool.poolProperties = next.poolProperties
 	}
-	return state, refused
+	return state, armErr
 }
 
-func (s *Simulator) operatePool(c *call, k *cluster, pool *agentPool, state string, then func() *refusal) {
+func (s *Simulator) operatePool(c *call, k *cluster, pool *agentPool, state string, then func() *armError) {
 	pool.ProvisioningState, pool.ETag = &state, new(s.uuid())
-	k.op = s.begin(c, "Microsoft.ContainerService", *k.Location, func(failure *refusal) *refusal {
+	k.op = s.begin(c, "Microsoft.ContainerService", *k.Location, func(failure *armError) *armError {
 		if failure == nil {
 			failure = then()
 		}
@@ -202,7 +202,7 @@ func (s *Simulator) operatePool(c *call, k *cluster, pool *agentPool, state stri
 	})
 }
 
-func (s *Simulator) deletePool(c *call) (reply, *refusal) {
+func (s *Simulator) deletePool(c *call) (reply, *armError) {
 	k, missing := s.clusterOf(c)
 	if missing != nil {
 		return reply{}, missing
@@ -211,10 +211,10 @@ func (s *Simulator) deletePool(c *call) (reply, *refusal) {
 	if pool == nil {
 		return noContent, nil
 	}
-	if refused := cmp.Or(k.checkIdle(), k.checkAnotherSystemPool(pool)); refused != nil {
-		return reply{}, refused
+	if armErr := cmp.Or(k.checkIdle(), k.checkAnotherSystemPool(pool)); armErr != nil {
+		return reply{}, armErr
 	}
-	s.operatePool(c, k, pool, deleting, func() *refusal {
+	s.operatePool(c, k, pool, deleting, func() *armError {
 		k.pools = slices.DeleteFunc(k.pools, func(other *agentPool) bool { return other == pool })
 		if pool.set != nil {
 			delete(s.sets, lower(*pool.set.ID))
@@ -225,7 +225,7 @@ func (s *Simulator) deletePool(c *call) (reply, *refusal) {
 }
 
 // provision gives a pool its scale set and its VMs.
-func (s *Simulator) provision(k *cluster, pool *agentPool) *refusal {
+func (s *Simulator) provision(k *cluster, pool *agentPool) *armError {
 	if pool.set == nil {
 		name := fmt.Sprintf("aks-%s-%08d-vmss", pool.name, s.next())
 		profile := &armcompute.VirtualMachineScaleSetVMProfile{
@@ -244,7 +244,7 @@ func (s *Simulator) provision(k *cluster, pool *agentPool) *refusal {
 			profile.Priority, profile.EvictionPolicy = new(armcompute.VirtualMachinePriorityTypesSpot), new(armcompute.VirtualMachineEvictionPolicyTypesDelete)
 		}
 		pool.set = &scaleSet{group: k.nodeGroup, pool: pool}
-		s.adopt(pool.set, armcompute.VirtualMachineScaleSet{
+		s.storeModel(pool.set, armcompute.VirtualMachineScaleSet{
 			Location: k.Location, Zones: pool.AvailabilityZones, SKU: &armcompute.SKU{Name: pool.VMSize}, Tags: map[string]*string{"aks-managed-poolName": &pool.name},
 			Properties: &armcompute.VirtualMachineScaleSetProperties{VirtualMachineProfile: profile, ProvisioningState: new(succeeded)},
 		}, name)

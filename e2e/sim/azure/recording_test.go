@@ -2,8 +2,6 @@ package azure_test
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -12,11 +10,10 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 )
-
-const recordings = "../../../../shared/data/capz-machinepool/"
 
 const (
 	uuidForm = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
@@ -47,10 +44,7 @@ type exchange struct {
 }
 
 func readRecording(t *testing.T, name string) []exchange {
-	data, err := os.ReadFile(recordings + name)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("the recording %s is absent", recordings+name)
-	}
+	data, err := os.ReadFile(lab.TestData(t, "capz-machinepool", name))
 	return model[[]exchange](strings.NewReplacer("https://management.azure.com", "", "ssh-rsa {KEY}", sshKey).Replace(string(must(data, err))))
 }
 

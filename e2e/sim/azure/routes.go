@@ -8,7 +8,7 @@ import (
 
 type route struct {
 	name   string
-	handle func(*Simulator, *call) (reply, *refusal)
+	handle func(*Simulator, *call) (reply, *armError)
 	// limits are the resource provider's. ARM's own apply to every route.
 	limits []limit
 }

@@ -17,7 +17,7 @@ var (
 )
 
 // checkSet refuses what Compute does. The old scale set has no ID if it is being made.
-func (s *Simulator) checkSet(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *refusal {
+func (s *Simulator) checkSet(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *armError {
 	profile := of(sent.Properties).VirtualMachineProfile
 	if of(sent.Location) == "" || of(sent.SKU).Name == nil || sent.SKU.Capacity == nil || of(profile).OSProfile == nil || profile.StorageProfile == nil || profile.NetworkProfile == nil {
 		return invalid("A location, a sku with name and capacity, and a virtualMachineProfile with its OS, storage and network profiles are required.")
@@ -26,19 +26,19 @@ func (s *Simulator) checkSet(old *scaleSet, sent *armcompute.VirtualMachineScale
 		return invalid("The value %d of parameter 'sku.capacity' is out of range.", capacity)
 	}
 	if of(of(old.Properties).ProvisioningState) == deleting {
-		return refuse(http.StatusConflict, "OperationNotAllowed", "The operation is not allowed on a Virtual Machine Scale Set that is marked for deletion.")
+		return newError(http.StatusConflict, "OperationNotAllowed", "The operation is not allowed on a Virtual Machine Scale Set that is marked for deletion.")
 	}
-	refused := cmp.Or(checkTags(sent.Tags), checkSize(*sent.SKU.Name, sent.Zones), checkMode(sent.Properties), checkSystem(profile, old.ID == nil), checkHardware(sent))
+	armErr := cmp.Or(checkTags(sent.Tags), checkSize(*sent.SKU.Name, sent.Zones), checkMode(sent.Properties), checkSystem(profile, old.ID == nil), checkHardware(sent))
 	for _, id := range references(*sent) {
-		refused = cmp.Or(refused, s.checkReference(id, *sent.Location))
+		armErr = cmp.Or(armErr, s.checkReference(id, *sent.Location))
 	}
-	if refused != nil || old.ID == nil {
-		return refused
+	if armErr != nil || old.ID == nil {
+		return armErr
 	}
 	return checkFixed(old, sent)
 }
 
-func checkMode(p *armcompute.VirtualMachineScaleSetProperties) *refusal {
+func checkMode(p *armcompute.VirtualMachineScaleSetProperties) *armError {
 	flexible := of(p.OrchestrationMode) == armcompute.OrchestrationModeFlexible
 	switch {
 	case flexible && (p.VirtualMachineProfile.NetworkProfile.NetworkAPIVersion == nil || p.PlatformFaultDomainCount == nil || p.Overprovision != nil):
@@ -54,7 +54,7 @@ func isWindows(profile *armcompute.VirtualMachineScaleSetVMProfile) bool {
 	return of(of(profile.StorageProfile.OSDisk).OSType) == armcompute.OperatingSystemTypesWindows || profile.OSProfile.WindowsConfiguration != nil
 }
 
-func checkSystem(profile *armcompute.VirtualMachineScaleSetVMProfile, created bool) *refusal {
+func checkSystem(profile *armcompute.VirtualMachineScaleSetVMProfile, created bool) *armError {
 	system, windows := profile.OSProfile, isWindows(profile)
 	keys := of(of(system.LinuxConfiguration).SSH).PublicKeys
 	data, err := base64.StdEncoding.DecodeString(of(system.CustomData))
@@ -70,14 +70,14 @@ func checkSystem(profile *armcompute.VirtualMachineScaleSetVMProfile, created bo
 		if of(key.Path) != "/home/"+*system.AdminUsername+"/.ssh/authorized_keys" {
 			return invalid("Destination path for SSH public keys is currently limited to its default value.")
 		}
-		if refused := checkSSHKey(of(key.KeyData)); refused != nil {
-			return refused
+		if armErr := checkSSHKey(of(key.KeyData)); armErr != nil {
+			return armErr
 		}
 	}
 	return nil
 }
 
-func checkHardware(sent *armcompute.VirtualMachineScaleSet) *refusal {
+func checkHardware(sent *armcompute.VirtualMachineScaleSet) *armError {
 	size, _ := sizeNamed(*sent.SKU.Name)
 	profile := sent.Properties.VirtualMachineProfile
 	disk, image, nics := of(profile.StorageProfile.OSDisk), of(profile.StorageProfile.ImageReference), profile.NetworkProfile.NetworkInterfaceConfigurations
@@ -89,7 +89,7 @@ func checkHardware(sent *armcompute.VirtualMachineScaleSet) *refusal {
 	case len(sources) != 1 || len(nics) == 0:
 		return invalid("One image reference and at least one network interface configuration are required.")
 	case size.plain && (accelerated || ephemeral || strings.HasPrefix(string(of(of(disk.ManagedDisk).StorageAccountType)), "Premium")):
-		return refuse(http.StatusBadRequest, "NotSupported", "The VM size %s has neither accelerated networking nor Premium or ephemeral disks.", size.name)
+		return newError(http.StatusBadRequest, "NotSupported", "The VM size %s has neither accelerated networking nor Premium or ephemeral disks.", size.name)
 	case ephemeral && of(disk.Caching) != armcompute.CachingTypesReadOnly:
 		return invalid("Ephemeral OS disks need the caching ReadOnly.")
 	case ephemeral && of(profile.Priority) == armcompute.VirtualMachinePriorityTypesSpot && of(profile.EvictionPolicy) != armcompute.VirtualMachineEvictionPolicyTypesDelete:
@@ -99,7 +99,7 @@ func checkHardware(sent *armcompute.VirtualMachineScaleSet) *refusal {
 	}
 }
 
-func checkFixed(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *refusal {
+func checkFixed(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *armError {
 	was, now := old.profile(), sent.Properties.VirtualMachineProfile
 	zones := values(sent.Zones)
 	for name, changed := range map[string]bool{
@@ -112,7 +112,7 @@ func checkFixed(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *refusal
 		"zones":              slices.ContainsFunc(values(old.Zones), func(zone string) bool { return !slices.Contains(zones, zone) }),
 	} {
 		if changed {
-			return refuse(http.StatusConflict, "PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", name)
+			return newError(http.StatusConflict, "PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", name)
 		}
 	}
 	return nil

@@ -43,17 +43,17 @@ func (set *scaleSet) spot() bool {
 // touch gives it a new ETag. Assumption: a change of capacity does that, whatever caused it.
 func (s *Simulator) touch(set *scaleSet) { set.Etag = new(strconv.Quote(strconv.Itoa(s.next()))) }
 
-func (s *Simulator) setOf(c *call) (*scaleSet, *refusal) {
+func (s *Simulator) setOf(c *call) (*scaleSet, *armError) {
 	if set := s.sets[lower(c.id(setKind))]; set != nil {
 		return set, nil
 	}
 	return nil, c.notFound(setKind)
 }
 
-func (s *Simulator) getSet(c *call) (reply, *refusal) {
-	set, refused := s.setOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) getSet(c *call) (reply, *armError) {
+	set, armErr := s.setOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	return ok(set.VirtualMachineScaleSet), nil
 }
@@ -67,7 +67,7 @@ func (s *Simulator) setsIn(c *call) (found []*scaleSet) {
 	return found
 }
 
-func (s *Simulator) listSets(c *call) (reply, *refusal) {
+func (s *Simulator) listSets(c *call) (reply, *armError) {
 	var found []armcompute.VirtualMachineScaleSet
 	for _, set := range s.setsIn(c) {
 		found = append(found, set.VirtualMachineScaleSet)
@@ -75,19 +75,19 @@ func (s *Simulator) listSets(c *call) (reply, *refusal) {
 	return paged(s, c, found)
 }
 
-func (s *Simulator) putSet(c *call) (reply, *refusal) {
-	sent, refused := decode[armcompute.VirtualMachineScaleSet](c.body)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) putSet(c *call) (reply, *armError) {
+	sent, armErr := decode[armcompute.VirtualMachineScaleSet](c.body)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	return s.writeSet(c, s.sets[lower(c.id(setKind))], sent)
 }
 
-func (s *Simulator) patchSet(c *call) (reply, *refusal) {
+func (s *Simulator) patchSet(c *call) (reply, *armError) {
 	set, missing := s.setOf(c)
-	patch, refused := decode[armcompute.VirtualMachineScaleSetUpdate](c.body)
-	if refused := cmp.Or(missing, refused); refused != nil {
-		return reply{}, refused
+	patch, armErr := decode[armcompute.VirtualMachineScaleSetUpdate](c.body)
+	if armErr := cmp.Or(missing, armErr); armErr != nil {
+		return reply{}, armErr
 	}
 	sent := merged(set.VirtualMachineScaleSet, patch)
 	if patch.Tags != nil {
@@ -97,22 +97,22 @@ func (s *Simulator) patchSet(c *call) (reply, *refusal) {
 }
 
 // writeSet takes the model at once. VMs come and go with the operation.
-func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMachineScaleSet) (reply, *refusal) {
+func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMachineScaleSet) (reply, *armError) {
 	region(sent.Location)
 	created := set == nil
 	if created {
 		set = &scaleSet{group: s.groupOf(c)}
 	}
-	if refused := cmp.Or(c.precondition(of(set.Etag)), s.checkSet(set, &sent)); refused != nil {
-		return reply{}, refused
+	if armErr := cmp.Or(c.precondition(of(set.Etag)), s.checkSet(set, &sent)); armErr != nil {
+		return reply{}, armErr
 	}
 	spot := of(sent.Properties.VirtualMachineProfile.Priority) == armcompute.VirtualMachinePriorityTypesSpot
 	if resized := created || c.Method == http.MethodPatch && bytes.Contains(c.body, []byte(`"capacity"`)) || *sent.SKU.Capacity != *set.SKU.Capacity; resized {
-		if refused := s.checkQuota(c.subscription, c.group, *sent.SKU.Name, int(*sent.SKU.Capacity)-len(set.vms), spot); refused != nil {
-			return reply{}, refused
+		if armErr := s.checkQuota(c.subscription, c.group, *sent.SKU.Name, int(*sent.SKU.Capacity)-len(set.vms), spot); armErr != nil {
+			return reply{}, armErr
 		}
 	}
-	s.adopt(set, sent, c.names[0])
+	s.storeModel(set, sent, c.names[0])
 	state := updating
 	if created {
 		state = creating
@@ -121,8 +121,8 @@ func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMach
 	return createdOrOK(created, set.VirtualMachineScaleSet), nil
 }
 
-// adopt stores a model that has been checked.
-func (s *Simulator) adopt(set *scaleSet, sent armcompute.VirtualMachineScaleSet, name string) {
+// storeModel stores a model that has been checked.
+func (s *Simulator) storeModel(set *scaleSet, sent armcompute.VirtualMachineScaleSet, name string) {
 	system := sent.Properties.VirtualMachineProfile.OSProfile
 	customData := set.customData
 	if system.CustomData != nil {
@@ -142,25 +142,25 @@ func (s *Simulator) adopt(set *scaleSet, sent armcompute.VirtualMachineScaleSet,
 }
 
 // operate starts an operation on a scale set. It cancels the one that runs, whose VMs it takes over.
-func (s *Simulator) operate(c *call, set *scaleSet, state string, shortage *refusal) {
+func (s *Simulator) operate(c *call, set *scaleSet, state string, shortage *armError) {
 	if set.op.running() {
 		set.op.status, set.op.ended = canceled, s.now
-		set.op.failure = refuse(0, "OperationPreempted", "Operation execution has been preempted by a more recent operation.")
+		set.op.failure = newError(0, "OperationPreempted", "Operation execution has been preempted by a more recent operation.")
 	}
 	set.Properties.ProvisioningState = &state
-	set.op = s.begin(c, "Microsoft.Compute", *set.Location, func(injected *refusal) *refusal {
+	set.op = s.begin(c, "Microsoft.Compute", *set.Location, func(injected *armError) *armError {
 		if state == deleting && injected == nil {
 			delete(s.sets, lower(*set.ID))
 			return nil
 		}
-		failure := cmp.Or(injected, shortage, s.settle(set, injected != nil))
+		failure := cmp.Or(injected, shortage, s.finishVMs(set, injected != nil))
 		set.Properties.ProvisioningState = stateAfter(failure)
 		return failure
 	})
 }
 
 // deleteSet deletes the VMs too. Assumption: that holds for the members of a Flexible set that were made from its profile.
-func (s *Simulator) deleteSet(c *call) (reply, *refusal) {
+func (s *Simulator) deleteSet(c *call) (reply, *armError) {
 	set := s.sets[lower(c.id(setKind))]
 	if set == nil {
 		return noContent, nil
@@ -172,18 +172,18 @@ func (s *Simulator) deleteSet(c *call) (reply, *refusal) {
 	return accepted, nil
 }
 
-func (s *Simulator) deleteInstances(c *call) (reply, *refusal) {
+func (s *Simulator) deleteInstances(c *call) (reply, *armError) {
 	set, missing := s.uniformSetOf(c)
-	sent, refused := decode[armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs](c.body)
-	if refused := cmp.Or(missing, refused); refused != nil {
-		return reply{}, refused
+	sent, armErr := decode[armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs](c.body)
+	if armErr := cmp.Or(missing, armErr); armErr != nil {
+		return reply{}, armErr
 	}
 	ids := values(sent.InstanceIDs)
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return set.vm(id) == nil }) {
 		return reply{}, invalid("The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.", ids)
 	}
 	for _, id := range ids {
-		s.doom(set, set.vm(id))
+		s.beginDeletion(set, set.vm(id))
 	}
 	s.operate(c, set, updating, nil)
 	return accepted, nil

@@ -37,13 +37,13 @@ type Settings struct {
 	Faults []Fault `json:"faults"`
 }
 
-// Fault spoils the calls that match all of its fields that are set.
+// Fault applies to the calls that match all of its fields that are set.
 type Fault struct {
 	// Operation is a name as in Call. Path is part of the path, in any case. Page counts from 1.
 	Operation string `json:"operation,omitempty"`
 	Path      string `json:"path,omitempty"`
 	Page      int    `json:"page,omitempty"`
-	// Times is how often it strikes. Zero is always.
+	// Times is how often the fault applies. Zero is always.
 	Times int `json:"times,omitempty"`
 
 	// Status refuses the call with Code and, in seconds, RetryAfter. With only a Code, the write is accepted and its operation fails.
@@ -92,8 +92,8 @@ func (s *Simulator) updateSettings(change func(*Settings) error) error {
 	return nil
 }
 
-// strike returns the first fault that matches, or the zero Fault.
-func (s *Simulator) strike(call Call) Fault {
+// matchFault returns the first fault that matches, or the zero Fault.
+func (s *Simulator) matchFault(call Call) Fault {
 	for i, f := range s.settings.Faults {
 		if f.Operation != "" && f.Operation != call.Operation || f.Page != 0 && f.Page != call.Page || !strings.Contains(lower(call.Path), lower(f.Path)) {
 			continue

@@ -29,8 +29,8 @@ type Simulator struct {
 	principals map[string]Principal
 	tokens     map[string]token
 	buckets    map[string]*rate.Limiter
-	// told holds until when a principal has been told to stay away from a bucket, a fault or an operation.
-	told map[string]time.Time
+	// retryAfter holds until when a principal has been told to stay away from a bucket, a fault or an operation.
+	retryAfter map[string]time.Time
 
 	// Resources are held by their IDs in lower case.
 	groups    map[string]*group
@@ -49,7 +49,7 @@ type Simulator struct {
 // New returns an empty simulator. It panics if a setting is out of range.
 func New(settings Settings) *Simulator {
 	s := &Simulator{
-		principals: map[string]Principal{}, tokens: map[string]token{}, buckets: map[string]*rate.Limiter{}, told: map[string]time.Time{},
+		principals: map[string]Principal{}, tokens: map[string]token{}, buckets: map[string]*rate.Limiter{}, retryAfter: map[string]time.Time{},
 		groups: map[string]*group{}, networks: map[string]*network{}, balancers: map[string]balancer{}, sets: map[string]*scaleSet{},
 		clusters: map[string]*cluster{}, operations: map[string]*operation{},
 	}
@@ -70,7 +70,7 @@ func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// lock takes the lock, brings the world up to date, and returns what unlocks.
+// lock takes the lock, ends the operations that are due, and returns what unlocks.
 func (s *Simulator) lock() (unlock func()) {
 	s.mu.Lock()
 	s.now = time.Now()

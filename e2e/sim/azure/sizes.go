@@ -39,7 +39,7 @@ func sizeNamed(name string) (size, bool) {
 
 var locationFilter = regexp.MustCompile(`^location eq '([a-z0-9]+)'$`)
 
-func (s *Simulator) listSizes(c *call) (reply, *refusal) {
+func (s *Simulator) listSizes(c *call) (reply, *armError) {
 	filter := locationFilter.FindStringSubmatch(c.URL.Query().Get("$filter"))
 	if filter == nil {
 		return reply{}, invalid("Only a filter on the location is simulated.")
@@ -68,21 +68,21 @@ func (s *Simulator) listSizes(c *call) (reply, *refusal) {
 	return paged(s, c, skus)
 }
 
-func checkSize(name string, zones []*string) *refusal {
+func checkSize(name string, zones []*string) *armError {
 	size, known := sizeNamed(name)
 	if !known {
 		return invalid("The value %s provided for the VM size is not valid.", name)
 	}
 	for _, zone := range values(zones) {
 		if zone == size.closedZone || !slices.Contains([]string{"1", "2", "3"}, zone) {
-			return refuse(http.StatusConflict, "SkuNotAvailable", "The requested VM size %s is currently not available in zone '%s'.", name, zone)
+			return newError(http.StatusConflict, "SkuNotAvailable", "The requested VM size %s is currently not available in zone '%s'.", name, zone)
 		}
 	}
 	return nil
 }
 
 // checkQuota refuses more VMs than the group has cores left for.
-func (s *Simulator) checkQuota(subscription, group, sizeName string, more int, spot bool) *refusal {
+func (s *Simulator) checkQuota(subscription, group, sizeName string, more int, spot bool) *armError {
 	quota, limited := s.settings.CoreQuota[group]
 	if !limited || more <= 0 {
 		return nil
@@ -99,7 +99,7 @@ func (s *Simulator) checkQuota(subscription, group, sizeName string, more int, s
 	if used+more*size.cpus <= quota {
 		return nil
 	}
-	return refuse(http.StatusConflict, "OperationNotAllowed", "Operation could not be completed as it results in exceeding approved %s quota. Current Limit: %d, Current Usage: %d, Additional Required: %d.",
+	return newError(http.StatusConflict, "OperationNotAllowed", "Operation could not be completed as it results in exceeding approved %s quota. Current Limit: %d, Current Usage: %d, Additional Required: %d.",
 		map[bool]string{true: "LowPriorityCores", false: "Total Regional Cores"}[spot], quota, used, more*size.cpus)
 }
 

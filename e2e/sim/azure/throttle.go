@@ -35,7 +35,7 @@ var (
 	aksOther = []limit{{"Default", 60, 1, true}}
 )
 
-func (s *Simulator) throttle(c *call) *refusal {
+func (s *Simulator) throttle(c *call) *armError {
 	if !s.settings.Throttle {
 		return nil
 	}
@@ -46,10 +46,10 @@ func (s *Simulator) throttle(c *call) *refusal {
 	case http.MethodDelete:
 		own.name = "deletes"
 	}
-	left, refused := s.take(c, own, c.principal)
+	left, throttled := s.take(c, own, c.principal)
 	c.header.Set("X-Ms-Ratelimit-Remaining-Subscription-"+own.name, strconv.Itoa(left))
-	if refused {
-		return refuse(http.StatusTooManyRequests, "SubscriptionRequestsThrottled", "Number of '%s' requests for subscription '%s' exceeded the limit.", own.name, c.subscription)
+	if throttled {
+		return newError(http.StatusTooManyRequests, "SubscriptionRequestsThrottled", "Number of '%s' requests for subscription '%s' exceeded the limit.", own.name, c.subscription)
 	}
 	var remaining []string
 	for _, l := range c.route.limits {
@@ -58,47 +58,47 @@ func (s *Simulator) throttle(c *call) *refusal {
 			scope = c.group + "/" + strings.Join(c.names, "/")
 		}
 		left, empty := s.take(c, l, scope)
-		remaining, refused = append(remaining, fmt.Sprintf("%s;%d", l.name, left)), refused || empty
+		remaining, throttled = append(remaining, fmt.Sprintf("%s;%d", l.name, left)), throttled || empty
 	}
 	if strings.Contains(c.URL.Path, "/Microsoft.Compute/") && len(remaining) > 0 {
 		c.header.Set("X-Ms-Ratelimit-Remaining-Resource", strings.Join(remaining, ","))
 	}
-	if refused {
+	if throttled {
 		return tooMany()
 	}
 	return nil
 }
 
-func tooMany() *refusal {
-	r := refuse(http.StatusTooManyRequests, "OperationNotAllowed", "The server rejected the request because too many requests have been received for this subscription.")
-	r.Details = []refusal{{Code: "TooManyRequests", Message: "The bucket is empty."}}
+func tooMany() *armError {
+	r := newError(http.StatusTooManyRequests, "OperationNotAllowed", "The server rejected the request because too many requests have been received for this subscription.")
+	r.Details = []armError{{Code: "TooManyRequests", Message: "The bucket is empty."}}
 	return r
 }
 
-func (s *Simulator) take(c *call, l limit, scope string) (left int, refused bool) {
+func (s *Simulator) take(c *call, l limit, scope string) (left int, empty bool) {
 	key := lower(c.subscription + "/" + l.name + "/" + scope)
 	if s.buckets[key] == nil {
 		s.buckets[key] = rate.NewLimiter(rate.Limit(l.perSecond), l.size)
 	}
 	bucket := s.buckets[key]
-	if s.stillTold(c, key) != nil {
+	if s.checkRetryAfter(c, key) != nil {
 		return 0, true
 	}
 	if !bucket.AllowN(s.now, 1) {
-		s.tell(c, key, int(math.Ceil((1-bucket.TokensAt(s.now))/l.perSecond)))
+		s.sendRetryAfter(c, key, int(math.Ceil((1-bucket.TokensAt(s.now))/l.perSecond)))
 		return 0, true
 	}
 	return int(bucket.TokensAt(s.now)), false
 }
 
-// tell sends a Retry-After, and holds the principal to it.
-func (s *Simulator) tell(c *call, about string, seconds int) {
-	s.told[c.principal+" "+about] = s.now.Add(time.Duration(seconds) * time.Second)
+// sendRetryAfter sends a Retry-After, and holds the principal to it.
+func (s *Simulator) sendRetryAfter(c *call, about string, seconds int) {
+	s.retryAfter[c.principal+" "+about] = s.now.Add(time.Duration(seconds) * time.Second)
 	c.header.Set("Retry-After", strconv.Itoa(seconds))
 }
 
-func (s *Simulator) stillTold(c *call, about string) *refusal {
-	left := s.told[c.principal+" "+about].Sub(s.now)
+func (s *Simulator) checkRetryAfter(c *call, about string) *armError {
+	left := s.retryAfter[c.principal+" "+about].Sub(s.now)
 	if left <= 0 {
 		return nil
 	}

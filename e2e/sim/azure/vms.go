@@ -37,7 +37,7 @@ func (set *scaleSet) vm(name string) *vm {
 }
 
 // resize starts to make or delete VMs until there are as many as the capacity. Those with the highest numbers go, undrained.
-func (s *Simulator) resize(set *scaleSet) (shortage *refusal) {
+func (s *Simulator) resize(set *scaleSet) (shortage *armError) {
 	staying := slices.DeleteFunc(slices.Clone(set.vms), func(v *vm) bool { return v.state == deleting && !v.counted })
 	capacity := int(*set.SKU.Capacity)
 	for _, v := range staying[min(capacity, len(staying)):] {
@@ -45,7 +45,7 @@ func (s *Simulator) resize(set *scaleSet) (shortage *refusal) {
 	}
 	for range capacity - len(staying) {
 		if !s.inStock(*set.SKU.Name) {
-			return refuse(0, map[bool]string{true: "ZonalAllocationFailed", false: "AllocationFailed"}[len(set.Zones) > 0],
+			return newError(0, map[bool]string{true: "ZonalAllocationFailed", false: "AllocationFailed"}[len(set.Zones) > 0],
 				"Allocation failed. We do not have sufficient capacity for the requested VM size in this region.")
 		}
 		s.addVM(set)
@@ -68,18 +68,18 @@ func (s *Simulator) addVM(set *scaleSet) {
 	set.vms, set.made = append(set.vms, v), set.made+1
 }
 
-// settle ends what the scale set's VMs were doing. In a spoilt operation, they fail at it.
-func (s *Simulator) settle(set *scaleSet, spoilt bool) (failure *refusal) {
+// finishVMs ends what the scale set's VMs were doing. In a faulty operation, they fail at it.
+func (s *Simulator) finishVMs(set *scaleSet, faulty bool) (failure *armError) {
 	for _, v := range slices.Clone(set.vms) {
 		switch {
 		case v.state != creating && v.state != deleting:
-		case spoilt:
+		case faulty:
 			v.state = failed
 		case v.state == deleting:
 			s.drop(set, v, v.counted)
 		case s.settings.BadBoots[*set.Name] > 0:
 			s.settings.BadBoots[*set.Name]--
-			v.state, failure = failed, refuse(0, "VMExtensionProvisioningError", "VM has reported a failure when processing an extension.")
+			v.state, failure = failed, newError(0, "VMExtensionProvisioningError", "VM has reported a failure when processing an extension.")
 		default:
 			v.state = succeeded
 		}
@@ -87,8 +87,8 @@ func (s *Simulator) settle(set *scaleSet, spoilt bool) (failure *refusal) {
 	return failure
 }
 
-// doom starts a VM's deletion.
-func (s *Simulator) doom(set *scaleSet, v *vm) {
+// beginDeletion starts a VM's deletion.
+func (s *Simulator) beginDeletion(set *scaleSet, v *vm) {
 	if v.state == deleting {
 		return
 	}
@@ -152,18 +152,18 @@ func (v *vm) asMember(c *call, set *scaleSet) armcompute.VirtualMachine {
 	return wire
 }
 
-func (s *Simulator) uniformSetOf(c *call) (*scaleSet, *refusal) {
-	set, refused := s.setOf(c)
-	if refused == nil && set.flexible() {
-		return nil, refuse(http.StatusBadRequest, "BadRequest", "The operation is not allowed on a Virtual Machine Scale Set with Flexible orchestration.")
+func (s *Simulator) uniformSetOf(c *call) (*scaleSet, *armError) {
+	set, armErr := s.setOf(c)
+	if armErr == nil && set.flexible() {
+		return nil, newError(http.StatusBadRequest, "BadRequest", "The operation is not allowed on a Virtual Machine Scale Set with Flexible orchestration.")
 	}
-	return set, refused
+	return set, armErr
 }
 
-func (s *Simulator) listInstances(c *call) (reply, *refusal) {
-	set, refused := s.uniformSetOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) listInstances(c *call) (reply, *armError) {
+	set, armErr := s.uniformSetOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	var found []armcompute.VirtualMachineScaleSetVM
 	for _, v := range set.vms {
@@ -172,20 +172,20 @@ func (s *Simulator) listInstances(c *call) (reply, *refusal) {
 	return paged(s, c, found)
 }
 
-func (s *Simulator) getInstance(c *call) (reply, *refusal) {
-	set, refused := s.uniformSetOf(c)
-	if refused != nil {
-		return reply{}, refused
+func (s *Simulator) getInstance(c *call) (reply, *armError) {
+	set, armErr := s.uniformSetOf(c)
+	if armErr != nil {
+		return reply{}, armErr
 	}
 	if v := set.vm(c.names[1]); v != nil {
 		return ok(v.asInstance(c, set)), nil
 	}
-	return reply{}, refuse(http.StatusNotFound, "NotFound", "The entity was not found in this Azure location.")
+	return reply{}, newError(http.StatusNotFound, "NotFound", "The entity was not found in this Azure location.")
 }
 
 var memberFilter = regexp.MustCompile(`^'virtualMachineScaleSet/id' eq '([^']+)'$`)
 
-func (s *Simulator) listMembers(c *call) (reply, *refusal) {
+func (s *Simulator) listMembers(c *call) (reply, *armError) {
 	filter := memberFilter.FindStringSubmatch(c.URL.Query().Get("$filter"))
 	if filter == nil {
 		return reply{}, invalid("Only a filter on 'virtualMachineScaleSet/id' is simulated.")
@@ -208,20 +208,20 @@ func (s *Simulator) memberOf(c *call) (*scaleSet, *vm) {
 	return nil, nil
 }
 
-func (s *Simulator) getMember(c *call) (reply, *refusal) {
+func (s *Simulator) getMember(c *call) (reply, *armError) {
 	if set, v := s.memberOf(c); v != nil {
 		return ok(v.asMember(c, set)), nil
 	}
 	return reply{}, c.notFound(vmKind)
 }
 
-func (s *Simulator) deleteMember(c *call) (reply, *refusal) {
+func (s *Simulator) deleteMember(c *call) (reply, *armError) {
 	set, v := s.memberOf(c)
 	if v == nil {
 		return noContent, nil
 	}
-	s.doom(set, v)
-	s.begin(c, "Microsoft.Compute", *set.Location, func(injected *refusal) *refusal {
+	s.beginDeletion(set, v)
+	s.begin(c, "Microsoft.Compute", *set.Location, func(injected *armError) *armError {
 		if v.state = failed; injected == nil {
 			s.drop(set, v, v.counted)
 		}

@@ -73,25 +73,25 @@ func merged[T any](base T, patch any) T {
 }
 
 // decode refuses a field that the type lacks, which the SDK's own decoders would drop.
-func decode[T any](body []byte) (value T, refused *refusal) {
+func decode[T any](body []byte) (value T, armErr *armError) {
 	var sent any
 	if err := errors.Join(json.Unmarshal(body, &sent), json.Unmarshal(body, &value)); err != nil {
-		return value, refuse(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized: %v", err)
+		return value, newError(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized: %v", err)
 	}
-	if name := lost(sent, recode[any](value)); name != "" {
-		return value, refuse(http.StatusBadRequest, "InvalidRequestContent", "Could not read member '%s'.", name)
+	if name := unknownField(sent, recode[any](value)); name != "" {
+		return value, newError(http.StatusBadRequest, "InvalidRequestContent", "Could not read member '%s'.", name)
 	}
 	return value, nil
 }
 
-func lost(sent, kept any) string {
+func unknownField(sent, kept any) string {
 	switch sent := sent.(type) {
 	case map[string]any:
 		fields, _ := kept.(map[string]any)
 		for name, value := range sent {
 			if _, found := fields[name]; !found && value != nil {
 				return name
-			} else if inner := lost(value, fields[name]); inner != "" {
+			} else if inner := unknownField(value, fields[name]); inner != "" {
 				return inner
 			}
 		}
@@ -100,7 +100,7 @@ func lost(sent, kept any) string {
 		for i := range min(len(sent), len(items)) {
 			if sent[i] == nil {
 				return "null"
-			} else if inner := lost(sent[i], items[i]); inner != "" {
+			} else if inner := unknownField(sent[i], items[i]); inner != "" {
 				return inner
 			}
 		}
@@ -127,44 +127,44 @@ func (r reply) write(w http.ResponseWriter) {
 	}
 }
 
-// refusal is ARM's error body.
-type refusal struct {
-	Code    string    `json:"code"`
-	Message string    `json:"message"`
-	Details []refusal `json:"details,omitempty"`
+// armError is ARM's error body.
+type armError struct {
+	Code    string     `json:"code"`
+	Message string     `json:"message"`
+	Details []armError `json:"details,omitempty"`
 
 	status int
 	// bare leaves the wrapper out, as AKS does.
 	bare bool
 }
 
-func refuse(status int, code, format string, args ...any) *refusal {
-	return &refusal{status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+func newError(status int, code, format string, args ...any) *armError {
+	return &armError{status: status, Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-func invalid(format string, args ...any) *refusal {
-	return refuse(http.StatusBadRequest, "InvalidParameter", format, args...)
+func invalid(format string, args ...any) *armError {
+	return newError(http.StatusBadRequest, "InvalidParameter", format, args...)
 }
 
-func (r *refusal) reply() reply {
+func (r *armError) reply() reply {
 	if r.bare {
 		return reply{status: r.status, body: r}
 	}
-	return reply{status: r.status, body: map[string]*refusal{"error": r}}
+	return reply{status: r.status, body: map[string]*armError{"error": r}}
 }
 
-func checkTags(tags map[string]*string) *refusal {
+func checkTags(tags map[string]*string) *armError {
 	seen := map[string]bool{}
 	for name, value := range tags {
 		if strings.ContainsAny(name, `<>%&\?/`) || len(name) > 512 || len(of(value)) > 256 || seen[lower(name)] || len(tags) > 50 {
-			return refuse(http.StatusBadRequest, "InvalidTagNameCharacters", "The tag '%s' has reserved characters, is too long or repeated, or is one of more than 50.", name)
+			return newError(http.StatusBadRequest, "InvalidTagNameCharacters", "The tag '%s' has reserved characters, is too long or repeated, or is one of more than 50.", name)
 		}
 		seen[lower(name)] = true
 	}
 	return nil
 }
 
-func checkSSHKey(key string) *refusal {
+func checkSSHKey(key string) *armError {
 	if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(key)); err != nil {
 		return invalid("The value of parameter linuxConfiguration.ssh.publicKeys.keyData is invalid.")
 	}

@@ -20,17 +20,17 @@ import (
 
 const period, heartbeat = 50 * time.Millisecond, 10 * time.Second
 
-// Joiner registers a Node for each VM that runs, and keeps its Ready condition true to the VM. Like a kubelet, it registers only once:
+// Kubelets registers a Node for each VM that runs, and keeps its Ready condition true to the VM. Like a kubelet, it registers only once:
 // a Node that somebody deletes stays lost.
-type Joiner struct {
+type Kubelets struct {
 	// AmongRealNodes, if set before Run, adds heartbeats for the node lifecycle controller, and a taint that keeps pods off.
 	AmongRealNodes bool
 
 	simulator *azure.Simulator
 	workload  client.Client
 	// nodes holds what was last written, by the VM's provider ID.
-	nodes             map[string]*node
-	holdBack, keepOut rule
+	nodes                 map[string]*node
+	unready, unregistered rule
 }
 
 // rule matches no VM until it is given a function.
@@ -49,66 +49,66 @@ type node struct {
 	reported      time.Time
 }
 
-// New returns a Joiner that does nothing until it is run.
-func New(simulator *azure.Simulator, workload client.Client) *Joiner {
-	return &Joiner{simulator: simulator, workload: workload, nodes: map[string]*node{}}
+// New returns a Kubelets that does nothing until it is run.
+func New(simulator *azure.Simulator, workload client.Client) *Kubelets {
+	return &Kubelets{simulator: simulator, workload: workload, nodes: map[string]*node{}}
 }
 
-// HoldBack keeps the Nodes of the VMs that match from being ready. nil lets all be.
-func (j *Joiner) HoldBack(matches func(azure.VM) bool) { j.holdBack.Store(&matches) }
+// KeepUnready keeps the Nodes of the VMs that match from being ready. nil lets all be.
+func (k *Kubelets) KeepUnready(matches func(azure.VM) bool) { k.unready.Store(&matches) }
 
-// KeepOut keeps the VMs that match from registering a Node. nil lets all do so.
-func (j *Joiner) KeepOut(matches func(azure.VM) bool) { j.keepOut.Store(&matches) }
+// KeepUnregistered keeps the VMs that match from registering a Node. nil lets all do so.
+func (k *Kubelets) KeepUnregistered(matches func(azure.VM) bool) { k.unregistered.Store(&matches) }
 
 // Run works until the context ends. A write that fails is tried again.
-func (j *Joiner) Run(ctx context.Context) {
+func (k *Kubelets) Run(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		gone := maps.Clone(j.nodes)
-		for _, vm := range j.simulator.VMs() {
+		gone := maps.Clone(k.nodes)
+		for _, vm := range k.simulator.VMs() {
 			delete(gone, vm.ProviderID)
-			j.follow(ctx, vm)
+			k.follow(ctx, vm)
 		}
 		for id, n := range gone {
 			// AKS deletes the Nodes of its own VMs. The others are left to Cluster API.
-			err := j.report(ctx, n, false, n.version)
+			err := k.report(ctx, n, false, n.version)
 			if err == nil && n.aks {
-				err = client.IgnoreNotFound(j.workload.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}))
+				err = client.IgnoreNotFound(k.workload.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}))
 			}
 			if err == nil {
-				delete(j.nodes, id)
+				delete(k.nodes, id)
 			}
 		}
 	}, period)
 }
 
-func (j *Joiner) follow(ctx context.Context, vm azure.VM) {
-	version, ready := kubeletVersion(vm), vm.Running() && !j.holdBack.matches(vm)
-	if n := j.nodes[vm.ProviderID]; n != nil {
-		_ = j.report(ctx, n, ready, version)
+func (k *Kubelets) follow(ctx context.Context, vm azure.VM) {
+	version, ready := kubeletVersion(vm), vm.Running() && !k.unready.matches(vm)
+	if n := k.nodes[vm.ProviderID]; n != nil {
+		_ = k.report(ctx, n, ready, version)
 		return
 	}
-	if !vm.Running() || j.keepOut.matches(vm) {
+	if !vm.Running() || k.unregistered.matches(vm) {
 		return
 	}
-	object := newNode(vm, status(ready, version), j.AmongRealNodes)
+	object := newNode(vm, status(ready, version), k.AmongRealNodes)
 	n := &node{name: object.Name, aks: vm.Pool != ""}
-	switch err := j.workload.Create(ctx, object); {
+	switch err := k.workload.Create(ctx, object); {
 	case err == nil:
 		n.version, n.ready, n.reported = version, ready, time.Now()
 	case !apierrors.IsAlreadyExists(err):
 		return
 	}
 	// A Node that an earlier VM of the same name has left is taken over at the next report.
-	j.nodes[vm.ProviderID] = n
+	k.nodes[vm.ProviderID] = n
 }
 
-func (j *Joiner) report(ctx context.Context, n *node, ready bool, version string) error {
-	if n.ready == ready && n.version == version && (!j.AmongRealNodes || time.Since(n.reported) < heartbeat) {
+func (k *Kubelets) report(ctx context.Context, n *node, ready bool, version string) error {
+	if n.ready == ready && n.version == version && (!k.AmongRealNodes || time.Since(n.reported) < heartbeat) {
 		return nil
 	}
 	patch, err := json.Marshal(map[string]corev1.NodeStatus{"status": status(ready, version)})
 	if err == nil {
-		err = client.IgnoreNotFound(j.workload.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, patch)))
+		err = client.IgnoreNotFound(k.workload.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, patch)))
 	}
 	if err == nil {
 		n.ready, n.version, n.reported = ready, version, time.Now()

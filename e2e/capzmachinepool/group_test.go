@@ -18,20 +18,20 @@ import (
 
 func TestInCAPZsGroup(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	w, err := capz.NewEnvironment(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure(), Group: infrav1.CAPZGroup})
+	e, err := capz.NewEnvironment(ctx, lab.ForTest(t), capz.Options{Azure: capz.QuickAzure(), Group: infrav1.CAPZGroup})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(w.InstallCAPZ(ctx)).To(Succeed())
+	g.Expect(e.InstallCAPZ(ctx)).To(Succeed())
 
-	_, err = w.Install(ctx, nil, "--take-ownership", "--force-conflicts")
+	_, err = e.Install(ctx, nil, "--take-ownership", "--force-conflicts")
 	g.Expect(err).To(MatchError(ContainSubstring("is another controller's, and is left alone")))
-	operator, err := w.Install(ctx, lab.Values{"crds": lab.Values{"takeOver": true}}, "--take-ownership", "--force-conflicts")
+	operator, err := e.Install(ctx, lab.Values{"crds": lab.Values{"takeOver": true}}, "--take-ownership", "--force-conflicts")
 	g.Expect(err).NotTo(HaveOccurred())
-	// The rest is done with the rights of one namespace.
-	g.Expect(w.AddNamespace(ctx, "shop")).To(Succeed())
-	g.Expect(operator.Upgrade(ctx, w.Values(lab.Values{"watchNamespace": "shop"}))).To(Succeed(), "the CRDs are now the chart's own")
+	// The rest is done with the permissions of one namespace.
+	g.Expect(e.AddNamespace(ctx, "shop")).To(Succeed())
+	g.Expect(operator.Upgrade(ctx, e.Values(lab.Values{"watchNamespace": "shop"}))).To(Succeed(), "the CRDs are now the chart's own")
 	g.Expect(operator.Start(ctx)).To(Succeed())
 
-	cluster, err := w.AddCluster(ctx, "shop")
+	cluster, err := e.AddCluster(ctx, "shop")
 	g.Expect(err).NotTo(HaveOccurred())
 	pool := cluster.NewPool("web", 2)
 	pool.Core.Spec.FailureDomains = []string{"2"}
@@ -40,15 +40,15 @@ func TestInCAPZsGroup(t *testing.T) {
 	g.Expect(operator.Denied()).To(BeEmpty())
 
 	g.Expect(operator.Terminate()).To(Succeed())
-	t.Run("Nodes follow their VMs as kubelets would", func(t *testing.T) { testNodes(t, w, w.VMs("shop")) })
+	t.Run("Nodes follow their VMs as kubelets would", func(t *testing.T) { testNodes(t, e, e.VMs("shop")) })
 }
 
-// testNodes takes the two VMs of a scale set that nothing steers. Each pass of the Joiner covers all VMs, so a change to one shows that the others have been seen.
-func testNodes(t *testing.T, w *capz.Environment, vms []azure.VM) {
+// testNodes takes the two VMs of a scale set that no operator changes. Kubelets checks all VMs in each round, so a change to one shows that the others have been seen.
+func testNodes(t *testing.T, e *capz.Environment, vms []azure.VM) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
 	read := func(vm azure.VM) (node corev1.Node, err error) {
-		err = w.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &node)
+		err = e.Workload.Get(ctx, client.ObjectKey{Name: nodes.Name(vm)}, &node)
 		return node, err
 	}
 	awaitReady := func(vm azure.VM, status corev1.ConditionStatus) {
@@ -58,22 +58,22 @@ func testNodes(t *testing.T, w *capz.Environment, vms []azure.VM) {
 	g.Expect(read(vms[0])).To(And(HaveField("Status.NodeInfo.KubeletVersion", capz.Version),
 		HaveField("Labels", And(HaveKeyWithValue(corev1.LabelTopologyZone, "2"), HaveKeyWithValue(corev1.LabelOSStable, "linux")))))
 
-	w.Nodes.KeepOut(func(azure.VM) bool { return true })
-	g.Expect(w.Simulator.Autoscale(capz.ScaleSetID("shop", "web"), 3)).To(Succeed())
-	late := w.VMs("shop")[2]
-	w.Nodes.KeepOut(func(vm azure.VM) bool { return vm.ID == late.ID })
-	g.Expect(w.Workload.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodes.Name(vms[0])}})).To(Succeed())
-	g.Expect(w.Simulator.SetVMState(vms[1].ID, "Failed")).To(Succeed())
+	e.Nodes.KeepUnregistered(func(azure.VM) bool { return true })
+	g.Expect(e.Simulator.Autoscale(capz.ScaleSetID("shop", "web"), 3)).To(Succeed())
+	late := e.VMs("shop")[2]
+	e.Nodes.KeepUnregistered(func(vm azure.VM) bool { return vm.ID == late.ID })
+	g.Expect(e.Workload.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodes.Name(vms[0])}})).To(Succeed())
+	g.Expect(e.Simulator.SetVMState(vms[1].ID, "Failed")).To(Succeed())
 	awaitReady(vms[1], corev1.ConditionUnknown)
-	g.Expect(w.Simulator.SetVMState(vms[1].ID, "Succeeded")).To(Succeed())
+	g.Expect(e.Simulator.SetVMState(vms[1].ID, "Succeeded")).To(Succeed())
 	awaitReady(vms[1], corev1.ConditionTrue)
 	for _, vm := range []azure.VM{vms[0], late} {
 		_, err := read(vm)
 		g.Expect(err).To(MatchError(ContainSubstring("not found")))
 	}
 
-	w.Nodes.KeepOut(nil)
+	e.Nodes.KeepUnregistered(nil)
 	awaitReady(late, corev1.ConditionTrue)
-	g.Expect(w.Simulator.RemoveVM(late.ID)).To(Succeed())
+	g.Expect(e.Simulator.RemoveVM(late.ID)).To(Succeed())
 	awaitReady(late, corev1.ConditionUnknown)
 }
