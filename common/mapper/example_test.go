@@ -16,14 +16,22 @@ import (
 // A Pod leads to its ReplicaSet, and that to its Deployment.
 func ExampleChain() {
 	ownedBy := func(name, kind, owner string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: "shop", Name: name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: owner}}}
+		return metav1.ObjectMeta{
+			Namespace:       "shop",
+			Name:            name,
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: owner}},
+		}
 	}
-	reader := fake.NewClientBuilder().WithObjects(&appsv1.ReplicaSet{ObjectMeta: ownedBy("web-7d9", "Deployment", "web")}).Build()
+	reader := fake.NewClientBuilder().
+		WithObjects(&appsv1.ReplicaSet{ObjectMeta: ownedBy("web-7d9", "Deployment", "web")}).
+		Build()
 
 	podToDeployment := mapper.Chain(reader,
 		mapper.ByOwner[*corev1.Pod](schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}),
 		mapper.ByOwner[*appsv1.ReplicaSet](schema.GroupKind{Group: "apps", Kind: "Deployment"}))
 
-	fmt.Println(podToDeployment(context.Background(), &corev1.Pod{ObjectMeta: ownedBy("web-7d9-x", "ReplicaSet", "web-7d9")}))
+	fmt.Println(
+		podToDeployment(context.Background(), &corev1.Pod{ObjectMeta: ownedBy("web-7d9-x", "ReplicaSet", "web-7d9")}),
+	)
 	// Output: [shop/web] <nil>
 }

@@ -45,7 +45,11 @@ func (i Index[T, P]) Find(ctx context.Context, reader client.Reader, value strin
 }
 
 // ByIndex maps an object to those that the index holds under value(object): the reverse of ByReference.
-func ByIndex[From client.Object, T any, P Pointer[T]](reader client.Reader, index Index[T, P], value func(From) string) Mapper[From] {
+func ByIndex[From client.Object, T any, P Pointer[T]](
+	reader client.Reader,
+	index Index[T, P],
+	value func(From) string,
+) Mapper[From] {
 	return func(ctx context.Context, from From) ([]client.ObjectKey, error) {
 		found, err := index.Find(ctx, reader, value(from))
 		keys := make([]client.ObjectKey, len(found))

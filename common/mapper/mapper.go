@@ -60,7 +60,11 @@ func IsKind(owner metav1.OwnerReference, kind schema.GroupKind) bool {
 }
 
 // Chain reads each object that first names and hands it to next. An object that does not exist ends its branch.
-func Chain[From client.Object, Via any, ViaPointer Pointer[Via]](reader client.Reader, first Mapper[From], next Mapper[ViaPointer]) Mapper[From] {
+func Chain[From client.Object, Via any, ViaPointer Pointer[Via]](
+	reader client.Reader,
+	first Mapper[From],
+	next Mapper[ViaPointer],
+) Mapper[From] {
 	return func(ctx context.Context, from From) ([]client.ObjectKey, error) {
 		steps, err := first(ctx, from)
 		if err != nil {

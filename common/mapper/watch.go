@@ -17,7 +17,11 @@ import (
 
 // Watch returns a source, for a controller builder's WatchesRawSource, that maps the events which pass every predicate.
 // An update maps both the old and the new object, so a reference that moves wakes both ends.
-func Watch[T any, P Pointer[T]](informers cache.Cache, mapper Mapper[P], predicates ...predicate.TypedPredicate[P]) source.Source {
+func Watch[T any, P Pointer[T]](
+	informers cache.Cache,
+	mapper Mapper[P],
+	predicates ...predicate.TypedPredicate[P],
+) source.Source {
 	return source.Kind(informers, P(new(T)), handler.TypedEnqueueRequestsFromMapFunc(mapper.Requests), predicates...)
 }
 
@@ -39,7 +43,8 @@ func (m Mapper[From]) Requests(ctx context.Context, from From) []reconcile.Reque
 func Changed[T client.Object, Part any](part func(T) Part) predicate.TypedPredicate[T] {
 	return predicate.TypedFuncs[T]{UpdateFunc: func(e event.TypedUpdateEvent[T]) bool {
 		// A watch that reconnects reports a deletion and a re-creation as one update.
-		return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() || !equality.Semantic.DeepEqual(part(e.ObjectOld), part(e.ObjectNew))
+		return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() ||
+			!equality.Semantic.DeepEqual(part(e.ObjectOld), part(e.ObjectNew))
 	}}
 }
 
@@ -48,8 +53,12 @@ func Changed[T client.Object, Part any](part func(T) Part) predicate.TypedPredic
 func Edited[T client.Object]() predicate.TypedPredicate[T] {
 	return Changed(func(o T) metav1.ObjectMeta {
 		return metav1.ObjectMeta{
-			Generation: o.GetGeneration(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(),
-			OwnerReferences: o.GetOwnerReferences(), Finalizers: o.GetFinalizers(), DeletionTimestamp: o.GetDeletionTimestamp(),
+			Generation:        o.GetGeneration(),
+			Labels:            o.GetLabels(),
+			Annotations:       o.GetAnnotations(),
+			OwnerReferences:   o.GetOwnerReferences(),
+			Finalizers:        o.GetFinalizers(),
+			DeletionTimestamp: o.GetDeletionTimestamp(),
 		}
 	})
 }

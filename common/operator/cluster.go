@@ -17,12 +17,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// Connection is the flags that choose a cluster. With none set it is $KUBECONFIG, ~/.kube/config, or the pod's service account.
+// Connection is the flags that choose a cluster.
+// With none set it is $KUBECONFIG, ~/.kube/config, or the pod's service account.
 type Connection struct{ Kubeconfig, Context string }
 
 // BindFlags declares --kubeconfig and --context.
 func (c *Connection) BindFlags(flags *flag.FlagSet) {
-	flags.StringVar(&c.Kubeconfig, "kubeconfig", "", "Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.")
+	flags.StringVar(
+		&c.Kubeconfig,
+		"kubeconfig",
+		"",
+		"Path of a kubeconfig. By default $KUBECONFIG, ~/.kube/config, or the pod's service account.",
+	)
 	flags.StringVar(&c.Context, "context", "", "The kubeconfig context to use.")
 }
 
@@ -30,7 +36,10 @@ func (c *Connection) BindFlags(flags *flag.FlagSet) {
 func (c Connection) Load(program string) (*rest.Config, string, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = c.Kubeconfig
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.Context})
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
+		rules,
+		&clientcmd.ConfigOverrides{CurrentContext: c.Context},
+	)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, "", fmt.Errorf("no cluster to talk to: pass --kubeconfig, set KUBECONFIG, or run %s in a pod", program)
@@ -45,12 +54,14 @@ func (c Connection) Load(program string) (*rest.Config, string, error) {
 	return config, namespace, err
 }
 
-// freshLists fills caches from the present. Their first list would accept any revision, so after a restart a lagging API server
-// could show an object's deletion again, and have the resources of its successor deleted.
+// freshLists makes a cache's first list a consistent read. That list would otherwise accept any revision.
+// After a restart, a lagging API server could then show an old object as being deleted,
+// and the operator would delete the cloud resources of the new object with that name.
 type freshLists struct{ next http.RoundTripper }
 
 func (t freshLists) RoundTrip(request *http.Request) (*http.Response, error) {
-	if query := request.URL.Query(); query.Get("resourceVersion") == "0" && !query.Has("watch") && !query.Has("resourceVersionMatch") {
+	if query := request.URL.Query(); query.Get("resourceVersion") == "0" && !query.Has("watch") &&
+		!query.Has("resourceVersionMatch") {
 		query.Del("resourceVersion")
 		request = request.Clone(request.Context())
 		request.URL.RawQuery = query.Encode()
@@ -58,7 +69,7 @@ func (t freshLists) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(request)
 }
 
-// checkKinds fails at once where a controller would retry in silence for two minutes.
+// checkKinds fails at once where a controller would retry silently for two minutes.
 func (o Operator) checkKinds(config *rest.Config, scheme *runtime.Scheme) error {
 	config = rest.CopyConfig(config)
 	config.Timeout = 20 * time.Second
@@ -75,10 +86,15 @@ func (o Operator) checkKinds(config *rest.Config, scheme *runtime.Scheme) error 
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("cannot reach the API server; check the kubeconfig and the network: %w", err)
 		}
-		if err != nil || !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind }) {
+		if err != nil ||
+			!slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind }) {
 			resource, _ := meta.UnsafeGuessKindToResource(kind)
-			return fmt.Errorf("the cluster does not serve the CRD %s at %s: install or upgrade the %s chart with crds.enabled=true",
-				resource.GroupResource(), kind.Version, o.Name)
+			return fmt.Errorf(
+				"the cluster does not serve the CRD %s at %s: install or upgrade the %s chart with crds.enabled=true",
+				resource.GroupResource(),
+				kind.Version,
+				o.Name,
+			)
 		}
 	}
 	return nil

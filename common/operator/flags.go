@@ -40,12 +40,37 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	flags.BoolVar(&line.version, "version", false, "Print the version and exit.")
 	line.connection.BindFlags(flags)
 	flags.StringVar(&line.namespace, "namespace", "", "Work in this namespace only. By default in all.")
-	flags.BoolVar(&line.leaderElect, "leader-elect", false, "Work only while holding a lease, so that several replicas can run.")
-	flags.StringVar(&line.leaseNamespace, "leader-election-namespace", "", "Namespace of the lease. By default the pod's or the context's.")
-	flags.StringVar(&line.probeAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz; 0 turns them off.")
+	flags.BoolVar(
+		&line.leaderElect,
+		"leader-elect",
+		false,
+		"Work only while holding a lease, so that several replicas can run.",
+	)
+	flags.StringVar(
+		&line.leaseNamespace,
+		"leader-election-namespace",
+		"",
+		"Namespace of the lease. By default the pod's or the context's.",
+	)
+	flags.StringVar(
+		&line.probeAddress,
+		"health-probe-bind-address",
+		":8081",
+		"Address of /healthz and /readyz; 0 turns them off.",
+	)
 	flags.StringVar(&line.metricsAddress, "metrics-bind-address", ":8080", "Address of /metrics; 0 turns it off.")
-	flags.BoolVar(&line.metricsSecure, "metrics-secure", false, "Serve /metrics over HTTPS, and only to those whom RBAC lets get that path.")
-	flags.StringVar(&line.metricsCertDir, "metrics-cert-dir", "", "The folder of tls.crt and tls.key for --metrics-secure. By default a self-signed certificate is made.")
+	flags.BoolVar(
+		&line.metricsSecure,
+		"metrics-secure",
+		false,
+		"Serve /metrics over HTTPS, and only to users whom RBAC allows to get that path.",
+	)
+	flags.StringVar(
+		&line.metricsCertDir,
+		"metrics-cert-dir",
+		"",
+		"The folder of tls.crt and tls.key for --metrics-secure. By default a self-signed certificate is generated.",
+	)
 	line.logs.BindFlags(flags)
 	o.Shards.bind(flags, &line.watchFilter)
 	if o.Flags != nil {

@@ -54,9 +54,12 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 		return err
 	}
 	options := manager.Options{
-		Scheme:                  scheme,
-		Client:                  client.Options{FieldOwner: o.Name},
-		Cache:                   cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}},
+		Scheme: scheme,
+		Client: client.Options{FieldOwner: o.Name},
+		Cache: cache.Options{
+			DefaultTransform: cache.TransformStripManagedFields(),
+			ByObject:         map[client.Object]cache.ByObject{},
+		},
 		Metrics:                 metrics,
 		HealthProbeBindAddress:  line.probeAddress,
 		LeaderElection:          line.leaderElect,
@@ -76,7 +79,10 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	if err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache()))); err != nil {
+	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return err
+	}
+	if err := mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())); err != nil {
 		return err
 	}
 	if err := o.Setup(ctx, mgr, Environment{Namespace: line.namespace, OwnNamespace: ownNamespace}); err != nil {

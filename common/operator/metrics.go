@@ -32,7 +32,9 @@ var (
 
 func init() {
 	promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
-		Name: "microoperators_build_info", Help: "1, with the version of the binary.", ConstLabels: prometheus.Labels{"version": Version()},
+		Name:        "microoperators_build_info",
+		Help:        "1, with the version of the binary.",
+		ConstLabels: prometheus.Labels{"version": Version()},
 	}).Set(1)
 }
 
@@ -44,11 +46,25 @@ func ObserveCloudCall(operation, result string, took time.Duration) {
 
 // ConditionMetric returns one series of the gauge microoperators_condition.
 func ConditionMetric(kind string, object client.ObjectKey, condition metav1.Condition) prometheus.Metric {
-	return prometheus.MustNewConstMetric(conditionGauge, prometheus.GaugeValue, 1, kind, object.Namespace, object.Name, condition.Type, string(condition.Status), condition.Reason)
+	return prometheus.MustNewConstMetric(
+		conditionGauge,
+		prometheus.GaugeValue,
+		1,
+		kind,
+		object.Namespace,
+		object.Name,
+		condition.Type,
+		string(condition.Status),
+		condition.Reason,
+	)
 }
 
-var conditionGauge = prometheus.NewDesc("microoperators_condition", "1 for the present status and reason of each condition of each object.",
-	[]string{"kind", "namespace", "name", "type", "status", "reason"}, nil)
+var conditionGauge = prometheus.NewDesc(
+	"microoperators_condition",
+	"1 for the present status and reason of each condition of each object.",
+	[]string{"kind", "namespace", "name", "type", "status", "reason"},
+	nil,
+)
 
 // Collector makes a collector of a function. It describes nothing in advance, so several may give series of one metric.
 type Collector func(chan<- prometheus.Metric)
@@ -61,7 +77,12 @@ func (c Collector) Collect(out chan<- prometheus.Metric) { c(out) }
 
 // ExportConditions adds ConditionMetric to the metrics, for each object of a kind.
 // It reads the cache at each scrape, so a deleted object leaves no series behind.
-func ExportConditions[T client.Object](reader client.Reader, kind string, emptyList client.ObjectList, conditions func(T) []metav1.Condition) error {
+func ExportConditions[T client.Object](
+	reader client.Reader,
+	kind string,
+	emptyList client.ObjectList,
+	conditions func(T) []metav1.Condition,
+) error {
 	return metrics.Registry.Register(Collector(func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()

@@ -37,7 +37,7 @@ type Operator struct {
 	Validate func(namespace string) error
 	// Shards, if it has a label, adds --watch-filter.
 	Shards Shards
-	// Prepare, if set, runs before the manager is made, and so before it looks any kind up. Its client has no cache.
+	// Prepare, if set, runs before the manager is created, and so before any kind is looked up. Its client has no cache.
 	Prepare func(context.Context, client.Client) error
 	// Configure, if set, adjusts the manager's options.
 	Configure func(*manager.Options)

@@ -29,7 +29,10 @@ func kubeconfigFor(t *testing.T, handler http.Handler) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	content := fmt.Sprintf("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL)
+	content := fmt.Sprintf(
+		"{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}",
+		server.URL,
+	)
 	if err := os.WriteFile(path, []byte("---\n"+content), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -47,15 +50,31 @@ func TestCommandLine(t *testing.T) {
 	}
 	var greeting string
 	greeter := operator.Operator{
-		Name: "greeter", Summary: "Greets.", Requires: []client.Object{&corev1.Pod{}}, Shards: operator.Shards{Label: "example.com/shard"},
-		Prepare: func(context.Context, client.Client) error { return errors.New("not\nprepared") },
-		Flags:   func(flags *flag.FlagSet) { flags.StringVar(&greeting, "greeting", "hello", "What to say.") },
-		Commands: []operator.Command{{Name: "greet", Arguments: []string{"NAME"}, Run: func(_ context.Context, _ client.Client, arguments []string, out io.Writer) error {
-			_, err := fmt.Fprintln(out, greeting, arguments[0])
-			return err
-		}}},
+		Name:     "greeter",
+		Summary:  "Greets.",
+		Requires: []client.Object{&corev1.Pod{}},
+		Shards:   operator.Shards{Label: "example.com/shard"},
+		Prepare:  func(context.Context, client.Client) error { return errors.New("not\nprepared") },
+		Flags:    func(flags *flag.FlagSet) { flags.StringVar(&greeting, "greeting", "hello", "What to say.") },
+		Validate: func(namespace string) error {
+			if greeting == "" {
+				return fmt.Errorf("--greeting is empty in %q", namespace)
+			}
+			return nil
+		},
+		Commands: []operator.Command{
+			{
+				Name:      "greet",
+				Arguments: []string{"NAME"},
+				Run: func(_ context.Context, _ client.Client, arguments []string, out io.Writer) error {
+					_, err := fmt.Fprintln(out, greeting, arguments[0])
+					return err
+				},
+			},
+		},
 	}
-	const missing = "the cluster does not serve the CRD pods at v1: install or upgrade the greeter chart with crds.enabled=true"
+	const missing = "the cluster does not serve the CRD pods at v1: " +
+		"install or upgrade the greeter chart with crds.enabled=true"
 	for _, test := range []struct {
 		args string
 		code int
@@ -69,6 +88,8 @@ func TestCommandLine(t *testing.T) {
 		{"--watch-filter Team_A", 2, "lower-case letters, digits and dashes"},
 		{"--watch-filter team-a " + serving("Pod"), 1, "greeter: not prepared"},
 		{"--metrics-cert-dir /certs", 2, "needs --metrics-secure"},
+		{"--greeting= --namespace shop", 2, `--greeting is empty in "shop"`},
+		{"--greeting= --version", 0, "greeter"},
 		{"--colour", 2, "flag provided but not defined: -colour"},
 		{"wave", 2, `unknown command "wave"`},
 		{"greet", 2, "usage: greeter greet NAME"},
@@ -93,7 +114,12 @@ func TestConditionMetricsFollowTheObjects(t *testing.T) {
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
 	service.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionFalse, Reason: "Quota"}}
 	c := fake.NewClientBuilder().WithObjects(service).Build()
-	if err := operator.ExportConditions(c, "Service", &corev1.ServiceList{}, func(s *corev1.Service) []metav1.Condition { return s.Status.Conditions }); err != nil {
+	if err := operator.ExportConditions(
+		c,
+		"Service",
+		&corev1.ServiceList{},
+		func(s *corev1.Service) []metav1.Condition { return s.Status.Conditions },
+	); err != nil {
 		t.Fatal(err)
 	}
 

@@ -20,40 +20,47 @@ import (
 )
 
 const (
-	verdictLifetime = time.Minute
-	verdictsKept    = 256
-	reviewTimeout   = 10 * time.Second
+	decisionTTL   = time.Minute
+	maxDecisions  = 256
+	reviewTimeout = 10 * time.Second
 )
 
 func (line *commandLine) metricsOptions(reviewer client.Writer) (metricsserver.Options, error) {
-	options := metricsserver.Options{BindAddress: line.metricsAddress, SecureServing: line.metricsSecure, CertDir: line.metricsCertDir}
+	options := metricsserver.Options{
+		BindAddress:   line.metricsAddress,
+		SecureServing: line.metricsSecure,
+		CertDir:       line.metricsCertDir,
+	}
 	if dir := line.metricsCertDir; dir != "" {
-		// The server would fall back to a self-signed certificate in silence.
+		// The server would fall back to a self-signed certificate silently.
 		if _, err := tls.LoadX509KeyPair(filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key")); err != nil {
 			return options, fmt.Errorf("--metrics-cert-dir: %w", err)
 		}
 	}
 	if line.metricsSecure {
 		options.FilterProvider = func(*rest.Config, *http.Client) (metricsserver.Filter, error) {
-			return scraperGate{reviewer, cache.NewLRUExpireCache(verdictsKept)}.filter, nil
+			return scrapeAuthorizer{reviewer, cache.NewLRUExpireCache(maxDecisions)}.filter, nil
 		}
 	}
 	return options, nil
 }
 
-// scraperGate admits those whom the API server would let get /metrics.
+// scrapeAuthorizer admits the users who have permission to get /metrics.
 // controller-runtime's own filter does the same, but links in most of an API server.
-type scraperGate struct {
+type scrapeAuthorizer struct {
 	reviewer client.Writer
-	// verdicts holds an HTTP status by a token's hash.
-	verdicts *cache.LRUExpireCache
+	// decisions holds an HTTP status by a token's hash.
+	decisions *cache.LRUExpireCache
 }
 
-func (g scraperGate) filter(log logr.Logger, next http.Handler) (http.Handler, error) {
+func (a scrapeAuthorizer) filter(log logr.Logger, next http.Handler) (http.Handler, error) {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		code, err := g.verdict(r)
+		code, err := a.authorize(r)
 		if err != nil {
-			log.Error(err, "Cannot check a scraper; the operator needs the right to create tokenreviews and subjectaccessreviews")
+			log.Error(
+				err,
+				"Cannot check a scraper; the operator needs permission to create tokenreviews and subjectaccessreviews",
+			)
 			code = http.StatusInternalServerError
 		}
 		if code != http.StatusOK {
@@ -64,38 +71,40 @@ func (g scraperGate) filter(log logr.Logger, next http.Handler) (http.Handler, e
 	}), nil
 }
 
-func (g scraperGate) verdict(r *http.Request) (int, error) {
+func (a scrapeAuthorizer) authorize(r *http.Request) (int, error) {
 	credentials := strings.Fields(r.Header.Get("Authorization"))
 	if len(credentials) != 2 || !strings.EqualFold(credentials[0], "Bearer") {
 		return http.StatusUnauthorized, nil
 	}
 	key := sha256.Sum256([]byte(credentials[1]))
-	if code, known := g.verdicts.Get(key); known {
+	if code, known := a.decisions.Get(key); known {
 		return code.(int), nil
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), reviewTimeout)
 	defer cancel()
-	code, err := g.review(ctx, credentials[1])
+	code, err := a.review(ctx, credentials[1])
 	if err == nil {
-		g.verdicts.Add(key, code, verdictLifetime)
+		a.decisions.Add(key, code, decisionTTL)
 	}
 	return code, err
 }
 
-func (g scraperGate) review(ctx context.Context, token string) (int, error) {
-	who := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}
-	if err := g.reviewer.Create(ctx, who); err != nil || !who.Status.Authenticated {
+func (a scrapeAuthorizer) review(ctx context.Context, token string) (int, error) {
+	tokenReview := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}
+	err := a.reviewer.Create(ctx, tokenReview)
+	if err != nil || !tokenReview.Status.Authenticated {
 		return http.StatusUnauthorized, err
 	}
-	user := who.Status.User
-	may := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+	user := tokenReview.Status.User
+	accessReview := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
 		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Path: "/metrics", Verb: "get"},
 	}}
 	for key, values := range user.Extra {
-		may.Spec.Extra[key] = authorizationv1.ExtraValue(values)
+		accessReview.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	if err := g.reviewer.Create(ctx, may); err != nil || !may.Status.Allowed {
+	err = a.reviewer.Create(ctx, accessReview)
+	if err != nil || !accessReview.Status.Allowed {
 		return http.StatusForbidden, err
 	}
 	return http.StatusOK, nil

@@ -28,7 +28,8 @@ func (r *reviews) Create(_ context.Context, object client.Object, _ ...client.Cr
 	case *authenticationv1.TokenReview:
 		review.Status.Authenticated, review.Status.User.Groups = review.Spec.Token != "forged", []string{review.Spec.Token}
 	case *authorizationv1.SubjectAccessReview:
-		review.Status.Allowed = slices.Contains(review.Spec.Groups, "scrapers") && review.Spec.NonResourceAttributes.Path == "/metrics"
+		review.Status.Allowed = slices.Contains(review.Spec.Groups, "scrapers") &&
+			review.Spec.NonResourceAttributes.Path == "/metrics"
 	}
 	return r.err
 }
@@ -39,7 +40,10 @@ func TestSecureMetricsAdmitOnlyScrapers(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	filter, err := options.FilterProvider(nil, nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	handler, err := filter(logr.Discard(), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
+	handler, err := filter(
+		logr.Discard(),
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }),
+	)
 	g.Expect(err).NotTo(HaveOccurred())
 	scrape := func(authorization string) int {
 		request, reply := httptest.NewRequest(http.MethodGet, "/metrics", nil), httptest.NewRecorder()
@@ -51,8 +55,12 @@ func TestSecureMetricsAdmitOnlyScrapers(t *testing.T) {
 	g.Expect(scrape("Bearer scrapers")).To(Equal(http.StatusInternalServerError))
 	server.err = nil
 	verdicts := map[string]int{
-		"": http.StatusUnauthorized, "Basic scrapers": http.StatusUnauthorized, "Bearer forged": http.StatusUnauthorized,
-		"Bearer others": http.StatusForbidden, "Bearer scrapers": http.StatusNoContent, "bearer scrapers": http.StatusNoContent,
+		"":                http.StatusUnauthorized,
+		"Basic scrapers":  http.StatusUnauthorized,
+		"Bearer forged":   http.StatusUnauthorized,
+		"Bearer others":   http.StatusForbidden,
+		"Bearer scrapers": http.StatusNoContent,
+		"bearer scrapers": http.StatusNoContent,
 	}
 	for range 2 {
 		for authorization, want := range verdicts {

@@ -23,14 +23,18 @@ func (s Shards) bind(flags *flag.FlagSet, filter *string) {
 	if s.Label == "" {
 		return
 	}
-	flags.Func("watch-filter", "Work only on objects whose label "+s.Label+" has this `value`, under a lease of its own. By default on all.", func(value string) error {
-		// It must suit both a label and a lease's name.
-		if value != "" && len(validation.IsDNS1123Label(value)) > 0 {
-			return errors.New("use at most 63 lower-case letters, digits and dashes")
-		}
-		*filter = value
-		return nil
-	})
+	flags.Func(
+		"watch-filter",
+		"Work only on objects whose label "+s.Label+" has this `value`, under a lease of its own. By default on all.",
+		func(value string) error {
+			// It must suit both a label and a lease's name.
+			if value != "" && len(validation.IsDNS1123Label(value)) > 0 {
+				return errors.New("use at most 63 lower-case letters, digits and dashes")
+			}
+			*filter = value
+			return nil
+		},
+	)
 }
 
 func (s Shards) narrow(options *manager.Options, filter string) {

@@ -18,7 +18,9 @@ import (
 
 func TestCRDDeleting(t *testing.T) {
 	reader := fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{
-		Get: func(_ context.Context, _ client.WithWatch, key client.ObjectKey, crd client.Object, _ ...client.GetOption) error {
+		Get: func(
+			_ context.Context, _ client.WithWatch, key client.ObjectKey, crd client.Object, _ ...client.GetOption,
+		) error {
 			switch key.Name {
 			case "terminating":
 				crd.SetDeletionTimestamp(new(metav1.Now()))
@@ -34,5 +36,7 @@ func TestCRDDeleting(t *testing.T) {
 	g.Expect(reconcile.CRDDeleting(t.Context(), reader, "live")).To(BeFalse())
 	g.Expect(reconcile.CRDDeleting(t.Context(), reader, "terminating")).To(BeTrue())
 	g.Expect(reconcile.CRDDeleting(t.Context(), reader, "gone")).To(BeTrue())
-	g.Expect(reconcile.CRDDeleting(t.Context(), reader, "unreadable")).Error().To(MatchError(apierrors.IsForbidden, "IsForbidden"))
+	g.Expect(reconcile.CRDDeleting(t.Context(), reader, "unreadable")).
+		Error().
+		To(MatchError(apierrors.IsForbidden, "IsForbidden"))
 }

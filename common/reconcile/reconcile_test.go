@@ -19,22 +19,45 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 )
 
+func TestMostSevere(t *testing.T) {
+	conflict := apierrors.NewConflict(corev1.Resource("pods"), "p", errors.New("modified"))
+	ascending := []error{
+		nil,
+		reconcile.Wait(time.Second, "Pending", "later"),
+		reconcile.Transient("FieldConflict", "%w", conflict),
+		reconcile.NeedsUser("Quota", "raise the quota"),
+		conflict,
+	}
+	for i, higher := range ascending {
+		for _, lower := range ascending[:i] {
+			for _, got := range []error{reconcile.MostSevere(lower, higher), reconcile.MostSevere(higher, lower)} {
+				if !errors.Is(got, higher) {
+					t.Errorf("%v outranks %v", lower, higher)
+				}
+			}
+		}
+	}
+}
+
 func TestResult(t *testing.T) {
 	transient := errors.New("reset")
 	needsUser := reconcile.NeedsUser("Quota", "raise the quota")
 	waitFor := func(d time.Duration) error { return reconcile.Wait(d, "Pending", "later") }
+	conflict := apierrors.NewConflict(corev1.Resource("pods"), "p", transient)
+	wrapped := fmt.Errorf("step: %w", waitFor(time.Second))
+	several := []error{waitFor(time.Hour), waitFor(time.Second), needsUser}
 	for name, test := range map[string]struct {
 		errs     []error
 		from, to time.Duration
 		err      error
 	}{
 		"success":             {errs: []error{nil, nil}},
-		"wrapped wait":        {errs: []error{fmt.Errorf("step: %w", waitFor(time.Second))}, from: time.Second, to: time.Second},
+		"wrapped wait":        {errs: []error{wrapped}, from: time.Second, to: time.Second},
 		"a wait of no length": {errs: []error{waitFor(0)}, from: time.Millisecond, to: time.Millisecond},
 		"needs the user":      {errs: []error{needsUser}, from: time.Minute, to: 72 * time.Second},
-		"earliest delay wins": {errs: []error{waitFor(time.Hour), waitFor(time.Second), needsUser}, from: time.Second, to: time.Second},
+		"earliest delay wins": {errs: several, from: time.Second, to: time.Second},
 		"transient wins":      {errs: []error{waitFor(time.Second), transient}, err: transient},
-		"stale cache":         {errs: []error{apierrors.NewConflict(corev1.Resource("pods"), "p", transient)}, from: time.Millisecond, to: time.Second},
+		"stale cache":         {errs: []error{conflict}, from: time.Millisecond, to: time.Second},
 	} {
 		result, err := reconcile.Result(t.Context(), test.errs...)
 		if !errors.Is(err, test.err) || result.RequeueAfter < test.from || result.RequeueAfter > test.to {
@@ -134,7 +157,12 @@ func TestFindTellsAnAbsenceFromAFailedRead(t *testing.T) {
 	if pod, err := reconcile.Find[corev1.Pod](t.Context(), c, key); err != nil || pod == nil || pod.Name != stored.Name {
 		t.Errorf("the stored pod: got %v, %v", pod, err)
 	}
-	if pod, err := reconcile.Find[corev1.Pod](t.Context(), c, client.ObjectKey{Namespace: key.Namespace, Name: "other"}); err != nil || pod != nil {
+	if pod, err := reconcile.Find[corev1.Pod](
+		t.Context(),
+		c,
+		client.ObjectKey{Namespace: key.Namespace, Name: "other"},
+	); err != nil ||
+		pod != nil {
 		t.Errorf("a missing pod: got %v, %v", pod, err)
 	}
 	errDown := errors.New("down")

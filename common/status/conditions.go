@@ -1,4 +1,4 @@
-// Package status keeps an object's conditions truthful and in the form that kstatus and kubectl wait expect.
+// Package status keeps an object's conditions in the form that kstatus and kubectl wait expect.
 package status
 
 import (
@@ -23,7 +23,7 @@ const (
 // maxMessage is the API's limit on a condition's message.
 const maxMessage = 32768
 
-// Conditions edits one object's conditions during one pass. It stamps each with the object's generation,
+// Conditions edits one object's conditions during one reconcile. It stamps each with the object's generation,
 // and moves lastTransitionTime only when the status changes.
 type Conditions struct {
 	object client.Object
@@ -42,7 +42,11 @@ func For(object client.Object, list *[]metav1.Condition) *Conditions {
 func (c *Conditions) Set(conditionType string, status metav1.ConditionStatus, reason, message string) {
 	delete(c.warnings, conditionType)
 	meta.SetStatusCondition(c.list, metav1.Condition{
-		Type: conditionType, Status: status, Reason: reason, Message: clip(message, maxMessage), ObservedGeneration: c.object.GetGeneration(),
+		Type:               conditionType,
+		Status:             status,
+		Reason:             reason,
+		Message:            truncate(message, maxMessage),
+		ObservedGeneration: c.object.GetGeneration(),
 	})
 }
 
@@ -59,30 +63,31 @@ func (c *Conditions) Remove(conditionTypes ...string) {
 	}
 }
 
-// IsReady reports whether Ready is true of the object's present generation.
+// IsReady reports whether Ready is true for the object's current generation.
 func (c *Conditions) IsReady() bool {
 	ready := meta.FindStatusCondition(*c.list, Ready)
 	return ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == c.object.GetGeneration()
 }
 
-// MarkReady records a pass that left nothing to do.
+// MarkReady records a reconcile that left nothing to do.
 func (c *Conditions) MarkReady(reason, message string) {
 	c.Set(Ready, metav1.ConditionTrue, reason, message)
 	c.Remove(Reconciling, Stalled, Paused)
 }
 
-// MarkNotReady records why a pass did not finish: as Stalled if the error needs the user, and as Reconciling otherwise.
+// MarkNotReady records why a reconcile did not finish: as Stalled if the error needs the user,
+// and as Reconciling otherwise.
 func (c *Conditions) MarkNotReady(err error) {
 	classified := reconcile.Classify(err)
-	set, present, absent := c.Warn, Reconciling, Stalled
-	switch classified.Class {
-	case reconcile.ClassNeedsUser:
-		present, absent = Stalled, Reconciling
-	case reconcile.ClassWait:
-		set = c.Set
-	case reconcile.ClassTransient:
+	if classified.Class == reconcile.ClassWait {
+		c.Set(Ready, metav1.ConditionFalse, classified.Reason, err.Error())
+	} else {
+		c.Warn(Ready, metav1.ConditionFalse, classified.Reason, err.Error())
 	}
-	set(Ready, metav1.ConditionFalse, classified.Reason, err.Error())
+	present, absent := Reconciling, Stalled
+	if classified.Class == reconcile.ClassNeedsUser {
+		present, absent = Stalled, Reconciling
+	}
 	c.Set(present, metav1.ConditionTrue, classified.Reason, err.Error())
 	c.Remove(absent, Paused)
 }
@@ -96,12 +101,12 @@ func (c *Conditions) MarkResult(err error, readyReason, readyMessage string) {
 	c.MarkReady(readyReason, readyMessage)
 }
 
-// MarkPaused records that the object is left alone. The other conditions keep the generation that they speak of.
+// MarkPaused records that the object is not reconciled. The other conditions keep their observed generation.
 func (c *Conditions) MarkPaused() {
 	c.Warn(Paused, metav1.ConditionTrue, Paused, "remove the annotation "+reconcile.PauseAnnotation+" to resume")
 }
 
-func clip(text string, limit int) string {
+func truncate(text string, limit int) string {
 	const mark = "..."
 	if len(text) <= limit {
 		return text

@@ -28,7 +28,11 @@ func TestConditionsAndEventsOverAnObjectsLife(t *testing.T) {
 		{fail(errors.New("reset")), "Ready=False/Failed Reconciling=True/Failed", "Warning Failed reset"},
 		{fail(errors.New("reset again")), "Ready=False/Failed Reconciling=True/Failed", ""},
 		{fail(reconcile.NeedsUser("Quota", "raise it")), "Ready=False/Quota Stalled=True/Quota", "Warning Quota raise it"},
-		{(*status.Conditions).MarkPaused, "Ready=False/Quota Stalled=True/Quota Paused=True/Paused", "Warning Paused remove the annotation microoperators.io/paused to resume"},
+		{
+			(*status.Conditions).MarkPaused,
+			"Ready=False/Quota Stalled=True/Quota Paused=True/Paused",
+			"Warning Paused remove the annotation microoperators.io/paused to resume",
+		},
 		{succeed, "Ready=True/Done", "Normal Done 100% done"},
 		{succeed, "Ready=True/Done", ""},
 	} {
@@ -54,7 +58,9 @@ func TestConditionsAndEventsOverAnObjectsLife(t *testing.T) {
 func TestANewGenerationIsNotReadyUntilMarked(t *testing.T) {
 	then := metav1.NewTime(time.Unix(1000, 0))
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Generation: 2}}
-	service.Status.Conditions = []metav1.Condition{{Type: status.Ready, Status: metav1.ConditionTrue, ObservedGeneration: 1, LastTransitionTime: then}}
+	service.Status.Conditions = []metav1.Condition{
+		{Type: status.Ready, Status: metav1.ConditionTrue, ObservedGeneration: 1, LastTransitionTime: then},
+	}
 	conditions := status.For(service, &service.Status.Conditions)
 	if conditions.IsReady() {
 		t.Error("ready on the word of an old generation")
@@ -68,7 +74,8 @@ func TestANewGenerationIsNotReadyUntilMarked(t *testing.T) {
 func TestALongMessageFitsTheAPI(t *testing.T) {
 	service := &corev1.Service{}
 	status.For(service, &service.Status.Conditions).MarkReady("Done", strings.Repeat("é", 20000))
-	if message := service.Status.Conditions[0].Message; len(message) > 32768 || !utf8.ValidString(message) || !strings.HasSuffix(message, "é...") {
+	if message := service.Status.Conditions[0].Message; len(message) > 32768 || !utf8.ValidString(message) ||
+		!strings.HasSuffix(message, "é...") {
 		t.Errorf("got %d bytes that end in %q", len(message), message[len(message)-8:])
 	}
 }

@@ -13,7 +13,8 @@ func ExampleConditions_MarkNotReady() {
 	service := &corev1.Service{}
 	service.Generation = 3
 
-	status.For(service, &service.Status.Conditions).MarkNotReady(reconcile.NeedsUser("NoSubnet", "create subnet %q", "nat"))
+	status.For(service, &service.Status.Conditions).
+		MarkNotReady(reconcile.NeedsUser("NoSubnet", "create subnet %q", "nat"))
 
 	for _, c := range service.Status.Conditions {
 		fmt.Printf("%s=%s at generation %d, %s: %s\n", c.Type, c.Status, c.ObservedGeneration, c.Reason, c.Message)

@@ -2,7 +2,6 @@ package status
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,8 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 )
 
-// The conditions of an operator that runs workloads, as OpenShift's ClusterOperators have them. All three are always present.
+// The conditions of an operator that runs workloads, as OpenShift's ClusterOperators have them.
+// All three are always present.
 const (
 	Available   = "Available"
 	Progressing = "Progressing"
@@ -28,8 +28,8 @@ const (
 	ReasonAsExpected  = "AsExpected"
 )
 
-// grace is how long a pod may be in trouble outside a rollout, as it may be while its node reboots.
-const grace = 2 * time.Minute
+// podGracePeriod is how long a pod may fail outside a rollout, as it does while its node reboots.
+const podGracePeriod = 2 * time.Minute
 
 // Progress is what must be remembered of one workload. Keep it in a status, so that it survives a restart.
 type Progress struct {
@@ -37,12 +37,12 @@ type Progress struct {
 	Revision string `json:"revision,omitempty"`
 	// Settled is true once the revision has been rolled out. Nodes that come or go do not undo that.
 	Settled bool `json:"settled,omitempty"`
-	// Remaining is the least that has been left to do, and Since is when that was reached.
+	// Remaining is the lowest count of pods still to update or become available, and Since is when it was reached.
 	Remaining int32       `json:"remaining,omitempty"`
 	Since     metav1.Time `json:"since,omitzero"`
 }
 
-// Rollout is a verdict on some workloads.
+// Rollout is the state of a group of workloads.
 type Rollout struct {
 	// Progress is to be stored, and given to the next WatchRollout.
 	Progress []Progress
@@ -50,50 +50,66 @@ type Rollout struct {
 	Waiting string
 	// Fault is nil unless a pod cannot run or a rollout hangs.
 	Fault error
-	// Recheck is when the verdict would change with no event, or 0.
+	// Recheck is how soon the result would change with no event, or 0.
 	Recheck time.Duration
 }
 
-// WatchRollout judges workloads. One hangs when it has come no nearer to its end for hungAfter.
-func WatchRollout(before []Progress, now time.Time, hungAfter time.Duration, workloads ...Workload) (r Rollout) {
-	var waiting []string
-	due := func(at time.Time) bool {
-		if left := at.Sub(now); left > 0 && (r.Recheck == 0 || left < r.Recheck) {
-			r.Recheck = left
+// WatchRollout compares workloads with their earlier progress. A rollout hangs if it makes no progress for hungAfter.
+func WatchRollout(before []Progress, now time.Time, hungAfter time.Duration, workloads ...Workload) Rollout {
+	var rollout Rollout
+	// hasPassed reports whether a deadline has passed. If not, it asks for a recheck at the deadline.
+	hasPassed := func(deadline time.Time) bool {
+		left := deadline.Sub(now)
+		if left > 0 && (rollout.Recheck == 0 || left < rollout.Recheck) {
+			rollout.Recheck = left
 		}
-		return !at.After(now)
+		return left <= 0
 	}
-	var hung error
-	for _, w := range workloads {
-		p := w.progress(before, now)
-		r.Progress = append(r.Progress, p)
-		if len(w.Troubles) > 0 {
+
+	var waiting []string
+	var podErr, hungErr error
+	for _, workload := range workloads {
+		progress := workload.progress(before, now)
+		rollout.Progress = append(rollout.Progress, progress)
+		if len(workload.Troubles) > 0 {
+			oldest := workload.Troubles[0]
 			// A pod that waits for room, as in a Deployment that is being recreated, often gets it.
-			if t := w.Troubles[0]; !p.Settled && t.Reason != corev1.PodReasonUnschedulable || due(t.Since.Add(grace)) {
-				r.Fault = cmp.Or(r.Fault, reconcile.NeedsUser(t.Reason, "%s: %s%s", w.Name, t.Message, andMore(len(w.Troubles)-1)))
+			failsRollout := !progress.Settled && oldest.Reason != corev1.PodReasonUnschedulable
+			if failsRollout || hasPassed(oldest.Since.Add(podGracePeriod)) {
+				podErr = cmp.Or(podErr, workload.podError())
 			}
 		}
-		if p.Settled {
+		if progress.Settled {
 			continue
 		}
-		if waiting = append(waiting, w.String()); due(p.Since.Add(hungAfter)) {
-			hung = cmp.Or(hung, reconcile.NeedsUser(ReasonRolloutHung, "%s, and has made no progress since %s; look for pods and nodes that are not ready", w, p.Since.UTC().Format(time.RFC3339)))
+		waiting = append(waiting, workload.String())
+		if hasPassed(progress.Since.Add(hungAfter)) {
+			hungErr = cmp.Or(hungErr, workload.hungError(progress))
 		}
 	}
-	r.Waiting, r.Fault = strings.Join(waiting, "; "), cmp.Or(r.Fault, hung)
-	return r
+	rollout.Waiting = strings.Join(waiting, "; ")
+	rollout.Fault = cmp.Or(podErr, hungErr)
+	return rollout
 }
 
-func andMore(others int) string {
-	if others == 0 {
-		return ""
+func (w Workload) podError() error {
+	oldest := w.Troubles[0]
+	if others := len(w.Troubles) - 1; others > 0 {
+		return reconcile.NeedsUser(oldest.Reason, "%s: %s (and %d more pods)", w.Name, oldest.Message, others)
 	}
-	return fmt.Sprintf(" (and %d more pods)", others)
+	return reconcile.NeedsUser(oldest.Reason, "%s: %s", w.Name, oldest.Message)
+}
+
+func (w Workload) hungError(progress Progress) error {
+	return reconcile.NeedsUser(ReasonRolloutHung,
+		"%s, and has made no progress since %s; look for pods and nodes that are not ready",
+		w, progress.Since.UTC().Format(time.RFC3339))
 }
 
 func (w Workload) progress(before []Progress, now time.Time) Progress {
 	p := Progress{Name: w.Name, Revision: w.Revision, Remaining: 2 * w.Desired, Since: metav1.NewTime(now).Rfc3339Copy()}
-	if i := slices.IndexFunc(before, func(b Progress) bool { return b.Name == w.Name && b.Revision == w.Revision }); i >= 0 {
+	i := slices.IndexFunc(before, func(b Progress) bool { return b.Name == w.Name && b.Revision == w.Revision })
+	if i >= 0 {
 		p = before[i]
 	}
 	switch {
@@ -106,9 +122,11 @@ func (w Workload) progress(before []Progress, now time.Time) Progress {
 	return p
 }
 
-// MarkRollout sets Available, Progressing, Degraded, and Ready with its kstatus companions. serving is whether the workloads have ever
-// been rolled out; an upgrade or a fault leaves them available. fault is the operator's own, and comes before the rollout's; a wait does not degrade.
-func (c *Conditions) MarkRollout(r Rollout, serving bool, fault error, readyMessage string) {
+// MarkRollout sets Available, Progressing, Degraded, and Ready with its kstatus companions.
+//
+// serving says whether the workloads have ever been rolled out. An upgrade or an error leaves them available.
+// err is the operator's own error, and takes precedence over the rollout's. A wait does not set Degraded.
+func (c *Conditions) MarkRollout(r Rollout, serving bool, err error, readyMessage string) {
 	if serving {
 		c.Set(Available, metav1.ConditionTrue, ReasonAsExpected, "")
 	} else {
@@ -119,20 +137,17 @@ func (c *Conditions) MarkRollout(r Rollout, serving bool, fault error, readyMess
 	} else {
 		c.Set(Progressing, metav1.ConditionFalse, ReasonAsExpected, "")
 	}
-	var waits error
-	if reconcile.Classify(fault).Class == reconcile.ClassWait {
-		waits, fault = fault, nil
+	var waitErr error
+	if reconcile.Classify(err).Class == reconcile.ClassWait {
+		waitErr, err = err, nil
 	} else if r.Waiting != "" {
-		waits = reconcile.Wait(0, ReasonDeploying, "%s", r.Waiting)
+		waitErr = reconcile.Wait(0, ReasonDeploying, "%s", r.Waiting)
 	}
-	if fault = cmp.Or(fault, r.Fault); fault != nil {
-		c.Set(Degraded, metav1.ConditionTrue, reconcile.Classify(fault).Reason, fault.Error())
+	err = cmp.Or(err, r.Fault)
+	if err != nil {
+		c.Set(Degraded, metav1.ConditionTrue, reconcile.Classify(err).Reason, err.Error())
 	} else {
 		c.Set(Degraded, metav1.ConditionFalse, ReasonAsExpected, "")
 	}
-	if unready := cmp.Or(fault, waits); unready != nil {
-		c.MarkNotReady(unready)
-	} else {
-		c.MarkReady(ReasonAsExpected, readyMessage)
-	}
+	c.MarkResult(cmp.Or(err, waitErr), ReasonAsExpected, readyMessage)
 }

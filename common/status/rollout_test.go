@@ -21,15 +21,27 @@ func agents(generation int64, desired, updated, available int32, pods ...corev1.
 	return status.OfDaemonSet(&appsv1.DaemonSet{
 		ObjectMeta: metav1.ObjectMeta{Name: "agent", UID: "u", Generation: generation},
 		Status: appsv1.DaemonSetStatus{
-			ObservedGeneration: generation, DesiredNumberScheduled: desired, CurrentNumberScheduled: desired, UpdatedNumberScheduled: updated, NumberAvailable: available,
+			ObservedGeneration:     generation,
+			DesiredNumberScheduled: desired,
+			CurrentNumberScheduled: desired,
+			UpdatedNumberScheduled: updated,
+			NumberAvailable:        available,
 		},
 	}, pods)
 }
 
 func podThatWaits(minute int, reason string) corev1.Pod {
 	return corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Status: corev1.PodStatus{
-		Conditions:            []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(began.Add(time.Duration(minute) * time.Minute))}},
-		InitContainerStatuses: []corev1.ContainerStatus{{Name: "c", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}}},
+		Conditions: []corev1.PodCondition{
+			{
+				Type:               corev1.PodReady,
+				Status:             corev1.ConditionFalse,
+				LastTransitionTime: metav1.NewTime(began.Add(time.Duration(minute) * time.Minute)),
+			},
+		},
+		InitContainerStatuses: []corev1.ContainerStatus{
+			{Name: "c", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}},
+		},
 	}}
 }
 
@@ -62,7 +74,12 @@ func TestTheLifeOfADaemonSet(t *testing.T) {
 		{"done", 20, agents(2, 4, 4, 4), false, "", 0},
 	} {
 		g := NewWithT(t)
-		r := status.WatchRollout(remembered, began.Add(time.Duration(step.minute)*time.Minute), 10*time.Minute, step.workload)
+		r := status.WatchRollout(
+			remembered,
+			began.Add(time.Duration(step.minute)*time.Minute),
+			10*time.Minute,
+			step.workload,
+		)
 		remembered = r.Progress
 		progressing := r.Waiting != ""
 		g.Expect(progressing).To(Equal(step.progressing), step.what)
@@ -74,7 +91,10 @@ func TestTheLifeOfADaemonSet(t *testing.T) {
 }
 
 func TestADeploymentIsNotDoneWhileAnOldPodIsLeft(t *testing.T) {
-	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{UID: "u"}, Status: appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 1, AvailableReplicas: 1}}
+	d := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{UID: "u"},
+		Status:     appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 1, AvailableReplicas: 1},
+	}
 	NewWithT(t).Expect(status.OfDeployment(d, nil).Done()).To(BeFalse())
 	d.Status.Replicas = 1
 	NewWithT(t).Expect(status.OfDeployment(d, nil).Done()).To(BeTrue())
@@ -85,16 +105,21 @@ func TestMarkRollout(t *testing.T) {
 	for want, c := range map[string]struct {
 		rollout status.Rollout
 		serving bool
-		fault   error
+		err     error
 	}{
-		"Available=False/Startup Progressing=True/Deploying Degraded=False/AsExpected Ready=False/Deploying Reconciling=True/Deploying ": {rollout: status.Rollout{Waiting: "w"}},
-		"Available=True/AsExpected Progressing=False/AsExpected Degraded=False/AsExpected Ready=True/AsExpected ":                        {serving: true},
-		"Available=True/AsExpected Progressing=False/AsExpected Degraded=False/AsExpected Ready=False/Fetch Reconciling=True/Fetch ":     {serving: true, fault: reconcile.Wait(0, "Fetch", "f")},
-		"Available=True/AsExpected Progressing=True/Deploying Degraded=True/Crash Ready=False/Crash Stalled=True/Crash ":                 {crash, true, nil},
-		"Available=True/AsExpected Progressing=True/Deploying Degraded=True/Failed Ready=False/Failed Reconciling=True/Failed ":          {crash, true, errors.New("own")},
+		"Available=False/Startup Progressing=True/Deploying Degraded=False/AsExpected " +
+			"Ready=False/Deploying Reconciling=True/Deploying ": {rollout: status.Rollout{Waiting: "w"}},
+		"Available=True/AsExpected Progressing=False/AsExpected Degraded=False/AsExpected " +
+			"Ready=True/AsExpected ": {serving: true},
+		"Available=True/AsExpected Progressing=False/AsExpected Degraded=False/AsExpected " +
+			"Ready=False/Fetch Reconciling=True/Fetch ": {serving: true, err: reconcile.Wait(0, "Fetch", "f")},
+		"Available=True/AsExpected Progressing=True/Deploying Degraded=True/Crash " +
+			"Ready=False/Crash Stalled=True/Crash ": {crash, true, nil},
+		"Available=True/AsExpected Progressing=True/Deploying Degraded=True/Failed " +
+			"Ready=False/Failed Reconciling=True/Failed ": {crash, true, errors.New("own")},
 	} {
 		var list []metav1.Condition
-		status.For(&corev1.Pod{}, &list).MarkRollout(c.rollout, c.serving, c.fault, "ready")
+		status.For(&corev1.Pod{}, &list).MarkRollout(c.rollout, c.serving, c.err, "ready")
 		var got strings.Builder
 		for _, condition := range list {
 			got.WriteString(condition.Type + "=" + string(condition.Status) + "/" + condition.Reason + " ")

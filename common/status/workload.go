@@ -16,13 +16,13 @@ import (
 type Workload struct {
 	// Name is its kind and name.
 	Name string
-	// Revision changes with its spec, and when it is made again. It is "" for one that does not exist.
+	// Revision changes with its spec, and when it is recreated. It is "" for one that does not exist.
 	Revision string
-	// Observed is false until its controller has seen the spec. The counts are then of the one before.
+	// Observed is false until its controller has seen the spec. Until then the counts are of the previous spec.
 	Observed bool
 	// Outdated counts the pods that have yet to be replaced.
 	Desired, Updated, Outdated, Available int32
-	// Troubles holds the pods that cannot run, the longest suffering first.
+	// Troubles holds the pods that cannot run, with the oldest failure first.
 	Troubles []Trouble
 }
 
@@ -34,36 +34,46 @@ type Trouble struct {
 
 // OfDaemonSet reads a DaemonSet, with its pods. One with no UID does not exist.
 func OfDaemonSet(d *appsv1.DaemonSet, pods []corev1.Pod) Workload {
-	w, s := workload("DaemonSet", d, d.Status.ObservedGeneration, pods), d.Status
-	w.Desired, w.Updated, w.Outdated, w.Available = s.DesiredNumberScheduled, s.UpdatedNumberScheduled, s.CurrentNumberScheduled-s.UpdatedNumberScheduled, s.NumberAvailable
+	w := workload("DaemonSet", d, d.Status.ObservedGeneration, pods)
+	w.Desired = d.Status.DesiredNumberScheduled
+	w.Updated = d.Status.UpdatedNumberScheduled
+	w.Outdated = d.Status.CurrentNumberScheduled - d.Status.UpdatedNumberScheduled
+	w.Available = d.Status.NumberAvailable
 	return w
 }
 
 // OfDeployment is OfDaemonSet for a Deployment.
 func OfDeployment(d *appsv1.Deployment, pods []corev1.Pod) Workload {
-	w, s := workload("Deployment", d, d.Status.ObservedGeneration, pods), d.Status
-	w.Desired, w.Updated, w.Outdated, w.Available = ptr.Deref(d.Spec.Replicas, 1), s.UpdatedReplicas, s.Replicas-s.UpdatedReplicas, s.AvailableReplicas
+	w := workload("Deployment", d, d.Status.ObservedGeneration, pods)
+	w.Desired = ptr.Deref(d.Spec.Replicas, 1)
+	w.Updated = d.Status.UpdatedReplicas
+	w.Outdated = d.Status.Replicas - d.Status.UpdatedReplicas
+	w.Available = d.Status.AvailableReplicas
 	return w
 }
 
 func workload(kind string, object metav1.Object, observed int64, pods []corev1.Pod) Workload {
 	w := Workload{Name: kind + " " + object.GetName()}
 	if object.GetUID() != "" {
-		w.Revision, w.Observed = fmt.Sprintf("%s/%d", object.GetUID(), object.GetGeneration()), observed >= object.GetGeneration()
+		w.Revision = fmt.Sprintf("%s/%d", object.GetUID(), object.GetGeneration())
+		w.Observed = observed >= object.GetGeneration()
 	}
 	for i := range pods {
 		if trouble, found := troubleOf(&pods[i]); found {
 			w.Troubles = append(w.Troubles, trouble)
 		}
 	}
-	slices.SortFunc(w.Troubles, func(a, b Trouble) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Message, b.Message)) })
+	slices.SortFunc(
+		w.Troubles,
+		func(a, b Trouble) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Message, b.Message)) },
+	)
 	return w
 }
 
 // Replaced reports whether no pod of an earlier spec is left.
 func (w Workload) Replaced() bool { return w.Observed && w.Outdated == 0 && w.Updated >= w.Desired }
 
-// Done reports whether every pod is of the present spec, and available.
+// Done reports whether every pod is of the current spec, and available.
 func (w Workload) Done() bool { return w.Replaced() && w.Available >= max(w.Desired, 1) }
 
 func (w Workload) remaining() int32 {
@@ -84,6 +94,11 @@ func (w Workload) String() string {
 // The reasons that stand for both halves of a back-off, so that a condition does not flap between them.
 const crashLoop, imagePull = "CrashLoopBackOff", "ImagePullBackOff"
 
+// startFailures are the kubelet's other reasons for a container that cannot start.
+var startFailures = []string{
+	"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "InvalidImageName", "ErrImageNeverPull",
+}
+
 func troubleOf(pod *corev1.Pod) (Trouble, bool) {
 	since := pod.CreationTimestamp.Time
 	for _, condition := range pod.Status.Conditions {
@@ -93,7 +108,11 @@ func troubleOf(pod *corev1.Pod) (Trouble, bool) {
 		case condition.Type == corev1.PodReady:
 			since = condition.LastTransitionTime.Time
 		case condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable:
-			return Trouble{condition.Reason, fmt.Sprintf("pod %s cannot be scheduled: %s", pod.Name, condition.Message), since}, true
+			return Trouble{
+				condition.Reason,
+				fmt.Sprintf("pod %s cannot be scheduled: %s", pod.Name, condition.Message),
+				since,
+			}, true
 		}
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -102,9 +121,10 @@ func troubleOf(pod *corev1.Pod) (Trouble, bool) {
 		switch last := container.LastTerminationState.Terminated; {
 		case waiting.Reason == imagePull, waiting.Reason == "ErrImagePull":
 			return Trouble{imagePull, at + " cannot pull " + container.Image, since}, true
-		case waiting.Reason == crashLoop, !container.Ready && container.RestartCount > 1 && last != nil && last.FinishedAt.After(since):
+		case waiting.Reason == crashLoop,
+			!container.Ready && container.RestartCount > 1 && last != nil && last.FinishedAt.After(since):
 			return Trouble{crashLoop, at + " keeps crashing; see its log", since}, true
-		case slices.Contains([]string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "InvalidImageName", "ErrImageNeverPull"}, waiting.Reason):
+		case slices.Contains(startFailures, waiting.Reason):
 			return Trouble{waiting.Reason, at + " cannot start: " + waiting.Message, since}, true
 		}
 	}

@@ -15,10 +15,19 @@ import (
 // maxNote is the API's limit on an event's note.
 const maxNote = 1024
 
-// Write lets report edit the object's conditions and the rest of its status, stores that if it changed, and then announces the changes.
-func Write(ctx context.Context, writer client.StatusClient, recorder events.EventRecorder, object client.Object, list *[]metav1.Condition, report func(*Conditions)) error {
+// Write lets update edit the object's status, stores the status if it changed, and then emits the events.
+// controller.Loop does this for the object that it reconciles. Write is for any other object.
+func Write(
+	ctx context.Context,
+	writer client.StatusClient,
+	recorder events.EventRecorder,
+	object client.Object,
+	list *[]metav1.Condition,
+	update func(*Conditions),
+) error {
 	conditions := For(object, list)
-	if err := reconcile.WriteStatus(ctx, writer, object, func() { report(conditions) }); err != nil {
+	err := reconcile.WriteStatus(ctx, writer, object, func() { update(conditions) })
+	if err != nil {
 		return err
 	}
 	conditions.Announce(recorder)
@@ -28,14 +37,16 @@ func Write(ctx context.Context, writer client.StatusClient, recorder events.Even
 // Announce emits an event for each warning that is new, and for becoming Ready. Call it once the status is stored.
 func (c *Conditions) Announce(recorder events.EventRecorder) {
 	for _, now := range *c.list {
-		if was := meta.FindStatusCondition(c.before, now.Type); was != nil && was.Status == now.Status && was.Reason == now.Reason {
+		was := meta.FindStatusCondition(c.before, now.Type)
+		if was != nil && was.Status == now.Status && was.Reason == now.Reason {
 			continue
 		}
+		note := truncate(now.Message, maxNote)
 		switch {
 		case c.warnings[now.Type]:
-			recorder.Eventf(c.object, nil, corev1.EventTypeWarning, now.Reason, "Reconcile", "%s", clip(now.Message, maxNote))
+			recorder.Eventf(c.object, nil, corev1.EventTypeWarning, now.Reason, "Reconcile", "%s", note)
 		case now.Type == Ready && now.Status == metav1.ConditionTrue:
-			recorder.Eventf(c.object, nil, corev1.EventTypeNormal, now.Reason, "Reconcile", "%s", clip(now.Message, maxNote))
+			recorder.Eventf(c.object, nil, corev1.EventTypeNormal, now.Reason, "Reconcile", "%s", note)
 		}
 	}
 }

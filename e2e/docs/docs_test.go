@@ -1,4 +1,4 @@
-// Package docs_test holds the manual to the repository: its links, its YAML, and its lists of reasons.
+// Package docs_test checks the manual against the repository: its links, its YAML, and its lists of reasons.
 package docs_test
 
 import (
@@ -51,10 +51,11 @@ func anchors(page string) (found []string) {
 	return found
 }
 
-func TestLinksLeadSomewhere(t *testing.T) {
+func TestLinksResolve(t *testing.T) {
 	g, linked := NewWithT(t), map[string]bool{}
 	for _, page := range pages(g) {
-		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(fence.ReplaceAllString(read(g, page), ""), ""), -1) {
+		prose := code.ReplaceAllString(fence.ReplaceAllString(read(g, page), ""), "")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
 			if strings.Contains(match[1], "://") {
 				continue
 			}
@@ -84,27 +85,37 @@ func TestMakeTargetsExist(t *testing.T) {
 }
 
 // mcs-cloudmap's CRDs are other projects'.
-func TestEveryFieldHasAMeaning(t *testing.T) {
+func TestEveryFieldIsDescribed(t *testing.T) {
 	g := NewWithT(t)
-	for _, page := range slices.DeleteFunc(glob(g, "docs/fields/*.md"), func(page string) bool { return filepath.Base(page) == "mcs-cloudmap.md" }) {
+	for _, page := range glob(g, "docs/fields/*.md") {
+		if filepath.Base(page) == "mcs-cloudmap.md" {
+			continue
+		}
 		g.Expect(regexp.MustCompile(`(?m)^.*\|  \|$`).FindAllString(read(g, page), -1)).To(BeEmpty(), page)
 	}
 }
 
 // reason matches a constant that is named or typed as one, and a literal that is given as one.
-var reason = regexp.MustCompile(`(?:\b(?:[Rr]eason\w*|Action|waiting\w+) += |\bReason: |\b(?:NeedsUser|Transient|MarkReady)\(|\b(?:Wait|adjustment|finally)\([^,]+, |metav1\.Condition\w+, )"([A-Z]\w+)"`)
+var reason = regexp.MustCompile(`(?:` + strings.Join([]string{
+	`\b(?:[Rr]eason\w*|Action|waiting\w+) +=`,
+	`\bReason:`,
+	`\b(?:NeedsUser|Transient|MarkReady)\(`,
+	`\b(?:Wait|MarkResult)\([^,]+,`,
+	`metav1\.Condition\w+,`,
+}, "|") + `)\s*"([A-Z]\w+)"`)
 
 func TestEveryReasonIsInTheManual(t *testing.T) {
 	g := NewWithT(t)
-	// An operator that names one of these functions of common's gives its reasons.
+	// An operator whose source has one of these strings also reports those reasons from common.
 	inherited := map[string]string{
-		"reconcile.Classify(":    `Reason: "` + reconcile.ReasonFailed + `"`,
+		"common/controller":      `Reason: "` + reconcile.ReasonFailed + `"`,
 		"reconcile.InvalidSpec(": `Reason: "` + reconcile.ReasonInvalidSpec + `"`,
 		"status.WatchRollout":    readAll(g, "common/status/rollout.go"),
 	}
 	for _, operator := range glob(g, "operators/*") {
 		name := filepath.Base(operator)
 		manual, source := readAll(g, "docs/"+name+"*.md"), readAll(g, "operators/"+name+"/internal/*/*.go")
+		source += readAll(g, "operators/"+name+"/internal/controller/*/*.go")
 		for use, reasons := range inherited {
 			if strings.Contains(source, use) {
 				source += reasons
@@ -114,7 +125,7 @@ func TestEveryReasonIsInTheManual(t *testing.T) {
 		g.Expect(matches).NotTo(BeEmpty(), name)
 		for _, match := range matches {
 			if !strings.Contains(manual, "`"+match[1]+"`") {
-				t.Errorf("%s has the reason %s, and its manual has not", name, match[1])
+				t.Errorf("%s has the reason %s, but its manual does not list it", name, match[1])
 			}
 		}
 	}

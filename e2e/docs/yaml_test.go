@@ -75,7 +75,9 @@ func TestTheServerTakesEveryManifest(t *testing.T) {
 			}
 			object.SetNamespace("default")
 			// A CRD is served a moment after it is made.
-			g.Eventually(clusters[0].Create, time.Minute, 100*time.Millisecond).WithArguments(ctx, object, client.DryRunAll, client.FieldValidation("Strict")).Should(Succeed(), source)
+			g.Eventually(clusters[0].Create, time.Minute, 100*time.Millisecond).
+				WithArguments(ctx, object, client.DryRunAll, client.FieldValidation("Strict")).
+				Should(Succeed(), source)
 			applied++
 		}
 	}

@@ -20,7 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 )
 
-// storageVersion is the version under which the fake client keeps every kind, so that all served versions share objects.
+// storageVersion is the version under which the fake client keeps every kind,
+// so that all served versions share objects.
 const storageVersion = "storage"
 
 // store holds the objects in a fake client, which gives them resource versions and honours their finalizers.
