@@ -4,10 +4,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"os"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
@@ -28,33 +26,34 @@ func main() {
 	var options controller.Options
 	operator.Operator{
 		Name: "antrea-install",
-		Summary: "antrea-install installs, upgrades and reports on the Antrea CNI, as the AntreaInstall named antrea-install says.\n" +
+		Summary: "antrea-install installs, upgrades and reports on the Antrea CNI, " +
+			"as the AntreaInstall named antrea-install says.\n" +
 			"To see what it would apply, with no cluster: antrea-install render --help",
 		Schemes:  runtime.SchemeBuilder{v1.AddToScheme, configv1.Install, operatorv1.Install},
 		Requires: []client.Object{&v1.AntreaInstall{}},
-		Flags: func(flags *flag.FlagSet) {
-			flags.DurationVar(&options.Period, "sync-period", controller.ResyncPeriod, "How often to look again when nothing has been seen to change.")
-			flags.StringVar(&options.NodeIP, "node-ip", os.Getenv("NODE_IP"), "The `address` of this node, whose interface gives the default of spec.linkMTU. By default $NODE_IP.")
-			flags.Lookup("namespace").Usage = "The namespace of the AntreaInstall. By default " + v1.DefaultNamespace + "."
-			for old, name := range map[string]string{"metrics-addr": "metrics-bind-address", "enable-leader-election": "leader-elect"} {
-				flags.Var(flags.Lookup(name).Value, old, "The replaced operator's name for --"+name+".")
-			}
-		},
-		Configure: func(managing *manager.Options) {
-			// The replaced operator's, so that the two never lead at once.
-			managing.LeaderElectionID = "antrea-operator.antrea.vmware.com"
-			controller.NarrowCache(managing)
+		Flags:    func(flags *flag.FlagSet) { addFlags(flags, &options) },
+		Validate: func(string) error { return options.Validate() },
+		Configure: func(managerOptions *manager.Options) {
+			// This is the replaced operator's lease, so that the two never lead at once.
+			managerOptions.LeaderElectionID = "antrea-operator.antrea.vmware.com"
+			controller.NarrowCache(managerOptions)
 		},
 		Setup: func(ctx context.Context, mgr manager.Manager, environment operator.Environment) error {
-			if options.Period < 50*time.Millisecond {
-				return errors.New("--sync-period must be at least 50ms")
-			}
 			options.Namespace = cmp.Or(environment.Namespace, v1.DefaultNamespace)
-			reconciler, err := controller.New(ctx, mgr, options)
-			if err != nil {
-				return err
-			}
-			return reconciler.SetupWithManager(mgr)
+			return controller.Setup(ctx, mgr, options)
 		},
 	}.Main()
+}
+
+func addFlags(flags *flag.FlagSet, options *controller.Options) {
+	flags.DurationVar(&options.Period, "sync-period", controller.ResyncPeriod,
+		"The interval between reconciles while nothing changes.")
+	flags.StringVar(&options.NodeIP, "node-ip", os.Getenv("NODE_IP"),
+		"The `address` of this node, whose interface gives the default of spec.linkMTU. By default $NODE_IP.")
+	flags.Lookup("namespace").Usage = "The namespace of the AntreaInstall. By default " + v1.DefaultNamespace + "."
+
+	aliases := map[string]string{"metrics-addr": "metrics-bind-address", "enable-leader-election": "leader-elect"}
+	for alias, name := range aliases {
+		flags.Var(flags.Lookup(name).Value, alias, "The replaced operator's name for --"+name+".")
+	}
 }

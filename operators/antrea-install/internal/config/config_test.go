@@ -151,7 +151,7 @@ func TestPodMTU(t *testing.T) {
 	}
 }
 
-func TestSplits(t *testing.T) {
+func TestDisruptiveChanges(t *testing.T) {
 	g := NewWithT(t)
 	agent, controller := schemas(g)
 	network := func(settings string) Network {
@@ -175,7 +175,7 @@ func TestSplits(t *testing.T) {
 		{ipam + "[a, b]}", ipam + "[b, a], nodeCIDRMaskSizeIPv4: 24}", ""},
 		{ipam + "[a]}", ipam + "[b], nodeCIDRMaskSizeIPv4: 25}", "nodeIPAM.clusterCIDRs from a to b; nodeIPAM.nodeCIDRMaskSizeIPv4 from 24 to 25"},
 	} {
-		g.Expect(strings.Join(Splits(network(c.from), network(c.to), Link{}), "; ")).To(Equal(c.want), c.to)
+		g.Expect(strings.Join(DisruptiveChanges(network(c.from), network(c.to), Link{}), "; ")).To(Equal(c.want), c.to)
 	}
 }
 

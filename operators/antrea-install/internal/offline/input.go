@@ -95,7 +95,7 @@ func (in *input) readManifest(ctx context.Context, path string) (err error) {
 	case spec.SHA256 == "":
 		err = errors.New("give the manifest with --manifest, or its checksum in spec.release.sha256")
 	default:
-		in.manifest, err = release.Download(ctx, spec)
+		in.manifest, err = release.Download(ctx, nil, spec)
 	}
 	return err
 }

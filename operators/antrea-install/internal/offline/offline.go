@@ -105,7 +105,7 @@ func (o *options) run(ctx context.Context, stdin io.Reader, stdout io.Writer) er
 	case "day0":
 		return in.writeDayZero(o.dir, stdout)
 	}
-	objects, err := install.Whole(in.install.Spec.Rollout).Compose()
+	objects, err := install.FinalPhase(in.install.Spec.Rollout).Compose()
 	if err != nil {
 		return err
 	}

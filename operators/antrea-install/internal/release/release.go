@@ -63,7 +63,7 @@ type Release struct {
 	Others []*unstructured.Unstructured
 }
 
-var keyHolders = []string{IPsecName, "antrea-ca", "antrea-ipsec-ca", "antrea-cluster-identity", "antrea-controller-tls", "antrea-memberlist-keys"}
+var keyObjectNames = []string{IPsecName, "antrea-ca", "antrea-ipsec-ca", "antrea-cluster-identity", "antrea-controller-tls", "antrea-memberlist-keys"}
 
 // Parse reads a manifest.
 func Parse(content []byte) (*Release, error) {
@@ -88,7 +88,7 @@ func Parse(content []byte) (*Release, error) {
 		case !namespaced:
 			object.SetNamespace("")
 			r.Others = append(r.Others, object)
-		case !slices.Contains(keyHolders, key.Name):
+		case !slices.Contains(keyObjectNames, key.Name):
 			r.Others = append(r.Others, object)
 		}
 	}

@@ -87,7 +87,7 @@ func TestDownload(t *testing.T) {
 	}))
 	defer server.Close()
 	download := func(path string) ([]byte, error) {
-		return Download(t.Context(), v1.Release{URL: strings.Replace(server.URL, "//", "//user:hunter2@", 1) + path + "?token=hunter2", SHA256: strings.ToUpper(Digest(largest))})
+		return Download(t.Context(), nil, v1.Release{URL: strings.Replace(server.URL, "//", "//user:hunter2@", 1) + path + "?token=hunter2", SHA256: strings.ToUpper(Digest(largest))})
 	}
 	content, err := download("/moved")
 	g.Expect(err).NotTo(HaveOccurred())

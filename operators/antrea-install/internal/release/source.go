@@ -48,13 +48,13 @@ func Verify(spec v1.Release, content []byte) error {
 	return nil
 }
 
-// Download fetches a release's manifest and verifies it.
-func Download(ctx context.Context, spec v1.Release) ([]byte, error) {
+// Download fetches a release's manifest and verifies it. A nil transport is http.DefaultTransport.
+func Download(ctx context.Context, transport http.RoundTripper, spec v1.Release) ([]byte, error) {
 	address, err := url.Parse(cmp.Or(spec.URL, "https://github.com/antrea-io/antrea/releases/download/v"+ParseVersion(spec.Version).String()+"/antrea.yml"))
 	if err != nil {
 		return nil, reconcile.NeedsUser(ReasonUnavailable, "spec.release.url is not a URL")
 	}
-	content, err := get(ctx, address)
+	content, err := get(ctx, transport, address)
 	if err != nil {
 		// A password or a signed query must not reach a status.
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -66,12 +66,13 @@ func Download(ctx context.Context, spec v1.Release) ([]byte, error) {
 	return content, Verify(spec, content)
 }
 
-func get(ctx context.Context, address *url.URL) ([]byte, error) {
+func get(ctx context.Context, transport http.RoundTripper, address *url.URL) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := (&http.Client{Timeout: 30 * time.Second}).Do(request)
+	httpClient := &http.Client{Transport: transport, Timeout: 30 * time.Second}
+	reply, err := httpClient.Do(request)
 	if err != nil {
 		return nil, err
 	}

@@ -33,27 +33,27 @@ const (
 	configAnnotation = "microoperators.io/config"
 )
 
-// Mix is the moment of a rollout: the controller and the agents may be of different specs.
-type Mix struct {
+// Phase is the moment of a rollout: the controller and the agents may be of different specs.
+type Phase struct {
 	// Either is nil while that part is still as it was found. The objects that they share go with the controller.
 	Controller, Agents *Install
-	// Found is zero unless the install was adopted.
-	Found  Found
-	Gossip config.Gossip
-	Limits v1.Rollout
+	// Adopted is zero unless the install was adopted.
+	Adopted Adopted
+	Gossip  config.Gossip
+	Limits  v1.Rollout
 	// Hold stops agents from being replaced.
 	Hold bool
 }
 
-// Objects are prepared for apply. The workloads are nil where the Mix leaves them alone, and the rest too if it leaves both.
+// Objects are prepared for apply. The workloads are nil where the Phase leaves them alone, and the rest too if it leaves both.
 type Objects struct {
 	Config, Controller, Agent *unstructured.Unstructured
 	Others                    []*unstructured.Unstructured
 }
 
-// Whole returns the Mix in which all is of one spec.
-func (in *Install) Whole(limits v1.Rollout) Mix {
-	return Mix{Controller: in, Agents: in, Gossip: in.Network.Agent.Gossip(), Limits: limits}
+// Whole returns the Phase in which all is of one spec.
+func (in *Install) FinalPhase(limits v1.Rollout) Phase {
+	return Phase{Controller: in, Agents: in, Gossip: in.Network.Agent.Gossip(), Limits: limits}
 }
 
 // InOrder returns the objects in the order in which to apply them. A hold comes before the restart of the controller that calls for it.
@@ -70,17 +70,17 @@ func (o Objects) InOrder(hold bool) []*unstructured.Unstructured {
 }
 
 // Compose returns what should be in the cluster.
-func (m Mix) Compose() (o Objects, err error) {
-	files := map[string]string{release.AgentFile: m.Found.Agent, release.CNIFile: m.Found.CNI, release.ControllerFile: m.Found.Controller}
+func (m Phase) Compose() (o Objects, err error) {
+	files := map[string]string{release.AgentFile: m.Adopted.Agent, release.CNIFile: m.Adopted.CNI, release.ControllerFile: m.Adopted.Controller}
 	if in := m.Controller; in != nil {
 		files[release.ControllerFile], o.Others = in.controllerConfig.final.Text(), in.others
-		if o.Controller, err = in.workload(in.controller, in.annotations(m.Gossip, m.Found).controller); err != nil {
+		if o.Controller, err = in.workload(in.controller, in.annotations(m.Gossip, m.Adopted).controller); err != nil {
 			return o, err
 		}
 	}
 	if in := m.Agents; in != nil {
 		files[release.AgentFile], files[release.CNIFile] = in.filesAt(m.Gossip).agent.Text(), in.cni
-		if o.Agent, err = in.workload(m.limited(in.agent), in.annotations(m.Gossip, m.Found).agent); err != nil {
+		if o.Agent, err = in.workload(m.withRolloutLimits(in.agent), in.annotations(m.Gossip, m.Adopted).agent); err != nil {
 			return o, err
 		}
 	}
@@ -89,7 +89,7 @@ func (m Mix) Compose() (o Objects, err error) {
 		for name, text := range files {
 			o.Config.Object["data"].(map[string]any)[name] = text
 		}
-		o.Config, err = in.own(o.Config)
+		o.Config, err = in.markOwned(o.Config)
 	}
 	return o, err
 }
@@ -99,7 +99,7 @@ func MaxUnavailable(limits v1.Rollout) intstr.IntOrString {
 	return ptr.Deref(limits.MaxUnavailable, intstr.FromInt32(1))
 }
 
-func (m Mix) limited(agent appsac.DaemonSetApplyConfiguration) appsac.DaemonSetApplyConfiguration {
+func (m Phase) withRolloutLimits(agent appsac.DaemonSetApplyConfiguration) appsac.DaemonSetApplyConfiguration {
 	strategy := appsac.DaemonSetUpdateStrategy().WithType(appsv1.RollingUpdateDaemonSetStrategyType).
 		WithRollingUpdate(appsac.RollingUpdateDaemonSet().WithMaxUnavailable(MaxUnavailable(m.Limits)))
 	if m.Hold {
@@ -125,11 +125,11 @@ func (in *Install) workload(typed any, config string) (*unstructured.Unstructure
 	if !in.options.WholeFiles {
 		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{manifestAnnotation: in.release.Fingerprint.String()}))
 	}
-	return in.own(object)
+	return in.markOwned(object)
 }
 
 // own marks an object and prepares it. A CRD gets no owner, so that nothing can take Antrea's policies with it.
-func (in *Install) own(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (in *Install) markOwned(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{OwnerLabel: OwnerValue}))
 	if in.Platform.Network != "" && apply.KeyOf(object).GroupKind != apply.CRD {
 		object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "config.openshift.io/v1", Kind: "Network", Name: "cluster", UID: in.Platform.Network, Controller: new(true)}})

@@ -9,7 +9,7 @@ import (
 
 // Antrea reads its config only at its start, so a pod template carries a digest of it, and a new digest restarts the pods.
 // Pods that were running before the operator or before overlays carry no digest, or one of another form.
-// Found.Aliases maps the digest of an equivalent config to what they carry, so that they keep running.
+// Adopted.Aliases maps the digest of an equivalent config to what they carry, so that they keep running.
 
 // digests are those of the two programs' configs.
 type digests struct{ agent, controller string }
@@ -47,7 +47,7 @@ func (f fileSet) digests() digests {
 }
 
 // annotations returns what the pod templates carry. "" is no annotation.
-func (in *Install) annotations(gossip config.Gossip, found Found) digests {
+func (in *Install) annotations(gossip config.Gossip, found Adopted) digests {
 	files := in.filesAt(gossip)
 	if in.options.WholeFiles {
 		return in.wholeFileAnnotations(files, found)
@@ -57,7 +57,7 @@ func (in *Install) annotations(gossip config.Gossip, found Found) digests {
 }
 
 // withAliases lets running pods keep their annotations where the install gives them the config that they have.
-func (in *Install) withAliases(found Found, running config.Network, cni string, carried digests) Found {
+func (in *Install) withAliases(found Adopted, running config.Network, cni string, carried digests) Adopted {
 	aliases := map[string]string{}
 	maps.Copy(aliases, found.Aliases)
 	own := in.files().digests()

@@ -44,7 +44,7 @@ func checkText(field, text string) error {
 	}
 	// Text without aliases is safe to parse, and a syntax error is then located as Antrea's own parser would.
 	_, syntaxErr := config.Parse(text)
-	return cmp.Or(within(field, syntaxErr), err)
+	return cmp.Or(inField(field, syntaxErr), err)
 }
 
 func (c *configFile) read(text string, whole bool) (err error) {
@@ -61,7 +61,7 @@ func (c *configFile) read(text string, whole bool) (err error) {
 func (in *Install) readConfig(spec v1.AntreaInstallSpec) error {
 	agentErr := in.agentConfig.read(spec.AntreaAgentConfig, in.options.WholeFiles)
 	controllerErr := in.controllerConfig.read(spec.AntreaControllerConfig, in.options.WholeFiles)
-	if err := errors.Join(within(agentField, agentErr), within(controllerField, controllerErr)); err != nil {
+	if err := errors.Join(inField(agentField, agentErr), inField(controllerField, controllerErr)); err != nil {
 		return err
 	}
 	agent, controller := in.Platform.fill(in.agentConfig.base, in.controllerConfig.base)

@@ -79,8 +79,8 @@ func (in *Install) checkImage(image string) error {
 // isMain reports whether a container is the one that runs the agent or the controller.
 func isMain(name string) bool { return name == release.AgentName || name == release.ControllerName }
 
-// antreasContainers returns those that have the main container's image. A user has added the others, and chosen theirs.
-func (in *Install) antreasContainers(template podTemplate) []*coreac.ContainerApplyConfiguration {
+// antreaContainers returns those that have the main container's image. A user has added the others, and chosen theirs.
+func (in *Install) antreaContainers(template podTemplate) []*coreac.ContainerApplyConfiguration {
 	all := containersOf(template)
 	main := slices.IndexFunc(all, func(container *coreac.ContainerApplyConfiguration) bool {
 		return isMain(ptr.Deref(container.Name, ""))
@@ -95,14 +95,14 @@ func (in *Install) antreasContainers(template podTemplate) []*coreac.ContainerAp
 	})
 }
 
-func (in *Install) checkManifestsImages() error {
+func (in *Install) checkManifestImages() error {
 	for _, container := range in.containers() {
 		if container.Image == nil {
 			return errors.New("a container of the manifest has no image")
 		}
 	}
 	for _, template := range []podTemplate{in.agent.Spec.Template, in.controller.Spec.Template} {
-		for _, container := range in.antreasContainers(template) {
+		for _, container := range in.antreaContainers(template) {
 			if err := in.checkImage(*container.Image); err != nil {
 				return fmt.Errorf("in the manifest, %w", err)
 			}
@@ -111,7 +111,7 @@ func (in *Install) checkManifestsImages() error {
 	return nil
 }
 
-func (in *Install) shapePods(spec v1.AntreaInstallSpec) error {
+func (in *Install) customizePods(spec v1.AntreaInstallSpec) error {
 	if spec.AntreaImage != "" && in.Version.Major >= 2 {
 		return errors.New("since 2.0 no one image serves all of Antrea: remove antreaImage, and set spec.images if need be")
 	}
@@ -128,15 +128,15 @@ func (in *Install) shapePods(spec v1.AntreaInstallSpec) error {
 		}
 	}
 	return cmp.Or(
-		in.shapePod(in.agent.Spec.Template, "agent", spec.Agent, cmp.Or(spec.Images.Agent, spec.AntreaImage), spec.Images),
-		in.shapePod(in.controller.Spec.Template, "controller", spec.Controller, cmp.Or(spec.Images.Controller, spec.AntreaImage), spec.Images))
+		in.customizePod(in.agent.Spec.Template, "agent", spec.Agent, cmp.Or(spec.Images.Agent, spec.AntreaImage), spec.Images),
+		in.customizePod(in.controller.Spec.Template, "controller", spec.Controller, cmp.Or(spec.Images.Controller, spec.AntreaImage), spec.Images))
 }
 
-func (in *Install) shapePod(template podTemplate, field string, component v1.Component, image string, images v1.Images) (err error) {
+func (in *Install) customizePod(template podTemplate, field string, component v1.Component, image string, images v1.Images) (err error) {
 	if err := in.checkImage(image); err != nil {
 		return err
 	}
-	for _, container := range in.antreasContainers(template) {
+	for _, container := range in.antreaContainers(template) {
 		container.WithImage(cmp.Or(image, in.officialImage(*container.Image, images.Mirror)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(component.Resources)) {

@@ -12,6 +12,7 @@ import (
 	appsac "k8s.io/client-go/applyconfigurations/apps/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
@@ -69,7 +70,7 @@ func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, op
 	if err := in.readConfig(spec); err != nil {
 		return nil, reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
 	}
-	if err := in.shapePods(spec); err != nil {
+	if err := in.customizePods(spec); err != nil {
 		return nil, reconcile.NeedsUser(ReasonInvalidSpec, "%w", err)
 	}
 	return in, nil
@@ -89,18 +90,18 @@ func (in *Install) readRelease() error {
 		return err
 	}
 	for _, object := range in.release.Others {
-		own, err := in.own(object.DeepCopy())
+		own, err := in.markOwned(object.DeepCopy())
 		if err != nil {
 			return err
 		}
 		in.others = append(in.others, own)
 	}
-	return in.checkManifestsImages()
+	return in.checkManifestImages()
 }
 
 const agentField, controllerField, cniField = "antreaAgentConfig", "antreaControllerConfig", "antreaCNIConfig"
 
-func within(field string, err error) error {
+func inField(field string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -116,8 +117,8 @@ func (in *Install) Validate(overrides []v1.Override) error {
 		agentErr = errors.Join(agentErr, errors.New("IPsec needs the release's antrea-ipsec.yml as the manifest"))
 	}
 	if err := errors.Join(
-		within(agentField, cmp.Or(agentErr, in.agentConfig.schema.CheckAgent(in.Network.Agent))),
-		within(controllerField, cmp.Or(controllerErr, config.CheckController(in.Network.Controller))), within(cniField, cniErr),
+		inField(agentField, cmp.Or(agentErr, in.agentConfig.schema.CheckAgent(in.Network.Agent))),
+		inField(controllerField, cmp.Or(controllerErr, config.CheckController(in.Network.Controller))), inField(cniField, cniErr),
 	); err != nil {
 		return reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
 	}
@@ -145,5 +146,9 @@ func (in *Install) NeedsPreSharedKey() bool {
 	return in.Network.Agent.Mode(config.KeyEncryption) == "ipsec" && in.Network.Agent.Mode("ipsec.authenticationMode") != "cert"
 }
 
-// Others returns the objects that no setting of a rollout changes. The caller must not change them either.
-func (in *Install) Others() []*unstructured.Unstructured { return in.others }
+// CRDs returns the release's CRDs, which the caller must not change.
+func (in *Install) CRDs() []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(in.others), func(object *unstructured.Unstructured) bool {
+		return apply.KeyOf(object).GroupKind != apply.CRD
+	})
+}

@@ -48,7 +48,7 @@ var (
 	openShift    = must(OpenShift(network([]string{"172.30.0.0/16"}, pods4), &operatorv1.Network{}, "https://unused.invalid"))
 )
 
-func whole(in *Install) Objects { return must(in.Whole(v1.Rollout{}).Compose()) }
+func whole(in *Install) Objects { return must(in.FinalPhase(v1.Rollout{}).Compose()) }
 
 func typed(o Objects) (*appsv1.DaemonSet, *appsv1.Deployment, map[string]string) {
 	return must(release.Convert[*appsv1.DaemonSet](o.Agent)), must(release.Convert[*appsv1.Deployment](o.Controller)), must(release.Convert[corev1.ConfigMap](o.Config)).Data
@@ -162,18 +162,18 @@ func TestComposeHalfway(t *testing.T) {
 	g := NewWithT(t)
 	in := must(standIn(spec{}, Kubernetes))
 	atRest, _, _ := typed(whole(in))
-	g.Expect(must(Mix{}.Compose()).InOrder(false)).To(BeEmpty())
+	g.Expect(must(Phase{}.Compose()).InOrder(false)).To(BeEmpty())
 
-	o := must(Mix{Controller: in, Found: Found{Agent: "found: agent", CNI: "found", Controller: "found: controller"}}.Compose())
+	o := must(Phase{Controller: in, Adopted: Adopted{Agent: "found: agent", CNI: "found", Controller: "found: controller"}}.Compose())
 	agents, _, files := typed(o)
 	g.Expect(agents).To(BeNil())
 	g.Expect(files).To(Equal(map[string]string{release.AgentFile: "found: agent", release.CNIFile: "found", release.ControllerFile: in.release.File(release.ControllerFile)}))
 
-	agents, _, files = typed(must(Mix{Controller: in, Agents: in, Gossip: config.GossipSends}.Compose()))
+	agents, _, files = typed(must(Phase{Controller: in, Agents: in, Gossip: config.GossipSends}.Compose()))
 	g.Expect(must(config.Parse(files[release.AgentFile])).Values().Gossip()).To(Equal(config.GossipSends))
 	g.Expect(agents.Spec.Template).NotTo(Equal(atRest.Spec.Template))
 
-	o = must(Mix{Controller: in, Agents: in, Gossip: config.GossipRequires, Hold: true, Limits: v1.Rollout{MinReadySeconds: 5}}.Compose())
+	o = must(Phase{Controller: in, Agents: in, Gossip: config.GossipRequires, Hold: true, Limits: v1.Rollout{MinReadySeconds: 5}}.Compose())
 	agents, _, _ = typed(o)
 	g.Expect(agents.Spec.Template).To(Equal(atRest.Spec.Template))
 	g.Expect([]any{agents.Spec.UpdateStrategy.Type, agents.Spec.MinReadySeconds}).To(Equal([]any{appsv1.OnDeleteDaemonSetStrategyType, int32(5)}))
@@ -197,8 +197,8 @@ func TestAdopt(t *testing.T) {
 	agents.Annotations = whole(in).Agent.GetAnnotations()
 	found, profile, err := in.Adopt(agents, controller, files)
 	g.Expect(profile, err).To(Equal(in.Profile()))
-	mix := in.Whole(v1.Rollout{})
-	mix.Found = found
+	mix := in.FinalPhase(v1.Rollout{})
+	mix.Adopted = found
 	adopted, _, _ := typed(must(mix.Compose()))
 	g.Expect(adopted.Spec.Template).To(Equal(agents.Spec.Template), "adoption restarts the agents")
 

@@ -74,7 +74,7 @@ func (c configFile) dropped(running config.File) (changes []string) {
 }
 
 func (in *Install) droppedFromAgents(running Running, limits v1.Rollout) ([]string, error) {
-	desired, desiredErr := release.Convert[appsv1.DaemonSet](Mix{Limits: limits}.limited(in.agent))
+	desired, desiredErr := release.Convert[appsv1.DaemonSet](Phase{Limits: limits}.withRolloutLimits(in.agent))
 	own, ownErr := release.Convert[appsv1.DaemonSet](in.release.Agent)
 	if err := cmp.Or(desiredErr, ownErr); err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (in *Install) droppedFromAgents(running Running, limits v1.Rollout) ([]stri
 	}
 	in.alignTemplates(&live.Spec.Template, &desired.Spec.Template, &own.Spec.Template, in.spec.Images.Agent)
 	removeKeptMetadata(&live.Spec.Template, desired.Spec.Template, live.ManagedFields, running.Replaces)
-	return unasked(workload.OfDaemonSet, live.Spec, desired.Spec, own.Spec)
+	return unrequestedChanges(workload.OfDaemonSet, live.Spec, desired.Spec, own.Spec)
 }
 
 func (in *Install) droppedFromController(running Running) ([]string, error) {
@@ -104,17 +104,17 @@ func (in *Install) droppedFromController(running Running) ([]string, error) {
 	live := running.Controller.DeepCopy()
 	in.alignTemplates(&live.Spec.Template, &desired.Spec.Template, &own.Spec.Template, in.spec.Images.Controller)
 	removeKeptMetadata(&live.Spec.Template, desired.Spec.Template, live.ManagedFields, running.Replaces)
-	return unasked(workload.OfDeployment, live.Spec, desired.Spec, own.Spec)
+	return unrequestedChanges(workload.OfDeployment, live.Spec, desired.Spec, own.Spec)
 }
 
-func unasked[Spec any](settingsOf func(Spec) (workload.Settings, error), live, desired, own Spec) ([]string, error) {
+func unrequestedChanges[Spec any](settingsOf func(Spec) (workload.Settings, error), live, desired, own Spec) ([]string, error) {
 	liveSettings, liveErr := settingsOf(live)
 	desiredSettings, desiredErr := settingsOf(desired)
 	ownSettings, ownErr := settingsOf(own)
 	if err := cmp.Or(liveErr, desiredErr, ownErr); err != nil {
 		return nil, err
 	}
-	return workload.Unasked(liveSettings, desiredSettings, ownSettings), nil
+	return workload.UnrequestedChanges(liveSettings, desiredSettings, ownSettings), nil
 }
 
 func hasOfficialTag(image string) bool {

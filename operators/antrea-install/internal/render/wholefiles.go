@@ -30,7 +30,7 @@ func (in *Install) wholeFileDigests(files fileSet) digests {
 	}
 }
 
-func (in *Install) wholeFileAnnotations(files fileSet, found Found) digests {
+func (in *Install) wholeFileAnnotations(files fileSet, found Adopted) digests {
 	carried := in.wholeFileDigests(files)
 	if carried.agent == found.AgentDigest {
 		carried.agent = ""
@@ -41,21 +41,21 @@ func (in *Install) wholeFileAnnotations(files fileSet, found Found) digests {
 	return carried
 }
 
-// Succeed returns the mix's Found, with the aliases under which its pods of whole files need no restart for this install.
-func (in *Install) Succeed(m Mix) Found {
+// Succeed returns the mix's Adopted, with the aliases under which its pods of whole files need no restart for this install.
+func (in *Install) InheritAliases(m Phase) Adopted {
 	var running config.Network
 	var carried digests
 	var cni string
 	if old := m.Agents; old != nil && old.options.WholeFiles {
 		files := old.filesAt(m.Gossip)
 		running.Agent, cni = old.agentConfig.schema.Effective(files.agent), files.canonicalCNI()
-		carried.agent = old.annotations(m.Gossip, m.Found).agent
+		carried.agent = old.annotations(m.Gossip, m.Adopted).agent
 	}
 	if old := m.Controller; old != nil && old.options.WholeFiles {
 		running.Controller = old.Network.Controller
-		carried.controller = old.annotations(m.Gossip, m.Found).controller
+		carried.controller = old.annotations(m.Gossip, m.Adopted).controller
 	}
-	return in.withAliases(m.Found, running, cni, carried)
+	return in.withAliases(m.Adopted, running, cni, carried)
 }
 
 // CheckOverlay refuses the install while it would change a key only because files are now overlays.

@@ -25,8 +25,8 @@ type Change struct {
 	Link      config.Link
 	// Serving is whether any agent is ready.
 	Serving bool
-	// Stale describes the stored versions that the release's CRDs lack.
-	Stale []string
+	// StaleVersions describes the stored versions that the release's CRDs lack.
+	StaleVersions []string
 	// Dropped describes the running settings that a takeover would lose.
 	Dropped []string
 }
@@ -40,9 +40,9 @@ func (s *State) Admit(c Change) (overridden []string, err error) {
 			err = reconcile.NeedsUser(string(override), "%s, or add %s to spec.overrides", text, override)
 		}
 	}
-	base, to := s.InForce(c.Serving), c.To.Version
+	base, to := s.ActiveProfile(c.Serving), c.To.Version
 	// Going back to what is settled, or on to what has been accepted, is always allowed.
-	known := base != nil && to == base.Version || s.Target != "" && to == s.Goal.Version
+	known := base != nil && to == base.Version || s.Target != "" && to == s.TargetProfile.Version
 	switch {
 	case base == nil || known:
 	case !base.Version.Known():
@@ -52,7 +52,7 @@ func (s *State) Admit(c Change) (overridden []string, err error) {
 	case to.MinorsAfter(s.Newest) < 0:
 		refuse(v1.Downgrade, "%s is older than the running %s, and Antrea does not support downgrades; keep the version", to, s.Newest)
 	}
-	if ranAs := s.ranAsOther(c.To, c.Serving); ranAs.Known() {
+	if ranAs := s.conflictingVersion(c.To, c.Serving); ranAs.Known() {
 		refuse(v1.ReusedManifest, "the manifest has already run as Antrea %s, so its roles and CRDs are not known to suit %s; "+
 			"give spec.release the manifest of %[2]s", ranAs, to)
 	}
@@ -60,11 +60,11 @@ func (s *State) Admit(c Change) (overridden []string, err error) {
 	if err == nil && s.Agents == "" && s.Gossip != config.GossipUnaware && c.To.Network.Agent.Gossip() == config.GossipUnaware {
 		err = reconcile.NeedsUser(string(v1.Downgrade), "the running agents encrypt their gossip, and %s cannot; give their own release first", to)
 	}
-	if len(c.Stale) > 0 && !known && !to.Before(s.Newest) {
-		refuse(v1.StoredVersions, "Antrea %s drops versions at which objects may be stored: %s; rewrite those objects and trim the CRDs' status.storedVersions", to, strings.Join(c.Stale, ", "))
+	if len(c.StaleVersions) > 0 && !known && !to.Before(s.Newest) {
+		refuse(v1.StoredVersions, "Antrea %s drops versions at which objects may be stored: %s; rewrite those objects and trim the CRDs' status.storedVersions", to, strings.Join(c.StaleVersions, ", "))
 	}
 	if base != nil {
-		if changes := splits(*base, c.To, c.Link); len(changes) > 0 && (s.Target == "" || len(splits(s.Goal, c.To, c.Link)) > 0) {
+		if changes := disruptiveChanges(*base, c.To, c.Link); len(changes) > 0 && (s.Target == "" || len(disruptiveChanges(s.TargetProfile, c.To, c.Link)) > 0) {
 			refuse(v1.DisruptiveChange, "changing %s would break traffic until every agent, and perhaps every pod, has restarted; undo that", strings.Join(changes, ", "))
 		}
 	}
@@ -74,21 +74,21 @@ func (s *State) Admit(c Change) (overridden []string, err error) {
 		err = nil
 		refuse(v1.DroppedSettings, "taking over would change settings that the spec does not give: [%s]; "+
 			"put them in the spec or in the release's manifest", strings.Join(c.Dropped, "] ["))
-		err = Both(first, err)
+		err = JoinErrors(first, err)
 	}
 	return overridden, err
 }
 
 // Both joins two refusals in one message, with the first one's reason. Either may be nil.
-func Both(first, second error) error {
+func JoinErrors(first, second error) error {
 	if first == nil || second == nil {
 		return cmp.Or(first, second)
 	}
 	return fmt.Errorf("%w. Also, %w", first, second)
 }
 
-func splits(from, to render.Profile, link config.Link) []string {
-	changes := config.Splits(from.Network, to.Network, link)
+func disruptiveChanges(from, to render.Profile, link config.Link) []string {
+	changes := config.DisruptiveChanges(from.Network, to.Network, link)
 	if from.CNIDirs != to.CNIDirs {
 		changes = append(changes, fmt.Sprintf("the CNI folders from %v to %v", from.CNIDirs, to.CNIDirs))
 	}

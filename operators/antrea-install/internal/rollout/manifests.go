@@ -13,13 +13,13 @@ type ManifestUse struct {
 	Version  release.Version     `json:"version"`
 }
 
-// ranAsOther returns another version that the manifest of a profile has run as, or the zero Version.
+// conflictingVersion returns another version that the manifest of a profile has run as, or the zero Version.
 // serving is whether any agent is ready.
-func (s *State) ranAsOther(to render.Profile, serving bool) release.Version {
+func (s *State) conflictingVersion(to render.Profile, serving bool) release.Version {
 	uses := withUse(s.Manifests, s.Baseline)
 	// A version that never reached a working agent does not count, so that a mistyped one can be corrected.
-	if serving && s.versionOf(s.Agents, release.Version{}) == s.Goal.Version {
-		uses = withUse(uses, &s.Goal)
+	if serving && s.versionOf(s.Agents, release.Version{}) == s.TargetProfile.Version {
+		uses = withUse(uses, &s.TargetProfile)
 	}
 	var sameContent, sameOutline []release.Version
 	for _, use := range uses {

@@ -108,8 +108,8 @@ func (w *workload) run(i int, connected bool) {
 	}
 }
 
-func (w *workload) part(want template) Part {
-	part := Part{Workload: w.status, Current: want == w.template}
+func (w *workload) part(want template) Component {
+	part := Component{Workload: w.status, Current: want == w.template}
 	part.Troubles = make([]status.Trouble, w.count(func(p pod) bool { return p.crashing }))
 	return part
 }
@@ -133,13 +133,13 @@ func (c *cluster) aim(s spec, overrides ...v1.Override) {
 	_, err := c.state.Admit(Change{To: s.profile(), Overrides: overrides, Serving: c.agents.status.Available > 0})
 	c.Expect(err).NotTo(HaveOccurred())
 	c.specs[s.revision().ID()] = s
-	c.state.Aim(s.revision(), s.profile())
+	c.state.SetTarget(s.revision(), s.profile())
 }
 
 // adopt forgets the state, and starts from what is running.
 func (c *cluster) adopt(running spec) {
 	c.state = State{}
-	c.state.Adopt(render.Found{}, running.profile(), running.profile().Version)
+	c.state.Adopt(render.Adopted{}, running.profile(), running.profile().Version)
 }
 
 func (c *cluster) desired() (agents, controller template) {
@@ -157,7 +157,7 @@ func (c *cluster) desired() (agents, controller template) {
 
 func (c *cluster) observe() Observed {
 	agents, controller := c.desired()
-	return Observed{Agents: c.agents.part(agents), Controller: c.controller.part(controller), Limit: 1, Lapsed: int(c.agents.count(func(p pod) bool { return p.lapsed }))}
+	return Observed{Agents: c.agents.part(agents), Controller: c.controller.part(controller), MaxUnavailable: 1, BecameUnready: int(c.agents.count(func(p pod) bool { return p.lapsed }))}
 }
 
 // pass is the reconciler's, from a state that has been stored and read back.
@@ -168,7 +168,7 @@ func (c *cluster) pass() {
 	for steps := 0; c.state.Advance(c.observe()); steps++ {
 		c.Expect(steps).To(BeNumerically("<", 10), "a pass does not end")
 	}
-	c.held = c.state.Hold(c.observe())
+	c.held = c.state.ShouldHold(c.observe())
 	agents, controller := c.desired()
 	c.agents.apply(agents)
 	c.controller.apply(controller)
@@ -177,15 +177,15 @@ func (c *cluster) pass() {
 		c.Expect(kept).To(Equal(id != ""), "a revision in use is forgotten")
 	}
 	c.Expect(len(c.state.Revisions)).To(BeNumerically("<=", 4))
-	idle := c.state.Waiting(c.observe()) == ""
-	c.Expect(idle).To(Equal(c.state.AtRest()))
+	idle := c.state.WaitingFor(c.observe()) == ""
+	c.Expect(idle).To(Equal(c.state.IsComplete()))
 	c.crashed = c.crashed && !c.rested()
 }
 
 // rested asks the workloads too, because a revert within one version is at rest as soon as it has been applied.
 func (c *cluster) rested() bool {
 	o := c.observe()
-	return c.state.AtRest() && o.Agents.done() && o.Controller.done()
+	return c.state.IsComplete() && o.Agents.done() && o.Controller.done()
 }
 
 func (c *cluster) runAgent(i int) {
@@ -219,7 +219,7 @@ func (c *cluster) rest() {
 	for i := 0; i < 60 && !c.rested(); i++ {
 		c.round()
 	}
-	c.Expect(c.rested()).To(BeTrue(), "stuck at %q with %+v", c.state.Waiting(c.observe()), c.agents.pods)
+	c.Expect(c.rested()).To(BeTrue(), "stuck at %q with %+v", c.state.WaitingFor(c.observe()), c.agents.pods)
 	before, err := json.Marshal(c.state)
 	c.Expect(err).NotTo(HaveOccurred())
 	for range 5 {
@@ -304,7 +304,7 @@ func TestGossipGoesThroughEveryLevel(t *testing.T) {
 		c.aim(s, v1.Downgrade)
 		c.until(func() bool {
 			levels = append(levels, c.agents.pods[2].gossip)
-			return c.state.AtRest()
+			return c.state.IsComplete()
 		})
 	}
 	c.Expect(slices.Compact(levels)).To(Equal([]config.Gossip{0, 1, 2, 3, 2, 1, 0}))
@@ -332,16 +332,16 @@ func TestAgentsStandStillWhileTheControllerIsDown(t *testing.T) {
 		c.round()
 	}
 	c.Expect(c.agents.status.Outdated).To(BeEquivalentTo(2))
-	c.Expect(c.state.Waiting(c.observe())).To(ContainSubstring("wait for the controller"))
+	c.Expect(c.state.WaitingFor(c.observe())).To(ContainSubstring("wait for the controller"))
 	reckless := c.observe()
-	reckless.Reckless = true
-	c.Expect(c.state.Hold(reckless)).To(BeFalse())
+	reckless.IgnoreUnready = true
+	c.Expect(c.state.ShouldHold(reckless)).To(BeFalse())
 
 	c.aim(spec{Version: "2.6.3", Agent: 1})
 	c.until(func() bool {
 		c.pass()
 		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1), "agents that had only lapsed were replaced at once")
-		return c.state.AtRest()
+		return c.state.IsComplete()
 	})
 }
 

@@ -43,8 +43,8 @@ func (r Revision) ID() string {
 	return release.ShortDigest(r)
 }
 
-// Choices are the fields of a spec that change no object.
-type Choices struct {
+// Options are the fields of a spec that change no object.
+type Options struct {
 	LinkMTU   int32         `json:"linkMTU,omitempty"`
 	PruneCRDs bool          `json:"pruneCRDs,omitempty"`
 	Overrides []v1.Override `json:"overrides,omitempty"`
@@ -55,16 +55,16 @@ type State struct {
 	Format    int                 `json:"format"`
 	Revisions map[string]Revision `json:"revisions,omitempty"`
 
-	// Target is the last revision that was accepted, and Goal its profile.
-	Target string         `json:"target,omitempty"`
-	Goal   render.Profile `json:"goal,omitzero"`
-	Limits v1.Rollout     `json:"limits,omitzero"`
-	// Choices are those of the last spec that was accepted. A spec that is refused must not act through its own.
-	Choices Choices `json:"choices,omitzero"`
+	// Target is the last revision that was accepted, and TargetProfile its profile.
+	Target        string         `json:"target,omitempty"`
+	TargetProfile render.Profile `json:"goal,omitzero"`
+	Limits        v1.Rollout     `json:"limits,omitzero"`
+	// Options are those of the last spec that was accepted. A spec that is refused must not act through its own.
+	Options Options `json:"choices,omitzero"`
 	// Controller and Agents are the revisions that those are to run now, or "" while they are as they were found.
-	Controller string       `json:"controller,omitempty"`
-	Agents     string       `json:"agents,omitempty"`
-	Found      render.Found `json:"found,omitzero"`
+	Controller string         `json:"controller,omitempty"`
+	Agents     string         `json:"agents,omitempty"`
+	Adopted    render.Adopted `json:"found,omitzero"`
 	// Gossip is the level that agents are to have now. Some may still have GossipFrom.
 	Gossip     config.Gossip `json:"gossip,omitempty"`
 	GossipFrom config.Gossip `json:"gossipFrom,omitempty"`
@@ -78,8 +78,20 @@ type State struct {
 	Manifests []ManifestUse `json:"manifests,omitempty"`
 }
 
-// Recall returns the target or the settled revision, if it is of the same spec, platform and manifest.
-func (s *State) Recall(candidate Revision) (Revision, bool) {
+// Clone returns a copy that the methods of State can change without changing the original.
+func (s *State) Clone() State {
+	clone := *s
+	clone.Revisions = maps.Clone(s.Revisions)
+	return clone
+}
+
+// HasOverride reports whether the last accepted spec has an override.
+func (s *State) HasOverride(override v1.Override) bool {
+	return slices.Contains(s.Options.Overrides, override)
+}
+
+// FindRevision returns the target or the settled revision, if it is of the same spec, platform and manifest.
+func (s *State) FindRevision(candidate Revision) (Revision, bool) {
 	for _, id := range []string{s.Target, s.Settled} {
 		known, exists := s.Revisions[id]
 		candidate.Overlay, candidate.KeptMTU = known.Overlay, known.KeptMTU
@@ -90,44 +102,44 @@ func (s *State) Recall(candidate Revision) (Revision, bool) {
 	return Revision{}, false
 }
 
-// InForce returns the profile that changes are judged against, or nil. serving is whether any agent is ready.
-func (s *State) InForce(serving bool) *render.Profile {
+// ActiveProfile returns the profile that changes are judged against, or nil. serving is whether any agent is ready.
+func (s *State) ActiveProfile(serving bool) *render.Profile {
 	if s.Baseline == nil && s.Target != "" && serving {
-		return &s.Goal
+		return &s.TargetProfile
 	}
 	return s.Baseline
 }
 
 // Adopt starts from an install that is running.
-func (s *State) Adopt(found render.Found, agents render.Profile, controller release.Version) {
-	s.Found, s.Baseline, s.Newest = found, &agents, newer(agents.Version, controller)
+func (s *State) Adopt(found render.Adopted, agents render.Profile, controller release.Version) {
+	s.Adopted, s.Baseline, s.Newest = found, &agents, newer(agents.Version, controller)
 	s.Gossip, s.GossipFrom = agents.Network.Agent.Gossip(), agents.Network.Agent.Gossip()
 }
 
-// Aim makes a revision the target.
-func (s *State) Aim(revision Revision, goal render.Profile) {
+// SetTarget makes a revision the target.
+func (s *State) SetTarget(revision Revision, goal render.Profile) {
 	s.Manifests = withUse(s.Manifests, s.Baseline)
-	s.Format, s.Target, s.Goal = Format, revision.ID(), goal
+	s.Format, s.Target, s.TargetProfile = Format, revision.ID(), goal
 	if s.Revisions == nil {
 		s.Revisions = map[string]Revision{}
 	}
 	s.Revisions[s.Target] = revision
-	s.forget()
+	s.pruneRevisions()
 }
 
-func (s *State) forget() {
+func (s *State) pruneRevisions() {
 	maps.DeleteFunc(s.Revisions, func(id string, _ Revision) bool {
 		return !slices.Contains([]string{s.Target, s.Controller, s.Agents, s.Settled}, id)
 	})
 }
 
-// AtRest reports whether the target has been rolled out, and nothing has moved since.
-func (s *State) AtRest() bool {
-	return s.Target != "" && s.Settled == s.Target && s.Controller == s.Target && s.agentsArrived() && s.Newest == s.Goal.Version
+// IsComplete reports whether the target has been rolled out, and nothing has moved since.
+func (s *State) IsComplete() bool {
+	return s.Target != "" && s.Settled == s.Target && s.Controller == s.Target && s.agentsAtTarget() && s.Newest == s.TargetProfile.Version
 }
 
-func (s *State) agentsArrived() bool {
-	return s.Agents == s.Target && s.Gossip == s.Goal.Network.Agent.Gossip()
+func (s *State) agentsAtTarget() bool {
+	return s.Agents == s.Target && s.Gossip == s.TargetProfile.Network.Agent.Gossip()
 }
 
 func newer(a, b release.Version) release.Version {

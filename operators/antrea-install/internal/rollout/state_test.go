@@ -32,10 +32,10 @@ func TestAdmit(t *testing.T) {
 	}
 	rolling := func(from string, goal render.Profile) State {
 		s := running(from)
-		s.Target, s.Goal, s.Newest = "target", goal, goal.Version
+		s.Target, s.TargetProfile, s.Newest = "target", goal, goal.Version
 		return s
 	}
-	first, moved, stale := State{Target: "target", Goal: at("2.2.2", "geneve")}, at("2.2.2", "geneve"), []string{"egresses v1alpha2"}
+	first, moved, stale := State{Target: "target", TargetProfile: at("2.2.2", "geneve")}, at("2.2.2", "geneve"), []string{"egresses v1alpha2"}
 	moved.CNIDirs[0] = "/elsewhere"
 	ran := running("2.6.3")
 	ran.Baseline = new(from(*ran.Baseline, "a-1"))
@@ -54,10 +54,10 @@ func TestAdmit(t *testing.T) {
 		"an older patch":                     {running("2.6.3"), to("2.6.0"), ""},
 		"an older minor":                     {running("2.7.0"), to("2.6.3"), v1.Downgrade},
 		"older than a rollout":               {rolling("2.2.2", at("2.6.3", "geneve")), to("2.3.2"), v1.Downgrade},
-		"back from a rollout":                {rolling("2.2.2", at("2.6.3", "vxlan")), Change{To: at("2.2.2", "geneve"), Stale: stale}, ""},
-		"on to what was overridden":          {rolling("1.14.1", at("2.7.0", "vxlan")), Change{To: at("2.7.0", "vxlan"), Stale: stale}, ""},
-		"stored versions":                    {running("1.14.1"), Change{To: at("2.2.2", "geneve"), Stale: stale}, v1.StoredVersions},
-		"stored versions left behind":        {State{}, Change{To: at("2.2.2", "geneve"), Stale: stale}, v1.StoredVersions},
+		"back from a rollout":                {rolling("2.2.2", at("2.6.3", "vxlan")), Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, ""},
+		"on to what was overridden":          {rolling("1.14.1", at("2.7.0", "vxlan")), Change{To: at("2.7.0", "vxlan"), StaleVersions: stale}, ""},
+		"stored versions":                    {running("1.14.1"), Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, v1.StoredVersions},
+		"stored versions left behind":        {State{}, Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, v1.StoredVersions},
 		"another tunnel":                     {running("2.2.2"), Change{To: at("2.2.2", "vxlan")}, v1.DisruptiveChange},
 		"a third tunnel":                     {rolling("2.2.2", at("2.2.2", "vxlan")), Change{To: at("2.2.2", "gre")}, v1.DisruptiveChange},
 		"other CNI folders":                  {running("2.2.2"), Change{To: moved}, v1.DisruptiveChange},
@@ -120,29 +120,29 @@ func TestRevisionIgnoresWhatChangesNoObject(t *testing.T) {
 	g.Expect(id(v1.AntreaInstallSpec{Release: plain.Release, Images: v1.Images{Mirror: "m"}}, "a")).NotTo(Equal(id(plain, "a")))
 }
 
-func TestRanAsOther(t *testing.T) {
+func TestConflictingVersion(t *testing.T) {
 	g := NewWithT(t)
 	var s State
 	at := func(version, manifest string) render.Profile {
 		return from(render.Profile{Version: release.ParseVersion(version)}, manifest)
 	}
 	aim := func(version, manifest string) {
-		s.Aim(NewRevision(v1.AntreaInstallSpec{Release: &v1.Release{Version: version}}, render.Kubernetes, manifest), at(version, manifest))
+		s.SetTarget(NewRevision(v1.AntreaInstallSpec{Release: &v1.Release{Version: version}}, render.Kubernetes, manifest), at(version, manifest))
 		s.Controller, s.Agents = s.Target, s.Target
 	}
 	aim("2.5.0", "a-1")
-	g.Expect(s.ranAsOther(at("2.5.1", "a-1"), false)).To(BeZero(), "no agent has started, so the version may be a typo")
-	g.Expect(s.ranAsOther(at("2.5.1", "a-1"), true).String()).To(Equal("2.5.0"))
+	g.Expect(s.conflictingVersion(at("2.5.1", "a-1"), false)).To(BeZero(), "no agent has started, so the version may be a typo")
+	g.Expect(s.conflictingVersion(at("2.5.1", "a-1"), true).String()).To(Equal("2.5.0"))
 	for _, next := range [][2]string{{"2.6.0", "b-2"}, {"2.7.0", "b-2"}} {
-		s.Settled, s.Baseline = s.Target, new(s.Goal)
+		s.Settled, s.Baseline = s.Target, new(s.TargetProfile)
 		aim(next[0], next[1])
 	}
-	g.Expect(s.ranAsOther(at("2.7.0", "a-1"), true).String()).To(Equal("2.5.0"))
-	g.Expect(s.ranAsOther(at("2.7.0", "b-3"), true)).To(BeZero(), "an override has let this outline run as 2.7")
-	g.Expect(s.ranAsOther(at("2.7.0", "c-4"), true)).To(BeZero())
+	g.Expect(s.conflictingVersion(at("2.7.0", "a-1"), true).String()).To(Equal("2.5.0"))
+	g.Expect(s.conflictingVersion(at("2.7.0", "b-3"), true)).To(BeZero(), "an override has let this outline run as 2.7")
+	g.Expect(s.conflictingVersion(at("2.7.0", "c-4"), true)).To(BeZero())
 }
 
-func TestHasLapsed(t *testing.T) {
+func TestBecameUnready(t *testing.T) {
 	at := func(second int64) metav1.Time { return metav1.NewTime(time.Unix(second, 0)) }
 	since := func(second int64) corev1.ContainerStatus {
 		return corev1.ContainerStatus{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(second)}}}
@@ -160,7 +160,7 @@ func TestHasLapsed(t *testing.T) {
 		"with no container": {corev1.ConditionFalse, nil, false},
 	} {
 		pod := corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: c.ready, LastTransitionTime: at(5)}}, ContainerStatuses: c.containers}}
-		NewWithT(t).Expect(HasLapsed(pod)).To(Equal(c.want), name)
+		NewWithT(t).Expect(BecameUnready(pod)).To(Equal(c.want), name)
 	}
 }
 

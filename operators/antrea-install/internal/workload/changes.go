@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Unasked describes each difference between the running settings and the desired ones that the user has not asked for.
+// UnrequestedChanges describes each difference between the running settings and the desired ones that the user has not asked for.
 // A desired value that is not the release's own is one that the user asked for.
-func Unasked(running, desired, release Settings) []string {
+func UnrequestedChanges(running, desired, release Settings) []string {
 	both := maps.Clone(running)
 	maps.Copy(both, desired)
 	var changes, wholeItems []string

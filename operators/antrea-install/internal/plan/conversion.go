@@ -1,4 +1,4 @@
-package controller
+package plan
 
 import (
 	"encoding/json"
@@ -6,10 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// staleConversionOwners returns the field managers of a CRD's conversion webhook, if the desired CRD has none.
+// staleConversionOwners returns the other field managers of a CRD's conversion webhook, if the desired CRD has none.
 // Antrea's controller writes its CA there. While it owns that field, an apply leaves half a webhook, which the API
 // server refuses. Taking the field over lets one write remove the webhook together with the versions that needed it.
-func staleConversionOwners(desired, live *unstructured.Unstructured) (managers []string) {
+func staleConversionOwners(desired, live *unstructured.Unstructured, self string) (managers []string) {
 	if hasConversionWebhook(desired) || !hasConversionWebhook(live) {
 		return nil
 	}
@@ -22,7 +22,7 @@ func staleConversionOwners(desired, live *unstructured.Unstructured) (managers [
 		if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
 			continue
 		}
-		if owned.Spec.Conversion != nil {
+		if owned.Spec.Conversion != nil && entry.Manager != self {
 			managers = append(managers, entry.Manager)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
-// Found is the config that an install had when it was adopted. It is stored.
-type Found struct {
+// Adopted is the config that an install had when it was adopted. It is stored.
+type Adopted struct {
 	Agent      string `json:"agent,omitempty"`
 	Controller string `json:"controller,omitempty"`
 	CNI        string `json:"cni,omitempty"`
@@ -27,7 +27,7 @@ type Found struct {
 	Managers []string `json:"managers,omitempty"`
 }
 
-func (f Found) alias(digest string) string {
+func (f Adopted) alias(digest string) string {
 	if alias, exists := f.Aliases[digest]; exists {
 		return alias
 	}
@@ -75,18 +75,18 @@ func ConfigNameOf(agents *appsv1.DaemonSet) string {
 	return release.ConfigName
 }
 
-func parseFiles(found Found) (fileSet, error) {
+func parseFiles(found Adopted) (fileSet, error) {
 	agent, agentErr := config.Parse(found.Agent)
 	controller, controllerErr := config.Parse(found.Controller)
 	return fileSet{agent: agent, controller: controller, cni: found.CNI}, cmp.Or(agentErr, controllerErr)
 }
 
-func foundIn(data map[string]string) Found {
-	return Found{Agent: data[release.AgentFile], Controller: data[release.ControllerFile], CNI: data[release.CNIFile]}
+func adoptedFrom(data map[string]string) Adopted {
+	return Adopted{Agent: data[release.AgentFile], Controller: data[release.ControllerFile], CNI: data[release.CNIFile]}
 }
 
 func readFiles(agents *appsv1.DaemonSet, data map[string]string) (fileSet, error) {
-	files, err := parseFiles(foundIn(data))
+	files, err := parseFiles(adoptedFrom(data))
 	if err != nil {
 		return fileSet{}, fmt.Errorf("the running install's ConfigMap %s cannot be read: %w", ConfigNameOf(agents), err)
 	}
@@ -94,7 +94,7 @@ func readFiles(agents *appsv1.DaemonSet, data map[string]string) (fileSet, error
 }
 
 // NetworkOf returns the effective config of an install that was found at a version.
-func (in *Install) NetworkOf(found Found, version release.Version) (config.Network, error) {
+func (in *Install) NetworkOf(found Adopted, version release.Version) (config.Network, error) {
 	files, err := parseFiles(found)
 	return in.networkOf(files, version), err
 }
@@ -111,10 +111,10 @@ func (in *Install) networkOf(files fileSet, version release.Version) config.Netw
 }
 
 // Adopt reads an install that is running.
-func (in *Install) Adopt(agents *appsv1.DaemonSet, controller *appsv1.Deployment, data map[string]string) (Found, Profile, error) {
+func (in *Install) Adopt(agents *appsv1.DaemonSet, controller *appsv1.Deployment, data map[string]string) (Adopted, Profile, error) {
 	files, err := readFiles(agents, data)
 	if err != nil {
-		return Found{}, Profile{}, err
+		return Adopted{}, Profile{}, err
 	}
 	version := in.VersionOf(agents.Annotations, agents.Spec.Template)
 	profile := Profile{Version: version, CNIDirs: cniDirs(agents.Spec.Template.Spec), Network: in.networkOf(files, version)}
@@ -132,7 +132,7 @@ func (in *Install) Adopt(agents *appsv1.DaemonSet, controller *appsv1.Deployment
 	if !slices.Contains([]string{"", current.controller, former.controller}, carried.controller) {
 		running.Controller = nil
 	}
-	return in.withAliases(foundIn(data), running, files.canonicalCNI(), carried), profile, nil
+	return in.withAliases(adoptedFrom(data), running, files.canonicalCNI(), carried), profile, nil
 }
 
 // Recognize returns as much as can be told of the manifest of running agents that do not carry its fingerprint.

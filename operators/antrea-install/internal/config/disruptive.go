@@ -17,9 +17,9 @@ type Network struct {
 
 const podMTU = "the pods' MTU"
 
-// Splits describes each difference under which old and new agents could not carry each other's traffic, or running pods would be left behind.
-func Splits(from, to Network, link Link) (changes []string) {
-	before, after := from.fabric(link), to.fabric(link)
+// DisruptiveChanges describes each difference under which old and new agents could not carry each other's traffic, or running pods would be left behind.
+func DisruptiveChanges(from, to Network, link Link) (changes []string) {
+	before, after := from.datapathSettings(link), to.datapathSettings(link)
 	for _, key := range slices.Sorted(maps.Keys(before)) {
 		// A setting that has no effect on one side comes or goes with another that does.
 		if now, both := after[key]; both && now != before[key] {
@@ -29,31 +29,31 @@ func Splits(from, to Network, link Link) (changes []string) {
 	return changes
 }
 
-func (n Network) fabric(link Link) map[string]string {
+func (n Network) datapathSettings(link Link) map[string]string {
 	a, c := n.Agent, n.Controller
 	// The controller ignores enableNodeIPAM while its gate, which is a beta one, is off.
 	nodeIPAM := c.Bool(KeyNodeIPAM) && cmp.Or(c[gatePrefix+"NodeIPAM"], c[gatePrefix+"AllBeta"]) != "false"
-	fabric := map[string]string{
+	settings := map[string]string{
 		KeyEncapMode: a.Mode(KeyEncapMode), KeyEncryption: cmp.Or(a.Mode(KeyEncryption), "none"), podMTU: strconv.Itoa(a.PodMTU(link)),
 		"ovsBridge": a["ovsBridge"], "hostGateway": a["hostGateway"], "enableBridgingMode": strconv.FormatBool(a.Bool("enableBridgingMode")),
 		KeyNodeIPAM: strconv.FormatBool(nodeIPAM),
 	}
 	if mode := a.Mode(KeyEncapMode); mode == "encap" || mode == "hybrid" {
 		port := cmp.Or(a.Int("tunnelPort"), map[string]int{"geneve": 6081, "vxlan": 4789, "stt": 7471}[a.Mode(KeyTunnelType)])
-		fabric[KeyTunnelType], fabric["tunnelPort"] = a.Mode(KeyTunnelType), strconv.Itoa(port)
+		settings[KeyTunnelType], settings["tunnelPort"] = a.Mode(KeyTunnelType), strconv.Itoa(port)
 	}
 	switch a.Mode(KeyEncryption) {
 	case "wireguard":
-		fabric["wireGuard.port"] = a["wireGuard.port"]
+		settings["wireGuard.port"] = a["wireGuard.port"]
 	case "ipsec":
-		fabric["ipsec.authenticationMode"] = a.Mode("ipsec.authenticationMode")
+		settings["ipsec.authenticationMode"] = a.Mode("ipsec.authenticationMode")
 	}
 	if a.Bool("multicluster.enableGateway") {
-		fabric["multicluster."+KeyEncryption] = a.Mode("multicluster." + KeyEncryption)
+		settings["multicluster."+KeyEncryption] = a.Mode("multicluster." + KeyEncryption)
 	}
 	if nodeIPAM {
-		fabric[KeyPodCIDRs] = strings.Join(slices.Sorted(slices.Values(c.List(KeyPodCIDRs))), " and ")
-		fabric[KeyMaskIPv4], fabric[KeyMaskIPv6] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv4), 24)), strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv6), 64))
+		settings[KeyPodCIDRs] = strings.Join(slices.Sorted(slices.Values(c.List(KeyPodCIDRs))), " and ")
+		settings[KeyMaskIPv4], settings[KeyMaskIPv6] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv4), 24)), strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv6), 64))
 	}
-	return fabric
+	return settings
 }

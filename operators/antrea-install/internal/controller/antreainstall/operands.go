@@ -1,0 +1,65 @@
+package antreainstall
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/plan"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
+)
+
+// Antrea's roles grant permissions that the operator lacks, so it needs escalate and bind.
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,verbs=get;list;watch;create;patch;delete;escalate;bind
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterrolebindings,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions/status,verbs=patch
+// +kubebuilder:rbac:groups=apiregistration.k8s.io,resources=apiservices,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:namespace=kube-system,groups="",resources=configmaps;secrets;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:namespace=kube-system,groups=apps,resources=daemonsets;deployments,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:namespace=kube-system,groups="",resources=pods,verbs=list;watch
+
+var operandKinds = slices.Concat(release.NamespacedKinds, release.ClusterKinds)
+
+// addOperandCache adds a cache of the objects that have the operator's label.
+// Unlike the manager's cache, it keeps their managedFields, from which drift is detected.
+func addOperandCache(mgr manager.Manager) (cache.Cache, error) {
+	operands, err := cache.New(mgr.GetConfig(), cache.Options{
+		HTTPClient:                   mgr.GetHTTPClient(),
+		Scheme:                       mgr.GetScheme(),
+		Mapper:                       mgr.GetRESTMapper(),
+		DefaultNamespaces:            map[string]cache.Config{release.Namespace: {}},
+		DefaultLabelSelector:         labels.SelectorFromSet(labels.Set{render.OwnerLabel: render.OwnerValue}),
+		DefaultUnsafeDisableDeepCopy: new(true),
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = mgr.Add(operands)
+	return operands, err
+}
+
+// listOperands returns the cache's own objects, which must not be changed.
+func listOperands(ctx context.Context, operands client.Reader) (plan.Objects, error) {
+	objects := plan.Objects{}
+	for _, kind := range operandKinds {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if err := operands.List(ctx, &list); err != nil {
+			return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
+		}
+		for i := range list.Items {
+			objects[apply.KeyOf(&list.Items[i])] = &list.Items[i]
+		}
+	}
+	return objects, nil
+}

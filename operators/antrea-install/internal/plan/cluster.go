@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/common/status"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
+)
+
+// stableAfter is how long the controller must have been ready before it is ruled out as the cause of unready agents.
+const stableAfter = 2 * time.Minute
+
+// Objects holds objects by their keys.
+type Objects map[apply.Key]*unstructured.Unstructured
+
+// Cluster is what every reconcile observes, whatever the spec says. The planners do not change it.
+type Cluster struct {
+	// State is the stored state of the rollout. It is empty before the first spec is accepted.
+	State rollout.State
+	// Labelled holds the cached objects that have the operator's label.
+	Labelled  Objects
+	Workloads Workloads
+	// NodeMTU is the MTU of the operator's node, or 0 if it is not known.
+	NodeMTU int
+}
+
+// IsTakeover reports whether agents run that no accepted spec has installed.
+func (c Cluster) IsTakeover() bool { return c.State.Target == "" && c.Workloads.Agents.UID != "" }
+
+// FixedMTU returns the defaultMTU that is in force, or 0. runningFiles is the agents' config in a takeover.
+func (c Cluster) FixedMTU(runningFiles map[string]string) int {
+	if c.IsTakeover() {
+		return render.MTUOf(runningFiles)
+	}
+	if active := c.State.ActiveProfile(c.Workloads.IsServing()); active != nil {
+		return active.Network.Agent.Int(config.KeyMTU)
+	}
+	return 0
+}
+
+// Link returns the nodes' link. linkMTU is the spec's field, which is 0 by default.
+func (c Cluster) Link(linkMTU int32, platform render.Platform) config.Link {
+	return config.Link{MTU: cmp.Or(int(linkMTU), c.NodeMTU), IPv6: platform.HasIPv6()}
+}
+
+// Workloads holds Antrea's two workloads and their pods. A workload that does not exist has a name but no UID.
+type Workloads struct {
+	Agents                    *appsv1.DaemonSet
+	Controller                *appsv1.Deployment
+	AgentPods, ControllerPods []corev1.Pod
+	ReadAt                    time.Time
+}
+
+// IsServing reports whether any agent is ready.
+func (w Workloads) IsServing() bool { return w.Agents.Status.NumberReady > 0 }
+
+// Compare returns how far the workloads are from the desired objects, under the state's limits and overrides.
+func (w Workloads) Compare(state *rollout.State, desired render.Objects) rollout.Observed {
+	observed := rollout.Observed{
+		Controller: rollout.Component{
+			Workload: status.OfDeployment(w.Controller, w.ControllerPods),
+			Current:  hasTemplate(w.Controller, desired.Controller),
+		},
+		Agents: rollout.Component{
+			Workload: status.OfDaemonSet(w.Agents, w.AgentPods),
+			Current:  hasTemplate(w.Agents, desired.Agent),
+		},
+		ControllerStable: slices.ContainsFunc(w.ControllerPods, w.isStable),
+		IgnoreUnready:    state.HasOverride(v1.UnreadyAgents),
+	}
+	limit := render.MaxUnavailable(state.Limits)
+	// The CRD's schema has checked the limit's form.
+	observed.MaxUnavailable, _ = intstr.GetScaledValueFromIntOrPercent(&limit, int(observed.Agents.Desired), true)
+	for _, pod := range w.AgentPods {
+		if rollout.BecameUnready(pod) {
+			observed.BecameUnready++
+		}
+	}
+	return observed
+}
+
+func (w Workloads) isStable(pod corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		isReady := condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+		return isReady && w.ReadAt.Sub(condition.LastTransitionTime.Time) > stableAfter
+	})
+}
+
+// hasTemplate reports whether a workload has the desired pod template. It is true if the rollout leaves it alone.
+func hasTemplate(live metav1.Object, desired *unstructured.Unstructured) bool {
+	const key = render.TemplateAnnotation
+	return desired == nil || live.GetAnnotations()[key] == desired.GetAnnotations()[key]
+}

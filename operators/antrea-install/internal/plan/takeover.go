@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
+)
+
+const helmFieldManager = "helm"
+
+// CheckOtherNamespaces refuses a second Antrea, which would take the first one's roles, webhooks and APIServices.
+// daemonSets holds every DaemonSet of the cluster, and controllers every Deployment named antrea-controller.
+func CheckOtherNamespaces(daemonSets, controllers []metav1.PartialObjectMetadata) error {
+	var others []string
+	add := func(kind string, object metav1.PartialObjectMetadata) {
+		if object.Namespace != release.Namespace && object.DeletionTimestamp == nil {
+			others = append(others, kind+" "+object.Namespace+"/"+object.Name)
+		}
+	}
+	for _, object := range daemonSets {
+		hasAgentLabels := object.Labels["app"] == "antrea" && object.Labels["component"] == release.AgentName
+		if object.Name == release.AgentName || hasAgentLabels {
+			add("DaemonSet", object)
+		}
+	}
+	for _, object := range controllers {
+		add("Deployment", object)
+	}
+	if len(others) == 0 {
+		return nil
+	}
+	return reconcile.NeedsUser(ReasonOtherInstall,
+		"Antrea already runs in another namespace (%s), and this operator manages it only in %s; "+
+			"nothing was changed: keep managing it as before, and delete this AntreaInstall",
+		strings.Join(others, ", "), release.Namespace)
+}
+
+// adopt returns a state whose baseline is the running install, and the settings that the spec would drop from it.
+func (p Planner) adopt(cluster Cluster, candidate Candidate) (state rollout.State, dropped []string, err error) {
+	install, files := candidate.Install, candidate.RunningFiles
+	agents, deployment := cluster.Workloads.Agents, cluster.Workloads.Controller
+	adopted, profile, err := install.Adopt(agents, deployment, files)
+	if err != nil {
+		return state, nil, reconcile.NeedsUser(render.ReasonInvalidConfig, "%w", err)
+	}
+	profile.Manifest = cmp.Or(profile.Manifest, install.Recognize(agents, candidate.Existing, files))
+	// A version at which no agent works may be mistyped, and can be corrected.
+	if !cluster.Workloads.IsServing() {
+		profile.Manifest = release.Fingerprint{}
+	}
+	// Helm's fields become the operator's only here, where the settings that this would remove are checked.
+	adopted.Managers = []string{helmFieldManager}
+	state = cluster.State.Clone()
+	state.Adopt(adopted, profile, install.VersionOf(deployment.Annotations, deployment.Spec.Template))
+
+	running := render.Running{
+		Agents:     agents,
+		Controller: deployment,
+		Files:      files,
+		Replaces:   p.managerFor(&state).Controls,
+	}
+	for _, object := range candidate.Existing {
+		if object.GetKind() != "ServiceAccount" {
+			continue
+		}
+		account, err := release.Convert[corev1.ServiceAccount](object)
+		if err != nil {
+			return state, nil, err
+		}
+		running.Accounts = append(running.Accounts, account)
+	}
+	dropped, err = install.Dropped(running, candidate.Spec.Rollout)
+	return state, dropped, err
+}
