@@ -105,7 +105,8 @@ func applyPatch(call call, live *unstructured.Unstructured) ([]byte, error) {
 
 // keepOtherSubresource undoes a status write's changes to the rest of the object, and any other write's to the status.
 func keepOtherSubresource(call call, live, object *unstructured.Unstructured) *unstructured.Unstructured {
-	if !call.kind.hasStatus {
+	// A kubelet registers its Node with a status.
+	if !call.kind.hasStatus || call.Verb == "create" && call.kind.Kind == "Node" {
 		return object
 	}
 	result, statusFrom := object, live
