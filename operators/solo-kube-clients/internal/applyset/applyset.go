@@ -1,4 +1,5 @@
-// Package applyset is the stored format of a set's membership: kubectl's ApplySet (KEP-3659), and a few annotations more.
+// Package applyset is the stored format of a set's membership: kubectl's ApplySet (KEP-3659), and a few annotations
+// more.
 package applyset
 
 import (

@@ -74,7 +74,8 @@ type connection struct {
 	namespace string
 }
 
-// load returns the cluster's configuration, and the namespace to use. warnings is given the server's warnings, each once.
+// load returns the cluster's configuration, and the namespace to use. warnings is given the server's warnings, each
+// once.
 func (c connection) load(warnings io.Writer) (*rest.Config, string, error) {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())

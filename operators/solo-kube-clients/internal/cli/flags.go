@@ -71,7 +71,9 @@ func (f *setFlags) checkArgs(_ *cobra.Command, args []string) error {
 	return f.check()
 }
 
-func (f *setFlags) syncer(config *rest.Config, namespace string, reporter syncer.Reporter) (s *syncer.Syncer, err error) {
+func (f *setFlags) syncer(
+	config *rest.Config, namespace string, reporter syncer.Reporter,
+) (s *syncer.Syncer, err error) {
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return nil, fmt.Errorf("%q is not a namespace's name", namespace)
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
-// printer puts results on standard output, and notices on standard error. Where that is a terminal, its last line shows progress.
+// printer puts results on standard output, and notices on standard error. Where that is a terminal, its last line shows
+// progress.
 type printer struct {
 	stdout, stderr io.Writer
 	// width is 0 unless standard error is a terminal.

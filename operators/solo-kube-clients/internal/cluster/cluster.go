@@ -25,7 +25,8 @@ var ErrNotServed = errors.New("the cluster does not serve")
 type Cluster struct {
 	client.WithWatch
 	Config *rest.Config
-	// LockHolder, if set, is a name shared by processes that never work at once. Each takes the set's lease from a dead one without waiting.
+	// LockHolder, if set, is a name shared by processes that never work at once. Each takes the set's lease from a dead
+	// one without waiting.
 	LockHolder string
 
 	discovery discovery.CachedDiscoveryInterface
@@ -66,7 +67,8 @@ func (c *Cluster) Rediscover() error {
 	return nil
 }
 
-// Mapping finds a kind at the version given, or with none at its preferred one. A group that does not answer is not taken for one that is absent.
+// Mapping finds a kind at the version given, or with none at its preferred one. A group that does not answer is not
+// taken for one that is absent.
 func (c *Cluster) Mapping(kind schema.GroupKind, version ...string) (*meta.RESTMapping, error) {
 	mapping, err := c.mapper.RESTMapping(kind, version...)
 	if !meta.IsNoMatchError(err) {

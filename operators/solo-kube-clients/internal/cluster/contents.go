@@ -103,7 +103,9 @@ func (c *Cluster) describeFirst(
 }
 
 // ListKind returns every object of a kind in a namespace. A kind that is not served has none.
-func (c *Cluster) ListKind(ctx context.Context, kind schema.GroupKind, namespace string) ([]*unstructured.Unstructured, error) {
+func (c *Cluster) ListKind(
+	ctx context.Context, kind schema.GroupKind, namespace string,
+) ([]*unstructured.Unstructured, error) {
 	mapping, err := c.Mapping(kind)
 	if errors.Is(err, ErrNotServed) {
 		return nil, nil

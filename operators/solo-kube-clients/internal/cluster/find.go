@@ -51,9 +51,11 @@ func (c *Cluster) Places(record applyset.Record) (places []Place, err error) {
 // Objects holds objects by key.
 type Objects = map[apply.Key]*unstructured.Unstructured
 
-// Find returns those of the wanted objects that exist, and all that have the set's label in their places or in the others given.
-// If any read fails it returns nothing.
-func (c *Cluster) Find(ctx context.Context, wanted []*unstructured.Unstructured, set applyset.Set, others []Place) (Objects, error) {
+// Find returns those of the wanted objects that exist, and all that have the set's label in their places or in the
+// others given. If any read fails it returns nothing.
+func (c *Cluster) Find(
+	ctx context.Context, wanted []*unstructured.Unstructured, set applyset.Set, others []Place,
+) (Objects, error) {
 	searches, err := c.searches(wanted, others)
 	if err != nil {
 		return nil, err
@@ -87,7 +89,8 @@ type search struct {
 	names sets.Set[string]
 }
 
-// searches reads an object at its manifest's version if that is served, because its fields are compared with the manifest's.
+// searches reads an object at its manifest's version if that is served, because its fields are compared with the
+// manifest's.
 func (c *Cluster) searches(wanted []*unstructured.Unstructured, others []Place) (map[apply.Key]search, error) {
 	searches := map[apply.Key]search{}
 	for _, object := range wanted {
@@ -119,7 +122,9 @@ func (c *Cluster) mappingNear(kind schema.GroupVersionKind) (*meta.RESTMapping, 
 	return c.Mapping(kind.GroupKind())
 }
 
-func (c *Cluster) search(ctx context.Context, s search, set applyset.Set) (found []*unstructured.Unstructured, err error) {
+func (c *Cluster) search(
+	ctx context.Context, s search, set applyset.Set,
+) (found []*unstructured.Unstructured, err error) {
 	missing := s.names.Clone()
 	if set.Exists() {
 		if found, err = c.list(ctx, s.Place, client.MatchingLabels{applyset.PartOfLabel: set.ID()}); err != nil {
@@ -145,7 +150,9 @@ func (c *Cluster) search(ctx context.Context, s search, set applyset.Set) (found
 }
 
 // Read returns nil if there is no such object.
-func (c *Cluster) Read(ctx context.Context, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
+func (c *Cluster) Read(
+	ctx context.Context, kind schema.GroupVersionKind, namespace, name string,
+) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
 	object.SetGroupVersionKind(kind)
 	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
@@ -154,7 +161,9 @@ func (c *Cluster) Read(ctx context.Context, kind schema.GroupVersionKind, namesp
 	return object, nil
 }
 
-func (c *Cluster) list(ctx context.Context, place Place, options ...client.ListOption) (objects []*unstructured.Unstructured, err error) {
+func (c *Cluster) list(
+	ctx context.Context, place Place, options ...client.ListOption,
+) (objects []*unstructured.Unstructured, err error) {
 	for next := ""; ; {
 		var page unstructured.UnstructuredList
 		page.SetGroupVersionKind(place.Kind.GroupVersion().WithKind(place.Kind.Kind + "List"))

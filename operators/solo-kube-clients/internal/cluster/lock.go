@@ -21,8 +21,11 @@ import (
 
 var errLockLost = errors.New("the set's lease could not be renewed, so the sync has stopped; run it again")
 
-// WithLock runs work while it holds the set's lease. work's context ends before anyone else could take that. waiting is told of each other holder.
-func (c *Cluster) WithLock(ctx context.Context, set applyset.Set, waiting func(holder string), work func(context.Context) error) error {
+// WithLock runs work while it holds the set's lease. work's context ends before anyone else could take that. waiting is
+// told of each other holder.
+func (c *Cluster) WithLock(
+	ctx context.Context, set applyset.Set, waiting func(holder string), work func(context.Context) error,
+) error {
 	leases, err := coordination.NewForConfig(c.Config)
 	if err != nil {
 		return err
@@ -74,7 +77,8 @@ func (c *Cluster) WithLock(ctx context.Context, set applyset.Set, waiting func(h
 	return err
 }
 
-// release is not left to the elector, which would do it on a failure to renew, before it says to stop. If it fails, the lease expires.
+// release is not left to the elector, which would do it on a failure to renew, before it says to stop. If it fails, the
+// lease expires.
 func release(ctx context.Context, lease resourcelock.Interface) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

@@ -75,7 +75,9 @@ func (s Source) read(ctx context.Context, reader client.Reader, namespace string
 	return r, err
 }
 
-func (s Source) readConfigMaps(ctx context.Context, reader client.Reader, namespace string) ([]corev1.ConfigMap, error) {
+func (s Source) readConfigMaps(
+	ctx context.Context, reader client.Reader, namespace string,
+) ([]corev1.ConfigMap, error) {
 	var list corev1.ConfigMapList
 	if _, selects := s.Selector.Requirements(); selects {
 		err := reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: s.Selector})

@@ -53,7 +53,8 @@ func newWatches(config *rest.Config, set applyset.Set) (*watches, error) {
 	return &watches{client: client, set: set, stops: map[cluster.Place]context.CancelFunc{}, inputChanged: make(signal, 1), memberChanged: make(signal, 1)}, err
 }
 
-// await returns when the next pass is due: as soon as the input changes, and otherwise after hold and then a member's change or next.
+// await returns when the next pass is due: as soon as the input changes, and otherwise after hold and then a member's
+// change or next.
 func (w *watches) await(ctx context.Context, hold, next time.Duration) {
 	sleep := func(duration time.Duration, input, member signal) (undisturbed bool) {
 		select {
@@ -119,8 +120,11 @@ func (w *watches) followMembers(places []cluster.Place) {
 	}
 }
 
-// watch gives changed an empty object for one that does not exist. It raises memberChanged once it has begun, for what happened before.
-func (w *watches) watch(ctx context.Context, place cluster.Place, selector string, changed func(before, after *metav1.PartialObjectMetadata)) {
+// watch gives changed an empty object for one that does not exist. It raises memberChanged once it has begun, for what
+// happened before.
+func (w *watches) watch(
+	ctx context.Context, place cluster.Place, selector string, changed func(before, after *metav1.PartialObjectMetadata),
+) {
 	informer := metadatainformer.NewFilteredMetadataInformer(w.client, place.Resource, place.Namespace, 0, nil, func(o *metav1.ListOptions) { o.LabelSelector = selector }).Informer()
 	typed := func(object any) *metav1.PartialObjectMetadata {
 		if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {

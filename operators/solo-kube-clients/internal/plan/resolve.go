@@ -15,9 +15,11 @@ import (
 // ScopeFunc reports whether the cluster serves a kind in namespaces, or why it does not serve it.
 type ScopeFunc func(schema.GroupVersionKind) (namespaced bool, err error)
 
-// Resolve returns copies of the documents that are ready to apply: each in its namespace, labelled for the set, and prepared.
-// A kind that a CRD of the input defines need not be served yet.
-func Resolve(documents []manifest.Document, namespace string, set applyset.Set, scope ScopeFunc) (resolved []manifest.Document, err error) {
+// Resolve returns copies of the documents that are ready to apply: each in its namespace, labelled for the set, and
+// prepared. A kind that a CRD of the input defines need not be served yet.
+func Resolve(
+	documents []manifest.Document, namespace string, set applyset.Set, scope ScopeFunc,
+) (resolved []manifest.Document, err error) {
 	scope = withDefinitions(documents, scope)
 	first := map[apply.Key]manifest.Position{}
 	for _, document := range documents {

@@ -31,7 +31,8 @@ type execution struct {
 	started applyset.Record
 }
 
-// execute goes on after a failed write, but then prunes nothing: what failed may be the successor of what would be pruned.
+// execute goes on after a failed write, but then prunes nothing: what failed may be the successor of what would be
+// pruned.
 func (s *Syncer) execute(ctx context.Context, p plan.Plan) error {
 	e := &execution{Syncer: s, plan: p, recorded: p.Observed.Record, started: s.Set.NewRecord()}
 	e.unlabelled = p.Observed.ParentUnlabelled
@@ -111,7 +112,9 @@ func byStage(steps []plan.Step) (stages [][]plan.Step) {
 }
 
 // each takes steps side by side, and returns those that succeeded.
-func (e *execution) each(ctx context.Context, steps []plan.Step, take func(context.Context, plan.Step) (plan.Action, error)) (done []plan.Step, err error) {
+func (e *execution) each(
+	ctx context.Context, steps []plan.Step, take func(context.Context, plan.Step) (plan.Action, error),
+) (done []plan.Step, err error) {
 	steps, errs := slices.Clone(steps), make([]error, len(steps))
 	var group errgroup.Group
 	group.SetLimit(cluster.Concurrency)

@@ -20,7 +20,8 @@ type Outcome struct {
 	After *unstructured.Unstructured
 }
 
-// Preview has the server try each write of a plan, and store none. It leaves out the steps that would fail, and returns their errors.
+// Preview has the server try each write of a plan, and store none. It leaves out the steps that would fail, and returns
+// their errors.
 func (s *Syncer) Preview(ctx context.Context, p plan.Plan) (outcomes []Outcome, err error) {
 	all, errs := make([]Outcome, len(p.Applies)), make([]error, len(p.Applies))
 	var group errgroup.Group
@@ -70,7 +71,8 @@ func (s *Syncer) preview(ctx context.Context, p plan.Plan, step plan.Step) (Outc
 	}
 }
 
-// mayCure reports whether an earlier step supplies what a dry run found missing: a kind's definition, a namespace, an account or a role.
+// mayCure reports whether an earlier step supplies what a dry run found missing: a kind's definition, a namespace, an
+// account or a role.
 func mayCure(earlier, step plan.Step, err error) bool {
 	if earlier.Stage() >= step.Stage() || !earlier.Action.Writes() {
 		return false

@@ -39,7 +39,9 @@ type typedObjects[T object] struct {
 	cells func(T) string
 }
 
-func opener[T object](cells func(T) string) func(context.Context, factory.ResourceClientFactory, *kind) (objects, error) {
+func opener[T object](
+	cells func(T) string,
+) func(context.Context, factory.ResourceClientFactory, *kind) (objects, error) {
 	return func(ctx context.Context, f factory.ResourceClientFactory, k *kind) (objects, error) {
 		resource := k.GroupVersion().WithResource(k.plural)
 		if !k.clusterScoped {

@@ -38,7 +38,9 @@ type withToken struct {
 	token   string
 }
 
-func (f withToken) NewResourceClient(ctx context.Context, params NewResourceClientParams) (clients.ResourceClient, error) {
+func (f withToken) NewResourceClient(
+	ctx context.Context, params NewResourceClientParams,
+) (clients.ResourceClient, error) {
 	params.Token = cmp.Or(params.Token, f.token)
 	return f.factory.NewResourceClient(ctx, params)
 }
@@ -49,7 +51,9 @@ type MemoryResourceClientFactory struct {
 }
 
 // NewResourceClient implements ResourceClientFactory.
-func (f *MemoryResourceClientFactory) NewResourceClient(_ context.Context, params NewResourceClientParams) (clients.ResourceClient, error) {
+func (f *MemoryResourceClientFactory) NewResourceClient(
+	_ context.Context, params NewResourceClientParams,
+) (clients.ResourceClient, error) {
 	if f.Cache == nil {
 		return nil, errors.New("MemoryResourceClientFactory needs a Cache")
 	}
@@ -59,14 +63,16 @@ func (f *MemoryResourceClientFactory) NewResourceClient(_ context.Context, param
 	return memory.NewResourceClient(f.Cache, params.ResourceType), nil
 }
 
-// FileResourceClientFactory keeps each object in RootDir/NAMESPACE/NAME.yaml, or RootDir/NAME.yaml if it is cluster-scoped.
-// It reads .yml too. Only one process should write to a root.
+// FileResourceClientFactory keeps each object in RootDir/NAMESPACE/NAME.yaml, or RootDir/NAME.yaml if it is
+// cluster-scoped. It reads .yml too. Only one process should write to a root.
 type FileResourceClientFactory struct {
 	RootDir string
 }
 
 // NewResourceClient implements ResourceClientFactory.
-func (f *FileResourceClientFactory) NewResourceClient(_ context.Context, params NewResourceClientParams) (clients.ResourceClient, error) {
+func (f *FileResourceClientFactory) NewResourceClient(
+	_ context.Context, params NewResourceClientParams,
+) (clients.ResourceClient, error) {
 	if f.RootDir == "" {
 		return nil, errors.New("FileResourceClientFactory needs a RootDir")
 	}

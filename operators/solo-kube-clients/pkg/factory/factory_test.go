@@ -20,7 +20,9 @@ import (
 // wrapping hides the library's clients behind the public interface, as a program's decorator would.
 type wrapping struct{ factory.ResourceClientFactory }
 
-func (f wrapping) NewResourceClient(ctx context.Context, params factory.NewResourceClientParams) (clients.ResourceClient, error) {
+func (f wrapping) NewResourceClient(
+	ctx context.Context, params factory.NewResourceClientParams,
+) (clients.ResourceClient, error) {
 	rc, err := f.ResourceClientFactory.NewResourceClient(ctx, params)
 	return struct{ clients.ResourceClient }{rc}, err
 }

@@ -29,7 +29,9 @@ type KubeResourceClientFactory struct {
 
 // NewResourceClient implements ResourceClientFactory, and makes no request. An informer that the client's lists have
 // started stops when ctx ends, or 15 minutes after the last of them, unless a watch needs it.
-func (f *KubeResourceClientFactory) NewResourceClient(ctx context.Context, params NewResourceClientParams) (clients.ResourceClient, error) {
+func (f *KubeResourceClientFactory) NewResourceClient(
+	ctx context.Context, params NewResourceClientParams,
+) (clients.ResourceClient, error) {
 	if f.Cfg == nil {
 		return nil, errors.New("KubeResourceClientFactory needs a Cfg")
 	}

@@ -117,7 +117,9 @@ func (w *world) holds(names ...string) {
 	w.equal(must(w.client.List(w.namespace, clients.ListOpts{}))(w).Names(), names)
 }
 
-func (w *world) reconcile(transition kubernetes.TransitionConfigMapFunc, opts clients.ListOpts, desired ...*configMap) error {
+func (w *world) reconcile(
+	transition kubernetes.TransitionConfigMapFunc, opts clients.ListOpts, desired ...*configMap,
+) error {
 	return kubernetes.NewConfigMapReconciler(w.client, nil).Reconcile(w.namespace, desired, transition, opts)
 }
 

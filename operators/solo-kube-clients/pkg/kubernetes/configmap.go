@@ -68,7 +68,9 @@ func NewConfigMapClient(ctx context.Context, rcFactory factory.ResourceClientFac
 }
 
 // NewConfigMapClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewConfigMapClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (ConfigMapClient, error) {
+func NewConfigMapClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (ConfigMapClient, error) {
 	return newClient(ctx, rcFactory, &ConfigMap{}, token, NewConfigMapClientWithBase)
 }
 

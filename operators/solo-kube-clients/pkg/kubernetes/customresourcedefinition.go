@@ -75,12 +75,16 @@ func (r *CustomResourceDefinition) Hash(hasher hash.Hash64) (uint64, error) {
 func (r *CustomResourceDefinition) MustHash() uint64 { return mustHash(r) }
 
 // NewCustomResourceDefinitionClient returns a client on the factory's back end.
-func NewCustomResourceDefinitionClient(ctx context.Context, rcFactory factory.ResourceClientFactory) (CustomResourceDefinitionClient, error) {
+func NewCustomResourceDefinitionClient(
+	ctx context.Context, rcFactory factory.ResourceClientFactory,
+) (CustomResourceDefinitionClient, error) {
 	return NewCustomResourceDefinitionClientWithToken(ctx, rcFactory, "")
 }
 
 // NewCustomResourceDefinitionClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewCustomResourceDefinitionClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (CustomResourceDefinitionClient, error) {
+func NewCustomResourceDefinitionClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (CustomResourceDefinitionClient, error) {
 	return newClient(ctx, rcFactory, &CustomResourceDefinition{}, token, NewCustomResourceDefinitionClientWithBase)
 }
 
@@ -90,6 +94,8 @@ func NewCustomResourceDefinitionClientWithBase(rc clients.ResourceClient) Custom
 }
 
 // NewCustomResourceDefinitionReconciler returns a reconciler. The status setter may be nil.
-func NewCustomResourceDefinitionReconciler(client CustomResourceDefinitionClient, _ resources.StatusSetter) CustomResourceDefinitionReconciler {
+func NewCustomResourceDefinitionReconciler(
+	client CustomResourceDefinitionClient, _ resources.StatusSetter,
+) CustomResourceDefinitionReconciler {
 	return typed.NewReconciler(client)
 }

@@ -68,7 +68,9 @@ func NewDeploymentClient(ctx context.Context, rcFactory factory.ResourceClientFa
 }
 
 // NewDeploymentClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewDeploymentClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (DeploymentClient, error) {
+func NewDeploymentClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (DeploymentClient, error) {
 	return newClient(ctx, rcFactory, &Deployment{}, token, NewDeploymentClientWithBase)
 }
 

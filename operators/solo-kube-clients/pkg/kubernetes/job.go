@@ -68,7 +68,9 @@ func NewJobClient(ctx context.Context, rcFactory factory.ResourceClientFactory) 
 }
 
 // NewJobClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewJobClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (JobClient, error) {
+func NewJobClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (JobClient, error) {
 	return newClient(ctx, rcFactory, &Job{}, token, NewJobClientWithBase)
 }
 

@@ -70,7 +70,9 @@ func NewKubeNamespaceClient(ctx context.Context, rcFactory factory.ResourceClien
 }
 
 // NewKubeNamespaceClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewKubeNamespaceClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (KubeNamespaceClient, error) {
+func NewKubeNamespaceClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (KubeNamespaceClient, error) {
 	return newClient(ctx, rcFactory, &KubeNamespace{}, token, NewKubeNamespaceClientWithBase)
 }
 

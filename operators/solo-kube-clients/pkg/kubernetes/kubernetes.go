@@ -32,7 +32,9 @@ func mustHash(r resources.HashableResource) uint64 {
 	return sum
 }
 
-func newClient[C any](ctx context.Context, f factory.ResourceClientFactory, sample resources.Resource, token string, withBase func(clients.ResourceClient) C) (none C, _ error) {
+func newClient[C any](
+	ctx context.Context, f factory.ResourceClientFactory, sample resources.Resource, token string, withBase func(clients.ResourceClient) C,
+) (none C, _ error) {
 	rc, err := f.NewResourceClient(ctx, factory.NewResourceClientParams{ResourceType: sample, Token: token})
 	if err != nil {
 		return none, fmt.Errorf("making a client for %T: %w", sample, err)

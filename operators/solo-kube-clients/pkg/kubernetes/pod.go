@@ -68,7 +68,9 @@ func NewPodClient(ctx context.Context, rcFactory factory.ResourceClientFactory) 
 }
 
 // NewPodClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewPodClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (PodClient, error) {
+func NewPodClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (PodClient, error) {
 	return newClient(ctx, rcFactory, &Pod{}, token, NewPodClientWithBase)
 }
 

@@ -68,7 +68,9 @@ func NewServiceClient(ctx context.Context, rcFactory factory.ResourceClientFacto
 }
 
 // NewServiceClientWithToken returns a client whose only credential is the token, unless that is "".
-func NewServiceClientWithToken(ctx context.Context, rcFactory factory.ResourceClientFactory, token string) (ServiceClient, error) {
+func NewServiceClientWithToken(
+	ctx context.Context, rcFactory factory.ResourceClientFactory, token string,
+) (ServiceClient, error) {
 	return newClient(ctx, rcFactory, &Service{}, token, NewServiceClientWithBase)
 }
 

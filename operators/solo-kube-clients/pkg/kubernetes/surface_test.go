@@ -5,6 +5,7 @@ import (
 	"hash"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -19,7 +20,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/resources"
 )
 
-// These interfaces spell solo-kit's signatures, with R for *Pod, L for PodList and so on. The table compiles only if ours match.
+// These interfaces spell solo-kit's signatures, with R for *Pod, L for PodList and so on. The table compiles only if
+// ours match.
 type (
 	resource interface {
 		resources.Resource
@@ -86,7 +88,10 @@ type kindRow struct {
 	newClient func(context.Context, factory.ResourceClientFactory) (clients.ResourceClient, error)
 }
 
-func row[R resource, L list[R, L], F ~func(original, desired R) (bool, error), C writer[R], W any, Rec reconciler[L, F], Cl cloneable[E], E any](
+func row[
+	R resource, L list[R, L], F ~func(original, desired R) (bool, error),
+	C writer[R], W any, Rec reconciler[L, F], Cl cloneable[E], E any,
+](
 	gvk schema.GroupVersionKind,
 	newResource func(namespace, name string) R,
 	newHashable func() resources.HashableResource,
@@ -117,7 +122,10 @@ func clusterScoped[R, L any, C clusterClient[R, L], W clusterWatcher[L]]() {}
 
 var _ = []func(){
 	namespaced[*ConfigMap, ConfigMapList, ConfigMapClient, ConfigMapWatcher],
-	clusterScoped[*CustomResourceDefinition, CustomResourceDefinitionList, CustomResourceDefinitionClient, CustomResourceDefinitionWatcher],
+	clusterScoped[
+		*CustomResourceDefinition, CustomResourceDefinitionList,
+		CustomResourceDefinitionClient, CustomResourceDefinitionWatcher,
+	],
 	namespaced[*Deployment, DeploymentList, DeploymentClient, DeploymentWatcher],
 	namespaced[*Job, JobList, JobClient, JobWatcher],
 	clusterScoped[*KubeNamespace, KubeNamespaceList, KubeNamespaceClient, KubeNamespaceWatcher],
@@ -126,20 +134,57 @@ var _ = []func(){
 }
 
 var kinds = map[string]kindRow{
-	"ConfigMap": row[*ConfigMap, ConfigMapList, TransitionConfigMapFunc, ConfigMapClient, ConfigMapWatcher, ConfigMapReconciler, CloneableConfigMap](
-		ConfigMapGVK, NewConfigMap, NewConfigMapHashableResource, NewConfigMapClient, NewConfigMapClientWithBase, NewConfigMapClientWithToken, NewConfigMapReconciler, &new(ConfigMap).ConfigMap),
-	"CustomResourceDefinition": row[*CustomResourceDefinition, CustomResourceDefinitionList, TransitionCustomResourceDefinitionFunc, CustomResourceDefinitionClient, CustomResourceDefinitionWatcher, CustomResourceDefinitionReconciler, CloneableCustomResourceDefinition](
-		CustomResourceDefinitionGVK, NewCustomResourceDefinition, NewCustomResourceDefinitionHashableResource, NewCustomResourceDefinitionClient, NewCustomResourceDefinitionClientWithBase, NewCustomResourceDefinitionClientWithToken, NewCustomResourceDefinitionReconciler, &new(CustomResourceDefinition).CustomResourceDefinition),
-	"Deployment": row[*Deployment, DeploymentList, TransitionDeploymentFunc, DeploymentClient, DeploymentWatcher, DeploymentReconciler, CloneableDeployment](
-		DeploymentGVK, NewDeployment, NewDeploymentHashableResource, NewDeploymentClient, NewDeploymentClientWithBase, NewDeploymentClientWithToken, NewDeploymentReconciler, &new(Deployment).Deployment),
-	"Job": row[*Job, JobList, TransitionJobFunc, JobClient, JobWatcher, JobReconciler, CloneableJob](
-		JobGVK, NewJob, NewJobHashableResource, NewJobClient, NewJobClientWithBase, NewJobClientWithToken, NewJobReconciler, &new(Job).Job),
-	"KubeNamespace": row[*KubeNamespace, KubeNamespaceList, TransitionKubeNamespaceFunc, KubeNamespaceClient, KubeNamespaceWatcher, KubeNamespaceReconciler, CloneableKubeNamespace](
-		KubeNamespaceGVK, NewKubeNamespace, NewKubeNamespaceHashableResource, NewKubeNamespaceClient, NewKubeNamespaceClientWithBase, NewKubeNamespaceClientWithToken, NewKubeNamespaceReconciler, &new(KubeNamespace).KubeNamespace),
-	"Pod": row[*Pod, PodList, TransitionPodFunc, PodClient, PodWatcher, PodReconciler, CloneablePod](
-		PodGVK, NewPod, NewPodHashableResource, NewPodClient, NewPodClientWithBase, NewPodClientWithToken, NewPodReconciler, &new(Pod).Pod),
-	"Service": row[*Service, ServiceList, TransitionServiceFunc, ServiceClient, ServiceWatcher, ServiceReconciler, CloneableService](
-		ServiceGVK, NewService, NewServiceHashableResource, NewServiceClient, NewServiceClientWithBase, NewServiceClientWithToken, NewServiceReconciler, &new(Service).Service),
+	"ConfigMap": row[
+		*ConfigMap, ConfigMapList, TransitionConfigMapFunc, ConfigMapClient, ConfigMapWatcher, ConfigMapReconciler,
+		CloneableConfigMap,
+	](
+		ConfigMapGVK, NewConfigMap, NewConfigMapHashableResource, NewConfigMapClient, NewConfigMapClientWithBase,
+		NewConfigMapClientWithToken, NewConfigMapReconciler, &new(ConfigMap).ConfigMap,
+	),
+	"CustomResourceDefinition": row[
+		*CustomResourceDefinition, CustomResourceDefinitionList, TransitionCustomResourceDefinitionFunc,
+		CustomResourceDefinitionClient, CustomResourceDefinitionWatcher, CustomResourceDefinitionReconciler,
+		CloneableCustomResourceDefinition,
+	](
+		CustomResourceDefinitionGVK, NewCustomResourceDefinition, NewCustomResourceDefinitionHashableResource,
+		NewCustomResourceDefinitionClient, NewCustomResourceDefinitionClientWithBase,
+		NewCustomResourceDefinitionClientWithToken, NewCustomResourceDefinitionReconciler,
+		&new(CustomResourceDefinition).CustomResourceDefinition,
+	),
+	"Deployment": row[
+		*Deployment, DeploymentList, TransitionDeploymentFunc, DeploymentClient, DeploymentWatcher,
+		DeploymentReconciler, CloneableDeployment,
+	](
+		DeploymentGVK, NewDeployment, NewDeploymentHashableResource, NewDeploymentClient, NewDeploymentClientWithBase,
+		NewDeploymentClientWithToken, NewDeploymentReconciler, &new(Deployment).Deployment,
+	),
+	"Job": row[
+		*Job, JobList, TransitionJobFunc, JobClient, JobWatcher, JobReconciler, CloneableJob,
+	](
+		JobGVK, NewJob, NewJobHashableResource, NewJobClient, NewJobClientWithBase, NewJobClientWithToken,
+		NewJobReconciler, &new(Job).Job,
+	),
+	"KubeNamespace": row[
+		*KubeNamespace, KubeNamespaceList, TransitionKubeNamespaceFunc, KubeNamespaceClient, KubeNamespaceWatcher,
+		KubeNamespaceReconciler, CloneableKubeNamespace,
+	](
+		KubeNamespaceGVK, NewKubeNamespace, NewKubeNamespaceHashableResource, NewKubeNamespaceClient,
+		NewKubeNamespaceClientWithBase, NewKubeNamespaceClientWithToken, NewKubeNamespaceReconciler,
+		&new(KubeNamespace).KubeNamespace,
+	),
+	"Pod": row[
+		*Pod, PodList, TransitionPodFunc, PodClient, PodWatcher, PodReconciler, CloneablePod,
+	](
+		PodGVK, NewPod, NewPodHashableResource, NewPodClient, NewPodClientWithBase, NewPodClientWithToken,
+		NewPodReconciler, &new(Pod).Pod,
+	),
+	"Service": row[
+		*Service, ServiceList, TransitionServiceFunc, ServiceClient, ServiceWatcher, ServiceReconciler,
+		CloneableService,
+	](
+		ServiceGVK, NewService, NewServiceHashableResource, NewServiceClient, NewServiceClientWithBase,
+		NewServiceClientWithToken, NewServiceReconciler, &new(Service).Service,
+	),
 }
 
 // parameters are the names that row takes as values.
@@ -163,9 +208,13 @@ func surface() map[string]bool {
 }
 
 func TestTheTableCoversSoloKitsIndex(t *testing.T) {
-	index, err := os.ReadFile("../../../../../shared/reference/upstream-api/solo-kube-clients.txt")
+	testData := os.Getenv("TESTDATA")
+	if testData == "" {
+		t.Skip("TESTDATA is not set, so solo-kit's index was not read; the compiler has checked the table")
+	}
+	index, err := os.ReadFile(filepath.Join(testData, "..", "reference", "upstream-api", "solo-kube-clients.txt"))
 	if os.IsNotExist(err) {
-		t.Skip("solo-kit's index is not in ../shared beside the repository, so only the table was checked, by the compiler")
+		t.Skip("solo-kit's index is missing:", err)
 	} else if err != nil {
 		t.Fatal(err)
 	}

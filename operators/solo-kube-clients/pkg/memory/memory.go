@@ -32,5 +32,5 @@ func NewResourceClient(cache InMemoryResourceCache, resourceType resources.Resou
 		panic(err)
 	}
 	t := cache.table(k.ID)
-	return base.New(k, backend{local.Objects{Kind: k, Shelf: t}, &t.feed})
+	return base.New(k, backend{local.Objects{Kind: k, Storage: t}, &t.feed})
 }

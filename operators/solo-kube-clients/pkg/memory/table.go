@@ -14,7 +14,7 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
 )
 
-// table is the local.Shelf of one kind.
+// table is the local.Storage of one kind.
 type table struct {
 	sync.Mutex
 	feed store.Feed

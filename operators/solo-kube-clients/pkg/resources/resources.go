@@ -65,8 +65,8 @@ func UpdateMetadata(resource Resource, update func(meta *core.Metadata)) {
 
 // ValidateName refuses a name that is not a DNS-1123 subdomain.
 func ValidateName(name string) error {
-	if faults := validation.IsDNS1123Subdomain(name); len(faults) > 0 {
-		return fmt.Errorf("invalid name %q: %s", name, strings.Join(faults, "; "))
+	if problems := validation.IsDNS1123Subdomain(name); len(problems) > 0 {
+		return fmt.Errorf("invalid name %q: %s", name, strings.Join(problems, "; "))
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (e *Emitter) Snapshots(namespaces []string, opts clients.WatchOpts) (<-chan
 		return nil, nil, err
 	}
 	snapshots, errs := base.Delivery[*Snapshot]{
-		Counts: store.Change.AltersContent, Latest: true, Force: e.emit,
+		IsRelevant: store.Change.AltersContent, Latest: true, Force: e.emit,
 		Build: func(received, present []store.Set) *Snapshot { return &Snapshot{kinds, received, present} },
 	}.Start(subscription)
 	return snapshots, errs, nil

@@ -50,7 +50,8 @@ func (c *client[T]) Write(resource T, opts clients.WriteOpts) (T, error) {
 	if c.err != nil {
 		return c.result(nil, c.err)
 	}
-	return c.result(c.source.Client.Write(kind.AsResource(resource), opts.WithDefaults()))
+	stored, err := c.source.Client.Write(kind.AsResource(resource), opts.WithDefaults())
+	return c.result(stored, err)
 }
 
 func (c *client[T]) Delete(namespace, name string, opts clients.DeleteOpts) error {

@@ -16,13 +16,13 @@ type TransitionFunc[T metav1.Object] func(original, desired T) (bool, error)
 
 // Reconciler makes stored objects match a list.
 type Reconciler[T metav1.Object] interface {
-	// Reconcile writes the desired objects, and deletes all others that the namespace and opts select: with an empty list, all.
-	// With no selector, it deletes from a cluster only the objects that this program or a Reconcile wrote.
-	// A desired object that exists outside the selector is left alone, and is an exists error.
+	// Reconcile writes the desired objects, and deletes all others that the namespace and opts select: with an empty
+	// list, all. With no selector, it deletes from a cluster only the objects that this program or a Reconcile wrote. A
+	// desired object that exists outside the selector is left alone, and is an exists error.
 	//
-	// A write keeps the status, and the labels, annotations, finalizers and owners that others have added. With a nil transition,
-	// it is made only if it may change something. A conflict is tried four times, transition included. One failed write does not
-	// stop the others, but then nothing is deleted.
+	// A write keeps the status, and the labels, annotations, finalizers and owners that others have added. With a nil
+	// transition, it is made only if it may change something. A conflict is tried four times, transition included. One
+	// failed write does not stop the others, but then nothing is deleted.
 	//
 	// Desired objects get the labels of opts.Selector. If one is still not selected, or is listed twice, nothing is done.
 	Reconcile(namespace string, desiredResources List[T], transition TransitionFunc[T], opts clients.ListOpts) error
@@ -30,16 +30,18 @@ type Reconciler[T metav1.Object] interface {
 
 type reconciler[T metav1.Object] struct {
 	*client[T]
-	memo *base.Memo
+	history *base.History
 }
 
 // NewReconciler returns a reconciler that works through the base of a Client or a ClusterClient.
 func NewReconciler[T metav1.Object](client Writer[T]) Reconciler[T] {
 	c := newClient[T](client.BaseClient())
-	return reconciler[T]{c, c.source.Memo()}
+	return reconciler[T]{c, c.source.History()}
 }
 
-func (r reconciler[T]) Reconcile(namespace string, desiredResources List[T], transition TransitionFunc[T], opts clients.ListOpts) (err error) {
+func (r reconciler[T]) Reconcile(
+	namespace string, desiredResources List[T], transition TransitionFunc[T], opts clients.ListOpts,
+) (err error) {
 	if r.err != nil {
 		return r.err
 	}
@@ -53,5 +55,5 @@ func (r reconciler[T]) Reconcile(namespace string, desiredResources List[T], tra
 	if transition != nil {
 		plain = func(original, desired metav1.Object) (bool, error) { return transition(r.as(original), r.as(desired)) }
 	}
-	return reconcile.Run(r.source, r.memo, namespace, desired, plain, opts)
+	return reconcile.Run(r.source, r.history, namespace, desired, plain, opts)
 }

@@ -21,8 +21,8 @@ type Writer[T metav1.Object] interface {
 	// Register does nothing on this library's back ends.
 	Register() error
 	// Write creates an object, or with OverwriteExisting replaces the whole of one whose resourceVersion is the same.
-	// It stores a changed status, keeps fields that T lacks, and does not recreate an object that was deleted after it was read.
-	// It returns what was stored, and does not change its argument.
+	// It stores a changed status, keeps fields that T lacks, and does not recreate an object that was deleted after it
+	// was read. It returns what was stored, and does not change its argument.
 	Write(resource T, opts clients.WriteOpts) (T, error)
 }
 
@@ -39,8 +39,8 @@ type Client[T metav1.Object] interface {
 
 // Watcher watches a namespaced kind.
 type Watcher[T metav1.Object] interface {
-	// Watch sends a sorted list at once, and after each change. It fails if it cannot get the first. Later failures go to the
-	// error channel, which need not be read, while it tries again. Both channels close when opts.Ctx ends.
+	// Watch sends a sorted list at once, and after each change. It fails if it cannot get the first. Later failures go
+	// to the error channel, which need not be read, while it tries again. Both channels close when opts.Ctx ends.
 	Watch(namespace string, opts clients.WatchOpts) (<-chan List[T], <-chan error, error)
 }
 
@@ -59,7 +59,9 @@ type ClusterWatcher[T metav1.Object] interface {
 }
 
 // NewClient returns the client of a namespaced kind.
-func NewClient[T metav1.Object](ctx context.Context, f factory.ResourceClientFactory, resource schema.GroupVersionResource) (Client[T], error) {
+func NewClient[T metav1.Object](
+	ctx context.Context, f factory.ResourceClientFactory, resource schema.GroupVersionResource,
+) (Client[T], error) {
 	rc, err := newBase[T](ctx, f, resource, kind.Namespaced)
 	if err != nil {
 		return nil, err
@@ -68,7 +70,9 @@ func NewClient[T metav1.Object](ctx context.Context, f factory.ResourceClientFac
 }
 
 // NewClusterClient returns the client of a cluster-scoped kind.
-func NewClusterClient[T metav1.Object](ctx context.Context, f factory.ResourceClientFactory, resource schema.GroupVersionResource) (ClusterClient[T], error) {
+func NewClusterClient[T metav1.Object](
+	ctx context.Context, f factory.ResourceClientFactory, resource schema.GroupVersionResource,
+) (ClusterClient[T], error) {
 	rc, err := newBase[T](ctx, f, resource, kind.Cluster)
 	if err != nil {
 		return nil, err
@@ -84,7 +88,9 @@ func NewClusterClientWithBase[T metav1.Object](rc clients.ResourceClient) Cluste
 	return clusterClient[T]{newClient[T](rc)}
 }
 
-func newBase[T metav1.Object](ctx context.Context, f factory.ResourceClientFactory, resource schema.GroupVersionResource, scope kind.Scope) (clients.ResourceClient, error) {
+func newBase[T metav1.Object](
+	ctx context.Context, f factory.ResourceClientFactory, resource schema.GroupVersionResource, scope kind.Scope,
+) (clients.ResourceClient, error) {
 	k, err := kind.New[T](resource, scope)
 	if err != nil {
 		return nil, err

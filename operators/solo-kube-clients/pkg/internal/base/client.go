@@ -14,7 +14,7 @@ import (
 type client struct {
 	kind    *kind.Kind
 	backend store.Backend
-	memo    Memo
+	history History
 }
 
 // New returns the client of a back end.
@@ -60,7 +60,8 @@ func (c *client) Write(resource resources.Resource, opts clients.WriteOpts) (res
 	if !given && opts.OverwriteExisting {
 		mode = store.Replace
 	}
-	return c.result(c.backend.Write(opts.WithDefaults().Ctx, o, mode))
+	stored, err := c.backend.Write(opts.WithDefaults().Ctx, o, mode)
+	return c.result(stored, err)
 }
 
 func (c *client) Delete(namespace, name string, opts clients.DeleteOpts) error {
@@ -68,7 +69,8 @@ func (c *client) Delete(namespace, name string, opts clients.DeleteOpts) error {
 	if err != nil {
 		return err
 	}
-	if err = c.backend.Delete(opts.WithDefaults().Ctx, key, opts); opts.IgnoreNotExist && errors.IsNotExist(err) {
+	err = c.backend.Delete(opts.WithDefaults().Ctx, key, opts)
+	if opts.IgnoreNotExist && errors.IsNotExist(err) {
 		return nil
 	}
 	return err

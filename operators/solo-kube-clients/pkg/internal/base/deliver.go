@@ -11,8 +11,8 @@ import (
 
 // Delivery turns a subscription's sets into messages.
 type Delivery[M any] struct {
-	// Counts says whether a change is worth a message.
-	Counts func(store.Change) bool
+	// IsRelevant says whether a change is worth a message.
+	IsRelevant func(store.Change) bool
 	// Build makes a message from the sets that the reader last received and the present ones.
 	Build func(received, present []store.Set) M
 	// Latest replaces a message that the reader has yet to take. It suits a cheap Build.
@@ -35,7 +35,7 @@ func (d Delivery[M]) run(s *Subscription, messages chan<- M, errs chan<- error) 
 		received, offered = make([]store.Set, len(s.sets)), []store.Set(nil)
 		message           M
 		failure           error
-		owed, stale       = true, true
+		mustSend, stale   = true, true
 	)
 	for s.ctx.Err() == nil {
 		if err := s.refresh(); err != nil {
@@ -43,11 +43,11 @@ func (d Delivery[M]) run(s *Subscription, messages chan<- M, errs chan<- error) 
 		}
 		if stale && (offered == nil || d.Latest) {
 			stale, offered = false, nil
-			if owed || d.differ(received, s.sets) {
+			if mustSend || d.differ(received, s.sets) {
 				offered = slices.Clone(s.sets)
 				message = d.Build(received, offered)
 			} else {
-				// What does not count need not be looked at again.
+				// An irrelevant change need not be compared again.
 				received = slices.Clone(s.sets)
 			}
 		}
@@ -56,11 +56,12 @@ func (d Delivery[M]) run(s *Subscription, messages chan<- M, errs chan<- error) 
 		case <-s.wake:
 			stale = true
 		case _, open := <-d.Force:
-			if owed, stale = owed || open, true; !open {
+			mustSend, stale = mustSend || open, true
+			if !open {
 				d.Force = nil
 			}
 		case when(offered != nil, messages) <- message:
-			received, offered, owed, message = offered, nil, false, *new(M)
+			received, offered, mustSend, message = offered, nil, false, *new(M)
 		case when(failure != nil && s.ctx.Err() == nil, errs) <- failure:
 			failure = nil
 		}
@@ -78,7 +79,7 @@ func when[T any](condition bool, c chan<- T) chan<- T {
 func (d Delivery[M]) differ(old, present []store.Set) bool {
 	for i, set := range present {
 		for change := range set.Since(old[i]) {
-			if d.Counts(change) {
+			if d.IsRelevant(change) {
 				return true
 			}
 		}
@@ -87,14 +88,16 @@ func (d Delivery[M]) differ(old, present []store.Set) bool {
 }
 
 // Watch sends copies of the selected objects: at once, and after each change.
-func Watch[L ~[]T, T any](source Source, namespace string, opts clients.WatchOpts, as func(metav1.Object) T) (<-chan L, <-chan error, error) {
+func Watch[L ~[]T, T any](
+	source Source, namespace string, opts clients.WatchOpts, as func(metav1.Object) T,
+) (<-chan L, <-chan error, error) {
 	s, err := Subscribe([]Source{source}, []string{namespace}, opts)
 	if err != nil {
 		return nil, nil, err
 	}
 	lists, errs := Delivery[L]{
-		Counts: store.Change.AltersAnything,
-		Build:  func(_, present []store.Set) L { return Copies[L](present[0].In(""), as) },
+		IsRelevant: store.Change.AltersAnything,
+		Build:      func(_, present []store.Set) L { return Copies[L](present[0].In(""), as) },
 	}.Start(s)
 	return lists, errs, nil
 }

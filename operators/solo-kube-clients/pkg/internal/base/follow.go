@@ -13,7 +13,7 @@ var errEnded = errors.New("the base client ended its watch")
 
 // follow returns a full feed.
 func (s Source) follow(namespace string, opts clients.WatchOpts) (*store.Feed, error) {
-	if c, ok := s.own(); ok {
+	if c, ok := s.builtIn(); ok {
 		return c.backend.Follow(opts.Ctx, namespace, opts.RefreshRate)
 	}
 	lists, errs, err := s.Client.Watch(namespace, opts)

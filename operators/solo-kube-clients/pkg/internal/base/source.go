@@ -20,14 +20,14 @@ type Source struct {
 	Client clients.ResourceClient
 }
 
-func (s Source) own() (*client, bool) {
+func (s Source) builtIn() (*client, bool) {
 	c, ok := s.Client.(*client)
 	return c, ok
 }
 
 // Check refuses a client of this library that is for another kind.
 func (s Source) Check() error {
-	if c, ok := s.own(); ok && c.kind.Handle != s.Kind.Handle {
+	if c, ok := s.builtIn(); ok && c.kind.Handle != s.Kind.Handle {
 		return fmt.Errorf("the base client is for %v, not %v", c.kind.Handle, s.Kind.Handle)
 	}
 	return nil
@@ -67,14 +67,14 @@ func (l Listing) Selected() iter.Seq[*store.Entry] {
 
 // List copies no object.
 func (s Source) List(namespace string, opts clients.ListOpts) (l Listing, err error) {
-	if l.Namespace, err = s.Kind.Reach(namespace); err != nil {
+	if l.Namespace, err = s.Kind.ListNamespace(namespace); err != nil {
 		return l, err
 	}
 	if l.Selector, err = Selector(opts.Selector, opts.ExpressionSelector); err != nil {
 		return l, err
 	}
 	opts = opts.WithDefaults()
-	if c, ok := s.own(); ok {
+	if c, ok := s.builtIn(); ok {
 		l.Known, err = c.backend.List(opts.Ctx, l.Namespace, l.Selector)
 		return l, err
 	}

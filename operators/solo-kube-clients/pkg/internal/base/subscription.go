@@ -17,13 +17,13 @@ type Subscription struct {
 	ctx      context.Context
 	selector labels.Selector
 	wake     chan struct{}
-	taps     []*tap
+	streams  []*stream
 	// sets has one for each source.
 	sets []store.Set
 }
 
-// tap is one source's feed of one namespace.
-type tap struct {
+// stream is one source's feed of one namespace.
+type stream struct {
 	source    int
 	namespace string
 	feed      *store.Feed
@@ -58,15 +58,15 @@ func Subscribe(sources []Source, namespaces []string, opts clients.WatchOpts) (_
 			scopes = []string{""}
 		}
 		for _, namespace := range scopes {
-			t := &tap{source: i}
-			if t.namespace, err = source.Kind.Reach(namespace); err != nil {
+			t := &stream{source: i}
+			if t.namespace, err = source.Kind.ListNamespace(namespace); err != nil {
 				return nil, err
 			}
 			if t.feed, err = source.follow(t.namespace, opts); err != nil {
 				return nil, err
 			}
 			t.feed.Notify(s.ctx, s.wake)
-			s.taps = append(s.taps, t)
+			s.streams = append(s.streams, t)
 		}
 	}
 	return s, nil
@@ -75,7 +75,7 @@ func Subscribe(sources []Source, namespaces []string, opts clients.WatchOpts) (_
 // refresh brings the sets up to date at the cost of what has changed, and returns the failures that are new.
 func (s *Subscription) refresh() error {
 	var errs []error
-	for _, t := range s.taps {
+	for _, t := range s.streams {
 		latest, err := t.feed.Read()
 		if err == nil {
 			t.failure = ""

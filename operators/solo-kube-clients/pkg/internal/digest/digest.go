@@ -10,7 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Digest is three hashes of one object, each of which covers the one before. None covers resourceVersion or managedFields.
+// Digest is three hashes of one object, each of which covers the one before. None covers resourceVersion or
+// managedFields.
 type Digest struct {
 	// Body covers all but metadata and status: a spec, or data.
 	Body uint64
@@ -21,9 +22,9 @@ type Digest struct {
 }
 
 type plan struct {
-	seed                            uint64
-	meta                            int
-	body, chosen, assigned, reports walker
+	seed                           uint64
+	meta                           int
+	body, intent, assigned, status walker
 }
 
 var plans sync.Map
@@ -38,8 +39,8 @@ func Of(o metav1.Object) Digest {
 	p := found.(*plan)
 	meta := v.Field(p.meta)
 	body := p.body(p.seed, v)
-	intent := p.chosen(body, meta)
-	return Digest{Body: body, Intent: intent, Full: spread(p.reports(p.assigned(intent, meta), v))}
+	intent := p.intent(body, meta)
+	return Digest{Body: body, Intent: intent, Full: spread(p.status(p.assigned(intent, meta), v))}
 }
 
 func newPlan(t reflect.Type) *plan {
@@ -48,8 +49,8 @@ func newPlan(t reflect.Type) *plan {
 	return &plan{
 		seed: xxhash.Sum64String(t.Name()), meta: meta.Index[0],
 		body:     c.fields(t, except("TypeMeta", "ObjectMeta", "Status")),
-		reports:  c.fields(t, only("Status")),
-		chosen:   c.fields(meta.Type, only("Labels", "Annotations", "Finalizers", "OwnerReferences")),
+		status:   c.fields(t, only("Status")),
+		intent:   c.fields(meta.Type, only("Labels", "Annotations", "Finalizers", "OwnerReferences")),
 		assigned: c.fields(meta.Type, except("Labels", "Annotations", "Finalizers", "OwnerReferences", "ResourceVersion", "ManagedFields")),
 	}
 }

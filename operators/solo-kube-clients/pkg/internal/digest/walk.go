@@ -39,7 +39,8 @@ func (c compiler) compile(t reflect.Type) walker {
 	if w := shortcut(t); w != nil {
 		return w
 	}
-	if p := reflect.PointerTo(t); p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+	p := reflect.PointerTo(t)
+	if p.Implements(reflect.TypeFor[json.Marshaler]()) || p.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
 		return walkJSON
 	}
 	switch zero := reflect.Zero(t); {

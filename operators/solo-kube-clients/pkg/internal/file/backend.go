@@ -27,7 +27,7 @@ var folders sync.Map
 
 type backend struct {
 	local.Objects
-	shelf shelf
+	storage storage
 }
 
 // New returns the back end of a kind.
@@ -37,18 +37,18 @@ func New(k *kind.Kind, root string) (store.Backend, error) {
 		return nil, err
 	}
 	f, _ := folders.LoadOrStore(root, &folder{root: root})
-	s := shelf{f.(*folder), k}
-	return backend{local.Objects{Kind: k, Shelf: s}, s}, nil
+	s := storage{f.(*folder), k}
+	return backend{local.Objects{Kind: k, Storage: s}, s}, nil
 }
 
 func (b backend) List(ctx context.Context, namespace string, _ labels.Selector) (store.Set, error) {
-	return (&scanner{shelf: b.shelf, namespace: namespace}).scan(ctx)
+	return (&scanner{storage: b.storage, namespace: namespace}).scan(ctx)
 }
 
 func (b backend) Follow(ctx context.Context, namespace string, refresh time.Duration) (*store.Feed, error) {
 	written := make(chan struct{}, 1)
-	b.shelf.written.Notify(ctx, written)
-	s, feed := &scanner{shelf: b.shelf, namespace: namespace}, &store.Feed{}
+	b.storage.written.Notify(ctx, written)
+	s, feed := &scanner{storage: b.storage, namespace: namespace}, &store.Feed{}
 	set, err := s.scan(ctx)
 	if err != nil {
 		return nil, err

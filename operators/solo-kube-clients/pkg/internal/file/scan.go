@@ -20,7 +20,7 @@ import (
 // scanner reads a namespace's files, and decodes those that differ from its last scan.
 // It compares content, since two writes may share a timestamp.
 type scanner struct {
-	shelf
+	storage
 	namespace string
 	set       store.Set
 	sums      map[store.Key]uint64
@@ -39,7 +39,8 @@ func (s *scanner) scan(ctx context.Context) (store.Set, error) {
 		} else if err != nil {
 			return store.Set{}, err
 		}
-		if sums[key] = xxhash.Sum64(data); sums[key] == s.sums[key] {
+		sums[key] = xxhash.Sum64(data)
+		if sums[key] == s.sums[key] {
 			continue
 		}
 		switch o, err := s.decode(key, path, data); {

@@ -52,7 +52,8 @@ func (k *Kind) Decode(data []byte) (metav1.Object, error) {
 	return o, json.Unmarshal(data, o)
 }
 
-// Trim removes what no client hands out: managedFields, which are large, and the apiVersion and kind, which the Go type tells.
+// Trim removes what no client hands out: managedFields, which are large, and the apiVersion and kind, which the Go type
+// tells.
 func Trim(o metav1.Object) metav1.Object {
 	o.SetManagedFields(nil)
 	if typed, ok := o.(interface{ GetObjectKind() schema.ObjectKind }); ok {

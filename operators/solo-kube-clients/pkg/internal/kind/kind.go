@@ -82,28 +82,28 @@ func (k *Kind) Namespace(given string) string {
 	return clients.DefaultNamespaceIfEmpty(given)
 }
 
-// Reach returns the namespace that a list or a watch covers, or "" for all.
-func (k *Kind) Reach(given string) (string, error) {
+// ListNamespace returns the namespace that a list or a watch covers, or "" for all.
+func (k *Kind) ListNamespace(given string) (string, error) {
 	if k.Scope == Cluster || given == "" {
 		return "", nil
 	}
-	if faults := validation.IsDNS1123Label(given); len(faults) > 0 {
-		return "", fmt.Errorf("invalid namespace %q: %s", given, strings.Join(faults, "; "))
+	if problems := validation.IsDNS1123Label(given); len(problems) > 0 {
+		return "", fmt.Errorf("invalid namespace %q: %s", given, strings.Join(problems, "; "))
 	}
 	return given, nil
 }
 
 // Validate refuses what cannot name an object, and so all that could leave a URL's or a file's path.
 func (k *Kind) Validate(namespace, name string) error {
-	if _, err := k.Reach(namespace); err != nil {
+	if _, err := k.ListNamespace(namespace); err != nil {
 		return err
 	}
 	// Other kinds have rules of their own: a ClusterRole's name may hold colons.
 	if k.unwrap != nil || name == "" {
 		return resources.ValidateName(name)
 	}
-	if faults := content.IsPathSegmentName(name); len(faults) > 0 {
-		return fmt.Errorf("invalid name %q: %s", name, strings.Join(faults, "; "))
+	if problems := content.IsPathSegmentName(name); len(problems) > 0 {
+		return fmt.Errorf("invalid name %q: %s", name, strings.Join(problems, "; "))
 	}
 	return nil
 }

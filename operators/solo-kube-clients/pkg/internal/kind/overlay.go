@@ -145,7 +145,8 @@ func overlayList(path string, whole, visible, desired []any) (_ []any, err error
 	return result, nil
 }
 
-// matchItems finds the stored item that each desired one came from, or -1. It also returns the stored items that are left.
+// matchItems finds the stored item that each desired one came from, or -1. It also returns the stored items that are
+// left.
 func matchItems(visible, desired []any) (origins, unused []int) {
 	origins = slices.Repeat([]int{-1}, len(desired))
 	for j := range visible {

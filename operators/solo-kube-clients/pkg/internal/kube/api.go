@@ -1,8 +1,14 @@
 // Package kube is the back end that talks to an API server.
+//
+// Get always asks the server. List and Follow use an informer, which the clients of one Cluster share for each kind
+// and namespace, and which stops when it has no users. Each write is registered with the informers that cover it.
+// A list waits until its informer shows those writes, and asks the server if that takes too long or the watch has
+// failed. So a list never misses an earlier write of this process.
 package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -66,6 +72,23 @@ func (a api) at(key store.Key, request *rest.Request) *rest.Request {
 
 func (a api) collection(namespace string, options metav1.ListOptions) *rest.Request {
 	return a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}
+
+// withJSON gives a request a body. It leaves the content type to the caller, because a patch has its own.
+func withJSON(request *rest.Request, body map[string]any) (*rest.Request, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return request.Body(data), nil
+}
+
+func (a api) sendJSON(ctx context.Context, request *rest.Request, body map[string]any) (metav1.Object, error) {
+	request, err := withJSON(request, body)
+	if err != nil {
+		return nil, err
+	}
+	return a.object(ctx, request)
 }
 
 func (a api) decode(received runtime.Object) (metav1.Object, error) {

@@ -53,8 +53,10 @@ func (b *backend) takeOver(ctx context.Context, o, live metav1.Object) (string, 
 	if entries == nil || err != nil {
 		return live.GetResourceVersion(), err
 	}
-	patch := map[string]any{"metadata": map[string]any{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}}
-	if live, err = b.sendJSON(ctx, b.at(store.KeyOf(o), b.client.Patch(types.MergePatchType)), patch); err != nil {
+	metadata := map[string]any{"resourceVersion": live.GetResourceVersion(), "managedFields": entries}
+	request := b.at(store.KeyOf(o), b.client.Patch(types.MergePatchType))
+	live, err = b.sendJSON(ctx, request, map[string]any{"metadata": metadata})
+	if err != nil {
 		return "", err
 	}
 	return live.GetResourceVersion(), nil

@@ -12,8 +12,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
 )
 
-// patience is how long a read waits for the cache to show this process's writes.
-const patience = 2 * time.Second
+// catchUpTimeout is how long a read waits for the cache to show this process's writes.
+const catchUpTimeout = 2 * time.Second
 
 // position is what the server held at a version.
 type position struct {
@@ -45,9 +45,9 @@ func (p position) shows(w write) bool {
 // cache is an informer's feed, and the writes that it has yet to show.
 type cache struct {
 	feed store.Feed
-	// tried is closed once the feed is full or has failed.
-	tried chan struct{}
-	once  sync.Once
+	// attempted is closed once the feed is full or has failed.
+	attempted chan struct{}
+	once      sync.Once
 
 	mu      sync.Mutex
 	at      position
@@ -60,12 +60,12 @@ func (c *cache) advance(at position) {
 	defer c.mu.Unlock()
 	c.at, c.pending = at, slices.DeleteFunc(c.pending, at.shows)
 	c.feed.Publish(at.set)
-	c.once.Do(func() { close(c.tried) })
+	c.once.Do(func() { close(c.attempted) })
 }
 
 func (c *cache) fail(err error) {
 	c.feed.Fail(err)
-	c.once.Do(func() { close(c.tried) })
+	c.once.Do(func() { close(c.attempted) })
 }
 
 func (c *cache) filled() bool {
@@ -84,14 +84,15 @@ func (c *cache) expect(w write) {
 	}
 }
 
-// read waits for the first fill, and then for the writes made before the call. If those take too long, current is false.
+// read waits for the first fill, and then for the writes made before the call. If those take too long, current is
+// false.
 func (c *cache) read(ctx context.Context) (set store.Set, current bool, err error) {
 	select {
 	case <-ctx.Done():
 		return set, false, ctx.Err()
-	case <-c.tried:
+	case <-c.attempted:
 	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 	wake := make(chan struct{}, 1)
 	c.feed.Notify(waiting, wake)

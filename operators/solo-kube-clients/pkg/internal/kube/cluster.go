@@ -71,7 +71,8 @@ func (c *Cluster) acquire(ctx context.Context, a api, namespace string) *informe
 	context.AfterFunc(ctx, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if i.users--; i.users == 0 {
+		i.users--
+		if i.users == 0 {
 			i.stop()
 			delete(c.informers, scope{a.kind.ID, i.namespace})
 		}

@@ -28,7 +28,7 @@ type informer struct {
 func startInformer(a api, namespace string) *informer {
 	ctx, stop := context.WithCancel(context.Background())
 	i := &informer{api: a, namespace: namespace, stop: stop}
-	i.tried = make(chan struct{})
+	i.attempted = make(chan struct{})
 	go i.run(ctx)
 	return i
 }
@@ -37,18 +37,18 @@ func (i *informer) run(ctx context.Context) {
 	fresh := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 20 * time.Second}
 	for backoff := fresh; ctx.Err() == nil; {
 		start := time.Now()
-		// An expired version is routine, and the next list mends it.
+		// An expired version is routine, and the next list replaces it.
 		if err := i.listAndWatch(ctx); !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
 			i.fail(err)
 		}
 		if time.Since(start) > time.Minute {
 			backoff = fresh
 		}
-		pause(ctx, backoff.Step())
+		sleep(ctx, backoff.Step())
 	}
 }
 
-func pause(ctx context.Context, d time.Duration) {
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
@@ -67,7 +67,7 @@ func (i *informer) listAndWatch(ctx context.Context) error {
 			return fmt.Errorf("watching %s: %w", i.api.kind.Resource.GroupResource(), err)
 		}
 		// A proxy that drops every watch at once must not cause a hot loop.
-		pause(ctx, time.Until(earliest))
+		sleep(ctx, time.Until(earliest))
 	}
 }
 
@@ -91,7 +91,8 @@ func (i *informer) watch(ctx context.Context, at position) (position, error) {
 		if err != nil {
 			return at, err
 		}
-		switch at.version = o.GetResourceVersion(); event.Type {
+		at.version = o.GetResourceVersion()
+		switch event.Type {
 		case watch.Added, watch.Modified:
 			at.set = at.set.With(store.NewEntry(o))
 		case watch.Deleted:

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// linger is how long an informer outlives the last list that used it.
-const linger = 15 * time.Minute
+// idleTimeout is how long an informer outlives the last list that used it.
+const idleTimeout = 15 * time.Minute
 
 // leases keep informers running between one client's lists.
 type leases struct {
@@ -21,11 +21,11 @@ func (l *leases) renew(namespace string, hold func(context.Context)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if timer := l.timers[namespace]; timer != nil {
-		timer.Reset(linger)
+		timer.Reset(idleTimeout)
 		return
 	}
 	ctx, cancel := context.WithCancel(l.lifetime)
-	timer := time.AfterFunc(linger, cancel)
+	timer := time.AfterFunc(idleTimeout, cancel)
 	if l.timers == nil {
 		l.timers = map[string]*time.Timer{}
 	}

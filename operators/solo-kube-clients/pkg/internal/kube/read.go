@@ -30,7 +30,8 @@ func (b *backend) Get(ctx context.Context, key store.Key) (metav1.Object, error)
 	return o, errors.Wrapf(err, "reading %s", key)
 }
 
-// List asks the server whenever the cache is not fit to answer, so it is never stale and never fails for want of a watch.
+// List asks the server whenever the cache is not fit to answer, so it is never stale and never fails for want of a
+// watch.
 func (b *backend) List(ctx context.Context, namespace string, selector labels.Selector) (store.Set, error) {
 	if !b.live && b.leases.lifetime.Err() == nil {
 		if set, ok := b.cached(ctx, namespace); ok {

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"reflect"
 
@@ -102,7 +101,9 @@ func (b *backend) writeStatusAfter(
 	return stored, nil
 }
 
-func (b *backend) writeStatus(ctx context.Context, live *kind.Stored, document *unstructured.Unstructured) (metav1.Object, error) {
+func (b *backend) writeStatus(
+	ctx context.Context, live *kind.Stored, document *unstructured.Unstructured,
+) (metav1.Object, error) {
 	request := b.at(store.KeyOf(live.Object), b.client.Put()).SubResource("status")
 	return b.sendJSON(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON), live.WithStatusOf(document).Object)
 }
@@ -129,12 +130,14 @@ func isEmpty(value reflect.Value) bool {
 	}
 }
 
-func (b *backend) sendWhole(ctx context.Context, request *rest.Request, document *unstructured.Unstructured) (*kind.Stored, error) {
-	data, err := json.Marshal(document.Object)
+func (b *backend) sendWhole(
+	ctx context.Context, request *rest.Request, document *unstructured.Unstructured,
+) (*kind.Stored, error) {
+	request, err := withJSON(request, document.Object)
 	if err != nil {
 		return nil, err
 	}
-	return b.receiveWhole(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(data))
+	return b.receiveWhole(ctx, request.SetHeader("Content-Type", runtime.ContentTypeJSON))
 }
 
 // receiveWhole asks for JSON, because a newer server's built-in kinds also have fields that the Go type lacks.

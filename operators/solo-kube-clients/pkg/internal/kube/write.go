@@ -2,13 +2,11 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	stderrors "errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/clients"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/errors"
@@ -35,7 +33,7 @@ func (b *backend) Write(ctx context.Context, o metav1.Object, mode store.Mode) (
 	case apierrors.IsAlreadyExists(err) && mode == store.Create:
 		return nil, errors.NewExistErr(kind.GetMetadata(o))
 	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err):
-		return nil, overtaken(key, version, err)
+		return nil, conflictError(key, version, err)
 	case err != nil:
 		return nil, fmt.Errorf("writing %s: %w", key, err)
 	}
@@ -43,17 +41,9 @@ func (b *backend) Write(ctx context.Context, o metav1.Object, mode store.Mode) (
 	return stored, nil
 }
 
-// overtaken is the error for a change that came between the read and the write.
-func overtaken(key store.Key, given string, refusal error) error {
-	return fmt.Errorf("%w: %s", errors.NewResourceVersionErr(key.Namespace, key.Name, given, "a later one"), refusal.Error())
-}
-
-func (b *backend) sendJSON(ctx context.Context, request *rest.Request, body map[string]any) (metav1.Object, error) {
-	data, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
-	return b.object(ctx, request.Body(data))
+// conflictError is the error for a change that came between the read and the write.
+func conflictError(key store.Key, given string, cause error) error {
+	return fmt.Errorf("%w: %s", errors.NewResourceVersionErr(key.Namespace, key.Name, given, "a later one"), cause.Error())
 }
 
 // Delete removes the object that it has read, and no successor. Background propagation takes a Job's Pods with it.
@@ -76,11 +66,12 @@ func (b *backend) Delete(ctx context.Context, key store.Key, opts clients.Delete
 		preconditions.UID = new(live.GetUID())
 	}
 	options := &metav1.DeleteOptions{Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	switch err := b.at(key, b.client.Delete()).Body(options).Do(ctx).Error(); {
+	err = b.at(key, b.client.Delete()).Body(options).Do(ctx).Error()
+	switch {
 	case apierrors.IsNotFound(err):
 		return key.NotExist()
 	case apierrors.IsConflict(err):
-		return overtaken(key, live.GetResourceVersion(), err)
+		return conflictError(key, live.GetResourceVersion(), err)
 	case err != nil:
 		return fmt.Errorf("deleting %s: %w", key, err)
 	}

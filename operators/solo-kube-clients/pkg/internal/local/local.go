@@ -16,8 +16,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
 )
 
-// Shelf keeps objects with their managedFields. It is called under its lock.
-type Shelf interface {
+// Storage keeps objects with their managedFields. It is called under its lock.
+type Storage interface {
 	sync.Locker
 	// Load returns a copy, or a not-exist error.
 	Load(key store.Key) (metav1.Object, error)
@@ -28,14 +28,14 @@ type Shelf interface {
 
 // Objects is the part of a back end that deals with single objects.
 type Objects struct {
-	Kind  *kind.Kind
-	Shelf Shelf
+	Kind    *kind.Kind
+	Storage Storage
 }
 
 // Get implements store.Backend.
 func (l Objects) Get(ctx context.Context, key store.Key) (metav1.Object, error) {
-	l.Shelf.Lock()
-	defer l.Shelf.Unlock()
+	l.Storage.Lock()
+	defer l.Storage.Unlock()
 	return l.load(ctx, key)
 }
 
@@ -43,13 +43,13 @@ func (l Objects) load(ctx context.Context, key store.Key) (metav1.Object, error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return l.Shelf.Load(key)
+	return l.Storage.Load(key)
 }
 
 // Write implements store.Backend.
 func (l Objects) Write(ctx context.Context, o metav1.Object, mode store.Mode) (metav1.Object, error) {
-	l.Shelf.Lock()
-	defer l.Shelf.Unlock()
+	l.Storage.Lock()
+	defer l.Storage.Unlock()
 	live, err := l.load(ctx, store.KeyOf(o))
 	if err != nil && !errors.IsNotExist(err) {
 		return nil, err
@@ -69,16 +69,18 @@ func (l Objects) Write(ctx context.Context, o metav1.Object, mode store.Mode) (m
 			return nil, err
 		}
 		if !absent {
-			if keepUnchosen(o, live); !changed && digest.Of(o) == digest.Of(live) {
+			copyServerFields(o, live)
+			if !changed && digest.Of(o) == digest.Of(live) {
 				return live, nil
 			}
 		}
 	}
-	return o, l.Shelf.Save(o)
+	err = l.Storage.Save(o)
+	return o, err
 }
 
-// keepUnchosen copies in what an apply has no say over.
-func keepUnchosen(o, live metav1.Object) {
+// copyServerFields copies in the fields that an apply cannot set.
+func copyServerFields(o, live metav1.Object) {
 	o.SetUID(live.GetUID())
 	o.SetGeneration(live.GetGeneration())
 	o.SetCreationTimestamp(live.GetCreationTimestamp())
@@ -90,8 +92,8 @@ func keepUnchosen(o, live metav1.Object) {
 
 // Delete implements store.Backend. The store is the program's own, so every object counts as written by it.
 func (l Objects) Delete(ctx context.Context, key store.Key, opts clients.DeleteOpts) error {
-	l.Shelf.Lock()
-	defer l.Shelf.Unlock()
+	l.Storage.Lock()
+	defer l.Storage.Unlock()
 	live, err := l.load(ctx, key)
 	if err != nil {
 		return err
@@ -102,5 +104,5 @@ func (l Objects) Delete(ctx context.Context, key store.Key, opts clients.DeleteO
 	if uid := opts.Preconditions.UID; uid != nil && *uid != live.GetUID() {
 		return errors.NewResourceVersionErr(key.Namespace, key.Name, "UID "+string(*uid), "UID "+string(live.GetUID()))
 	}
-	return l.Shelf.Remove(key)
+	return l.Storage.Remove(key)
 }

@@ -22,7 +22,7 @@ func WrittenBy(live metav1.Object, program string) (bool, error) {
 		}
 		wroteBody := !fields.RecursiveDifference(outsideBody).Empty()
 		switch {
-		case !isOurs(entry) && entry.Manager != program:
+		case !isApplyEntry(entry) && entry.Manager != program:
 			othersWroteBody = othersWroteBody || wroteBody
 		case wroteBody:
 			return true, nil

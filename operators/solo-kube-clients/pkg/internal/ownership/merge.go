@@ -10,12 +10,12 @@ import (
 // Merge does for metadata what server-side apply would. It records what desired sets, and adds to desired
 // what live has from other writers. It reports whether the record has changed.
 func Merge(desired, live metav1.Object, apiVersion string) (changed bool, err error) {
-	before, err := ours(live.GetManagedFields())
+	before, err := appliedFields(live.GetManagedFields())
 	if err != nil {
 		return false, err
 	}
-	now := chosen(desired)
-	record, err := add(nil, ourEntry(apiVersion), now)
+	now := metadataFields(desired)
+	record, err := add(nil, newApplyEntry(apiVersion), now)
 	if err != nil {
 		return false, err
 	}
@@ -28,7 +28,9 @@ func Merge(desired, live metav1.Object, apiVersion string) (changed bool, err er
 	return !now.Equals(before), nil
 }
 
-func mergeMap(desired, live map[string]string, claimed *fieldpath.Set, path func(string) fieldpath.Path) map[string]string {
+func mergeMap(
+	desired, live map[string]string, claimed *fieldpath.Set, path func(string) fieldpath.Path,
+) map[string]string {
 	for key, value := range live {
 		if !claimed.Has(path(key)) {
 			if desired == nil {

@@ -28,8 +28,8 @@ func owner(reference metav1.OwnerReference) fieldpath.Path {
 	return fieldpath.MakePathOrDie("metadata", "ownerReferences", fieldpath.KeyByFields("uid", string(reference.UID)))
 }
 
-// chosen returns the paths of an object's labels, annotations, finalizers and owners.
-func chosen(o metav1.Object) *fieldpath.Set {
+// metadataFields returns the paths of an object's labels, annotations, finalizers and owners.
+func metadataFields(o metav1.Object) *fieldpath.Set {
 	set := fieldpath.NewSet()
 	for key := range o.GetLabels() {
 		set.Insert(label(key))
@@ -46,12 +46,12 @@ func chosen(o metav1.Object) *fieldpath.Set {
 	return set
 }
 
-func isOurs(entry metav1.ManagedFieldsEntry) bool {
+func isApplyEntry(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == Manager && entry.Operation == metav1.ManagedFieldsOperationApply
 }
 
-func ours(entries []metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
-	if i := slices.IndexFunc(entries, isOurs); i >= 0 {
+func appliedFields(entries []metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
+	if i := slices.IndexFunc(entries, isApplyEntry); i >= 0 {
 		return decode(entries[i])
 	}
 	return fieldpath.NewSet(), nil
@@ -69,7 +69,9 @@ func decode(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
 }
 
 // add appends an entry with these fields, unless there are none.
-func add(entries []metav1.ManagedFieldsEntry, entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) ([]metav1.ManagedFieldsEntry, error) {
+func add(
+	entries []metav1.ManagedFieldsEntry, entry metav1.ManagedFieldsEntry, fields *fieldpath.Set,
+) ([]metav1.ManagedFieldsEntry, error) {
 	if fields.Empty() {
 		return entries, nil
 	}
@@ -78,6 +80,6 @@ func add(entries []metav1.ManagedFieldsEntry, entry metav1.ManagedFieldsEntry, f
 	return append(entries, entry), err
 }
 
-func ourEntry(apiVersion string) metav1.ManagedFieldsEntry {
+func newApplyEntry(apiVersion string) metav1.ManagedFieldsEntry {
 	return metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: apiVersion}
 }

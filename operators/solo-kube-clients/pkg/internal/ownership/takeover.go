@@ -7,24 +7,25 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// byHand are the managers of people's edits. kubectl-rollout is not here: undoing a restart would cause another.
-var byHand = []string{
+// manualManagers are the managers of people's edits. kubectl-rollout is not here: undoing a restart would cause
+// another.
+var manualManagers = []string{
 	"kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-edit", "kubectl-patch", "kubectl-replace", "kubectl-set", "before-first-apply",
 }
 
-// TakeOver returns live's managedFields with Reconcile as the owner of what people, or the program's plain writes, have set:
-// all of the body, and such metadata as desired names. Server-side apply would otherwise keep a field that desired lacks.
-// Other controllers' fields stay theirs. It returns nil if there is nothing to take.
+// TakeOver returns live's managedFields with Reconcile as the owner of what people, or the program's plain writes, have
+// set: all of the body, and such metadata as desired names. Server-side apply would otherwise keep a field that desired
+// lacks. Other controllers' fields stay theirs. It returns nil if there is nothing to take.
 func TakeOver(desired, live metav1.Object, apiVersion, program string) ([]metav1.ManagedFieldsEntry, error) {
-	named := chosen(desired)
+	named := metadataFields(desired)
 	taken := fieldpath.NewSet()
 	var entries []metav1.ManagedFieldsEntry
 	for _, entry := range live.GetManagedFields() {
-		if isOurs(entry) {
+		if isApplyEntry(entry) {
 			continue
 		}
 		if entry.Operation != metav1.ManagedFieldsOperationUpdate || entry.Subresource != "" || entry.APIVersion != apiVersion ||
-			entry.Manager != program && !slices.Contains(byHand, entry.Manager) {
+			entry.Manager != program && !slices.Contains(manualManagers, entry.Manager) {
 			entries = append(entries, entry)
 			continue
 		}
@@ -38,9 +39,9 @@ func TakeOver(desired, live metav1.Object, apiVersion, program string) ([]metav1
 			return nil, err
 		}
 	}
-	before, err := ours(live.GetManagedFields())
+	before, err := appliedFields(live.GetManagedFields())
 	if err != nil || taken.Empty() {
 		return nil, err
 	}
-	return add(entries, ourEntry(apiVersion), before.Union(taken))
+	return add(entries, newApplyEntry(apiVersion), before.Union(taken))
 }

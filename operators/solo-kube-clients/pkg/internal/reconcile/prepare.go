@@ -20,8 +20,9 @@ type target struct {
 	listed  *store.Entry
 }
 
-// prepare puts each object in the pass's scope, or refuses the whole list: what a pass cannot list, it can never delete.
-func (p *pass) prepare(desired []metav1.Object, opts clients.ListOpts) ([]target, sets.Set[store.Key], error) {
+// prepare puts each object in the run's namespace and gives it the selector's labels. It refuses the whole list if an
+// object is still outside that scope, because a later run could never delete it.
+func (r *run) prepare(desired []metav1.Object, opts clients.ListOpts) ([]target, sets.Set[store.Key], error) {
 	var implied map[string]string
 	if opts.ExpressionSelector == "" {
 		implied = opts.Selector
@@ -29,14 +30,15 @@ func (p *pass) prepare(desired []metav1.Object, opts clients.ListOpts) ([]target
 	targets, keys := make([]target, len(desired)), make(sets.Set[store.Key], len(desired))
 	var errs []error
 	for i, o := range desired {
-		if namespace := p.Kind.Namespace(cmp.Or(o.GetNamespace(), p.Namespace)); namespace != o.GetNamespace() || !hasAll(o.GetLabels(), implied) {
+		namespace := r.Kind.Namespace(cmp.Or(o.GetNamespace(), r.Namespace))
+		if namespace != o.GetNamespace() || !hasAll(o.GetLabels(), implied) {
 			o = kind.Clone(o)
 			o.SetNamespace(namespace)
 			o.SetLabels(labels.Merge(implied, o.GetLabels()))
 		}
 		key := store.KeyOf(o)
-		targets[i] = target{o, p.Known.Get(key)}
-		if err := p.check(targets[i], keys); err != nil {
+		targets[i] = target{o, r.Known.Get(key)}
+		if err := r.check(targets[i], keys); err != nil {
 			errs = append(errs, fmt.Errorf("desired object %s: %w", key, err))
 		}
 		keys.Insert(key)
@@ -44,23 +46,23 @@ func (p *pass) prepare(desired []metav1.Object, opts clients.ListOpts) ([]target
 	return targets, keys, errors.Join(errs...)
 }
 
-func (p *pass) check(t target, earlier sets.Set[store.Key]) error {
+func (r *run) check(t target, earlier sets.Set[store.Key]) error {
 	switch key := store.KeyOf(t.desired); {
 	case earlier.Has(key):
 		return errors.New("is listed twice")
-	case p.Namespace != "" && key.Namespace != p.Namespace:
-		return fmt.Errorf("is outside the namespace %s", p.Namespace)
-	case !p.Selector.Matches(labels.Set(t.desired.GetLabels())):
-		return fmt.Errorf("does not match the selector %q", p.Selector)
+	case r.Namespace != "" && key.Namespace != r.Namespace:
+		return fmt.Errorf("is outside the namespace %s", r.Namespace)
+	case !r.Selector.Matches(labels.Set(t.desired.GetLabels())):
+		return fmt.Errorf("does not match the selector %q", r.Selector)
 	case t.listed == nil:
-		return p.Kind.Validate(key.Namespace, key.Name)
+		return r.Kind.Validate(key.Namespace, key.Name)
 	}
 	return nil
 }
 
-func hasAll(have, want map[string]string) bool {
+func hasAll(current, want map[string]string) bool {
 	for key, value := range want {
-		if got, ok := have[key]; !ok || got != value {
+		if got, ok := current[key]; !ok || got != value {
 			return false
 		}
 	}

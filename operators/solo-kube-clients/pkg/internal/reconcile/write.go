@@ -16,47 +16,48 @@ import (
 )
 
 // write applies desired over live, which is nil if absent, unless there is no need.
-func (p *pass) write(desired metav1.Object, live *store.Entry) error {
+func (r *run) write(desired metav1.Object, live *store.Entry) error {
 	key, intent := store.KeyOf(desired), digest.Of(desired).Intent
-	if live != nil && !live.Matches(p.Selector) {
+	if live != nil && !live.Matches(r.Selector) {
 		return fmt.Errorf("%w, and is outside the selector %q; to take it over, give it those labels",
-			errors.NewExistErr(kind.GetMetadata(live.Object)), p.Selector)
+			errors.NewExistErr(kind.GetMetadata(live.Object)), r.Selector)
 	}
-	if live != nil && p.transition == nil && p.settled(desired, intent, live) {
+	if live != nil && r.transition == nil && r.isUpToDate(desired, intent, live) {
 		return nil
 	}
 	desired = kind.Clone(desired)
 	desired.SetResourceVersion("")
 	if live != nil {
 		desired.SetResourceVersion(live.Object.GetResourceVersion())
-		if p.transition != nil {
-			if needed, err := p.transition(kind.Clone(live.Object), desired); err != nil {
-				return abort{err}
+		if r.transition != nil {
+			if needed, err := r.transition(kind.Clone(live.Object), desired); err != nil {
+				return transitionError{err}
 			} else if !needed {
 				return nil
 			}
 			intent = digest.Of(desired).Intent
 		}
 	}
-	written, err := p.Client.Write(p.Kind.Wrap(desired), clients.WriteOpts{Ctx: p.ctx, OverwriteExisting: true, StorageWriteOpts: store.Apply})
+	written, err := r.Client.Write(r.Kind.Wrap(desired), clients.WriteOpts{Ctx: r.ctx, OverwriteExisting: true, StorageWriteOpts: store.Apply})
 	if err != nil {
 		return err
 	}
-	stored, err := p.Kind.Unwrap(written)
+	stored, err := r.Kind.Unwrap(written)
 	if err != nil {
 		return err
 	}
-	p.learnt[key] = base.Outcome{Intent: intent, Body: digest.Of(stored).Body}
+	r.results[key] = base.Result{Intent: intent, Body: digest.Of(stored).Body}
 	return nil
 }
 
-// settled reports whether a write would change nothing: live is just as desired, or as the same write left it before.
-func (p *pass) settled(desired metav1.Object, intent uint64, live *store.Entry) bool {
-	outcome := base.Outcome{Intent: intent, Body: live.Body}
-	if intent != live.Intent && (p.recalled[live.Key] != outcome || !hasMetadata(live.Object, desired)) {
+// isUpToDate reports whether a write would change nothing: live is just as desired, or as the same write left it
+// before.
+func (r *run) isUpToDate(desired metav1.Object, intent uint64, live *store.Entry) bool {
+	result := base.Result{Intent: intent, Body: live.Body}
+	if intent != live.Intent && (r.previous[live.Key] != result || !hasMetadata(live.Object, desired)) {
 		return false
 	}
-	p.learnt[live.Key] = outcome
+	r.results[live.Key] = result
 	return true
 }
 
@@ -65,9 +66,9 @@ func hasMetadata(live, desired metav1.Object) bool {
 		containsAll(live.GetFinalizers(), desired.GetFinalizers()) && containsAll(live.GetOwnerReferences(), desired.GetOwnerReferences())
 }
 
-func containsAll[T any](have, want []T) bool {
+func containsAll[T any](current, want []T) bool {
 	for _, wanted := range want {
-		if !slices.ContainsFunc(have, func(item T) bool { return reflect.DeepEqual(item, wanted) }) {
+		if !slices.ContainsFunc(current, func(item T) bool { return reflect.DeepEqual(item, wanted) }) {
 			return false
 		}
 	}

@@ -1,4 +1,5 @@
-// Package store holds what the back ends share: their interface, the immutable set of objects, and the feed of such sets.
+// Package store holds what the back ends share: their interface, the immutable set of objects, and the feed of such
+// sets.
 package store
 
 import (
@@ -13,14 +14,16 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/errors"
 )
 
-// Backend stores plain objects of one kind. Names have been validated, and it may keep or alter the objects that it is given.
+// Backend stores plain objects of one kind. Names have been validated, and it may keep or alter the objects that it is
+// given.
 type Backend interface {
 	Get(ctx context.Context, key Key) (metav1.Object, error)
 	Write(ctx context.Context, o metav1.Object, mode Mode) (metav1.Object, error)
 	Delete(ctx context.Context, key Key, opts clients.DeleteOpts) error
 	// List returns the selected objects, and perhaps more. It shows every write that has returned.
 	List(ctx context.Context, namespace string, selector labels.Selector) (Set, error)
-	// Follow returns a feed that already holds the namespace's objects, and perhaps more. It is kept current until ctx ends.
+	// Follow returns a feed that already holds the namespace's objects, and perhaps more. It is kept current until ctx
+	// ends.
 	Follow(ctx context.Context, namespace string, refresh time.Duration) (*Feed, error)
 }
 

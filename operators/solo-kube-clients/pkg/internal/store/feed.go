@@ -38,7 +38,8 @@ func (s *Signal) Raise() {
 	}
 }
 
-// Feed holds the latest set of a source. It has no queue: a reader that falls behind compares sets. The zero value is ready.
+// Feed holds the latest set of a source. It has no queue: a reader that falls behind compares sets. The zero value is
+// ready.
 type Feed struct {
 	Signal
 	mu  sync.Mutex

@@ -1,4 +1,5 @@
-// Package file is the back end that keeps each object in ROOT/NAMESPACE/NAME.yaml, or ROOT/NAME.yaml if it is cluster-scoped.
+// Package file is the back end that keeps each object in ROOT/NAMESPACE/NAME.yaml, or ROOT/NAME.yaml if it is
+// cluster-scoped.
 package file
 
 import (
@@ -27,8 +28,8 @@ var extensions = []string{".yaml", ".yml"}
 
 var errOtherKind = errors.New("kinds that share names need a root each")
 
-// shelf is the local.Shelf of one kind.
-type shelf struct {
+// storage is the local.Storage of one kind.
+type storage struct {
 	*folder
 	kind *kind.Kind
 }
@@ -41,12 +42,12 @@ func stem(name string) string {
 	return url.PathEscape(name)
 }
 
-func (s shelf) path(key store.Key, extension string) string {
+func (s storage) path(key store.Key, extension string) string {
 	return filepath.Join(s.root, key.Namespace, stem(key.Name)+extension)
 }
 
 // read returns the key's file. If there is none, the path is where it would go.
-func (s shelf) read(key store.Key) (path string, data []byte, err error) {
+func (s storage) read(key store.Key) (path string, data []byte, err error) {
 	for _, extension := range extensions {
 		path = s.path(key, extension)
 		if data, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
@@ -56,7 +57,7 @@ func (s shelf) read(key store.Key) (path string, data []byte, err error) {
 	return s.path(key, extensions[0]), nil, key.NotExist()
 }
 
-func (s shelf) Load(key store.Key) (metav1.Object, error) {
+func (s storage) Load(key store.Key) (metav1.Object, error) {
 	path, data, err := s.read(key)
 	if err != nil {
 		return nil, err
@@ -65,7 +66,7 @@ func (s shelf) Load(key store.Key) (metav1.Object, error) {
 }
 
 // decode takes from the path what a file leaves out, and refuses a file that contradicts it.
-func (s shelf) decode(key store.Key, path string, data []byte) (metav1.Object, error) {
+func (s storage) decode(key store.Key, path string, data []byte) (metav1.Object, error) {
 	if err := manifest.CheckYAML(path, data); err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func versionOf(o metav1.Object) uint64 {
 	return version
 }
 
-func (s shelf) Save(o metav1.Object) error {
+func (s storage) Save(o metav1.Object) error {
 	version := versionOf(o)
 	if o.GetResourceVersion() == "" {
 		version = s.lastRemoved
@@ -129,7 +130,7 @@ func (s shelf) Save(o metav1.Object) error {
 }
 
 // overlay adds to a document the fields of the old file that the Go type lacks.
-func (s shelf) overlay(old []byte, document *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (s storage) overlay(old []byte, document *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	data, err := yaml.YAMLToJSON(old)
 	if err != nil {
 		return nil, err
@@ -143,7 +144,8 @@ func (s shelf) overlay(old []byte, document *unstructured.Unstructured) (*unstru
 
 // replace never shows a reader half a file. A new file is its owner's alone, since it may hold a Secret.
 func replace(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err != nil {
 		return err
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
@@ -151,25 +153,28 @@ func replace(path string, data []byte) error {
 		return err
 	}
 	_, err = draft.Write(data)
-	if old, missing := os.Stat(path); missing == nil {
-		err = errors.Join(err, draft.Chmod(old.Mode()))
+	if old, statErr := os.Stat(path); statErr == nil && err == nil {
+		err = draft.Chmod(old.Mode())
 	}
-	if err = errors.Join(err, draft.Close()); err == nil {
+	closeErr := draft.Close()
+	if err == nil && closeErr == nil {
 		err = os.Rename(draft.Name(), path)
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
+	if err != nil || closeErr != nil {
+		removeErr := os.Remove(draft.Name())
+		return errors.Join(err, closeErr, removeErr)
 	}
 	return nil
 }
 
-func (s shelf) Remove(key store.Key) error {
+func (s storage) Remove(key store.Key) error {
 	defer s.written.Raise()
 	if o, err := s.Load(key); err == nil {
 		s.lastRemoved = max(s.lastRemoved, versionOf(o))
 	}
 	for _, extension := range extensions {
-		if err := os.Remove(s.path(key, extension)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(s.path(key, extension))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
