@@ -38,7 +38,7 @@ var _ = Describe("Deleting a namespace while run works in it", func() {
 
 	It("leaves the members outside it, if it is the set's own", func() {
 		deleteNamespace(here)
-		Eventually(release.Log).Should(ContainSubstring("The sync failed"))
+		Eventually(release.Log).Should(MatchRegexp("Reconciler error|Cannot reconcile"))
 		Expect(exists(far)).To(BeTrue())
 	})
 })

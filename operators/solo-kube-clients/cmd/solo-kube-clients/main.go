@@ -10,5 +10,6 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Run(signals.SetupSignalHandler(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	program := cli.Program{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	os.Exit(program.Run(signals.SetupSignalHandler(), os.Args[1:]))
 }

@@ -7,11 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/rest"
 
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/input"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/syncer"
 )
@@ -27,9 +26,11 @@ type setFlags struct {
 }
 
 func (f *setFlags) bind(flags *pflag.FlagSet) {
-	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "A `path`: a file, a folder of .yaml, .yml and .json files, or - for standard input. It may be repeated.")
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil,
+		"A `path`: a file, a folder of .yaml, .yml and .json files, or - for standard input. It may be repeated.")
 	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read subfolders too.")
-	flags.StringVar(&f.set, "applyset", "", "The `parent` that records the set, in the namespace: NAME for a Secret, or configmaps/NAME.")
+	flags.StringVar(&f.set, "applyset", "",
+		"The `parent` that records the set, in the namespace: NAME for a Secret, or configmaps/NAME.")
 	flags.BoolVar(&f.policy.Prune, "prune", false, "Delete the set's objects that have left the input.")
 	flags.BoolVar(&f.policy.Namespaces, "prune-namespaces", false, "Prune Namespaces too, and so everything in them.")
 	flags.BoolVar(&f.policy.CRDs, "prune-crds", false, "Prune CRDs too, and so every object of their kinds.")
@@ -40,8 +41,11 @@ func (f *setFlags) bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.ignoreSubfolders, "ignore-subfolders", false,
 		"Prune even though a subfolder that is not read holds manifests.")
 	flags.BoolVar(&f.policy.TakeOver, "take-over", false, "Accept objects that Helm, Flux or Argo CD manage.")
-	flags.Var(&f.policy.Limit, "max-prune", "Do nothing if more than this `limit` would be pruned: a number, or a share such as 20%. By default half of the set, but at least 5.")
-	flags.BoolVar(&f.policy.AllowEmpty, "allow-empty", false, "Accept an input with no objects. With --prune, that empties the set.")
+	flags.Var(&f.policy.Limit, "max-prune",
+		"Do nothing if more than this `limit` would be pruned: a number, or a share such as 20%. "+
+			"By default half of the set, but at least 5.")
+	flags.BoolVar(&f.policy.AllowEmpty, "allow-empty", false,
+		"Accept an input with no objects. With --prune, that empties the set.")
 }
 
 func (f *setFlags) check() error {
@@ -53,14 +57,14 @@ func (f *setFlags) check() error {
 	case !f.policy.Prune && f.policy.Volumes:
 		return errors.New("--prune-volumes needs --prune")
 	case f.set != "":
-		_, err := applyset.Parse(f.set, "")
+		_, err := membership.Parse(f.set, "")
 		return err
 	default:
 		return nil
 	}
 }
 
-// checkArgs is the rule of the commands that read their input once.
+// checkArgs validates the command line of the commands that read their input once.
 func (f *setFlags) checkArgs(_ *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("unexpected argument %q; each path needs its own -f", args[0])
@@ -71,20 +75,15 @@ func (f *setFlags) checkArgs(_ *cobra.Command, args []string) error {
 	return f.check()
 }
 
-func (f *setFlags) syncer(
-	config *rest.Config, namespace string, reporter syncer.Reporter,
-) (s *syncer.Syncer, err error) {
+// parseSet returns the zero Set if there is no --applyset.
+func (f *setFlags) parseSet(namespace string) (membership.Set, error) {
 	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return nil, fmt.Errorf("%q is not a namespace's name", namespace)
+		return membership.Set{}, fmt.Errorf("%q is not a namespace's name", namespace)
 	}
-	s = &syncer.Syncer{Namespace: namespace, Policy: f.policy, Reporter: reporter}
-	if f.set != "" {
-		if s.Set, err = applyset.Parse(f.set, namespace); err != nil {
-			return nil, err
-		}
+	if f.set == "" {
+		return membership.Set{}, nil
 	}
-	s.Cluster, err = cluster.Connect(config)
-	return s, err
+	return membership.Parse(f.set, namespace)
 }
 
 // prepare reads the input, and then the kubeconfig.
@@ -108,6 +107,13 @@ func (f *setFlags) prepare(cmd *cobra.Command, to *connection, out *printer) (*s
 	if f.policy.Prune && !f.ignoreSubfolders {
 		in.Gaps = listing.Gaps()
 	}
-	s, err := f.syncer(config, namespace, out)
-	return s, in, err
+	set, err := f.parseSet(namespace)
+	if err != nil {
+		return nil, syncer.Input{}, err
+	}
+	connected, err := cluster.Connect(config)
+	if err != nil {
+		return nil, syncer.Input{}, err
+	}
+	return &syncer.Syncer{Cluster: connected, Namespace: namespace, Set: set, Policy: f.policy, Reporter: out}, in, nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -22,11 +21,11 @@ type printer struct {
 
 	mu      sync.Mutex
 	showing bool
-	tally   plan.Tally
+	counts  plan.Counts
 }
 
 func newPrinter(stdout, stderr io.Writer) *printer {
-	p := &printer{stdout: stdout, stderr: stderr, tally: plan.Tally{}}
+	p := &printer{stdout: stdout, stderr: stderr, counts: plan.Counts{}}
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		if p.width, _, _ = term.GetSize(int(file.Fd())); p.width <= 0 {
 			p.width = 80
@@ -64,8 +63,9 @@ func (p *printer) Progress(text string) {
 }
 
 func (p *printer) Done(step plan.Step) {
-	if p.tally[step.Action]++; step.Action != plan.Unchanged {
-		p.print(describe(step, "") + p.suffix)
+	p.counts[step.Action]++
+	if step.Action != plan.Unchanged {
+		p.print(step.Description() + p.suffix)
 	}
 }
 
@@ -75,12 +75,8 @@ func (p *printer) notes(planned plan.Plan) {
 	}
 }
 
-func (p *printer) summarise() {
-	if len(p.tally) > 0 {
-		p.print(p.tally.String() + p.suffix)
+func (p *printer) printSummary() {
+	if len(p.counts) > 0 {
+		p.print(p.counts.String() + p.suffix)
 	}
-}
-
-func describe(step plan.Step, mood string) string {
-	return strings.TrimSuffix(fmt.Sprintf("%s %s%s: %s", step.Key, mood, step.Action, step.Reason), ": ")
 }

@@ -15,9 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/microoperators/microoperators/common/operator"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/input"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
 type runFlags struct {
@@ -25,8 +26,8 @@ type runFlags struct {
 	configMaps []string
 	selector   string
 	period     time.Duration
-	// leaders is the name under which the replicas hold the set's lease, if they elect a leader.
-	leaders string
+	// lockHolder is the name under which the replicas hold the set's lease, if they elect a leader.
+	lockHolder string
 }
 
 // runCommand hands its arguments to the main function that all the operators share.
@@ -34,13 +35,14 @@ func runCommand() *cobra.Command {
 	const summary = "Sync whenever the input or the cluster changes, and report in a ConfigMap"
 	var f runFlags
 	o := operator.Operator{
-		Name: applyset.Tool, Invocation: applyset.Tool + " run", Summary: summary + ".", Flags: f.bindStandard, Setup: f.setup,
+		Name: membership.Tool, Invocation: membership.Tool + " run", Summary: summary + ".",
+		Flags: f.bindStandard, Validate: f.validate, Setup: f.setup,
 		Configure: func(options *manager.Options) {
-			if set, err := applyset.Parse(f.set, ""); err == nil {
+			if set, err := membership.Parse(f.set, ""); err == nil {
 				options.LeaderElectionID = set.Name + "-run"
 			}
 			if options.LeaderElection {
-				f.leaders = "the leader of " + options.LeaderElectionNamespace + "/" + options.LeaderElectionID
+				f.lockHolder = "the leader of " + options.LeaderElectionNamespace + "/" + options.LeaderElectionID
 			}
 		},
 	}
@@ -57,11 +59,13 @@ func runCommand() *cobra.Command {
 func (f *runFlags) bindStandard(standard *flag.FlagSet) {
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	f.bind(flags)
-	flags.StringSliceVar(&f.configMaps, "configmap", nil, "The `name` of a ConfigMap in the namespace whose keys are manifests. It may be repeated.")
+	flags.StringSliceVar(&f.configMaps, "configmap", nil,
+		"The `name` of a ConfigMap in the namespace whose keys are manifests. It may be repeated.")
 	flags.StringVar(&f.selector, "configmap-selector", "", "A label `selector` for more such ConfigMaps.")
 	flags.DurationVar(&f.period, "sync-period", 10*time.Minute, "How often to sync when nothing has been seen to change.")
 	flags.VisitAll(func(each *pflag.Flag) {
-		if standard.Var(each.Value, each.Name, each.Usage); each.DefValue == "[]" {
+		standard.Var(each.Value, each.Name, each.Usage)
+		if each.DefValue == "[]" {
 			standard.Lookup(each.Name).DefValue = ""
 		}
 		if each.Shorthand != "" {
@@ -70,11 +74,12 @@ func (f *runFlags) bindStandard(standard *flag.FlagSet) {
 		}
 	})
 	namespace := standard.Lookup("namespace")
-	namespace.Usage = "The namespace of the set, its ConfigMaps, and objects that name none. By default the pod's or the context's."
+	namespace.Usage = "The namespace of the set, its ConfigMaps, and objects that name none. " +
+		"By default the pod's or the context's."
 	standard.Var(namespace.Value, "n", "Short for --namespace.")
 }
 
-func (f *runFlags) setup(_ context.Context, mgr manager.Manager, environment operator.Environment) error {
+func (f *runFlags) validate(string) error {
 	switch {
 	case f.set == "":
 		return errors.New("run needs --applyset NAME")
@@ -85,24 +90,40 @@ func (f *runFlags) setup(_ context.Context, mgr manager.Manager, environment ope
 	case f.period < 50*time.Millisecond:
 		return errors.New("--sync-period must be at least 50ms")
 	}
-	if err := f.check(); err != nil {
+	if _, err := f.parseSelector(); err != nil {
 		return err
 	}
-	source := controller.Source{
-		Paths: f.paths, Recursive: f.recursive, IgnoreSubfolders: f.ignoreSubfolders,
-		ConfigMaps: f.configMaps, Selector: labels.Nothing(),
+	return f.check()
+}
+
+func (f *runFlags) parseSelector() (labels.Selector, error) {
+	if f.selector == "" {
+		return labels.Nothing(), nil
 	}
-	if f.selector != "" {
-		var err error
-		if source.Selector, err = labels.Parse(f.selector); err != nil {
-			return fmt.Errorf("--configmap-selector: %w", err)
-		}
+	selector, err := labels.Parse(f.selector)
+	if err != nil {
+		return nil, fmt.Errorf("--configmap-selector: %w", err)
 	}
-	f.policy.OwnNamespace, f.policy.AwaitReady = environment.OwnNamespace, !f.pruneBeforeReady
-	s, err := f.syncer(mgr.GetConfig(), cmp.Or(environment.Namespace, environment.OwnNamespace), nil)
+	return selector, nil
+}
+
+func (f *runFlags) setup(_ context.Context, mgr manager.Manager, environment operator.Environment) error {
+	selector, err := f.parseSelector()
 	if err != nil {
 		return err
 	}
-	s.Cluster.LockHolder = f.leaders
-	return controller.Setup(mgr, s, source, f.period)
+	set, err := f.parseSet(cmp.Or(environment.Namespace, environment.OwnNamespace))
+	if err != nil {
+		return err
+	}
+	policy := f.policy
+	policy.OwnNamespace = environment.OwnNamespace
+	policy.AwaitReady = !f.pruneBeforeReady
+	return controller.Setup(mgr, controller.Options{
+		Set: set, Policy: policy, Period: f.period, LockHolder: f.lockHolder,
+		Source: applyset.Source{
+			Paths: f.paths, Recursive: f.recursive, IgnoreSubfolders: f.ignoreSubfolders,
+			ConfigMaps: f.configMaps, Selector: selector,
+		},
+	})
 }

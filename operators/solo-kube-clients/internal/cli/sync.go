@@ -45,8 +45,10 @@ func syncCommand(to *connection) *cobra.Command {
 	f.bind(cmd.Flags())
 	cmd.Flags().BoolVar(&f.wait, "wait", false,
 		"Wait until every object is ready. Prune only once the changed ones are, and wait until what was pruned has gone.")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 5*time.Minute, "The limit for the whole sync, its waits too. 0 is none.")
-	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none", "Change nothing. With the `strategy` server, the API server tries each write; with client, it is only read.")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 5*time.Minute,
+		"The limit for the whole sync, its waits too. 0 is none.")
+	cmd.Flags().StringVar(&f.dryRun, "dry-run", "none",
+		"Change nothing. With the `strategy` server, the API server tries each write; with client, it is only read.")
 	cmd.Flags().Lookup("dry-run").NoOptDefVal = "server"
 	return cmd
 }
@@ -59,11 +61,11 @@ func (f *syncFlags) sync(ctx context.Context, s *syncer.Syncer, in syncer.Input,
 	}
 	if f.dryRun != "none" {
 		out.suffix = " (" + f.dryRun + " dry run)"
-		return f.rehearse(ctx, s, in, out)
+		return f.preview(ctx, s, in, out)
 	}
 	s.Policy.AwaitReady = f.wait && !f.pruneBeforeReady
 	err := f.apply(ctx, s, in, out)
-	// After a timeout too, or a retry would take a failed Job that has gone for a finished one.
+	// Failed Jobs are recorded after a timeout too, or a retry would take a failed Job that has gone for a finished one.
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
 	recordErr := s.RecordFailedJobs(recording)
@@ -71,11 +73,12 @@ func (f *syncFlags) sync(ctx context.Context, s *syncer.Syncer, in syncer.Input,
 }
 
 func (f *syncFlags) apply(ctx context.Context, s *syncer.Syncer, in syncer.Input, out *printer) error {
-	p, err := s.Sync(ctx, in)
+	result, err := s.Sync(ctx, in)
+	p := result.Plan
 	out.notes(p)
-	out.summarise()
+	out.printSummary()
 	if err != nil && p.Incomplete == nil && len(p.Prunes) > 0 {
-		out.Notice("pruning stops at a failure; the next clean sync takes it up")
+		out.Notice("pruning stops at a failure; the next successful sync resumes it")
 	}
 	if err != nil || !f.wait {
 		return err
@@ -87,22 +90,22 @@ func (f *syncFlags) apply(ctx context.Context, s *syncer.Syncer, in syncer.Input
 	return nil
 }
 
-func (f *syncFlags) rehearse(ctx context.Context, s *syncer.Syncer, in syncer.Input, out *printer) error {
+func (f *syncFlags) preview(ctx context.Context, s *syncer.Syncer, in syncer.Input, out *printer) error {
 	p, err := s.Plan(ctx, in)
 	if err != nil {
 		return err
 	}
 	out.notes(p)
-	defer out.summarise()
+	defer out.printSummary()
 	if f.dryRun == "client" {
 		for _, step := range slices.Concat(p.Applies, p.Prunes) {
 			out.Done(step)
 		}
 		return p.Incomplete
 	}
-	outcomes, err := s.Preview(ctx, p)
-	for _, outcome := range outcomes {
-		out.Done(outcome.Step)
+	previews, err := s.Preview(ctx, p)
+	for _, previewed := range previews {
+		out.Done(previewed.Step)
 	}
 	return errors.Join(err, p.Incomplete)
 }
@@ -111,7 +114,8 @@ func diffCommand(to *connection) *cobra.Command {
 	var f setFlags
 	cmd := &cobra.Command{
 		Use: "diff -f PATH", Short: "Show what sync would change",
-		Long:    "Show what sync would change, with the values of Secrets masked.\nThe exit code is 0 if that is nothing, 1 if it is something, and 2 for an error.",
+		Long: "Show what sync would change, with the values of Secrets masked.\n" +
+			"The exit code is 0 if that is nothing, 1 if it is something, and 2 for an error.",
 		Example: "  solo-kube-clients diff -f manifests/ -n shop --applyset shop --prune",
 		Args:    f.checkArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -137,13 +141,14 @@ func showDiff(ctx context.Context, s *syncer.Syncer, in syncer.Input, out *print
 		return false, err
 	}
 	out.notes(p)
-	outcomes, err := s.Preview(ctx, p)
-	for _, outcome := range outcomes {
-		if outcome.Action == plan.Replace || outcome.Action != plan.Unchanged && outcome.Reason != "" {
-			out.Notice(describe(outcome.Step, "would be "))
+	previews, err := s.Preview(ctx, p)
+	for _, previewed := range previews {
+		if previewed.Action == plan.Replace || previewed.Action != plan.Unchanged && previewed.Reason != "" {
+			out.Notice(previewed.PlannedDescription())
 		}
-		text, problem := diff.Unified(outcome.Live, outcome.After, outcome.Desired.Object)
-		if err = errors.Join(err, problem); text != "" {
+		text, diffErr := diff.Unified(previewed.Live, previewed.After, previewed.Desired.Object)
+		err = errors.Join(err, diffErr)
+		if text != "" {
 			differs = true
 			out.print(text)
 		}

@@ -58,7 +58,7 @@ func Connect(config *rest.Config) (*Cluster, error) {
 	return c, err
 }
 
-// Rediscover reads anew which kinds are served.
+// Rediscover reads again which kinds are served.
 func (c *Cluster) Rediscover() error {
 	c.mapper.Reset()
 	if _, err := c.discovery.ServerGroups(); err != nil {
@@ -87,7 +87,8 @@ func (c *Cluster) Mapping(kind schema.GroupKind, version ...string) (*meta.RESTM
 	if len(version) == 0 {
 		return nil, fmt.Errorf("%w %s", ErrNotServed, kind)
 	}
-	return nil, fmt.Errorf("%w %s in %s; check the spelling, or put its CRD in the input", ErrNotServed, kind.Kind, kind.WithVersion(version[0]).GroupVersion())
+	return nil, fmt.Errorf("%w %s in %s; check the spelling, or put its CRD in the input",
+		ErrNotServed, kind.Kind, kind.WithVersion(version[0]).GroupVersion())
 }
 
 // Namespaced is a plan.ScopeFunc.

@@ -19,8 +19,8 @@ import (
 	"github.com/microoperators/microoperators/common/apply"
 )
 
-// PlacesIn returns a place for each kind that deleting a namespace would delete.
-func (c *Cluster) PlacesIn(namespace string) (places []Place, err error) {
+// LocationsIn returns a location for each kind that deleting a namespace would delete.
+func (c *Cluster) LocationsIn(namespace string) (locations []Location, err error) {
 	lists, err := discovery.ServerPreferredNamespacedResources(c.discovery)
 	if err != nil {
 		return nil, err
@@ -31,69 +31,70 @@ func (c *Cluster) PlacesIn(namespace string) (places []Place, err error) {
 			return nil, err
 		}
 		for _, resource := range list.APIResources {
-			places = append(places, Place{version.WithKind(resource.Kind), version.WithResource(resource.Name), namespace})
+			location := Location{version.WithKind(resource.Kind), version.WithResource(resource.Name), namespace}
+			locations = append(locations, location)
 		}
 	}
-	return places, nil
+	return locations, nil
 }
 
-// PlacesOf returns the one place that covers a kind in every namespace.
-func (c *Cluster) PlacesOf(kind schema.GroupKind) ([]Place, error) {
+// LocationsOf returns the one location that covers a kind in every namespace.
+func (c *Cluster) LocationsOf(kind schema.GroupKind) ([]Location, error) {
 	mapping, err := c.Mapping(kind)
 	if err != nil {
 		return nil, err
 	}
-	return []Place{{Kind: mapping.GroupVersionKind, Resource: mapping.Resource}}, nil
+	return []Location{{Kind: mapping.GroupVersionKind, Resource: mapping.Resource}}, nil
 }
 
-// ClaimsIn returns the place of a namespace's PersistentVolumeClaims. The namespace "" is all of them.
-func ClaimsIn(namespace string) Place {
+// ClaimsIn returns the location of a namespace's PersistentVolumeClaims. The namespace "" is all of them.
+func ClaimsIn(namespace string) Location {
 	version := corev1.SchemeGroupVersion
-	return Place{version.WithKind("PersistentVolumeClaim"), version.WithResource("persistentvolumeclaims"), namespace}
+	return Location{version.WithKind("PersistentVolumeClaim"), version.WithResource("persistentvolumeclaims"), namespace}
 }
 
-// Describe gives the metadata of the objects in the places to a function, which may be called concurrently, and
-// returns its first answer other than "". It returns the error of a failed list only if there is no such answer.
-func (c *Cluster) Describe(
-	ctx context.Context, places []Place, describe func(apply.Key, metav1.Object) string,
+// FindReason gives the metadata of the objects in the locations to a function, which may be called concurrently, and
+// returns the first reason other than "". It returns the error of a failed list only if there is no such answer.
+func (c *Cluster) FindReason(
+	ctx context.Context, locations []Location, reasonFor func(apply.Key, metav1.Object) string,
 ) (string, error) {
-	places = slices.SortedFunc(slices.Values(places), func(a, b Place) int {
+	locations = slices.SortedFunc(slices.Values(locations), func(a, b Location) int {
 		return strings.Compare(a.Resource.String(), b.Resource.String())
 	})
-	answers, errs := make([]string, len(places)), make([]error, len(places))
+	reasons, errs := make([]string, len(locations)), make([]error, len(locations))
 	var group errgroup.Group
 	group.SetLimit(Concurrency)
-	for i, place := range places {
+	for i, location := range locations {
 		group.Go(func() error {
-			answers[i], errs[i] = c.describeFirst(ctx, place, describe)
+			reasons[i], errs[i] = c.findReasonIn(ctx, location, reasonFor)
 			return nil
 		})
 	}
 	_ = group.Wait()
-	if answer := cmp.Or(answers...); answer != "" {
-		return answer, nil
+	if reason := cmp.Or(reasons...); reason != "" {
+		return reason, nil
 	}
 	return "", cmp.Or(errs...)
 }
 
-func (c *Cluster) describeFirst(
-	ctx context.Context, place Place, describe func(apply.Key, metav1.Object) string,
+func (c *Cluster) findReasonIn(
+	ctx context.Context, location Location, reasonFor func(apply.Key, metav1.Object) string,
 ) (string, error) {
 	options := metav1.ListOptions{Limit: 500}
 	for {
-		page, err := c.metadata.Resource(place.Resource).Namespace(place.Namespace).List(ctx, options)
+		page, err := c.metadata.Resource(location.Resource).Namespace(location.Namespace).List(ctx, options)
 		if apierrors.IsNotFound(err) {
 			// The kind's CRD has just gone.
 			return "", nil
 		}
 		if err != nil {
-			return "", fmt.Errorf("listing %s: %w", place.Resource.GroupResource(), err)
+			return "", fmt.Errorf("listing %s: %w", location.Resource.GroupResource(), err)
 		}
 		for i := range page.Items {
 			item := &page.Items[i]
-			key := apply.Key{GroupKind: place.Kind.GroupKind(), Namespace: item.Namespace, Name: item.Name}
-			if answer := describe(key, item); answer != "" {
-				return answer, nil
+			key := apply.Key{GroupKind: location.Kind.GroupKind(), Namespace: item.Namespace, Name: item.Name}
+			if reason := reasonFor(key, item); reason != "" {
+				return reason, nil
 			}
 		}
 		if options.Continue = page.Continue; options.Continue == "" {
@@ -113,5 +114,5 @@ func (c *Cluster) ListKind(
 	if err != nil {
 		return nil, err
 	}
-	return c.list(ctx, Place{mapping.GroupVersionKind, mapping.Resource, namespace})
+	return c.list(ctx, Location{mapping.GroupVersionKind, mapping.Resource, namespace})
 }

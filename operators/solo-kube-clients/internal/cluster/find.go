@@ -15,21 +15,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
-// Above so many objects in one place, a list of everything there is cheaper than a read of each.
-const fewReads = 10
+// Above so many objects in one location, a list of everything there is cheaper than a read of each.
+const maxSingleReads = 10
 
-// Place is one kind in one namespace, or in none if the kind has none.
-type Place struct {
+// Location is one kind in one namespace, or in none if the kind has none.
+type Location struct {
 	Kind      schema.GroupVersionKind
 	Resource  schema.GroupVersionResource
 	Namespace string
 }
 
-// Places returns where a record says that members may be. A kind that has gone has no objects.
-func (c *Cluster) Places(record applyset.Record) (places []Place, err error) {
+// Locations returns where a record says that members may be. A kind that has gone has no objects.
+func (c *Cluster) Locations(record membership.Record) (locations []Location, err error) {
 	for kind := range record.Kinds {
 		mapping, err := c.Mapping(schema.ParseGroupKind(kind))
 		if errors.Is(err, ErrNotServed) {
@@ -42,19 +42,19 @@ func (c *Cluster) Places(record applyset.Record) (places []Place, err error) {
 			namespaces = record.Namespaces
 		}
 		for namespace := range namespaces {
-			places = append(places, Place{mapping.GroupVersionKind, mapping.Resource, namespace})
+			locations = append(locations, Location{mapping.GroupVersionKind, mapping.Resource, namespace})
 		}
 	}
-	return places, nil
+	return locations, nil
 }
 
 // Objects holds objects by key.
 type Objects = map[apply.Key]*unstructured.Unstructured
 
-// Find returns those of the wanted objects that exist, and all that have the set's label in their places or in the
+// Find returns those of the wanted objects that exist, and all that have the set's label in their locations or in the
 // others given. If any read fails it returns nothing.
 func (c *Cluster) Find(
-	ctx context.Context, wanted []*unstructured.Unstructured, set applyset.Set, others []Place,
+	ctx context.Context, wanted []*unstructured.Unstructured, set membership.Set, others []Location,
 ) (Objects, error) {
 	searches, err := c.searches(wanted, others)
 	if err != nil {
@@ -85,37 +85,37 @@ func (c *Cluster) Find(
 }
 
 type search struct {
-	Place
+	Location
 	names sets.Set[string]
 }
 
 // searches reads an object at its manifest's version if that is served, because its fields are compared with the
 // manifest's.
-func (c *Cluster) searches(wanted []*unstructured.Unstructured, others []Place) (map[apply.Key]search, error) {
+func (c *Cluster) searches(wanted []*unstructured.Unstructured, others []Location) (map[apply.Key]search, error) {
 	searches := map[apply.Key]search{}
 	for _, object := range wanted {
 		kind := object.GroupVersionKind()
 		at := apply.Key{GroupKind: kind.GroupKind(), Namespace: object.GetNamespace()}
 		if _, known := searches[at]; !known {
-			mapping, err := c.mappingNear(kind)
+			mapping, err := c.closestMapping(kind)
 			if errors.Is(err, ErrNotServed) {
 				continue
 			} else if err != nil {
 				return nil, err
 			}
-			searches[at] = search{Place{mapping.GroupVersionKind, mapping.Resource, at.Namespace}, sets.New[string]()}
+			searches[at] = search{Location{mapping.GroupVersionKind, mapping.Resource, at.Namespace}, sets.New[string]()}
 		}
 		searches[at].names.Insert(object.GetName())
 	}
-	for _, place := range others {
-		if at := (apply.Key{GroupKind: place.Kind.GroupKind(), Namespace: place.Namespace}); searches[at].names == nil {
-			searches[at] = search{Place: place}
+	for _, location := range others {
+		if at := (apply.Key{GroupKind: location.Kind.GroupKind(), Namespace: location.Namespace}); searches[at].names == nil {
+			searches[at] = search{Location: location}
 		}
 	}
 	return searches, nil
 }
 
-func (c *Cluster) mappingNear(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
+func (c *Cluster) closestMapping(kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	if mapping, err := c.Mapping(kind.GroupKind(), kind.Version); !errors.Is(err, ErrNotServed) {
 		return mapping, err
 	}
@@ -123,20 +123,21 @@ func (c *Cluster) mappingNear(kind schema.GroupVersionKind) (*meta.RESTMapping, 
 }
 
 func (c *Cluster) search(
-	ctx context.Context, s search, set applyset.Set,
+	ctx context.Context, s search, set membership.Set,
 ) (found []*unstructured.Unstructured, err error) {
 	missing := s.names.Clone()
 	if set.Exists() {
-		if found, err = c.list(ctx, s.Place, client.MatchingLabels{applyset.PartOfLabel: set.ID()}); err != nil {
+		if found, err = c.list(ctx, s.Location, client.MatchingLabels{membership.PartOfLabel: set.ID()}); err != nil {
 			return nil, err
 		}
 	}
 	for _, object := range found {
 		missing.Delete(object.GetName())
 	}
-	if len(missing) > fewReads {
-		everything, err := c.list(ctx, s.Place)
-		return append(found, slices.DeleteFunc(everything, func(o *unstructured.Unstructured) bool { return !missing.Has(o.GetName()) })...), err
+	if len(missing) > maxSingleReads {
+		everything, err := c.list(ctx, s.Location)
+		unwanted := func(o *unstructured.Unstructured) bool { return !missing.Has(o.GetName()) }
+		return append(found, slices.DeleteFunc(everything, unwanted)...), err
 	}
 	for name := range missing {
 		object, err := c.Read(ctx, s.Kind, s.Namespace, name)
@@ -162,12 +163,13 @@ func (c *Cluster) Read(
 }
 
 func (c *Cluster) list(
-	ctx context.Context, place Place, options ...client.ListOption,
+	ctx context.Context, location Location, options ...client.ListOption,
 ) (objects []*unstructured.Unstructured, err error) {
 	for next := ""; ; {
 		var page unstructured.UnstructuredList
-		page.SetGroupVersionKind(place.Kind.GroupVersion().WithKind(place.Kind.Kind + "List"))
-		if err := c.List(ctx, &page, append(options, client.InNamespace(place.Namespace), client.Limit(500), client.Continue(next))...); err != nil {
+		page.SetGroupVersionKind(location.Kind.GroupVersion().WithKind(location.Kind.Kind + "List"))
+		paging := &client.ListOptions{Namespace: location.Namespace, Limit: 500, Continue: next}
+		if err := c.List(ctx, &page, append(options, paging)...); err != nil {
 			return nil, err
 		}
 		for i := range page.Items {

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
 var errLockLost = errors.New("the set's lease could not be renewed, so the sync has stopped; run it again")
@@ -24,7 +24,7 @@ var errLockLost = errors.New("the set's lease could not be renewed, so the sync 
 // WithLock runs work while it holds the set's lease. work's context ends before anyone else could take that. waiting is
 // told of each other holder.
 func (c *Cluster) WithLock(
-	ctx context.Context, set applyset.Set, waiting func(holder string), work func(context.Context) error,
+	ctx context.Context, set membership.Set, waiting func(holder string), work func(context.Context) error,
 ) error {
 	leases, err := coordination.NewForConfig(c.Config)
 	if err != nil {
@@ -35,11 +35,14 @@ func (c *Cluster) WithLock(
 	working, stopWork := context.WithCancelCause(ctx)
 	defer stopWork(nil)
 	lease := &resourcelock.LeaseLock{
-		LeaseMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name + "-sync"}, Client: leases, LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: set.Namespace, Name: set.Name + "-sync"},
+		Client:     leases,
+		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}
 	held := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: &impatientLock{lease, stopWork}, LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second,
+		Lock:          &failFastLock{lease, stopWork},
+		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(leading context.Context) { held <- leading },
 			OnStoppedLeading: func() { stopWork(errLockLost) },
@@ -88,28 +91,30 @@ func release(ctx context.Context, lease resourcelock.Interface) {
 	}
 }
 
-// impatientLock reports the refusals that the elector would retry in silence for ever.
-type impatientLock struct {
+// failFastLock reports the permission errors that the elector would retry in silence for ever.
+type failFastLock struct {
 	resourcelock.Interface
-	refused func(error)
+	abort func(error)
 }
 
-func (l *impatientLock) check(err error) error {
+func (l *failFastLock) check(err error) error {
 	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-		l.refused(err)
+		l.abort(err)
 	}
 	return err
 }
 
-func (l *impatientLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+func (l *failFastLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	return record, raw, l.check(err)
 }
 
-func (l *impatientLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.check(l.Interface.Create(ctx, record))
+func (l *failFastLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	err := l.Interface.Create(ctx, record)
+	return l.check(err)
 }
 
-func (l *impatientLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.check(l.Interface.Update(ctx, record))
+func (l *failFastLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	err := l.Interface.Update(ctx, record)
+	return l.check(err)
 }

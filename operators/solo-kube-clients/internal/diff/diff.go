@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/secret"
 )
 
@@ -72,7 +72,7 @@ func maskMetadata(before, after, manifest *unstructured.Unstructured) {
 			if field == "annotations" && stated[key] == nil {
 				return true
 			}
-			if key == applyset.PartOfLabel {
+			if key == membership.PartOfLabel {
 				return false
 			}
 			oldText, _ := old[key].(string)

@@ -84,7 +84,7 @@ func List(paths []string, recursive bool) (Listing, error) {
 }
 
 func (l *Listing) enter(name, path string) error {
-	// The kubelet replaces a volume by turning this one link.
+	// The kubelet replaces a volume by swapping this one link.
 	folder, err := filepath.EvalSymlinks(filepath.Join(path, "..data"))
 	if err != nil {
 		if folder, err = filepath.EvalSymlinks(path); err != nil {
@@ -118,7 +118,7 @@ func (l *Listing) enter(name, path string) error {
 			l.Files = append(l.Files, File{name, path, info.Size(), info.ModTime()})
 		}
 	}
-	// The old version is emptied after the link has turned, and what was left of it must not pass for all there is.
+	// The old version is emptied after the link is swapped, and what was left of it must not be taken for the whole input.
 	if now, _ := filepath.EvalSymlinks(filepath.Join(path, "..data")); now != folder {
 		if now, _ = filepath.EvalSymlinks(path); now != folder {
 			return fmt.Errorf("%s was replaced while it was being read", name)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 )
 
@@ -18,21 +19,28 @@ const (
 	Prune   Action = "pruned"
 	// Release takes an object out of the set, and leaves it in the cluster.
 	Release Action = "released"
-	// Spare leaves in the set an object that has left the input.
-	Spare Action = "kept"
+	// Keep leaves in the set an object that has left the input.
+	Keep Action = "kept"
 )
 
 // Writes reports whether the action sends a request.
-func (a Action) Writes() bool { return a != Unchanged && a != Spare }
+func (a Action) Writes() bool { return a != Unchanged && a != Keep }
 
-// Tally counts steps by their action.
-type Tally map[Action]int
+// Counts holds the number of steps with each action.
+type Counts map[Action]int
 
-func (t Tally) String() string {
+// Writes returns the counts of the actions that send a request.
+func (c Counts) Writes() Counts {
+	writes := maps.Clone(c)
+	maps.DeleteFunc(writes, func(action Action, _ int) bool { return !action.Writes() })
+	return writes
+}
+
+func (c Counts) String() string {
 	var parts []string
-	for _, action := range []Action{Create, Update, Replace, Prune, Release, Spare, Unchanged} {
-		if t[action] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", t[action], action))
+	for _, action := range []Action{Create, Update, Replace, Prune, Release, Keep, Unchanged} {
+		if c[action] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", c[action], action))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/ready"
 )
 
@@ -27,6 +27,6 @@ func (s Step) hasFailedJob(observed Observed) bool {
 		state, _ := ready.Of(s.Live)
 		return state == ready.Failed
 	}
-	entry := applyset.JobEntry(s.Desired.Object)
+	entry := membership.JobEntry(s.Desired.Object)
 	return observed.Record.FailedJobs.Has(entry) || observed.FailedJobs.Has(entry)
 }

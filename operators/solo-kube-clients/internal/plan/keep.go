@@ -102,8 +102,8 @@ func (s Step) Owns(object metav1.Object) bool {
 	})
 }
 
-// WhyKept says why an object must not be deleted with its Namespace, CRD or owner, and returns "" if it may be.
-func (p Policy) WhyKept(key apply.Key, object metav1.Object) string {
+// KeepReason says why an object must not be deleted with its Namespace, CRD or owner, and returns "" if it may be.
+func (p Policy) KeepReason(key apply.Key, object metav1.Object) string {
 	if object.GetDeletionTimestamp() != nil {
 		return ""
 	}

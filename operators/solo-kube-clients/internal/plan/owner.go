@@ -4,21 +4,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
 // checkOwner refuses a step whose object belongs to another set, a controller or another deployment tool.
-func (s Step) checkOwner(set applyset.Set, policy Policy) error {
-	if s.Key == set.Key || s.Live != nil && s.Live.GetLabels()[applyset.IDLabel] != "" {
+func (s Step) checkOwner(set membership.Set, policy Policy) error {
+	if s.Key == set.Key || s.Live != nil && s.Live.GetLabels()[membership.IDLabel] != "" {
 		return s.Desired.Errorf("%s is a set's parent, and cannot be a member", s.Key)
 	}
 	if s.Live == nil {
 		return nil
 	}
-	if owner := s.Live.GetLabels()[applyset.PartOfLabel]; owner != "" && owner != set.ID() {
+	if owner := s.Live.GetLabels()[membership.PartOfLabel]; owner != "" && owner != set.ID() {
 		return s.Desired.Errorf("%s belongs to another set, whose parent has the label %s=%s; "+
 			"give that as --applyset, or move the object by removing its label %s",
-			s.Key, applyset.IDLabel, owner, applyset.PartOfLabel)
+			s.Key, membership.IDLabel, owner, membership.PartOfLabel)
 	}
 	owner := metav1.GetControllerOf(s.Live)
 	if owner != nil && !manager.Applied(s.Live) && metav1.GetControllerOf(s.Desired.Object) == nil {
@@ -34,7 +34,7 @@ func (s Step) checkOwner(set applyset.Set, policy Policy) error {
 // otherTool names the deployment tool that manages a live object which is not yet in the set, or returns "".
 // It trusts only the marks that those tools add themselves. A chart renders app.kubernetes.io/managed-by whoever
 // applies it, and a field manager outlives its tool.
-func (s Step) otherTool(set applyset.Set) string {
+func (s Step) otherTool(set membership.Set) string {
 	if s.Live == nil || s.isMember(set) {
 		return ""
 	}
@@ -54,11 +54,11 @@ func (s Step) otherTool(set applyset.Set) string {
 
 // isMember is also true of a member whose label someone removed. Its digest covers that label, and so proves which
 // set it was applied for. An object that was released has no digest.
-func (s Step) isMember(set applyset.Set) bool {
+func (s Step) isMember(set membership.Set) bool {
 	digest := s.Live.GetAnnotations()[apply.DigestAnnotation]
 	if !set.Exists() {
 		return manager.Applied(s.Live) && digest != ""
 	}
-	return s.Live.GetLabels()[applyset.PartOfLabel] == set.ID() ||
+	return s.Live.GetLabels()[membership.PartOfLabel] == set.ID() ||
 		manager.Applied(s.Live) && digest == s.Desired.Object.GetAnnotations()[apply.DigestAnnotation]
 }

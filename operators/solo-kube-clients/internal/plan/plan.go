@@ -12,7 +12,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/manifest"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
 // Step is one object's part in a plan.
@@ -23,12 +23,26 @@ type Step struct {
 	Desired manifest.Document
 	// Live is nil if the object does not exist.
 	Live *unstructured.Unstructured
-	// Reason explains Release and Spare, and what is unusual about another action.
+	// Reason explains Release and Keep, and what is unusual about another action.
 	Reason string
 	// Replicas is the field that an autoscaler manages, if one does.
 	Replicas apply.Path
 	// JobFailed marks a Job that deletes itself and has failed. It may have gone.
 	JobFailed bool
+}
+
+// Description is one line that names the object, the action and any reason.
+func (s Step) Description() string { return s.describe("") }
+
+// PlannedDescription is Description for a step that has not been taken.
+func (s Step) PlannedDescription() string { return s.describe("would be ") }
+
+func (s Step) describe(tense string) string {
+	text := s.Key.String() + " " + tense + string(s.Action)
+	if s.Reason != "" {
+		text += ": " + s.Reason
+	}
+	return text
 }
 
 // Input is what a sync is to apply.
@@ -45,14 +59,14 @@ type Input struct {
 // Observed is what the cluster has of the input, and of the set.
 type Observed struct {
 	Objects map[apply.Key]*unstructured.Unstructured
-	Record  applyset.Record
+	Record  membership.Record
 	// HasParent is false for a set that has never been synced.
 	HasParent bool
 	// ParentUnlabelled is true if someone has removed the parent's label.
 	ParentUnlabelled bool
-	// Occupied says, for a member that might be pruned, why its contents or its claims forbid that.
-	Occupied map[apply.Key]string
-	Scaling  Scaling
+	// KeepReasons says, for a member that might be pruned, why its contents or its claims forbid that.
+	KeepReasons map[apply.Key]string
+	Scaling     Scaling
 	// FailedJobs are entries of Jobs that were seen to fail, and may not be on record yet.
 	FailedJobs sets.Set[string]
 }
@@ -63,27 +77,31 @@ type Plan struct {
 	Applies, Prunes []Step
 	// Awaited are those of Applies that must be ready before anything is pruned.
 	Awaited []Step
-	// Undigest are Secrets that stay in the set without being applied, and have a digest of their values to remove.
-	Undigest []Step
-	Hooks    []Hook
+	// DigestRemovals are Secrets that stay in the set without being applied, and have a digest of their values to remove.
+	DigestRemovals []Step
+	Hooks          []Hook
 	// Incomplete wraps ErrIncomplete if the input's gaps have stopped something from being pruned.
 	Incomplete error
-	// Wide must be on record before any write. Narrow may be after a sync that left nothing undone.
-	Wide, Narrow applyset.Record
-	Observed     Observed
+	// InitialRecord covers the old members and the new ones, and is stored before any other write.
+	// FinalRecord covers only those that remain, and is stored once every step has succeeded.
+	InitialRecord, FinalRecord membership.Record
+	Observed                   Observed
 }
 
 func writes(step Step) bool { return step.Action.Writes() }
 
+// IsZero is true of the plan that a sync returns if it failed before it had one.
+func (p Plan) IsZero() bool { return p.InitialRecord.Kinds == nil }
+
 // Writes reports whether there is anything to do.
 func (p Plan) Writes() bool {
-	return p.WritesBeforePruning() || slices.ContainsFunc(p.Prunes, writes) || !p.Narrow.Equal(p.Observed.Record)
+	return p.WritesBeforePruning() || slices.ContainsFunc(p.Prunes, writes) || !p.FinalRecord.Equal(p.Observed.Record)
 }
 
 // WritesBeforePruning reports whether there is anything to do but prune and narrow the record.
 func (p Plan) WritesBeforePruning() bool {
-	return slices.ContainsFunc(p.Applies, writes) || len(p.Undigest) > 0 || p.Observed.ParentUnlabelled ||
-		!p.Wide.Equal(p.Observed.Record)
+	return slices.ContainsFunc(p.Applies, writes) || len(p.DigestRemovals) > 0 || p.Observed.ParentUnlabelled ||
+		!p.InitialRecord.Equal(p.Observed.Record)
 }
 
 // Notes lists what a user might expect the plan to run, and it does not.
@@ -107,10 +125,10 @@ func (p Plan) Find(key apply.Key) (Step, bool) {
 	return Step{}, false
 }
 
-var manager = apply.Manager{Name: applyset.Tool}
+var manager = apply.Manager{Name: membership.Tool}
 
-// Make plans a sync. It refuses the whole if any part would take what is another's, or break the policy.
-func Make(input Input, observed Observed, set applyset.Set, policy Policy) (Plan, error) {
+// Make plans a sync. It refuses the whole if a step would take another owner's object, or break the policy.
+func Make(input Input, observed Observed, set membership.Set, policy Policy) (Plan, error) {
 	p := Plan{Observed: observed, Hooks: input.Hooks}
 	var err error
 	for _, document := range input.Desired {
@@ -141,7 +159,7 @@ func Make(input Input, observed Observed, set applyset.Set, policy Policy) (Plan
 			step.Reason = "taken over from " + tool + ", which can still change or delete it"
 		}
 	}
-	p.Undigest = undigestSteps(p, set)
+	p.DigestRemovals = digestRemovalSteps(p, set)
 	p.planRecords(input, set, policy)
 	if deletes && policy.AwaitReady {
 		p.planWait()
@@ -149,51 +167,53 @@ func Make(input Input, observed Observed, set applyset.Set, policy Policy) (Plan
 	return p, nil
 }
 
-func (p *Plan) planRecords(input Input, set applyset.Set, policy Policy) {
-	p.Narrow = set.NewRecord()
+func (p *Plan) planRecords(input Input, set membership.Set, policy Policy) {
+	p.FinalRecord = set.NewRecord()
 	if !set.Exists() {
-		p.Wide = p.Narrow
+		p.InitialRecord = p.FinalRecord
 		return
 	}
 	started := sets.New[string]()
 	for _, step := range p.Applies {
-		p.Narrow.Add(step.Key)
+		p.FinalRecord.Add(step.Key)
 		if DeletesItself(step.Desired.Object) {
-			started.Insert(applyset.JobEntry(step.Desired.Object))
+			started.Insert(membership.JobEntry(step.Desired.Object))
 		}
 		if step.JobFailed {
-			p.Narrow.FailedJobs.Insert(applyset.JobEntry(step.Desired.Object))
+			p.FinalRecord.FailedJobs.Insert(membership.JobEntry(step.Desired.Object))
 		}
 	}
 	for _, step := range p.Prunes {
-		if step.Action == Spare {
-			p.Narrow.Add(step.Key)
+		if step.Action == Keep {
+			p.FinalRecord.Add(step.Key)
 		}
 	}
-	p.Narrow.Sources = input.Sources.Clone()
+	p.FinalRecord.Sources = input.Sources.Clone()
 	if input.Sources == nil {
-		p.Narrow.Sources = p.Observed.Record.Sources.Clone()
+		p.FinalRecord.Sources = p.Observed.Record.Sources.Clone()
 	}
-	p.Wide = p.Observed.Record.Union(p.Narrow)
-	p.Narrow.Jobs = started
+	p.InitialRecord = p.Observed.Record.Union(p.FinalRecord)
+	p.FinalRecord.Jobs = started
 	if len(input.Gaps) > 0 {
 		// A Job that is missing by mistake must not run again, or pass, when it comes back.
-		p.Narrow.KeepOtherJobs(p.Observed.Record)
+		p.FinalRecord.KeepOtherJobs(p.Observed.Record)
 	}
 	if !policy.Prune {
-		p.Narrow.Kinds, p.Narrow.Namespaces, p.Narrow.Awaited = p.Wide.Kinds, p.Wide.Namespaces, p.Wide.Awaited
+		p.FinalRecord.Kinds = p.InitialRecord.Kinds
+		p.FinalRecord.Namespaces = p.InitialRecord.Namespaces
+		p.FinalRecord.Awaited = p.InitialRecord.Awaited
 	}
 }
 
 func (p *Plan) planWait() {
-	p.Awaited, p.Wide.Awaited = awaitedSteps(p.Applies, p.Observed.Record.Awaited)
+	p.Awaited, p.InitialRecord.Awaited = awaitedSteps(p.Applies, p.Observed.Record.Awaited)
 	if p.Incomplete != nil {
 		// The sync that does prune will wait for them.
-		p.Awaited, p.Narrow.Awaited = nil, p.Wide.Awaited
+		p.Awaited, p.FinalRecord.Awaited = nil, p.InitialRecord.Awaited
 	}
 }
 
-func undigestSteps(p Plan, set applyset.Set) (steps []Step) {
+func digestRemovalSteps(p Plan, set membership.Set) (steps []Step) {
 	for key, live := range p.Observed.Objects {
 		if !apply.HasGuessableDigest(live) || !isPrunable(live, set) {
 			continue
@@ -217,7 +237,7 @@ func (s Step) Manager() apply.Manager {
 	return m
 }
 
-// Stage returns that of the step's kind.
+// Stage returns the stage of the step's kind.
 func (s Step) Stage() apply.Stage { return apply.StageOf(s.Key.GroupKind) }
 
 // checkLiveAnnotation refuses an unknown value that was set by hand, unless the manifest replaces it.
@@ -241,9 +261,9 @@ func (s *Step) keepProtection() {
 	}
 }
 
-func (s Step) decide(record applyset.Record) Action {
+func (s Step) decide(record membership.Record) Action {
 	switch leaving := s.Live == nil || s.Live.GetDeletionTimestamp() != nil; {
-	case leaving && DeletesItself(s.Desired.Object) && record.Jobs.Has(applyset.JobEntry(s.Desired.Object)):
+	case leaving && DeletesItself(s.Desired.Object) && record.Jobs.Has(membership.JobEntry(s.Desired.Object)):
 		return Unchanged
 	case leaving:
 		return Create

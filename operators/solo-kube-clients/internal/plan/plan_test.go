@@ -14,10 +14,10 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/manifest"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
-var set, _ = applyset.Parse("app", "home")
+var set, _ = membership.Parse("app", "home")
 
 func scope(kind schema.GroupVersionKind) (bool, error) { return kind.Kind != "Namespace", nil }
 
@@ -43,7 +43,7 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 				live.SetLabels(nil)
 			}
 			if applied {
-				live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: applyset.Tool, Operation: metav1.ManagedFieldsOperationApply}})
+				live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}})
 			}
 			if exists {
 				observed.Objects[apply.KeyOf(live)] = live
@@ -57,7 +57,7 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 		p, err := Make(Input{Desired: input}, observed, set, policy)
 		g.Expect(p.Applies, err).To(HaveLen(len(input)))
 		g.Expect(p.Prunes).To(HaveLen(len(left)))
-		g.Expect(p.Wide.Union(observed.Record).Union(p.Narrow)).To(Equal(p.Wide))
+		g.Expect(p.InitialRecord.Union(observed.Record).Union(p.FinalRecord)).To(Equal(p.InitialRecord))
 		g.Expect(slices.IsSortedFunc(p.Applies, func(a, b Step) int { return int(a.Stage() - b.Stage()) })).To(BeTrue())
 		g.Expect(slices.IsSortedFunc(p.Prunes, func(a, b Step) int { return int(b.Stage() - a.Stage()) })).To(BeTrue())
 		needed := set.NewRecord()
@@ -68,13 +68,21 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 		for _, step := range p.Prunes {
 			g.Expect(left).To(ContainElement(step.Key))
 			inUse := slices.ContainsFunc(p.Applies, func(s Step) bool { return s.Key.Namespace == step.Key.Name })
-			spared := step.Key.Kind == "Namespace" && (inUse || !policy.Namespaces)
-			if g.Expect(step.Action).To(Equal(map[bool]Action{true: Spare, false: Prune}[spared])); spared {
+			kept := step.Key.Kind == "Namespace" && (inUse || !policy.Namespaces)
+			if g.Expect(step.Action).To(Equal(map[bool]Action{true: Keep, false: Prune}[kept])); kept {
 				needed.Add(step.Key)
 			}
 		}
-		g.Expect(p.Narrow).To(Equal(needed))
+		g.Expect(p.FinalRecord).To(Equal(needed))
 	})
+}
+
+func TestDescriptions(t *testing.T) {
+	g := NewWithT(t)
+	step := Step{Action: Create, Key: apply.Key{GroupKind: apply.Secret, Namespace: "n", Name: "s"}}
+	g.Expect(step.Description()).To(Equal("Secret n/s created"))
+	step.Action, step.Reason = Keep, "it has a mark"
+	g.Expect(step.PlannedDescription()).To(Equal("Secret n/s would be kept: it has a mark"))
 }
 
 func TestLimits(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/manifest"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
-// The refusals of a policy.
+// The errors for an input that the policy does not allow.
 var (
 	ErrEmpty      = errors.New("the input has no objects")
 	ErrTooMany    = errors.New("the input may have been cut short")
@@ -79,8 +79,8 @@ func (l *Limit) of(members int) int {
 }
 
 // isPrunable reports whether a live object is a member that this tool applied, and is not yet being deleted.
-func isPrunable(live *unstructured.Unstructured, set applyset.Set) bool {
-	return live.GetLabels()[applyset.PartOfLabel] == set.ID() && manager.Applied(live) &&
+func isPrunable(live *unstructured.Unstructured, set membership.Set) bool {
+	return live.GetLabels()[membership.PartOfLabel] == set.ID() && manager.Applied(live) &&
 		live.GetDeletionTimestamp() == nil
 }
 
@@ -93,11 +93,11 @@ func keysOf(documents []manifest.Document) sets.Set[apply.Key] {
 }
 
 // Candidates returns the members that would be pruned if nothing that goes with them had to be kept.
-func (p Policy) Candidates(input Input, observed Observed, set applyset.Set) (steps []Step) {
+func (p Policy) Candidates(input Input, observed Observed, set membership.Set) (steps []Step) {
 	if !p.Prune {
 		return nil
 	}
-	observed.Occupied = nil
+	observed.KeepReasons = nil
 	leaving, _ := p.leaving(input, observed, set)
 	return slices.DeleteFunc(leaving, func(s Step) bool { return s.Action != Prune })
 }
@@ -108,8 +108,8 @@ func IsContainer(key apply.Key) bool {
 }
 
 // leaving returns a step for each member that has left the input, and the number of all members.
-func (p Policy) leaving(input Input, observed Observed, set applyset.Set) (steps []Step, members int) {
-	c := pruning{Policy: p, set: set, wanted: keysOf(input.Desired), hooks: input.Hooks, occupied: observed.Occupied}
+func (p Policy) leaving(input Input, observed Observed, set membership.Set) (steps []Step, members int) {
+	c := pruning{policy: p, set: set, wanted: keysOf(input.Desired), hooks: input.Hooks, keepReasons: observed.KeepReasons}
 	for key, live := range observed.Objects {
 		if !c.wanted.Has(key) && keepMarkOf(live) != "" {
 			c.marked = append(c.marked, key)
@@ -130,14 +130,14 @@ func (p Policy) leaving(input Input, observed Observed, set applyset.Set) (steps
 	// In this order, a Namespace or a CRD comes after its contents.
 	for i, step := range steps {
 		steps[i].Action, steps[i].Reason = c.decide(step)
-		if steps[i].Action == Spare {
-			c.spared = append(c.spared, step.Key)
+		if steps[i].Action == Keep {
+			c.kept = append(c.kept, step.Key)
 		}
 	}
 	return steps, members
 }
 
-func (p Policy) prunes(input Input, observed Observed, set applyset.Set) ([]Step, error) {
+func (p Policy) prunes(input Input, observed Observed, set membership.Set) ([]Step, error) {
 	if len(input.Desired) == 0 && !p.AllowEmpty {
 		advice := cmp.Or(strings.Join(input.Gaps, "; "), "if that is meant, pass --allow-empty")
 		return nil, fmt.Errorf("%w; %s", ErrEmpty, advice)
@@ -152,8 +152,8 @@ func (p Policy) prunes(input Input, observed Observed, set applyset.Set) ([]Step
 		if step.Action.Writes() {
 			removed++
 		}
-		if problem := checkAnnotation(step.Live, PruneAnnotation); problem != nil {
-			err = errors.Join(err, fmt.Errorf("%s in the cluster: %w", step.Key, problem))
+		if annotationErr := checkAnnotation(step.Live, PruneAnnotation); annotationErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s in the cluster: %w", step.Key, annotationErr))
 		}
 	}
 	if err != nil {
@@ -167,14 +167,14 @@ func (p Policy) prunes(input Input, observed Observed, set applyset.Set) ([]Step
 	return steps, nil
 }
 
-// holdPrunes turns each step that writes into Spare if the input has gaps, and then says why.
+// holdPrunes turns each step that writes into Keep if the input has gaps, and then says why.
 func holdPrunes(steps []Step, gaps []string) error {
 	if len(gaps) == 0 || !slices.ContainsFunc(steps, writes) {
 		return nil
 	}
 	for i, step := range steps {
 		if step.Action.Writes() {
-			steps[i].Action, steps[i].Reason = Spare, "the input may be incomplete"
+			steps[i].Action, steps[i].Reason = Keep, "the input may be incomplete"
 		}
 	}
 	return fmt.Errorf("%w: %s", ErrIncomplete, strings.Join(gaps, "; "))
@@ -182,31 +182,31 @@ func holdPrunes(steps []Step, gaps []string) error {
 
 // pruning decides what happens to the members that have left the input.
 type pruning struct {
-	Policy
-	set    applyset.Set
+	policy Policy
+	set    membership.Set
 	wanted sets.Set[apply.Key]
 	hooks  []Hook
 	// marked are the objects that have left the input, and have a keep mark.
 	marked []apply.Key
-	// spared are those that have been decided so far, and stay in the set.
-	spared   []apply.Key
-	occupied map[apply.Key]string
+	// kept are those that have been decided so far, and stay in the set.
+	kept        []apply.Key
+	keepReasons map[apply.Key]string
 }
 
 func (p pruning) decide(step Step) (_ Action, reason string) {
 	switch mark := keepMarkOf(step.Live); {
 	case isHook(step.Key, p.hooks):
-		return Spare, "the input has it as a hook, which a sync does not apply"
+		return Keep, "the input has it as a hook, which a sync does not apply"
 	case mark != "":
 		return Release, "it has " + mark
 	case IsContainer(step.Key):
 		return p.decideContainer(step)
-	case IsVolume(step.Key.GroupKind) && !p.Volumes:
-		return Spare, "--prune-volumes would delete it, and its data"
-	case DeletesClaims(step.Live) && !p.Volumes:
-		return Spare, "--prune-volumes would delete it, and with it its claims and their data"
-	case p.occupied[step.Key] != "":
-		return Spare, p.occupied[step.Key]
+	case IsVolume(step.Key.GroupKind) && !p.policy.Volumes:
+		return Keep, "--prune-volumes would delete it, and its data"
+	case DeletesClaims(step.Live) && !p.policy.Volumes:
+		return Keep, "--prune-volumes would delete it, and with it its claims and their data"
+	case p.keepReasons[step.Key] != "":
+		return Keep, p.keepReasons[step.Key]
 	default:
 		return Prune, ""
 	}
@@ -217,22 +217,22 @@ func (p pruning) decideContainer(step Step) (_ Action, reason string) {
 	holds := func(key apply.Key) bool {
 		return isNamespace && key.Namespace == step.Key.Name || !isNamespace && key.GroupKind == kind
 	}
-	needed := []string{"default", "kube-system", "kube-public", "kube-node-lease", p.set.Namespace, p.OwnNamespace}
+	needed := []string{"default", "kube-system", "kube-public", "kube-node-lease", p.set.Namespace, p.policy.OwnNamespace}
 	switch {
 	case isNamespace && slices.Contains(needed, step.Key.Name):
 		return Release, "the cluster or the set itself needs it"
 	case slices.ContainsFunc(p.marked, holds):
 		return Release, "an object that must not be pruned would go with it"
 	case slices.ContainsFunc(p.wanted.UnsortedList(), holds):
-		return Spare, "objects of the input would go with it"
-	case isNamespace && !p.Namespaces:
-		return Spare, "--prune-namespaces would delete it, and everything in it"
-	case !isNamespace && !p.CRDs:
-		return Spare, "--prune-crds would delete it, and every object of its kind"
-	case p.occupied[step.Key] != "":
-		return Spare, p.occupied[step.Key]
-	case slices.ContainsFunc(p.spared, holds):
-		return Spare, "members that are kept would go with it"
+		return Keep, "objects of the input would go with it"
+	case isNamespace && !p.policy.Namespaces:
+		return Keep, "--prune-namespaces would delete it, and everything in it"
+	case !isNamespace && !p.policy.CRDs:
+		return Keep, "--prune-crds would delete it, and every object of its kind"
+	case p.keepReasons[step.Key] != "":
+		return Keep, p.keepReasons[step.Key]
+	case slices.ContainsFunc(p.kept, holds):
+		return Keep, "members that are kept would go with it"
 	default:
 		return Prune, ""
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/manifest"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
 // ScopeFunc reports whether the cluster serves a kind in namespaces, or why it does not serve it.
@@ -18,14 +18,14 @@ type ScopeFunc func(schema.GroupVersionKind) (namespaced bool, err error)
 // Resolve returns copies of the documents that are ready to apply: each in its namespace, labelled for the set, and
 // prepared. A kind that a CRD of the input defines need not be served yet.
 func Resolve(
-	documents []manifest.Document, namespace string, set applyset.Set, scope ScopeFunc,
+	documents []manifest.Document, namespace string, set membership.Set, scope ScopeFunc,
 ) (resolved []manifest.Document, err error) {
 	scope = withDefinitions(documents, scope)
 	first := map[apply.Key]manifest.Position{}
 	for _, document := range documents {
 		document.Object = document.Object.DeepCopy()
-		if problem := resolve(document.Object, namespace, set, scope); problem != nil {
-			err = errors.Join(err, document.Errorf("%s: %w", apply.KeyOf(document.Object), problem))
+		if resolveErr := resolve(document.Object, namespace, set, scope); resolveErr != nil {
+			err = errors.Join(err, document.Errorf("%s: %w", apply.KeyOf(document.Object), resolveErr))
 			continue
 		}
 		key := apply.KeyOf(document.Object)
@@ -41,7 +41,7 @@ func Resolve(
 	return resolved, nil
 }
 
-func resolve(object *unstructured.Unstructured, namespace string, set applyset.Set, scope ScopeFunc) error {
+func resolve(object *unstructured.Unstructured, namespace string, set membership.Set, scope ScopeFunc) error {
 	switch namespaced, err := scope(object.GroupVersionKind()); {
 	case err != nil:
 		return err
@@ -54,8 +54,9 @@ func resolve(object *unstructured.Unstructured, namespace string, set applyset.S
 	if err != nil {
 		return err
 	}
-	if unstructured.RemoveNestedField(object.Object, "metadata", "labels", applyset.PartOfLabel); set.Exists() {
-		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{applyset.PartOfLabel: set.ID()}))
+	unstructured.RemoveNestedField(object.Object, "metadata", "labels", membership.PartOfLabel)
+	if set.Exists() {
+		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{membership.PartOfLabel: set.ID()}))
 	}
 	if encoded, _ := object.MarshalJSON(); len(encoded) > manifest.MaxObjectBytes {
 		return errors.New("it is over the API server's limit of 3 MiB")

@@ -12,7 +12,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/manifest"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 )
 
 const stays = "{apiVersion: v1, kind: ConfigMap, metadata: {name: stays}}"
@@ -32,7 +32,7 @@ func members(t *testing.T, manifests ...string) Observed {
 	observed := Observed{Objects: map[apply.Key]*unstructured.Unstructured{}, Record: set.NewRecord()}
 	for _, document := range resolved(t, manifests...) {
 		live := document.Object
-		live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: applyset.Tool, Operation: metav1.ManagedFieldsOperationApply}})
+		live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}})
 		observed.Objects[apply.KeyOf(live)] = live
 		observed.Record.Add(apply.KeyOf(live))
 	}
@@ -64,13 +64,13 @@ func TestANamespaceIsKeptWithAMemberThatIsKept(t *testing.T) {
 		"{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a, namespace: db}, spec: "+
 			"{volumeClaimTemplates: [{}], persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
 	p, err := Make(Input{Desired: resolved(t, stays)}, observed, set, Policy{Prune: true, Namespaces: true})
-	NewWithT(t).Expect(p.Prunes, err).To(And(HaveLen(2), HaveEach(HaveField("Action", Spare))))
+	NewWithT(t).Expect(p.Prunes, err).To(And(HaveLen(2), HaveEach(HaveField("Action", Keep))))
 }
 
 func TestAGapKeepsEveryMemberOnRecord(t *testing.T) {
 	g, policy := NewWithT(t), Policy{Prune: true, AllowEmpty: true}
 	p, err := Make(Input{Gaps: []string{"a gap"}}, members(t, stays), set, policy)
-	g.Expect(p.Prunes, err).To(ConsistOf(HaveField("Action", Spare)))
+	g.Expect(p.Prunes, err).To(ConsistOf(HaveField("Action", Keep)))
 	g.Expect(p.Incomplete).To(MatchError(ErrIncomplete))
 	g.Expect(p.Writes()).To(BeFalse())
 

@@ -1,4 +1,4 @@
-// Package ready says whether an object works: by kstatus, but for the kinds that kstatus passes too soon.
+// Package ready says whether an object works: by kstatus, but for the kinds that kstatus calls ready too soon.
 package ready
 
 import (
@@ -16,7 +16,7 @@ type State int
 const (
 	Ready State = iota
 	Pending
-	// Failed will not mend by waiting.
+	// Failed is a state that waiting does not change.
 	Failed
 )
 

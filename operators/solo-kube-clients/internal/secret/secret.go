@@ -24,7 +24,7 @@ const (
 // Values holds the values of some Secrets in each form that a message may quote, the longest first.
 type Values []string
 
-// ValuesOf takes live or prepared objects. It passes over nil, and over other kinds.
+// ValuesOf takes live or prepared objects. It ignores nil and other kinds.
 func ValuesOf(objects ...*unstructured.Unstructured) (values Values) {
 	for _, object := range objects {
 		if object == nil || apply.KeyOf(object).GroupKind != apply.Secret {

@@ -14,17 +14,17 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
-// observeOccupied returns a reason for each of the steps whose deletion would take an object that must be kept.
-func (s *Syncer) observeOccupied(ctx context.Context, steps []plan.Step) (map[apply.Key]string, error) {
+// observeKeepReasons returns a reason for each of the steps whose deletion would take an object that must be kept.
+func (s *Syncer) observeKeepReasons(ctx context.Context, steps []plan.Step) (map[apply.Key]string, error) {
 	reasons, owners := map[apply.Key]string{}, map[string][]plan.Step{}
 	for _, step := range steps {
 		if step.Action != plan.Prune {
 			continue
 		}
 		if plan.IsContainer(step.Key) {
-			reason, err := s.whyOccupied(ctx, step)
+			reason, err := s.keepReasonForContents(ctx, step)
 			if err != nil {
-				return nil, failure(step, err)
+				return nil, stepError(step, err)
 			}
 			reasons[step.Key] = reason
 		}
@@ -36,12 +36,12 @@ func (s *Syncer) observeOccupied(ctx context.Context, steps []plan.Step) (map[ap
 		noteOwners := func(key apply.Key, claim metav1.Object) string {
 			for _, step := range steps {
 				if reasons[step.Key] == "" && step.Owns(claim) {
-					reasons[step.Key] = s.Policy.WhyKept(key, claim)
+					reasons[step.Key] = s.Policy.KeepReason(key, claim)
 				}
 			}
 			return ""
 		}
-		_, err := s.Cluster.Describe(ctx, []cluster.Place{cluster.ClaimsIn(namespace)}, noteOwners)
+		_, err := s.Cluster.FindReason(ctx, []cluster.Location{cluster.ClaimsIn(namespace)}, noteOwners)
 		// Few objects own claims, so a user who may not list claims can still prune.
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, fmt.Errorf("looking for claims that pruning would delete: %w", err)
@@ -50,20 +50,20 @@ func (s *Syncer) observeOccupied(ctx context.Context, steps []plan.Step) (map[ap
 	return reasons, nil
 }
 
-// whyOccupied says why the contents of a Namespace or a CRD forbid deleting it, or returns "". It looks beyond the
-// set, where released objects and the claims of StatefulSets are. What it cannot list may hold anything.
-func (s *Syncer) whyOccupied(ctx context.Context, step plan.Step) (reason string, err error) {
-	var places []cluster.Place
+// keepReasonForContents says why the contents of a Namespace or a CRD forbid deleting it, or returns "". It looks
+// beyond the set, where released objects and the claims of StatefulSets are. What it cannot list may hold anything.
+func (s *Syncer) keepReasonForContents(ctx context.Context, step plan.Step) (reason string, err error) {
+	var locations []cluster.Location
 	if step.Key.GroupKind == apply.Namespace {
-		places, err = s.Cluster.PlacesIn(step.Key.Name)
+		locations, err = s.Cluster.LocationsIn(step.Key.Name)
 	} else {
-		places, err = s.Cluster.PlacesOf(plan.KindDefinedBy(step.Live))
+		locations, err = s.Cluster.LocationsOf(plan.KindDefinedBy(step.Live))
 	}
 	if errors.Is(err, cluster.ErrNotServed) && !plan.HasBeenEstablished(step.Live) {
 		return "", nil
 	}
 	if err == nil {
-		reason, err = s.Cluster.Describe(ctx, places, s.Policy.WhyKept)
+		reason, err = s.Cluster.FindReason(ctx, locations, s.Policy.KeepReason)
 	}
 	if apierrors.IsForbidden(err) || discovery.IsGroupDiscoveryFailedError(err) || errors.Is(err, cluster.ErrNotServed) {
 		return fmt.Sprintf("it cannot be searched for objects to keep: %v; allow that, or delete it yourself", err), nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/secret"
 )
 
-// failure names a step's object, and its place in the input.
-func failure(step plan.Step, err error) error {
+// stepError names a step's object, and its place in the input.
+func stepError(step plan.Step, err error) error {
 	if err = fmt.Errorf("%s: %w", step.Key, redact(step, err)); step.Desired.Object == nil {
 		return err
 	}
@@ -43,14 +44,14 @@ func redact(step plan.Step, err error) error {
 	return redactedError{secret.ValuesOf(step.Desired.Object, step.Live).Hide(err.Error()), err}
 }
 
-// withoutInvalidValues leaves only the fields of a refusal, because the server quotes their values.
+// withoutInvalidValues leaves only the fields of an Invalid error, because the server quotes their values.
 func withoutInvalidValues(err error) error {
-	refusal, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsInvalid(err) || refusal.ErrStatus.Details == nil {
+	statusErr, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsInvalid(err) || statusErr.ErrStatus.Details == nil {
 		return err
 	}
 	var causes []string
-	for _, cause := range refusal.ErrStatus.Details.Causes {
+	for _, cause := range statusErr.ErrStatus.Details.Causes {
 		what, _, _ := strings.Cut(cause.Message, ":")
 		causes = append(causes, cause.Field+": "+what)
 	}
@@ -58,19 +59,29 @@ func withoutInvalidValues(err error) error {
 }
 
 // checkShapes finds unknown fields and values of the wrong type in Kubernetes' own kinds.
-// The server may be newer than these types, so it has the last word on each suspect, in a dry run.
+// The server may be newer than these types, so a dry run confirms each finding.
 func (s *Syncer) checkShapes(ctx context.Context, p plan.Plan) (err error) {
 	for _, step := range p.Applies {
-		typed, unknown := scheme.Scheme.New(step.Desired.Object.GroupVersionKind())
-		if !step.Action.Writes() || unknown != nil || runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(step.Desired.Object.Object, typed, true) == nil {
+		if !step.Action.Writes() || fitsGoType(step.Desired.Object) {
 			continue
 		}
-		if _, refusal := s.manager().Preview(ctx, step.Desired.Object, nil); refusal != nil {
-			if _, rest, misshapen := strings.Cut(refusal.Error(), "failed to create typed patch object"); misshapen {
-				_, problem, _ := strings.Cut(rest, "): ")
-				err = errors.Join(err, failure(step, errors.New(problem)))
-			}
+		_, previewErr := s.manager().Preview(ctx, step.Desired.Object, nil)
+		if previewErr == nil {
+			continue
+		}
+		if _, rest, found := strings.Cut(previewErr.Error(), "failed to create typed patch object"); found {
+			_, problem, _ := strings.Cut(rest, "): ")
+			err = errors.Join(err, stepError(step, errors.New(problem)))
 		}
 	}
 	return err
+}
+
+// fitsGoType is also true of an object whose kind is not built in.
+func fitsGoType(object *unstructured.Unstructured) bool {
+	typed, err := scheme.Scheme.New(object.GroupVersionKind())
+	if err != nil {
+		return true
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, true) == nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
-func TestARefusalOfASecretQuotesNoValue(t *testing.T) {
-	refusal := apierrors.NewInvalid(apply.Secret, "s", field.ErrorList{field.Invalid(field.NewPath("data").Key("a"), "hunter", "too short")})
+func TestAnErrorAboutASecretQuotesNoValue(t *testing.T) {
+	statusErr := apierrors.NewInvalid(apply.Secret, "s", field.ErrorList{field.Invalid(field.NewPath("data").Key("a"), "hunter", "too short")})
 	step := plan.Step{Key: apply.Key{GroupKind: apply.Secret, Namespace: "n", Name: "s"}}
-	NewWithT(t).Expect(failure(step, refusal)).To(MatchError("Secret n/s: it is invalid: data[a]: Invalid value"))
+	NewWithT(t).Expect(stepError(step, statusErr)).To(MatchError("Secret n/s: it is invalid: data[a]: Invalid value"))
 }

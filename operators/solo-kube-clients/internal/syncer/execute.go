@@ -14,90 +14,116 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
-// execution is one plan being carried out.
+// execution is the progress of one plan.
 type execution struct {
-	*Syncer
-	plan     plan.Plan
-	recorded applyset.Record
+	syncer *Syncer
+	plan   plan.Plan
+	// recorded is what the parent holds now.
+	recorded membership.Record
 	// unlabelled is true until a parent that lost its label has been written.
 	unlabelled bool
-	finished   atomic.Int32
-	// started holds the Jobs that delete themselves, once they have been applied.
-	started applyset.Record
+	// begun counts the steps that have begun, for the progress message.
+	begun atomic.Int32
+	done  plan.Counts
 }
 
-// execute goes on after a failed write, but then prunes nothing: what failed may be the successor of what would be
-// pruned.
-func (s *Syncer) execute(ctx context.Context, p plan.Plan) error {
-	e := &execution{Syncer: s, plan: p, recorded: p.Observed.Record, started: s.Set.NewRecord()}
-	e.unlabelled = p.Observed.ParentUnlabelled
-	if err := e.record(ctx, p.Wide); err != nil {
-		return err
+func (s *Syncer) execute(ctx context.Context, p plan.Plan) (Result, error) {
+	e := &execution{
+		syncer: s, plan: p, recorded: p.Observed.Record, unlabelled: p.Observed.ParentUnlabelled, done: plan.Counts{},
 	}
-	err := e.removeDigests(ctx)
-	for _, stage := range byStage(p.Applies) {
-		done, failures := e.each(ctx, stage, e.apply)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		err = errors.Join(err, failures, e.follow(ctx, done))
-	}
-	if err == nil {
-		err = e.awaitBeforePruning(ctx)
-	}
-	for _, stage := range byStage(p.Prunes) {
-		if err != nil {
-			break
-		}
-		_, err = e.each(ctx, stage, e.prune)
-	}
+	err := e.run(ctx)
+	return Result{Plan: p, Done: e.done}, err
+}
+
+// run prunes nothing after a failed write, because the object that failed may replace one that would be pruned.
+func (e *execution) run(ctx context.Context) error {
+	err := e.record(ctx, e.plan.InitialRecord)
 	if err != nil {
 		return err
 	}
-	err = e.record(ctx, p.Narrow)
-	return errors.Join(err, p.Incomplete)
+	err = e.applyAll(ctx)
+	if err != nil {
+		return err
+	}
+	err = e.awaitBeforePruning(ctx)
+	if err != nil {
+		return err
+	}
+	for _, stage := range byStage(e.plan.Prunes) {
+		_, err = e.each(ctx, stage, e.prune)
+		if err != nil {
+			return err
+		}
+	}
+	err = e.record(ctx, e.plan.FinalRecord)
+	return errors.Join(err, e.plan.Incomplete)
+}
+
+// applyAll continues after a failed write, and returns every error.
+func (e *execution) applyAll(ctx context.Context) error {
+	err := e.removeDigests(ctx)
+	startedJobs := e.syncer.Set.NewRecord()
+	for _, stage := range byStage(e.plan.Applies) {
+		done, applyErr := e.each(ctx, stage, e.apply)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		servedErr := e.awaitDefinitions(ctx, done)
+		startedJobs.Jobs.Insert(selfDeletingJobs(done)...)
+		recordErr := e.record(ctx, e.recorded.Union(startedJobs))
+		err = errors.Join(err, applyErr, servedErr, recordErr)
+	}
+	return err
 }
 
 // removeDigests takes the digests of their values off Secrets that no apply will reach.
 func (e *execution) removeDigests(ctx context.Context) (err error) {
-	for _, step := range e.plan.Undigest {
+	for _, step := range e.plan.DigestRemovals {
 		changed := step.Live.DeepCopy()
 		unstructured.RemoveNestedField(changed.Object, "metadata", "annotations", apply.DigestAnnotation)
-		problem := e.Cluster.Patch(ctx, changed, client.MergeFrom(step.Live), client.FieldOwner(applyset.Tool))
-		if client.IgnoreNotFound(problem) != nil {
-			err = errors.Join(err, failure(step, problem))
+		patchErr := e.syncer.Cluster.Patch(ctx, changed, client.MergeFrom(step.Live), client.FieldOwner(membership.Tool))
+		if client.IgnoreNotFound(patchErr) != nil {
+			err = errors.Join(err, stepError(step, patchErr))
 		}
 	}
 	return err
 }
 
-func (e *execution) record(ctx context.Context, record applyset.Record) error {
-	if !e.Set.Exists() || record.Equal(e.recorded) && !e.unlabelled {
+func (e *execution) record(ctx context.Context, record membership.Record) error {
+	if !e.syncer.Set.Exists() || record.Equal(e.recorded) && !e.unlabelled {
 		return nil
 	}
-	if _, err := e.manager().Apply(ctx, e.Set.Parent(record), nil); err != nil {
-		return fmt.Errorf("writing the set's parent, %s: %w", e.Set, err)
+	_, err := e.syncer.manager().Apply(ctx, e.syncer.Set.Parent(record), nil)
+	if err != nil {
+		return fmt.Errorf("writing the set's parent, %s: %w", e.syncer.Set, err)
 	}
 	e.recorded, e.unlabelled = record, false
 	return nil
 }
 
-// follow does what a stage calls for before the next.
-func (e *execution) follow(ctx context.Context, done []plan.Step) (err error) {
-	for _, step := range done {
-		if plan.DeletesItself(step.Desired.Object) {
-			e.started.Jobs.Insert(applyset.JobEntry(step.Desired.Object))
-		}
+// awaitDefinitions waits until the kinds of the applied CRDs are served, because a later stage may need them.
+func (e *execution) awaitDefinitions(ctx context.Context, applied []plan.Step) (err error) {
+	for _, step := range applied {
 		if step.Key.GroupKind == apply.CRD {
 			err = errors.Join(err, e.awaitServed(ctx, step))
 		}
 	}
-	return errors.Join(err, e.record(ctx, e.recorded.Union(e.started)))
+	return err
+}
+
+// selfDeletingJobs returns the record's entry for each Job that the cluster deletes once it has ended.
+func selfDeletingJobs(steps []plan.Step) (entries []string) {
+	for _, step := range steps {
+		if plan.DeletesItself(step.Desired.Object) {
+			entries = append(entries, membership.JobEntry(step.Desired.Object))
+		}
+	}
+	return entries
 }
 
 func byStage(steps []plan.Step) (stages [][]plan.Step) {
@@ -111,7 +137,7 @@ func byStage(steps []plan.Step) (stages [][]plan.Step) {
 	return stages
 }
 
-// each takes steps side by side, and returns those that succeeded.
+// each executes the steps concurrently, and returns those that succeeded.
 func (e *execution) each(
 	ctx context.Context, steps []plan.Step, take func(context.Context, plan.Step) (plan.Action, error),
 ) (done []plan.Step, err error) {
@@ -120,9 +146,10 @@ func (e *execution) each(
 	group.SetLimit(cluster.Concurrency)
 	for i, step := range steps {
 		group.Go(func() error {
-			finished := e.finished.Add(1)
+			begun := e.begun.Add(1)
 			if step.Action.Writes() {
-				e.Reporter.Progress(fmt.Sprintf("%d of %d: %s", finished, len(e.plan.Applies)+len(e.plan.Prunes), step.Key))
+				total := len(e.plan.Applies) + len(e.plan.Prunes)
+				e.syncer.Reporter.Progress(fmt.Sprintf("%d of %d: %s", begun, total, step.Key))
 				steps[i].Action, errs[i] = take(ctx, step)
 			}
 			return nil
@@ -131,29 +158,31 @@ func (e *execution) each(
 	_ = group.Wait()
 	for i, step := range steps {
 		if errs[i] != nil {
-			err = errors.Join(err, failure(step, errs[i]))
+			err = errors.Join(err, stepError(step, errs[i]))
 			continue
 		}
 		done = append(done, step)
-		e.Reporter.Done(step)
+		e.done[step.Action]++
+		e.syncer.Reporter.Done(step)
 	}
 	return done, err
 }
 
 func (e *execution) apply(ctx context.Context, step plan.Step) (plan.Action, error) {
 	if step.Action == plan.Create && step.Live != nil {
-		if err := e.awaitGone(ctx, step); err != nil {
+		if err := e.syncer.awaitGone(ctx, step); err != nil {
 			return "", err
 		}
 		step.Live = nil
 	}
-	stored, err := e.managerFor(step).Apply(ctx, step.Desired.Object, step.Live)
+	stored, err := e.syncer.managerFor(step).Apply(ctx, step.Desired.Object, step.Live)
 	if err == nil {
-		e.jobs.applied(step.Desired.Object, step.Live, stored.ResourceVersion)
+		e.syncer.jobs.applied(step.Desired.Object, step.Live, stored.ResourceVersion)
 	}
 	switch {
 	case isImmutable(step, err):
-		return plan.Replace, e.replace(ctx, step, err)
+		err = e.syncer.replace(ctx, step, err)
+		return plan.Replace, err
 	case err == nil && step.Live != nil && stored.ResourceVersion == step.Live.GetResourceVersion():
 		return plan.Unchanged, nil
 	default:
@@ -163,24 +192,27 @@ func (e *execution) apply(ctx context.Context, step plan.Step) (plan.Action, err
 
 func (e *execution) prune(ctx context.Context, step plan.Step) (plan.Action, error) {
 	if step.Action == plan.Prune {
-		return plan.Prune, e.manager().Delete(ctx, step.Live)
+		err := e.syncer.manager().Delete(ctx, step.Live)
+		return plan.Prune, err
 	}
-	return plan.Release, e.release(ctx, step.Live)
+	err := e.release(ctx, step.Live)
+	return plan.Release, err
 }
 
 // release fails if the object's labels or annotations have changed since it was read, as a deletion does. Other
 // changes are expected, because pruning may have waited for minutes.
 func (e *execution) release(ctx context.Context, planned *unstructured.Unstructured) error {
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		live, err := e.Cluster.Read(ctx, planned.GroupVersionKind(), planned.GetNamespace(), planned.GetName())
+		live, err := e.syncer.Cluster.Read(ctx, planned.GroupVersionKind(), planned.GetNamespace(), planned.GetName())
 		if err != nil || live == nil || live.GetUID() != planned.GetUID() {
 			return err
 		}
-		if !maps.Equal(live.GetLabels(), planned.GetLabels()) || !maps.Equal(live.GetAnnotations(), planned.GetAnnotations()) {
+		if !maps.Equal(live.GetLabels(), planned.GetLabels()) ||
+			!maps.Equal(live.GetAnnotations(), planned.GetAnnotations()) {
 			return errors.New("it is not released yet, because its labels or annotations have just changed")
 		}
 		patch := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
-		return e.Cluster.Patch(ctx, withoutMembership(live), patch, client.FieldOwner(applyset.Tool))
+		return e.syncer.Cluster.Patch(ctx, withoutMembership(live), patch, client.FieldOwner(membership.Tool))
 	})
 	return client.IgnoreNotFound(err)
 }
@@ -188,7 +220,7 @@ func (e *execution) release(ctx context.Context, planned *unstructured.Unstructu
 // withoutMembership also drops the digest, which tells a released object from a member that lost its label.
 func withoutMembership(live *unstructured.Unstructured) *unstructured.Unstructured {
 	released := live.DeepCopy()
-	unstructured.RemoveNestedField(released.Object, "metadata", "labels", applyset.PartOfLabel)
+	unstructured.RemoveNestedField(released.Object, "metadata", "labels", membership.PartOfLabel)
 	unstructured.RemoveNestedField(released.Object, "metadata", "annotations", apply.DigestAnnotation)
 	return released
 }

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/ready"
 )
@@ -30,7 +30,7 @@ type jobTracker struct {
 }
 
 type trackedJob struct {
-	// entry is the applyset.JobEntry of its manifest.
+	// entry is the membership.JobEntry of its manifest.
 	entry string
 	// version is its resourceVersion when it was last seen, and "" once it has gone.
 	version string
@@ -40,7 +40,7 @@ type trackedJob struct {
 func (t *jobTracker) get(desired *unstructured.Unstructured) trackedJob {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if job := t.jobs[apply.KeyOf(desired)]; job.entry == applyset.JobEntry(desired) {
+	if job := t.jobs[apply.KeyOf(desired)]; job.entry == membership.JobEntry(desired) {
 		return job
 	}
 	return trackedJob{}
@@ -52,7 +52,7 @@ func (t *jobTracker) set(desired *unstructured.Unstructured, version string, fai
 	if t.jobs == nil {
 		t.jobs = map[apply.Key]trackedJob{}
 	}
-	t.jobs[apply.KeyOf(desired)] = trackedJob{entry: applyset.JobEntry(desired), version: version, failed: failed}
+	t.jobs[apply.KeyOf(desired)] = trackedJob{entry: membership.JobEntry(desired), version: version, failed: failed}
 }
 
 // applied takes any manifest that has just been applied. live is nil if that created the object. A failed Job that is
@@ -94,7 +94,7 @@ func (t *jobTracker) observe(
 		}
 		live, last := objects[apply.KeyOf(desired)], t.get(desired)
 		switch {
-		case live != nil && applyset.JobEntry(live) == applyset.JobEntry(desired):
+		case live != nil && membership.JobEntry(live) == membership.JobEntry(desired):
 			t.set(desired, live.GetResourceVersion(), isFailed(live))
 		case live == nil && last.version != "":
 			t.set(desired, "", last.failed || failedSince(ctx, c, desired, last.version))
@@ -141,7 +141,7 @@ func (s *Syncer) RecordFailedJobs(ctx context.Context) error {
 		s.jobs.forgetEnded()
 		return nil
 	}
-	unrecorded := func(record applyset.Record) sets.Set[string] {
+	unrecorded := func(record membership.Record) sets.Set[string] {
 		return failed.Intersection(record.Jobs).Difference(record.FailedJobs)
 	}
 	observed, err := s.observeParent(ctx)

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
@@ -41,22 +41,22 @@ func (s *Syncer) observe(ctx context.Context, r request) (plan.Input, plan.Obser
 	if err != nil {
 		return input, observed, err
 	}
-	observed.Occupied, err = s.observeOccupied(ctx, s.Policy.Candidates(input, observed, s.Set))
+	observed.KeepReasons, err = s.observeKeepReasons(ctx, s.Policy.Candidates(input, observed, s.Set))
 	return input, observed, err
 }
 
-// observeObjects reads the wanted objects and, for pruning, the members in each place on record.
+// observeObjects reads the wanted objects and, for pruning, the members in each location on record.
 func (s *Syncer) observeObjects(
-	ctx context.Context, wanted []*unstructured.Unstructured, record applyset.Record,
+	ctx context.Context, wanted []*unstructured.Unstructured, record membership.Record,
 ) (cluster.Objects, error) {
 	if !s.Policy.Prune {
 		return s.Cluster.Find(ctx, wanted, s.Set, nil)
 	}
-	places, err := s.Cluster.Places(record)
+	locations, err := s.Cluster.Locations(record)
 	if err != nil {
 		return nil, fmt.Errorf("looking for what to prune: %w", err)
 	}
-	objects, err := s.Cluster.Find(ctx, wanted, s.Set, places)
+	objects, err := s.Cluster.Find(ctx, wanted, s.Set, locations)
 	if !apierrors.IsForbidden(err) {
 		return objects, err
 	}
@@ -65,8 +65,8 @@ func (s *Syncer) observeObjects(
 	if len(deleted) == 0 {
 		return nil, err
 	}
-	places = slices.DeleteFunc(places, func(place cluster.Place) bool { return deleted.Has(place.Namespace) })
-	return s.Cluster.Find(ctx, wanted, s.Set, places)
+	locations = slices.DeleteFunc(locations, func(l cluster.Location) bool { return deleted.Has(l.Namespace) })
+	return s.Cluster.Find(ctx, wanted, s.Set, locations)
 }
 
 // deletedNamespaces returns those that are known to have gone, or to be going.
@@ -90,7 +90,7 @@ func (s *Syncer) observeParent(ctx context.Context) (plan.Observed, error) {
 	if err != nil || parent == nil {
 		return observed, err
 	}
-	observed.HasParent, observed.ParentUnlabelled = true, applyset.LostLabel(parent)
+	observed.HasParent, observed.ParentUnlabelled = true, membership.LostLabel(parent)
 	observed.Record, err = s.Set.Read(parent)
 	return observed, err
 }
@@ -117,7 +117,8 @@ func (s *Syncer) observeScaling(
 	}
 	for _, autoscaler := range scaling.Autoscalers {
 		target := plan.TargetOf(autoscaler)
-		if _, known := scaling.Definitions[target.GroupKind]; known || live[target] == nil || !plan.IsCustom(target.GroupKind) {
+		_, known := scaling.Definitions[target.GroupKind]
+		if known || live[target] == nil || !plan.IsCustom(target.GroupKind) {
 			continue
 		}
 		crd, err := s.readDefinition(ctx, target.GroupKind)

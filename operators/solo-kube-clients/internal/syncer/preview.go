@@ -14,16 +14,16 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
-// Outcome is a step, and the object as it would be afterwards: nil if it would be gone.
-type Outcome struct {
+// PreviewedStep is a step, and the object as it would be afterwards: nil if it would be gone.
+type PreviewedStep struct {
 	plan.Step
 	After *unstructured.Unstructured
 }
 
 // Preview has the server try each write of a plan, and store none. It leaves out the steps that would fail, and returns
 // their errors.
-func (s *Syncer) Preview(ctx context.Context, p plan.Plan) (outcomes []Outcome, err error) {
-	all, errs := make([]Outcome, len(p.Applies)), make([]error, len(p.Applies))
+func (s *Syncer) Preview(ctx context.Context, p plan.Plan) (previews []PreviewedStep, err error) {
+	all, errs := make([]PreviewedStep, len(p.Applies)), make([]error, len(p.Applies))
 	var group errgroup.Group
 	group.SetLimit(cluster.Concurrency)
 	for i, step := range p.Applies {
@@ -33,26 +33,32 @@ func (s *Syncer) Preview(ctx context.Context, p plan.Plan) (outcomes []Outcome, 
 		})
 	}
 	_ = group.Wait()
-	for i, outcome := range all {
+	for i, previewed := range all {
 		if errs[i] != nil {
-			err = errors.Join(err, failure(outcome.Step, errs[i]))
+			err = errors.Join(err, stepError(previewed.Step, errs[i]))
 		} else {
-			outcomes = append(outcomes, outcome)
+			previews = append(previews, previewed)
 		}
 	}
 	if err != nil {
-		return outcomes, err
+		return previews, err
 	}
 	for _, step := range p.Prunes {
-		after := map[plan.Action]*unstructured.Unstructured{plan.Spare: step.Live, plan.Release: withoutMembership(step.Live)}[step.Action]
-		outcomes = append(outcomes, Outcome{step, after})
+		var after *unstructured.Unstructured
+		switch step.Action {
+		case plan.Keep:
+			after = step.Live
+		case plan.Release:
+			after = withoutMembership(step.Live)
+		}
+		previews = append(previews, PreviewedStep{step, after})
 	}
-	return outcomes, nil
+	return previews, nil
 }
 
-func (s *Syncer) preview(ctx context.Context, p plan.Plan, step plan.Step) (Outcome, error) {
+func (s *Syncer) preview(ctx context.Context, p plan.Plan, step plan.Step) (PreviewedStep, error) {
 	if !step.Action.Writes() {
-		return Outcome{step, step.Live}, nil
+		return PreviewedStep{step, step.Live}, nil
 	}
 	if step.Action == plan.Create {
 		step.Live = nil
@@ -60,20 +66,21 @@ func (s *Syncer) preview(ctx context.Context, p plan.Plan, step plan.Step) (Outc
 	after, err := s.managerFor(step).Preview(ctx, step.Desired.Object, step.Live)
 	switch {
 	case err == nil:
-		return Outcome{step, after}, nil
+		return PreviewedStep{step, after}, nil
 	case isImmutable(step, err):
 		step.Action, step.Reason = plan.Replace, lossOnReplace(step)
-		return Outcome{step, step.Manager().Successor(step.Desired.Object, step.Live)}, s.mayReplace(ctx, step, err)
-	case slices.ContainsFunc(p.Applies, func(earlier plan.Step) bool { return mayCure(earlier, step, err) }):
-		return Outcome{step, step.Desired.Object}, nil
+		successor := step.Manager().Successor(step.Desired.Object, step.Live)
+		return PreviewedStep{step, successor}, s.checkReplace(ctx, step, err)
+	case slices.ContainsFunc(p.Applies, func(earlier plan.Step) bool { return suppliesMissing(earlier, step, err) }):
+		return PreviewedStep{step, step.Desired.Object}, nil
 	default:
-		return Outcome{Step: step}, err
+		return PreviewedStep{Step: step}, err
 	}
 }
 
-// mayCure reports whether an earlier step supplies what a dry run found missing: a kind's definition, a namespace, an
-// account or a role.
-func mayCure(earlier, step plan.Step, err error) bool {
+// suppliesMissing reports whether an earlier step supplies what a dry run found missing: a kind's definition, a
+// namespace, an account or a role.
+func suppliesMissing(earlier, step plan.Step, err error) bool {
 	if earlier.Stage() >= step.Stage() || !earlier.Action.Writes() {
 		return false
 	}

@@ -23,30 +23,30 @@ func (e *execution) awaitBeforePruning(ctx context.Context) error {
 	if len(e.plan.Awaited) == 0 {
 		return nil
 	}
-	unready, err := e.check(ctx, e.plan.Awaited)
+	unready, err := e.syncer.check(ctx, e.plan.Awaited)
 	if err != nil || len(unready) == 0 {
 		return err
 	}
-	if e.DeferPruning {
+	if e.syncer.DeferPruning {
 		return &PruneDeferredError{Unready: unready}
 	}
-	e.Reporter.Notice(fmt.Sprintf("%s is not ready: %s", unready[0].Key, PruneWaitMessage))
-	err = e.awaitReady(ctx, unready)
+	e.syncer.Reporter.Notice(fmt.Sprintf("%s is not ready: %s", unready[0].Key, PruneWaitMessage))
+	err = e.syncer.awaitReady(ctx, unready)
 	if err != nil {
 		return err
 	}
-	return e.recheckOccupied(ctx)
+	return e.recheckKeepReasons(ctx)
 }
 
-// recheckOccupied fails if an object to keep has appeared during the wait, and would go with one that is pruned.
-func (e *execution) recheckOccupied(ctx context.Context) error {
-	reasons, err := e.observeOccupied(ctx, e.plan.Prunes)
+// recheckKeepReasons fails if an object to keep has appeared during the wait, and would go with one that is pruned.
+func (e *execution) recheckKeepReasons(ctx context.Context) error {
+	reasons, err := e.syncer.observeKeepReasons(ctx, e.plan.Prunes)
 	if err != nil {
 		return err
 	}
 	for _, step := range e.plan.Prunes {
 		if reason := reasons[step.Key]; reason != "" {
-			return failure(step, errors.New("it is not pruned: "+reason))
+			return stepError(step, errors.New("it is not pruned: "+reason))
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 )
 
-// The API server has no reason or code for this.
+// immutableMessage matches the error for a change to an immutable field, which has no reason or code of its own.
 var immutableMessage = regexp.MustCompile(`immutable|(may not|cannot) (be )?change|updates to .* are forbidden`)
 
 func isImmutable(step plan.Step, err error) bool {
@@ -36,15 +36,15 @@ func lossOnReplace(step plan.Step) string {
 	}
 }
 
-// mayReplace returns nil if the manifest asks for that, nothing of others' goes with the old object, and the manifest
+// checkReplace returns nil if the manifest asks for that, nothing of others' goes with the old object, and the manifest
 // would be accepted as a new one.
-func (s *Syncer) mayReplace(ctx context.Context, step plan.Step, refusal error) error {
+func (s *Syncer) checkReplace(ctx context.Context, step plan.Step, immutableErr error) error {
 	if step.Desired.Object.GetAnnotations()[plan.ReplaceAnnotation] != "true" {
 		advice := "to delete it and make it again, give its manifest the annotation " + plan.ReplaceAnnotation + "=true"
 		if loss := lossOnReplace(step); loss != "" {
 			advice = "undo the change, or, accepting that " + loss + ", replace the object: " + advice
 		}
-		return fmt.Errorf("%w; %s", redact(step, refusal), advice)
+		return fmt.Errorf("%w; %s", redact(step, immutableErr), advice)
 	}
 	if keys := step.Manager().ForeignKeys(step.Desired.Object, step.Live); len(keys) > 0 {
 		names := make([]string, len(keys))
@@ -55,7 +55,7 @@ func (s *Syncer) mayReplace(ctx context.Context, step plan.Step, refusal error) 
 			"add them to the manifest, or delete the object yourself", strings.Join(names, ", "))
 	}
 	if plan.IsContainer(step.Key) {
-		reason, err := s.whyOccupied(ctx, step)
+		reason, err := s.keepReasonForContents(ctx, step)
 		if err != nil {
 			return err
 		}
@@ -64,17 +64,19 @@ func (s *Syncer) mayReplace(ctx context.Context, step plan.Step, refusal error) 
 		}
 	}
 	// A taken name is the last thing that the server checks.
-	if err := s.Cluster.Create(ctx, step.Desired.Object.DeepCopy(), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
+	err := s.Cluster.Create(ctx, step.Desired.Object.DeepCopy(), client.DryRunAll)
+	if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("it is not replaced, because the new one would be refused: %w", redact(step, err))
 	}
 	return nil
 }
 
-func (s *Syncer) replace(ctx context.Context, step plan.Step, refusal error) error {
-	if err := s.mayReplace(ctx, step, refusal); err != nil {
+func (s *Syncer) replace(ctx context.Context, step plan.Step, immutableErr error) error {
+	if err := s.checkReplace(ctx, step, immutableErr); err != nil {
 		return err
 	}
-	if err := s.manager().Delete(ctx, step.Live); err != nil {
+	err := s.manager().Delete(ctx, step.Live)
+	if err != nil {
 		return err
 	}
 	if err := s.awaitGone(ctx, step); err != nil {

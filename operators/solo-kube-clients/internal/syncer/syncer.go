@@ -1,4 +1,14 @@
-// Package syncer observes a cluster, and carries out plans in it.
+// Package syncer observes a cluster, and carries out plans in it. The commands diff, sync and run share it.
+//
+// A sync may be killed at any point, and may race with another sync of the same set. It stays safe by this order:
+//
+//  1. It observes and plans with no lock. If the plan has no writes, the sync ends.
+//  2. It takes the set's Lease, and observes and plans again, because the last holder may have changed anything.
+//  3. It stores a record in the parent that covers both the old members and the new, so that no member is ever
+//     where a later sync would not look.
+//  4. It applies one stage after another, and continues after a failed write.
+//  5. If every write succeeded, it waits for the changed objects if the policy says so, and then prunes.
+//  6. It stores a record that covers only the remaining members.
 package syncer
 
 import (
@@ -14,8 +24,8 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/manifest"
-	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/applyset"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cluster"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/membership"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/plan"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/secret"
 )
@@ -24,9 +34,9 @@ import (
 type Reporter interface {
 	// Done is called in the plan's order for each step that has succeeded, with the action that it turned out to be.
 	Done(plan.Step)
-	// Progress replaces the last such news.
+	// Progress is a temporary message, which replaces the previous one.
 	Progress(string)
-	// Notice is news that should stay.
+	// Notice is a message that should stay visible.
 	Notice(string)
 }
 
@@ -35,11 +45,11 @@ type Syncer struct {
 	Cluster *cluster.Cluster
 	// Namespace is that of objects which name none.
 	Namespace string
-	Set       applyset.Set
+	Set       membership.Set
 	Policy    plan.Policy
 	Reporter  Reporter
-	// DeletionPatience is how long to wait for an object to go before it can be made again. By default a minute.
-	DeletionPatience time.Duration
+	// DeletionTimeout is how long to wait for an object to go before it can be made again. By default a minute.
+	DeletionTimeout time.Duration
 	// DeferPruning makes Sync return a *PruneDeferredError where it would wait for Plan.Awaited.
 	DeferPruning bool
 
@@ -63,13 +73,16 @@ type request struct {
 	hooks   []plan.Hook
 }
 
-// InputError is a fault of the input, found before any write.
+// InputError is a mistake in the input, found before any write.
 type InputError struct{ error }
+
+// NewInputError marks an error from reading the input.
+func NewInputError(err error) error { return InputError{err} }
 
 func (e InputError) Unwrap() error { return e.error }
 
 func (s *Syncer) manager() apply.Manager {
-	return apply.Manager{Client: s.Cluster, Name: applyset.Tool}
+	return apply.Manager{Client: s.Cluster, Name: membership.Tool}
 }
 
 // managerFor knows which fields of the step's object are left to others.
@@ -88,40 +101,55 @@ func (s *Syncer) Plan(ctx context.Context, input Input) (plan.Plan, error) {
 	return s.checkedPlan(ctx, r)
 }
 
-// Sync plans and acts. With an error, the plan is zero if nothing has been written.
-func (s *Syncer) Sync(ctx context.Context, input Input) (plan.Plan, error) {
+// Result is what a sync did. It is valid with an error too.
+type Result struct {
+	// Plan is zero if the sync failed before it wrote anything.
+	Plan plan.Plan
+	// Done counts the steps that succeeded.
+	Done plan.Counts
+}
+
+// Sync plans, and executes the plan.
+func (s *Syncer) Sync(ctx context.Context, input Input) (Result, error) {
 	r, err := s.resolve(input)
 	if err != nil {
-		return plan.Plan{}, err
+		return Result{}, err
 	}
 	// The first plan needs no lock, so that a sync with nothing to do writes nothing at all.
 	p, err := s.checkedPlan(ctx, r)
 	if err != nil {
-		return plan.Plan{}, err
+		return Result{}, err
 	}
 	if !p.Writes() || !s.Set.Exists() {
-		return p, s.execute(ctx, p)
+		return s.execute(ctx, p)
 	}
 	if s.DeferPruning && !p.WritesBeforePruning() {
-		if unready := s.judge(p.Awaited, p.Observed.Objects); len(unready) > 0 {
-			return p, &PruneDeferredError{Unready: unready}
+		if unready := s.findUnready(p.Awaited, p.Observed.Objects); len(unready) > 0 {
+			return Result{Plan: p}, &PruneDeferredError{Unready: unready}
 		}
 	}
-	if err := s.makeHome(ctx, p); err != nil {
-		return plan.Plan{}, err
+	err = s.ensureNamespace(ctx, p)
+	if err != nil {
+		return Result{}, err
 	}
-	p = plan.Plan{}
+	var result Result
 	err = s.withLock(ctx, func(ctx context.Context) (err error) {
-		// The last holder may have added kinds as well as objects.
-		if err := s.Cluster.Rediscover(); err != nil {
-			return err
-		}
-		if p, err = s.plan(ctx, r); err != nil {
-			return err
-		}
-		return s.execute(ctx, p)
+		result, err = s.syncLocked(ctx, r)
+		return err
 	})
-	return p, err
+	return result, err
+}
+
+func (s *Syncer) syncLocked(ctx context.Context, r request) (Result, error) {
+	// The last holder of the lock may have added kinds as well as objects.
+	if err := s.Cluster.Rediscover(); err != nil {
+		return Result{}, err
+	}
+	p, err := s.plan(ctx, r)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.execute(ctx, p)
 }
 
 func (s *Syncer) withLock(ctx context.Context, work func(context.Context) error) error {
@@ -173,17 +201,18 @@ func (s *Syncer) plan(ctx context.Context, r request) (plan.Plan, error) {
 	return p, nil
 }
 
-// makeHome creates the namespace of the parent and the lease, if the input has it. The sync then adopts it.
-func (s *Syncer) makeHome(ctx context.Context, p plan.Plan) error {
+// ensureNamespace creates the namespace of the parent and the lease, if the input has it. The sync then adopts it.
+func (s *Syncer) ensureNamespace(ctx context.Context, p plan.Plan) error {
 	if p.Observed.HasParent {
 		return nil
 	}
-	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Set.Namespace}}
-	if step, found := p.Find(apply.Key{GroupKind: apply.Namespace, Name: home.Name}); found && step.Live == nil {
-		return client.IgnoreAlreadyExists(s.Cluster.Create(ctx, home, client.FieldOwner(applyset.Tool)))
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Set.Namespace}}
+	if step, found := p.Find(apply.Key{GroupKind: apply.Namespace, Name: namespace.Name}); found && step.Live == nil {
+		err := s.Cluster.Create(ctx, namespace, client.FieldOwner(membership.Tool))
+		return client.IgnoreAlreadyExists(err)
 	}
 	// A missing namespace would otherwise show only as an endless wait for the lease.
-	_, err := s.manager().Preview(ctx, s.Set.Parent(p.Wide), nil)
+	_, err := s.manager().Preview(ctx, s.Set.Parent(p.InitialRecord), nil)
 	if err != nil {
 		return fmt.Errorf("cannot make the set's parent, %s: %w", s.Set, err)
 	}

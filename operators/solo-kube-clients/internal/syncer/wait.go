@@ -16,8 +16,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/ready"
 )
 
-// patience bounds the waits inside a sync, which holds its set's lock.
-const patience = time.Minute
+// waitTimeout bounds the waits inside a sync, which holds its set's lock.
+const waitTimeout = time.Minute
 
 // Unready is an object that does not work yet, or one that was pruned and is still there.
 type Unready struct {
@@ -26,14 +26,15 @@ type Unready struct {
 	Detail string
 }
 
-// Err names the object and its trouble.
-func (u Unready) Err() error { return failure(u.Step, errors.New(u.Detail)) }
+// Err names the object and why it is not ready.
+func (u Unready) Err() error { return stepError(u.Step, errors.New(u.Detail)) }
 
 // Check returns what is not ready after a plan has been carried out, the worst first.
 func (s *Syncer) Check(ctx context.Context, p plan.Plan) ([]Unready, error) {
-	steps := slices.Concat(p.Applies, slices.DeleteFunc(slices.Clone(p.Prunes), func(s plan.Step) bool { return s.Action != plan.Prune }))
+	deleted := slices.DeleteFunc(slices.Clone(p.Prunes), func(s plan.Step) bool { return s.Action != plan.Prune })
+	steps := slices.Concat(p.Applies, deleted)
 	if !p.Writes() {
-		return s.judge(steps, p.Observed.Objects), nil
+		return s.findUnready(steps, p.Observed.Objects), nil
 	}
 	return s.check(ctx, steps)
 }
@@ -50,18 +51,19 @@ func (s *Syncer) check(ctx context.Context, steps []plan.Step) ([]Unready, error
 		return nil, err
 	}
 	s.jobs.observe(ctx, s.Cluster, wanted, live)
-	// One at a time, because a list would fail once their CRD has gone too.
+	// Pruned objects are read one at a time, because a list would fail once their CRD has gone too.
 	for _, step := range steps {
 		if step.Action == plan.Prune {
-			if live[step.Key], err = s.Cluster.Read(ctx, step.Live.GroupVersionKind(), step.Key.Namespace, step.Key.Name); err != nil && !meta.IsNoMatchError(err) {
+			live[step.Key], err = s.Cluster.Read(ctx, step.Live.GroupVersionKind(), step.Key.Namespace, step.Key.Name)
+			if err != nil && !meta.IsNoMatchError(err) {
 				return nil, err
 			}
 		}
 	}
-	return s.judge(steps, live), nil
+	return s.findUnready(steps, live), nil
 }
 
-func (s *Syncer) judge(steps []plan.Step, objects cluster.Objects) (unready []Unready) {
+func (s *Syncer) findUnready(steps []plan.Step, objects cluster.Objects) (unready []Unready) {
 	for _, step := range steps {
 		u := Unready{Step: step}
 		switch live := objects[step.Key]; {
@@ -109,7 +111,8 @@ func (s *Syncer) awaitReady(ctx context.Context, unready []Unready) error {
 		s.Reporter.Progress(fmt.Sprintf("%d not ready: %s: %s", len(unready), unready[0].Key, unready[0].Detail))
 		var failed, all error
 		for _, u := range unready {
-			if all = errors.Join(all, u.Err()); u.State == ready.Failed {
+			all = errors.Join(all, u.Err())
+			if u.State == ready.Failed {
 				failed = all
 			}
 		}
@@ -122,7 +125,7 @@ func (s *Syncer) awaitReady(ctx context.Context, unready []Unready) error {
 
 // poll calls check until it is done, and returns its last error, with the context's if that ends first.
 func poll(ctx context.Context, check func() (done bool, err error)) error {
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for interval := 20 * time.Millisecond; ; interval = min(2*interval, time.Second) {
 		done, err := check()
 		if done {
 			return err
@@ -130,13 +133,14 @@ func poll(ctx context.Context, check func() (done bool, err error)) error {
 		select {
 		case <-ctx.Done():
 			return errors.Join(context.Cause(ctx), err)
-		case <-time.After(pause):
+		case <-time.After(interval):
 		}
 	}
 }
 
 func (s *Syncer) awaitGone(ctx context.Context, step plan.Step) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(s.DeletionPatience, patience), errors.New("the old one is still being deleted; look at its finalizers"))
+	timeoutErr := errors.New("the old one is still being deleted; look at its finalizers")
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(s.DeletionTimeout, waitTimeout), timeoutErr)
 	defer cancel()
 	return poll(ctx, func() (bool, error) {
 		live, err := s.Cluster.Read(ctx, step.Live.GroupVersionKind(), step.Key.Namespace, step.Key.Name)
@@ -147,25 +151,28 @@ func (s *Syncer) awaitGone(ctx context.Context, step plan.Step) error {
 // awaitServed waits for a CRD only if the plan writes objects of its kind.
 func (e *execution) awaitServed(ctx context.Context, crd plan.Step) error {
 	kind := plan.KindDefinedBy(crd.Desired.Object)
-	users := slices.DeleteFunc(slices.Clone(e.plan.Applies), func(s plan.Step) bool { return s.Key.GroupKind != kind || !s.Action.Writes() })
+	users := slices.DeleteFunc(slices.Clone(e.plan.Applies), func(s plan.Step) bool {
+		return s.Key.GroupKind != kind || !s.Action.Writes()
+	})
 	if len(users) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errors.New("it is not established"))
+	ctx, cancel := context.WithTimeoutCause(ctx, waitTimeout, errors.New("it is not established"))
 	defer cancel()
-	if err := poll(ctx, func() (bool, error) {
-		unready, err := e.check(ctx, []plan.Step{crd})
+	err := poll(ctx, func() (bool, error) {
+		unready, err := e.syncer.check(ctx, []plan.Step{crd})
 		if len(unready) > 0 {
 			return unready[0].State == ready.Failed, errors.New(unready[0].Detail)
 		}
 		for _, user := range users {
-			if _, unserved := e.Cluster.Namespaced(user.Desired.Object.GroupVersionKind()); unserved != nil {
-				return false, errors.Join(unserved, e.Cluster.Rediscover())
+			if _, unserved := e.syncer.Cluster.Namespaced(user.Desired.Object.GroupVersionKind()); unserved != nil {
+				return false, errors.Join(unserved, e.syncer.Cluster.Rediscover())
 			}
 		}
 		return err == nil, err
-	}); err != nil {
-		return failure(crd, err)
+	})
+	if err != nil {
+		return stepError(crd, err)
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func definitionCells(d *apiextensionsv1.CustomResourceDefinition) string {
 }
 
 func deploymentCells(d *appsv1.Deployment) string {
-	return fmt.Sprintf("%d/%d\t%d\t%d", d.Status.ReadyReplicas, ptr.Deref(d.Spec.Replicas, 1), d.Status.UpdatedReplicas, d.Status.AvailableReplicas)
+	return fmt.Sprintf("%d/%d\t%d\t%d",
+		d.Status.ReadyReplicas, ptr.Deref(d.Spec.Replicas, 1), d.Status.UpdatedReplicas, d.Status.AvailableReplicas)
 }
 
 func jobCells(j *batchv1.Job) string {
@@ -47,7 +48,8 @@ func podCells(p *corev1.Pod) string {
 	status := cmp.Or(p.Status.Reason, string(p.Status.Phase))
 	var ready, restarts int32
 	for _, container := range p.Status.ContainerStatuses {
-		if restarts += container.RestartCount; container.Ready {
+		restarts += container.RestartCount
+		if container.Ready {
 			ready++
 		}
 		if waiting := container.State.Waiting; waiting != nil {

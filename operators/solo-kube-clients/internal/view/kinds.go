@@ -26,18 +26,46 @@ type kind struct {
 }
 
 var kinds = []*kind{
-	{corev1.SchemeGroupVersion.WithKind("ConfigMap"), "configmaps", []string{"cm"}, false, "DATA", opener(configMapCells)},
-	{apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), "customresourcedefinitions", []string{"crd", "crds"}, true, "SCOPE\tVERSIONS", opener(definitionCells)},
-	{appsv1.SchemeGroupVersion.WithKind("Deployment"), "deployments", []string{"deploy"}, false, "READY\tUP-TO-DATE\tAVAILABLE", opener(deploymentCells)},
-	{batchv1.SchemeGroupVersion.WithKind("Job"), "jobs", nil, false, "STATUS\tCOMPLETIONS", opener(jobCells)},
-	{corev1.SchemeGroupVersion.WithKind("Namespace"), "namespaces", []string{"ns"}, true, "STATUS", opener(namespaceCells)},
-	{corev1.SchemeGroupVersion.WithKind("Pod"), "pods", []string{"po"}, false, "READY\tSTATUS\tRESTARTS", opener(podCells)},
-	{corev1.SchemeGroupVersion.WithKind("Service"), "services", []string{"svc"}, false, "TYPE\tCLUSTER-IP\tPORT(S)", opener(serviceCells)},
+	{
+		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+		plural:           "configmaps", short: []string{"cm"},
+		columns: "DATA", open: opener(configMapCells),
+	},
+	{
+		GroupVersionKind: apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"),
+		plural:           "customresourcedefinitions", short: []string{"crd", "crds"}, clusterScoped: true,
+		columns: "SCOPE\tVERSIONS", open: opener(definitionCells),
+	},
+	{
+		GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("Deployment"),
+		plural:           "deployments", short: []string{"deploy"},
+		columns: "READY\tUP-TO-DATE\tAVAILABLE", open: opener(deploymentCells),
+	},
+	{
+		GroupVersionKind: batchv1.SchemeGroupVersion.WithKind("Job"),
+		plural:           "jobs",
+		columns:          "STATUS\tCOMPLETIONS", open: opener(jobCells),
+	},
+	{
+		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"),
+		plural:           "namespaces", short: []string{"ns"}, clusterScoped: true,
+		columns: "STATUS", open: opener(namespaceCells),
+	},
+	{
+		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Pod"),
+		plural:           "pods", short: []string{"po"},
+		columns: "READY\tSTATUS\tRESTARTS", open: opener(podCells),
+	},
+	{
+		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Service"),
+		plural:           "services", short: []string{"svc"},
+		columns: "TYPE\tCLUSTER-IP\tPORT(S)", open: opener(serviceCells),
+	},
 }
 
-// answersTo takes NAME, NAME.GROUP and NAME.VERSION.GROUP, in any case.
-func (k *kind) answersTo(spelling string) bool {
-	name, qualifier, _ := strings.Cut(strings.ToLower(spelling), ".")
+// hasName takes NAME, NAME.GROUP and NAME.VERSION.GROUP, in any case.
+func (k *kind) hasName(text string) bool {
+	name, qualifier, _ := strings.Cut(strings.ToLower(text), ".")
 	return (name == k.plural || name == strings.ToLower(k.Kind) || slices.Contains(k.short, name)) &&
 		slices.Contains([]string{"", k.Group, k.Version + "." + k.Group}, qualifier)
 }
@@ -51,10 +79,10 @@ func parseKinds(arguments []string) (chosen []*kind, err error) {
 	if len(arguments) == 0 {
 		return slices.DeleteFunc(slices.Clone(kinds), func(k *kind) bool { return k.clusterScoped }), nil
 	}
-	for spelling := range strings.SplitSeq(strings.Join(arguments, ","), ",") {
-		i := slices.IndexFunc(kinds, func(k *kind) bool { return k.answersTo(strings.TrimSpace(spelling)) })
+	for text := range strings.SplitSeq(strings.Join(arguments, ","), ",") {
+		i := slices.IndexFunc(kinds, func(k *kind) bool { return k.hasName(strings.TrimSpace(text)) })
 		if i < 0 {
-			return nil, fmt.Errorf("unknown kind %q; the choices are %s", spelling, choices())
+			return nil, fmt.Errorf("unknown kind %q; the choices are %s", text, choices())
 		}
 		if !slices.Contains(chosen, kinds[i]) {
 			chosen = append(chosen, kinds[i])

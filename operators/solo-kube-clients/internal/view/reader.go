@@ -17,7 +17,7 @@ type reader struct {
 	objects
 }
 
-// objects is a kind's client with its Go type put out of sight.
+// objects is a kind's client behind an interface that does not name its Go type.
 type objects interface {
 	snapshot.Source
 	rows(namespace string, opts clients.ListOpts) ([]row, error)

@@ -49,7 +49,8 @@ func watch(ctx context.Context, f factory.ResourceClientFactory, o Options, out,
 	for _, r := range readers {
 		sources = append(sources, r)
 	}
-	snapshots, errs, err := snapshot.NewEmitter(sources...).Snapshots([]string{o.Namespace}, clients.WatchOpts{Ctx: ctx, ExpressionSelector: o.Selector})
+	opts := clients.WatchOpts{Ctx: ctx, ExpressionSelector: o.Selector}
+	snapshots, errs, err := snapshot.NewEmitter(sources...).Snapshots([]string{o.Namespace}, opts)
 	for err == nil {
 		select {
 		case s, open := <-snapshots:
@@ -104,7 +105,8 @@ func (r report) write(out io.Writer, output string, readers []reader) error {
 	if more := len(names) - namesShown; more > 0 {
 		names = append(names[:namesShown], fmt.Sprintf("and %d more", more))
 	}
-	line := fmt.Sprintf("%s  %s  +%d ~%d -%d  %s", r.Hash, strings.Join(counts, " "), len(r.Added), len(r.Updated), len(r.Removed), strings.Join(names, " "))
+	line := fmt.Sprintf("%s  %s  +%d ~%d -%d  %s",
+		r.Hash, strings.Join(counts, " "), len(r.Added), len(r.Updated), len(r.Removed), strings.Join(names, " "))
 	_, err := fmt.Fprintln(out, strings.TrimSpace(line))
 	return err
 }

@@ -21,7 +21,8 @@ type CustomResourceDefinition struct {
 }
 
 func init() {
-	kind.Register[CustomResourceDefinition, apiextensionsv1.CustomResourceDefinition](apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), kind.Cluster)
+	kind.Register[CustomResourceDefinition, apiextensionsv1.CustomResourceDefinition](
+		apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), kind.Cluster)
 }
 
 type (

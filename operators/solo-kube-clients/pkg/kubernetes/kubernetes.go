@@ -33,7 +33,8 @@ func mustHash(r resources.HashableResource) uint64 {
 }
 
 func newClient[C any](
-	ctx context.Context, f factory.ResourceClientFactory, sample resources.Resource, token string, withBase func(clients.ResourceClient) C,
+	ctx context.Context, f factory.ResourceClientFactory, sample resources.Resource, token string,
+	withBase func(clients.ResourceClient) C,
 ) (none C, _ error) {
 	rc, err := f.NewResourceClient(ctx, factory.NewResourceClientParams{ResourceType: sample, Token: token})
 	if err != nil {

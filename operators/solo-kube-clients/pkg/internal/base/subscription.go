@@ -51,7 +51,9 @@ func Subscribe(sources []Source, namespaces []string, opts clients.WatchOpts) (_
 			cancel()
 		}
 	}()
-	s := &Subscription{ctx: opts.Ctx, selector: selector, wake: make(chan struct{}, 1), sets: make([]store.Set, len(sources))}
+	s := &Subscription{
+		ctx: opts.Ctx, selector: selector, wake: make(chan struct{}, 1), sets: make([]store.Set, len(sources)),
+	}
 	for i, source := range sources {
 		scopes := namespaces
 		if len(scopes) == 0 || source.Kind.Scope == kind.Cluster {

@@ -48,10 +48,11 @@ func newPlan(t reflect.Type) *plan {
 	c := compiler{}
 	return &plan{
 		seed: xxhash.Sum64String(t.Name()), meta: meta.Index[0],
-		body:     c.fields(t, except("TypeMeta", "ObjectMeta", "Status")),
-		status:   c.fields(t, only("Status")),
-		intent:   c.fields(meta.Type, only("Labels", "Annotations", "Finalizers", "OwnerReferences")),
-		assigned: c.fields(meta.Type, except("Labels", "Annotations", "Finalizers", "OwnerReferences", "ResourceVersion", "ManagedFields")),
+		body:   c.fields(t, except("TypeMeta", "ObjectMeta", "Status")),
+		status: c.fields(t, only("Status")),
+		intent: c.fields(meta.Type, only("Labels", "Annotations", "Finalizers", "OwnerReferences")),
+		assigned: c.fields(meta.Type, except(
+			"Labels", "Annotations", "Finalizers", "OwnerReferences", "ResourceVersion", "ManagedFields")),
 	}
 }
 

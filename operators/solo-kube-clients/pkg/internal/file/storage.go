@@ -94,7 +94,8 @@ func (s storage) decode(key store.Key, path string, data []byte) (metav1.Object,
 	o.SetName(cmp.Or(o.GetName(), key.Name))
 	o.SetNamespace(s.kind.Namespace(cmp.Or(o.GetNamespace(), key.Namespace)))
 	if store.KeyOf(o) != key {
-		return nil, fmt.Errorf("%s holds %s, which belongs in %s", path, store.KeyOf(o), s.path(store.KeyOf(o), extensions[0]))
+		return nil, fmt.Errorf("%s holds %s, which belongs in %s",
+			path, store.KeyOf(o), s.path(store.KeyOf(o), extensions[0]))
 	}
 	return o, nil
 }

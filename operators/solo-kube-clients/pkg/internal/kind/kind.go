@@ -59,7 +59,8 @@ func New[T metav1.Object](resource schema.GroupVersionResource, scope Scope) (*K
 
 func checkShape(t reflect.Type) error {
 	if t != nil && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct {
-		if f, ok := t.Elem().FieldByName("ObjectMeta"); ok && len(f.Index) == 1 && f.Type == reflect.TypeFor[metav1.ObjectMeta]() {
+		f, ok := t.Elem().FieldByName("ObjectMeta")
+		if ok && len(f.Index) == 1 && f.Type == reflect.TypeFor[metav1.ObjectMeta]() {
 			return nil
 		}
 	}

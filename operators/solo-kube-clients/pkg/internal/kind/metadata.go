@@ -13,7 +13,8 @@ import (
 // GetMetadata copies an object's metadata out.
 func GetMetadata(o metav1.Object) *core.Metadata {
 	meta := &core.Metadata{
-		Name: o.GetName(), Namespace: o.GetNamespace(), ResourceVersion: o.GetResourceVersion(), Generation: o.GetGeneration(),
+		Name: o.GetName(), Namespace: o.GetNamespace(),
+		ResourceVersion: o.GetResourceVersion(), Generation: o.GetGeneration(),
 		Labels: maps.Clone(o.GetLabels()), Annotations: maps.Clone(o.GetAnnotations()),
 	}
 	for _, owner := range o.GetOwnerReferences() {

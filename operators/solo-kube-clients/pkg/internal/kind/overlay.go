@@ -138,7 +138,8 @@ func overlayList(path string, whole, visible, desired []any) (_ []any, err error
 		for _, j := range unused {
 			if identityOf(desired[i]) == "" && hasHiddenFields(whole[j], visible[j]) {
 				return nil, fmt.Errorf("%s[%d] has fields that the Go type lacks, and it is not clear whether that item was "+
-					"changed or removed; add the fields to the type, or change items and the list's length in separate writes", path, j)
+					"changed or removed; add the fields to the type, or change items and the list's length in separate writes",
+					path, j)
 			}
 		}
 	}

@@ -71,7 +71,8 @@ func (a api) at(key store.Key, request *rest.Request) *rest.Request {
 }
 
 func (a api) collection(namespace string, options metav1.ListOptions) *rest.Request {
-	return a.in(namespace, a.client.Get()).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	return a.in(namespace, a.client.Get()).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
 // withJSON gives a request a body. It leaves the content type to the caller, because a patch has its own.
@@ -150,6 +151,9 @@ func (a api) add(at *position, page runtime.Object) (string, error) {
 }
 
 func (a api) watch(ctx context.Context, namespace, version string) (watch.Interface, error) {
-	options := metav1.ListOptions{Watch: true, ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchTimeout.Seconds()))}
+	options := metav1.ListOptions{
+		Watch: true, ResourceVersion: version, AllowWatchBookmarks: true,
+		TimeoutSeconds: new(int64(watchTimeout.Seconds())),
+	}
 	return a.collection(namespace, options).Watch(ctx)
 }

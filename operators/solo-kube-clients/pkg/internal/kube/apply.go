@@ -13,7 +13,9 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/internal/store"
 )
 
-var appliedMetadata = []string{"name", "namespace", "resourceVersion", "labels", "annotations", "finalizers", "ownerReferences"}
+var appliedMetadata = []string{
+	"name", "namespace", "resourceVersion", "labels", "annotations", "finalizers", "ownerReferences",
+}
 
 // absentVersion is older than every object. An apply with it creates an object, and conflicts with one that exists.
 const absentVersion = "1"
@@ -43,7 +45,8 @@ func (b *backend) apply(ctx context.Context, o metav1.Object) (metav1.Object, er
 	metadata, _ := document.Object["metadata"].(map[string]any)
 	maps.DeleteFunc(metadata, func(field string, _ any) bool { return !slices.Contains(appliedMetadata, field) })
 	dropNulls(document.Object)
-	request := b.at(store.KeyOf(o), b.client.Patch(types.ApplyPatchType)).Param("fieldManager", ownership.Manager).Param("force", "true")
+	request := b.at(store.KeyOf(o), b.client.Patch(types.ApplyPatchType)).
+		Param("fieldManager", ownership.Manager).Param("force", "true")
 	return b.sendJSON(ctx, request, document.Object)
 }
 

@@ -34,7 +34,9 @@ func startInformer(a api, namespace string) *informer {
 }
 
 func (i *informer) run(ctx context.Context) {
-	fresh := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 20 * time.Second}
+	fresh := wait.Backoff{
+		Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 20 * time.Second,
+	}
 	for backoff := fresh; ctx.Err() == nil; {
 		start := time.Now()
 		// An expired version is routine, and the next list replaces it.

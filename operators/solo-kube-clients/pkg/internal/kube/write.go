@@ -65,7 +65,9 @@ func (b *backend) Delete(ctx context.Context, key store.Key, opts clients.Delete
 	if preconditions.UID == nil {
 		preconditions.UID = new(live.GetUID())
 	}
-	options := &metav1.DeleteOptions{Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	options := &metav1.DeleteOptions{
+		Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground),
+	}
 	err = b.at(key, b.client.Delete()).Body(options).Do(ctx).Error()
 	switch {
 	case apierrors.IsNotFound(err):

@@ -81,5 +81,7 @@ func add(
 }
 
 func newApplyEntry(apiVersion string) metav1.ManagedFieldsEntry {
-	return metav1.ManagedFieldsEntry{Manager: Manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: apiVersion}
+	return metav1.ManagedFieldsEntry{
+		Manager: Manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: apiVersion,
+	}
 }

@@ -10,7 +10,8 @@ import (
 // manualManagers are the managers of people's edits. kubectl-rollout is not here: undoing a restart would cause
 // another.
 var manualManagers = []string{
-	"kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-edit", "kubectl-patch", "kubectl-replace", "kubectl-set", "before-first-apply",
+	"kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-edit", "kubectl-patch",
+	"kubectl-replace", "kubectl-set", "before-first-apply",
 }
 
 // TakeOver returns live's managedFields with Reconcile as the owner of what people, or the program's plain writes, have
@@ -24,8 +25,9 @@ func TakeOver(desired, live metav1.Object, apiVersion, program string) ([]metav1
 		if isApplyEntry(entry) {
 			continue
 		}
-		if entry.Operation != metav1.ManagedFieldsOperationUpdate || entry.Subresource != "" || entry.APIVersion != apiVersion ||
-			entry.Manager != program && !slices.Contains(manualManagers, entry.Manager) {
+		isPlainUpdate := entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
+		mayTakeOver := entry.Manager == program || slices.Contains(manualManagers, entry.Manager)
+		if !isPlainUpdate || !mayTakeOver || entry.APIVersion != apiVersion {
 			entries = append(entries, entry)
 			continue
 		}

@@ -40,7 +40,8 @@ type transitionError struct{ error }
 
 // Run writes what differs, and then, if all of that went well, deletes what is not desired. It does not change desired.
 func Run(
-	source base.Source, history *base.History, namespace string, desired []metav1.Object, transition Transition, opts clients.ListOpts,
+	source base.Source, history *base.History, namespace string, desired []metav1.Object,
+	transition Transition, opts clients.ListOpts,
 ) error {
 	opts = opts.WithDefaults()
 	listing, err := source.List(namespace, opts)
@@ -48,7 +49,10 @@ func Run(
 		return err
 	}
 	scope := listing.Namespace + "/" + listing.Selector.String()
-	r := &run{Source: source, Listing: listing, ctx: opts.Ctx, transition: transition, previous: history.Load(scope), results: make(map[store.Key]base.Result, len(desired))}
+	r := &run{
+		Source: source, Listing: listing, ctx: opts.Ctx, transition: transition,
+		previous: history.Load(scope), results: make(map[store.Key]base.Result, len(desired)),
+	}
 	targets, keys, err := r.prepare(desired, opts)
 	if err != nil {
 		return err
@@ -149,7 +153,9 @@ func (r *run) prune(listed, live *store.Entry) error {
 	}
 	err := r.Client.Delete(live.Namespace, live.Name, clients.DeleteOpts{
 		Ctx: r.ctx, IgnoreNotExist: true, OnlyIfWritten: r.Selector.Empty(),
-		Preconditions: metav1.Preconditions{UID: new(live.Object.GetUID()), ResourceVersion: new(live.Object.GetResourceVersion())},
+		Preconditions: metav1.Preconditions{
+			UID: new(live.Object.GetUID()), ResourceVersion: new(live.Object.GetResourceVersion()),
+		},
 	})
 	if errors.Is(err, soloerrors.ErrNotWritten) {
 		r.results[live.Key] = foreign

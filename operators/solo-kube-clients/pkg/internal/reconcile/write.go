@@ -38,7 +38,8 @@ func (r *run) write(desired metav1.Object, live *store.Entry) error {
 			intent = digest.Of(desired).Intent
 		}
 	}
-	written, err := r.Client.Write(r.Kind.Wrap(desired), clients.WriteOpts{Ctx: r.ctx, OverwriteExisting: true, StorageWriteOpts: store.Apply})
+	opts := clients.WriteOpts{Ctx: r.ctx, OverwriteExisting: true, StorageWriteOpts: store.Apply}
+	written, err := r.Client.Write(r.Kind.Wrap(desired), opts)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,8 @@ func (r *run) isUpToDate(desired metav1.Object, intent uint64, live *store.Entry
 
 func hasMetadata(live, desired metav1.Object) bool {
 	return hasAll(live.GetLabels(), desired.GetLabels()) && hasAll(live.GetAnnotations(), desired.GetAnnotations()) &&
-		containsAll(live.GetFinalizers(), desired.GetFinalizers()) && containsAll(live.GetOwnerReferences(), desired.GetOwnerReferences())
+		containsAll(live.GetFinalizers(), desired.GetFinalizers()) &&
+		containsAll(live.GetOwnerReferences(), desired.GetOwnerReferences())
 }
 
 func containsAll[T any](current, want []T) bool {

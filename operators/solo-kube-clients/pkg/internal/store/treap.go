@@ -93,5 +93,7 @@ func diff(old, next *node, yield func(Change) bool) bool {
 	}
 	oldBefore, oldAt, oldAfter := old.split(root.entry.Key)
 	nextBefore, nextAt, nextAfter := next.split(root.entry.Key)
-	return diff(oldBefore, nextBefore, yield) && (oldAt == nextAt || yield(Change{oldAt, nextAt})) && diff(oldAfter, nextAfter, yield)
+	return diff(oldBefore, nextBefore, yield) &&
+		(oldAt == nextAt || yield(Change{oldAt, nextAt})) &&
+		diff(oldAfter, nextAfter, yield)
 }

@@ -1,4 +1,4 @@
-package controller
+package applyset
 
 import (
 	"context"
@@ -33,10 +33,10 @@ func (s Source) includes(configMap metav1.Object) bool {
 	return slices.Contains(s.ConfigMaps, configMap.GetName()) || s.Selector.Matches(labels.Set(configMap.GetLabels()))
 }
 
-// reading is one read of a Source.
-type reading struct {
+// observation is one read of a Source.
+type observation struct {
 	documents []manifest.Document
-	// skipped holds the folders and keys that were passed over, and gaps describes those that may hold manifests.
+	// skipped holds the folders and keys that were not read, and gaps describes those that may hold manifests.
 	skipped, gaps []string
 	// configMaps holds the name of each ConfigMap that was read.
 	configMaps sets.Set[string]
@@ -44,35 +44,36 @@ type reading struct {
 	selected sets.Set[string]
 }
 
-func (s Source) read(ctx context.Context, reader client.Reader, namespace string) (reading, error) {
+// observe reads the input. The syncer reads the members itself, because it does so again once it holds the lock.
+func (s Source) observe(ctx context.Context, reader client.Reader, namespace string) (observation, error) {
 	listing, err := input.List(s.Paths, s.Recursive)
 	if err != nil {
-		return reading{}, err
+		return observation{}, err
 	}
 	documents, err := input.Read(listing.Files, nil)
 	if err != nil {
-		return reading{}, err
+		return observation{}, err
 	}
 	configMaps, err := s.readConfigMaps(ctx, reader, namespace)
 	if err != nil {
-		return reading{}, err
+		return observation{}, err
 	}
 	more, skipped, err := input.FromConfigMaps(configMaps)
-	r := reading{
+	observed := observation{
 		documents: append(documents, more...), skipped: slices.Concat(listing.Skipped, skipped),
 		configMaps: sets.New[string](), selected: sets.New[string](),
 	}
 	if !s.IgnoreSubfolders {
-		r.gaps = listing.Gaps()
+		observed.gaps = listing.Gaps()
 	}
 	for _, configMap := range configMaps {
-		r.configMaps.Insert(configMap.Name)
+		observed.configMaps.Insert(configMap.Name)
 	}
 	for _, document := range more {
-		r.selected.Insert(input.ConfigMapOf(document))
+		observed.selected.Insert(input.ConfigMapOf(document))
 	}
-	r.selected.Delete(s.ConfigMaps...)
-	return r, err
+	observed.selected.Delete(s.ConfigMaps...)
+	return observed, err
 }
 
 func (s Source) readConfigMaps(

@@ -1,4 +1,4 @@
-package controller
+package applyset
 
 import (
 	"fmt"

@@ -1,6 +1,6 @@
-// Package applyset is the stored format of a set's membership: kubectl's ApplySet (KEP-3659), and a few annotations
+// Package membership is the stored format of a set's membership: kubectl's ApplySet (KEP-3659), and a few annotations
 // more.
-package applyset
+package membership
 
 import (
 	"crypto/sha256"
@@ -46,10 +46,12 @@ func Parse(text, namespace string) (Set, error) {
 	if !qualified {
 		resource, name = "secret", text
 	}
-	kind := map[string]string{"secret": "Secret", "configmap": "ConfigMap", "cm": "ConfigMap"}[strings.TrimSuffix(strings.ToLower(resource), "s")]
+	kinds := map[string]string{"secret": "Secret", "configmap": "ConfigMap", "cm": "ConfigMap"}
+	kind := kinds[strings.TrimSuffix(strings.ToLower(resource), "s")]
 	// The leases and the status add a suffix to it.
 	if kind == "" || len(name) > 240 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return Set{}, fmt.Errorf("--applyset takes NAME, secrets/NAME or configmaps/NAME, with a name in lower case; not %q", text)
+		return Set{}, fmt.Errorf(
+			"--applyset takes NAME, secrets/NAME or configmaps/NAME, with a name in lower case; not %q", text)
 	}
 	return Set{apply.Key{GroupKind: schema.GroupKind{Kind: kind}, Namespace: namespace, Name: name}}, nil
 }
@@ -85,7 +87,7 @@ func JobEntry(job client.Object) string {
 	return job.GetNamespace() + "/" + job.GetName() + "=" + job.GetAnnotations()[apply.DigestAnnotation]
 }
 
-// NewRecord returns that of a set with no members.
+// NewRecord returns the record of a set with no members.
 func (s Set) NewRecord() Record {
 	return Record{
 		Kinds: sets.New[string](), Namespaces: sets.New(s.Namespace), Jobs: sets.New[string](),
@@ -95,7 +97,8 @@ func (s Set) NewRecord() Record {
 
 // Add widens the record to hold an object.
 func (r Record) Add(key apply.Key) {
-	if r.Kinds.Insert(key.GroupKind.String()); key.Namespace != "" {
+	r.Kinds.Insert(key.GroupKind.String())
+	if key.Namespace != "" {
 		r.Namespaces.Insert(key.Namespace)
 	}
 }
@@ -141,7 +144,8 @@ func (s Set) Read(parent client.Object) (Record, error) {
 	case tool == "":
 		return Record{}, fmt.Errorf("%s exists, and is not a set's parent; give --applyset another name", s)
 	case tool != Tool:
-		return Record{}, fmt.Errorf("%s is the parent of a set that %s manages; give --applyset another name, or hand it over by setting its annotation %s to %s/v1", s, tool, toolingAnnotation, Tool)
+		return Record{}, fmt.Errorf("%s is the parent of a set that %s manages; give --applyset another name, "+
+			"or hand it over by setting its annotation %s to %s/v1", s, tool, toolingAnnotation, Tool)
 	case parent.GetLabels()[IDLabel] != s.ID() && !LostLabel(parent):
 		return Record{}, fmt.Errorf("%s is a copy of another set's parent: its label %s is not %s", s, IDLabel, s.ID())
 	}
@@ -168,9 +172,14 @@ func (s Set) Parent(r Record) *unstructured.Unstructured {
 	parent.SetName(s.Name)
 	parent.SetLabels(map[string]string{IDLabel: s.ID()})
 	join := func(items sets.Set[string]) string { return strings.Join(sets.List(items), ",") }
-	annotations := map[string]string{toolingAnnotation: Tool + "/v1", kindsAnnotation: join(r.Kinds), namespacesAnnotation: join(r.Namespaces.Clone().Delete(s.Namespace))}
+	annotations := map[string]string{
+		toolingAnnotation:    Tool + "/v1",
+		kindsAnnotation:      join(r.Kinds),
+		namespacesAnnotation: join(r.Namespaces.Clone().Delete(s.Namespace)),
+	}
 	for annotation, items := range map[string]sets.Set[string]{
-		jobsAnnotation: r.Jobs, failedJobsAnnotation: r.FailedJobs, sourcesAnnotation: r.Sources, awaitedAnnotation: r.Awaited,
+		jobsAnnotation: r.Jobs, failedJobsAnnotation: r.FailedJobs,
+		sourcesAnnotation: r.Sources, awaitedAnnotation: r.Awaited,
 	} {
 		if len(items) > 0 {
 			annotations[annotation] = join(items)
