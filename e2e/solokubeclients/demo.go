@@ -23,19 +23,22 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world *Environment
+	env *Environment
 	// dir holds a copy of the example.
 	dir string
 }
 
-// Start sets up the world, syncs the example, and installs the chart with the same input.
+// Start sets up the environment, syncs the example, and installs the chart with the same input.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	d.Say("== Building solo-kube-clients; starting a cluster")
-	if d.world, err = NewEnvironment(ctx, l); err != nil {
+	if d.env, err = NewEnvironment(ctx, l); err != nil {
 		return err
 	}
 	d.dir = filepath.Join(l.Dir, "solo-examples")
-	if err := errors.Join(os.CopyFS(d.dir, os.DirFS(Example())), d.world.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}})); err != nil {
+	if err := errors.Join(
+		os.CopyFS(d.dir, os.DirFS(Example())),
+		d.env.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}),
+	); err != nil {
 		return err
 	}
 	for _, line := range []string{"sync --wait" + demoSet, "sync" + demoSet, "list deployments,pods -n shop"} {
@@ -44,7 +47,7 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 		}
 	}
 	d.Say("\n== Installing the chart, and putting the same files in a ConfigMap")
-	operator, err := d.world.Cluster.Install(ctx, d.world.Binary, nil)
+	operator, err := d.env.Cluster.Install(ctx, d.env.Binary, nil)
 	if err != nil {
 		return err
 	}
@@ -58,25 +61,28 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 		}
 		source.Data[name] = string(content)
 	}
-	if err := errors.Join(d.world.Cluster.Create(ctx, source), operator.Start(ctx)); err != nil {
+	if err := errors.Join(d.env.Cluster.Create(ctx, source), operator.Start(ctx)); err != nil {
 		return err
 	}
 	return d.showStatus(ctx, "4 created")
 }
 
-// Hints returns commands to try in the world that Start left.
+// Hints returns commands to try in the environment that Start left.
 func (d *Demo) Hints() []string {
 	return []string{
 		"kubectl --context solo -n solo-kube-clients-system delete service web",
 		"kubectl --context solo -n solo-kube-clients-system describe configmap solo-kube-clients-status",
-		d.world.Binary + " --context solo watch -A",
+		d.env.Binary + " --context solo watch -A",
 	}
 }
 
 // Finish has the chart repair a deletion, and then changes and prunes from the command line.
 func (d *Demo) Finish(ctx context.Context) error {
 	d.Say("\n== Deleting the Service that it made")
-	if err := d.world.Cluster.Delete(ctx, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: Name + "-system", Name: "web"}}); err != nil {
+	if err := d.env.Cluster.Delete(
+		ctx,
+		&corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: Name + "-system", Name: "web"}},
+	); err != nil {
 		return err
 	}
 	if err := d.showStatus(ctx, "1 created"); err != nil {
@@ -91,11 +97,11 @@ func (d *Demo) Finish(ctx context.Context) error {
 }
 
 func (d *Demo) show(ctx context.Context, line string, code int) error {
-	cmd := d.world.Command(ctx, strings.Fields(line)...)
+	cmd := d.env.Command(ctx, strings.Fields(line)...)
 	cmd.Dir = d.dir
-	outcome := Capture(cmd, "")
-	d.Say("\n$ %s %s\n%s(exit code %d)", Name, line, outcome.Stdout+outcome.Stderr, outcome.Code)
-	if outcome.Code != code {
+	result := Capture(cmd, "")
+	d.Say("\n$ %s %s\n%s(exit code %d)", Name, line, result.Stdout+result.Stderr, result.Code)
+	if result.Code != code {
 		return fmt.Errorf("that should have ended with %d", code)
 	}
 	return nil
@@ -105,7 +111,7 @@ func (d *Demo) show(ctx context.Context, line string, code int) error {
 func (d *Demo) showStatus(ctx context.Context, change string) error {
 	var status corev1.ConfigMap
 	if err := lab.Await(ctx, time.Minute, func() error {
-		err := d.world.Cluster.Get(ctx, client.ObjectKey{Namespace: Name + "-system", Name: Name + "-status"}, &status)
+		err := d.env.Cluster.Get(ctx, client.ObjectKey{Namespace: Name + "-system", Name: Name + "-status"}, &status)
 		if err == nil && (status.Data["ready"] != "True" || !strings.HasSuffix(status.Data["lastChange"], change)) {
 			err = fmt.Errorf("waiting for %q, and seeing %v", change, status.Data)
 		}
@@ -113,6 +119,13 @@ func (d *Demo) showStatus(ctx context.Context, change string) error {
 	}); err != nil {
 		return err
 	}
-	d.Say("ConfigMap %s: ready=%s reason=%s objects=%s lastChange=%s", status.Name, status.Data["ready"], status.Data["reason"], status.Data["objects"], status.Data["lastChange"])
+	d.Say(
+		"ConfigMap %s: ready=%s reason=%s objects=%s lastChange=%s",
+		status.Name,
+		status.Data["ready"],
+		status.Data["reason"],
+		status.Data["objects"],
+		status.Data["lastChange"],
+	)
 	return nil
 }

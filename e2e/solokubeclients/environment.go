@@ -41,26 +41,26 @@ func NewEnvironment(ctx context.Context, l *lab.Lab) (*Environment, error) {
 }
 
 // Command returns the binary as the cluster's administrator would run it.
-func (w *Environment) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, w.Binary, args...)
-	cmd.Env = []string{"KUBECONFIG=" + w.Cluster.Kubeconfig(), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+func (e *Environment) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, e.Binary, args...)
+	cmd.Env = []string{"KUBECONFIG=" + e.Cluster.Kubeconfig(), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
 	return cmd
 }
 
-// Outcome is how a command ended. Code is -1 if it did not start, or was killed.
-type Outcome struct {
+// Result is how a command ended. Code is -1 if it did not start, or was killed.
+type Result struct {
 	Code           int
 	Stdout, Stderr string
 }
 
 // Capture runs a command to its end.
-func Capture(cmd *exec.Cmd, stdin string) Outcome {
+func Capture(cmd *exec.Cmd, stdin string) Result {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
-		return Outcome{Code: -1, Stderr: err.Error()}
+		return Result{Code: -1, Stderr: err.Error()}
 	}
-	return Outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return Result{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
 // Example returns the path of one of the examples.

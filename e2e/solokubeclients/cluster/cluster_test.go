@@ -16,16 +16,25 @@ import (
 func TestClusterPackages(t *testing.T) {
 	const enforce = "label --overwrite namespace shop pod-security.kubernetes.io/enforce="
 	setInput := func(c shipping.Cluster, files ...string) {
-		input := corev1.ConfigMap{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, Data: map[string]string{}, ObjectMeta: metav1.ObjectMeta{
-			Namespace: "shop", Name: "manifests", Labels: map[string]string{"microoperators.io/applyset": solokubeclients.Name},
-		}}
+		input := corev1.ConfigMap{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+			Data:     map[string]string{},
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: "shop",
+				Name:      "manifests",
+				Labels:    map[string]string{"microoperators.io/applyset": solokubeclients.Name},
+			},
+		}
 		for _, file := range files {
 			input.Data[file] = c.Read(solokubeclients.Example("shop", file))
 		}
 		c.KubectlWithInput("apply", c.JSON(input))
 	}
 	shipping.Subject{
-		Name: solokubeclients.Name, Namespace: "shop", Target: "shop", Kept: "deployment/web service/web configmap/settings",
+		Name:      solokubeclients.Name,
+		Namespace: "shop",
+		Target:    "shop",
+		Kept:      "deployment/web service/web configmap/settings",
 		// The example shares the operator's namespace, and its pods run as root.
 		Create: func(c shipping.Cluster) {
 			c.Kubectl(enforce + "baseline")

@@ -1,4 +1,4 @@
-// Package faults_test puts the in-cluster loop of solo-kube-clients through the fault sweep.
+// Package faults_test puts the in-cluster loop of solo-kube-clients through the fault tests.
 package faults_test
 
 import (
@@ -40,11 +40,20 @@ type set struct {
 
 func newSubject(tb testing.TB) faults.Subject {
 	g, l := NewWithT(tb), lab.ForTest(tb)
-	w, err := solokubeclients.NewEnvironment(tb.Context(), l)
+	env, err := solokubeclients.NewEnvironment(tb.Context(), l)
 	g.Expect(err).NotTo(HaveOccurred())
-	operator, err := w.Cluster.Install(tb.Context(), w.Binary, lab.Values{"namespaces": []string{"default"}, "syncPeriod": "100ms", "prune": lab.Values{"allowEmpty": true, "max": "100%"}})
-	s := &set{Cluster: w.Cluster}
-	g.Expect(errors.Join(err, s.Apply(tb.Context(), faults.Absent), lab.Apply(tb.Context(), s.Cluster, s.configMap(home, foreign, "a")))).To(Succeed())
+	operator, err := env.Cluster.Install(
+		tb.Context(),
+		env.Binary,
+		lab.Values{
+			"namespaces": []string{"default"},
+			"syncPeriod": "100ms",
+			"prune":      lab.Values{"allowEmpty": true, "max": "100%"},
+		},
+	)
+	s := &set{Cluster: env.Cluster}
+	g.Expect(errors.Join(err, s.Apply(tb.Context(), faults.Absent), lab.Apply(tb.Context(), s.Cluster, s.configMap(home, foreign, "a")))).
+		To(Succeed())
 	return faults.Subject{
 		Name: solokubeclients.Name + "/set", Scenario: s, Lab: l, Operator: operator, IdleReads: 12,
 		Deletions: s.deletions(), LabelRemovals: s.labelRemovals(),
@@ -60,7 +69,7 @@ func (s *set) deletions() map[string]faults.Deletion {
 		}
 	}
 	deleteMember := func(ctx context.Context) error {
-		// A sync that read the source before it went would rightly create the member again.
+		// A sync that read the source before it went would correctly create the member again.
 		var status corev1.ConfigMap
 		err := s.Get(ctx, client.ObjectKey{Namespace: home, Name: solokubeclients.Name + "-status"}, &status)
 		if err != nil || status.Data["objects"] != "0" {
@@ -68,7 +77,11 @@ func (s *set) deletions() map[string]faults.Deletion {
 		}
 		return lab.Delete(ctx, s.Cluster, s.configMap(home, "new", "a"))
 	}
-	background, foreground := deleteSource(metav1.DeletePropagationBackground), deleteSource(metav1.DeletePropagationForeground)
+	background, foreground := deleteSource(
+		metav1.DeletePropagationBackground,
+	), deleteSource(
+		metav1.DeletePropagationForeground,
+	)
 	return map[string]faults.Deletion{
 		"source":               {Steps: []faults.Action{background}},
 		"source in foreground": {Steps: []faults.Action{foreground}},
@@ -92,11 +105,20 @@ func (s *set) labelRemovals() map[string]faults.LabelRemoval {
 }
 
 func (s *set) configMap(namespace, name, value string) string {
-	return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s-%d, labels: {member: %[2]s}}, data: {value: %[4]s}}\n", namespace, name, s.serial, value)
+	return fmt.Sprintf(
+		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s-%d, labels: {member: %[2]s}}, data: {value: %[4]s}}\n",
+		namespace,
+		name,
+		s.serial,
+		value,
+	)
 }
 
 func (s *set) service() string {
-	return fmt.Sprintf("---\n{apiVersion: v1, kind: Service, metadata: {name: web-%d, labels: {member: web}}, spec: {ports: [{port: 80}]}}\n", s.serial)
+	return fmt.Sprintf(
+		"---\n{apiVersion: v1, kind: Service, metadata: {name: web-%d, labels: {member: web}}, spec: {ports: [{port: 80}]}}\n",
+		s.serial,
+	)
 }
 
 // A change edits one member, prunes the only one of its kind, and adds two, of which one is in another namespace.
@@ -107,11 +129,23 @@ func (s *set) input(stage faults.Stage) string {
 
 func (*set) Want(stage faults.Stage) []string {
 	changed := []string{"member settings b", "member new a", "member far a"}
-	return append([][]string{nil, {"member settings a", "member web"}, changed, append(changed, "member more a")}[stage], faults.Foreign)
+	return append(
+		[][]string{nil, {"member settings a", "member web"}, changed, append(changed, "member more a")}[stage],
+		faults.Foreign,
+	)
 }
 
 func (s *set) write(ctx context.Context, input string) error {
-	return lab.Apply(ctx, s.Cluster, fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: input, labels: {microoperators.io/applyset: %s}}, data: {all.yaml: %q}}", home, solokubeclients.Name, input))
+	return lab.Apply(
+		ctx,
+		s.Cluster,
+		fmt.Sprintf(
+			"---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: input, labels: {microoperators.io/applyset: %s}}, data: {all.yaml: %q}}",
+			home,
+			solokubeclients.Name,
+			input,
+		),
+	)
 }
 
 func (s *set) Apply(ctx context.Context, stage faults.Stage) error {
@@ -139,9 +173,17 @@ func (s *set) Progress(ctx context.Context, stage faults.Stage) (faults.Progress
 func (s *set) Observe(ctx context.Context) (resources []faults.Resource, err error) {
 	var configMaps corev1.ConfigMapList
 	var services corev1.ServiceList
-	err = errors.Join(s.List(ctx, &configMaps, client.HasLabels{"member"}), s.List(ctx, &services, client.HasLabels{"member"}))
+	err = errors.Join(
+		s.List(ctx, &configMaps, client.HasLabels{"member"}),
+		s.List(ctx, &services, client.HasLabels{"member"}),
+	)
 	add := func(object metav1.ObjectMeta, value string) {
-		resource := faults.Resource{Kind: "member", ID: string(object.UID), Summary: object.Labels["member"] + " " + value, Detail: faults.JSON(object.Namespace, object.Labels, object.Annotations, value)}
+		resource := faults.Resource{
+			Kind:    "member",
+			ID:      string(object.UID),
+			Summary: object.Labels["member"] + " " + value,
+			Detail:  faults.JSON(object.Namespace, object.Labels, object.Annotations, value),
+		}
 		if object.Labels["member"] == foreign {
 			resource.Kind, resource.Summary = faults.Foreign, ""
 		}

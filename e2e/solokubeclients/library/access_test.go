@@ -19,48 +19,59 @@ import (
 )
 
 // lister returns a client whose token lets it list the namespace's ConfigMaps, and no more.
-func (w *world) lister() kubernetes.ConfigMapClient {
-	account, request := &corev1.ServiceAccount{ObjectMeta: w.meta("lister")}, &authenticationv1.TokenRequest{}
-	w.ok(w.cluster.Create(w.Context(), account))
-	w.ok(w.cluster.SubResource("token").Create(w.Context(), account, request))
-	w.ok(w.cluster.Create(w.Context(), &rbacv1.Role{
-		ObjectMeta: w.meta("lister"), Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"list"}}},
+func (e *environment) lister() kubernetes.ConfigMapClient {
+	account, request := &corev1.ServiceAccount{ObjectMeta: e.meta("lister")}, &authenticationv1.TokenRequest{}
+	e.ok(e.cluster.Create(e.Context(), account))
+	e.ok(e.cluster.SubResource("token").Create(e.Context(), account, request))
+	e.ok(e.cluster.Create(e.Context(), &rbacv1.Role{
+		ObjectMeta: e.meta(
+			"lister",
+		),
+		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"list"}}},
 	}))
-	w.ok(w.cluster.Create(w.Context(), &rbacv1.RoleBinding{
-		ObjectMeta: w.meta("lister"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "lister"}, Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "lister"}},
+	e.ok(e.cluster.Create(e.Context(), &rbacv1.RoleBinding{
+		ObjectMeta: e.meta(
+			"lister",
+		),
+		RoleRef:  rbacv1.RoleRef{Kind: "Role", Name: "lister"},
+		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "lister"}},
 	}))
-	client := must(kubernetes.NewConfigMapClientWithToken(w.Context(), w.factory, "Bearer "+request.Status.Token))(w)
-	w.await("the role", func() bool {
-		_, err := client.List(w.namespace, clients.ListOpts{})
+	client := must(kubernetes.NewConfigMapClientWithToken(e.Context(), e.factory, "Bearer "+request.Status.Token))(e)
+	e.await("the role", func() bool {
+		_, err := client.List(e.namespace, clients.ListOpts{})
 		return err == nil
 	})
 	return client
 }
 
-func tokenIsTheOnlyCredential(w *world) {
+func tokenIsTheOnlyCredential(e *environment) {
 	// The administrator's certificate is in the factory's config, and its cache holds every namespace.
-	must(w.configMaps.List("", clients.ListOpts{}))(w)
-	lister := w.lister()
-	w.write("a")
-	w.equal(must(lister.List(w.namespace, clients.ListOpts{}))(w).Names(), []string{"a"})
+	must(e.configMaps.List("", clients.ListOpts{}))(e)
+	lister := e.lister()
+	e.write("a")
+	e.equal(must(lister.List(e.namespace, clients.ListOpts{}))(e).Names(), []string{"a"})
 	_, err := lister.List("", clients.ListOpts{})
-	w.fails(err, apierrors.IsForbidden)
-	w.fails(lister.Delete(w.namespace, "a", clients.DeleteOpts{IgnoreNotExist: true}), apierrors.IsForbidden)
-	w.equal([]any{w.factory.Cfg.BearerToken, w.factory.Cfg.CertData}, []any{"", w.cluster.Config.CertData})
+	e.fails(err, apierrors.IsForbidden)
+	e.fails(lister.Delete(e.namespace, "a", clients.DeleteOpts{IgnoreNotExist: true}), apierrors.IsForbidden)
+	e.equal([]any{e.factory.Cfg.BearerToken, e.factory.Cfg.CertData}, []any{"", e.cluster.Config.CertData})
 }
 
-func watchThatCannotStartFails(w *world) {
-	lister := w.lister()
-	for _, namespace := range []string{w.namespace, "default"} {
+func watchThatCannotStartFails(e *environment) {
+	lister := e.lister()
+	for _, namespace := range []string{e.namespace, "default"} {
 		_, _, err := lister.Watch(namespace, clients.WatchOpts{})
-		w.fails(err, apierrors.IsForbidden)
+		e.fails(err, apierrors.IsForbidden)
 		_, _, err = snapshot.NewEmitter(lister).Snapshots([]string{namespace}, clients.WatchOpts{})
-		w.fails(err, apierrors.IsForbidden)
+		e.fails(err, apierrors.IsForbidden)
 	}
 
 	gone := httptest.NewServer(http.NotFoundHandler())
 	gone.Close()
-	pods := must(kubernetes.NewPodClient(w.Context(), &factory.KubeResourceClientFactory{Cfg: &rest.Config{Host: gone.URL}}))(w)
+	pods := must(
+		kubernetes.NewPodClient(e.Context(), &factory.KubeResourceClientFactory{Cfg: &rest.Config{Host: gone.URL}}),
+	)(
+		e,
+	)
 	_, _, err := pods.Watch("", clients.WatchOpts{})
-	w.fails(err, func(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) })
+	e.fails(err, func(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) })
 }

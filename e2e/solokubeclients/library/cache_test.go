@@ -19,106 +19,124 @@ import (
 )
 
 // stallWatches answers each watch with a stream that says nothing until cut is called.
-func (w *world) stallWatches() (cut func()) {
+func (e *environment) stallWatches() (cut func()) {
 	body, writer := io.Pipe()
-	w.Cleanup(func() { w.ok(writer.Close()) })
-	w.intercept(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+	e.Cleanup(func() { e.ok(writer.Close()) })
+	e.intercept(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
 		if verb(r) != "WATCH" {
 			return server.RoundTrip(r)
 		}
-		return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: body}, nil
+		return &http.Response{
+			StatusCode: http.StatusOK,
+			Header:     http.Header{"Content-Type": {"application/json"}},
+			Body:       body,
+		}, nil
 	})
-	return func() { w.ok(writer.Close()) }
+	return func() { e.ok(writer.Close()) }
 }
 
-func missedDeletionWakesWatchers(w *world) {
-	w.write("a")
-	w.write("b")
-	cut := w.stallWatches()
-	lists, _, err := w.configMaps.Watch(w.namespace, clients.WatchOpts{Ctx: w.Context()})
-	w.ok(err)
-	snapshots, errs, err := snapshot.NewEmitter(w.configMaps).Snapshots([]string{w.namespace}, clients.WatchOpts{Ctx: w.Context()})
-	w.ok(err)
-	w.equal(receive(w, lists).Names(), []string{"a", "b"})
-	receive(w, snapshots)
+func missedDeletionWakesWatchers(e *environment) {
+	e.write("a")
+	e.write("b")
+	cut := e.stallWatches()
+	lists, _, err := e.configMaps.Watch(e.namespace, clients.WatchOpts{Ctx: e.Context()})
+	e.ok(err)
+	snapshots, errs, err := snapshot.NewEmitter(e.configMaps).
+		Snapshots([]string{e.namespace}, clients.WatchOpts{Ctx: e.Context()})
+	e.ok(err)
+	e.equal(receive(e, lists).Names(), []string{"a", "b"})
+	receive(e, snapshots)
 
-	w.ok(w.cluster.Delete(w.Context(), &corev1.ConfigMap{ObjectMeta: w.meta("a")}))
-	w.intercept(func(*http.Request, http.RoundTripper) (*http.Response, error) {
+	e.ok(e.cluster.Delete(e.Context(), &corev1.ConfigMap{ObjectMeta: e.meta("a")}))
+	e.intercept(func(*http.Request, http.RoundTripper) (*http.Response, error) {
 		return answer(http.StatusServiceUnavailable)
 	})
 	cut()
-	w.fails(receive(w, errs), apierrors.IsServiceUnavailable)
-	_, err = w.configMaps.List(w.namespace, clients.ListOpts{})
-	w.fails(err, apierrors.IsServiceUnavailable)
+	e.fails(receive(e, errs), apierrors.IsServiceUnavailable)
+	_, err = e.configMaps.List(e.namespace, clients.ListOpts{})
+	e.fails(err, apierrors.IsServiceUnavailable)
 
-	w.intercept(nil)
-	w.equal(receive(w, lists).Names(), []string{"b"})
-	delta := snapshot.Of[*kubernetes.ConfigMap](receive(w, snapshots)).Delta()
-	w.equal([]int{len(delta.Added), len(delta.Updated), len(delta.Removed)}, []int{0, 0, 1})
+	e.intercept(nil)
+	e.equal(receive(e, lists).Names(), []string{"b"})
+	delta := snapshot.Of[*kubernetes.ConfigMap](receive(e, snapshots)).Delta()
+	e.equal([]int{len(delta.Added), len(delta.Updated), len(delta.Removed)}, []int{0, 0, 1})
 }
 
-func reconcileOutrunsTheCache(w *world) {
-	w.stallWatches()
-	w.equal(len(must(w.configMaps.List(w.namespace, clients.ListOpts{}))(w)), 0)
-	w.write("a")
-	w.ok(kubernetes.NewConfigMapReconciler(w.configMaps, nil).Reconcile(w.namespace, nil, nil, clients.ListOpts{}))
-	_, err := w.configMaps.Read(w.namespace, "a", clients.ReadOpts{})
-	w.fails(err, errors.IsNotExist)
+func reconcileOutrunsTheCache(e *environment) {
+	e.stallWatches()
+	e.equal(len(must(e.configMaps.List(e.namespace, clients.ListOpts{}))(e)), 0)
+	e.write("a")
+	e.ok(kubernetes.NewConfigMapReconciler(e.configMaps, nil).Reconcile(e.namespace, nil, nil, clients.ListOpts{}))
+	_, err := e.configMaps.Read(e.namespace, "a", clients.ReadOpts{})
+	e.fails(err, errors.IsNotExist)
 }
 
-func nothingLeaks(w *world) {
+func nothingLeaks(e *environment) {
 	// This opens the connection, whose goroutines are the transport's.
-	w.write("a")
+	e.write("a")
 	before := goleak.IgnoreCurrent()
-	ctx, cancel := context.WithCancel(w.Context())
+	ctx, cancel := context.WithCancel(e.Context())
 	defer cancel()
-	_, _, err := w.configMaps.Watch(w.namespace, clients.WatchOpts{Ctx: ctx})
-	w.ok(err)
-	pods := must(kubernetes.NewPodClient(ctx, w.factory))(w)
-	must(pods.List("", clients.ListOpts{}))(w)
-	_, _, err = snapshot.NewEmitter(w.configMaps, pods).Snapshots([]string{w.namespace, "default"}, clients.WatchOpts{Ctx: ctx})
-	w.ok(err)
-	if _, _, err = snapshot.NewEmitter(w.configMaps).Snapshots([]string{"a", "b/c"}, clients.WatchOpts{}); err == nil {
-		w.Error("an emitter started with a bad namespace")
+	_, _, err := e.configMaps.Watch(e.namespace, clients.WatchOpts{Ctx: ctx})
+	e.ok(err)
+	pods := must(kubernetes.NewPodClient(ctx, e.factory))(e)
+	must(pods.List("", clients.ListOpts{}))(e)
+	_, _, err = snapshot.NewEmitter(e.configMaps, pods).
+		Snapshots([]string{e.namespace, "default"}, clients.WatchOpts{Ctx: ctx})
+	e.ok(err)
+	if _, _, err = snapshot.NewEmitter(e.configMaps).Snapshots([]string{"a", "b/c"}, clients.WatchOpts{}); err == nil {
+		e.Error("an emitter started with a bad namespace")
 	}
-	w.write("unread")
+	e.write("unread")
 	cancel()
-	w.await("the goroutines to end", func() bool { return goleak.Find(before) == nil })
+	e.await("the goroutines to end", func() bool { return goleak.Find(before) == nil })
 }
 
-func namespaceDoesNotWaitForAll(w *world) {
+func namespaceDoesNotWaitForAll(e *environment) {
 	asked := make(chan struct{})
-	w.before("GET", func() {
+	e.before("GET", func() {
 		close(asked)
-		<-w.Context().Done()
+		<-e.Context().Done()
 	})
 	ended := make(chan error, 1)
 	go func() {
-		_, _, err := w.configMaps.Watch("", clients.WatchOpts{Ctx: w.Context()})
+		_, _, err := e.configMaps.Watch("", clients.WatchOpts{Ctx: e.Context()})
 		ended <- err
 	}()
-	w.Cleanup(func() { w.fails(<-ended, func(err error) bool { return stderrors.Is(err, context.Canceled) }) })
-	receive(w, asked)
-	ctx, cancel := context.WithTimeout(w.Context(), 20*time.Second)
+	e.Cleanup(func() { e.fails(<-ended, func(err error) bool { return stderrors.Is(err, context.Canceled) }) })
+	receive(e, asked)
+	ctx, cancel := context.WithTimeout(e.Context(), 20*time.Second)
 	defer cancel()
-	_, _, err := w.configMaps.Watch(w.namespace, clients.WatchOpts{Ctx: ctx})
-	w.ok(err)
+	_, _, err := e.configMaps.Watch(e.namespace, clients.WatchOpts{Ctx: ctx})
+	e.ok(err)
 }
 
-func informersAreLazyAndShared(w *world) {
-	second, pods := must(kubernetes.NewConfigMapClient(w.Context(), w.factory))(w), must(kubernetes.NewPodClient(w.Context(), w.factory))(w)
-	w.equal(w.sent(), []string(nil))
-	for _, c := range []kubernetes.ConfigMapClient{w.configMaps, second} {
-		must(c.List(w.namespace, clients.ListOpts{ExpressionSelector: "a"}))(w)
-		_, _, err := c.Watch(w.namespace, clients.WatchOpts{Ctx: w.Context()})
-		w.ok(err)
+func informersAreLazyAndShared(e *environment) {
+	second, pods := must(
+		kubernetes.NewConfigMapClient(e.Context(), e.factory),
+	)(
+		e,
+	), must(
+		kubernetes.NewPodClient(e.Context(), e.factory),
+	)(
+		e,
+	)
+	e.equal(e.sent(), []string(nil))
+	for _, c := range []kubernetes.ConfigMapClient{e.configMaps, second} {
+		must(c.List(e.namespace, clients.ListOpts{ExpressionSelector: "a"}))(e)
+		_, _, err := c.Watch(e.namespace, clients.WatchOpts{Ctx: e.Context()})
+		e.ok(err)
 	}
-	w.equal(w.sent(), []string{"GET /api/v1/namespaces/NS/configmaps", "WATCH /api/v1/namespaces/NS/configmaps"})
-	must(pods.List("", clients.ListOpts{}))(w)
-	must(pods.List(w.namespace, clients.ListOpts{}))(w)
-	w.equal(w.sent(), []string{"GET /api/v1/pods", "WATCH /api/v1/pods"})
+	e.equal(e.sent(), []string{"GET /api/v1/namespaces/NS/configmaps", "WATCH /api/v1/namespaces/NS/configmaps"})
+	must(pods.List("", clients.ListOpts{}))(e)
+	must(pods.List(e.namespace, clients.ListOpts{}))(e)
+	e.equal(e.sent(), []string{"GET /api/v1/pods", "WATCH /api/v1/pods"})
 
-	once := must(kubernetes.NewPodClient(w.Context(), &factory.KubeResourceClientFactory{Cfg: w.factory.Cfg, LiveLists: true}))(w)
-	must(once.List("", clients.ListOpts{}))(w)
-	w.equal(w.sent(), []string{"GET /api/v1/pods"})
+	once := must(
+		kubernetes.NewPodClient(e.Context(), &factory.KubeResourceClientFactory{Cfg: e.factory.Cfg, LiveLists: true}),
+	)(
+		e,
+	)
+	must(once.List("", clients.ListOpts{}))(e)
+	e.equal(e.sent(), []string{"GET /api/v1/pods"})
 }

@@ -20,41 +20,53 @@ type Widget struct {
 	} `json:"spec"`
 }
 
-func customResourcesNeedNoMethods(w *world) {
+func customResourcesNeedNoMethods(e *environment) {
 	crd := kubernetes.NewCustomResourceDefinition("", "widgets.example.com")
 	crd.Spec = apiextensionsv1.CustomResourceDefinitionSpec{
-		Group: "example.com", Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "Widget", Plural: "widgets"},
-		Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{Name: "v1", Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{
-			OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
-		}}},
+		Group: "example.com",
+		Scope: apiextensionsv1.NamespaceScoped,
+		Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "Widget", Plural: "widgets"},
+		Versions: []apiextensionsv1.CustomResourceDefinitionVersion{
+			{Name: "v1", Served: true, Storage: true, Schema: &apiextensionsv1.CustomResourceValidation{
+				OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
+			}},
+		},
 	}
-	definitions := must(kubernetes.NewCustomResourceDefinitionClient(w.Context(), w.factory))(w)
-	settle(w, definitions, crd)
-	widgets := must(typed.NewClient[*Widget](w.Context(), w.factory, schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}))(w)
-	w.await("the CRD", func() bool {
-		_, err := widgets.Write(&Widget{ObjectMeta: w.meta("first")}, clients.WriteOpts{})
+	definitions := must(kubernetes.NewCustomResourceDefinitionClient(e.Context(), e.factory))(e)
+	settle(e, definitions, crd)
+	widgets := must(
+		typed.NewClient[*Widget](
+			e.Context(),
+			e.factory,
+			schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"},
+		),
+	)(
+		e,
+	)
+	e.await("the CRD", func() bool {
+		_, err := widgets.Write(&Widget{ObjectMeta: e.meta("first")}, clients.WriteOpts{})
 		return err == nil
 	})
 
-	lists, _, err := widgets.Watch(w.namespace, clients.WatchOpts{Ctx: w.Context()})
-	w.ok(err)
-	w.equal(receive(w, lists).Names(), []string{"first"})
-	gear := &Widget{ObjectMeta: w.meta("gear")}
+	lists, _, err := widgets.Watch(e.namespace, clients.WatchOpts{Ctx: e.Context()})
+	e.ok(err)
+	e.equal(receive(e, lists).Names(), []string{"first"})
+	gear := &Widget{ObjectMeta: e.meta("gear")}
 	for _, teeth := range [][]int{nil, {12}} {
 		gear.Spec.Teeth = teeth
-		settle(w, widgets, gear)
-		w.equal(must(receive(w, lists).Find(w.namespace, "gear"))(w).Spec, gear.Spec)
+		settle(e, widgets, gear)
+		e.equal(must(receive(e, lists).Find(e.namespace, "gear"))(e).Spec, gear.Spec)
 	}
-	w.sent()
-	settle(w, definitions, crd)
-	settle(w, widgets, gear)
-	w.equal(w.sent(), []string(nil))
-	settle(w, widgets)
-	w.equal(receive(w, lists).Names(), []string{"first"})
+	e.sent()
+	settle(e, definitions, crd)
+	settle(e, widgets, gear)
+	e.equal(e.sent(), []string(nil))
+	settle(e, widgets)
+	e.equal(receive(e, lists).Names(), []string{"first"})
 
 	// More than one page.
 	for i := range 501 {
-		must(widgets.Write(&Widget{ObjectMeta: w.meta(fmt.Sprint("w", i))}, clients.WriteOpts{}))(w)
+		must(widgets.Write(&Widget{ObjectMeta: e.meta(fmt.Sprint("e", i))}, clients.WriteOpts{}))(e)
 	}
-	w.equal(len(must(widgets.List("", clients.ListOpts{}))(w)), 502)
+	e.equal(len(must(widgets.List("", clients.ListOpts{}))(e)), 502)
 }

@@ -18,31 +18,42 @@ func answer(code int) (*http.Response, error) {
 	return recorder.Result(), nil
 }
 
-func failedCheckIsNotAbsence(w *world) {
-	w.write("a")
-	w.intercept(func(*http.Request, http.RoundTripper) (*http.Response, error) {
+func failedCheckIsNotAbsence(e *environment) {
+	e.write("a")
+	e.intercept(func(*http.Request, http.RoundTripper) (*http.Response, error) {
 		return answer(http.StatusInternalServerError)
 	})
-	w.fails(w.configMaps.Delete(w.namespace, "a", clients.DeleteOpts{IgnoreNotExist: true}), apierrors.IsInternalError)
-	w.fails(kubernetes.NewConfigMapReconciler(w.configMaps, nil).Reconcile(w.namespace, nil, nil, clients.ListOpts{}), apierrors.IsInternalError)
+	e.fails(e.configMaps.Delete(e.namespace, "a", clients.DeleteOpts{IgnoreNotExist: true}), apierrors.IsInternalError)
+	e.fails(
+		kubernetes.NewConfigMapReconciler(e.configMaps, nil).Reconcile(e.namespace, nil, nil, clients.ListOpts{}),
+		apierrors.IsInternalError,
+	)
 }
 
-func deleteSparesASuccessor(w *world) {
-	w.write("a")
-	successor := &corev1.ConfigMap{ObjectMeta: w.meta("a")}
-	w.before("DELETE", func() {
-		w.ok(w.cluster.Delete(w.Context(), successor))
-		w.ok(w.cluster.Create(w.Context(), successor))
+func deleteLeavesASuccessor(e *environment) {
+	e.write("a")
+	successor := &corev1.ConfigMap{ObjectMeta: e.meta("a")}
+	e.before("DELETE", func() {
+		e.ok(e.cluster.Delete(e.Context(), successor))
+		e.ok(e.cluster.Create(e.Context(), successor))
 	})
-	w.fails(w.configMaps.Delete(w.namespace, "a", clients.DeleteOpts{}), errors.IsResourceVersion)
-	w.equal(must(w.configMaps.Read(w.namespace, "a", clients.ReadOpts{}))(w).UID, successor.UID)
+	e.fails(e.configMaps.Delete(e.namespace, "a", clients.DeleteOpts{}), errors.IsResourceVersion)
+	e.equal(must(e.configMaps.Read(e.namespace, "a", clients.ReadOpts{}))(e).UID, successor.UID)
 }
 
-func jobTakesItsPods(w *world) {
-	jobs, pods := must(kubernetes.NewJobClient(w.Context(), w.factory))(w), must(kubernetes.NewPodClient(w.Context(), w.factory))(w)
-	count := func() int { return len(must(pods.List(w.namespace, clients.ListOpts{}))(w)) }
-	must(jobs.Write(w.job(), clients.WriteOpts{}))(w)
-	w.await("the Job's Pod", func() bool { return count() == 1 })
-	w.ok(jobs.Delete(w.namespace, "backup", clients.DeleteOpts{}))
-	w.await("the Pod to go", func() bool { return count() == 0 })
+func jobTakesItsPods(e *environment) {
+	jobs, pods := must(
+		kubernetes.NewJobClient(e.Context(), e.factory),
+	)(
+		e,
+	), must(
+		kubernetes.NewPodClient(e.Context(), e.factory),
+	)(
+		e,
+	)
+	count := func() int { return len(must(pods.List(e.namespace, clients.ListOpts{}))(e)) }
+	must(jobs.Write(e.job(), clients.WriteOpts{}))(e)
+	e.await("the Job's Pod", func() bool { return count() == 1 })
+	e.ok(jobs.Delete(e.namespace, "backup", clients.DeleteOpts{}))
+	e.await("the Pod to go", func() bool { return count() == 0 })
 }

@@ -15,15 +15,15 @@ func TestLibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := func(name string, test func(*world)) {
-		t.Run(name, func(t *testing.T) { test(newWorld(t, clusters[0])) })
+	run := func(name string, test func(*environment)) {
+		t.Run(name, func(t *testing.T) { test(newEnvironment(t, clusters[0])) })
 	}
-	run("Contract", func(w *world) { factorytest.Run(w.T, w.factory) })
-	run("Defect05SettledObjectsAreNotWritten", settledObjectsAreNotWritten)
+	run("Contract", func(e *environment) { factorytest.Run(e.T, e.factory) })
+	run("Defect05UpToDateObjectsAreNotWritten", upToDateObjectsAreNotWritten)
 	run("Defect05ChangesStillGetThrough", changesGetThrough)
 	run("Defect07AServers409IsClassifiedAndRetried", conflictsAreRetried)
 	run("Defect08AFailedCheckIsNotAbsence", failedCheckIsNotAbsence)
-	run("Defect08DeleteSparesASuccessor", deleteSparesASuccessor)
+	run("Defect08DeleteLeavesASuccessor", deleteLeavesASuccessor)
 	run("Defect08AJobTakesItsPods", jobTakesItsPods)
 	run("Defect11AMissedDeletionWakesWatchers", missedDeletionWakesWatchers)
 	run("Defect11CancelledWatchesAndEmittersLeakNothing", nothingLeaks)

@@ -23,127 +23,181 @@ import (
 func template(app string) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: pairs{"app": app}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "localhost/main:1", Ports: []corev1.ContainerPort{{ContainerPort: 80}}}}},
+		Spec: corev1.PodSpec{
+			Containers: []corev1.Container{
+				{Name: "main", Image: "localhost/main:1", Ports: []corev1.ContainerPort{{ContainerPort: 80}}},
+			},
+		},
 	}
 }
 
-func (w *world) deployment() *kubernetes.Deployment {
-	d := kubernetes.NewDeployment(w.namespace, "web")
-	d.Spec = appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: pairs{"app": "web"}}, Template: template("web")}
+func (e *environment) deployment() *kubernetes.Deployment {
+	d := kubernetes.NewDeployment(e.namespace, "web")
+	d.Spec = appsv1.DeploymentSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: pairs{"app": "web"}},
+		Template: template("web"),
+	}
 	return d
 }
 
-func (w *world) job() *kubernetes.Job {
-	j := kubernetes.NewJob(w.namespace, "backup")
+func (e *environment) job() *kubernetes.Job {
+	j := kubernetes.NewJob(e.namespace, "backup")
 	j.Spec.Template = template("backup")
 	j.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	return j
 }
 
 // settle makes a new reconciler each time, as programs do.
-func settle[T metav1.Object](w *world, c typed.Writer[T], desired ...T) {
-	w.Helper()
-	w.ok(typed.NewReconciler(c).Reconcile(w.namespace, desired, nil, clients.ListOpts{Selector: pairs{"test": w.namespace}}))
+func settle[T metav1.Object](e *environment, c typed.Writer[T], desired ...T) {
+	e.Helper()
+	e.ok(
+		typed.NewReconciler(c).Reconcile(e.namespace, desired, nil, clients.ListOpts{Selector: pairs{"test": e.namespace}}),
+	)
 }
 
-func (w *world) patch(o client.Object, manager, patch string) {
-	w.Helper()
-	w.ok(w.cluster.Patch(w.Context(), o, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(manager)))
+func (e *environment) patch(o client.Object, manager, patch string) {
+	e.Helper()
+	e.ok(
+		e.cluster.Patch(e.Context(), o, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(manager)),
+	)
 }
 
-func settledObjectsAreNotWritten(w *world) {
-	pod, service := kubernetes.NewPod(w.namespace, "single"), kubernetes.NewService(w.namespace, "web")
+func upToDateObjectsAreNotWritten(e *environment) {
+	pod, service := kubernetes.NewPod(e.namespace, "single"), kubernetes.NewService(e.namespace, "web")
 	pod.Spec, service.Spec.Ports = template("").Spec, []corev1.ServicePort{{Port: 80}}
 	start := func(f factory.ResourceClientFactory) (pass func()) {
-		deployments, jobs := must(kubernetes.NewDeploymentClient(w.Context(), f))(w), must(kubernetes.NewJobClient(w.Context(), f))(w)
-		pods, services := must(kubernetes.NewPodClient(w.Context(), f))(w), must(kubernetes.NewServiceClient(w.Context(), f))(w)
-		namespaces := must(kubernetes.NewKubeNamespaceClient(w.Context(), f))(w)
+		deployments, jobs := must(
+			kubernetes.NewDeploymentClient(e.Context(), f),
+		)(
+			e,
+		), must(
+			kubernetes.NewJobClient(e.Context(), f),
+		)(
+			e,
+		)
+		pods, services := must(
+			kubernetes.NewPodClient(e.Context(), f),
+		)(
+			e,
+		), must(
+			kubernetes.NewServiceClient(e.Context(), f),
+		)(
+			e,
+		)
+		namespaces := must(kubernetes.NewKubeNamespaceClient(e.Context(), f))(e)
 		return func() {
-			settle(w, deployments, w.deployment())
-			settle(w, jobs, w.job())
-			settle(w, pods, pod)
-			settle(w, services, service)
-			settle(w, namespaces, kubernetes.NewKubeNamespace("", w.namespace+"-made"))
+			settle(e, deployments, e.deployment())
+			settle(e, jobs, e.job())
+			settle(e, pods, pod)
+			settle(e, services, service)
+			settle(e, namespaces, kubernetes.NewKubeNamespace("", e.namespace+"-made"))
 		}
 	}
 	versions := func() (all []string) {
 		for _, o := range []client.Object{
-			&appsv1.Deployment{ObjectMeta: w.meta("web")}, &batchv1.Job{ObjectMeta: w.meta("backup")},
-			&corev1.Pod{ObjectMeta: w.meta("single")}, &corev1.Service{ObjectMeta: w.meta("web")},
+			&appsv1.Deployment{ObjectMeta: e.meta("web")}, &batchv1.Job{ObjectMeta: e.meta("backup")},
+			&corev1.Pod{ObjectMeta: e.meta("single")}, &corev1.Service{ObjectMeta: e.meta("web")},
 		} {
-			w.ok(w.cluster.Get(w.Context(), client.ObjectKeyFromObject(o), o))
+			e.ok(e.cluster.Get(e.Context(), client.ObjectKeyFromObject(o), o))
 			all = append(all, o.GetResourceVersion())
 		}
 		return all
 	}
-	pass := start(w.factory)
+	pass := start(e.factory)
 	pass()
-	deployments, jobs, pods := must(kubernetes.NewDeploymentClient(w.Context(), w.factory))(w), must(kubernetes.NewJobClient(w.Context(), w.factory))(w), must(kubernetes.NewPodClient(w.Context(), w.factory))(w)
-	w.await("the controllers to finish", func() bool {
-		return only(w, deployments).Status.AvailableReplicas == 1 && ptr.Deref(only(w, jobs).Status.Ready, 0) == 1 && only(w, pods).Status.PodIP != ""
+	deployments, jobs, pods := must(
+		kubernetes.NewDeploymentClient(e.Context(), e.factory),
+	)(
+		e,
+	), must(
+		kubernetes.NewJobClient(e.Context(), e.factory),
+	)(
+		e,
+	), must(
+		kubernetes.NewPodClient(e.Context(), e.factory),
+	)(
+		e,
+	)
+	e.await("the controllers to finish", func() bool {
+		return only(e, deployments).Status.AvailableReplicas == 1 && ptr.Deref(only(e, jobs).Status.Ready, 0) == 1 &&
+			only(e, pods).Status.PodIP != ""
 	})
 	before := versions()
 	// The scheduler has changed the Pod's spec, and one request tells that this is no drift.
 	pass()
-	w.sent()
+	e.sent()
 	pass()
-	w.equal(w.sent(), []string(nil))
+	e.equal(e.sent(), []string(nil))
 
-	start(&factory.KubeResourceClientFactory{Cfg: w.cluster.Config})()
-	w.equal(versions(), before)
+	start(&factory.KubeResourceClientFactory{Cfg: e.cluster.Config})()
+	e.equal(versions(), before)
 }
 
-func only[T metav1.Object](w *world, c typed.Client[T]) T {
-	w.Helper()
-	list := must(c.List(w.namespace, clients.ListOpts{Selector: pairs{"test": w.namespace}}))(w)
-	w.equal(len(list), 1)
+func only[T metav1.Object](e *environment, c typed.Client[T]) T {
+	e.Helper()
+	list := must(c.List(e.namespace, clients.ListOpts{Selector: pairs{"test": e.namespace}}))(e)
+	e.equal(len(list), 1)
 	return list[0]
 }
 
-func changesGetThrough(w *world) {
-	deployments := must(kubernetes.NewDeploymentClient(w.Context(), w.factory))(w)
-	first := w.deployment()
+func changesGetThrough(e *environment) {
+	deployments := must(kubernetes.NewDeploymentClient(e.Context(), e.factory))(e)
+	first := e.deployment()
 	first.Spec.Paused, first.Spec.Template.Spec.NodeSelector = true, pairs{"disk": "ssd"}
 	first.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "OLD", Value: "1"}}
-	first.Labels = pairs{"test": w.namespace}
-	must(deployments.Write(first, clients.WriteOpts{}))(w)
-	w.patch(&appsv1.Deployment{ObjectMeta: w.meta("web")}, "autoscaler", `{"spec":{"replicas":2}}`)
+	first.Labels = pairs{"test": e.namespace}
+	must(deployments.Write(first, clients.WriteOpts{}))(e)
+	e.patch(&appsv1.Deployment{ObjectMeta: e.meta("web")}, "autoscaler", `{"spec":{"replicas":2}}`)
 
 	for _, cpu := range []string{"100m", "900m"} {
-		desired := w.deployment()
+		desired := e.deployment()
 		desired.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse(cpu)}
-		settle(w, deployments, desired)
-		spec := only(w, deployments).Spec
+		settle(e, deployments, desired)
+		spec := only(e, deployments).Spec
 		main := spec.Template.Spec.Containers[0]
-		w.equal(fmt.Sprint(*spec.Replicas, spec.Paused, spec.Template.Spec.NodeSelector, main.Env, main.Resources.Limits.Cpu()), "2 false map[] [] "+cpu)
+		e.equal(
+			fmt.Sprint(*spec.Replicas, spec.Paused, spec.Template.Spec.NodeSelector, main.Env, main.Resources.Limits.Cpu()),
+			"2 false map[] [] "+cpu,
+		)
 	}
 }
 
-func conflictsAreRetried(w *world) {
-	stale, edits := w.write("a"), 0
+func conflictsAreRetried(e *environment) {
+	stale, edits := e.write("a"), 0
 	edit := func() {
 		edits++
-		w.patch(&corev1.ConfigMap{ObjectMeta: w.meta("a")}, "other", fmt.Sprintf(`{"metadata":{"labels":{"test":%q,"edits":"%d"}}}`, w.namespace, edits))
+		e.patch(
+			&corev1.ConfigMap{ObjectMeta: e.meta("a")},
+			"other",
+			fmt.Sprintf(`{"metadata":{"labels":{"test":%q,"edits":"%d"}}}`, e.namespace, edits),
+		)
 	}
-	w.before("PUT", edit)
-	_, err := w.configMaps.Write(stale, clients.WriteOpts{OverwriteExisting: true})
-	w.fails(err, func(err error) bool { return stderrors.Is(err, errors.ErrResourceVersion) })
+	e.before("PUT", edit)
+	_, err := e.configMaps.Write(stale, clients.WriteOpts{OverwriteExisting: true})
+	e.fails(err, func(err error) bool { return stderrors.Is(err, errors.ErrResourceVersion) })
 
-	w.before("PATCH", edit)
+	e.before("PATCH", edit)
 	stale.Data = pairs{"key": "value"}
-	settle(w, w.configMaps, stale)
-	live := only(w, w.configMaps)
-	w.equal([]string{live.Data["key"], live.Labels["edits"]}, []string{"value", "2"})
+	settle(e, e.configMaps, stale)
+	live := only(e, e.configMaps)
+	e.equal([]string{live.Data["key"], live.Labels["edits"]}, []string{"value", "2"})
 }
 
-func editsByHandAreUndone(w *world) {
-	desired := kubernetes.NewConfigMap(w.namespace, "a")
+func editsByHandAreUndone(e *environment) {
+	desired := kubernetes.NewConfigMap(e.namespace, "a")
 	desired.Data = pairs{"key": "value"}
-	settle(w, w.configMaps, desired)
-	w.patch(&corev1.ConfigMap{ObjectMeta: w.meta("a")}, "kubectl-edit", `{"data":{"key":"edited","extra":"1"},"metadata":{"labels":{"note":"kept"}}}`)
-	w.patch(&corev1.ConfigMap{ObjectMeta: w.meta("a")}, "injector", `{"data":{"ca":"kept"}}`)
-	w.await("the cache", func() bool { return len(only(w, w.configMaps).Data) == 3 })
-	settle(w, w.configMaps, desired)
-	live := only(w, w.configMaps)
-	w.equal([]pairs{live.Data, live.Labels}, []pairs{{"key": "value", "ca": "kept"}, {"note": "kept", "test": w.namespace}})
+	settle(e, e.configMaps, desired)
+	e.patch(
+		&corev1.ConfigMap{ObjectMeta: e.meta("a")},
+		"kubectl-edit",
+		`{"data":{"key":"edited","extra":"1"},"metadata":{"labels":{"note":"kept"}}}`,
+	)
+	e.patch(&corev1.ConfigMap{ObjectMeta: e.meta("a")}, "injector", `{"data":{"ca":"kept"}}`)
+	e.await("the cache", func() bool { return len(only(e, e.configMaps).Data) == 3 })
+	settle(e, e.configMaps, desired)
+	live := only(e, e.configMaps)
+	e.equal(
+		[]pairs{live.Data, live.Labels},
+		[]pairs{{"key": "value", "ca": "kept"}, {"note": "kept", "test": e.namespace}},
+	)
 }

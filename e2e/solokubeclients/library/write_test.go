@@ -29,18 +29,22 @@ type Gauge struct {
 	} `json:"status"`
 }
 
-func writeKeepsUnknownFieldsAndStoresStatus(w *world) {
+func writeKeepsUnknownFieldsAndStoresStatus(e *environment) {
 	for group, subresources := range map[string]string{"apart.example.com": "{status: {}}", "inline.example.com": "{}"} {
-		w.ok(lab.Apply(w.Context(), w.cluster, fmt.Sprintf(`---
+		e.ok(lab.Apply(e.Context(), e.cluster, fmt.Sprintf(`---
 {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gauges.%s}, spec: {
   group: %[1]s, scope: Namespaced, names: {kind: Gauge, plural: gauges}, versions: [{name: v1, served: true, storage: true,
   subresources: %s, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, group, subresources)))
-		w.await("the CRD", func() bool {
-			return lab.Apply(w.Context(), w.cluster, fmt.Sprintf(`---
-{apiVersion: %s/v1, kind: Gauge, metadata: {name: a, namespace: %s}, spec: {unit: m, title: Depth}}`, group, w.namespace)) == nil
+		e.await("the CRD", func() bool {
+			return lab.Apply(e.Context(), e.cluster, fmt.Sprintf(`---
+{apiVersion: %s/v1, kind: Gauge, metadata: {name: a, namespace: %s}, spec: {unit: m, title: Depth}}`, group, e.namespace)) == nil
 		})
 		kubectl := func(args ...string) string {
-			return must(w.cluster.Kubectl(w.Context(), "", append(args, "--namespace", w.namespace, "gauges."+group+"/a")...))(w)
+			return must(
+				e.cluster.Kubectl(e.Context(), "", append(args, "--namespace", e.namespace, "gauges."+group+"/a")...),
+			)(
+				e,
+			)
 		}
 		patch := []string{"patch", "--type=merge", `--patch={"status": {"note": "theirs"}}`}
 		if strings.Contains(subresources, "status") {
@@ -49,85 +53,91 @@ func writeKeepsUnknownFieldsAndStoresStatus(w *world) {
 		kubectl(patch...)
 
 		resource := schema.GroupVersionResource{Group: group, Version: "v1", Resource: "gauges"}
-		gauges := must(typed.NewClient[*Gauge](w.Context(), w.factory, resource))(w)
-		gauge := must(gauges.Read(w.namespace, "a", clients.ReadOpts{}))(w)
+		gauges := must(typed.NewClient[*Gauge](e.Context(), e.factory, resource))(e)
+		gauge := must(gauges.Read(e.namespace, "a", clients.ReadOpts{}))(e)
 		gauge.Spec.Unit, gauge.Status.Value = "", 7
-		gauge = must(gauges.Write(gauge, overwrite))(w)
+		gauge = must(gauges.Write(gauge, overwrite))(e)
 		const fields = "--output=jsonpath={.spec} {.status}"
-		w.equal(kubectl("get", fields), `{"title":"Depth"} {"note":"theirs","value":7}`)
+		e.equal(kubectl("get", fields), `{"title":"Depth"} {"note":"theirs","value":7}`)
 
-		w.sent()
+		e.sent()
 		gauge.Status.Value = 0
-		must(gauges.Write(gauge, overwrite))(w)
-		w.equal(kubectl("get", fields), `{"title":"Depth"} {"note":"theirs"}`)
+		must(gauges.Write(gauge, overwrite))(e)
+		e.equal(kubectl("get", fields), `{"title":"Depth"} {"note":"theirs"}`)
 		// One read, and one write.
-		w.equal(len(w.sent()), 2)
+		e.equal(len(e.sent()), 2)
 	}
 }
 
-func (w *world) service() (kubernetes.ServiceClient, *kubernetes.Service) {
-	service := kubernetes.NewService(w.namespace, "a")
+func (e *environment) service() (kubernetes.ServiceClient, *kubernetes.Service) {
+	service := kubernetes.NewService(e.namespace, "a")
 	service.Spec.Ports = []corev1.ServicePort{{Port: 80}}
-	return must(kubernetes.NewServiceClient(w.Context(), w.factory))(w), service
+	return must(kubernetes.NewServiceClient(e.Context(), e.factory))(e), service
 }
 
-func builtObjectKeepsTheStatus(w *world) {
-	services, built := w.service()
+func builtObjectKeepsTheStatus(e *environment) {
+	services, built := e.service()
 	built.Spec.Type = corev1.ServiceTypeLoadBalancer
-	live := must(services.Write(built, clients.WriteOpts{}))(w)
+	live := must(services.Write(built, clients.WriteOpts{}))(e)
 	live.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: "shop.example.com"}}
-	live = must(services.Write(live, overwrite))(w)
+	live = must(services.Write(live, overwrite))(e)
 
 	built.ResourceVersion, built.Labels = live.ResourceVersion, pairs{"new": "label"}
-	stored := must(services.Write(built, overwrite))(w)
-	w.equal(stored.Labels, built.Labels)
-	w.equal(stored.Status.LoadBalancer.Ingress, []corev1.LoadBalancerIngress{{Hostname: "shop.example.com"}})
+	stored := must(services.Write(built, overwrite))(e)
+	e.equal(stored.Labels, built.Labels)
+	e.equal(stored.Status.LoadBalancer.Ingress, []corev1.LoadBalancerIngress{{Hostname: "shop.example.com"}})
 
 	built.ResourceVersion, built.Status.Conditions = stored.ResourceVersion, []metav1.Condition{}
-	w.equal(must(services.Write(built, overwrite))(w).Status, stored.Status)
+	e.equal(must(services.Write(built, overwrite))(e).Status, stored.Status)
 }
 
 // A Service is one of the kinds that a PUT can create.
-func writeLosesARaceWithADeletion(w *world) {
-	services, built := w.service()
-	built.ResourceVersion = must(services.Write(built, clients.WriteOpts{}))(w).ResourceVersion
-	w.before("PUT", func() { w.ok(w.cluster.Delete(w.Context(), &corev1.Service{ObjectMeta: w.meta("a")})) })
+func writeLosesARaceWithADeletion(e *environment) {
+	services, built := e.service()
+	built.ResourceVersion = must(services.Write(built, clients.WriteOpts{}))(e).ResourceVersion
+	e.before("PUT", func() { e.ok(e.cluster.Delete(e.Context(), &corev1.Service{ObjectMeta: e.meta("a")})) })
 	_, err := services.Write(built, overwrite)
-	w.fails(err, func(err error) bool { return errors.IsNotExist(err) || errors.IsResourceVersion(err) })
-	_, err = services.Read(w.namespace, "a", clients.ReadOpts{})
-	w.fails(err, errors.IsNotExist)
+	e.fails(err, func(err error) bool { return errors.IsNotExist(err) || errors.IsResourceVersion(err) })
+	_, err = services.Read(e.namespace, "a", clients.ReadOpts{})
+	e.fails(err, errors.IsNotExist)
 }
 
-func reconcileLosesARaceWithACreation(w *world) {
-	foreign := &corev1.ConfigMap{ObjectMeta: w.meta("a"), Data: pairs{"key": "theirs"}}
-	w.before("PATCH", func() { w.ok(w.cluster.Create(w.Context(), foreign)) })
-	desired := kubernetes.NewConfigMap(w.namespace, "a")
+func reconcileLosesARaceWithACreation(e *environment) {
+	foreign := &corev1.ConfigMap{ObjectMeta: e.meta("a"), Data: pairs{"key": "theirs"}}
+	e.before("PATCH", func() { e.ok(e.cluster.Create(e.Context(), foreign)) })
+	desired := kubernetes.NewConfigMap(e.namespace, "a")
 	desired.Data = pairs{"key": "ours"}
-	err := kubernetes.NewConfigMapReconciler(w.configMaps, nil).
-		Reconcile(w.namespace, kubernetes.ConfigMapList{desired}, nil, clients.ListOpts{Selector: pairs{"owner": "us"}})
-	w.fails(err, errors.IsExist)
-	w.equal(must(w.configMaps.Read(w.namespace, "a", clients.ReadOpts{}))(w).Data, foreign.Data)
+	err := kubernetes.NewConfigMapReconciler(e.configMaps, nil).
+		Reconcile(e.namespace, kubernetes.ConfigMapList{desired}, nil, clients.ListOpts{Selector: pairs{"owner": "us"}})
+	e.fails(err, errors.IsExist)
+	e.equal(must(e.configMaps.Read(e.namespace, "a", clients.ReadOpts{}))(e).Data, foreign.Data)
 }
 
-func noSelectorPrunesOnlyWhatTheProgramWrote(w *world) {
+func noSelectorPrunesOnlyWhatTheProgramWrote(e *environment) {
 	for _, name := range []string{"theirs", "annotated"} {
-		w.ok(w.cluster.Create(w.Context(), &corev1.ConfigMap{ObjectMeta: w.meta(name), Data: pairs{"key": "value"}}, client.FieldOwner("helm")))
+		e.ok(
+			e.cluster.Create(
+				e.Context(),
+				&corev1.ConfigMap{ObjectMeta: e.meta(name), Data: pairs{"key": "value"}},
+				client.FieldOwner("helm"),
+			),
+		)
 	}
-	annotated := must(w.configMaps.Read(w.namespace, "annotated", clients.ReadOpts{}))(w)
+	annotated := must(e.configMaps.Read(e.namespace, "annotated", clients.ReadOpts{}))(e)
 	annotated.Annotations = pairs{"seen": "true"}
-	must(w.configMaps.Write(annotated, overwrite))(w)
-	w.write("written")
+	must(e.configMaps.Write(annotated, overwrite))(e)
+	e.write("written")
 
 	reconcile := func(opts clients.ListOpts, desired ...*kubernetes.ConfigMap) []string {
-		w.ok(kubernetes.NewConfigMapReconciler(w.configMaps, nil).Reconcile(w.namespace, desired, nil, opts))
-		return must(w.configMaps.List(w.namespace, clients.ListOpts{}))(w).Names()
+		e.ok(kubernetes.NewConfigMapReconciler(e.configMaps, nil).Reconcile(e.namespace, desired, nil, opts))
+		return must(e.configMaps.List(e.namespace, clients.ListOpts{}))(e).Names()
 	}
-	applied := kubernetes.NewConfigMap(w.namespace, "applied")
+	applied := kubernetes.NewConfigMap(e.namespace, "applied")
 	applied.Data = pairs{"key": "value"}
-	w.equal(reconcile(clients.ListOpts{}, applied), []string{"annotated", "applied", "theirs"})
-	w.equal(reconcile(clients.ListOpts{}), []string{"annotated", "theirs"})
-	w.sent()
+	e.equal(reconcile(clients.ListOpts{}, applied), []string{"annotated", "applied", "theirs"})
+	e.equal(reconcile(clients.ListOpts{}), []string{"annotated", "theirs"})
+	e.sent()
 	reconcile(clients.ListOpts{})
-	w.equal(w.sent(), []string(nil))
-	w.equal(reconcile(clients.ListOpts{ExpressionSelector: "!keep"}), []string(nil))
+	e.equal(e.sent(), []string(nil))
+	e.equal(reconcile(clients.ListOpts{ExpressionSelector: "!keep"}), []string(nil))
 }

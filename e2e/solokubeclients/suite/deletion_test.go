@@ -6,34 +6,35 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 )
 
-// These are not in the fault sweep, which allows no denied request: a namespace takes the operator's Role with it.
+// These are not in the fault tests, which allow no denied request: a namespace takes the operator's Role with it.
 var _ = Describe("Deleting a namespace while run works in it", func() {
 	var release *lab.Operator
 	var other, far string
 
 	BeforeEach(func() {
 		other = newNamespace()
-		far = inNamespace(other, configMap("far"))
+		far = InNamespace(other, ConfigMap("far"))
 		release = install(lab.Values{"namespaces": []string{other}, "prune": lab.Values{"allowEmpty": true}})
-		putSource("one", configMap("near"), configMap("goes"), far)
-		Eventually(status).Should(syncedAfter("3 created"))
+		putSource("one", ConfigMap("near"), ConfigMap("goes"), far)
+		Eventually(status).Should(SyncedAfter("3 created"))
 	})
 
 	deleteNamespace := func(name string) {
 		GinkgoHelper()
-		Expect(cluster.Delete(ctx, stub(namespace(name)))).To(Succeed())
-		Eventually(func() error { _, err := live(namespace(name)); return err }).
+		Expect(cluster.Delete(ctx, stub(Namespace(name)))).To(Succeed())
+		Eventually(func() error { _, err := live(Namespace(name)); return err }).
 			Should(MatchError(apierrors.IsNotFound, "not found"))
 	}
 
 	It("does not stall the set, if its objects leave the input afterwards", func() {
 		deleteNamespace(other)
-		putSource("one", configMap("near"))
-		Eventually(status).Should(And(reports("Synced"), HaveKeyWithValue("objects", "1")))
-		Expect(exists(configMap("goes"))).To(BeFalse())
-		Expect(field(configMap("app"), "metadata", "annotations")).NotTo(ContainElement(other))
+		putSource("one", ConfigMap("near"))
+		Eventually(status).Should(And(Reports("Synced"), HaveKeyWithValue("objects", "1")))
+		Expect(exists(ConfigMap("goes"))).To(BeFalse())
+		Expect(field(ConfigMap("app"), "metadata", "annotations")).NotTo(ContainElement(other))
 	})
 
 	It("leaves the members outside it, if it is the set's own", func() {

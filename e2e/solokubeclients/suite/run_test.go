@@ -8,23 +8,21 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
-const statusMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app-status}}"
-
-// install starts a release whose set is named app, in the spec's namespace. With its default period of ten minutes, it acts on events alone.
+// install starts a release whose set is named app, in the spec's namespace. With its default period of ten minutes, it
+// acts on events alone.
 func install(values lab.Values) *lab.Operator {
 	GinkgoHelper()
-	release := cluster.Release(world.Binary, unique(solokubeclients.Name))
+	release := cluster.Release(env.Binary, unique(solokubeclients.Name))
 	values["applySet"], here = "app", release.Namespace
 	Expect(release.Upgrade(ctx, values)).To(Succeed())
 	Expect(release.Start(ctx)).To(Succeed())
@@ -39,12 +37,7 @@ func install(values lab.Values) *lab.Operator {
 
 func putSource(name string, manifests ...string) {
 	GinkgoHelper()
-	source := &corev1.ConfigMap{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: name, Labels: map[string]string{"microoperators.io/applyset": "app"}},
-		Data:       map[string]string{"all.yaml": documents(manifests...), "README": "text"},
-	}
-	Expect(lab.Apply(ctx, cluster, string(Must(yaml.Marshal(source))))).To(Succeed())
+	Expect(lab.Apply(ctx, cluster, "---\n"+InNamespace(here, SourceMap(name, manifests...)))).To(Succeed())
 }
 
 func status() (map[string]string, error) {
@@ -53,103 +46,129 @@ func status() (map[string]string, error) {
 	return stored.Data, err
 }
 
-func reports(reason string, message ...string) types.GomegaMatcher {
-	checks := []types.GomegaMatcher{HaveKeyWithValue("reason", reason)}
-	for _, part := range message {
-		checks = append(checks, HaveKeyWithValue("message", ContainSubstring(part)))
-	}
-	return And(checks...)
-}
-
-func syncedAfter(change string) types.GomegaMatcher {
-	return And(HaveKeyWithValue("ready", "True"), HaveKeyWithValue("lastChange", HaveSuffix(change)))
-}
-
-func passes(release *lab.Operator) int {
-	return len(Must(release.Requests(func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") })))
+func reconciles(release *lab.Operator) int {
+	return len(
+		Must(
+			release.Requests(
+				func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") },
+			),
+		),
+	)
 }
 
 var _ = Describe("run", func() {
-	It("follows its ConfigMaps, and repairs what is edited or deleted, with the chart's default rights", Label("kgw#965"), func() {
-		release := install(lab.Values{})
-		Eventually(status).Should(reports("EmptyInput"))
-		settings, web := configMap("settings", "a: b"), deployment("web", "")
-		putSource("one", settings)
-		Eventually(status).Should(syncedAfter("1 created"))
-		putSource("two", web, configMap("extra"))
-		Eventually(status).Should(And(syncedAfter("2 created"), HaveKeyWithValue("objects", "3"), HaveKeyWithValue("notes", ContainSubstring("configmap/one/README is not read"))))
-		Expect(cluster.Kubectl(ctx, "", "wait", "configmap/app-status", "-n", here, "--for=jsonpath={.data.ready}=True")).To(ContainSubstring("condition met"))
+	It(
+		"follows its ConfigMaps, and repairs what is edited or deleted, with the chart's default permissions",
+		Label("kgw#965"),
+		func() {
+			release := install(lab.Values{})
+			Eventually(status).Should(Reports("EmptyInput"))
+			settings, web := ConfigMap("settings", "a: b"), Deployment("web", "")
+			putSource("one", settings)
+			Eventually(status).Should(SyncedAfter("1 created"))
+			putSource("two", web, ConfigMap("extra"))
+			Eventually(
+				status,
+			).Should(And(SyncedAfter("2 created"), HaveKeyWithValue("objects", "3"), HaveKeyWithValue("notes", ContainSubstring("configmap/one/README is not read"))))
+			Expect(
+				cluster.Kubectl(ctx, "", "wait", "configmap/app-status", "-n", here, "--for=jsonpath={.data.ready}=True"),
+			).To(ContainSubstring("condition met"))
 
-		edit(settings, "kubectl-edit", "data: {a: c, added: d}")
-		Eventually(field).WithArguments(settings, "data").Should(Equal(map[string]any{"a": "b", "added": "d"}))
-		Expect(cluster.Delete(ctx, stub(web))).To(Succeed())
-		Eventually(exists).WithArguments(web).Should(BeTrue())
+			edit(settings, "kubectl-edit", "data: {a: c, added: d}")
+			Eventually(field).WithArguments(settings, "data").Should(Equal(map[string]any{"a": "b", "added": "d"}))
+			Expect(cluster.Delete(ctx, stub(web))).To(Succeed())
+			Eventually(exists).WithArguments(web).Should(BeTrue())
 
-		By("pausing")
-		edit(statusMap, "lab", "metadata: {annotations: {microoperators.io/paused: 'true'}}")
-		Eventually(status).Should(reports("Paused"))
-		Expect(cluster.Delete(ctx, stub(configMap("two")))).To(Succeed())
-		// Once a second pass has begun, one has ended that came after the deletion.
-		for i := range 2 {
-			before := passes(release)
-			putSource("one", settings, fmt.Sprint("# ", i))
-			Eventually(passes).WithArguments(release).Should(BeNumerically(">", before))
-		}
-		Expect(exists(web)).To(BeTrue())
-		edit(statusMap, "lab", "metadata: {annotations: null}")
-		Eventually(status).Should(syncedAfter("2 pruned"))
-		Expect(release.Denied()).To(BeEmpty())
-	})
+			By("pausing")
+			edit(StatusMap, "lab", "metadata: {annotations: {microoperators.io/paused: 'true'}}")
+			Eventually(status).Should(Reports("Paused"))
+			Expect(cluster.Delete(ctx, stub(ConfigMap("two")))).To(Succeed())
+			// Once a second reconcile has begun, one has ended that came after the deletion.
+			for i := range 2 {
+				before := reconciles(release)
+				putSource("one", settings, fmt.Sprint("# ", i))
+				Eventually(reconciles).WithArguments(release).Should(BeNumerically(">", before))
+			}
+			Expect(exists(web)).To(BeTrue())
+			edit(StatusMap, "lab", "metadata: {annotations: null}")
+			Eventually(status).Should(SyncedAfter("2 pruned"))
+			Expect(release.Denied()).To(BeEmpty())
+		},
+	)
 
 	It("says what is wrong, and prunes nothing meanwhile", func() {
 		install(lab.Values{"source": lab.Values{"configMaps": []string{"one", "two"}}, "prune": lab.Values{"max": 1}})
-		putSource("one", configMap("a"), configMap("b"))
-		Eventually(status).Should(reports("BadInput", `"two" not found`))
-		putSource("two", configMap("c"))
-		Eventually(status).Should(syncedAfter("3 created"))
+		putSource("one", ConfigMap("a"), ConfigMap("b"))
+		Eventually(status).Should(Reports("BadInput", `"two" not found`))
+		putSource("two", ConfigMap("c"))
+		Eventually(status).Should(SyncedAfter("3 created"))
 
 		putSource("two", "# cut", "{apiVersion: v1}")
-		Eventually(status).Should(reports("BadInput", "configmap/two/all.yaml:3: the object has no kind"))
-		putSource("two", job("j", "a", ""))
-		Eventually(status).Should(reports("Forbidden", "jobs.batch", "the chart's values kinds"))
-		putSource("two", configMap("c"), deployment("web", "annotations: {"+lab.UnreadyAnnotation+": ''}"))
-		Eventually(status).Should(reports("Progressing", "Deployment "+here+"/web"))
+		Eventually(status).Should(Reports("BadInput", "configmap/two/all.yaml:3: the object has no kind"))
+		putSource("two", Job("j", "a", ""))
+		Eventually(status).Should(Reports("Forbidden", "jobs.batch", "the chart's values kinds"))
+		putSource("two", ConfigMap("c"), Deployment("web", NeverReady))
+		Eventually(status).Should(Reports("Progressing", "Deployment "+here+"/web"))
 		putSource("one")
-		Eventually(status).Should(reports("PruneLimit", "--max-prune=2"))
+		Eventually(status).Should(Reports("PruneLimit", "--max-prune=2"))
 		for _, name := range []string{"a", "b", "c"} {
-			Expect(exists(configMap(name))).To(BeTrue())
+			Expect(exists(ConfigMap(name))).To(BeTrue())
 		}
-		Eventually(cluster.Kubectl).WithArguments(ctx, "", "get", "events", "-n", here).Should(MatchRegexp(`Warning +PruneLimit +configmap/app-status`))
+		Eventually(
+			cluster.Kubectl,
+		).WithArguments(ctx, "", "get", "events", "-n", here).
+			Should(MatchRegexp(`Warning +PruneLimit +configmap/app-status`))
 	})
 
-	It("follows a mounted folder, cleans up after downtime, starts no Job twice, and rests", Label("solo-kit#179", "kapp#333"), func() {
-		dir := GinkgoT().TempDir()
-		// As the kubelet does it.
-		mount := func(manifests ...string) {
-			version := unique("..version")
-			Expect(os.Mkdir(filepath.Join(dir, version), 0o700)).To(Succeed())
-			Expect(os.WriteFile(filepath.Join(dir, version, "all.yaml"), []byte(documents(manifests...)), 0o600)).To(Succeed())
-			Expect(os.Symlink(version, filepath.Join(dir, "..next"))).To(Succeed())
-			Expect(os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data"))).To(Succeed())
-		}
-		other := newNamespace()
-		far, once := withMetadata(configMap("far"), "namespace: "+other), ending(job("once", "a", "ttlSecondsAfterFinished: 0"), "Succeeded")
-		mount(far)
-		Expect(os.Symlink("..data/all.yaml", filepath.Join(dir, "all.yaml"))).To(Succeed())
-		var values lab.Values
-		Expect(yaml.Unmarshal(Must(os.ReadFile(solokubeclients.Example("folder-values.yaml"))), &values)).To(Succeed())
-		values["source"], values["namespaces"], values["kinds"] = lab.Values{"path": dir}, []string{other}, []string{"configmaps", "jobs.batch"}
-		release := install(values)
-		Eventually(status).Should(syncedAfter("1 created"))
-		mount(far, once, configMap("near"))
-		Eventually(status).Should(syncedAfter("2 created"))
-		Eventually(exists).WithArguments(once).Should(BeFalse())
+	It(
+		"follows a mounted folder, cleans up after downtime, starts no Job twice, and then idles",
+		Label("solo-kit#179", "kapp#333"),
+		func() {
+			dir := GinkgoT().TempDir()
+			// As the kubelet does it.
+			mount := func(manifests ...string) {
+				version := unique("..version")
+				Expect(os.Mkdir(filepath.Join(dir, version), 0o700)).To(Succeed())
+				Expect(
+					os.WriteFile(filepath.Join(dir, version, "all.yaml"), []byte(Documents(manifests...)), 0o600),
+				).To(Succeed())
+				Expect(os.Symlink(version, filepath.Join(dir, "..next"))).To(Succeed())
+				Expect(os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data"))).To(Succeed())
+			}
+			other := newNamespace()
+			far, once := WithMetadata(
+				ConfigMap("far"),
+				"namespace: "+other,
+			), Ending(
+				Job("once", "a", "ttlSecondsAfterFinished: 0"),
+				"Succeeded",
+			)
+			mount(far)
+			Expect(os.Symlink("..data/all.yaml", filepath.Join(dir, "all.yaml"))).To(Succeed())
+			var values lab.Values
+			Expect(yaml.Unmarshal(Must(os.ReadFile(solokubeclients.Example("folder-values.yaml"))), &values)).To(Succeed())
+			values["source"], values["namespaces"], values["kinds"] = lab.Values{
+				"path": dir,
+			}, []string{
+				other,
+			}, []string{
+				"configmaps",
+				"jobs.batch",
+			}
+			release := install(values)
+			Eventually(status).Should(SyncedAfter("1 created"))
+			mount(far, once, ConfigMap("near"))
+			Eventually(status).Should(SyncedAfter("2 created"))
+			Eventually(exists).WithArguments(once).Should(BeFalse())
 
-		Expect(release.Kill()).To(Succeed())
-		mount(once, configMap("near"))
-		Expect(release.Start(ctx, "--sync-period=50ms")).To(Succeed())
-		Eventually(status).Should(syncedAfter("1 pruned"))
-		Expect(writesOf(release, func() { Eventually(passes).WithArguments(release).Should(BeNumerically(">", passes(release)+5)) })).To(BeEmpty())
-		Expect(release.Denied()).To(BeEmpty())
-	})
+			Expect(release.Kill()).To(Succeed())
+			mount(once, ConfigMap("near"))
+			Expect(release.Start(ctx, "--sync-period=50ms")).To(Succeed())
+			Eventually(status).Should(SyncedAfter("1 pruned"))
+			Expect(writesOf(release, func() {
+				Eventually(reconciles).WithArguments(release).Should(BeNumerically(">", reconciles(release)+5))
+			})).To(BeEmpty())
+			Expect(release.Denied()).To(BeEmpty())
+		},
+	)
 })

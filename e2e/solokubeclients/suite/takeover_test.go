@@ -5,45 +5,15 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 func secretWith(fields string) string {
 	return "{apiVersion: v1, kind: Secret, metadata: {name: s}, " + fields + "}"
 }
-
-var _ = Describe("Another tool's object", func() {
-	shared := configMap("shared")
-
-	DescribeTable("is refused, unless taken over", func(metadata, owner string) {
-		Expect(cluster.Create(ctx, stub(withMetadata(shared, metadata)))).To(Succeed())
-		expectNoWrite(func() {
-			Expect(sync(shared)).To(fails(owner, "--take-over"))
-			Expect(run(shared, "sync", "-f", "-", "-n", here)).To(fails(owner))
-		})
-		Expect(sync(shared, "--take-over")).To(prints("taken over from"))
-		By("staying a member when its label is removed")
-		edit(shared, "kubectl-label", "metadata: {labels: {"+partOf+": null}}")
-		Expect(sync(shared)).To(prints("1 configured"))
-		By("being refused again once it has been released")
-		edit(shared, "kubectl-annotate", "metadata: {annotations: {"+helmKeep+"}}")
-		Expect(sync(configMap("other"))).To(prints("1 released"))
-		Expect(sync(shared)).To(fails(owner))
-	},
-		Entry("of Helm", "annotations: {meta.helm.sh/release-name: billing}", "Helm release billing"),
-		Entry("of Flux", "labels: {kustomize.toolkit.fluxcd.io/name: apps}", "Flux Kustomization apps"),
-		Entry("of Argo CD", "annotations: {argocd.argoproj.io/tracking-id: 'a:/ConfigMap:b/shared'}", "Argo CD"),
-	)
-
-	It("is not told by a field manager, or by a label that charts render", func() {
-		rendered := withMetadata(shared, "labels: {app.kubernetes.io/managed-by: Helm, app.kubernetes.io/instance: a}")
-		Expect(cluster.Create(ctx, stub(rendered), client.FieldOwner("helm"))).To(Succeed())
-		Expect(sync(shared)).To(prints("1 configured"))
-	})
-})
 
 var _ = Describe("A key that someone else wrote", func() {
 	DescribeTable("stays in a Secret, while the manifest's own keys come and go", func(stdin string, command ...string) {
@@ -55,9 +25,9 @@ var _ = Describe("A key that someone else wrote", func() {
 		}{{"type: Opaque", 1}, {"stringData: {ours: a}", 2}, {"type: Opaque", 1}} {
 			input := secretWith(step.fields)
 			Expect(diff(input).Stdout).NotTo(ContainSubstring("-  theirs"))
-			Expect(sync(input)).To(prints("1 configured"))
+			Expect(sync(input)).To(Prints("1 configured"))
 			Expect(field(input, "data")).To(And(HaveKeyWithValue("theirs", "Yg=="), HaveLen(step.keys)))
-			expectNoWrite(func() { Expect(sync(input)).To(prints("1 unchanged")) })
+			expectNoWrite(func() { Expect(sync(input)).To(Prints("1 unchanged")) })
 		}
 	},
 		Entry("with kubectl patch", "", "patch", "secret/s", "-p", `{"stringData":{"theirs":"b"}}`),
@@ -66,12 +36,12 @@ var _ = Describe("A key that someone else wrote", func() {
 	)
 
 	It("stays in a ConfigMap, and is not drift", func() {
-		settings := configMap("settings", "a: b")
-		Expect(sync(settings)).To(prints("1 created"))
+		settings := ConfigMap("settings", "a: b")
+		Expect(sync(settings)).To(Prints("1 created"))
 		edit(settings, "kubectl-edit", "{data: {added: c}, binaryData: {blob: Yg==}}")
-		expectNoWrite(func() { Expect(sync(settings)).To(prints("1 unchanged")) })
+		expectNoWrite(func() { Expect(sync(settings)).To(Prints("1 unchanged")) })
 		edit(settings, "kubectl-edit", "{metadata: {labels: {drift: a}}, data: {a: changed}}")
-		Expect(sync(settings)).To(prints("1 configured"))
+		Expect(sync(settings)).To(Prints("1 configured"))
 		Expect(field(settings, "data")).To(Equal(map[string]any{"a": "b", "added": "c"}))
 		Expect(field(settings, "binaryData")).To(HaveKey("blob"))
 		Expect(field(settings, "metadata", "labels")).NotTo(HaveKey("drift"))
@@ -85,22 +55,24 @@ var _ = Describe("A Secret's value", func() {
 	It("is not shown from another tool's copy, and the known copies are removed", func() {
 		const copies = `kapp.k14s.io/original: '{"stringData":{"pass":"hunter0"}}', example.com/packed: H4sIhunter, ` +
 			`kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"pass":"hunter0"}}'`
-		input := annotated(secretWith("stringData: {pass: hunter1}"), "team: shop")
-		Expect(cluster.Create(ctx, stub(annotated(secretWith("stringData: {pass: hunter1}"), copies)))).To(Succeed())
-		Expect(diff(input)).To(And(differs("+    team: shop"), HaveField("Stdout", Not(MatchRegexp(value)))))
-		Expect(sync(input)).To(prints("1 configured"))
+		input := Annotated(secretWith("stringData: {pass: hunter1}"), "team: shop")
+		Expect(cluster.Create(ctx, stub(Annotated(secretWith("stringData: {pass: hunter1}"), copies)))).To(Succeed())
+		Expect(diff(input)).To(And(Differs("+    team: shop"), HaveField("Stdout", Not(MatchRegexp(value)))))
+		Expect(sync(input)).To(Prints("1 configured"))
 		Expect(field(input, "metadata", "annotations")).NotTo(ContainElement(ContainSubstring("hunter0")))
-		Expect(diff(configMap("other"))).To(And(differs("example.com/packed"), HaveField("Stdout", Not(MatchRegexp(value)))))
+		Expect(
+			diff(ConfigMap("other")),
+		).To(And(Differs("example.com/packed"), HaveField("Stdout", Not(MatchRegexp(value)))))
 	})
 
 	It("does not show in its digest, and is put back all the same", func() {
 		first, second := secretWith("stringData: {pin: '1'}"), secretWith("stringData: {pin: '2'}")
-		Expect(sync(first)).To(prints("1 created"))
+		Expect(sync(first)).To(Prints("1 created"))
 		annotations := field(first, "metadata", "annotations")
-		Expect(sync(second)).To(prints("1 configured"))
+		Expect(sync(second)).To(Prints("1 configured"))
 		Expect(field(second, "metadata", "annotations")).To(Equal(annotations))
 		Must(cluster.Kubectl(ctx, "---\n"+first, "apply", "--server-side", "--field-manager=other", "-n", here, "-f", "-"))
-		Expect(sync(second)).To(prints("1 configured"))
+		Expect(sync(second)).To(Prints("1 configured"))
 		Expect(field(second, "data", "pin")).To(Equal("Mg=="))
 	})
 

@@ -91,29 +91,40 @@ func testSync(e environment, released, today *solokubeclients.Environment) {
 	const left = "\n---\n{apiVersion: v1, kind: Secret, metadata: {name: left}, stringData: {pin: '1234'}}"
 	sync := func(w *solokubeclients.Environment, manifests string, args ...string) string {
 		args = append([]string{"sync", "-f", "-", "-n", e.namespace, "--applyset", "shop", "--wait"}, args...)
-		outcome := solokubeclients.Capture(w.Command(e.t.Context(), args...), manifests)
-		e.Expect(outcome.Code).To(BeZero(), outcome.Stderr)
-		return outcome.Stdout
+		result := solokubeclients.Capture(w.Command(e.t.Context(), args...), manifests)
+		e.Expect(result.Code).To(BeZero(), result.Stderr)
+		return result.Stdout
 	}
 	sync(released, e.kept+finishedJob+left)
 	e.awaitJobGone()
 	before, digest := e.identities(), e.digestOf("pin")
 	e.Expect(e.digestOf("left")).NotTo(BeEmpty())
 
-	e.Expect(sync(today, e.kept+finishedJob)).To(MatchRegexp(`^Secret shop/pin configured\n1 configured, \d+ unchanged\n`))
+	e.Expect(sync(today, e.kept+finishedJob)).
+		To(MatchRegexp(`^Secret shop/pin configured\n1 configured, \d+ unchanged\n`))
 	e.Expect(e.digestOf("pin")).NotTo(Equal(digest))
 	e.Expect(e.digestOf("left")).To(BeEmpty(), "a member that has left the input, and is not pruned")
 	e.Expect(sync(today, e.kept+finishedJob+left, "--prune")).To(MatchRegexp(`\n1 configured, 1 kept, \d+ unchanged\n`))
 	e.Expect(e.identities()).To(Equal(before))
 
-	e.Expect(sync(today, left, "--prune", "--max-prune=100%")).To(ContainSubstring("8 pruned, 1 kept"), "the set is whole")
+	e.Expect(sync(today, left, "--prune", "--max-prune=100%")).
+		To(ContainSubstring("8 pruned, 1 kept"), "the set is whole")
 }
 
 func testRun(e environment, released *solokubeclients.Environment) {
 	ctx := e.t.Context()
 	operator, err := e.cluster.Install(ctx, released.Binary, lab.Values{
-		"applySet": "shop", "clusterKinds": []string{"persistentvolumes"}, "syncPeriod": "100ms",
-		"kinds": []string{"configmaps", "secrets", "services", "deployments.apps", "jobs.batch", "horizontalpodautoscalers.autoscaling"},
+		"applySet":     "shop",
+		"clusterKinds": []string{"persistentvolumes"},
+		"syncPeriod":   "100ms",
+		"kinds": []string{
+			"configmaps",
+			"secrets",
+			"services",
+			"deployments.apps",
+			"jobs.batch",
+			"horizontalpodautoscalers.autoscaling",
+		},
 	})
 	e.Expect(err).NotTo(HaveOccurred())
 	e.Expect(e.cluster.Create(ctx, &corev1.ConfigMap{
@@ -161,12 +172,14 @@ func (e environment) identities() (lines []string) {
 	objects, err := lab.Decode(e.kept)
 	e.Expect(err).NotTo(HaveOccurred())
 	for _, object := range objects {
-		e.Expect(e.cluster.Get(e.t.Context(), client.ObjectKey{Namespace: e.namespace, Name: object.GetName()}, object)).To(Succeed())
+		e.Expect(e.cluster.Get(e.t.Context(), client.ObjectKey{Namespace: e.namespace, Name: object.GetName()}, object)).
+			To(Succeed())
 		spec, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec")
 		lines = append(lines, fmt.Sprint(object.GetUID(), object.GetDeletionTimestamp(), spec, object.Object["data"]))
 	}
 	var pods corev1.PodList
-	e.Expect(e.cluster.List(e.t.Context(), &pods, client.InNamespace(e.namespace), client.MatchingLabels{"app": "web"})).To(Succeed())
+	e.Expect(e.cluster.List(e.t.Context(), &pods, client.InNamespace(e.namespace), client.MatchingLabels{"app": "web"})).
+		To(Succeed())
 	e.Expect(pods.Items).To(HaveLen(2))
 	for _, pod := range pods.Items {
 		lines = append(lines, string(pod.UID))

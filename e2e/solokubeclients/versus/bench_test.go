@@ -20,7 +20,12 @@ const objects = 10_000
 // Neither library keeps a hash in the object, so every call reads all of it.
 func BenchmarkPodHash(b *testing.B) {
 	theirs, ours := theirPod(1), ourPod(1)
-	compare(b, 20, side{repeat: 500, call: func() { theirs.MustHash() }}, side{repeat: 20_000, call: func() { ours.MustHash() }})
+	compare(
+		b,
+		20,
+		side{repeat: 500, call: func() { theirs.MustHash() }},
+		side{repeat: 20_000, call: func() { ours.MustHash() }},
+	)
 }
 
 // Each call sorts the same shuffled list, and finds 100 Pods spread through it.
@@ -68,13 +73,22 @@ func BenchmarkReconcileWithNoChange(b *testing.B) {
 		name := fmt.Sprintf("settings-%05d", i)
 		their, our := kit.NewConfigMap("shop", name), kubernetes.NewConfigMap("shop", name)
 		our.Labels = map[string]string{"owner": "shop", "app.kubernetes.io/name": name}
-		our.Data = map[string]string{"level": "info", "endpoint": "https://" + name + ".example.com", "config.yaml": fmt.Sprintf("%0256d", i)}
+		our.Data = map[string]string{
+			"level":       "info",
+			"endpoint":    "https://" + name + ".example.com",
+			"config.yaml": fmt.Sprintf("%0256d", i),
+		}
 		their.Labels, their.Data = our.Labels, our.Data
 		theirs, ours = append(theirs, their), append(ours, our)
 	}
 	cache := kitmemory.NewInMemoryResourceCache()
-	theirReconciler := kit.NewConfigMapReconciler(kit.NewConfigMapClientWithBase(kitmemory.NewResourceClient(cache, &kit.ConfigMap{})), nil)
-	ourClient := kubernetes.NewConfigMapClientWithBase(memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}))
+	theirReconciler := kit.NewConfigMapReconciler(
+		kit.NewConfigMapClientWithBase(kitmemory.NewResourceClient(cache, &kit.ConfigMap{})),
+		nil,
+	)
+	ourClient := kubernetes.NewConfigMapClientWithBase(
+		memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}),
+	)
 	ourReconciler := kubernetes.NewConfigMapReconciler(ourClient, nil)
 	theirPass := func() {
 		must(0, theirReconciler.Reconcile("shop", theirs, nil, kitclients.ListOpts{Selector: selector}))
@@ -86,7 +100,8 @@ func BenchmarkReconcileWithNoChange(b *testing.B) {
 	theirWrites, before := cache.Subscribe(), must(ourClient.List("shop", clients.ListOpts{}))
 	compare(b, 15, side{repeat: 1, call: theirPass}, side{repeat: 20, call: ourPass})
 	same := func(x, y *kubernetes.ConfigMap) bool { return x.ResourceVersion == y.ResourceVersion }
-	if len(theirWrites) > 0 || len(before) != objects || !slices.EqualFunc(before, must(ourClient.List("shop", clients.ListOpts{})), same) {
+	if len(theirWrites) > 0 || len(before) != objects ||
+		!slices.EqualFunc(before, must(ourClient.List("shop", clients.ListOpts{})), same) {
 		b.Error("a pass wrote something")
 	}
 }

@@ -20,11 +20,16 @@ func must[T any](value T, err error) T {
 
 func TestThePortChangesOnlyImports(t *testing.T) {
 	imports := regexp.MustCompile(`(?s)import \(.*?\)`)
-	original, ported := string(must(os.ReadFile("program/solokit/main.go"))), string(must(os.ReadFile("program/ported/main.go")))
+	original, ported := string(
+		must(os.ReadFile("program/solokit/main.go")),
+	), string(
+		must(os.ReadFile("program/ported/main.go")),
+	)
 	if imports.ReplaceAllString(original, "") != imports.ReplaceAllString(ported, "") {
 		t.Error("the programs differ outside their imports")
 	}
-	if strings.Contains(imports.FindString(original), "microoperators") || strings.Contains(imports.FindString(ported), "solo-io") {
+	if strings.Contains(imports.FindString(original), "microoperators") ||
+		strings.Contains(imports.FindString(ported), "solo-io") {
 		t.Error("a program imports the other's library")
 	}
 }

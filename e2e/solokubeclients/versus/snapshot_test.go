@@ -15,7 +15,8 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/snapshot"
 )
 
-// Both are on their memory back ends, and the clock runs from the write of one Pod until a reader holds the new state and its hash.
+// Both are on their memory back ends, and the clock runs from the write of one Pod until a reader holds the new state
+// and its hash.
 func BenchmarkSnapshotAfterOneChange(b *testing.B) {
 	compare(b, 100, side{repeat: 1, call: theirSnapshots(b)}, side{repeat: 1000, call: ourSnapshots(b)})
 }
@@ -48,7 +49,9 @@ func theirSnapshots(b *testing.B) func() {
 
 // ourSnapshots runs the real emitter, and reads the delta too.
 func ourSnapshots(b *testing.B) func() {
-	client := kubernetes.NewPodClientWithBase(memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.Pod{}))
+	client := kubernetes.NewPodClientWithBase(
+		memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.Pod{}),
+	)
 	var changing *kubernetes.Pod
 	for i := range objects {
 		changing = must(client.Write(ourPod(i), clients.WriteOpts{}))
@@ -62,7 +65,10 @@ func ourSnapshots(b *testing.B) func() {
 		changing.Status.ContainerStatuses[0].RestartCount++
 		changing = must(client.Write(changing, clients.WriteOpts{OverwriteExisting: true}))
 		s := <-snapshots
-		if pods := snapshot.Of[*kubernetes.Pod](s); pods.Len() != objects || len(pods.Delta().Updated) != 1 || s.Hash() == last {
+		if pods := snapshot.Of[*kubernetes.Pod](
+			s,
+		); pods.Len() != objects || len(pods.Delta().Updated) != 1 ||
+			s.Hash() == last {
 			b.Fatal("the emitter missed the change")
 		}
 		last = s.Hash()

@@ -36,8 +36,13 @@ func TestABrokenLinkIsNotAnAbsentManifest(t *testing.T) {
 
 func TestConfigMapsGiveTheirBinaryKeysToo(t *testing.T) {
 	g := NewWithT(t)
-	source := corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "m"}, Data: map[string]string{"b.yml": pod, "notes": "["}, BinaryData: map[string][]byte{"a.json": []byte(pod)}}
+	source := corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "m"},
+		Data:       map[string]string{"b.yml": pod, "notes": "["},
+		BinaryData: map[string][]byte{"a.json": []byte(pod)},
+	}
 	documents, skipped, err := FromConfigMaps([]corev1.ConfigMap{source})
-	g.Expect(documents, err).To(HaveExactElements(HaveField("File", "configmap/m/a.json"), HaveField("File", "configmap/m/b.yml")))
+	g.Expect(documents, err).
+		To(HaveExactElements(HaveField("File", "configmap/m/a.json"), HaveField("File", "configmap/m/b.yml")))
 	g.Expect(skipped).To(ConsistOf("configmap/m/notes"))
 }

@@ -12,7 +12,8 @@ import (
 func TestParse(t *testing.T) {
 	g := NewWithT(t)
 	for text, kind := range map[string]string{"a.b": "Secret", "secrets/a.b": "Secret", "Secret/a.b": "Secret", "configmaps/a.b": "ConfigMap", "cm/a.b": "ConfigMap"} {
-		g.Expect(Parse(text, "n")).To(Equal(Set{apply.Key{GroupKind: schema.GroupKind{Kind: kind}, Namespace: "n", Name: "a.b"}}))
+		g.Expect(Parse(text, "n")).
+			To(Equal(Set{apply.Key{GroupKind: schema.GroupKind{Kind: kind}, Namespace: "n", Name: "a.b"}}))
 	}
 	for _, text := range []string{"", "A", "secrets/", "pods/a", "secrets/a/b", "../a"} {
 		g.Expect(Parse(text, "n")).Error().To(MatchError(ContainSubstring("--applyset takes")), text)
@@ -29,7 +30,8 @@ func TestTheParentsFormat(t *testing.T) {
 	record.Add(apply.Key{GroupKind: apply.Namespace})
 	record.Jobs.Insert("a/j=1")
 	parent := set.Parent(record)
-	g.Expect(parent.GetLabels()).To(Equal(map[string]string{"applyset.kubernetes.io/id": "applyset-GwAbKEnoQdgaoi0MSLuXqidpqgFxJVNssD4MzmoY9us-v1"}))
+	g.Expect(parent.GetLabels()).
+		To(Equal(map[string]string{"applyset.kubernetes.io/id": "applyset-GwAbKEnoQdgaoi0MSLuXqidpqgFxJVNssD4MzmoY9us-v1"}))
 	g.Expect(parent.GetAnnotations()).To(Equal(map[string]string{
 		"applyset.kubernetes.io/tooling":               "solo-kube-clients/v1",
 		"applyset.kubernetes.io/contains-group-kinds":  "Deployment.apps,Namespace,Service",

@@ -25,17 +25,36 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		flip := func(what string) bool { return rapid.Bool().Draw(t, what) }
-		policy := Policy{Prune: true, AllowEmpty: true, Namespaces: flip("namespaces"), Limit: Limit{set: true, percent: true, number: 100}}
+		policy := Policy{
+			Prune:      true,
+			AllowEmpty: true,
+			Namespaces: flip("namespaces"),
+			Limit:      Limit{set: true, percent: true, number: 100},
+		}
 		observed := Observed{Objects: map[apply.Key]*unstructured.Unstructured{}, Record: set.NewRecord()}
 		var input []manifest.Document
 		var left []apply.Key
 		for i := range rapid.IntRange(0, 8).Draw(t, "objects") {
-			kind, namespace := rapid.SampledFrom([]string{"Namespace", "ConfigMap", "Pod"}).Draw(t, "kind"), rapid.SampledFrom([]string{`""`, "o0", "o1"}).Draw(t, "namespace")
-			documents, err := manifest.Decode("f", fmt.Appendf(nil, "{apiVersion: v1, kind: %s, metadata: {name: o%d, namespace: %s}}", kind, i, namespace))
+			kind, namespace := rapid.SampledFrom([]string{"Namespace", "ConfigMap", "Pod"}).
+				Draw(t, "kind"),
+				rapid.SampledFrom([]string{`""`, "o0", "o1"}).
+					Draw(t, "namespace")
+			documents, err := manifest.Decode(
+				"f",
+				fmt.Appendf(nil, "{apiVersion: v1, kind: %s, metadata: {name: o%d, namespace: %s}}", kind, i, namespace),
+			)
 			g.Expect(err).NotTo(HaveOccurred())
 			documents, err = Resolve(documents, "home", set, scope)
 			g.Expect(err).NotTo(HaveOccurred())
-			live, wanted, exists, labelled, applied := documents[0].Object.DeepCopy(), flip("wanted"), flip("exists"), flip("labelled"), flip("applied")
+			live, wanted, exists, labelled, applied := documents[0].Object.DeepCopy(), flip(
+				"wanted",
+			), flip(
+				"exists",
+			), flip(
+				"labelled",
+			), flip(
+				"applied",
+			)
 			if wanted {
 				input = append(input, documents...)
 			}
@@ -43,7 +62,9 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 				live.SetLabels(nil)
 			}
 			if applied {
-				live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}})
+				live.SetManagedFields(
+					[]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}},
+				)
 			}
 			if exists {
 				observed.Objects[apply.KeyOf(live)] = live

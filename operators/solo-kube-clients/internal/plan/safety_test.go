@@ -32,7 +32,9 @@ func members(t *testing.T, manifests ...string) Observed {
 	observed := Observed{Objects: map[apply.Key]*unstructured.Unstructured{}, Record: set.NewRecord()}
 	for _, document := range resolved(t, manifests...) {
 		live := document.Object
-		live.SetManagedFields([]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}})
+		live.SetManagedFields(
+			[]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}},
+		)
 		observed.Objects[apply.KeyOf(live)] = live
 		observed.Record.Add(apply.KeyOf(live))
 	}

@@ -70,13 +70,39 @@ func TestMistakesAreExplained(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
-	pod, service, job, namespace := kubernetes.NewPod("shop", "web"), kubernetes.NewService("shop", "web"), kubernetes.NewJob("ops", "backup"), kubernetes.NewKubeNamespace("", "shop")
+	pod, service, job, namespace := kubernetes.NewPod(
+		"shop",
+		"web",
+	), kubernetes.NewService(
+		"shop",
+		"web",
+	), kubernetes.NewJob(
+		"ops",
+		"backup",
+	), kubernetes.NewKubeNamespace(
+		"",
+		"shop",
+	)
 	pod.Labels, pod.Spec.Containers = map[string]string{"app": "web"}, make([]corev1.Container, 2)
-	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Ready: true}, {RestartCount: 3, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "Crash\tLoop"}}}}
-	service.Spec = corev1.ServiceSpec{Type: "NodePort", Ports: []corev1.ServicePort{{Port: 80, NodePort: 30080, Protocol: "TCP"}}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+		{Ready: true},
+		{RestartCount: 3, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "Crash\tLoop"}}},
+	}
+	service.Spec = corev1.ServiceSpec{
+		Type:  "NodePort",
+		Ports: []corev1.ServicePort{{Port: 80, NodePort: 30080, Protocol: "TCP"}},
+	}
 	job.Status = batchv1.JobStatus{Succeeded: 1, Conditions: []batchv1.JobCondition{{Type: "Complete", Status: "True"}}}
 	namespace.Status.Phase = "Active"
-	f := holding(t, pod, service, job, namespace, kubernetes.NewDeployment("ops", "agent"), kubernetes.NewConfigMap("ops", "settings"))
+	f := holding(
+		t,
+		pod,
+		service,
+		job,
+		namespace,
+		kubernetes.NewDeployment("ops", "agent"),
+		kubernetes.NewConfigMap("ops", "settings"),
+	)
 	for _, c := range []struct {
 		Options
 		want string
@@ -127,7 +153,10 @@ kind: List
 		if err := list(t.Context(), f, c.Options, &out); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(c.want[1:], regexp.MustCompile(`.*creationTimestamp.*\n`).ReplaceAllString(out.String(), "")); diff != "" {
+		if diff := cmp.Diff(
+			c.want[1:],
+			regexp.MustCompile(`.*creationTimestamp.*\n`).ReplaceAllString(out.String(), ""),
+		); diff != "" {
 			t.Error(diff)
 		}
 	}
@@ -147,7 +176,8 @@ func TestWatch(t *testing.T) {
 			ended := make(chan error)
 			go func() { ended <- watch(ctx, f, Options{Kinds: []string{"po", "jobs"}, Output: output}, &out, &out) }()
 			synctest.Wait()
-			if err := memory.NewResourceClient(f.Cache, &kubernetes.Pod{}).Delete("shop", "web", clients.DeleteOpts{}); err != nil {
+			if err := memory.NewResourceClient(f.Cache, &kubernetes.Pod{}).
+				Delete("shop", "web", clients.DeleteOpts{}); err != nil {
 				t.Error(err)
 			}
 			synctest.Wait()

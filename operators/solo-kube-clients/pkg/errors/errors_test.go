@@ -20,12 +20,24 @@ func TestDefect07ClassesSurviveWrapping(t *testing.T) {
 		is, apiIs            func(error) bool
 		text                 string
 	}{
-		{errors.NewExistErr(&core.Metadata{Namespace: "ns", Name: "a"}), apierrors.NewAlreadyExists(pods, "a"), errors.ErrExist,
-			errors.IsExist, apierrors.IsAlreadyExists, "ns.a exists"},
+		{
+			errors.NewExistErr(&core.Metadata{Namespace: "ns", Name: "a"}),
+			apierrors.NewAlreadyExists(pods, "a"),
+			errors.ErrExist,
+			errors.IsExist,
+			apierrors.IsAlreadyExists,
+			"ns.a exists",
+		},
 		{errors.NewNotExistErr("", "a", io.EOF), apierrors.NewNotFound(pods, "a"), errors.ErrNotExist,
 			errors.IsNotExist, apierrors.IsNotFound, "a does not exist: EOF"},
-		{errors.NewResourceVersionErr("ns", "a", "1", "2"), apierrors.NewConflict(pods, "a", io.EOF), errors.ErrResourceVersion,
-			errors.IsResourceVersion, apierrors.IsConflict, "invalid resource version ns.a given 1, expected 2"},
+		{
+			errors.NewResourceVersionErr("ns", "a", "1", "2"),
+			apierrors.NewConflict(pods, "a", io.EOF),
+			errors.ErrResourceVersion,
+			errors.IsResourceVersion,
+			apierrors.IsConflict,
+			"invalid resource version ns.a given 1, expected 2",
+		},
 	}
 	wrap := func(err error) error { return stderrors.Join(io.EOF, errors.Wrapf(err, "step %d", 1)) }
 	for i, c := range classes {
@@ -33,7 +45,12 @@ func TestDefect07ClassesSurviveWrapping(t *testing.T) {
 			t.Errorf("got %q, want %q", c.ours, c.text)
 		}
 		for j, test := range classes {
-			got := [...]bool{test.is(wrap(c.ours)), test.is(wrap(c.servers)), test.apiIs(wrap(c.ours)), stderrors.Is(wrap(c.ours), test.class)}
+			got := [...]bool{
+				test.is(wrap(c.ours)),
+				test.is(wrap(c.servers)),
+				test.apiIs(wrap(c.ours)),
+				stderrors.Is(wrap(c.ours), test.class),
+			}
 			if want := i == j; got != [...]bool{want, want, want, want} {
 				t.Errorf("%v as %v: %v", c.ours, test.class, got)
 			}

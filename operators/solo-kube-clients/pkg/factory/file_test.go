@@ -35,8 +35,13 @@ func folder(t *testing.T, files map[string]string) (string, kubernetes.ConfigMap
 
 func TestFilesWrittenByHand(t *testing.T) {
 	root, client := folder(t, map[string]string{
-		"app/a.yml": "data: {key: value}", "app/b.yaml": "metadata: {name: b, namespace: app}\r\n",
-		"app/service.yaml": "kind: Service", "app/.b.yaml": "{", "app/b.yaml~": "{", "app/notes.txt": "{", ".git/c.yaml": "{",
+		"app/a.yml":        "data: {key: value}",
+		"app/b.yaml":       "metadata: {name: b, namespace: app}\r\n",
+		"app/service.yaml": "kind: Service",
+		"app/.b.yaml":      "{",
+		"app/b.yaml~":      "{",
+		"app/notes.txt":    "{",
+		".git/c.yaml":      "{",
 	})
 	list := must(client.List("", clients.ListOpts{}))
 	if got := list.NamespacesDotNames(); !slices.Equal(got, []string{"app.a", "app.b"}) {

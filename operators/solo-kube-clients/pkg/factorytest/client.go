@@ -43,7 +43,11 @@ var clientCases = map[string]func(*world){
 			w.fails(err, errors.IsResourceVersion)
 			w.fails(err, apierrors.IsConflict)
 		}
-		err := w.client.Delete(w.namespace, "a", clients.DeleteOpts{Preconditions: metav1.Preconditions{ResourceVersion: &stale.ResourceVersion}})
+		err := w.client.Delete(
+			w.namespace,
+			"a",
+			clients.DeleteOpts{Preconditions: metav1.Preconditions{ResourceVersion: &stale.ResourceVersion}},
+		)
 		w.fails(err, errors.IsResourceVersion)
 		w.equal(w.read("a"), fresh)
 	},
@@ -67,7 +71,9 @@ var clientCases = map[string]func(*world){
 		for _, step := range []struct{ label, reason string }{{"1", "First"}, {"2", "Second"}, {"2", "Third"}, {"2", ""}} {
 			var want []metav1.Condition
 			if step.reason != "" {
-				want = []metav1.Condition{{Type: "Seen", Status: metav1.ConditionTrue, Reason: step.reason, LastTransitionTime: metav1.Unix(1, 0)}}
+				want = []metav1.Condition{
+					{Type: "Seen", Status: metav1.ConditionTrue, Reason: step.reason, LastTransitionTime: metav1.Unix(1, 0)},
+				}
 			}
 			service.Labels, service.Status.Conditions = pairs{"step": step.label}, want
 			service = must(services.Write(service, clients.WriteOpts{OverwriteExisting: true}))(w)
@@ -134,14 +140,30 @@ var clientCases = map[string]func(*world){
 		}
 	},
 	"OtherKinds": func(w *world) {
-		secrets := must(typed.NewClient[*corev1.Secret](w.Context(), w.factory, corev1.SchemeGroupVersion.WithResource("secrets")))(w)
+		secrets := must(
+			typed.NewClient[*corev1.Secret](w.Context(), w.factory, corev1.SchemeGroupVersion.WithResource("secrets")),
+		)(
+			w,
+		)
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "secret"}, Data: map[string][]byte{"key": {0, 255}}}
-		w.ok(typed.NewReconciler(secrets).Reconcile(w.namespace, typed.List[*corev1.Secret]{secret}, nil, clients.ListOpts{}))
+		w.ok(
+			typed.NewReconciler(secrets).Reconcile(w.namespace, typed.List[*corev1.Secret]{secret}, nil, clients.ListOpts{}),
+		)
 		w.equal(must(secrets.List(w.namespace, clients.ListOpts{}))(w)[0].Data, secret.Data)
 		w.holds()
 
-		roles := must(typed.NewClusterClient[*rbacv1.ClusterRole](w.Context(), w.factory, rbacv1.SchemeGroupVersion.WithResource("clusterroles")))(w)
-		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: ".a:b c*?#" + w.namespace, Labels: pairs{"test": w.namespace}}}
+		roles := must(
+			typed.NewClusterClient[*rbacv1.ClusterRole](
+				w.Context(),
+				w.factory,
+				rbacv1.SchemeGroupVersion.WithResource("clusterroles"),
+			),
+		)(
+			w,
+		)
+		role := &rbacv1.ClusterRole{
+			ObjectMeta: metav1.ObjectMeta{Name: ".a:b c*?#" + w.namespace, Labels: pairs{"test": w.namespace}},
+		}
 		must(roles.Write(role, clients.WriteOpts{}))(w)
 		w.equal(must(roles.List(clients.ListOpts{Selector: role.Labels}))(w).Names(), []string{role.Name})
 		w.ok(roles.Delete(role.Name, clients.DeleteOpts{}))

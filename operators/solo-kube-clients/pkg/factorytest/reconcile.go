@@ -42,7 +42,12 @@ var reconcileCases = map[string]func(*world){
 	"TransitionErrorAborts": func(w *world) {
 		w.settle(w.object("a", nil), w.object("stale", nil))
 		refusal := stderrors.New("refused")
-		err := w.reconcile(func(_, _ *configMap) (bool, error) { return true, refusal }, clients.ListOpts{}, w.object("a", nil), w.object("b", nil))
+		err := w.reconcile(
+			func(_, _ *configMap) (bool, error) { return true, refusal },
+			clients.ListOpts{},
+			w.object("a", nil),
+			w.object("b", nil),
+		)
 		w.fails(err, func(err error) bool { return stderrors.Is(err, refusal) })
 		w.holds("a", "stale")
 	},

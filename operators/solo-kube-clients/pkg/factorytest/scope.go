@@ -16,11 +16,20 @@ var scopeCases = map[string]func(*world){
 	},
 	"Defect02ClusterScopedObjectsAreKept": func(w *world) {
 		opts := clients.ListOpts{Selector: pairs{"test": w.namespace}}
-		made, set := kubernetes.NewKubeNamespace("ignored", w.namespace+"-a"), kubernetes.NewKubeNamespace("", w.namespace+"-b")
+		made, set := kubernetes.NewKubeNamespace(
+			"ignored",
+			w.namespace+"-a",
+		), kubernetes.NewKubeNamespace(
+			"",
+			w.namespace+"-b",
+		)
 		w.equal(made.Namespace+set.Namespace, "")
 		set.Namespace = "default"
 		for range 2 {
-			w.ok(kubernetes.NewKubeNamespaceReconciler(w.namespaces, nil).Reconcile("default", kubernetes.KubeNamespaceList{made, set}, nil, opts))
+			w.ok(
+				kubernetes.NewKubeNamespaceReconciler(w.namespaces, nil).
+					Reconcile("default", kubernetes.KubeNamespaceList{made, set}, nil, opts),
+			)
 			live := must(w.namespaces.List(opts))(w)
 			w.equal(live.NamespacesDotNames(), []string{"." + made.Name, "." + set.Name})
 			w.equal(live[0].DeletionTimestamp.IsZero() && live[1].DeletionTimestamp.IsZero(), true)
@@ -57,7 +66,10 @@ var scopeCases = map[string]func(*world){
 	"Kgw8635AListThatLeavesTheScopeIsRefused": func(w *world) {
 		w.write(w.object("stale", pairs{"owner": "us"}))
 		good, ours := w.object("good", pairs{"owner": "us"}), clients.ListOpts{Selector: pairs{"owner": "us"}}
-		w.fails(w.reconcile(nil, clients.ListOpts{ExpressionSelector: "owner"}, good, w.object("a", nil)), says("does not match the selector"))
+		w.fails(
+			w.reconcile(nil, clients.ListOpts{ExpressionSelector: "owner"}, good, w.object("a", nil)),
+			says("does not match the selector"),
+		)
 		w.fails(w.reconcile(nil, ours, good, w.object("a", pairs{"owner": "them"})), says("does not match the selector"))
 		w.fails(w.reconcile(nil, ours, good, kubernetes.NewConfigMap("elsewhere", "a")), says("outside the namespace"))
 		w.fails(w.reconcile(nil, ours, good, good), says("listed twice"))

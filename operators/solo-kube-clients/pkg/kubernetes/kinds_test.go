@@ -18,7 +18,10 @@ func TestEachKind(t *testing.T) {
 	for name, kind := range kinds {
 		t.Run(name, func(t *testing.T) {
 			r := kind.new("", "a")
-			if got, want := r.GroupVersionKind().String(), "kubernetes.solo.io/kubernetes, Kind="+name; got != want || kind.gvk.String() != want {
+			if got, want := r.GroupVersionKind().
+				String(),
+				"kubernetes.solo.io/kubernetes, Kind="+name; got != want ||
+				kind.gvk.String() != want {
 				t.Errorf("the GVK is %s", got)
 			}
 			namespace := "default"
@@ -30,7 +33,8 @@ func TestEachKind(t *testing.T) {
 			}
 			r.(metav1.Object).SetLabels(map[string]string{"a": "b"})
 			clone := r.Clone()
-			if !r.Equal(clone) || r.Equal(kind.empty()) || r.Equal(nil) || r.Equal((*kubernetes.Pod)(nil)) || r.MustHash() == kind.empty().MustHash() {
+			if !r.Equal(clone) || r.Equal(kind.empty()) || r.Equal(nil) || r.Equal((*kubernetes.Pod)(nil)) ||
+				r.MustHash() == kind.empty().MustHash() {
 				t.Error("Equal or MustHash is wrong")
 			}
 			if clone.(metav1.Object).GetLabels()["a"] = "c"; r.Equal(clone) {
@@ -56,8 +60,15 @@ func TestDefect06SetMetadataKeepsTheRest(t *testing.T) {
 	pod := kubernetes.NewPod("ns", "a")
 	pod.Finalizers, pod.UID = []string{"example.com/a"}, "1"
 	meta := &core.Metadata{
-		Namespace: "other", Name: "b", ResourceVersion: "2", Generation: 3, Labels: map[string]string{"a": "b"}, Annotations: map[string]string{"c": "d"},
-		OwnerReferences: []*core.Metadata_OwnerReference{{ApiVersion: "v1", Kind: "Service", Name: "s", Uid: "4", Controller: wrapperspb.Bool(true)}},
+		Namespace:       "other",
+		Name:            "b",
+		ResourceVersion: "2",
+		Generation:      3,
+		Labels:          map[string]string{"a": "b"},
+		Annotations:     map[string]string{"c": "d"},
+		OwnerReferences: []*core.Metadata_OwnerReference{
+			{ApiVersion: "v1", Kind: "Service", Name: "s", Uid: "4", Controller: wrapperspb.Bool(true)},
+		},
 	}
 	pod.SetMetadata(meta)
 	pod.GetMetadata().Labels["a"] = "scribble"

@@ -104,8 +104,13 @@ func row[
 	return kindRow{
 		gvk: gvk, empty: newHashable, new: func(namespace, name string) resource { return newResource(namespace, name) },
 		types: map[string]reflect.Type{
-			"#": reflect.TypeFor[R](), "#List": reflect.TypeFor[L](), "Transition#Func": reflect.TypeFor[F](), "#Client": reflect.TypeFor[C](),
-			"#Watcher": reflect.TypeFor[W](), "#Reconciler": reflect.TypeFor[Rec](), "Cloneable#": reflect.TypeFor[Cl](),
+			"#":               reflect.TypeFor[R](),
+			"#List":           reflect.TypeFor[L](),
+			"Transition#Func": reflect.TypeFor[F](),
+			"#Client":         reflect.TypeFor[C](),
+			"#Watcher":        reflect.TypeFor[W](),
+			"#Reconciler":     reflect.TypeFor[Rec](),
+			"Cloneable#":      reflect.TypeFor[Cl](),
 		},
 		newClient: func(ctx context.Context, f factory.ResourceClientFactory) (clients.ResourceClient, error) {
 			c, err := newClient(ctx, f)
@@ -188,7 +193,15 @@ var kinds = map[string]kindRow{
 }
 
 // parameters are the names that row takes as values.
-var parameters = []string{"#GVK", "New#", "New#HashableResource", "New#Client", "New#ClientWithBase", "New#ClientWithToken", "New#Reconciler"}
+var parameters = []string{
+	"#GVK",
+	"New#",
+	"New#HashableResource",
+	"New#Client",
+	"New#ClientWithBase",
+	"New#ClientWithToken",
+	"New#Reconciler",
+}
 
 // surface returns every name in the table, and each method as "TYPE.METHOD".
 func surface() map[string]bool {

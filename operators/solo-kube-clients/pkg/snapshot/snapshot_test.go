@@ -19,7 +19,14 @@ type bench struct {
 
 func bubble(t *testing.T, test func(bench)) {
 	synctest.Test(t, func(t *testing.T) {
-		test(bench{t, kubernetes.NewConfigMapClientWithBase(memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}))})
+		test(
+			bench{
+				t,
+				kubernetes.NewConfigMapClientWithBase(
+					memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}),
+				),
+			},
+		)
 	})
 }
 
@@ -74,7 +81,14 @@ func TestASlowReaderGetsTheLatestAndEveryChange(t *testing.T) {
 			b.set(step[0], step[1])
 		}
 		d := configMaps(<-snapshots).Delta()
-		got := fmt.Sprintln(d.Added.Names(), len(d.Updated), d.Updated[0].Old.Data, d.Updated[0].New.Data, d.Removed.Names(), d.Removed[0].Data)
+		got := fmt.Sprintln(
+			d.Added.Names(),
+			len(d.Updated),
+			d.Updated[0].Old.Data,
+			d.Updated[0].New.Data,
+			d.Removed.Names(),
+			d.Removed[0].Data,
+		)
 		if got != "[added] 1 map[key:1] map[key:3] [removed] map[key:1]\n" {
 			b.Errorf("got %s", got)
 		}
@@ -93,7 +107,8 @@ func TestForcedEmit(t *testing.T) {
 		first := <-snapshots
 		b.quiet(snapshots)
 		emit <- struct{}{}
-		if forced := <-snapshots; forced.Hash() != first.Hash() || configMaps(forced).Delta().Added != nil || configMaps(forced).Hash() != first.Hash() {
+		if forced := <-snapshots; forced.Hash() != first.Hash() || configMaps(forced).Delta().Added != nil ||
+			configMaps(forced).Hash() != first.Hash() {
 			b.Error("the forced snapshot shows a change")
 		}
 		close(emit)

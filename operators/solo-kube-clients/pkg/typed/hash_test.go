@@ -23,12 +23,22 @@ func samplePod() *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "a", Labels: map[string]string{"a": "1", "b": "2"}},
 		Spec: corev1.PodSpec{
-			Containers: []corev1.Container{{
-				Args:          []string{"a", "b"},
-				Resources:     corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("100m")}},
-				LivenessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}}},
-			}},
-			Volumes: []corev1.Volume{{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: resource.NewQuantity(1024, resource.BinarySI)}}}},
+			Containers: []corev1.Container{
+				{
+					Args:      []string{"a", "b"},
+					Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("100m")}},
+					LivenessProbe: &corev1.Probe{
+						ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}},
+					},
+				},
+			},
+			Volumes: []corev1.Volume{
+				{
+					VolumeSource: corev1.VolumeSource{
+						EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: resource.NewQuantity(1024, resource.BinarySI)},
+					},
+				},
+			},
 		},
 	}
 }
@@ -79,10 +89,23 @@ func TestHashIgnoresWhatIsNotContent(t *testing.T) {
 
 func TestHashReachesIntoSchemasAndLooseFields(t *testing.T) {
 	seen := map[uint64]bool{}
-	documents := []string{`{"default":1}`, `{"default":2}`, `{"maximum":0.5}`, `{"not":{"not":{"type":"a"}}}`, `{"not":{"not":{"type":"b"}}}`, `{"items":{"type":"a"}}`}
+	documents := []string{
+		`{"default":1}`,
+		`{"default":2}`,
+		`{"maximum":0.5}`,
+		`{"not":{"not":{"type":"a"}}}`,
+		`{"not":{"not":{"type":"b"}}}`,
+		`{"items":{"type":"a"}}`,
+	}
 	for _, document := range documents {
 		crd, w := &apiextensionsv1.CustomResourceDefinition{}, &Widget{}
-		must(0, json.Unmarshal([]byte(`{"spec":{"versions":[{"schema":{"openAPIV3Schema":{"properties":{"a":`+document+`}}}}]}}`), crd))
+		must(
+			0,
+			json.Unmarshal(
+				[]byte(`{"spec":{"versions":[{"schema":{"openAPIV3Schema":{"properties":{"a":`+document+`}}}}]}}`),
+				crd,
+			),
+		)
 		must(0, json.Unmarshal([]byte(document), &w.Spec))
 		seen[must(typed.Hash(crd, nil))], seen[must(typed.Hash(w, nil))] = true, true
 	}

@@ -59,17 +59,28 @@ func TestSortIsStableAndFindNeedsNoOrder(t *testing.T) {
 
 func TestListsOfAnyKind(t *testing.T) {
 	var empty kubernetes.PodList
-	if empty.Clone() != nil || empty.Names() != nil || empty.AsResources() != nil || empty.AsInterfaces() != nil || empty.Sort() != nil {
+	if empty.Clone() != nil || empty.Names() != nil || empty.AsResources() != nil || empty.AsInterfaces() != nil ||
+		empty.Sort() != nil {
 		t.Error("an empty list gave a slice that is not nil")
 	}
-	list := typed.List[*Widget]{{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "a"}, Spec: map[string]any{"size": "big"}}}
+	list := typed.List[*Widget]{
+		{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "a"}, Spec: map[string]any{"size": "big"}},
+	}
 	clone := list.Clone()
-	if !reflect.DeepEqual(clone, list) || !must(clone.AsResources().Find("ns", "a")).Equal(resources.Clone(list.AsResources()[0])) {
+	if !reflect.DeepEqual(clone, list) ||
+		!must(clone.AsResources().Find("ns", "a")).Equal(resources.Clone(list.AsResources()[0])) {
 		t.Error("the clone differs")
 	}
 	clone.Each(func(w *Widget) { w.Spec["size"] = "small" })
-	clone.EachResource(func(r resources.Resource) { resources.UpdateMetadata(r, func(m *core.Metadata) { m.Name = "b" }) })
-	if got := fmt.Sprint(list.Names(), list[0].Spec, clone.AsResources().Names(), clone[0].Spec); got != "[a] map[size:big] [b] map[size:small]" {
+	clone.EachResource(
+		func(r resources.Resource) { resources.UpdateMetadata(r, func(m *core.Metadata) { m.Name = "b" }) },
+	)
+	if got := fmt.Sprint(
+		list.Names(),
+		list[0].Spec,
+		clone.AsResources().Names(),
+		clone[0].Spec,
+	); got != "[a] map[size:big] [b] map[size:small]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -123,7 +134,13 @@ func TestKgw2527OneFailureDoesNotStopTheRest(t *testing.T) {
 		for name := range strings.FieldsSeq(step.desired) {
 			desired = append(desired, kubernetes.NewPod("ns", name))
 		}
-		if err := reconciler.Reconcile("ns", desired, nil, clients.ListOpts{}); !errors.Is(err, errRefused) || err.Error() != step.err {
+		if err := reconciler.Reconcile(
+			"ns",
+			desired,
+			nil,
+			clients.ListOpts{},
+		); !errors.Is(err, errRefused) ||
+			err.Error() != step.err {
 			t.Errorf("got the error %v", err)
 		}
 		if left := strings.Join(must(pods.List("ns", clients.ListOpts{})).Names(), " "); left != step.left {
@@ -139,7 +156,11 @@ func TestDefect05StatusIsNeitherComparedNorWritten(t *testing.T) {
 	live = must(client.Write(live, clients.WriteOpts{}))
 	for _, paused := range []bool{false, true} {
 		desired.Spec.Paused = paused
-		must(0, kubernetes.NewDeploymentReconciler(client, nil).Reconcile("ns", kubernetes.DeploymentList{desired}, nil, clients.ListOpts{}))
+		must(
+			0,
+			kubernetes.NewDeploymentReconciler(client, nil).
+				Reconcile("ns", kubernetes.DeploymentList{desired}, nil, clients.ListOpts{}),
+		)
 		got := must(client.Read("ns", "a", clients.ReadOpts{}))
 		if written := got.ResourceVersion != live.ResourceVersion; written != paused || got.Status.Replicas != 2 {
 			t.Errorf("paused %t: written %t, status %+v", paused, written, got.Status)

@@ -61,7 +61,14 @@ func writePods(ctx context.Context, pods kubernetes.PodClient) {
 
 	db := must(must(pods.List("shop", clients.ListOpts{})).Sort().Find("shop", "db"))
 	clone := db.Clone().(*kubernetes.Pod)
-	fmt.Println("found:", db.Name, db.GetMetadata().Ref().Key(), corev1.Pod(db.Pod).Spec.NodeName, db.GroupVersionKind(), resources.Kind(db))
+	fmt.Println(
+		"found:",
+		db.Name,
+		db.GetMetadata().Ref().Key(),
+		corev1.Pod(db.Pod).Spec.NodeName,
+		db.GroupVersionKind(),
+		resources.Kind(db),
+	)
 	fmt.Println("clone:", clone.MustHash() == db.MustHash(), clone.Equal(&db.Pod))
 	resources.UpdateMetadata(clone, func(meta *core.Metadata) { meta.Labels["tier"] = "cache" })
 	fmt.Println("edited:", clone.MustHash() == db.MustHash(), clone.Equal(&db.Pod), db.GetMetadata().GetLabels())
@@ -80,7 +87,10 @@ func describe(ctx context.Context, client kubernetes.ConfigMapClient, pods kuber
 			configMap.Data = map[string]string{"node": pod.Spec.NodeName}
 			desired = append(desired, configMap)
 		})
-		check(kubernetes.NewConfigMapReconciler(client, nil).Reconcile("reports", desired, transition, clients.ListOpts{Ctx: ctx}))
+		check(
+			kubernetes.NewConfigMapReconciler(client, nil).
+				Reconcile("reports", desired, transition, clients.ListOpts{Ctx: ctx}),
+		)
 		list := must(client.List("reports", clients.ListOpts{}))
 		fmt.Println("reconciled:", list.Names(), list[0].Data)
 	}

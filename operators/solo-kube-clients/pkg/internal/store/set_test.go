@@ -12,7 +12,11 @@ import (
 )
 
 func entry(key Key, content int) *Entry {
-	return NewEntry(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Generation: int64(content)}})
+	return NewEntry(
+		&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Generation: int64(content)},
+		},
+	)
 }
 
 func TestSetsBehaveAsMaps(t *testing.T) {
@@ -29,7 +33,14 @@ func TestSetsBehaveAsMaps(t *testing.T) {
 			}
 			sets, models = append(sets, set), append(models, model)
 		}
-		i, j, namespace := rapid.IntRange(0, 80).Draw(t, "old"), rapid.IntRange(0, 80).Draw(t, "new"), namespaces.Draw(t, "in")
+		i, j, namespace := rapid.IntRange(0, 80).
+			Draw(t, "old"),
+			rapid.IntRange(0, 80).
+				Draw(t, "new"),
+			namespaces.Draw(
+				t,
+				"in",
+			)
 		both := maps.Clone(models[i])
 		maps.Copy(both, models[j])
 		var changes []Change
@@ -49,7 +60,8 @@ func TestSetsBehaveAsMaps(t *testing.T) {
 				}
 			}
 		}
-		if !slices.Equal(slices.Collect(sets[j].Since(sets[i])), changes) || !slices.Equal(slices.Collect(sets[j].In(namespace)), inside) {
+		if !slices.Equal(slices.Collect(sets[j].Since(sets[i])), changes) ||
+			!slices.Equal(slices.Collect(sets[j].In(namespace)), inside) {
 			t.Fatal("Since or In differs")
 		}
 		for _, set := range []Set{sets[j], sets[i].Become(sets[j])} {

@@ -21,8 +21,8 @@ import (
 
 type pairs = map[string]string
 
-// world is one test's namespace, and a factory whose requests it can count and intercept.
-type world struct {
+// environment is one test's namespace, and a factory whose requests it can count and intercept.
+type environment struct {
 	*testing.T
 	cluster    *lab.Cluster
 	namespace  string
@@ -41,26 +41,26 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func newWorld(t *testing.T, cluster *lab.Cluster) *world {
-	w := &world{T: t, cluster: cluster}
+func newEnvironment(t *testing.T, cluster *lab.Cluster) *environment {
+	e := &environment{T: t, cluster: cluster}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "library-"}}
-	w.ok(cluster.Create(t.Context(), namespace))
+	e.ok(cluster.Create(t.Context(), namespace))
 	config := rest.CopyConfig(cluster.Config)
 	config.Wrap(func(server http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
-			w.mu.Lock()
-			w.requests = append(w.requests, verb(r)+" "+strings.Replace(r.URL.Path, w.namespace, "NS", 1))
-			intercept := w.hook
-			w.mu.Unlock()
+			e.mu.Lock()
+			e.requests = append(e.requests, verb(r)+" "+strings.Replace(r.URL.Path, e.namespace, "NS", 1))
+			intercept := e.hook
+			e.mu.Unlock()
 			if intercept != nil {
 				return intercept(r, server)
 			}
 			return server.RoundTrip(r)
 		})
 	})
-	w.namespace, w.factory = namespace.Name, &factory.KubeResourceClientFactory{Cfg: config}
-	w.configMaps = must(kubernetes.NewConfigMapClient(t.Context(), w.factory))(w)
-	return w
+	e.namespace, e.factory = namespace.Name, &factory.KubeResourceClientFactory{Cfg: config}
+	e.configMaps = must(kubernetes.NewConfigMapClient(t.Context(), e.factory))(e)
+	return e
 }
 
 func verb(r *http.Request) string {
@@ -70,17 +70,17 @@ func verb(r *http.Request) string {
 	return r.Method
 }
 
-func (w *world) intercept(h hook) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.hook = h
+func (e *environment) intercept(h hook) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.hook = h
 }
 
 // before runs a function just ahead of the next request with that verb.
-func (w *world) before(method string, f func()) {
-	w.intercept(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
+func (e *environment) before(method string, f func()) {
+	e.intercept(func(r *http.Request, server http.RoundTripper) (*http.Response, error) {
 		if verb(r) == method {
-			w.intercept(nil)
+			e.intercept(nil)
 			f()
 		}
 		return server.RoundTrip(r)
@@ -88,45 +88,45 @@ func (w *world) before(method string, f func()) {
 }
 
 // sent returns the requests since the last call.
-func (w *world) sent() (requests []string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	requests, w.requests = w.requests, nil
+func (e *environment) sent() (requests []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	requests, e.requests = e.requests, nil
 	return requests
 }
 
-func must[T any](value T, err error) func(*world) T {
-	return func(w *world) T {
-		w.Helper()
-		w.ok(err)
+func must[T any](value T, err error) func(*environment) T {
+	return func(e *environment) T {
+		e.Helper()
+		e.ok(err)
 		return value
 	}
 }
 
-func (w *world) ok(err error) {
-	w.Helper()
+func (e *environment) ok(err error) {
+	e.Helper()
 	if err != nil {
-		w.Fatal(err)
+		e.Fatal(err)
 	}
 }
 
-func (w *world) equal(got, want any) {
-	w.Helper()
+func (e *environment) equal(got, want any) {
+	e.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
-		w.Fatalf("-want +got:\n%s", diff)
+		e.Fatalf("-want +got:\n%s", diff)
 	}
 }
 
-func (w *world) fails(err error, is func(error) bool) {
-	w.Helper()
+func (e *environment) fails(err error, is func(error) bool) {
+	e.Helper()
 	if err == nil || !is(err) {
-		w.Fatalf("got the error %v, which is not of the class wanted", err)
+		e.Fatalf("got the error %v, which is not of the class wanted", err)
 	}
 }
 
-func (w *world) await(what string, done func() bool) {
-	w.Helper()
-	w.ok(lab.Await(w.Context(), 30*time.Second, func() error {
+func (e *environment) await(what string, done func() bool) {
+	e.Helper()
+	e.ok(lab.Await(e.Context(), 30*time.Second, func() error {
 		if !done() {
 			return errors.New("still waiting for " + what)
 		}
@@ -134,23 +134,23 @@ func (w *world) await(what string, done func() bool) {
 	}))
 }
 
-func receive[T any](w *world, c <-chan T) (value T) {
-	w.Helper()
+func receive[T any](e *environment, c <-chan T) (value T) {
+	e.Helper()
 	select {
 	case value = <-c:
 	case <-time.After(20 * time.Second):
-		w.Fatal("nothing arrived")
+		e.Fatal("nothing arrived")
 	}
 	return value
 }
 
-func (w *world) meta(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: w.namespace, Name: name}
+func (e *environment) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: e.namespace, Name: name}
 }
 
-func (w *world) write(name string) *kubernetes.ConfigMap {
-	w.Helper()
-	o := kubernetes.NewConfigMap(w.namespace, name)
+func (e *environment) write(name string) *kubernetes.ConfigMap {
+	e.Helper()
+	o := kubernetes.NewConfigMap(e.namespace, name)
 	o.Data = pairs{"key": "first"}
-	return must(w.configMaps.Write(o, clients.WriteOpts{}))(w)
+	return must(e.configMaps.Write(o, clients.WriteOpts{}))(e)
 }
