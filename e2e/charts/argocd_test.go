@@ -26,9 +26,11 @@ func healthChecks(g Gomega) map[string]string {
 func TestEveryKindWithConditionsHasAHealthCheck(t *testing.T) {
 	forEachChart(t, func(c chart) {
 		values := map[string]string{"psc": "crds: {takeOver: true}"}[c.name]
-		for _, crd := range ofKind[apiextensionsv1.CustomResourceDefinition](c, c.render(values), "CustomResourceDefinition") {
+		for _, crd := range ofKind[apiextensionsv1.CustomResourceDefinition](c, c.render(values),
+			"CustomResourceDefinition") {
 			if _, reports := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"]; reports {
-				c.Expect(healthChecks(c)).To(HaveKey("resource.customizations.health." + crd.Spec.Group + "_" + crd.Spec.Names.Kind))
+				c.Expect(healthChecks(c)).
+					To(HaveKey("resource.customizations.health." + crd.Spec.Group + "_" + crd.Spec.Names.Kind))
 			}
 		}
 	})
@@ -41,7 +43,8 @@ func TestHealth(t *testing.T) {
 		for i, condition := range conditions {
 			var name, value, generation string
 			g.Expect(fmt.Sscan(condition, &name, &value, &generation)).To(Equal(3))
-			conditions[i] = fmt.Sprintf("{type = %q, status = %q, observedGeneration = %s, message = 'of %[1]s'}", name, value, generation)
+			conditions[i] = fmt.Sprintf("{type = %q, status = %q, observedGeneration = %s, message = 'of %[1]s'}", name,
+				value, generation)
 		}
 		return "{conditions = {" + strings.Join(conditions, ", ") + "}}"
 	}
@@ -58,9 +61,11 @@ func TestHealth(t *testing.T) {
 	} {
 		for kind, script := range healthChecks(g) {
 			interpreter := lua.NewState()
-			g.Expect(interpreter.DoString("obj = {metadata = {generation = 2}, status = " + given + "}\n" + script)).To(Succeed())
+			g.Expect(interpreter.DoString("obj = {metadata = {generation = 2}, status = " + given + "}\n" + script)).
+				To(Succeed())
 			health := interpreter.ToTable(-1)
-			g.Expect(fmt.Sprint(health.RawGetString("status"), ": ", health.RawGetString("message"))).To(Equal(want), "%s with %s", kind, given)
+			g.Expect(fmt.Sprint(health.RawGetString("status"), ": ", health.RawGetString("message"))).
+				To(Equal(want), "%s with %s", kind, given)
 			interpreter.Close()
 		}
 	}

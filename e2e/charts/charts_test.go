@@ -1,4 +1,4 @@
-// Package charts_test holds every chart to the same manners, under helm template.
+// Package charts_test checks the rules that every chart must follow, with helm template.
 package charts_test
 
 import (
@@ -38,7 +38,8 @@ func forEachChart(t *testing.T, test func(chart)) {
 }
 
 func (c chart) template(values string) (string, error) {
-	helm, err := lab.Helm(c.t.Context(), c.t.TempDir(), "template", "release", lab.Path("charts", c.name), "--namespace", "operators", "--values", "-")
+	helm, err := lab.Helm(c.t.Context(), c.t.TempDir(), "template", "release", lab.Path("charts", c.name), "--namespace",
+		"operators", "--values", "-")
 	c.Expect(err).NotTo(HaveOccurred())
 	helm.Stdin = strings.NewReader(values)
 	return lab.Output(helm)
@@ -52,12 +53,13 @@ func (c chart) render(values string) []*unstructured.Unstructured {
 	return objects
 }
 
-// ofKind refuses fields that the type does not have.
+// ofKind returns the objects of a kind as their type. It rejects fields that the type does not have.
 func ofKind[T any](c chart, objects []*unstructured.Unstructured, kind string) (typed []T) {
 	for _, object := range objects {
 		if object.GetKind() == kind {
 			var item T
-			c.Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &item, true)).To(Succeed())
+			c.Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, &item, true)).
+				To(Succeed())
 			typed = append(typed, item)
 		}
 	}
@@ -80,8 +82,11 @@ func TestDefaults(t *testing.T) {
 		if c.name == networkPlugin {
 			pod.Spec.HostNetwork = false
 		}
-		c.Expect(evaluator.EvaluatePod(psa.LevelVersion{Level: psa.LevelRestricted, Version: psa.LatestVersion()}, &pod.ObjectMeta, &pod.Spec)).To(HaveEach(HaveField("Allowed", true)))
-		c.Expect(pod.Spec.SecurityContext).To(And(HaveField("RunAsUser", BeNil()), HaveField("FSGroup", BeNil())), "OpenShift assigns these")
+		c.Expect(evaluator.EvaluatePod(psa.LevelVersion{
+			Level: psa.LevelRestricted, Version: psa.LatestVersion(),
+		}, &pod.ObjectMeta, &pod.Spec)).To(HaveEach(HaveField("Allowed", true)))
+		c.Expect(pod.Spec.SecurityContext).
+			To(And(HaveField("RunAsUser", BeNil()), HaveField("FSGroup", BeNil())), "OpenShift assigns these")
 		c.Expect(pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem).To(HaveValue(BeTrue()))
 		c.Expect(pod.Spec.Containers[0].Image).To(HavePrefix("localhost/microoperators/" + c.name + ":"))
 
@@ -94,7 +99,8 @@ func TestDefaults(t *testing.T) {
 			}
 		}
 		for _, role := range ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole") {
-			c.Expect(role.Rules).To(HaveEach(And(HaveField("Verbs", Not(ContainElement("*"))), HaveField("Resources", Not(ContainElement("*"))))))
+			c.Expect(role.Rules).
+				To(HaveEach(And(HaveField("Verbs", Not(ContainElement("*"))), HaveField("Resources", Not(ContainElement("*"))))))
 		}
 	})
 }
@@ -119,15 +125,22 @@ tolerations: [{operator: Exists}]
 metrics: {serviceMonitor: {enabled: true}}
 podDisruptionBudget: {enabled: true}
 networkPolicy: {enabled: true}`)
-		c.Expect(kinds(objects)).To(And(Not(ContainElement("CustomResourceDefinition")), ContainElements("NetworkPolicy", "PodDisruptionBudget", "ServiceMonitor")))
-		c.Expect(ofKind[corev1.ServiceAccount](c, objects, "ServiceAccount")).To(ConsistOf(And(HaveField("Name", "123"), HaveField("Annotations", HaveKey("eks.amazonaws.com/role-arn")))))
+		c.Expect(kinds(objects)).To(And(Not(ContainElement("CustomResourceDefinition")),
+			ContainElements("NetworkPolicy", "PodDisruptionBudget", "ServiceMonitor")))
+		c.Expect(ofKind[corev1.ServiceAccount](c, objects, "ServiceAccount")).
+			To(ConsistOf(And(HaveField("Name", "123"), HaveField("Annotations", HaveKey("eks.amazonaws.com/role-arn")))))
 		pod := ofKind[appsv1.Deployment](c, objects, "Deployment")[0].Spec.Template
-		c.Expect(pod.ObjectMeta).To(And(HaveField("Labels", HaveKeyWithValue("azure.workload.identity/use", "true")), HaveField("Annotations", HaveKey("a"))))
-		c.Expect(pod.Spec).To(And(HaveField("ServiceAccountName", "123"), HaveField("PriorityClassName", "high"), HaveField("NodeSelector", HaveKey("pool")),
-			HaveField("Tolerations", HaveLen(1)), HaveField("ImagePullSecrets", HaveLen(1)), HaveField("Volumes", ContainElement(HaveField("Name", "extra")))))
-		c.Expect(pod.Spec.Containers[0]).To(And(HaveField("Image", "example.com/operator@"+digest), HaveField("ImagePullPolicy", corev1.PullAlways),
-			HaveField("Args", ContainElement("--note=a: b # {{ c }}")), HaveField("Env", ContainElement(corev1.EnvVar{Name: "A", Value: "1"})),
-			HaveField("VolumeMounts", ContainElement(HaveField("MountPath", "/extra")))))
+		c.Expect(pod.ObjectMeta).To(And(HaveField("Labels", HaveKeyWithValue("azure.workload.identity/use", "true")),
+			HaveField("Annotations", HaveKey("a"))))
+		c.Expect(pod.Spec).To(And(HaveField("ServiceAccountName", "123"), HaveField("PriorityClassName", "high"),
+			HaveField("NodeSelector", HaveKey("pool")),
+			HaveField("Tolerations", HaveLen(1)), HaveField("ImagePullSecrets", HaveLen(1)),
+			HaveField("Volumes", ContainElement(HaveField("Name", "extra")))))
+		c.Expect(pod.Spec.Containers[0]).
+			To(And(HaveField("Image", "example.com/operator@"+digest), HaveField("ImagePullPolicy", corev1.PullAlways),
+				HaveField("Args", ContainElement("--note=a: b # {{ c }}")),
+				HaveField("Env", ContainElement(corev1.EnvVar{Name: "A", Value: "1"})),
+				HaveField("VolumeMounts", ContainElement(HaveField("MountPath", "/extra")))))
 	})
 }
 
@@ -167,7 +180,8 @@ func TestEmptiedValuesRender(t *testing.T) {
 	forEachChart(t, func(c chart) {
 		content, err := os.ReadFile(lab.Path("charts", c.name, "values.yaml"))
 		c.Expect(err).NotTo(HaveOccurred())
-		emptied := strings.NewReplacer(": []\n", ":\n", ": {}\n", ":\n", "enabled: false", "enabled: true").Replace(string(content))
+		emptied := strings.NewReplacer(": []\n", ":\n", ": {}\n", ":\n", "enabled: false", "enabled: true").
+			Replace(string(content))
 		c.Expect(kinds(c.render(emptied))).To(ContainElements("Deployment", "ServiceMonitor", "PrometheusRule"))
 	})
 }

@@ -44,9 +44,11 @@ func TestTheServiceMonitorFollowsTheServer(t *testing.T) {
 		c.Expect(endpoint).NotTo(Or(HaveKey("scheme"), HaveKey("bearerTokenFile")))
 		c.Expect(pod.Containers[0].Args).NotTo(ContainElement("--metrics-secure"))
 
-		endpoint, pod = render("certificateSecret: serving, serviceMonitor: {enabled: true, endpoint: {authorization: {credentials: {name: a, key: b}}, relabelings: [{action: keep}]}}")
+		endpoint, pod = render("certificateSecret: serving, serviceMonitor: {enabled: true, endpoint: {authorization: " +
+			"{credentials: {name: a, key: b}}, relabelings: [{action: keep}]}}")
 		c.Expect(endpoint).To(And(Not(HaveKey("bearerTokenFile")), HaveKeyWithValue("relabelings", HaveLen(2)),
-			HaveKeyWithValue("tlsConfig", And(HaveKeyWithValue("serverName", "release-"+c.name+".operators.svc"), Not(HaveKey("insecureSkipVerify"))))))
+			HaveKeyWithValue("tlsConfig", And(HaveKeyWithValue("serverName", "release-"+c.name+".operators.svc"),
+				Not(HaveKey("insecureSkipVerify"))))))
 		c.Expect(pod.Volumes).To(ContainElement(HaveField("Secret", And(Not(BeNil()), HaveField("SecretName", "serving")))))
 		c.Expect(pod.Containers[0].Args).To(ContainElement(HavePrefix("--metrics-cert-dir=")))
 	})
@@ -63,15 +65,23 @@ func TestAlertsAndPanels(t *testing.T) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	c.Expect(json.Unmarshal([]byte(ofKind[corev1.ConfigMap](c, objects, "ConfigMap")[0].Data["microoperators.json"]), &dashboard)).To(Succeed())
+	c.Expect(json.Unmarshal([]byte(ofKind[corev1.ConfigMap](c, objects, "ConfigMap")[0].Data["microoperators.json"]),
+		&dashboard)).To(Succeed())
 	var queries []lab.Values
 	for i, panel := range dashboard.Panels {
-		queries = append(queries, lab.Values{"record": "panel", "labels": lab.Values{"number": strconv.Itoa(i + 1)}, "expr": strings.NewReplacer("$job", ".+", "$__rate_interval", "5m").Replace(panel.Targets[0].Expr)})
+		queries = append(queries, lab.Values{
+			"record": "panel",
+			"labels": lab.Values{"number": strconv.Itoa(i + 1)},
+			"expr":   strings.NewReplacer("$job", ".+", "$__rate_interval", "5m").Replace(panel.Targets[0].Expr),
+		})
 	}
-	for name, rules := range map[string]any{"alerts.yaml": only(c, objects, "PrometheusRule")["spec"], "panels.yaml": lab.Values{"groups": []lab.Values{{"name": "panels", "rules": queries}}}} {
+	for name, rules := range map[string]any{"alerts.yaml": only(c, objects, "PrometheusRule")["spec"],
+		"panels.yaml": lab.Values{"groups": []lab.Values{{"name": "panels",
+			"rules": queries}}}} {
 		content, err := yaml.Marshal(rules)
 		c.Expect(errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))).To(Succeed())
 	}
 	c.Expect(os.CopyFS(dir, os.DirFS("testdata"))).To(Succeed())
-	c.Expect(lab.Run(exec.Command(promtool, "test", "rules", filepath.Join(dir, "series.yaml")))).To(ContainSubstring("SUCCESS"))
+	c.Expect(lab.Run(exec.Command(promtool, "test", "rules", filepath.Join(dir, "series.yaml")))).
+		To(ContainSubstring("SUCCESS"))
 }

@@ -26,19 +26,23 @@ func TestProviderWritesCAPZsCRDsOnlyWhenTold(t *testing.T) {
 	c.Expect(crds("{crds: {enabled: false}, apiGroup: " + capzGroup + "}")).To(BeEmpty())
 
 	const told = "{crds: {takeOver: true}, apiGroup: " + capzGroup + "}"
-	c.Expect(crds(told)).To(HaveEach(And(HaveField("Spec.Group", capzGroup), HaveField("Name", HaveSuffix("."+capzGroup)))))
+	c.Expect(crds(told)).
+		To(HaveEach(And(HaveField("Spec.Group", capzGroup), HaveField("Name", HaveSuffix("."+capzGroup)))))
 	for _, role := range ofKind[rbacv1.ClusterRole](c, c.render(told), "ClusterRole") {
 		c.Expect(role.Rules).To(HaveEach(HaveField("APIGroups", Not(ContainElement("azure.microoperators.io")))))
 	}
 }
 
-func TestProviderLendsClusterAPINoIdentity(t *testing.T) {
+func TestProviderGivesClusterAPINoAccessToIdentities(t *testing.T) {
 	c := chart{NewWithT(t), t, provider}
 	objects := c.render("")
 	var aggregated []rbacv1.ClusterRole
-	c.Expect(ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole")).To(ContainElement(HaveField("Labels", HaveKeyWithValue(aggregateToManager, "true")), &aggregated))
-	c.Expect(aggregated).To(ConsistOf(HaveField("Rules", HaveEach(HaveField("Resources", Not(ContainElement("azureclusteridentities")))))))
-	c.Expect(ofKind[rbacv1.ClusterRoleBinding](c, objects, "ClusterRoleBinding")).To(HaveEach(HaveField("RoleRef.Name", Not(Equal(aggregated[0].Name)))))
+	c.Expect(ofKind[rbacv1.ClusterRole](c, objects, "ClusterRole")).
+		To(ContainElement(HaveField("Labels", HaveKeyWithValue(aggregateToManager, "true")), &aggregated))
+	c.Expect(aggregated).
+		To(ConsistOf(HaveField("Rules", HaveEach(HaveField("Resources", Not(ContainElement("azureclusteridentities")))))))
+	c.Expect(ofKind[rbacv1.ClusterRoleBinding](c, objects, "ClusterRoleBinding")).
+		To(HaveEach(HaveField("RoleRef.Name", Not(Equal(aggregated[0].Name)))))
 }
 
 func TestProviderProjectsItsOwnToken(t *testing.T) {
@@ -46,5 +50,6 @@ func TestProviderProjectsItsOwnToken(t *testing.T) {
 	pod := ofKind[appsv1.Deployment](c, c.render(""), "Deployment")[0].Spec.Template.Spec
 	token := pod.Volumes[0].Projected.Sources[0].ServiceAccountToken
 	c.Expect(token.Audience).To(Equal("api://AzureADTokenExchange"))
-	c.Expect(pod.Containers[0].VolumeMounts[0].MountPath + "/" + token.Path).To(Equal("/var/run/secrets/azure/tokens/azure-identity-token"))
+	c.Expect(pod.Containers[0].VolumeMounts[0].MountPath + "/" + token.Path).
+		To(Equal("/var/run/secrets/azure/tokens/azure-identity-token"))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// CRDDeletion deletes CRDs at Scaled, as an OLM v1 uninstall does. The deletion must end.
+// CRDDeletion deletes CRDs at Scaled, as an OLM v1 uninstall does. The deletion must finish.
 type CRDDeletion struct {
 	// CRDs are deleted in this order, with no wait between them.
 	CRDs []string
@@ -26,10 +26,10 @@ type CRDDeletion struct {
 	Restore Action
 }
 
-func (t trial) deleteCRDs() error {
-	deletion := t.CRDDeletions[t.at]
+func (t testCase) deleteCRDs() error {
+	deletion := t.CRDDeletions[t.point]
 	t.begin("", nil)
-	before, err := t.watcher.look(t.ctx)
+	before, err := t.observer.observe(t.ctx)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (t trial) deleteCRDs() error {
 			return fmt.Errorf("the scenario has no resource of the kind %q to check", kind)
 		}
 	}
-	t.watcher.trust()
+	t.observer.skipStatusCheck()
 	crds, err := apiextensions.NewForConfig(t.Operator.Cluster.Config)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (t trial) deleteCRDs() error {
 		return err
 	}
 
-	// The scenario can be observed only with its CRDs. The operator is stopped, so that it cannot finish late.
+	// The scenario can be observed only with its CRDs. The operator is stopped, so that it cannot clean up late.
 	err = t.restart(func() error {
 		if err := t.createCRDs(crds.CustomResourceDefinitions(), removed); err != nil {
 			return err
@@ -67,12 +67,13 @@ func (t trial) deleteCRDs() error {
 		return fmt.Errorf("with the CRDs back: %w", err)
 	}
 	t.begin("", nil)
-	t.watcher.trust()
-	return only(t.goTo(Absent))
+	t.observer.skipStatusCheck()
+	_, err = t.goTo(Absent)
+	return err
 }
 
 // removeCRDs deletes the CRDs, waits until they have gone, and returns them as they were.
-func (t trial) removeCRDs(
+func (t testCase) removeCRDs(
 	api apiextensions.CustomResourceDefinitionInterface, names []string,
 ) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var removed []*apiextensionsv1.CustomResourceDefinition
@@ -86,24 +87,25 @@ func (t trial) removeCRDs(
 			return nil, err
 		}
 	}
-	return removed, lab.Await(t.ctx, patience, func() error {
+	return removed, lab.Await(t.ctx, timeout, func() error {
 		for _, name := range names {
 			_, err := api.Get(t.ctx, name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
 				continue
 			}
 			// A kubelet would start the operator again.
-			if t.running().ExitCode() >= 0 {
-				err = errors.Join(err, t.restart(nil))
+			if t.currentProcess().ExitCode() >= 0 {
+				restartErr := t.restart(nil)
+				err = errors.Join(err, restartErr)
 			}
-			return errors.Join(err, fmt.Errorf("the deletion of the CRD %s does not end", name))
+			return errors.Join(err, fmt.Errorf("the deletion of the CRD %s does not finish", name))
 		}
 		return nil
 	})
 }
 
 // createCRDs creates the CRDs again, and waits until they are served.
-func (t trial) createCRDs(
+func (t testCase) createCRDs(
 	api apiextensions.CustomResourceDefinitionInterface, crds []*apiextensionsv1.CustomResourceDefinition,
 ) error {
 	for _, crd := range crds {
@@ -112,7 +114,7 @@ func (t trial) createCRDs(
 			return err
 		}
 	}
-	return lab.Await(t.ctx, patience, func() error {
+	return lab.Await(t.ctx, timeout, func() error {
 		for _, crd := range crds {
 			path := fmt.Sprintf("/apis/%s/%s/%s", crd.Spec.Group, crd.Status.StoredVersions[0], crd.Spec.Names.Plural)
 			if _, err := t.Operator.Cluster.Kubectl(t.ctx, "", "get", "--raw", path); err != nil {
@@ -124,29 +126,30 @@ func (t trial) createCRDs(
 }
 
 // awaitRemainder waits until only the kept resources remain.
-func (t trial) awaitRemainder(deletion CRDDeletion, before []Resource) error {
-	var seen sight
-	err := lab.Await(t.ctx, patience, func() (err error) {
-		if seen, err = t.watcher.look(t.ctx); err != nil {
+func (t testCase) awaitRemainder(deletion CRDDeletion, before []Resource) error {
+	var observed observation
+	err := lab.Await(t.ctx, timeout, func() (err error) {
+		if observed, err = t.observer.observe(t.ctx); err != nil {
 			return err
 		}
-		return differ("resources have outlived the CRDs", nil, summaries(ofKinds(seen.state, deletion.Gone...)))
+		remaining := summaries(ofKinds(observed.state, deletion.Gone...))
+		return compareLines("resources still exist after their CRDs were deleted", nil, remaining)
 	})
 	if err != nil {
 		return err
 	}
-	return deletion.checkKept(before, seen.state)
+	return deletion.checkKept(before, observed.state)
 }
 
-func (t trial) takeOverKept(deletion CRDDeletion, before []Resource) error {
-	if err := t.act(t.from, t.watcher.applyAction(t.from)); err != nil {
+func (t testCase) takeOverKept(deletion CRDDeletion, before []Resource) error {
+	if err := t.act(t.from, t.observer.applyAction(t.from)); err != nil {
 		return err
 	}
-	seen, err := t.settle()
+	observed, err := t.settle()
 	if err != nil {
 		return err
 	}
-	return deletion.checkKept(before, seen.state)
+	return deletion.checkKept(before, observed.state)
 }
 
 func (d CRDDeletion) checkKept(before, after []Resource) error {
@@ -156,9 +159,11 @@ func (d CRDDeletion) checkKept(before, after []Resource) error {
 		}
 		return lines
 	}
-	return differ("the deletion of the CRDs has changed what it must keep", identities(before), identities(after))
+	return compareLines("the deletion of the CRDs has changed what it must keep", identities(before), identities(after))
 }
 
 func ofKinds(state []Resource, kinds ...string) []Resource {
-	return slices.DeleteFunc(slices.Clone(state), func(resource Resource) bool { return !slices.Contains(kinds, resource.Kind) })
+	return slices.DeleteFunc(slices.Clone(state), func(resource Resource) bool {
+		return !slices.Contains(kinds, resource.Kind)
+	})
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// Action is something that the user does. It is called again until it returns nil, so it can wait for a condition.
+// Action is something that the user does. It is retried until it returns nil, so it can wait for a condition.
 // One call must not block on the operator, whose writes are held meanwhile.
 type Action func(context.Context) error
 
@@ -18,24 +18,26 @@ type Deletion struct {
 	Steps []Action
 	// Restore, if set, runs once the objects have gone. It creates again what Apply needs, such as the namespace.
 	Restore Action
-	// Recreated lists the kinds of resource that this deletion also removes, and that come back. Their counts are not compared.
+	// Recreated lists the kinds of resource that this deletion also removes, and that come back.
+	// Their counts are not compared.
 	Recreated []string
 }
 
-func (t trial) deleteAnotherWay() error {
-	deletion := t.Deletions[t.at]
+func (t testCase) deleteAnotherWay() error {
+	deletion := t.Deletions[t.point]
 	t.begin("", nil)
 	for i, action := range deletion.Steps {
 		if err := t.act(Absent, action); err != nil {
 			return fmt.Errorf("step %d of the deletion: %w", i+1, err)
 		}
 	}
-	seen, err := t.settle()
+	observed, err := t.settle()
 	if err != nil {
 		return err
 	}
-	want := t.recorded[t.step].churn
-	if err := seen.churn.without(deletion.Recreated).check(want.without(deletion.Recreated)); err != nil {
+	want := t.recorded[t.step].churn.without(deletion.Recreated)
+	got := observed.churn.without(deletion.Recreated)
+	if err := got.check(want); err != nil {
 		return err
 	}
 	if deletion.Restore == nil {
@@ -45,6 +47,6 @@ func (t trial) deleteAnotherWay() error {
 }
 
 // act repeats an action until it succeeds. The action takes the user's objects towards the stage.
-func (r *rig) act(stage Stage, action Action) error {
-	return lab.Await(r.ctx, patience, func() error { return r.watcher.act(r.ctx, stage, action) })
+func (h *harness) act(stage Stage, action Action) error {
+	return lab.Await(h.ctx, timeout, func() error { return h.observer.act(h.ctx, stage, action) })
 }

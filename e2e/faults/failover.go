@@ -10,35 +10,39 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// failOver kills the leader of two replicas after the write. It returns the time until the other has finished the step.
-func (t trial) failOver() (time.Duration, error) {
+// failOver runs two replicas, and kills the leader after the write.
+// It returns the time from the kill until the standby has finished the step.
+func (t testCase) failOver() (time.Duration, error) {
 	standby := *t.Operator
-	if err := t.awaitLog(t.running(), "successfully acquired lease"); err != nil {
+	if err := t.awaitLog(t.currentProcess(), "successfully acquired lease"); err != nil {
 		return 0, err
 	}
 	if err := standby.Launch(standby.PodCommand(t.Args...)); err != nil {
 		return 0, err
 	}
 	if err := t.awaitLog(standby.Process, "attempting to acquire leader lease"); err != nil {
-		return 0, errors.Join(err, standby.Kill())
+		killErr := standby.Kill()
+		return 0, errors.Join(err, killErr)
 	}
 	var killed time.Time
-	err := t.same(t.strike(func(x exchange) (bool, error) {
-		x.carryOut()
-		t.process.Lock()
-		defer t.process.Unlock()
+	err := t.injectAndCompare(func(x exchange) (bool, error) {
+		x.forwardWithoutReply()
+		t.processMu.Lock()
+		defer t.processMu.Unlock()
 		err := t.Operator.Kill()
-		t.Operator.Process, killed = standby.Process, time.Now()
+		t.Operator.Process = standby.Process
+		killed = time.Now()
 		return true, err
-	}))
-	if t.running() != standby.Process {
-		return 0, errors.Join(err, standby.Kill())
+	})
+	if t.currentProcess() != standby.Process {
+		killErr := standby.Kill()
+		return 0, errors.Join(err, killErr)
 	}
 	return time.Since(killed), err
 }
 
-func (t trial) awaitLog(replica *lab.Process, text string) error {
-	return lab.Await(t.ctx, patience, func() error {
+func (t testCase) awaitLog(replica *lab.Process, text string) error {
+	return lab.Await(t.ctx, timeout, func() error {
 		if !strings.Contains(strings.ToLower(replica.Log()), text) {
 			return fmt.Errorf("a replica has not logged %q", text)
 		}
@@ -46,16 +50,19 @@ func (t trial) awaitLog(replica *lab.Process, text string) error {
 	})
 }
 
-// BenchmarkFailover measures from the kill of a leader in the middle of a create until the other replica has finished that, and is at rest.
+// BenchmarkFailover kills the leader in the middle of a create, and measures the time until the standby has finished
+// the create and is idle.
 func BenchmarkFailover(b *testing.B, s Subject) {
-	r, err := newRig(b.Context(), s)
+	h, err := newHarness(b.Context(), s)
 	if err == nil {
-		err = r.record()
+		err = h.record()
 	}
 	if err != nil {
 		b.Fatal(err)
 	}
-	took, err := trial{r, steps[0], oneWrite(r, steps[0])[0]}.failOver()
+	create := steps[0]
+	t := testCase{harness: h, step: create, point: oneWrite(h, create)[0]}
+	took, err := t.failOver()
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -9,18 +9,21 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// Interrupt runs one of an operator's commands, and kills it after its nth write to the API server. It returns that write, or "" if the command ended first.
+// Interrupt runs one of an operator's commands, and kills it after its nth write to the API server.
+// It returns that write, or "" if the command ended first.
 func Interrupt(o *lab.Operator, n int, args ...string) (write string, err error) {
 	var mu sync.Mutex
-	var tapped *lab.Operator
+	var intercepted *lab.Operator
 	var killErr error
-	tapped, err = o.Intercepted(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	intercepted, err = o.Intercepted(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if describeKube(r).Write {
 			mu.Lock()
 			defer mu.Unlock()
-			if n--; n == 0 {
+			n--
+			if n == 0 {
 				next.ServeHTTP(httptest.NewRecorder(), r)
-				write, killErr = r.Method+" "+r.URL.Path, tapped.Kill()
+				write = r.Method + " " + r.URL.Path
+				killErr = intercepted.Kill()
 			}
 			if n <= 0 {
 				panic(http.ErrAbortHandler)
@@ -32,16 +35,16 @@ func Interrupt(o *lab.Operator, n int, args ...string) (write string, err error)
 		return "", err
 	}
 	mu.Lock()
-	err = tapped.Launch(tapped.Command(args...))
+	err = intercepted.Launch(intercepted.Command(args...))
 	mu.Unlock()
 	if err != nil {
 		return "", err
 	}
-	<-tapped.Exited()
+	<-intercepted.Exited()
 	mu.Lock()
 	defer mu.Unlock()
-	if write == "" && tapped.ExitCode() != 0 {
-		return "", fmt.Errorf("%v failed by itself:\n%s", args, tapped.Log())
+	if write == "" && intercepted.ExitCode() != 0 {
+		return "", fmt.Errorf("%v failed before it was interrupted:\n%s", args, intercepted.Log())
 	}
 	return write, killErr
 }

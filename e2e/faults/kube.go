@@ -15,7 +15,8 @@ import (
 
 var resourcePath = regexp.MustCompile(`^/(?:api/v1|apis/[^/]+/[^/]+)/(?:namespaces/[^/]+/)?([^/]+)(/[^/]+)?(/[^/]+)?$`)
 
-// describeKube gives no name to discovery, nor to leases and events, which no pass reads.
+// describeKube classifies a request to the API server. It returns no name for discovery, leases and events,
+// which no reconcile reads.
 func describeKube(r *http.Request) Call {
 	match := resourcePath.FindStringSubmatch(r.URL.Path)
 	if match == nil || match[1] == "leases" || match[1] == "events" {
@@ -30,24 +31,30 @@ func describeKube(r *http.Request) Call {
 	return Call{Name: verb + " " + match[1] + match[3], Write: verb == r.Method && verb != http.MethodGet}
 }
 
-func refuseKube(w http.ResponseWriter, refusal Failure) {
-	const why = "an injected fault"
-	writeStatus(w, map[Failure]*apierrors.StatusError{
-		Throttled: apierrors.NewTooManyRequests(why, 0), Unavailable: apierrors.NewServiceUnavailable(why),
-		Conflict: apierrors.NewConflict(schema.GroupResource{}, "", errors.New(why)), Forbidden: apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(why)),
-	}[refusal])
+// writeKubeFailure answers a request with the error that the API server would give for the failure.
+func writeKubeFailure(w http.ResponseWriter, failure Failure) {
+	const message = "an injected fault"
+	statusErrors := map[Failure]*apierrors.StatusError{
+		Throttled:   apierrors.NewTooManyRequests(message, 0),
+		Unavailable: apierrors.NewServiceUnavailable(message),
+		Conflict:    apierrors.NewConflict(schema.GroupResource{}, "", errors.New(message)),
+		Forbidden:   apierrors.NewForbidden(schema.GroupResource{}, "", errors.New(message)),
+	}
+	writeStatus(w, statusErrors[failure])
 }
 
-func writeStatus(w http.ResponseWriter, refusal *apierrors.StatusError) {
-	status := refusal.Status()
-	status.APIVersion, status.Kind = "v1", "Status"
+func writeStatus(w http.ResponseWriter, err *apierrors.StatusError) {
+	status := err.Status()
+	status.APIVersion = "v1"
+	status.Kind = "Status"
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(int(status.Code))
 	_ = json.NewEncoder(w).Encode(status)
 }
 
-// view is what the operator's caches are told. Reads that bypass them always get the truth, as they do from a real API server.
-type view struct {
+// watchGate controls what reaches the operator's caches: it can delay or drop watch events, and serve an old revision.
+// Reads that bypass the caches always get the current state, as they do from a real API server.
+type watchGate struct {
 	mu sync.Mutex
 	// held is nil while events flow.
 	held *hold
@@ -55,84 +62,89 @@ type view struct {
 	expired map[string]bool
 }
 
+// hold is one period during which watch events are delayed.
 type hold struct {
-	// revision, if set, is what new caches are filled from.
+	// revision, if set, is the resource version from which new caches are filled.
 	revision string
 	ended    chan struct{}
 	dropped  bool
 }
 
-func (v *view) current() *hold {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.held
+func (g *watchGate) current() *hold {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.held
 }
 
-// hold keeps every event back.
-func (v *view) hold(revision string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.held = &hold{revision: revision, ended: make(chan struct{})}
+// hold delays every watch event until release is called.
+func (g *watchGate) hold(revision string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.held = &hold{revision: revision, ended: make(chan struct{})}
 }
 
-// release delivers those events, or drops them.
-func (v *view) release(drop bool) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.held != nil {
-		v.held.dropped = drop
-		close(v.held.ended)
-		v.held = nil
+// release delivers the delayed events, or drops them.
+func (g *watchGate) release(drop bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.held != nil {
+		g.held.dropped = drop
+		close(g.held.ended)
+		g.held = nil
 	}
 }
 
-// swapExpired returns the old value.
-func (v *view) swapExpired(path string, expired bool) bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	was := v.expired[path]
-	v.expired[path] = expired
+// swapExpired sets whether the watch on a path has missed events, and returns the previous value.
+func (g *watchGate) swapExpired(path string, expired bool) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	was := g.expired[path]
+	g.expired[path] = expired
 	return was
 }
 
-// age turns a cache's first list, which accepts any revision, into one of the held revision.
-func (v *view) age(r *http.Request) {
-	if held, query := v.current(), r.URL.Query(); held != nil && held.revision != "" && query.Get("resourceVersion") == "0" {
+// pinRevision rewrites a cache's first list, which accepts any revision, to ask for exactly the held revision.
+func (g *watchGate) pinRevision(r *http.Request) {
+	held := g.current()
+	query := r.URL.Query()
+	if held != nil && held.revision != "" && query.Get("resourceVersion") == "0" {
 		query.Set("resourceVersion", held.revision)
 		query.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
 		r.URL.RawQuery = query.Encode()
 	}
 }
 
-func (v *view) watch(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	held, initial := v.current(), r.URL.Query().Has("sendInitialEvents")
+func (g *watchGate) watch(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	held := g.current()
+	initial := r.URL.Query().Has("sendInitialEvents")
 	switch {
 	case initial && held != nil && held.revision != "":
-		writeStatus(w, apierrors.NewBadRequest("this view is served only by lists"))
-	case v.swapExpired(r.URL.Path, false) && !initial:
+		writeStatus(w, apierrors.NewBadRequest("an old revision is served only to lists"))
+	case g.swapExpired(r.URL.Path, false) && !initial:
 		writeStatus(w, apierrors.NewResourceExpired("events have been missed"))
 	default:
-		next.ServeHTTP(heldWriter{w, v, r}, r)
+		next.ServeHTTP(heldWriter{ResponseWriter: w, gate: g, request: r}, r)
 	}
 }
 
+// heldWriter blocks the events of one watch while the gate holds them.
 type heldWriter struct {
 	http.ResponseWriter
-	view    *view
+	gate    *watchGate
 	request *http.Request
 }
 
 func (w heldWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (w heldWriter) Write(events []byte) (int, error) {
-	if held := w.view.current(); held != nil {
+	if held := w.gate.current(); held != nil {
 		select {
 		case <-w.request.Context().Done():
 			return 0, w.request.Context().Err()
 		case <-held.ended:
 		}
 		if held.dropped {
-			w.view.swapExpired(w.request.URL.Path, true)
+			w.gate.swapExpired(w.request.URL.Path, true)
 			return 0, io.ErrClosedPipe
 		}
 	}

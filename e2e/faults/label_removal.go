@@ -21,21 +21,21 @@ type LabelRemoval struct {
 	Keys []string
 }
 
-// whileStopped ends the name of a run in which the operator sees no event of the removal.
-const whileStopped = " while stopped"
+// stoppedSuffix is the suffix of a case that removes the labels while the operator is stopped, so it sees no event.
+const stoppedSuffix = " while stopped"
 
-func labelRemovals(r *rig, s step) (names []string) {
-	for _, name := range sortedKeys(r.LabelRemovals) {
-		names = append(names, name, name+whileStopped)
+func labelRemovals(h *harness, s step) (names []string) {
+	for _, name := range sortedKeys(h.LabelRemovals) {
+		names = append(names, name, name+stoppedSuffix)
 	}
 	return unlessFrom(Absent, s, names...)
 }
 
-func (t trial) removeLabels() error {
-	name, stopped := strings.CutSuffix(t.at, whileStopped)
+func (t testCase) removeLabels() error {
+	name, stopped := strings.CutSuffix(t.point, stoppedSuffix)
 	removal := t.LabelRemovals[name]
 	t.begin("", nil)
-	t.watcher.trust()
+	t.observer.skipStatusCheck()
 	original, err := removal.Find(t.ctx)
 	if err != nil {
 		return err
@@ -49,19 +49,19 @@ func (t trial) removeLabels() error {
 	if err != nil {
 		return err
 	}
-	err = lab.Await(t.ctx, patience, func() error { return removal.checkRestored(t.ctx, t.Operator.Cluster, original) })
+	err = lab.Await(t.ctx, timeout, func() error { return removal.checkRestored(t.ctx, t.Operator.Cluster, original) })
 	if err != nil {
 		return err
 	}
-	seen, err := t.settle()
+	observed, err := t.settle()
 	if err != nil {
 		return err
 	}
-	if err := seen.churn.check(churn{}); err != nil {
+	if err := observed.churn.check(churn{}); err != nil {
 		return err
 	}
 	t.begin("", nil)
-	return t.same(t.goTo(t.to))
+	return t.stepAndCompare()
 }
 
 func (l LabelRemoval) remove(ctx context.Context, c client.Client, original client.Object) error {
@@ -92,7 +92,7 @@ func (l LabelRemoval) checkRestored(ctx context.Context, c client.Client, origin
 	}
 	for _, key := range l.Keys {
 		if value, found := object.GetLabels()[key]; !found || value != original.GetLabels()[key] {
-			return fmt.Errorf("%s has not got its label %s back", object.GetName(), key)
+			return fmt.Errorf("%s still lacks the label %s", object.GetName(), key)
 		}
 	}
 	return nil
@@ -102,5 +102,6 @@ func reread(ctx context.Context, c client.Client, original client.Object) (clien
 	object := original.DeepCopyObject().(client.Object)
 	// Decoding adds to a map that is already there.
 	object.SetLabels(nil)
-	return object, c.Get(ctx, client.ObjectKeyFromObject(original), object)
+	err := c.Get(ctx, client.ObjectKeyFromObject(original), object)
+	return object, err
 }

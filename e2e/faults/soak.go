@@ -14,44 +14,49 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// footprint is what a process holds on to between lifecycles.
+// footprint is the live heap, in bytes, and the number of goroutines of a process between two lifecycles.
 type footprint struct{ heap, goroutines float64 }
 
-// BenchmarkSoak creates, changes, scales and deletes objects of ever new names for ten minutes, or for $SOAK.
+// BenchmarkSoak creates, changes, scales and deletes objects under new names for ten minutes, or for $SOAK.
 // It compares the last fifth of the lifecycles with the second, by when the caches and pools have filled.
 func BenchmarkSoak(b *testing.B, s Subject) {
 	must := func(err error) {
-		if b.Helper(); err != nil {
+		b.Helper()
+		if err != nil {
 			b.Fatal(err)
 		}
 	}
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("SOAK"), "10m"))
-	address, addressErr := lab.FreeAddress()
-	must(errors.Join(err, addressErr))
+	must(err)
+	address, err := lab.FreeAddress()
+	must(err)
 	s.Args = append(s.Args, "--metrics-bind-address="+address)
-	r, err := newRig(b.Context(), s)
+	h, err := newHarness(b.Context(), s)
 	must(err)
 	var samples []footprint
 	for began := time.Now(); time.Since(began) < length; {
 		for _, step := range steps {
-			r.begin("", nil)
-			must(only(r.goTo(step.to)))
+			h.begin("", nil)
+			_, err := h.goTo(step.to)
+			must(err)
 		}
 		sample, err := scrape(b.Context(), address)
-		must(errors.Join(err, s.Rename(b.Context())))
+		must(err)
+		must(s.Rename(b.Context()))
 		samples = append(samples, sample)
 	}
-	must(r.checkLogs())
+	must(h.checkLogs())
 	fifth := len(samples) / 5
 	if fifth == 0 {
 		b.Fatalf("%d lifecycles are too few to compare", len(samples))
 	}
-	var course []string
+	var heapByTenth []string
 	for tenth := range slices.Chunk(samples, (len(samples)+9)/10) {
-		course = append(course, fmt.Sprintf("%.1f", median(tenth).heap/(1<<20)))
+		heapByTenth = append(heapByTenth, fmt.Sprintf("%.1f", median(tenth).heap/(1<<20)))
 	}
-	b.Log("MiB of heap, by tenths of the run:", strings.Join(course, ", "))
-	early, late := median(samples[fifth:2*fifth]), median(samples[len(samples)-fifth:])
+	b.Log("MiB of heap, by tenths of the run:", strings.Join(heapByTenth, ", "))
+	early := median(samples[fifth : 2*fifth])
+	late := median(samples[len(samples)-fifth:])
 	b.ReportMetric(float64(len(samples)), "lifecycles")
 	b.ReportMetric(early.heap/(1<<20), "early-heap-MiB")
 	b.ReportMetric(early.goroutines, "early-goroutines")
@@ -60,15 +65,24 @@ func BenchmarkSoak(b *testing.B, s Subject) {
 }
 
 func median(samples []footprint) footprint {
-	of := func(figure func(footprint) float64) float64 {
-		return figure(slices.SortedFunc(slices.Values(samples), func(a, b footprint) int { return cmp.Compare(figure(a), figure(b)) })[len(samples)/2])
+	medianOf := func(figure func(footprint) float64) float64 {
+		var values []float64
+		for _, sample := range samples {
+			values = append(values, figure(sample))
+		}
+		slices.Sort(values)
+		return values[len(values)/2]
 	}
-	return footprint{of(func(f footprint) float64 { return f.heap }), of(func(f footprint) float64 { return f.goroutines })}
+	return footprint{
+		heap:       medianOf(func(f footprint) float64 { return f.heap }),
+		goroutines: medianOf(func(f footprint) float64 { return f.goroutines }),
+	}
 }
 
 func scrape(ctx context.Context, address string) (f footprint, err error) {
 	metrics, err := lab.Scrape(ctx, address)
-	for name, figure := range map[string]*float64{"go_gc_heap_live_bytes": &f.heap, "go_goroutines": &f.goroutines} {
+	figures := map[string]*float64{"go_gc_heap_live_bytes": &f.heap, "go_goroutines": &f.goroutines}
+	for name, figure := range figures {
 		_, rest, _ := strings.Cut(metrics, "\n"+name+" ")
 		if _, scanErr := fmt.Sscan(rest, figure); scanErr != nil {
 			err = errors.Join(err, fmt.Errorf("reading the metric %s: %w", name, scanErr))

@@ -7,39 +7,48 @@ import (
 	"strings"
 )
 
+// fault is one row of the table.
 type fault struct {
 	name string
-	// places lists the runs for a step.
-	places func(*rig, step) []string
-	run    func(trial) error
+	// points lists the points of a step at which the fault is injected. Each gives one case.
+	points func(*harness, step) []string
+	run    func(testCase) error
 }
 
 var table = []fault{
-	{"crash", everyWrite, func(t trial) error { return t.same(t.strike(t.crash(nil))) }},
-	{"crash-and-edit", beforeDelete, func(t trial) error { return only(t.strike(t.crash(t.applying(t.other())))) }},
-	{"crash-and-delete", beforeDelete, func(t trial) error { return only(t.strike(t.crash(t.applying(Absent)))) }},
-	{"failover", oneWrite, func(t trial) error { return only(t.failOver()) }},
-	{"stale-state", everyWrite, trial.staleState},
-	{"unobserved-edit", beforeDelete, func(t trial) error { return t.unobserved(t.other(), t.to) }},
-	{"unobserved-delete", beforeDelete, func(t trial) error { return t.unobserved(Absent) }},
-	{"lost-reply", everyWrite, func(t trial) error { return t.same(t.strike(loseReply)) }},
-	refused("throttled", Throttled),
-	refused("unavailable", Unavailable),
-	refused("conflict", Conflict),
-	refused("forbidden", Forbidden),
-	refused("failed-operation", FailedOperation),
-	{"reads-unavailable", startAndEveryWrite, func(t trial) error { return t.blind(Unavailable) }},
-	{"reads-forbidden", startAndEveryWrite, func(t trial) error { return t.blind(Forbidden) }},
-	{"cloud-lag", withCloud, trial.lag},
-	{"transition", otherStages, trial.transition},
-	{"recovery", func(_ *rig, s step) []string { return unlessFrom(Absent, s, "bad spec") }, trial.recovery},
-	{"drift", func(r *rig, s step) []string { return unlessFrom(Absent, s, sortedKeys(r.Drifts())...) }, trial.drift},
-	{"deletion", func(r *rig, s step) []string { return atDeletion(s, sortedKeys(r.Deletions)) }, trial.deleteAnotherWay},
-	{"crd-deleted", func(r *rig, s step) []string { return atDeletion(s, sortedKeys(r.CRDDeletions)) }, trial.deleteCRDs},
-	{"label-removed", labelRemovals, trial.removeLabels},
+	{"crash", everyWrite, func(t testCase) error { return t.injectAndCompare(t.crash(nil)) }},
+	{"crash-and-edit", beforeDelete, func(t testCase) error { return t.crashAndApply(t.otherStage()) }},
+	{"crash-and-delete", beforeDelete, func(t testCase) error { return t.crashAndApply(Absent) }},
+	{"failover", oneWrite, func(t testCase) error {
+		_, err := t.failOver()
+		return err
+	}},
+	{"stale-state", everyWrite, testCase.staleState},
+	{"unobserved-edit", beforeDelete, func(t testCase) error { return t.unobserved(t.otherStage(), t.to) }},
+	{"unobserved-delete", beforeDelete, func(t testCase) error { return t.unobserved(Absent) }},
+	{"lost-reply", everyWrite, func(t testCase) error { return t.injectAndCompare(loseReply) }},
+	failedWrite("throttled", Throttled),
+	failedWrite("unavailable", Unavailable),
+	failedWrite("conflict", Conflict),
+	failedWrite("forbidden", Forbidden),
+	failedWrite("failed-operation", FailedOperation),
+	{"reads-unavailable", startAndEveryWrite, func(t testCase) error { return t.failReads(Unavailable) }},
+	{"reads-forbidden", startAndEveryWrite, func(t testCase) error { return t.failReads(Forbidden) }},
+	{"cloud-lag", withCloud, testCase.lag},
+	{"transition", otherStages, testCase.transition},
+	{"recovery", invalidSpecs, testCase.recovery},
+	{"drift", drifts, testCase.drift},
+	{"deletion", deletions, testCase.deleteAnotherWay},
+	{"crd-deleted", crdDeletions, testCase.deleteCRDs},
+	{"label-removed", labelRemovals, testCase.removeLabels},
 }
 
 func sortedKeys[T any](byName map[string]T) []string { return slices.Sorted(maps.Keys(byName)) }
+
+func invalidSpecs(_ *harness, s step) []string { return unlessFrom(Absent, s, "bad spec") }
+func drifts(h *harness, s step) []string       { return unlessFrom(Absent, s, sortedKeys(h.Drifts())...) }
+func deletions(h *harness, s step) []string    { return atDeletion(s, sortedKeys(h.Deletions)) }
+func crdDeletions(h *harness, s step) []string { return atDeletion(s, sortedKeys(h.CRDDeletions)) }
 
 func atDeletion(s step, names []string) []string {
 	if s.to != Absent {
@@ -48,36 +57,38 @@ func atDeletion(s step, names []string) []string {
 	return names
 }
 
-func everyWrite(r *rig, s step) []string { return r.recorded[s].writes }
+func everyWrite(h *harness, s step) []string { return h.recorded[s].writes }
 
-// start is the place before a step's first write. The reads there decide on that write, or that none is needed.
+// start is the point before a step's first write. The reads there decide on that write, or that none is needed.
 const start = "start"
 
-func startAndEveryWrite(r *rig, s step) []string { return append([]string{start}, everyWrite(r, s)...) }
+func startAndEveryWrite(h *harness, s step) []string {
+	return append([]string{start}, everyWrite(h, s)...)
+}
 
-func beforeDelete(r *rig, s step) []string {
+func beforeDelete(h *harness, s step) []string {
 	if s.to == Absent {
 		return nil
 	}
-	return everyWrite(r, s)
+	return everyWrite(h, s)
 }
 
-// oneWrite is enough where a run takes a lease's lifetime.
-func oneWrite(r *rig, s step) []string {
-	if writes := everyWrite(r, s); s.from == Absent {
+// oneWrite picks the middle write of the create step, for a fault whose case takes a lease's lifetime.
+func oneWrite(h *harness, s step) []string {
+	if writes := everyWrite(h, s); s.from == Absent {
 		return writes[len(writes)/2:][:1]
 	}
 	return nil
 }
 
-func withCloud(r *rig, s step) []string {
-	if r.Cloud == nil {
+func withCloud(h *harness, s step) []string {
+	if h.Cloud == nil {
 		return nil
 	}
-	return everyWrite(r, s)
+	return everyWrite(h, s)
 }
 
-func otherStages(_ *rig, s step) (names []string) {
+func otherStages(_ *harness, s step) (names []string) {
 	for stage := Absent; stage <= Scaled; stage++ {
 		if stage != s.from && stage != s.to {
 			names = append(names, fmt.Sprint("to ", stage, " instead"))
@@ -93,19 +104,20 @@ func unlessFrom(stage Stage, s step, names ...string) []string {
 	return names
 }
 
-func refused(name string, refusal Failure) fault {
-	places := func(r *rig, s step) []string {
-		return slices.DeleteFunc(slices.Clone(everyWrite(r, s)), func(write string) bool {
+// failedWrite returns a fault that fails one write, at each write whose server can fail in this way.
+func failedWrite(name string, failure Failure) fault {
+	points := func(h *harness, s step) []string {
+		return slices.DeleteFunc(slices.Clone(everyWrite(h, s)), func(write string) bool {
 			if strings.HasPrefix(write, cloudPrefix) {
-				return !r.Cloud.CanInject(refusal)
+				return !h.Cloud.CanInject(failure)
 			}
-			return refusal == FailedOperation
+			return failure == FailedOperation
 		})
 	}
-	return fault{name, places, func(t trial) error {
-		return t.same(t.strike(func(x exchange) (bool, error) {
-			x.refuse(refusal)
+	return fault{name, points, func(t testCase) error {
+		return t.injectAndCompare(func(x exchange) (bool, error) {
+			x.fail(failure)
 			return false, nil
-		}))
+		})
 	}}
 }

@@ -13,7 +13,8 @@ import (
 	"sync"
 )
 
-// The API server's own audit log counts requests, so nothing in an operator can hide one.
+// auditPolicy logs what service accounts do, except for reading and renewing leases.
+// Requests are counted in the API server's own log, so that an operator cannot hide one.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
@@ -28,7 +29,7 @@ func (c *Cluster) auditLogPath() string    { return filepath.Join(c.dir, "audit.
 // Request is one request that the API server has answered.
 type Request struct {
 	Verb string
-	// RequestURI shows a dry run.
+	// RequestURI includes the query, which shows whether the request was a dry run.
 	RequestURI string
 	User       struct{ Username string }
 	ObjectRef  struct{ Resource, Subresource, Namespace, Name string }
@@ -39,14 +40,19 @@ type Request struct {
 
 func (r Request) String() string {
 	o := r.ObjectRef
-	return fmt.Sprintf("%s %s %s/%s: %d", r.Verb, filepath.Join(o.Resource, o.Subresource), o.Namespace, o.Name, r.ResponseStatus.Code)
+	resource := filepath.Join(o.Resource, o.Subresource)
+	return fmt.Sprintf("%s %s %s/%s: %d", r.Verb, resource, o.Namespace, o.Name, r.ResponseStatus.Code)
 }
 
-// Writes returns each write that the operator has tried in its cluster so far, refused ones too, but for dry runs and those of its leases.
+// Writes returns each write that the operator has attempted in its cluster so far, including rejected ones.
+// It leaves out dry runs, and the leases and events of leader election.
 func (o *Operator) Writes() ([]Request, error) {
 	return o.Requests(func(r Request) bool {
-		return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.ObjectRef.Resource != "leases" &&
-			!strings.Contains(r.RequestURI, "dryRun=All") && (r.ObjectRef.Resource != "events" || r.ObjectRef.Namespace != o.Namespace)
+		isRead := r.Verb == "get" || r.Verb == "list" || r.Verb == "watch"
+		isDryRun := strings.Contains(r.RequestURI, "dryRun=All")
+		isLeaderElection := r.ObjectRef.Resource == "leases" ||
+			r.ObjectRef.Resource == "events" && r.ObjectRef.Namespace == o.Namespace
+		return !isRead && !isDryRun && !isLeaderElection
 	})
 }
 
@@ -57,11 +63,12 @@ func (o *Operator) Denied() ([]Request, error) {
 
 // Requests returns each of the operator's requests so far that matches.
 func (o *Operator) Requests(matches func(Request) bool) ([]Request, error) {
-	all, err := o.Cluster.audit.read(o.Cluster.auditLogPath(), "system:serviceaccount:"+o.Namespace+":"+o.serviceAccount)
+	user := "system:serviceaccount:" + o.Namespace + ":" + o.serviceAccount
+	all, err := o.Cluster.audit.read(o.Cluster.auditLogPath(), user)
 	return slices.DeleteFunc(all, func(r Request) bool { return !matches(r) }), err
 }
 
-// auditLog decodes each line once, because tests poll it.
+// auditLog caches the decoded lines of the audit log, because tests poll it.
 type auditLog struct {
 	mu     sync.Mutex
 	offset int64
@@ -86,7 +93,8 @@ func (a *auditLog) read(path, user string) ([]Request, error) {
 		if err := json.Unmarshal(line, &r); err != nil {
 			return nil, fmt.Errorf("reading the audit log: %w", err)
 		}
-		a.byUser[r.User.Username], a.offset = append(a.byUser[r.User.Username], r), a.offset+int64(len(line))
+		a.byUser[r.User.Username] = append(a.byUser[r.User.Username], r)
+		a.offset = a.offset + int64(len(line))
 	}
 	return slices.Clone(a.byUser[user]), nil
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// Report gives a benchmark's figure, and fails the benchmark if that is above its target.
+// Report records a benchmark's figure, and fails the benchmark if the figure is above its target.
 func Report(b *testing.B, value, target float64, unit string) {
 	b.Helper()
 	b.ReportMetric(0, "ns/op")
@@ -16,12 +16,13 @@ func Report(b *testing.B, value, target float64, unit string) {
 	}
 }
 
-// costGrowth is the most that ten times the size may multiply a cost by. Work that grows with the square would be near 100.
-const costGrowth = 20
+// maxCostGrowth is the factor by which a cost may grow for ten times the size. Quadratic work would be near 100.
+const maxCostGrowth = 20
 
-// BenchmarkCost runs a job at its usual size and at ten times that, and reports what the operators that it returns have used since they started.
+// BenchmarkCost runs a job at its usual size and at ten times that size.
+// It reports the CPU time, requests and memory that the operators returned by the job have used since they started.
 func BenchmarkCost(b *testing.B, usual int, job func(b *testing.B, size int) []*Operator) {
-	var first map[string]float64
+	var baseline map[string]float64
 	for _, size := range []int{usual, 10 * usual} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			cost := map[string]float64{}
@@ -37,13 +38,13 @@ func BenchmarkCost(b *testing.B, usual int, job func(b *testing.B, size int) []*
 			}
 			b.ReportMetric(0, "ns/op")
 			for unit, value := range cost {
-				if first == nil {
+				if baseline == nil {
 					b.ReportMetric(value, unit)
 				} else {
-					Report(b, value, costGrowth*first[unit], unit)
+					Report(b, value, maxCostGrowth*baseline[unit], unit)
 				}
 			}
-			first = cost
+			baseline = cost
 		})
 	}
 }

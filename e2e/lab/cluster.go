@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,44 +23,48 @@ import (
 // ClusterSpec describes a cluster to start.
 type ClusterSpec struct {
 	Name string
-	// DualStack adds IPv6 to its Services and pods.
+	// DualStack adds IPv6 to the cluster's Services and pods.
 	DualStack bool
-	// Nodes is how many it has at first, if more than one.
+	// Nodes is the initial number of nodes. Zero means one.
 	Nodes int
-	// Nodeless leaves it to the caller to make every node. A pod must then name its own.
+	// Nodeless starts the cluster without nodes. The caller creates them, and each pod must name its node.
 	Nodeless bool
 }
 
-// Cluster is etcd, kube-apiserver, kube-controller-manager and a stand-in kubelet. Its pod and Service addresses are data, never dialled.
+// Cluster is etcd, kube-apiserver, kube-controller-manager and a stand-in kubelet.
+// Its pod and Service addresses are data, never dialled.
 type Cluster struct {
 	ClusterSpec
-	// Client is an administrator's, with no cache.
+	// Client has administrator permissions and no cache.
 	client.Client
 	Config *rest.Config
 
 	// lab holds what runs for this cluster alone.
 	lab *Lab
 	dir string
-	// number keeps its address ranges apart from the other clusters'.
+	// number is unique in the lab, and gives the cluster address ranges of its own.
 	number int
 	nodes  int
 	audit  auditLog
-	// startRule is nil while every pod starts.
+	// startRule is set by OnPodStart. While it is nil, every pod starts.
 	startRule atomic.Pointer[func(*corev1.Pod) string]
 }
 
-// With no kubelet to report on nodes, the node lifecycle controller would evict every pod.
-const controllers = "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,endpointslice,namespace,garbagecollector,serviceaccount,clusterrole-aggregation,disruption"
+// controllers are those that kube-controller-manager runs. The node lifecycle controller is left out,
+// because without a kubelet to report on nodes it would evict every pod.
+const controllers = "deployment,replicaset,statefulset,daemonset,job,ttl-after-finished,endpointslice,namespace," +
+	"garbagecollector,serviceaccount,clusterrole-aggregation,disruption"
 
-// deadEnd sends what the API server would dial in the cluster, such as webhooks and APIServices, to a socket that does not exist.
-const deadEnd = `apiVersion: apiserver.k8s.io/v1beta1
+// blockedEgress routes the API server's connections into the cluster, such as to webhooks and APIServices,
+// to a socket that does not exist.
+const blockedEgress = `apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration
 egressSelections:
   - name: cluster
     connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}
 `
 
-// StartClusters starts clusters side by side. The scheme is that of their clients.
+// StartClusters starts clusters in parallel. Their clients use the scheme.
 func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs ...ClusterSpec) ([]*Cluster, error) {
 	paths, err := Programs(ctx, "etcd", "kube-apiserver", "kube-controller-manager")
 	if err != nil {
@@ -70,9 +73,16 @@ func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs .
 	var clusters []*Cluster
 	var group errgroup.Group
 	for _, spec := range specs {
-		c := &Cluster{ClusterSpec: spec, lab: &Lab{Dir: l.Dir, released: l.released}, dir: filepath.Join(l.Dir, spec.Name), number: len(l.clusters) + 1, audit: auditLog{byUser: map[string][]Request{}}}
+		c := &Cluster{
+			ClusterSpec: spec,
+			lab:         &Lab{Dir: l.Dir, released: l.released},
+			dir:         filepath.Join(l.Dir, spec.Name),
+			number:      len(l.clusters) + 1,
+			audit:       auditLog{byUser: map[string][]Request{}},
+		}
 		l.OnStop(c.Stop)
-		clusters, l.clusters = append(clusters, c), append(l.clusters, c)
+		clusters = append(clusters, c)
+		l.clusters = append(l.clusters, c)
 		group.Go(func() error {
 			if err := c.start(ctx, scheme, paths[0], paths[1], paths[2]); err != nil {
 				return fmt.Errorf("starting %s: %w", c.Name, err)
@@ -94,28 +104,45 @@ func (c *Cluster) start(ctx context.Context, scheme *runtime.Scheme, etcd, apiSe
 	if err := writeKubeconfig(c.Kubeconfig(), "default", map[string]*rest.Config{c.Name: c.Config}); err != nil {
 		return err
 	}
-	manager, err := c.lab.start(c.Name+"-kube-controller-manager", exec.Command(controllerManager, "--kubeconfig", c.Kubeconfig(),
-		"--controllers", controllers, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--flex-volume-plugin-dir", filepath.Join(c.dir, "plugins")))
+	cmd := exec.Command(controllerManager,
+		"--kubeconfig", c.Kubeconfig(),
+		"--controllers", controllers,
+		"--leader-elect=false",
+		"--secure-port=0",
+		"--kube-api-qps=500",
+		"--kube-api-burst=1000",
+		"--flex-volume-plugin-dir", filepath.Join(c.dir, "plugins"),
+	)
+	manager, err := c.lab.start(c.Name+"-kube-controller-manager", cmd)
 	if err != nil {
 		return err
 	}
 	if err := c.startKubelet(ctx); err != nil {
 		return err
 	}
-	if err := Await(ctx, 2*time.Minute, func() error {
+	err = Await(ctx, 2*time.Minute, func() error {
 		return c.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
-	}); err != nil {
-		return fmt.Errorf("kube-controller-manager does nothing: %w\n%s", err, manager.Log())
+	})
+	if err != nil {
+		return fmt.Errorf("kube-controller-manager has not created the default service account: %w\n%s", err, manager.Log())
 	}
 	return nil
 }
 
 func (c *Cluster) startAPIServer(etcd, apiServer string) error {
-	data, certificates := filepath.Join(c.dir, "etcd"), filepath.Join(c.dir, "pki")
+	data := filepath.Join(c.dir, "etcd")
+	certificates := filepath.Join(c.dir, "pki")
+	for _, dir := range []string{data, certificates} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(c.auditPolicyPath(), []byte(auditPolicy), 0o600); err != nil {
+		return err
+	}
 	egress := filepath.Join(c.dir, "egress.yaml")
-	if err := errors.Join(os.MkdirAll(data, 0o700), os.MkdirAll(certificates, 0o700), os.WriteFile(c.auditPolicyPath(), []byte(auditPolicy), 0o600),
-		os.WriteFile(egress, fmt.Appendf(nil, deadEnd, filepath.Join(c.dir, "nowhere")), 0o600)); err != nil {
+	egressConfig := fmt.Appendf(nil, blockedEgress, filepath.Join(c.dir, "nowhere"))
+	if err := os.WriteFile(egress, egressConfig, 0o600); err != nil {
 		return err
 	}
 	log, err := os.Create(filepath.Join(c.dir, "kube-apiserver.log"))
@@ -125,34 +152,49 @@ func (c *Cluster) startAPIServer(etcd, apiServer string) error {
 	c.lab.OnStop(log.Close)
 
 	// Left unset, UseExistingCluster would be taken from the environment.
-	environment := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute}
+	environment := &envtest.Environment{
+		UseExistingCluster:       new(false),
+		ControlPlaneStartTimeout: 2 * time.Minute,
+		ControlPlaneStopTimeout:  time.Minute,
+	}
 	environment.ControlPlane.Etcd = &envtest.Etcd{Path: etcd, DataDir: data}
 	server := environment.ControlPlane.GetAPIServer()
-	server.Path, server.CertDir, server.Out, server.Err = apiServer, certificates, log, log
+	server.Path = apiServer
+	server.CertDir = certificates
+	server.Out = log
+	server.Err = log
 	services := fmt.Sprintf("10.%d.0.0/16", 200+c.number)
 	if c.DualStack {
 		services += fmt.Sprintf(",fd00:%d::/112", 200+c.number)
 	}
-	server.Configure().Set("service-cluster-ip-range", services).
-		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
+	server.Configure().
+		Set("service-cluster-ip-range", services).
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
-		Set("audit-policy-file", c.auditPolicyPath()).Set("audit-log-path", c.auditLogPath()).Set("audit-log-maxsize", "100000").
-		Set("egress-selector-config-file", egress).Set("enable-priority-and-fairness", "false").
+		Set("audit-policy-file", c.auditPolicyPath()).
+		Set("audit-log-path", c.auditLogPath()).
+		Set("audit-log-maxsize", "100000").
+		Set("egress-selector-config-file", egress).
+		Set("enable-priority-and-fairness", "false").
 		Set("shutdown-watch-termination-grace-period", "1s")
 
 	c.lab.OnStop(environment.Stop)
 	if c.Config, err = environment.Start(); err != nil {
-		said, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("%w\n%s", err, said)
+		output, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("%w\n%s", err, output)
 	}
 	c.Config.WarningHandler = rest.NoWarnings{}
 	return nil
 }
 
-// RunControllers runs controllers that play some part of a real cluster, as an administrator, until the lab stops.
+// RunControllers runs controllers that stand in for some part of a real cluster, until the lab stops.
+// They have administrator permissions.
 func (c *Cluster) RunControllers(ctx context.Context, setup func(manager.Manager) error) error {
 	mgr, err := manager.New(c.Config, manager.Options{
-		Scheme: c.Scheme(), Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+		Scheme:     c.Scheme(),
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	if err != nil {
 		return err

@@ -10,19 +10,19 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Hook is given a request in place of the server, which is next.
+// Hook handles a request in place of the server. It calls next to pass the request on.
 type Hook func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 // Interceptor stands between an operator and a server. The zero Interceptor lets everything through.
 type Interceptor struct{ hook atomic.Pointer[Hook] }
 
 // Set replaces the hook.
-func (t *Interceptor) Set(hook Hook) { t.hook.Store(&hook) }
+func (i *Interceptor) Set(hook Hook) { i.hook.Store(&hook) }
 
-// Wrap returns a server with the tap before it.
-func (t *Interceptor) Wrap(next http.Handler) http.Handler {
+// Wrap returns a handler that sends each request through the hook on its way to next.
+func (i *Interceptor) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if hook := t.hook.Load(); hook != nil {
+		if hook := i.hook.Load(); hook != nil {
 			(*hook)(w, r, next)
 		} else {
 			next.ServeHTTP(w, r)
@@ -30,7 +30,8 @@ func (t *Interceptor) Wrap(next http.Handler) http.Handler {
 	})
 }
 
-// Intercepted returns a copy of the operator, not yet started, that reaches the API server through a proxy with this hook.
+// Intercepted returns a copy of the operator, not yet started, that reaches the API server through a proxy with this
+// hook.
 func (o *Operator) Intercepted(hook Hook) (*Operator, error) {
 	target, err := url.Parse(o.Cluster.Config.Host)
 	if err != nil {
@@ -40,11 +41,15 @@ func (o *Operator) Intercepted(hook Hook) (*Operator, error) {
 	if proxy.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(o.Cluster.Config)); err != nil {
 		return nil, err
 	}
-	proxy.FlushInterval, proxy.ErrorLog = -1, quiet
+	proxy.FlushInterval = -1
+	proxy.ErrorLog = discardLog
 	// A client sends its token only over TLS.
 	config := &rest.Config{BearerToken: o.token}
-	config.Host, config.CAData = o.Cluster.lab.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { hook(w, r, proxy) }))
-	tapped := *o
-	tapped.Process, tapped.proxy = nil, "-"+config.Host[strings.LastIndex(config.Host, ":")+1:]
-	return &tapped, writeKubeconfig(tapped.kubeconfig(), o.Namespace, map[string]*rest.Config{o.Cluster.Name: config})
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { hook(w, r, proxy) })
+	config.Host, config.CAData = o.Cluster.lab.ServeTLS(handler)
+	intercepted := *o
+	intercepted.Process = nil
+	intercepted.kubeconfigSuffix = "-" + config.Host[strings.LastIndex(config.Host, ":")+1:]
+	err = writeKubeconfig(intercepted.kubeconfig(), o.Namespace, map[string]*rest.Config{o.Cluster.Name: config})
+	return &intercepted, err
 }

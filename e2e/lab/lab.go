@@ -1,4 +1,12 @@
 // Package lab runs real control planes on loopback, and operators' real binaries under their charts' service accounts.
+//
+// A test creates a Lab, and starts clusters in it with StartClusters. Each Cluster has etcd, kube-apiserver and
+// kube-controller-manager. A stand-in kubelet reports pods as running, but runs no container. Build compiles an
+// operator, Cluster.Install installs its chart with Helm, and Operator.Start runs the binary as a local process with
+// the arguments, environment and service account of the chart's pod. So the chart's RBAC applies.
+//
+// Operator.Writes and Operator.Denied read the API server's audit log. An Interceptor lets a test delay or fail
+// requests. Lab.Stop ends everything in the reverse order of starting.
 package lab
 
 import (
@@ -39,7 +47,7 @@ func New() (*Lab, error) {
 	return &Lab{Dir: dir}, err
 }
 
-// OnStop adds something for Stop to do, before all that was added earlier.
+// OnStop registers a function for Stop to call. Stop calls the most recently registered one first.
 func (l *Lab) OnStop(stop func() error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -47,7 +55,11 @@ func (l *Lab) OnStop(stop func() error) {
 }
 
 // Stop ends everything that the lab started, and removes its folder.
-func (l *Lab) Stop() error { return errors.Join(l.stopAll(), os.RemoveAll(l.Dir)) }
+func (l *Lab) Stop() error {
+	stopErr := l.stopAll()
+	removeErr := os.RemoveAll(l.Dir)
+	return errors.Join(stopErr, removeErr)
+}
 
 func (l *Lab) stopAll() error {
 	l.mu.Lock()
@@ -61,29 +73,33 @@ func (l *Lab) stopAll() error {
 }
 
 // Serve serves a handler on loopback until the lab stops, and returns its URL.
-func (l *Lab) Serve(handler http.Handler) string { return l.adopt(httptest.NewServer(handler)).URL }
+func (l *Lab) Serve(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	l.closeOnStop(server)
+	return server.URL
+}
 
 // ServeTLS is Serve over https. It also returns the certificate to trust, in PEM form.
 func (l *Lab) ServeTLS(handler http.Handler) (url string, authority []byte) {
 	server := httptest.NewUnstartedServer(handler)
-	server.Config.ErrorLog = quiet
+	server.Config.ErrorLog = discardLog
 	server.StartTLS()
-	return l.adopt(server).URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	l.closeOnStop(server)
+	return server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
-// quiet is the log of servers whose clients get killed, which cuts watches and handshakes short.
-var quiet = stdlog.New(io.Discard, "", 0)
+// discardLog silences servers whose clients get killed in the middle of watches and handshakes.
+var discardLog = stdlog.New(io.Discard, "", 0)
 
-func (l *Lab) adopt(server *httptest.Server) *httptest.Server {
+func (l *Lab) closeOnStop(server *httptest.Server) {
 	l.OnStop(func() error {
 		server.CloseClientConnections()
 		server.Close()
 		return nil
 	})
-	return server
 }
 
-// Path returns the absolute path of a file of the repository, which the working directory must be in.
+// Path returns the absolute path of a file of the repository. The working directory must be in the repository.
 func Path(elements ...string) string {
 	dir, _ := os.Getwd()
 	for dir != filepath.Dir(dir) {
@@ -95,13 +111,14 @@ func Path(elements ...string) string {
 	return filepath.Join(append([]string{dir}, elements...)...)
 }
 
-// Await calls check until it returns nil, and returns its last error if it has not within the limit.
+// Await calls check until it returns nil. If the limit passes first, Await returns check's last error.
 func Await(ctx context.Context, limit time.Duration, check func() error) error {
 	var last error
-	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, limit, true, func(context.Context) (bool, error) {
+	poll := func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
-	}); err != nil {
+	}
+	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, limit, true, poll); err != nil {
 		return errors.Join(last, err)
 	}
 	return nil

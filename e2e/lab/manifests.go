@@ -32,14 +32,15 @@ func Decode(manifests string) ([]*unstructured.Unstructured, error) {
 	}
 }
 
-// Apply applies YAML text on the server, which refuses unknown fields.
+// Apply applies YAML text with server-side apply, which rejects unknown fields.
 func Apply(ctx context.Context, c client.Client, manifests string) error {
 	objects, err := Decode(manifests)
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
-		if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("lab"), client.ForceOwnership); err != nil {
+		config := client.ApplyConfigurationFromUnstructured(object)
+		if err := c.Apply(ctx, config, client.FieldOwner("lab"), client.ForceOwnership); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
@@ -64,11 +65,12 @@ func (MergePatch) Type() types.PatchType { return types.MergePatchType }
 // Data implements client.Patch.
 func (p MergePatch) Data(client.Object) ([]byte, error) { return sigsyaml.YAMLToJSON([]byte(p)) }
 
-// Delete deletes the objects in YAML text, or finds them gone.
+// Delete deletes the objects in YAML text, and ignores those that do not exist.
 func Delete(ctx context.Context, c client.Client, manifests string) error {
 	objects, err := Decode(manifests)
 	for _, object := range objects {
-		err = errors.Join(err, client.IgnoreNotFound(c.Delete(ctx, object)))
+		deleteErr := c.Delete(ctx, object)
+		err = errors.Join(err, client.IgnoreNotFound(deleteErr))
 	}
 	return err
 }

@@ -16,10 +16,10 @@ import (
 // Operator is an installed chart. The pod of its Deployment runs nothing; Start runs the binary in its place.
 type Operator struct {
 	Cluster *Cluster
-	// Name is that of the release and its Deployment.
+	// Name is the name of the release and its Deployment.
 	Name      string
 	Namespace string
-	// Process is the one that Start started last.
+	// Process is the most recently started process.
 	*Process
 
 	binary         string
@@ -27,18 +27,19 @@ type Operator struct {
 	serviceAccount string
 	token          string
 	container      corev1.Container
-	// proxy tells the kubeconfig of a tapped copy from the others.
-	proxy string
+	// kubeconfigSuffix gives each copy from Intercepted a kubeconfig file of its own.
+	kubeconfigSuffix string
 }
 
 // Binary returns the path of the operator's binary.
 func (o *Operator) Binary() string { return o.binary }
 
 func (o *Operator) kubeconfig() string {
-	return filepath.Join(o.Cluster.dir, o.Name+o.proxy+".kubeconfig")
+	return filepath.Join(o.Cluster.dir, o.Name+o.kubeconfigSuffix+".kubeconfig")
 }
 
-// Command returns the binary as kubectl exec would run it: with the pod's environment and service account, and nothing of the caller's.
+// Command returns a command that runs the binary as kubectl exec would: with the pod's environment and service
+// account, and without the caller's environment.
 func (o *Operator) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(o.binary, args...)
 	cmd.Env = []string{"HOME=" + o.Cluster.dir, "KUBECONFIG=" + o.kubeconfig(), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
@@ -48,8 +49,8 @@ func (o *Operator) Command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Start kills the running process, if there is one, and starts another with the pod's arguments and then these.
-// It serves probes and metrics only where they say to, and metrics over plain HTTP.
+// Start kills the running process, if there is one, and starts another with the pod's arguments followed by args.
+// Probes and metrics are off unless args give them an address, and metrics use plain HTTP.
 func (o *Operator) Start(ctx context.Context, args ...string) error {
 	return o.StartWith(ctx, nil, args...)
 }
@@ -61,7 +62,7 @@ func (o *Operator) StartWith(ctx context.Context, environment []string, args ...
 			return err
 		}
 	}
-	// Its holder is known to be dead, so there is no need to wait for it to expire.
+	// The lease's holder is known to be dead, so the new process need not wait for the lease to expire.
 	if err := o.Cluster.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(o.Namespace)); err != nil {
 		return err
 	}
@@ -70,16 +71,17 @@ func (o *Operator) StartWith(ctx context.Context, environment []string, args ...
 	return o.Launch(cmd)
 }
 
-// PodCommand returns what Start runs. To Launch it beside a running process is to add a replica.
+// PodCommand returns the command that Start runs. Launching it beside a running process adds a replica.
 func (o *Operator) PodCommand(args ...string) *exec.Cmd {
 	podArgs := slices.Clone(o.container.Args)
 	for i, arg := range podArgs {
 		podArgs[i] = strings.ReplaceAll(arg, "$$", "$")
 	}
-	return o.Command(slices.Concat(podArgs, []string{"--health-probe-bind-address=0", "--metrics-bind-address=0", "--metrics-secure=false"}, args)...)
+	noListeners := []string{"--health-probe-bind-address=0", "--metrics-bind-address=0", "--metrics-secure=false"}
+	return o.Command(slices.Concat(podArgs, noListeners, args)...)
 }
 
-// Launch starts what Command returned, for a program that does not have the operators' flags.
+// Launch starts a command from Command or PodCommand as it is, and leaves any running process alone.
 func (o *Operator) Launch(cmd *exec.Cmd) (err error) {
 	o.Process, err = o.Cluster.lab.start(fmt.Sprintf("%s-%s", o.Cluster.Name, o.Name), cmd)
 	return err

@@ -30,8 +30,10 @@ func (l *Lab) start(name string, cmd *exec.Cmd) (*Process, error) {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	// In a group of its own, it is not hit by Ctrl-C before Stop has its turn.
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+	// A separate process group keeps Ctrl-C from ending the process before Stop does.
+	cmd.Stdout = log
+	cmd.Stderr = log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
@@ -58,7 +60,7 @@ func (p *Process) signal(signal os.Signal) error {
 	case <-p.exited:
 		return nil
 	case <-time.After(time.Minute):
-		return fmt.Errorf("%s outlived %s", p.cmd.Path, signal)
+		return fmt.Errorf("%s is still running a minute after the signal %q", p.cmd.Path, signal)
 	}
 }
 
@@ -75,21 +77,21 @@ func (p *Process) ExitCode() int {
 	}
 }
 
-// TerminateAndMeasure is Terminate, and returns the most bytes that the process ever had resident.
+// TerminateAndMeasure terminates the process, and returns its peak resident memory in bytes.
 func (p *Process) TerminateAndMeasure() (int64, error) {
-	// On Linux, a child's resource usage includes its parent's size at the fork.
-	status, noProc := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	// On Linux, a child's resource usage includes its parent's size at the fork, so read /proc instead.
+	status, procErr := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
 	if err := p.Terminate(); err != nil {
 		return 0, err
 	}
-	if noProc == nil {
+	if procErr == nil {
 		var kibibytes int64
 		_, peak, _ := strings.Cut(string(status), "VmHWM:")
 		_, err := fmt.Sscan(peak, &kibibytes)
 		return kibibytes << 10, err
 	}
 	if runtime.GOOS != "darwin" {
-		return 0, noProc
+		return 0, procErr
 	}
 	return p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss, nil
 }
@@ -103,7 +105,7 @@ func (p *Process) Log() string {
 	return string(content)
 }
 
-// LogTail returns the last screens of that.
+// LogTail returns the end of the log.
 func (p *Process) LogTail() string {
 	log := p.Log()
 	return log[max(len(log)-6000, 0):]
@@ -123,7 +125,8 @@ func (l *Lab) Crashes(program string) (logs []string, err error) {
 	paths, err := filepath.Glob(filepath.Join(l.Dir, "*-"+program+"-*.log"))
 	for _, path := range paths {
 		content, readErr := os.ReadFile(path)
-		if err = errors.Join(err, readErr); bytes.Contains(content, []byte("DATA RACE")) || bytes.Contains(content, []byte("panic")) {
+		err = errors.Join(err, readErr)
+		if bytes.Contains(content, []byte("DATA RACE")) || bytes.Contains(content, []byte("panic")) {
 			logs = append(logs, string(content))
 		}
 	}

@@ -12,31 +12,33 @@ import (
 	"sync"
 )
 
-// provided holds the paths of programs by name, because asking takes longer than most commands.
-var provided = struct {
+// programCache holds the paths of programs by name, because a lookup takes longer than most commands.
+var programCache = struct {
 	sync.Mutex
 	paths map[string]string
 }{paths: map[string]string{}}
 
-// Programs returns the paths of pinned programs, fetching or building them aloud if need be.
+// Programs returns the paths of pinned programs. It fetches or builds missing ones, with progress on stderr.
 func Programs(ctx context.Context, names ...string) (paths []string, err error) {
-	provided.Lock()
-	defer provided.Unlock()
+	programCache.Lock()
+	defer programCache.Unlock()
 	for _, name := range names {
-		paths = append(paths, provided.paths[name])
+		paths = append(paths, programCache.paths[name])
 	}
 	if !slices.Contains(paths, "") {
 		return paths, nil
 	}
 	cmd := exec.CommandContext(ctx, "go", append([]string{"run", "./cmd/provide"}, names...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = Path("tools"), append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0"), os.Stderr
+	cmd.Dir = Path("tools")
+	cmd.Env = append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0")
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("providing %v: %w", names, err)
 	}
 	paths = strings.Split(strings.TrimSpace(string(out)), "\n")
 	for i, name := range names {
-		provided.paths[name] = paths[i]
+		programCache.paths[name] = paths[i]
 	}
 	return paths, nil
 }
@@ -55,8 +57,10 @@ func (l *Lab) BuildCheckout(ctx context.Context, name string) (string, error) {
 }
 
 func build(ctx context.Context, root, name, binary string) (string, error) {
-	// Unlike go build, go run keeps what it links in Go's cache. It hands that to cp, which need not be on the PATH.
-	cmd := Go(ctx, "run", "-ldflags=-w", "-exec=/bin/cp -f", "./"+filepath.Join("operators", name, "cmd", name), binary)
+	// Unlike go build, go run keeps what it links in Go's cache. -exec copies the binary from there.
+	// The path of cp is absolute, because it may not be on the PATH.
+	mainPackage := "./" + filepath.Join("operators", name, "cmd", name)
+	cmd := Go(ctx, "run", "-ldflags=-w", "-exec=/bin/cp -f", mainPackage, binary)
 	cmd.Dir = root
 	_, err := Run(cmd)
 	return binary, err
@@ -64,13 +68,14 @@ func build(ctx context.Context, root, name, binary string) (string, error) {
 
 // Go returns a command such as go build, with the race detector if the caller has it.
 func Go(ctx context.Context, verb string, args ...string) *exec.Cmd {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	race := debug.BuildSetting{Key: "-race", Value: "true"}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, race) {
 		args = append([]string{"-race"}, args...)
 	}
 	return exec.CommandContext(ctx, "go", append([]string{verb}, args...)...)
 }
 
-// Run returns all that a command prints, and puts that in the error too.
+// Run returns a command's combined output. If the command fails, the error includes the output too.
 func Run(cmd *exec.Cmd) (string, error) {
 	out, err := cmd.CombinedOutput()
 	if err != nil {

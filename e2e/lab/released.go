@@ -32,8 +32,9 @@ func exportRelease(ctx context.Context, dir string) error {
 	}
 	git := exec.CommandContext(ctx, "git", "--work-tree", dir, "read-tree", "--reset", "-u", "--no-sparse-checkout",
 		strings.TrimSpace(string(commit)))
-	// An index of its own leaves the checkout's alone.
-	git.Dir, git.Env = Path(), append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, ".index"))
+	// A separate index file leaves the checkout's index unchanged.
+	git.Dir = Path()
+	git.Env = append(os.Environ(), "GIT_INDEX_FILE="+filepath.Join(dir, ".index"))
 	_, err = Run(git)
 	return err
 }

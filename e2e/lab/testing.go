@@ -23,7 +23,8 @@ func ForTest(tb testing.TB) *Lab {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		if received, open := <-signals; open {
-			fmt.Fprintln(os.Stderr, "lab: stopped by", received, "with error", l.Stop())
+			err := l.Stop()
+			fmt.Fprintln(os.Stderr, "lab: stopped by", received, "with error", err)
 			os.Exit(1)
 		}
 	}()

@@ -1,6 +1,7 @@
 // Package shipping installs the built images, charts and bundles on clusters with real nodes, as a person would.
 //
-// CONTEXTS names the clusters, which should be disposable, and LOAD_IMAGE is a command that loads an image archive into all of them.
+// CONTEXTS names the clusters, which should be disposable, and LOAD_IMAGE is a command that loads an image archive into
+// all of them.
 package shipping
 
 import (
@@ -16,10 +17,10 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// Timeout is how long anything may take.
+// Timeout limits each wait and each Helm command.
 const Timeout = 5 * time.Minute
 
-// Cluster is one of CONTEXTS. A command that fails ends the test, unless its name says Try.
+// Cluster is one of CONTEXTS. A command that fails ends the test, except in TryKubectl.
 type Cluster struct {
 	*WithT
 	T       *testing.T
@@ -30,9 +31,11 @@ type Cluster struct {
 
 // Clusters returns the two clusters, with the images in these folders of dist loaded.
 func Clusters(t *testing.T, images ...string) (clusters []Cluster) {
-	g, contexts := NewWithT(t), strings.Split(os.Getenv("CONTEXTS"), ",")
+	g := NewWithT(t)
+	contexts := strings.Split(os.Getenv("CONTEXTS"), ",")
 	g.Expect(contexts).To(HaveLen(2), "set CONTEXTS to two contexts, such as a,b")
-	g.Expect(os.Getenv("LOAD_IMAGE")).NotTo(BeEmpty(), "set LOAD_IMAGE to a command that loads an image archive into both clusters")
+	g.Expect(os.Getenv("LOAD_IMAGE")).
+		NotTo(BeEmpty(), "set LOAD_IMAGE to a command that loads an image archive into both clusters")
 	paths, err := lab.Programs(t.Context(), "kubectl", "helm")
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, context := range contexts {
@@ -46,13 +49,14 @@ func Clusters(t *testing.T, images ...string) (clusters []Cluster) {
 
 // For returns the cluster for a subtest.
 func (c Cluster) For(t *testing.T) Cluster {
-	c.WithT, c.T = NewWithT(t), t
+	c.WithT = NewWithT(t)
+	c.T = t
 	c.SetDefaultEventuallyTimeout(Timeout)
 	c.SetDefaultEventuallyPollingInterval(time.Second)
 	return c
 }
 
-// Must returns a command's output.
+// Must returns a command's output, or ends the test if the command failed.
 func (c Cluster) Must(out string, err error) string {
 	c.T.Helper()
 	if err != nil {
@@ -67,13 +71,13 @@ func (c Cluster) Shell(variable string, args ...string) {
 	c.Must(lab.Run(exec.Command("/bin/sh", append([]string{"-c", os.Getenv(variable) + ` "$@"`, "sh"}, args...)...)))
 }
 
-// Command returns kubectl.
+// Command returns a kubectl command for the cluster.
 func (c Cluster) Command(args ...string) *exec.Cmd {
-	// CRDs come and go faster than its cache expires.
+	// The discovery cache is off, because the tests create and delete CRDs faster than it expires.
 	return exec.Command(c.kubectl, append([]string{"--context", c.Context, "--cache-dir="}, args...)...)
 }
 
-// TryKubectl runs kubectl with the words of a line.
+// TryKubectl is Kubectl, but returns an error instead of ending the test.
 func (c Cluster) TryKubectl(line string) (string, error) {
 	out, err := lab.Output(c.Command(strings.Fields(line)...))
 	return strings.TrimSpace(out), err
@@ -93,12 +97,13 @@ func (c Cluster) KubectlWithInput(line, input string) string {
 	return c.Must(lab.Output(cmd))
 }
 
-// Helm runs Helm. It has values only if there are some.
+// Helm runs Helm, and passes the values unless they are nil.
 func (c Cluster) Helm(values lab.Values, args ...string) {
 	c.T.Helper()
 	cmd := exec.Command(c.helm, append(args, "--kube-context", c.Context, "--wait", "--timeout", Timeout.String())...)
 	if values != nil {
-		cmd.Args, cmd.Stdin = append(cmd.Args, "--values", "-"), strings.NewReader(c.JSON(values))
+		cmd.Args = append(cmd.Args, "--values", "-")
+		cmd.Stdin = strings.NewReader(c.JSON(values))
 	}
 	c.Must(lab.Run(cmd))
 }
@@ -117,7 +122,8 @@ func (c Cluster) Read(path string) string {
 	return c.Must(string(content), err) + "\n"
 }
 
-// OnSuccess adds a clean-up. A failure leaves the cluster as it is: to be looked at, and because finalizers would hold it up.
+// OnSuccess adds a clean-up that runs only if the test passes. After a failure the cluster is left for inspection,
+// and finalizers could block the clean-up anyway.
 func (c Cluster) OnSuccess(cleanUp func()) {
 	c.T.Cleanup(func() {
 		if !c.T.Failed() {
@@ -126,7 +132,7 @@ func (c Cluster) OnSuccess(cleanUp func()) {
 	})
 }
 
-// CreateNamespace makes one that lasts until the test has passed.
+// CreateNamespace creates a namespace, which is deleted once the test has passed.
 func (c Cluster) CreateNamespace(name string) {
 	c.T.Helper()
 	c.Kubectl("create namespace " + name)
@@ -134,7 +140,7 @@ func (c Cluster) CreateNamespace(name string) {
 	c.Kubectl("-n " + name + " wait serviceaccount/default --for=create")
 }
 
-// LogOnFailure has a failed test show the end of an operator's log.
+// LogOnFailure makes a failed test show the end of an operator's log.
 func (c Cluster) LogOnFailure(namespace, name string) {
 	c.T.Cleanup(func() {
 		if c.T.Failed() {
@@ -154,6 +160,7 @@ metadata: {name: client}
 spec:
   terminationGracePeriodSeconds: 1
   containers: [{name: client, image: "nicolaka/netshoot:v0.15", command: [sleep, "3600"]}]`)
-	c.Eventually(c.TryKubectl).WithArguments("-n " + namespace + " exec client -- nc -w 2 " + name + " 80").Should(MatchRegexp(answer))
+	c.Eventually(c.TryKubectl).WithArguments("-n " + namespace + " exec client -- nc -w 2 " + name + " 80").
+		Should(MatchRegexp(answer))
 	c.T.Logf("a pod in %s dialled %s", c.Context, name)
 }

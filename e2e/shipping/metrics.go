@@ -2,7 +2,6 @@ package shipping
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,15 +11,19 @@ import (
 
 // checkMetrics scrapes the leader: as the scraper that the values name, as somebody else, and as nobody.
 func (s Subject) checkMetrics(c Cluster) {
-	leader, _, _ := strings.Cut(c.Kubectl(s.in("get leases -o jsonpath={.items[0].spec.holderIdentity}")), "_")
+	leader, _, _ := strings.Cut(c.Kubectl(s.inNamespace("get leases -o jsonpath={.items[0].spec.holderIdentity}")), "_")
 	// A pod on its node's network has that node's name.
 	if !strings.HasPrefix(leader, s.Name) {
 		leader = "deployment/" + s.Name
 	}
 	forward := c.Command("-n", s.Namespace, "port-forward", "--address=127.0.0.1", leader, ":metrics")
 	announcements, err := forward.StdoutPipe()
-	c.Expect(errors.Join(err, forward.Start())).To(Succeed())
-	defer func() { _, _ = forward.Process.Kill(), forward.Wait() }()
+	c.Expect(err).NotTo(HaveOccurred())
+	c.Expect(forward.Start()).To(Succeed())
+	defer func() {
+		_ = forward.Process.Kill()
+		_ = forward.Wait()
+	}()
 	var address string
 	c.Expect(fmt.Fscanf(announcements, "Forwarding from %s", &address)).To(Equal(1))
 
@@ -34,9 +37,10 @@ func (s Subject) checkMetrics(c Cluster) {
 	}
 	for token, want := range map[string]OmegaMatcher{
 		"forged": HaveHTTPStatus(http.StatusUnauthorized),
-		c.Kubectl(s.in("create token " + s.Name)): HaveHTTPStatus(http.StatusForbidden),
-		c.Kubectl(s.in("create token default")): HaveHTTPBody(And(ContainSubstring("microoperators_build_info"),
-			MatchRegexp(`leader_election_master_status\S+ 1`), MatchRegexp(`microoperators_condition\S+status="True",type="Ready"`))),
+		c.Kubectl(s.inNamespace("create token " + s.Name)): HaveHTTPStatus(http.StatusForbidden),
+		c.Kubectl(s.inNamespace("create token default")): HaveHTTPBody(And(ContainSubstring("microoperators_build_info"),
+			MatchRegexp(`leader_election_master_status\S+ 1`),
+			MatchRegexp(`microoperators_condition\S+status="True",type="Ready"`))),
 	} {
 		reply, err := scrape(token)
 		c.Expect(reply, err).To(want)

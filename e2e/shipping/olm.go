@@ -22,15 +22,16 @@ type Config struct {
 	VolumeMounts []corev1.VolumeMount `json:"volumeMounts"`
 }
 
-// installation is what OLM knows beside the bundle. An empty target is all namespaces.
+// installation is what OLM needs besides the bundle. An empty target means all namespaces.
 type installation struct {
 	namespace, target string
 	config            Config
-	// uid is the one that OpenShift's admission would assign.
+	// uid is the user id that OpenShift's admission would assign.
 	uid int64
 }
 
-// strategy is a ClusterServiceVersion's spec.install.spec. OLM's own types would raise the operators' dependencies.
+// strategy is a ClusterServiceVersion's spec.install.spec.
+// Importing OLM's own types would raise the versions of the operators' dependencies in the workspace.
 type strategy struct {
 	Deployments []struct {
 		Name  string
@@ -75,7 +76,7 @@ func renderBundle(dir string, in installation) (objects []any, err error) {
 
 func (in installation) objectsOf(s strategy) (objects []any) {
 	for _, permission := range s.ClusterPermissions {
-		objects = append(objects, in.grant(permission.ServiceAccountName, "-cluster", "", permission.Rules)...)
+		objects = append(objects, in.roleAndBinding(permission.ServiceAccountName, "-cluster", "", permission.Rules)...)
 	}
 	for _, permission := range s.Permissions {
 		// For all namespaces, both OLMs make these cluster-wide.
@@ -84,35 +85,50 @@ func (in installation) objectsOf(s strategy) (objects []any) {
 			scopes = slices.Compact([]string{in.namespace, in.target})
 		}
 		for _, scope := range scopes {
-			objects = append(objects, in.grant(permission.ServiceAccountName, "", scope, permission.Rules)...)
+			objects = append(objects, in.roleAndBinding(permission.ServiceAccountName, "", scope, permission.Rules)...)
 		}
 	}
 	for _, d := range s.Deployments {
 		pod := &d.Spec.Template
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "olm.targetNamespaces", in.target)
-		pod.Spec.SecurityContext.RunAsUser, pod.Spec.Volumes = &in.uid, append(pod.Spec.Volumes, in.config.Volumes...)
+		pod.Spec.SecurityContext.RunAsUser = &in.uid
+		pod.Spec.Volumes = append(pod.Spec.Volumes, in.config.Volumes...)
 		container := &pod.Spec.Containers[0]
 		container.VolumeMounts = append(container.VolumeMounts, in.config.VolumeMounts...)
 		for _, variable := range in.config.Env {
-			container.Env = append(slices.DeleteFunc(container.Env, func(e corev1.EnvVar) bool { return e.Name == variable.Name }), variable)
+			container.Env = slices.DeleteFunc(container.Env, func(e corev1.EnvVar) bool { return e.Name == variable.Name })
+			container.Env = append(container.Env, variable)
 		}
 		objects = append(objects,
-			corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: metav1.ObjectMeta{Namespace: in.namespace, Name: pod.Spec.ServiceAccountName}},
-			appsv1.Deployment{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: metav1.ObjectMeta{Namespace: in.namespace, Name: d.Name, Labels: d.Label}, Spec: d.Spec})
+			corev1.ServiceAccount{
+				TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
+				ObjectMeta: metav1.ObjectMeta{Namespace: in.namespace, Name: pod.Spec.ServiceAccountName},
+			},
+			appsv1.Deployment{
+				TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+				ObjectMeta: metav1.ObjectMeta{Namespace: in.namespace, Name: d.Name, Labels: d.Label},
+				Spec:       d.Spec,
+			},
+		)
 	}
 	return objects
 }
 
-// grant returns a role and its binding, which are cluster-wide if there is no scope.
-func (in installation) grant(account, suffix, scope string, rules []rbacv1.PolicyRule) []any {
-	kind, named := "Role", metav1.ObjectMeta{Namespace: scope, Name: "olm-" + account + suffix}
+// roleAndBinding returns a role and its binding, which are cluster-wide if there is no scope.
+func (in installation) roleAndBinding(account, suffix, scope string, rules []rbacv1.PolicyRule) []any {
+	kind := "Role"
+	metadata := metav1.ObjectMeta{Namespace: scope, Name: "olm-" + account + suffix}
 	if scope == "" {
 		kind = "ClusterRole"
 	}
 	version := rbacv1.SchemeGroupVersion.String()
 	return []any{
-		rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind}, ObjectMeta: named, Rules: rules},
-		rbacv1.RoleBinding{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind + "Binding"}, ObjectMeta: named,
-			RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: named.Name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.namespace, Name: account}}},
+		rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind}, ObjectMeta: metadata, Rules: rules},
+		rbacv1.RoleBinding{
+			TypeMeta:   metav1.TypeMeta{APIVersion: version, Kind: kind + "Binding"},
+			ObjectMeta: metadata,
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: metadata.Name},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.namespace, Name: account}},
+		},
 	}
 }

@@ -20,14 +20,16 @@ type Subject struct {
 	Name string
 	// Target is the namespace of the example. Namespace is the operator's, and is NAME-system if empty.
 	Target, Namespace string
-	// Privileged exempts the operator from the restricted Pod Security level, and leaves it one replica to a node.
+	// Privileged exempts the operator from the restricted Pod Security level, and runs it with one replica, because two
+	// cannot share a node.
 	Privileged bool
-	// Values are the chart's, and Config is that of an OLM Subscription.
+	// Values configure the chart, and Config configures the bundle as an OLM Subscription would.
 	Values lab.Values
 	Config Config
 	// Prepare, if set, runs once the namespaces exist.
 	Prepare func(Cluster)
-	// Create applies the example, Works waits until it does, and Delete removes it and sees that nothing is left.
+	// Create applies the example, Works waits until the example works, and Delete removes it and checks that nothing is
+	// left.
 	Create, Works, Delete func(Cluster)
 	// Kept lists the kinds in Target that an upgrade and an uninstall must leave alone.
 	Kept string
@@ -45,9 +47,14 @@ func (s Subject) Test(c Cluster) {
 			test(c.For(t))
 		})
 	}
-	_ = run("the chart", s.testChart) &&
-		run("the bundle, for all namespaces", func(c Cluster) { s.testBundle(c, "") }) &&
-		run("the bundle, for one namespace", func(c Cluster) { s.testBundle(c, s.Target) })
+	// A failed subtest leaves its objects in the cluster, so the next could not run.
+	if !run("the chart", s.testChart) {
+		return
+	}
+	if !run("the bundle, for all namespaces", func(c Cluster) { s.testBundle(c, "") }) {
+		return
+	}
+	run("the bundle, for one namespace", func(c Cluster) { s.testBundle(c, s.Target) })
 }
 
 func (s Subject) setUp(c Cluster) {
@@ -57,7 +64,9 @@ func (s Subject) setUp(c Cluster) {
 	if !s.Privileged {
 		c.Kubectl("label namespace " + s.Namespace + " pod-security.kubernetes.io/enforce=restricted")
 	}
-	c.OnSuccess(func() { c.Kubectl("delete crds,clusterroles,clusterrolebindings -l app.kubernetes.io/name=" + s.Name) })
+	c.OnSuccess(func() {
+		c.Kubectl("delete crds,clusterroles,clusterrolebindings -l app.kubernetes.io/name=" + s.Name)
+	})
 	c.LogOnFailure(s.Namespace, s.Name)
 	if s.Prepare != nil {
 		s.Prepare(c)
@@ -76,7 +85,8 @@ func (c Cluster) Chart(folder string) (file, version string) {
 }
 
 func (s Subject) testChart(c Cluster) {
-	uid, values := randomUID(), lab.Values{"replicas": 2, "podDisruptionBudget": lab.Values{"enabled": true}}
+	uid := randomUID()
+	values := lab.Values{"replicas": 2, "podDisruptionBudget": lab.Values{"enabled": true}}
 	if s.Privileged {
 		values["replicas"] = 1
 	}
@@ -87,16 +97,22 @@ func (s Subject) testChart(c Cluster) {
 		file, version := c.Chart(folder)
 		c.Helm(values, "upgrade", "--install", s.Name, file, "-n", s.Namespace)
 		s.awaitPods(c, uid)
-		c.Expect(c.Kubectl(s.in("exec deployment/" + s.Name + " -- " + s.Name + " --version"))).To(Equal(s.Name + " v" + version))
-		c.Expect(c.Kubectl("get crds -o name -l app.kubernetes.io/name="+s.Name+",app.kubernetes.io/version!="+version)).To(BeEmpty(), "the CRDs must be upgraded")
+		reported := c.Kubectl(s.inNamespace("exec deployment/" + s.Name + " -- " + s.Name + " --version"))
+		c.Expect(reported).To(Equal(s.Name + " v" + version))
+		oldCRDs := c.Kubectl("get crds -o name -l app.kubernetes.io/name=" + s.Name +
+			",app.kubernetes.io/version!=" + version)
+		c.Expect(oldCRDs).To(BeEmpty(), "the CRDs must be upgraded")
 	}
 	uninstall := func() {
 		s.checkLog(c)
 		c.Helm(nil, "uninstall", s.Name, "-n", s.Namespace)
-		c.Eventually(c.TryKubectl).WithArguments("get pods,deployments,services,roles,clusterroles,clusterrolebindings -A -o name -l app.kubernetes.io/name=" + s.Name).Should(BeEmpty())
+		const kinds = "pods,deployments,services,roles,clusterroles,clusterrolebindings"
+		list := "get " + kinds + " -A -o name -l app.kubernetes.io/name=" + s.Name
+		c.Eventually(c.TryKubectl).WithArguments(list).Should(BeEmpty())
 	}
 	kept := func() string {
-		return c.Kubectl("-n " + s.Target + " get " + s.Kept + " -o custom-columns=KIND:.kind,NAME:.metadata.name,UID:.metadata.uid,DELETED:.metadata.deletionTimestamp")
+		return c.Kubectl("-n " + s.Target + " get " + s.Kept +
+			" -o custom-columns=KIND:.kind,NAME:.metadata.name,UID:.metadata.uid,DELETED:.metadata.deletionTimestamp")
 	}
 
 	install(s.Name)
@@ -118,7 +134,12 @@ func (s Subject) testChart(c Cluster) {
 
 func (s Subject) testBundle(c Cluster, target string) {
 	uid := randomUID()
-	objects, err := renderBundle(lab.Path("dist", s.Name, "bundle"), installation{namespace: s.Namespace, target: target, uid: uid, config: s.Config})
+	objects, err := renderBundle(lab.Path("dist", s.Name, "bundle"), installation{
+		namespace: s.Namespace,
+		target:    target,
+		uid:       uid,
+		config:    s.Config,
+	})
 	c.Expect(err).NotTo(HaveOccurred())
 	manifests := c.JSON(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects})
 	c.KubectlWithInput("create", manifests)
@@ -130,16 +151,17 @@ func (s Subject) testBundle(c Cluster, target string) {
 	c.KubectlWithInput("delete", manifests)
 }
 
-func (s Subject) in(line string) string { return "-n " + s.Namespace + " " + line }
+func (s Subject) inNamespace(line string) string { return "-n " + s.Namespace + " " + line }
 
 func (s Subject) awaitPods(c Cluster, uid int64) {
-	c.Kubectl(s.in("rollout status deployment/" + s.Name + " --timeout=5m"))
-	pods := s.in("get pods --no-headers -l app.kubernetes.io/name=" + s.Name + " -o custom-columns=UID:.spec.securityContext.runAsUser,READY:..ready,DELETED:.metadata.deletionTimestamp")
+	c.Kubectl(s.inNamespace("rollout status deployment/" + s.Name + " --timeout=5m"))
+	pods := s.inNamespace("get pods --no-headers -l app.kubernetes.io/name=" + s.Name +
+		" -o custom-columns=UID:.spec.securityContext.runAsUser,READY:..ready,DELETED:.metadata.deletionTimestamp")
 	c.Eventually(c.TryKubectl).WithArguments(pods).Should(MatchRegexp(`^(%d +true +<none>\s*)+$`, uid))
 }
 
-// checkLog finds a right that is missing, even if the example works without it.
+// checkLog finds a missing permission, even if the example works without it.
 func (s Subject) checkLog(c Cluster) {
-	log := c.Kubectl(s.in("logs --tail=-1 -l app.kubernetes.io/name=" + s.Name))
+	log := c.Kubectl(s.inNamespace("logs --tail=-1 -l app.kubernetes.io/name=" + s.Name))
 	c.Expect(log).To(And(ContainSubstring("Starting"), Not(MatchRegexp(`is forbidden: User|panic`))))
 }

@@ -11,14 +11,15 @@ import (
 // Simulator is cloudsim in a pod.
 type Simulator struct {
 	cluster Cluster
-	// IP is the pod's, which the other cluster's pods reach too.
+	// IP is the pod's address, which the other cluster's pods reach too.
 	IP string
 }
 
-// StartSimulator runs it in the namespace cloudsim, which must exist. Its arguments may name $(POD_IP), and the files of a Secret named cloudsim are in /secret.
+// StartSimulator runs cloudsim in the namespace cloudsim, which must exist.
+// Its arguments may name $(POD_IP), and the files of a Secret named cloudsim are in /secret.
 func (c Cluster) StartSimulator(args ...string) Simulator {
 	c.T.Helper()
-	c.KubectlWithInput("create -n cloudsim", fmt.Sprintf(`
+	pod := fmt.Sprintf(`
 apiVersion: v1
 kind: Pod
 metadata: {name: cloudsim}
@@ -30,17 +31,19 @@ spec:
       args: %s
       env: [{name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]
       volumeMounts: [{name: secret, mountPath: /secret}]
-      readinessProbe: {httpGet: {path: /healthz, port: 4566}, periodSeconds: 1}`, SimulatorImage, c.JSON(append(args, "--listen=:4566"))))
+      readinessProbe: {httpGet: {path: /healthz, port: 4566}, periodSeconds: 1}`,
+		SimulatorImage, c.JSON(append(args, "--listen=:4566")))
+	c.KubectlWithInput("create -n cloudsim", pod)
 	c.Kubectl("-n cloudsim wait pod/cloudsim --for=condition=Ready --timeout=2m")
 	return Simulator{c, c.Kubectl("-n cloudsim get pod/cloudsim -o jsonpath={.status.podIP}")}
 }
 
-// SimulatorImage is that of dist/cloudsim.
+// SimulatorImage is the name of the image in dist/cloudsim.
 const SimulatorImage = "localhost/microoperators/cloudsim:0.0.0"
 
 const controlAPI = "/api/v1/namespaces/cloudsim/pods/cloudsim:4566/proxy/_sim/"
 
-// URL returns that of its plain port.
+// URL returns the URL of the simulator's plain HTTP port.
 func (s Simulator) URL() string { return "http://" + net.JoinHostPort(s.IP, "4566") }
 
 // Get reads a path of the control API, such as gce/state.

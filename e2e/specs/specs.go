@@ -27,7 +27,7 @@ func NewLab() *lab.Lab {
 	return l
 }
 
-// Must fails the spec on an error.
+// Must returns the value, or fails the spec if err is not nil.
 func Must[T any](value T, err error) T {
 	ginkgo.GinkgoHelper()
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())

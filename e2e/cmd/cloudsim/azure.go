@@ -31,12 +31,15 @@ type azureOptions struct {
 
 func (o *azureOptions) bind(flags *flag.FlagSet) error {
 	o.settings = azure.DefaultSettings()
-	flags.StringVar(&o.listen, "azure-listen", "", "the `address` to serve Azure on, over HTTPS with a new certificate for its host; by default Azure is not served")
-	flags.StringVar(&o.kubeconfig, "azure-kubeconfig", "", "the `path` of a disposable cluster's kubeconfig: every AKS cluster hands out its credentials, and the VMs join it as tainted Nodes")
+	flags.StringVar(&o.listen, "azure-listen", "",
+		"the `address` to serve Azure on, over HTTPS with a new certificate for its host; by default Azure is not served")
+	flags.StringVar(&o.kubeconfig, "azure-kubeconfig", "", "the `path` of a disposable cluster's kubeconfig: every "+
+		"AKS cluster hands out its credentials, and the VMs join it as tainted Nodes")
 	return settingsFlag(flags, "azure", &o.settings)
 }
 
-// serve starts to serve Azure until ctx ends, and returns its URL, or "" if it is not asked for. The control API and the certificate also go on the plain server.
+// serve starts to serve Azure until ctx ends, and returns its URL, or "" if --azure-listen is not set.
+// It also adds the control API and the certificate to the plain HTTP server.
 func (o *azureOptions) serve(ctx context.Context, plain *http.ServeMux, failed chan<- error) (string, error) {
 	if o.listen == "" {
 		return "", nil
@@ -67,7 +70,8 @@ func (o *azureOptions) serve(ctx context.Context, plain *http.ServeMux, failed c
 		return "", err
 	}
 	plain.Handle("/_sim/azure/", simulator)
-	plain.HandleFunc("GET "+azureCertificatePath, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(certificate) })
+	plain.HandleFunc("GET "+azureCertificatePath,
+		func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(certificate) })
 	server := &http.Server{Handler: federate(simulator), ReadHeaderTimeout: readHeaderTimeout}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	go func() {
@@ -100,7 +104,13 @@ func joinCluster(ctx context.Context, simulator *azure.Simulator, kubeconfig str
 	if err != nil {
 		return err
 	}
-	simulator.SetAPIServer(azure.APIServer{URL: config.Host, CA: config.CAData, ClientCertificate: config.CertData, ClientKey: config.KeyData, Token: config.BearerToken})
+	simulator.SetAPIServer(azure.APIServer{
+		URL:               config.Host,
+		CA:                config.CAData,
+		ClientCertificate: config.CertData,
+		ClientKey:         config.KeyData,
+		Token:             config.BearerToken,
+	})
 	if config.BearerToken != "" {
 		simulator.OnAKSToken(func(time.Duration) (string, error) { return config.BearerToken, nil })
 	}
@@ -110,7 +120,8 @@ func joinCluster(ctx context.Context, simulator *azure.Simulator, kubeconfig str
 	return nil
 }
 
-// federate lets a pod sign in with its projected token, which nobody knows beforehand: a principal's federatedToken may be that token's subject.
+// federate lets a pod sign in with its projected token, which nobody knows beforehand.
+// It replaces the token with its subject, so a principal's federatedToken can name the subject.
 func federate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/oauth2/v2.0/token") {
@@ -122,7 +133,7 @@ func federate(next http.Handler) http.Handler {
 	})
 }
 
-// exchangeSubject returns "" unless the text is a JWT meant for Entra. The signature is not checked.
+// exchangeSubject returns the subject of a JWT that is meant for Entra, or else "". The signature is not checked.
 func exchangeSubject(token string) string {
 	_, signed, _ := strings.Cut(token, ".")
 	encoded, _, _ := strings.Cut(signed, ".")
@@ -131,7 +142,8 @@ func exchangeSubject(token string) string {
 		Audience []string `json:"aud"`
 	}
 	payload, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || json.Unmarshal(payload, &claims) != nil || !slices.Contains(claims.Audience, "api://AzureADTokenExchange") {
+	if err != nil || json.Unmarshal(payload, &claims) != nil ||
+		!slices.Contains(claims.Audience, "api://AzureADTokenExchange") {
 		return ""
 	}
 	return claims.Subject

@@ -36,14 +36,17 @@ func TestAzureTakesAProjectedTokenOverHTTPS(t *testing.T) {
 		g.Expect(response.Body.Close()).To(Succeed())
 		return response.StatusCode
 	}
-	g.Expect(post("/_sim/azure/principals", `{"tenantID":"tenant","clientID":"client","federatedToken":"operator"}`)).To(Equal(http.StatusOK))
+	g.Expect(post("/_sim/azure/principals", `{"tenantID":"tenant","clientID":"client","federatedToken":"operator"}`)).
+		To(Equal(http.StatusOK))
 	for claims, status := range map[string]int{
 		`{"sub":"operator","aud":["api://AzureADTokenExchange"]}`: http.StatusOK,
 		`{"sub":"another","aud":["api://AzureADTokenExchange"]}`:  http.StatusUnauthorized,
 		`{"sub":"operator","aud":["kubernetes"]}`:                 http.StatusUnauthorized,
 	} {
 		g.Expect(post("/tenant/oauth2/v2.0/token", url.Values{
-			"grant_type": {"client_credentials"}, "client_id": {"client"}, "scope": {"https://management.core.windows.net//.default"},
+			"grant_type":       {"client_credentials"},
+			"client_id":        {"client"},
+			"scope":            {"https://management.core.windows.net//.default"},
 			"client_assertion": {"header." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".signature"},
 		}.Encode())).To(Equal(status), claims)
 	}
@@ -51,7 +54,11 @@ func TestAzureTakesAProjectedTokenOverHTTPS(t *testing.T) {
 
 func TestAzureFlagsExplainThemselves(t *testing.T) {
 	g := NewWithT(t)
-	for arg, mention := range map[string]string{"--azure-listen=:0": "needs the host", `--azure-settings={"pageSize":0}`: "pageSize", "--azure-kubeconfig=missing": "--azure-kubeconfig"} {
+	for arg, mention := range map[string]string{
+		"--azure-listen=:0":               "needs the host",
+		`--azure-settings={"pageSize":0}`: "pageSize",
+		"--azure-kubeconfig=missing":      "--azure-kubeconfig",
+	} {
 		opts, err := parseFlags([]string{"--listen=127.0.0.1:0", "--azure-listen=127.0.0.1:0", arg}, t.Output())
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(serve(t.Context(), opts, io.Discard)).To(MatchError(ContainSubstring(mention)))

@@ -40,7 +40,7 @@ func main() {
 		return
 	}
 	if err != nil {
-		os.Exit(2) // parseFlags has said why.
+		os.Exit(2) // parseFlags has printed the error.
 	}
 	if err := serve(context.Background(), opts, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "cloudsim:", err)
@@ -54,7 +54,10 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 	flags := flag.NewFlagSet("cloudsim", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	flags.StringVar(&opts.listen, "listen", "127.0.0.1:4566", "the `address` to serve on; port 0 picks a free one")
-	if err := errors.Join(settingsFlag(flags, "cloudmap", &opts.cloudMap), settingsFlag(flags, "gce", &opts.gce), opts.azure.bind(flags)); err != nil {
+	cloudMapErr := settingsFlag(flags, "cloudmap", &opts.cloudMap)
+	gceErr := settingsFlag(flags, "gce", &opts.gce)
+	azureErr := opts.azure.bind(flags)
+	if err := errors.Join(cloudMapErr, gceErr, azureErr); err != nil {
 		return options{}, report(stderr, err)
 	}
 	if err := flags.Parse(args); err != nil {
@@ -73,7 +76,9 @@ func settingsFlag(flags *flag.FlagSet, simulator string, settings any) error {
 		return err
 	}
 	usage := fmt.Sprintf("`JSON` to merge, as PATCH /_sim/%s/settings does, over\n%s", simulator, defaults)
-	flags.Func(simulator+"-settings", usage, func(patch string) error { return sim.DecodeStrictly([]byte(patch), settings) })
+	flags.Func(simulator+"-settings", usage, func(patch string) error {
+		return sim.DecodeStrictly([]byte(patch), settings)
+	})
 	return nil
 }
 
@@ -107,10 +112,12 @@ func serve(ctx context.Context, opts options, stdout io.Writer) error {
 	}
 	lines := fmt.Sprintf(announcement, listener.Addr())
 	if azureURL != "" {
-		lines += fmt.Sprintf("cloudsim: Azure Resource Manager and Entra at %s; trust http://%s%s\n", azureURL, listener.Addr(), azureCertificatePath)
+		lines += fmt.Sprintf("cloudsim: Azure Resource Manager and Entra at %s; trust http://%s%s\n", azureURL,
+			listener.Addr(), azureCertificatePath)
 	}
 	if _, err := io.WriteString(stdout, lines); err != nil {
-		return errors.Join(err, listener.Close())
+		closeErr := listener.Close()
+		return errors.Join(err, closeErr)
 	}
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -12,7 +12,9 @@ import (
 )
 
 func TestServesUntilStopped(t *testing.T) {
-	opts, err := parseFlags([]string{"--listen=127.0.0.1:0", `--cloudmap-settings={"staleReads": "2s"}`, `--gce-settings={"pageSize": 7}`}, t.Output())
+	opts, err := parseFlags([]string{
+		"--listen=127.0.0.1:0", `--cloudmap-settings={"staleReads": "2s"}`, `--gce-settings={"pageSize": 7}`,
+	}, t.Output())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +33,8 @@ func TestServesUntilStopped(t *testing.T) {
 		t.Fatalf("printed %q, %v", line, err)
 	}
 	get(t, url+"/healthz")
-	if settings := get(t, url+"/_sim/cloudmap/settings"); !strings.Contains(settings, `"operationDuration":"300ms","staleReads":"2s"`) {
+	if settings := get(t, url+"/_sim/cloudmap/settings"); !strings.Contains(settings,
+		`"operationDuration":"300ms","staleReads":"2s"`) {
 		t.Errorf("settings are %s, want the flag merged over the defaults", settings)
 	}
 	if settings := get(t, url+"/_sim/gce/settings"); !strings.Contains(settings, `"operationDuration":"2s","pageSize":7`) {

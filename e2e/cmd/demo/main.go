@@ -17,17 +17,17 @@ import (
 	"github.com/microoperators/microoperators/e2e/solokubeclients"
 )
 
-// story is one operator's part of the demo.
-type story interface {
-	// Start leaves a world that is worth a look.
+// operatorDemo is one operator's part of the demo.
+type operatorDemo interface {
+	// Start installs the operator, applies its examples and waits for their results.
 	Start(context.Context, *lab.Lab) error
-	// Hints returns commands to try in that world.
+	// Hints returns commands to try after Start.
 	Hints() []string
 	// Finish changes the examples, and removes them.
 	Finish(context.Context) error
 }
 
-var stories = map[string]story{
+var demos = map[string]operatorDemo{
 	antreainstall.Name:   &antreainstall.Demo{Say: say},
 	capzmachinepool.Name: &capzmachinepool.Demo{Say: say},
 	mcscloudmap.Name:     &mcscloudmap.Demo{Say: say},
@@ -52,7 +52,7 @@ func main() {
 func run(ctx context.Context, args []string) error {
 	if len(args) > 0 {
 		for _, name := range args[1:] {
-			if stories[name] == nil {
+			if demos[name] == nil {
 				return fmt.Errorf("%s has no demo", name)
 			}
 		}
@@ -78,12 +78,13 @@ func demo(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, name := range names {
-		if err := inLab(func(l *lab.Lab) error {
-			if err := stories[name].Start(ctx, l); err != nil {
+		err := inLab(func(l *lab.Lab) error {
+			if err := demos[name].Start(ctx, l); err != nil {
 				return err
 			}
-			return stories[name].Finish(ctx)
-		}); err != nil {
+			return demos[name].Finish(ctx)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -97,5 +98,6 @@ func inLab(use func(*lab.Lab) error) error {
 	}
 	err = use(l)
 	say("\n== Stopping everything")
-	return errors.Join(err, l.Stop())
+	stopErr := l.Stop()
+	return errors.Join(err, stopErr)
 }

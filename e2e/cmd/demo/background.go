@@ -14,12 +14,13 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// The process that serves the world holds a lock on its pid file, so a stale file never names another process.
-func worldFile(name string) string { return lab.Path(".world", name) }
+// stateFile returns a path in the folder where make up keeps its kubeconfig, log and pid file.
+func stateFile(name string) string { return lab.Path(".world", name) }
 
-// servingPID returns 0 if no world is running.
+// servingPID returns the id of the process that serves the environment, or 0 if none is running.
+// That process holds a lock on its pid file, so a stale file never names another process.
 func servingPID() (int, error) {
-	file, err := os.Open(worldFile("pid"))
+	file, err := os.Open(stateFile("pid"))
 	if errors.Is(err, os.ErrNotExist) {
 		return 0, nil
 	} else if err != nil {
@@ -36,21 +37,30 @@ func servingPID() (int, error) {
 	return strconv.Atoi(string(content))
 }
 
-// up starts a process that outlives it, and shows that one's output until the world is ready.
+// up starts the environment in a background process, and shows that process's output until it is ready.
 func up(ctx context.Context, names []string) error {
-	if pid, err := servingPID(); err != nil {
+	pid, err := servingPID()
+	if err != nil {
 		return err
-	} else if pid != 0 {
-		return fmt.Errorf("a world is already up, with the kubeconfig %s; make down stops it", worldFile("kubeconfig"))
+	}
+	if pid != 0 {
+		return fmt.Errorf("an environment is already up, with the kubeconfig %s; make down stops it",
+			stateFile("kubeconfig"))
 	}
 	paths, err := lab.Programs(ctx, append([]string{"kubectl"}, labPrograms...)...)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.RemoveAll(worldFile("")), os.MkdirAll(worldFile("bin"), 0o700), os.Symlink(paths[0], worldFile("bin/kubectl"))); err != nil {
+	if err := os.RemoveAll(stateFile("")); err != nil {
 		return err
 	}
-	log, err := os.Create(worldFile("log"))
+	if err := os.MkdirAll(stateFile("bin"), 0o700); err != nil {
+		return err
+	}
+	if err := os.Symlink(paths[0], stateFile("bin/kubectl")); err != nil {
+		return err
+	}
+	log, err := os.Create(stateFile("log"))
 	if err != nil {
 		return err
 	}
@@ -60,7 +70,9 @@ func up(ctx context.Context, names []string) error {
 		return err
 	}
 	server := exec.Command(self, append([]string{"serve"}, names...)...)
-	server.Stdout, server.Stderr, server.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
+	server.Stdout = log
+	server.Stderr = log
+	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := server.Start(); err != nil {
 		return err
 	}
@@ -69,15 +81,18 @@ func up(ctx context.Context, names []string) error {
 
 	var shown int64
 	for {
-		_, notReady := os.Stat(worldFile("ready"))
+		_, readyErr := os.Stat(stateFile("ready"))
 		failed := len(exited) > 0
 		n, err := io.Copy(os.Stdout, io.NewSectionReader(log, shown, 1<<30))
-		switch shown += n; {
+		shown += n
+		switch {
 		case failed:
-			return errors.New("the world did not come up")
+			return errors.New("the environment failed to start")
 		case err != nil || ctx.Err() != nil:
-			return errors.Join(err, ctx.Err(), server.Process.Signal(syscall.SIGTERM), <-exited)
-		case notReady == nil:
+			signalErr := server.Process.Signal(syscall.SIGTERM)
+			exitErr := <-exited
+			return errors.Join(err, ctx.Err(), signalErr, exitErr)
+		case readyErr == nil:
 			return nil
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -85,7 +100,7 @@ func up(ctx context.Context, names []string) error {
 }
 
 func serve(ctx context.Context, names []string) error {
-	pid, err := os.Create(worldFile("pid"))
+	pid, err := os.Create(stateFile("pid"))
 	if err != nil {
 		return err
 	}
@@ -99,20 +114,20 @@ func serve(ctx context.Context, names []string) error {
 	return inLab(func(l *lab.Lab) error {
 		var hints []string
 		for _, name := range names {
-			if err := stories[name].Start(ctx, l); err != nil {
+			if err := demos[name].Start(ctx, l); err != nil {
 				return err
 			}
-			hints = append(hints, stories[name].Hints()...)
+			hints = append(hints, demos[name].Hints()...)
 		}
-		if err := l.WriteKubeconfig(worldFile("kubeconfig")); err != nil {
+		if err := l.WriteKubeconfig(stateFile("kubeconfig")); err != nil {
 			return err
 		}
-		say("\n== The world is up until make down. Its pods run nothing; the logs are in %s. Try:", l.Dir)
-		say("export KUBECONFIG=%q PATH=%q:\"$PATH\"", worldFile("kubeconfig"), worldFile("bin"))
+		say("\n== The environment is up until make down. Its pods run nothing; the logs are in %s. Try:", l.Dir)
+		say("export KUBECONFIG=%q PATH=%q:\"$PATH\"", stateFile("kubeconfig"), stateFile("bin"))
 		for _, hint := range hints {
 			say("%s", hint)
 		}
-		if err := os.WriteFile(worldFile("ready"), nil, 0o600); err != nil {
+		if err := os.WriteFile(stateFile("ready"), nil, 0o600); err != nil {
 			return err
 		}
 		<-ctx.Done()
@@ -126,20 +141,21 @@ func down(ctx context.Context) error {
 		return err
 	}
 	if pid == 0 {
-		say("No world is up.")
-		return os.RemoveAll(worldFile(""))
+		say("No environment is up.")
+		return os.RemoveAll(stateFile(""))
 	}
 	if err := syscall.Kill(pid, syscall.SIGTERM); err != nil {
 		return err
 	}
-	if err := lab.Await(ctx, 3*time.Minute, func() error {
+	err = lab.Await(ctx, 3*time.Minute, func() error {
 		if pid, err := servingPID(); err != nil || pid == 0 {
 			return err
 		}
-		return errors.New("the world is still running")
-	}); err != nil {
+		return errors.New("the environment is still running")
+	})
+	if err != nil {
 		return err
 	}
-	say("The world is down.")
-	return os.RemoveAll(worldFile(""))
+	say("The environment is down.")
+	return os.RemoveAll(stateFile(""))
 }
