@@ -15,7 +15,9 @@ import (
 )
 
 func ExampleStageOf() {
-	for _, kind := range []string{"Namespace", "ServiceAccount", "Secret", "Deployment.apps", "Widget.example.com", "APIService.apiregistration.k8s.io"} {
+	for _, kind := range []string{
+		"Namespace", "ServiceAccount", "Secret", "Deployment.apps", "Widget.example.com", "APIService.apiregistration.k8s.io",
+	} {
 		fmt.Print(apply.StageOf(schema.ParseGroupKind(kind)), " ")
 	}
 	// Output: 0 1 2 3 4 5
@@ -29,11 +31,15 @@ func prepare(t *testing.T, text string) (*unstructured.Unstructured, error) {
 }
 
 func TestPrepareGivesOneObjectForManifestsThatMeanTheSame(t *testing.T) {
-	const secret, role = "apiVersion: v1\nkind: Secret\n", "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a}\naggregationRule: {}\n"
+	const secret = "apiVersion: v1\nkind: Secret\n"
+	const role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: a}\naggregationRule: {}\n"
 	for plain, other := range map[string]string{
-		secret + "metadata: {name: a}\ndata: {a: Yg==, b: Yw==}": secret + "metadata: {name: a}\ndata: {a: YQ==, b: Yw==}\nstringData: {a: b}",
-		secret + "metadata: {name: b}":                           secret + `metadata: {name: b, uid: "1", resourceVersion: "2", annotations: {microoperators.io/applied: old}}` + "\nstatus: {a: b}",
-		role:                                                     role + "rules: []",
+		secret + "metadata: {name: a}\ndata: {a: Yg==, b: Yw==}": secret +
+			"metadata: {name: a}\ndata: {a: YQ==, b: Yw==}\nstringData: {a: b}",
+		secret + "metadata: {name: b}": secret +
+			`metadata: {name: b, uid: "1", resourceVersion: "2", annotations: {microoperators.io/applied: old}}` +
+			"\nstatus: {a: b}",
+		role: role + "rules: []",
 	} {
 		g := NewWithT(t)
 		want, err := prepare(t, plain)
@@ -47,8 +53,9 @@ func TestPrepareQuotesNoSecret(t *testing.T) {
 	for fields, message := range map[string]string{
 		"stringData: {pin: 9713}": "the value of pin in stringData must be a string; put it in quotes",
 		"data: {pin: '9713!'}":    "the value of pin in data is not base64; encode it, or put it in stringData",
-		"stringData: {pin=9713}":  "a key in stringData has a character other than a letter, a digit, -, _ or a dot; write each as KEY: VALUE",
-		"data: 9713":              "data must be a map",
+		"stringData: {pin=9713}": "a key in stringData has a character other than a letter, a digit, -, _ or a dot; " +
+			"write each as KEY: VALUE",
+		"data: 9713": "data must be a map",
 	} {
 		_, err := prepare(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n"+fields)
 		NewWithT(t).Expect(err).To(MatchError(message))
@@ -68,10 +75,14 @@ spec:
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	const tcp = `"k:{\"port\":53,\"protocol\":\"TCP\"}":{".":{},"f:port":{}},`
 	const whole = `{"f:metadata":{"f:annotations":{"f:microoperators.io/applied":{}},"f:finalizers":{"v:\"x\"":{}}},` +
-		`"f:spec":{"f:sessionAffinityConfig":{},"f:selector":{},"f:ports":{` + tcp + `"k:{\"port\":53,\"protocol\":\"UDP\"}":{".":{},"f:port":{},"f:protocol":{}}}}}`
+		`"f:spec":{"f:sessionAffinityConfig":{},"f:selector":{},"f:ports":{` + tcp +
+		`"k:{\"port\":53,\"protocol\":\"UDP\"}":{".":{},"f:port":{},"f:protocol":{}}}}}`
 	entry := func(manager, subresource string, replacements ...string) metav1.ManagedFieldsEntry {
 		return metav1.ManagedFieldsEntry{
-			Manager: manager, Operation: metav1.ManagedFieldsOperationApply, Subresource: subresource, FieldsV1: metav1.NewFieldsV1(strings.NewReplacer(replacements...).Replace(whole)),
+			Manager:     manager,
+			Operation:   metav1.ManagedFieldsOperationApply,
+			Subresource: subresource,
+			FieldsV1:    metav1.NewFieldsV1(strings.NewReplacer(replacements...).Replace(whole)),
 		}
 	}
 	type entries = []metav1.ManagedFieldsEntry
@@ -79,8 +90,10 @@ spec:
 		entries entries
 		want    bool
 	}{
-		"untouched":                       {entries{entry("us", "")}, true},
-		"a controller has added fields":   {entries{entry("injector", ""), entry("us", ""), entry("kubectl", "status")}, true},
+		"untouched": {entries{entry("us", "")}, true},
+		"a controller has added fields": {entries{
+			entry("injector", ""), entry("us", ""), entry("kubectl", "status"),
+		}, true},
 		"kubectl has added fields":        {entries{entry("us", ""), entry("kubectl-edit", "")}, false},
 		"the replaced manager has fields": {entries{entry("us", ""), entry("old", "")}, false},
 		"never applied":                   {entries{entry("other", "")}, false},

@@ -12,10 +12,11 @@ import (
 )
 
 // fields is one manager's entry in managedFields. Its keys are f:NAME, k:KEYS or v:VALUE, and "." for the node itself.
-// The library that reads these needs each kind's schema; an entry and its manifest together do not.
+// structured-merge-diff needs each kind's schema to compare an entry with an object. This type needs none,
+// because it walks the entry and the manifest together.
 type fields map[string]fields
 
-// fieldsOf returns nil for an entry that cannot be read, which then owns nothing.
+// fieldsOf parses an entry. It returns nil for an entry that cannot be read, which then owns nothing.
 func fieldsOf(entry metav1.ManagedFieldsEntry) (owned fields) {
 	if entry.FieldsV1 == nil || kubejson.UnmarshalCaseSensitivePreserveInts(entry.FieldsV1.GetRawBytes(), &owned) != nil {
 		return nil
@@ -30,7 +31,8 @@ func (f fields) children() int {
 	return len(f)
 }
 
-// coversObject reports whether the entry owns each field of a manifest, and no other. No entry lists those that name the object.
+// coversObject reports whether the entry owns each field of a manifest, and no other.
+// It ignores the fields that identify the object, because no entry lists them.
 func (f fields) coversObject(desired, live map[string]any) bool {
 	rest := maps.Clone(desired)
 	metadata, _ := desired["metadata"].(map[string]any)
@@ -48,8 +50,8 @@ func (f fields) covers(desired, live any) bool {
 	case map[string]any:
 		pairs, _ := live.(map[string]any)
 		if f.children() == 0 {
-			// The map is atomic, or has lost all its keys to others. Only its values can tell.
-			return live == nil || isWithin(desired, pairs)
+			// The map is atomic, or has lost all its keys to others. Only its values show which.
+			return live == nil || isSubset(desired, pairs)
 		}
 		return f.coversMap(desired, pairs)
 	case []any:
@@ -73,7 +75,8 @@ func (f fields) coversMap(desired, live map[string]any) bool {
 }
 
 func (f fields) coversList(desired, live []any) bool {
-	keysOf, stored := f.keyFinder(), map[string]any{}
+	keysOf := f.keyFinder()
+	stored := map[string]any{}
 	for _, item := range live {
 		for _, key := range keysOf(item) {
 			stored[key] = item
@@ -87,37 +90,41 @@ func (f fields) coversList(desired, live []any) bool {
 	return len(desired) == f.children()
 }
 
-// isWithin allows for defaults, and for a number that is stored as text.
-func isWithin(desired, live any) bool {
+// isSubset reports whether live has every value of desired.
+// It allows for added defaults, and for a number that is stored as text.
+func isSubset(desired, live any) bool {
 	switch desired := desired.(type) {
 	case map[string]any:
 		pairs, _ := live.(map[string]any)
 		for name, value := range desired {
-			if !isWithin(value, pairs[name]) {
+			if !isSubset(value, pairs[name]) {
 				return false
 			}
 		}
 		return true
 	case []any:
 		items, _ := live.([]any)
-		return slices.EqualFunc(desired, items, isWithin)
+		return slices.EqualFunc(desired, items, isSubset)
 	default:
 		return desired == nil || fmt.Sprint(desired) == fmt.Sprint(live) || live == nil && reflect.ValueOf(desired).IsZero()
 	}
 }
 
-// keyFinder returns a function that gives the keys which a list's item may have. It has several if it leaves a part of its key to a default, as ports do.
+// keyFinder returns a function that finds the entry's keys that match a list item.
+// Several keys can match an item that leaves part of its key to a default, as a port does with its protocol.
 func (f fields) keyFinder() func(item any) []string {
 	parsed := map[string]any{}
 	for key := range f {
 		var wanted any
-		if _, text, _ := strings.Cut(key, ":"); kubejson.UnmarshalCaseSensitivePreserveInts([]byte(text), &wanted) == nil {
+		_, text, _ := strings.Cut(key, ":")
+		if kubejson.UnmarshalCaseSensitivePreserveInts([]byte(text), &wanted) == nil {
 			parsed[key] = wanted
 		}
 	}
 	return func(item any) (keys []string) {
 		for key, wanted := range parsed {
-			if strings.HasPrefix(key, "v:") && reflect.DeepEqual(wanted, item) || strings.HasPrefix(key, "k:") && agree(wanted, item) {
+			if strings.HasPrefix(key, "v:") && reflect.DeepEqual(wanted, item) ||
+				strings.HasPrefix(key, "k:") && matchesKey(wanted, item) {
 				keys = append(keys, key)
 			}
 		}
@@ -125,7 +132,8 @@ func (f fields) keyFinder() func(item any) []string {
 	}
 }
 
-func agree(key, item any) bool {
+// matchesKey reports whether an item has the key's value in each key field that it sets.
+func matchesKey(key, item any) bool {
 	parts, _ := key.(map[string]any)
 	pairs, isMap := item.(map[string]any)
 	for name, part := range parts {
@@ -136,7 +144,7 @@ func agree(key, item any) bool {
 	return isMap
 }
 
-// isEmpty is true of the values that may leave no trace in an entry.
+// isEmpty reports whether a value is null or an empty list. An entry may not list such a field.
 func isEmpty(value any) bool {
 	items, isList := value.([]any)
 	return value == nil || isList && len(items) == 0

@@ -14,13 +14,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// byHand are the field managers of kubectl's commands, but for rollout: undoing its restart would be another.
-var byHand = []string{
-	"kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "kubectl-create", "kubectl-edit", "kubectl-patch", "kubectl-replace",
+// kubectlManagers are the field managers of kubectl's commands. kubectl rollout is left out,
+// because removing its restart annotation would restart the pods again.
+var kubectlManagers = []string{
+	"kubectl", "kubectl-client-side-apply", "kubectl-last-applied", "kubectl-create", "kubectl-edit", "kubectl-patch",
+	"kubectl-replace",
 	"kubectl-label", "kubectl-annotate", "kubectl-set", "kubectl-expose", "kubectl-run", "before-first-apply",
 }
 
-// Manager applies under one field manager. It takes over what was set with kubectl, so that what its manifests lack is removed; what controllers add stays.
+// Manager applies manifests under one field manager. It takes over the fields that were set with kubectl,
+// so that those which a manifest lacks are removed. Fields that controllers add stay.
 type Manager struct {
 	Client client.Client
 	Name   string
@@ -28,21 +31,30 @@ type Manager struct {
 	Replaces []string
 	// Shares names fields, or maps of fields, that are not taken over unless the manifest has them, or last had them.
 	Shares []Path
-	// Yields names fields that keep their live value, whatever the manifest says. They are applied only to a new object.
+	// Yields names fields that keep their live value, whatever the manifest says.
+	// They are applied only to a new object.
 	Yields []Path
 }
 
-// Applied reports whether the manager has applied the object. Labels do not show that, because controllers copy them to what they make.
+// Applied reports whether the manager has applied the object.
+// Labels cannot show that, because controllers copy labels to the objects that they create.
 func (m Manager) Applied(live metav1.Object) bool {
 	return slices.ContainsFunc(live.GetManagedFields(), m.owns)
+}
+
+// Controls reports whether an entry is the manager's own or one that it takes over.
+// Apply removes the fields of such an entry that the manifest lacks.
+func (m Manager) Controls(entry metav1.ManagedFieldsEntry) bool {
+	return m.owns(entry) || m.takesOver(entry)
 }
 
 func (m Manager) owns(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == m.Name && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
 }
 
-func (m Manager) takes(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Subresource == "" && (slices.Contains(byHand, entry.Manager) || slices.Contains(m.Replaces, entry.Manager))
+func (m Manager) takesOver(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Subresource == "" &&
+		(slices.Contains(kubectlManagers, entry.Manager) || slices.Contains(m.Replaces, entry.Manager))
 }
 
 // InSync reports whether applying a prepared manifest would change nothing. The live object needs its managedFields.
@@ -67,7 +79,9 @@ func (m Manager) InSync(desired, live *unstructured.Unstructured) bool {
 }
 
 // Apply applies a prepared manifest by force, and returns the stored metadata. live is nil if there was no such object.
-func (m Manager) Apply(ctx context.Context, desired, live *unstructured.Unstructured) (*metav1.PartialObjectMetadata, error) {
+func (m Manager) Apply(
+	ctx context.Context, desired, live *unstructured.Unstructured,
+) (*metav1.PartialObjectMetadata, error) {
 	if live != nil {
 		desired = m.withoutYielded(desired)
 		err := m.transferFields(ctx, desired, live)
@@ -76,34 +90,45 @@ func (m Manager) Apply(ctx context.Context, desired, live *unstructured.Unstruct
 		}
 	}
 	stored := stub(desired)
-	return stored, m.send(ctx, desired, stored)
+	err := m.sendApply(ctx, desired, stored)
+	return stored, err
 }
 
-func (m Manager) send(ctx context.Context, desired *unstructured.Unstructured, into client.Object, options ...client.PatchOption) error {
+func (m Manager) sendApply(
+	ctx context.Context, desired *unstructured.Unstructured, into client.Object, options ...client.PatchOption,
+) error {
 	body, err := desired.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	return m.Client.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), append(options, client.FieldOwner(m.Name), client.ForceOwnership)...)
+	options = append(options, client.FieldOwner(m.Name), client.ForceOwnership)
+	return m.Client.Patch(ctx, into, client.RawPatch(types.ApplyPatchType, body), options...)
 }
 
-// Delete deletes that very object, and its dependents in the background. One that has gone is no error.
-// It fails if the labels or annotations have changed since the object was read, because those say whose it is and whether it may go.
+// Delete deletes the object with live's UID, and its dependents in the background. An object that has already gone is
+// no error. Delete fails if the labels or annotations have changed since live was read, because they say who owns the
+// object and whether it may be deleted.
 func (m Manager) Delete(ctx context.Context, live client.Object) error {
 	version := live.GetResourceVersion()
-	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		now := stub(live)
-		refusal := m.Client.Delete(ctx, now, client.Preconditions{UID: new(live.GetUID()), ResourceVersion: &version}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-		if !apierrors.IsConflict(refusal) {
-			return refusal
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		current := stub(live)
+		unchanged := client.Preconditions{UID: new(live.GetUID()), ResourceVersion: &version}
+		deleteErr := m.Client.Delete(ctx, current, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground))
+		if !apierrors.IsConflict(deleteErr) {
+			return deleteErr
 		}
-		if err := m.Client.Get(ctx, client.ObjectKeyFromObject(now), now); err != nil || now.UID != live.GetUID() {
+		if err := m.Client.Get(ctx, client.ObjectKeyFromObject(current), current); err != nil {
 			return err
 		}
-		if !maps.Equal(now.Labels, live.GetLabels()) || !maps.Equal(now.Annotations, live.GetAnnotations()) {
-			return errors.New("it is not deleted yet, because its labels or annotations have just changed")
+		if current.UID != live.GetUID() {
+			// The object has gone, and another has its name.
+			return nil
 		}
-		version = now.ResourceVersion
-		return refusal
-	}))
+		if !maps.Equal(current.Labels, live.GetLabels()) || !maps.Equal(current.Annotations, live.GetAnnotations()) {
+			return errors.New("the object is not deleted yet, because its labels or annotations have just changed")
+		}
+		version = current.ResourceVersion
+		return deleteErr
+	})
+	return client.IgnoreNotFound(err)
 }

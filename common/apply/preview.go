@@ -9,21 +9,23 @@ import (
 )
 
 // Preview returns what Apply would store, by dry runs. live is nil if there is no such object.
-func (m Manager) Preview(ctx context.Context, desired, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (m Manager) Preview(
+	ctx context.Context, desired, live *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	if live != nil {
 		// A dry run cannot hand fields over, so it applies their live values.
 		desired = withLiveValues(desired, live, slices.Concat(m.Yields, m.unownedKeys(desired, live)))
 	}
 	result := desired.DeepCopy()
-	err := m.send(ctx, desired, result, client.DryRunAll)
+	err := m.sendApply(ctx, desired, result, client.DryRunAll)
 	if err != nil || live == nil {
 		return result, err
 	}
 	removeSecretCopies(result)
-	if !slices.ContainsFunc(live.GetManagedFields(), m.takes) {
+	if !slices.ContainsFunc(live.GetManagedFields(), m.takesOver) {
 		return result, nil
 	}
-	// A dry run cannot take over, so that is done here, and a second one puts back the defaults.
+	// A dry run cannot take fields over, so remove the taken fields here. A second dry run restores their defaults.
 	taken, rest := m.split(desired, result.GetManagedFields(), live.GetManagedFields())
 	var others []fields
 	for _, entry := range rest {
@@ -34,10 +36,12 @@ func (m Manager) Preview(ctx context.Context, desired, live *unstructured.Unstru
 	}
 	result.SetManagedFields(live.GetManagedFields())
 	result.SetResourceVersion(live.GetResourceVersion())
-	return result, m.Client.Patch(ctx, result, client.MergeFrom(live), client.DryRunAll, client.FieldOwner(m.Name))
+	err = m.Client.Patch(ctx, result, client.MergeFrom(live), client.DryRunAll, client.FieldOwner(m.Name))
+	return result, err
 }
 
-// strip removes from a value what only the entry owns, and none of the others. It reports whether the value itself is such a thing.
+// strip removes from a value the fields that the entry owns and none of the others do.
+// It returns the rest, and reports whether the whole value is to be removed.
 func (f fields) strip(value any, others []fields) (_ any, gone bool) {
 	if _, self := f["."]; len(others) == 0 && (self || len(f) == 0) {
 		return nil, true
@@ -55,13 +59,15 @@ func (f fields) strip(value any, others []fields) (_ any, gone bool) {
 	case map[string]any:
 		for name, child := range value {
 			if _, owned := f["f:"+name]; owned {
-				if value[name], gone = descend("f:"+name, child); gone {
+				value[name], gone = descend("f:"+name, child)
+				if gone {
 					delete(value, name)
 				}
 			}
 		}
 	case []any:
-		kept, keysOf := []any{}, f.keyFinder()
+		kept := []any{}
+		keysOf := f.keyFinder()
 		for _, item := range value {
 			gone = false
 			if keys := keysOf(item); len(keys) > 0 {

@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// secretDigestPrefix starts a digest that leaves out a Secret's values. It is no hexadecimal digit.
+// secretDigestPrefix starts a digest that leaves out a Secret's values. It is not a hexadecimal digit,
+// so no other digest starts with it.
 const secretDigestPrefix = "s"
 
 // secretCopies are the annotations in which other tools keep a Secret's values, or a hash of them. Applying a Secret
@@ -49,7 +50,7 @@ func removeSecretCopies(object *unstructured.Unstructured) {
 	}
 }
 
-// hasSecretValues reports whether the live Secret has each value of the manifest, which its digest cannot tell.
+// hasSecretValues reports whether the live Secret has each value of the manifest, which the digest cannot show.
 func hasSecretValues(desired, live *unstructured.Unstructured) bool {
 	wanted, _ := desired.Object["data"].(map[string]any)
 	stored, _ := live.Object["data"].(map[string]any)

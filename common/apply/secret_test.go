@@ -27,7 +27,8 @@ const ownsPin = `{"f:metadata":{"f:annotations":{"f:microoperators.io/applied":{
 
 func TestASecretsDigestDoesNotDependOnItsValues(t *testing.T) {
 	g, manager := NewWithT(t), apply.Manager{Name: "us"}
-	live, changed := prepareSecret(t, "stringData: {pin: '4821'}"), prepareSecret(t, "stringData: {pin: '4822'}")
+	live := prepareSecret(t, "stringData: {pin: '4821'}")
+	changed := prepareSecret(t, "stringData: {pin: '4822'}")
 	g.Expect(changed.GetAnnotations()).To(Equal(live.GetAnnotations()))
 	g.Expect(apply.HasGuessableDigest(live)).To(BeFalse())
 

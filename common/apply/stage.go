@@ -7,7 +7,7 @@ import (
 )
 
 // Stage orders kinds. Apply one stage before the next, and prune in reverse. Within a stage, order does not matter.
-// Only the order of the numbers is promised.
+// Callers may rely on the order of the numbers, but not on their values.
 type Stage int
 
 const (
@@ -21,7 +21,8 @@ const (
 	workloads
 	// custom kinds may need a workload's webhook.
 	custom
-	// interceptors would block requests while their workloads are missing.
+	// interceptors are admission webhooks and policies, and APIServices.
+	// They would block requests while their workloads are missing.
 	interceptors
 )
 
@@ -33,7 +34,8 @@ func StageOf(kind schema.GroupKind) Stage {
 	case CRD.String(), "Namespace":
 		return definitions
 	case "ServiceAccount", "ResourceQuota", "LimitRange", clusterRole.String(), "Role.rbac.authorization.k8s.io",
-		"PriorityClass.scheduling.k8s.io", "RuntimeClass.node.k8s.io", "StorageClass.storage.k8s.io", "IngressClass.networking.k8s.io":
+		"PriorityClass.scheduling.k8s.io", "RuntimeClass.node.k8s.io", "StorageClass.storage.k8s.io",
+		"IngressClass.networking.k8s.io":
 		return identities
 	case "ConfigMap", "Secret", "Service", "PersistentVolume", "PersistentVolumeClaim", "NetworkPolicy.networking.k8s.io",
 		"ClusterRoleBinding.rbac.authorization.k8s.io", "RoleBinding.rbac.authorization.k8s.io":

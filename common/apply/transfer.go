@@ -22,7 +22,7 @@ import (
 //   - What kubectl set is taken over, so that the apply removes it unless the manifest has it. Shares are exempt.
 //   - What must outlive the apply, and has no other owner, is handed to a field manager that never writes.
 
-// handoverSuffix makes the name of that field manager.
+// handoverSuffix is added to the manager's name to name the field manager that never writes.
 const handoverSuffix = "-handover"
 
 // Path names a field by the keys that lead to it, such as spec and replicas.
@@ -87,7 +87,8 @@ func setOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 
 func withSet(entry metav1.ManagedFieldsEntry, set *fieldpath.Set) metav1.ManagedFieldsEntry {
 	encoded, _ := set.ToJSON() // Its keys came from JSON.
-	entry.FieldsType, entry.FieldsV1 = "FieldsV1", metav1.NewFieldsV1(string(encoded))
+	entry.FieldsType = "FieldsV1"
+	entry.FieldsV1 = metav1.NewFieldsV1(string(encoded))
 	return entry
 }
 
@@ -97,7 +98,7 @@ func (m Manager) split(
 	desired *unstructured.Unstructured, entries, lastApplied []metav1.ManagedFieldsEntry,
 ) (taken, rest []metav1.ManagedFieldsEntry) {
 	for _, entry := range entries {
-		if !m.takes(entry) {
+		if !m.takesOver(entry) {
 			rest = append(rest, entry)
 			continue
 		}
@@ -154,7 +155,8 @@ func (m Manager) ForeignKeys(desired, live *unstructured.Unstructured) (keys []P
 // unownedKeys returns the foreign keys that would go with a map that has left the manifest, because no field manager
 // has them. A server-side apply of a Secret's stringData leaves such keys.
 func (m Manager) unownedKeys(desired, live *unstructured.Unstructured) []Path {
-	foreign, entries := m.ForeignKeys(desired, live), live.GetManagedFields()
+	foreign := m.ForeignKeys(desired, live)
+	entries := live.GetManagedFields()
 	// The API server gives an owner to each field of an object that has no entries at all.
 	if len(foreign) == 0 || len(entries) == 0 {
 		return nil
@@ -203,7 +205,7 @@ func withLiveValues(desired, live *unstructured.Unstructured, paths []Path) *uns
 	desired = desired.DeepCopy()
 	for _, path := range paths {
 		if value, found, _ := unstructured.NestedFieldNoCopy(live.Object, path...); found {
-			// It fails only for a manifest of the wrong shape, which the API server then refuses.
+			// It fails only for a manifest of the wrong shape, which the API server then rejects.
 			_ = unstructured.SetNestedField(desired.Object, value, path...)
 		}
 	}
@@ -217,8 +219,8 @@ func (m Manager) transferFields(ctx context.Context, desired, live *unstructured
 	if len(taken) == 0 && handed.Empty() && !hasSecretCopies(live) {
 		return nil
 	}
-	// The digest goes in the same write. A process that died before it applied would otherwise leave an edit that
-	// looks like its own.
+	// The same write removes the digest. Otherwise, if the process died before it applied,
+	// somebody's edit would look like the manager's own, and InSync would accept it.
 	removed := map[string]any{DigestAnnotation: nil}
 	if hasSecretCopies(live) {
 		for _, name := range secretCopies {
@@ -231,7 +233,7 @@ func (m Manager) transferFields(ctx context.Context, desired, live *unstructured
 		if err != nil {
 			return err
 		}
-		entries, err := m.transferred(desired, current.ManagedFields, handed)
+		entries, err := m.entriesAfterTransfer(desired, current.ManagedFields, handed)
 		if err != nil {
 			return err
 		}
@@ -245,14 +247,14 @@ func (m Manager) transferFields(ctx context.Context, desired, live *unstructured
 	})
 }
 
-// transferred returns the entries as they are to be stored.
-func (m Manager) transferred(
+// entriesAfterTransfer returns managedFields as it must be after the takeover and the handover.
+func (m Manager) entriesAfterTransfer(
 	desired *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry, handed *fieldpath.Set,
 ) ([]metav1.ManagedFieldsEntry, error) {
 	taken, rest := m.split(desired, entries, entries)
 	names := sets.New[string]()
 	for i := range taken {
-		// csaupgrade knows only managers that update.
+		// csaupgrade merges only entries whose operation is Update.
 		taken[i].Operation = metav1.ManagedFieldsOperationUpdate
 		names.Insert(taken[i].Manager)
 	}

@@ -15,23 +15,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// check covers what every kind has. Unstructured's getters would take a value of the wrong type for an absent one.
+// check validates the fields that every kind has. It reads them directly,
+// because Unstructured's getters treat a value of the wrong type as absent.
 func check(object *unstructured.Unstructured) error {
 	if object.GetKind() == "Kustomization" && strings.HasPrefix(object.GetAPIVersion(), "kustomize.config.k8s.io/") {
 		return errors.New("a kustomization is not an object; give the output of kubectl kustomize")
 	}
 	for _, path := range []string{"apiVersion", "kind", "metadata.name", "metadata.namespace"} {
 		raw, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Split(path, ".")...)
-		if text, isText := raw.(string); raw != nil && !isText {
+		text, isText := raw.(string)
+		if raw != nil && !isText {
 			return fmt.Errorf("%s must be a string; put it in quotes", path)
-		} else if text == "" && path != "metadata.namespace" {
+		}
+		if text == "" && path != "metadata.namespace" {
 			return fmt.Errorf("the object has no %s", path)
 		}
 	}
 	if version, err := schema.ParseGroupVersion(object.GetAPIVersion()); err != nil || version.Version == "" {
 		return fmt.Errorf("apiVersion %q is not VERSION or GROUP/VERSION", object.GetAPIVersion())
 	}
-	// Clients resolve it, and the server then refuses it.
+	// Clients resolve a kind in lower case, but the API server then rejects the object.
 	if kind := object.GetKind(); kind == strings.ToLower(kind) {
 		return fmt.Errorf("the kind %q must have its capital letters, as in ConfigMap", kind)
 	}

@@ -9,28 +9,33 @@ import (
 	kubejson "sigs.k8s.io/json"
 )
 
-// parseJSON reads values that follow each other, as jq prints them. Anything else that starts with a bracket may still be YAML.
+// parseJSON reads a sequence of JSON values, as jq prints them.
+// Text that starts with a bracket but is not JSON may still be YAML, so isJSON is false for it.
 func parseJSON(file string, text []byte) (values []value, isJSON bool, err error) {
 	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
 		return nil, false, nil
 	}
-	decoder, lines := json.NewDecoder(bytes.NewReader(text)), lineCounter{text: text, line: 1}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	lines := lineCounter{text: text, line: 1}
 	for {
 		var raw json.RawMessage
-		if problem := decoder.Decode(&raw); errors.Is(problem, io.EOF) {
+		decodeErr := decoder.Decode(&raw)
+		if errors.Is(decodeErr, io.EOF) {
 			return values, true, err
-		} else if problem != nil {
+		}
+		if decodeErr != nil {
 			end := len(bytes.TrimRight(text, " \t\r\n"))
 			if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text[decoder.InputOffset():], &raw)); ok {
 				end = min(end, int(decoder.InputOffset()+syntax.Offset))
 			}
-			return nil, false, Position{file, lines.at(end)}.Errorf("%w", problem)
+			return nil, false, Position{file, lines.at(end)}.Errorf("%w", decodeErr)
 		}
 		start := int(decoder.InputOffset()) - len(raw)
 		v := value{line: lines.at(start)}
-		duplicates, problem := kubejson.UnmarshalStrict(raw, &v.content, kubejson.DisallowDuplicateFields)
-		if problem = errors.Join(append(duplicates, problem)...); problem != nil {
-			err = errors.Join(err, Position{file, v.line}.Errorf("%w", problem))
+		duplicates, valueErr := kubejson.UnmarshalStrict(raw, &v.content, kubejson.DisallowDuplicateFields)
+		valueErr = errors.Join(append(duplicates, valueErr)...)
+		if valueErr != nil {
+			err = errors.Join(err, Position{file, v.line}.Errorf("%w", valueErr))
 		}
 		for _, offset := range itemOffsets(raw) {
 			v.itemLines = append(v.itemLines, lines.at(start+offset))
@@ -39,7 +44,8 @@ func parseJSON(file string, text []byte) (values []value, isJSON bool, err error
 	}
 }
 
-// itemOffsets returns where each element of an array starts, or of an object's items. raw is valid, so nothing fails.
+// itemOffsets returns the offset of each element of an array, or of an object's items.
+// It ignores errors, because raw is valid JSON.
 func itemOffsets(raw json.RawMessage) (offsets []int) {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	var item json.RawMessage
@@ -57,13 +63,14 @@ func itemOffsets(raw json.RawMessage) (offsets []int) {
 	return offsets
 }
 
-// lineCounter takes offsets in rising order.
+// lineCounter converts offsets to line numbers. The offsets must be given in rising order.
 type lineCounter struct {
 	text         []byte
 	offset, line int
 }
 
 func (c *lineCounter) at(offset int) int {
-	c.offset, c.line = offset, c.line+bytes.Count(c.text[c.offset:offset], []byte("\n"))
+	c.line += bytes.Count(c.text[c.offset:offset], []byte("\n"))
+	c.offset = offset
 	return c.line
 }

@@ -14,7 +14,8 @@ import (
 // aliased returns a ConfigMap of about 100 KB that expands to that many times its size.
 func aliased(times int) string {
 	var text strings.Builder
-	text.WriteString("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}\ndata:\n  a: &a " + strings.Repeat("x", 100_000) + "\n")
+	text.WriteString("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: big}\ndata:\n  a: &a " + strings.Repeat("x",
+		100_000) + "\n")
 	for i := range times - 1 {
 		fmt.Fprintf(&text, "  k%d: *a\n", i)
 	}
@@ -79,13 +80,14 @@ func TestADecoderLimitsItsFilesTogether(t *testing.T) {
 		g.Expect(decoder.Decode("f", []byte(aliased(30)))).To(HaveLen(1))
 	}
 	g.Expect(decoder.Full()).To(BeFalse())
-	g.Expect(decoder.Decode("last", []byte(aliased(30)))).Error().To(MatchError(HavePrefix("last:1: with this the input is over")))
+	g.Expect(decoder.Decode("last", []byte(aliased(30)))).Error().
+		To(MatchError(HavePrefix("last:1: with this the input is over")))
 	g.Expect(decoder.Full()).To(BeTrue())
 }
 
 const secretHeader = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:\n"
 
-func TestAValueThatYAMLWouldLoseIsRefused(t *testing.T) {
+func TestAValueThatYAMLWouldLoseIsRejected(t *testing.T) {
 	for _, value := range []string{
 		"!hunter", "!hunter two", "!!hunter", "!", "! hunter", "!<hunter>", "&hunter", "&hunter two", "#hunter", "##hunter",
 		"null", "~", "NULL", "!!int hunter", "{{hunter}}", ">#hunter", "|2#hunter",
@@ -97,13 +99,16 @@ func TestAValueThatYAMLWouldLoseIsRefused(t *testing.T) {
 		}
 	}
 	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n"
-	for _, spec := range []string{"spec: {password: !hunter }", "args:\n- #hunter\n- b", "env:\n- value: &hunter", "colour: #ff0000"} {
-		NewWithT(t).Expect(manifest.Decode("f", []byte(pod+spec))).Error().To(MatchError(ContainSubstring("needs quotes")), spec)
+	for _, spec := range []string{
+		"spec: {password: !hunter }", "args:\n- #hunter\n- b", "env:\n- value: &hunter", "colour: #ff0000",
+	} {
+		NewWithT(t).Expect(manifest.Decode("f", []byte(pod+spec))).Error().
+			To(MatchError(ContainSubstring("needs quotes")), spec)
 		NewWithT(t).Expect(manifest.CheckYAML("f", []byte(spec))).To(MatchError(ContainSubstring("needs quotes")), spec)
 	}
 }
 
-func TestOrdinaryYAMLIsNotRefused(t *testing.T) {
+func TestOrdinaryYAMLIsNotRejected(t *testing.T) {
 	g := NewWithT(t)
 	content := []byte(secretHeader + `  quoted: "!a&b#c"
   inside: a!b&c#d

@@ -1,4 +1,9 @@
 // Package manifest reads Kubernetes objects from YAML or JSON, as people and tools save them.
+//
+// Decode gives values the meaning that they have in kubectl, flattens lists, and names the file and line in each error.
+// It measures a document before it expands YAML aliases, so that a small file cannot exhaust memory. It rejects
+// unquoted values that YAML would silently empty or cut short. Errors about a value do not quote it,
+// because it may be a password.
 package manifest
 
 import (
@@ -46,8 +51,9 @@ type value struct {
 	itemLines []int
 }
 
-// Decode returns the objects in a file, those in lists too. Each has an apiVersion, a kind and a name.
-// The text is UTF-8, or UTF-16 with a byte-order mark. If anything is wrong it returns no objects, and an error that names each line at fault.
+// Decode returns the objects in a file, including the items of lists. Each has an apiVersion, a kind and a name.
+// The text is UTF-8, or UTF-16 with a byte-order mark.
+// If anything is wrong it returns no objects, and an error that names each wrong line.
 func Decode(file string, content []byte) ([]Document, error) {
 	return new(Decoder).Decode(file, content)
 }
@@ -58,12 +64,13 @@ type Decoder struct {
 	size int
 }
 
-// Full reports whether the input has passed the limit, so that every further file would be refused.
+// Full reports whether the input has passed the limit, so that every further file would be rejected.
 func (d *Decoder) Full() bool { return d.size > MaxInputBytes }
 
 // Decode reads the next file, as the function Decode does.
 func (d *Decoder) Decode(file string, content []byte) ([]Document, error) {
-	if d.size += len(content); d.Full() {
+	d.size += len(content)
+	if d.Full() {
 		return nil, Position{File: file}.Errorf("%w", errInputTooLarge)
 	}
 	text, err := toText(file, content)
@@ -72,18 +79,19 @@ func (d *Decoder) Decode(file string, content []byte) ([]Document, error) {
 	}
 	values, isJSON, err := parseJSON(file, text)
 	if !isJSON {
-		asJSON := err
-		// What is neither, and has no separator, was meant as JSON.
+		jsonErr := err
+		// Text that is neither JSON nor YAML, and has no document separator, was probably meant as JSON.
 		values, err = d.parseYAML(file, text)
 		_, notYAML := errors.AsType[syntaxError](err)
-		if notYAML && asJSON != nil && !bytes.Contains(text, []byte("\n---")) {
-			return nil, asJSON
+		if notYAML && jsonErr != nil && !bytes.Contains(text, []byte("\n---")) {
+			return nil, jsonErr
 		}
 	}
 	var documents []Document
 	for _, v := range values {
-		found, problem := flatten(file, v)
-		documents, err = append(documents, found...), errors.Join(err, problem)
+		found, flattenErr := flatten(file, v)
+		documents = append(documents, found...)
+		err = errors.Join(err, flattenErr)
 	}
 	if err != nil {
 		return nil, err
@@ -96,11 +104,12 @@ func toText(file string, content []byte) ([]byte, error) {
 	if err != nil {
 		return nil, Position{File: file}.Errorf("%w", err)
 	}
-	// Files that were joined with cat keep their marks.
+	// Files that were joined with cat keep their byte-order marks.
 	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n"))
 	at := Position{File: file}
 	for line := range bytes.Lines(text) {
-		if at.Line++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		at.Line++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
 			return nil, at.Errorf("not UTF-8, nor UTF-16 with a byte-order mark; save the file as UTF-8")
 		}
 	}
@@ -120,7 +129,8 @@ func flatten(file string, v value) (documents []Document, err error) {
 			return nil, nil
 		}
 		var isList bool
-		if items, isList = itemsOf(content); !isList {
+		items, isList = itemsOf(content)
+		if !isList {
 			object := &unstructured.Unstructured{Object: content}
 			if err := check(object); err != nil {
 				return nil, at.Errorf("%w", err)
@@ -135,13 +145,15 @@ func flatten(file string, v value) (documents []Document, err error) {
 		if len(v.itemLines) == len(items) {
 			line = v.itemLines[i]
 		}
-		found, problem := flatten(file, value{content: item, line: line})
-		documents, err = append(documents, found...), errors.Join(err, problem)
+		found, flattenErr := flatten(file, value{content: item, line: line})
+		documents = append(documents, found...)
+		err = errors.Join(err, flattenErr)
 	}
 	return documents, err
 }
 
-// itemsOf tells a list by its having no name, because a custom kind may end in List too.
+// itemsOf returns the items of a List or a typed list.
+// A typed list must have no name, because a custom kind may end in List too.
 func itemsOf(content map[string]any) (items []any, isList bool) {
 	object := unstructured.Unstructured{Object: content}
 	itemKind, isList := strings.CutSuffix(object.GetKind(), "List")
@@ -153,7 +165,8 @@ func itemsOf(content map[string]any) (items []any, isList bool) {
 	// The API server leaves the kind out of a typed list's items.
 	for _, item := range items {
 		if fields, ok := item.(map[string]any); ok && itemKind != "" && fields["kind"] == nil {
-			fields["apiVersion"], fields["kind"] = object.GetAPIVersion(), itemKind
+			fields["apiVersion"] = object.GetAPIVersion()
+			fields["kind"] = itemKind
 		}
 	}
 	return items, true

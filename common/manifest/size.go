@@ -17,14 +17,16 @@ const (
 
 var (
 	errObjectTooLarge = fmt.Errorf("the object is over the API server's limit of %d MiB", MaxObjectBytes>>20)
-	errInputTooLarge  = fmt.Errorf("with this the input is over the limit of %d MiB, with aliases expanded", MaxInputBytes>>20)
+	errInputTooLarge  = fmt.Errorf("with this the input is over the limit of %d MiB, with aliases expanded",
+		MaxInputBytes>>20)
 )
 
-// sizes measures YAML without expanding it. It holds the size of each anchored node, so its time is linear in the text.
-type sizes map[*yaml.Node]int
+// nodeSizes measures YAML without expanding it.
+// It holds the size of each anchored node, so its time is linear in the text.
+type nodeSizes map[*yaml.Node]int
 
-// of returns about the size of a node as JSON, up to just over MaxInputBytes.
-func (s sizes) of(node *yaml.Node) int {
+// of returns the approximate size of a node as JSON, up to just over MaxInputBytes.
+func (s nodeSizes) of(node *yaml.Node) int {
 	if node.Kind == yaml.AliasNode {
 		return s.of(node.Alias)
 	}
@@ -32,7 +34,7 @@ func (s sizes) of(node *yaml.Node) int {
 		if size, known := s[node]; known {
 			return size
 		}
-		// This ends the measuring of a node that contains itself, which decoding refuses.
+		// The placeholder stops the recursion for a node that contains itself. Decoding rejects such a node later.
 		s[node] = 0
 	}
 	size := len(node.Value) + 1
@@ -46,7 +48,7 @@ func (s sizes) of(node *yaml.Node) int {
 }
 
 // oversized returns the first object of a document that is over MaxObjectBytes, or nil. A list may be larger.
-func (s sizes) oversized(root *yaml.Node) *yaml.Node {
+func (s nodeSizes) oversized(root *yaml.Node) *yaml.Node {
 	if s.of(root) <= MaxObjectBytes {
 		return nil
 	}

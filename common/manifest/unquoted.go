@@ -13,10 +13,10 @@ var standardTags = []string{
 	"!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!timestamp", "!!map", "!!seq", "!!merge",
 }
 
-// tightComment has no space after its mark, as a colour or a password has none.
+// tightComment matches a comment with no space after its #, which is more likely a colour or a password.
 var tightComment = regexp.MustCompile(`^[ \t]+#+[^\s#]`)
 
-// tightBlockComment is the header of a block of text, with a comment that touches it.
+// tightBlockComment matches the header of a block scalar that a # follows directly.
 var tightBlockComment = regexp.MustCompile(`^[|>][-+1-9]*#`)
 
 // quoteChecker finds unquoted values that YAML reads as syntax, and so empties or cuts short without an error.
@@ -115,7 +115,7 @@ func textValues(object *yaml.Node) (values []*yaml.Node) {
 	return values
 }
 
-// startsWithBareTag finds a ! that stands alone, of which the parser keeps no trace.
+// startsWithBareTag finds a ! with no tag name. The parser does not record one, so this reads the source.
 func (q *quoteChecker) startsWithBareTag(node *yaml.Node) bool {
 	source := q.source(node)
 	return len(source) > 0 && source[0] == '!'
@@ -133,7 +133,8 @@ func (q *quoteChecker) source(node *yaml.Node) []rune {
 		return nil
 	}
 	if q.line != node.Line {
-		q.line, q.characters = node.Line, []rune(q.lines[node.Line-1])
+		q.line = node.Line
+		q.characters = []rune(q.lines[node.Line-1])
 	}
 	return q.characters[min(node.Column-1, len(q.characters)):]
 }

@@ -14,10 +14,10 @@ import (
 	kubejson "sigs.k8s.io/json"
 )
 
-// parseYAML expands no alias until every document has been measured.
+// parseYAML decodes each document of a file. It expands no alias until every document has been measured.
 func (d *Decoder) parseYAML(file string, text []byte) (values []value, err error) {
 	roots, syntaxErr := parseNodes(file, text)
-	measured, total := sizes{}, 0
+	measured, total := nodeSizes{}, 0
 	for _, root := range roots {
 		if object := measured.oversized(root); object != nil {
 			return nil, Position{file, object.Line}.Errorf("%w", errObjectTooLarge)
@@ -33,13 +33,13 @@ func (d *Decoder) parseYAML(file string, text []byte) (values []value, err error
 
 	quotes := newQuoteChecker(file, text)
 	for _, root := range roots {
-		if problem := quotes.check(root); problem != nil {
-			err = errors.Join(err, problem)
+		if documentErr := quotes.check(root); documentErr != nil {
+			err = errors.Join(err, documentErr)
 			continue
 		}
-		v, problem := decodeNode(root)
-		if problem != nil {
-			err = errors.Join(err, locate(Position{file, root.Line}, problem))
+		v, documentErr := decodeNode(root)
+		if documentErr != nil {
+			err = errors.Join(err, locate(Position{file, root.Line}, documentErr))
 			continue
 		}
 		values = append(values, v)
@@ -67,7 +67,7 @@ func parseNodes(file string, text []byte) (roots []*yaml.Node, err error) {
 }
 
 // CheckYAML is for YAML that is not a manifest, before another parser reads it.
-// It refuses what Decode would: aliases that expand too far, and unquoted values that YAML would lose.
+// It rejects what Decode would: aliases that expand too far, and unquoted values that YAML would lose.
 func CheckYAML(file string, content []byte) error {
 	text, err := toText(file, content)
 	if err != nil {
@@ -77,7 +77,8 @@ func CheckYAML(file string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	measured, quotes := sizes{}, newQuoteChecker(file, text)
+	measured := nodeSizes{}
+	quotes := newQuoteChecker(file, text)
 	for _, root := range roots {
 		if measured.of(root) > min(len(text)+MaxObjectBytes, MaxInputBytes) {
 			return Position{file, root.Line}.Errorf("its aliases expand to over %d MiB", MaxObjectBytes>>20)
@@ -108,12 +109,12 @@ func itemsNode(root *yaml.Node) *yaml.Node {
 func decodeNode(root *yaml.Node) (value, error) {
 	readAsKubectl(root)
 	v := value{line: root.Line}
-	var loose any
-	if err := root.Decode(&loose); err != nil {
+	var decoded any
+	if err := root.Decode(&decoded); err != nil {
 		return v, err
 	}
 	// Unstructured objects hold only JSON's types.
-	encoded, err := json.Marshal(loose)
+	encoded, err := json.Marshal(decoded)
 	if err != nil {
 		return v, err
 	}
@@ -125,18 +126,23 @@ func decodeNode(root *yaml.Node) (value, error) {
 	return v, kubejson.UnmarshalCaseSensitivePreserveInts(encoded, &v.content)
 }
 
-var oldBooleans = map[string]string{
-	"y": "true", "Y": "true", "yes": "true", "Yes": "true", "YES": "true", "on": "true", "On": "true", "ON": "true",
-	"n": "false", "N": "false", "no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
+// yaml11Booleans are the words that YAML 1.1 reads as booleans, and YAML 1.2 as strings.
+var yaml11Booleans = map[string]string{
+	"y": "true", "Y": "true", "yes": "true", "Yes": "true", "YES": "true",
+	"on": "true", "On": "true", "ON": "true",
+	"n": "false", "N": "false", "no": "false", "No": "false", "NO": "false",
+	"off": "false", "Off": "false", "OFF": "false",
 }
 
-// readAsKubectl gives values the meaning that they have in kubectl, which speaks YAML 1.1 and has no dates. A key is always its own text.
+// readAsKubectl gives values the meaning that they have in kubectl, which reads YAML 1.1 and has no dates.
+// A key is always its own text.
 func readAsKubectl(node *yaml.Node) {
 	switch {
 	case node.Tag == "!!timestamp":
 		node.Tag = "!!str"
-	case node.Kind == yaml.ScalarNode && node.Style == 0 && oldBooleans[node.Value] != "":
-		node.Tag, node.Value = "!!bool", oldBooleans[node.Value]
+	case node.Kind == yaml.ScalarNode && node.Style == 0 && yaml11Booleans[node.Value] != "":
+		node.Tag = "!!bool"
+		node.Value = yaml11Booleans[node.Value]
 	}
 	for i, child := range node.Content {
 		if node.Kind != yaml.MappingNode || i%2 == 1 || child.Kind != yaml.ScalarNode {
@@ -147,13 +153,18 @@ func readAsKubectl(node *yaml.Node) {
 	}
 }
 
-var lineInMessage, unknownAnchor = regexp.MustCompile(`^line (\d+): `), regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+var (
+	lineInMessage = regexp.MustCompile(`^line (\d+): `)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+)
 
-// locateSyntax does not pass on an unknown anchor's name, which is as often a password that starts with a star.
+// locateSyntax adds the position to a syntax error. It leaves out an unknown anchor's name,
+// which may really be a password that starts with a star.
 func locateSyntax(file string, text []byte, err error) error {
 	if parts := unknownAnchor.FindStringSubmatch(err.Error()); parts != nil {
 		before, _, _ := bytes.Cut(text, []byte("*"+parts[1]))
-		return Position{file, 1 + bytes.Count(before, []byte("\n"))}.Errorf("a value that starts with * needs quotes, or an anchor of its name")
+		at := Position{File: file, Line: 1 + bytes.Count(before, []byte("\n"))}
+		return at.Errorf("a value that starts with * needs quotes, or an anchor of its name")
 	}
 	return locate(Position{file, 1}, err)
 }
@@ -164,8 +175,8 @@ var valueInMessage = regexp.MustCompile("(?s) `.*`|(invalid map key): .*")
 // locate moves the parser's line number, where it gives one, into the position.
 func locate(at Position, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if several, ok := errors.AsType[*yaml.TypeError](err); ok {
-		message = several.Errors[0]
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		message = typeErr.Errors[0]
 	}
 	if parts := lineInMessage.FindStringSubmatch(message); parts != nil {
 		at.Line, _ = strconv.Atoi(parts[1])

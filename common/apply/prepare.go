@@ -1,5 +1,3 @@
-// Package apply keeps objects of any kind as their manifests say, by server-side apply, and sends nothing while they are.
-// It tells drift without a request, and without knowing a kind's defaults: whoever changes or removes a field takes it from its field manager.
 package apply
 
 import (
@@ -15,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// DigestAnnotation holds the digest of the manifest that was last applied, less the values of a Secret.
+// DigestAnnotation holds the digest of the manifest that was last applied. It leaves out a Secret's values.
 const DigestAnnotation = "microoperators.io/applied"
 
-// The kinds that need care.
+// Kinds that get special handling.
 var (
 	CRD       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	Namespace = schema.GroupKind{Kind: "Namespace"}
@@ -33,7 +31,11 @@ type Key struct {
 
 // KeyOf returns the key of an object that has its kind filled in.
 func KeyOf(object client.Object) Key {
-	return Key{object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
+	return Key{
+		GroupKind: object.GetObjectKind().GroupVersionKind().GroupKind(),
+		Namespace: object.GetNamespace(),
+		Name:      object.GetName(),
+	}
 }
 
 func (k Key) String() string {
@@ -43,17 +45,25 @@ func (k Key) String() string {
 	return k.Kind + " " + k.Namespace + "/" + k.Name
 }
 
-// stub returns metadata that names the object and says no more, for a client to fill in.
+// stub returns metadata with only the object's kind, namespace and name, for a client to fill in.
 func stub(object client.Object) *metav1.PartialObjectMetadata {
-	stub := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	stub := &metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()},
+	}
 	stub.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
 	return stub
 }
 
-// Prepare makes a manifest fit to apply, and stamps it with its digest. Call it after the last change to the manifest.
+// serverSetMetadata lists the metadata that the API server sets. Prepare removes it,
+// so that the output of kubectl get can serve as a manifest.
+var serverSetMetadata = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	"managedFields", "selfLink",
+}
+
+// Prepare normalizes a manifest for Apply, and stamps it with its digest. Call it after the manifest's last change.
 func Prepare(object *unstructured.Unstructured) error {
-	// What kubectl get prints may be applied again.
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink"} {
+	for _, field := range serverSetMetadata {
 		unstructured.RemoveNestedField(object.Object, "metadata", field)
 	}
 	delete(object.Object, "status")
@@ -69,7 +79,7 @@ func Prepare(object *unstructured.Unstructured) error {
 		}
 		removeSecretCopies(object)
 	case clusterRole:
-		// Its rules are the control plane's, which would take them back after every apply.
+		// The control plane owns the rules of an aggregated role, and would take them back after every apply.
 		if object.Object["aggregationRule"] != nil {
 			delete(object.Object, "rules")
 		}
@@ -81,11 +91,13 @@ func Prepare(object *unstructured.Unstructured) error {
 	return unstructured.SetNestedField(object.Object, digest, "metadata", "annotations", DigestAnnotation)
 }
 
-// digestOf leaves out a Secret's values. Whoever may see the annotation could otherwise test guesses against it.
+// digestOf hashes a manifest.
+// It leaves out a Secret's values, because anyone who may see the annotation could otherwise test guesses against it.
 func digestOf(object *unstructured.Unstructured) (string, error) {
 	content, prefix := object.Object, ""
 	if KeyOf(object).GroupKind == Secret && content["data"] != nil {
-		content, prefix = maps.Clone(content), secretDigestPrefix
+		content = maps.Clone(content)
+		prefix = secretDigestPrefix
 		delete(content, "data")
 	}
 	encoded, err := json.Marshal(content)
