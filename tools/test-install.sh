@@ -1,5 +1,6 @@
 #!/bin/sh
-# test-install.sh OPERATOR...: runs `go install` at main and at a tag, and imports the libraries, as a user would: outside the checkout, with an empty module cache.
+# test-install.sh OPERATOR...: runs `go install` at main and at a tag, and imports the libraries, as a user would:
+# outside the checkout, with an empty module cache.
 # It sees the last commit, not the working tree.
 set -eu
 cd "$(dirname "$0")/.."
@@ -12,19 +13,29 @@ git push --quiet "$scratch/repository" HEAD:refs/heads/main 'refs/tags/common/*:
 git -C "$scratch/repository" symbolic-ref HEAD refs/heads/main
 . tools/local-repository.sh
 checkout=$scratch/repository
-# What has been downloaded already serves as the first proxy.
+# The local module cache serves as the first proxy, which saves downloads.
 proxy="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)"
 
 prefix=github.com/microoperators/microoperators
 as_a_user() {
-	from_this_checkout env GOWORK=off GOMODCACHE="$scratch/modules" GOBIN="$scratch/bin" GOPROXY="$proxy" "$@" 2>"$scratch/log" || { cat "$scratch/log" >&2 && exit 1; }
+	if ! from_this_checkout env GOWORK=off GOMODCACHE="$scratch/modules" GOBIN="$scratch/bin" GOPROXY="$proxy" \
+		"$@" 2>"$scratch/log"; then
+		cat "$scratch/log" >&2
+		exit 1
+	fi
 }
 # install NAME QUERY PATTERN: the binary's version must match.
 install() {
 	as_a_user go install "$prefix/operators/$1/cmd/$1@$2"
-	said=$("$scratch/bin/$1" --version)
-	echo "@$2: $said"
-	case $said in "$1 "$3) ;; *) echo "test-install: that is not $3" >&2 && exit 1 ;; esac
+	reported=$("$scratch/bin/$1" --version)
+	echo "@$2: $reported"
+	case $reported in
+	"$1 "$3) ;;
+	*)
+		echo "test-install: the version of $1 does not match $3" >&2
+		exit 1
+		;;
+	esac
 }
 
 cd "$scratch"

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Pins each operator to the last commit of common, or its release, and tidies every module as `go install` will see it: without go.work.
+# Pins each operator to the last commit of common, or to its release,
+# and tidies every module as `go install` will see it: without go.work.
 set -eu
 cd "$(dirname "$0")/.."
 repository=github.com/microoperators/microoperators

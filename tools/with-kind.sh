@@ -1,5 +1,6 @@
 #!/bin/sh
-# with-kind.sh COMMAND...: runs COMMAND with CONTEXTS and LOAD_IMAGE set for two new kind clusters, and deletes them afterwards.
+# with-kind.sh COMMAND...: runs COMMAND with CONTEXTS and LOAD_IMAGE set for two new kind clusters,
+# and deletes them afterwards.
 # Their pods reach each other, and their CoreDNS serves clusterset.local once the chart is installed.
 set -eu
 cd "$(dirname "$0")/.."

@@ -1,5 +1,6 @@
-# The values that every chart has. make generate writes each chart's values.yaml, values.schema.json and README.md from this and the chart's own file
-# of the same name, in which a key that is here too replaces its default or its text. A value has the type of its default, narrowed by "is" or "schema".
+# The values that every chart has. make generate writes each chart's values.yaml, values.schema.json and README.md
+# from this file and the chart's own values.source.yaml. A key that is in both takes the chart's default or "about".
+# A value has the type of its default, narrowed by "is" or "schema".
 - {key: watchNamespace, default: "", is: name, about: "Work in this namespace only, with a Role for it in place of most cluster-wide rights."}
 
 - {key: image.repository, default: localhost/microoperators/NAME, schema: {minLength: 1}, about: "The image, without its tag."}

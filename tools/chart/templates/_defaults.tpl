@@ -1,6 +1,6 @@
-{{/* What a chart may redefine in its own _operator.tpl, which Helm reads later because it is nearer the top. */}}
+{{/* A chart may redefine these in its own _operator.tpl. Helm reads that file later, because its path is shorter. */}}
 
-{{/* Lists, for the container and the pod. */}}
+{{/* Extra list items for the container and the pod. */}}
 {{- define "operator.args" }}{{ end }}
 {{- define "operator.env" }}[]{{ end }}
 {{- define "operator.volumes" }}[]{{ end }}

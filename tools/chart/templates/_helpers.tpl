@@ -27,7 +27,7 @@ namespace: {{ quote .Release.Namespace }}
 labels: {{- include "chart.labels" . | nindent 2 }}
 {{- end }}
 
-{{/* The metadata with more labels. Takes a list of the root and those. */}}
+{{/* The metadata with extra labels. Takes a list of the root context and those labels. */}}
 {{- define "chart.labelled" -}}
 {{- merge (include "chart.metadata" (first .) | fromYaml) (dict "labels" (last . | default dict)) | toYaml }}
 {{- end }}

@@ -1,4 +1,5 @@
-// Command compat fails if one of the named modules would break the users of its last release, or of the commit in $BASE. Run it from the tools folder.
+// Command compat fails if one of the named modules would break the users of its last release, or of the commit in
+// $BASE. Run it from the tools folder.
 package main
 
 import (
@@ -14,13 +15,14 @@ import (
 func main() {
 	root, err := filepath.Abs("..")
 	for _, module := range os.Args[1:] {
-		base, problem := compat.Check(context.Background(), root, module, os.Getenv("BASE"))
-		switch err = errors.Join(err, problem); {
-		case problem != nil:
+		base, checkErr := compat.Check(context.Background(), root, module, os.Getenv("BASE"))
+		switch {
+		case checkErr != nil:
+			err = errors.Join(err, checkErr)
 		case base == "":
 			fmt.Println("compat:", module, "has no release to compare with")
 		default:
-			fmt.Println("compat:", module, "suits the users of", base)
+			fmt.Println("compat:", module, "is compatible with", base)
 		}
 	}
 	if err != nil {

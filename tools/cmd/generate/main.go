@@ -12,7 +12,9 @@ import (
 
 func main() {
 	for _, name := range os.Args[1:] {
-		if err := errors.Join(values.Generate("..", name), fields.Generate("..", name)); err != nil {
+		valuesErr := values.Generate("..", name)
+		fieldsErr := fields.Generate("..", name)
+		if err := errors.Join(valuesErr, fieldsErr); err != nil {
 			fmt.Fprintln(os.Stderr, "generate:", err)
 			os.Exit(1)
 		}

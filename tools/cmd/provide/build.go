@@ -13,7 +13,8 @@ import (
 
 var kubernetesVersion = regexp.MustCompile(`(?m)^\s*k8s\.io/kubernetes (v(\d+)\.(\d+)\.\d+)`)
 
-// builtPath depends on the module's go.mod, so that a new pin is a new build.
+// builtPath returns where the cache keeps a program that is built from source.
+// The path includes a hash of the module's go.mod, so that a new pin gives a new build.
 func builtPath(cache, name string) (string, error) {
 	module := programs[name].module
 	goMod, err := os.ReadFile(filepath.Join("pinned", module, "go.mod"))
@@ -24,7 +25,8 @@ func builtPath(cache, name string) (string, error) {
 	return filepath.Join(cache, fmt.Sprintf("%s-%x", module, sum[:6]), name), nil
 }
 
-// build compiles programs of one module in one go, into a scratch folder so that an interrupted build leaves nothing half written.
+// build compiles programs of one module with one command.
+// It builds into a scratch folder, so that an interrupted build leaves nothing half written.
 func build(cache, module string, names []string) error {
 	scratch, err := os.MkdirTemp(cache, "build-")
 	if err != nil {
@@ -37,7 +39,10 @@ func build(cache, module string, names []string) error {
 		return err
 	}
 
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-gcflags=all=-l -dwarf=false", "-ldflags=-s -w" + versionFlags(goMod), "-o", scratch}
+	args := []string{
+		"build", "-trimpath", "-buildvcs=false", "-gcflags=all=-l -dwarf=false",
+		"-ldflags=-s -w" + versionFlags(goMod), "-o", scratch,
+	}
 	for _, name := range names {
 		args = append(args, programs[name].pkg)
 	}
@@ -45,7 +50,8 @@ func build(cache, module string, names []string) error {
 	cmd.Dir = dir
 	// The compiler is faster without inlining and debug data, and when it collects garbage less often.
 	cmd.Env = append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0", "GOOS=", "GOARCH=", "GOGC=400")
-	if err := runAloud("downloading and building "+strings.Join(names, ", ")+" (once; this takes minutes)", cmd); err != nil {
+	activity := "downloading and building " + strings.Join(names, ", ") + " (once; this takes minutes)"
+	if err := runWithProgress(activity, cmd); err != nil {
 		return err
 	}
 
@@ -57,7 +63,8 @@ func build(cache, module string, names []string) error {
 		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 			return err
 		}
-		if err := os.Rename(filepath.Join(scratch, path.Base(strings.TrimSuffix(programs[name].pkg, "/v3"))), target); err != nil {
+		binary := path.Base(strings.TrimSuffix(programs[name].pkg, "/v3"))
+		if err := os.Rename(filepath.Join(scratch, binary), target); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,7 @@ import (
 func main() {
 	paths, err := provide(os.Args[1:])
 	if err != nil {
-		say("%v", err)
+		logf("%v", err)
 		os.Exit(1)
 	}
 	fmt.Println(strings.Join(paths, "\n"))
@@ -42,7 +42,8 @@ func provide(names []string) ([]string, error) {
 	paths := make([]string, len(names))
 	toBuild := map[string][]string{}
 	for i, name := range names {
-		if paths[i] = prebuilt(cache, name); paths[i] != "" {
+		paths[i] = prebuilt(cache, name)
+		if paths[i] != "" {
 			continue
 		}
 		if paths[i], err = builtPath(cache, name); err != nil {
@@ -72,8 +73,9 @@ func lockCache() (dir string, lock *os.File, err error) {
 	if lock, err = os.Create(filepath.Join(dir, "lock")); err != nil {
 		return "", nil, err
 	}
-	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		say("waiting for another run that is filling %s", dir)
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err != nil {
+		logf("waiting for another run that is filling %s", dir)
 		err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
 	}
 	return dir, lock, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// prebuilt returns a copy of the program that needs no compiling, or "".
+// prebuilt returns the path of a ready-made build of the program, or "" if it must be built from source.
 func prebuilt(cache, name string) string {
 	p := programs[name]
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); p.asset && assets != "" && exists(filepath.Join(assets, name)) {
@@ -27,7 +27,7 @@ func prebuilt(cache, name string) string {
 			return ""
 		}
 		if err := install(micromamba, p.conda, prefix, complete); err != nil {
-			say("%v; building %s from source instead", err, name)
+			logf("%v; building %s from source instead", err, name)
 			return ""
 		}
 	}
@@ -38,8 +38,9 @@ func install(micromamba, pkg, prefix, complete string) error {
 	if err := os.RemoveAll(prefix); err != nil {
 		return err
 	}
-	cmd := exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", pkg)
-	if err := runAloud("installing "+pkg+" from conda-forge", cmd); err != nil {
+	cmd := exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel",
+		"conda-forge", pkg)
+	if err := runWithProgress("installing "+pkg+" from conda-forge", cmd); err != nil {
 		return err
 	}
 	return os.WriteFile(complete, nil, 0o644)

@@ -7,19 +7,20 @@ import (
 	"time"
 )
 
-func say(format string, args ...any) {
+func logf(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, "provide: "+format+"\n", args...)
 }
 
-// runAloud runs a slow command and shows that it is alive. Its own output appears only if it fails.
-func runAloud(doing string, cmd *exec.Cmd) error {
-	say("%s", doing)
+// runWithProgress runs a slow command, and prints a line every 30 seconds.
+// The command's own output appears only if it fails.
+func runWithProgress(activity string, cmd *exec.Cmd) error {
+	logf("%s", activity)
 	start := time.Now()
 	done := make(chan error)
 	go func() {
 		output, err := cmd.CombinedOutput()
 		if err != nil {
-			err = fmt.Errorf("%s: %w\n%s", doing, err, output)
+			err = fmt.Errorf("%s: %w\n%s", activity, err, output)
 		}
 		done <- err
 	}()
@@ -28,7 +29,7 @@ func runAloud(doing string, cmd *exec.Cmd) error {
 	for {
 		select {
 		case <-ticker.C:
-			say("  still at it after %s", time.Since(start).Round(time.Second))
+			logf("  still running after %s", time.Since(start).Round(time.Second))
 		case err := <-done:
 			return err
 		}

@@ -1,10 +1,11 @@
-// Command ship builds and publishes what the Makefile's targets of the same names do. Run it from the tools folder.
+// Command ship implements the Makefile's targets that build and publish artifacts. Run it from the tools folder.
 //
 //	ship image|chart|bundle|clusterctl OPERATOR...
 //	ship release|publish OPERATOR
 //	ship pack BINARY
 //
-// Its settings are the Makefile's, from the environment: VERSION, REGISTRY, REPOSITORY_URL, DIST, ARCH, PLATFORMS and HELM.
+// Its settings are the Makefile's, from the environment: VERSION, REGISTRY, REPOSITORY_URL, DIST, ARCH, PLATFORMS and
+// HELM.
 package main
 
 import (
@@ -45,7 +46,13 @@ func run(ctx context.Context, args []string) error {
 	case "publish":
 		return s.withRelease(ctx, names, release.Release.Publish)
 	}
-	build := map[string]func(context.Context, artifact.Spec) error{"image": s.image, "chart": s.chart, "bundle": s.bundle, "clusterctl": s.clusterctl}[target]
+	builders := map[string]func(context.Context, artifact.Spec) error{
+		"image":      s.image,
+		"chart":      s.chart,
+		"bundle":     s.bundle,
+		"clusterctl": s.clusterctl,
+	}
+	build := builders[target]
 	if build == nil {
 		return fmt.Errorf("there is no target %q", target)
 	}
@@ -61,4 +68,4 @@ func run(ctx context.Context, args []string) error {
 	return nil
 }
 
-func say(format string, args ...any) { fmt.Fprintf(os.Stderr, "ship: "+format+"\n", args...) }
+func logf(format string, args ...any) { fmt.Fprintf(os.Stderr, "ship: "+format+"\n", args...) }

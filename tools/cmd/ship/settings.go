@@ -13,27 +13,35 @@ import (
 )
 
 type settings struct {
-	// base lacks a name, and may lack a version.
+	// base is the spec without an operator's name. Its version is empty unless VERSION is set.
 	base       artifact.Spec
 	dist, arch string
 	platforms  []artifact.Platform
 }
 
 func readSettings() (s settings, err error) {
-	setting := func(name, otherwise string) string { return cmp.Or(os.Getenv(name), otherwise) }
+	setting := func(name, fallback string) string { return cmp.Or(os.Getenv(name), fallback) }
 	root, err := filepath.Abs("..")
 	if err != nil {
 		return s, err
 	}
-	s = settings{dist: setting("DIST", "dist"), arch: setting("ARCH", runtime.GOARCH), base: artifact.Spec{
-		Root: root, Helm: setting("HELM", "helm"), Version: strings.TrimPrefix(os.Getenv("VERSION"), "v"),
-		Registry:   strings.TrimSuffix(setting("REGISTRY", artifact.DefaultRegistry), "/"),
-		Repository: strings.TrimSuffix(strings.TrimSuffix(setting("REPOSITORY_URL", artifact.DefaultRepository), "/"), ".git"),
-	}}
+	repository := strings.TrimSuffix(setting("REPOSITORY_URL", artifact.DefaultRepository), "/")
+	s = settings{
+		dist: setting("DIST", "dist"),
+		arch: setting("ARCH", runtime.GOARCH),
+		base: artifact.Spec{
+			Root:       root,
+			Helm:       setting("HELM", "helm"),
+			Version:    strings.TrimPrefix(os.Getenv("VERSION"), "v"),
+			Registry:   strings.TrimSuffix(setting("REGISTRY", artifact.DefaultRegistry), "/"),
+			Repository: strings.TrimSuffix(repository, ".git"),
+		},
+	}
 	if !filepath.IsAbs(s.dist) {
 		s.dist = filepath.Join(root, s.dist)
 	}
-	for platform := range strings.FieldsSeq(strings.ReplaceAll(setting("PLATFORMS", "linux/amd64 linux/arm64 darwin/arm64"), ",", " ")) {
+	platforms := setting("PLATFORMS", "linux/amd64 linux/arm64 darwin/arm64")
+	for platform := range strings.FieldsSeq(strings.ReplaceAll(platforms, ",", " ")) {
 		system, arch, found := strings.Cut(platform, "/")
 		if !found {
 			return s, fmt.Errorf("PLATFORMS takes pairs like linux/amd64, not %q", platform)
@@ -43,10 +51,11 @@ func readSettings() (s settings, err error) {
 	return s, nil
 }
 
-// spec has the chart's own version, unless VERSION is set.
+// spec returns an operator's spec. It has the chart's own version, unless VERSION is set.
 func (s settings) spec(name string) (artifact.Spec, error) {
 	spec := s.base
-	if spec.Name = name; spec.Version == "" {
+	spec.Name = name
+	if spec.Version == "" {
 		metadata, err := chart.ReadMetadata(spec.Root, name)
 		if err != nil {
 			return spec, err

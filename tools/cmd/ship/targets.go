@@ -24,38 +24,41 @@ func (s settings) path(elements ...string) string {
 	return filepath.Join(append([]string{s.dist}, elements...)...)
 }
 
-// saveAs returns a function of an image that has just been built, or of the failure to build it.
-func saveAs(tag, out string) func(v1.Image, error) error {
-	return func(built v1.Image, err error) error {
-		if err != nil {
-			return err
-		}
-		if err := image.Save(built, tag, out); err != nil {
-			return err
-		}
-		say("wrote %s as %s", out, tag)
-		return nil
+func saveImage(built v1.Image, tag, out string) error {
+	if err := image.Save(built, tag, out); err != nil {
+		return err
 	}
+	logf("wrote %s as %s", out, tag)
+	return nil
 }
 
 func (s settings) image(ctx context.Context, spec artifact.Spec) error {
 	binary := s.path(spec.Name, spec.Name)
-	if err := spec.Compile(ctx, artifact.Platform{OS: "linux", Arch: s.arch}, binary, "GOWORK="+filepath.Join(spec.Root, "go.work")); err != nil {
+	workspace := "GOWORK=" + filepath.Join(spec.Root, "go.work")
+	if err := spec.Compile(ctx, artifact.Platform{OS: "linux", Arch: s.arch}, binary, workspace); err != nil {
 		return err
 	}
-	return saveAs(spec.Tagged(spec.Image()), s.path(spec.Name, "image.tar"))(image.OfProgram(binary, spec.Name, s.arch, spec.Labels()))
+	built, err := image.OfProgram(binary, spec.Name, s.arch, spec.Labels())
+	if err != nil {
+		return err
+	}
+	return saveImage(built, spec.Tagged(spec.Image()), s.path(spec.Name, "image.tar"))
 }
 
-// pack makes an image, for tests, of a binary in a folder of DIST. It is named for that folder.
+// pack builds a test image from a binary in a folder of DIST. The image is named after that folder.
 func (s settings) pack(binary string) error {
 	dir, command := filepath.Split(binary)
-	return saveAs(path.Join(artifact.DefaultRegistry, dir)+":0.0.0", s.path(dir, "image.tar"))(image.OfProgram(s.path(binary), command, s.arch, nil))
+	built, err := image.OfProgram(s.path(binary), command, s.arch, nil)
+	if err != nil {
+		return err
+	}
+	return saveImage(built, path.Join(artifact.DefaultRegistry, dir)+":0.0.0", s.path(dir, "image.tar"))
 }
 
 func (s settings) chart(ctx context.Context, spec artifact.Spec) error {
 	packaged, err := chart.Build(ctx, spec, s.path(spec.Name))
 	if err == nil {
-		say("wrote %s", packaged.Path)
+		logf("wrote %s", packaged.Path)
 	}
 	return err
 }
@@ -66,7 +69,11 @@ func (s settings) bundle(ctx context.Context, spec artifact.Spec) error {
 		return err
 	}
 	dir := s.path(spec.Name, "bundle")
-	if err := saveAs(spec.Tagged(spec.BundleImage()), dir+".tar")(bundle.Build(ctx, packaged, "", dir)); err != nil {
+	bundleImage, err := bundle.Build(ctx, packaged, "", dir)
+	if err != nil {
+		return err
+	}
+	if err := saveImage(bundleImage, spec.Tagged(spec.BundleImage()), dir+".tar"); err != nil {
 		return err
 	}
 	loaded, err := bundle.Load(dir)
@@ -83,8 +90,15 @@ func (s settings) bundle(ctx context.Context, spec artifact.Spec) error {
 	if err := all.Add(loaded, spec.Tagged(spec.BundleImage())); err != nil {
 		return err
 	}
-	// The tag latest is the record of all releases, which this must not replace.
-	return errors.Join(files.Write(s.path("catalog")), saveAs(spec.CatalogImage()+":dev", s.path("catalog.tar"))(all.Image()))
+	if err := files.Write(s.path("catalog")); err != nil {
+		return err
+	}
+	catalogImage, err := all.Image()
+	if err != nil {
+		return err
+	}
+	// The tag is dev, because latest is the record of all releases and must not be replaced by a local build.
+	return saveImage(catalogImage, spec.CatalogImage()+":dev", s.path("catalog.tar"))
 }
 
 func (s settings) clusterctl(ctx context.Context, spec artifact.Spec) error {
@@ -100,7 +114,9 @@ func (s settings) clusterctl(ctx context.Context, spec artifact.Spec) error {
 	return err
 }
 
-func (s settings) withRelease(ctx context.Context, names []string, act func(release.Release, context.Context) error) error {
+func (s settings) withRelease(
+	ctx context.Context, names []string, act func(release.Release, context.Context) error,
+) error {
 	if len(names) != 1 || s.base.Version == "" {
 		return errors.New("a release is one version of one module: set OPERATOR=NAME and VERSION=vX.Y.Z")
 	}
@@ -108,5 +124,6 @@ func (s settings) withRelease(ctx context.Context, names []string, act func(rele
 	if err != nil {
 		return err
 	}
-	return act(release.Release{Spec: spec, Dir: s.path(spec.Name, "v"+spec.Version), Platforms: s.platforms, Say: say}, ctx)
+	r := release.Release{Spec: spec, Dir: s.path(spec.Name, "v"+spec.Version), Platforms: s.platforms, Logf: logf}
+	return act(r, ctx)
 }

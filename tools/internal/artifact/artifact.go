@@ -1,4 +1,4 @@
-// Package artifact says what is being built, and for where.
+// Package artifact describes the operator and version that is being built, and reads and writes its files.
 package artifact
 
 import (
@@ -15,7 +15,7 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// What the sources say. A fork sets its own in a Spec.
+// The registry and repository that the source files name. A fork sets its own in a Spec.
 const (
 	DefaultRegistry   = "localhost/microoperators"
 	DefaultRepository = "https://" + Module
@@ -28,14 +28,14 @@ type Spec struct {
 	// Root is the checkout, and Helm the program's path.
 	Root, Helm string
 	Name       string
-	// Version has no v.
+	// Version has no leading v.
 	Version string
-	// Registry is what comes before the operator's name in an image's.
+	// Registry is the part of an image's name that comes before the operator's name.
 	Registry   string
 	Repository string
 }
 
-// Check refuses settings that would give artifacts which cannot be pushed or installed.
+// Check rejects settings that would give artifacts which cannot be pushed or installed.
 func (s Spec) Check() error {
 	if v := "v" + s.Version; semver.Canonical(v) != v || module.IsPseudoVersion(v) {
 		return fmt.Errorf("VERSION must be like v1.2.3 or v1.2.3-rc.1, not %q", v)
@@ -59,10 +59,10 @@ func (s Spec) Source(elements ...string) string {
 // Image returns the name of the operator's image, without a tag.
 func (s Spec) Image() string { return s.Registry + "/" + s.Name }
 
-// BundleImage returns that of its OLM bundle's.
+// BundleImage returns the name of the OLM bundle's image, without a tag.
 func (s Spec) BundleImage() string { return s.Image() + "-bundle" }
 
-// CatalogImage returns that of the catalog that all the operators share.
+// CatalogImage returns the name of the catalog image that all the operators share, without a tag.
 func (s Spec) CatalogImage() string { return s.Registry + "/catalog" }
 
 // Tagged adds the version to an image's name.
@@ -73,12 +73,19 @@ type Files map[string][]byte
 
 // Write replaces a folder with the files.
 func (f Files) Write(dir string) error {
-	errs := []error{os.RemoveAll(dir)}
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
 	for path, content := range f {
 		path = filepath.Join(dir, filepath.FromSlash(path))
-		errs = append(errs, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			return err
+		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // Read returns the files under a folder. It follows symbolic links.

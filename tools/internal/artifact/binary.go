@@ -11,14 +11,24 @@ type Platform struct{ OS, Arch string }
 
 // Compile builds the operator's static binary. The environment is added to that of go build.
 func (s Spec) Compile(ctx context.Context, platform Platform, out string, environment ...string) error {
-	// Nothing of this machine or this checkout may reach the binary, so that the same source and Go give the same bytes.
-	fixed := []string{"GOOS=" + platform.OS, "GOARCH=" + platform.Arch, "CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOAMD64=v1", "GOARM64=v8.0", "GOEXPERIMENT="}
-	return command.Runner{Dir: s.Source(), Env: append(fixed, environment...)}.Run(ctx, "go", "build", "-buildvcs=false",
-		"-ldflags=-s -w -buildid= -X "+Module+"/common/operator.version=v"+s.Version, "-o", out, "./cmd/"+s.Name)
+	// Nothing of this machine or this checkout may reach the binary, so that the same source and Go give the same
+	// bytes.
+	fixed := []string{
+		"GOOS=" + platform.OS, "GOARCH=" + platform.Arch, "CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOAMD64=v1",
+		"GOARM64=v8.0", "GOEXPERIMENT=",
+	}
+	runner := command.Runner{Dir: s.Source(), Env: append(fixed, environment...)}
+	ldflags := "-ldflags=-s -w -buildid= -X " + Module + "/common/operator.version=v" + s.Version
+	return runner.Run(ctx, "go", "build", "-buildvcs=false", ldflags, "-o", out, "./cmd/"+s.Name)
 }
 
-// Labels returns those of the operator's image.
+// Labels returns the labels of the operator's image.
 func (s Spec) Labels() map[string]string {
 	const prefix = "org.opencontainers.image."
-	return map[string]string{prefix + "title": s.Name, prefix + "version": s.Version, prefix + "source": s.Repository, prefix + "licenses": "Apache-2.0"}
+	return map[string]string{
+		prefix + "title":    s.Name,
+		prefix + "version":  s.Version,
+		prefix + "source":   s.Repository,
+		prefix + "licenses": "Apache-2.0",
+	}
 }

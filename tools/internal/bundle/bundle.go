@@ -35,11 +35,12 @@ type source struct {
 	Description string   `json:"description"`
 	Categories  string   `json:"categories"`
 	Keywords    []string `json:"keywords"`
-	// Features are those of OpenShift's that the operator has.
+	// Features lists the OpenShift features that the operator supports.
 	Features []string `json:"features"`
-	// Examples names files of the examples folder. Their objects of the operator's own kinds are offered in the console.
+	// Examples names files of the examples folder.
+	// Their objects of the operator's own kinds are offered in the console.
 	Examples []string `json:"examples"`
-	// OwnNamespace has the operator work in its own namespace, whichever ones OLM tells it to watch.
+	// OwnNamespace makes the operator work in its own namespace, whichever ones OLM tells it to watch.
 	OwnNamespace bool `json:"ownNamespace"`
 }
 
@@ -50,7 +51,8 @@ type builder struct {
 	files  artifact.Files
 }
 
-// Build writes and validates a bundle, and returns its image. With a digest, it names the operator's image by that and not by its tag.
+// Build writes and validates a bundle, and returns its image.
+// If digest is not empty, the bundle names the operator's image by digest and not by tag.
 func Build(ctx context.Context, packaged chart.Package, digest, dir string) (v1.Image, error) {
 	b := &builder{Package: packaged, files: artifact.Files{}}
 	content, err := os.ReadFile(b.Source("olm", "bundle.yaml"))
@@ -58,7 +60,11 @@ func Build(ctx context.Context, packaged chart.Package, digest, dir string) (v1.
 		return nil, fmt.Errorf("%s's olm/bundle.yaml: %w", b.Name, err)
 	}
 	// With watchNamespace, the chart tells apart the rules that OLM must grant only where the operator works.
-	objects, err := b.Render(ctx, b.namespace(), "--values", b.Source("olm", "values.yaml"), "--set-string", "watchNamespace="+b.namespace(), "--set-string", "image.digest="+digest)
+	objects, err := b.Render(ctx, b.namespace(),
+		"--values", b.Source("olm", "values.yaml"),
+		"--set-string", "watchNamespace="+b.namespace(),
+		"--set-string", "image.digest="+digest,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +75,13 @@ func Build(ctx context.Context, packaged chart.Package, digest, dir string) (v1.
 		return nil, err
 	}
 	annotations := b.annotations()
-	if err := errors.Join(b.add("manifests/"+b.Name+".clusterserviceversion.yaml", b.csv),
-		b.add("metadata/annotations.yaml", map[string]map[string]string{"annotations": annotations}), b.files.Write(dir)); err != nil {
+	if err := b.add("manifests/"+b.Name+".clusterserviceversion.yaml", b.csv); err != nil {
+		return nil, err
+	}
+	if err := b.add("metadata/annotations.yaml", map[string]map[string]string{"annotations": annotations}); err != nil {
+		return nil, err
+	}
+	if err := b.files.Write(dir); err != nil {
 		return nil, err
 	}
 	if _, err := Load(dir); err != nil {
@@ -93,19 +104,31 @@ func (b *builder) annotations() map[string]string {
 		channels = channels[1:]
 	}
 	return map[string]string{
-		prefix + "mediatype.v1": "registry+v1", prefix + "manifests.v1": "manifests/", prefix + "metadata.v1": "metadata/", prefix + "package.v1": b.Name,
-		prefix + "channels.v1": strings.Join(channels, ","), prefix + "channel.default.v1": channels[0], "com.redhat.openshift.versions": openShiftVersions,
+		prefix + "mediatype.v1":         "registry+v1",
+		prefix + "manifests.v1":         "manifests/",
+		prefix + "metadata.v1":          "metadata/",
+		prefix + "package.v1":           b.Name,
+		prefix + "channels.v1":          strings.Join(channels, ","),
+		prefix + "channel.default.v1":   channels[0],
+		"com.redhat.openshift.versions": openShiftVersions,
 	}
 }
 
-// Load reads a bundle, and fails if operator-framework's validators find an error in it. Those that pull images are left out.
+// Load reads a bundle, and fails if operator-framework's validators find an error in it.
+// It skips the validators that pull images.
 func Load(dir string) (*manifests.Bundle, error) {
 	loaded, err := manifests.GetBundleFromDir(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	validators := validation.DefaultBundleValidators.WithValidators(validation.OperatorHubV2Validator, validation.StandardCategoriesValidator,
-		validation.StandardCapabilitiesValidator, validation.ObjectValidator, validation.AlphaDeprecatedAPIsValidator, validation.GoodPracticesValidator)
+	validators := validation.DefaultBundleValidators.WithValidators(
+		validation.OperatorHubV2Validator,
+		validation.StandardCategoriesValidator,
+		validation.StandardCapabilitiesValidator,
+		validation.ObjectValidator,
+		validation.AlphaDeprecatedAPIsValidator,
+		validation.GoodPracticesValidator,
+	)
 	var errs []error
 	for _, result := range validators.Validate(loaded.ObjectsToValidate()...) {
 		for _, problem := range result.Errors {

@@ -21,7 +21,14 @@ func build(t *testing.T, name, digest string) (dir string, labels map[string]str
 	g, dir := NewWithT(t), filepath.Join(t.TempDir(), "bundle")
 	helm, err := command.Runner{Dir: "../.."}.Output(t.Context(), "go", "run", "./cmd/provide", "helm")
 	g.Expect(err).NotTo(HaveOccurred())
-	spec := artifact.Spec{Root: "../../..", Helm: helm, Name: name, Version: "1.2.3", Registry: "example.com/team", Repository: "https://example.com/fork"}
+	spec := artifact.Spec{
+		Root:       "../../..",
+		Helm:       helm,
+		Name:       name,
+		Version:    "1.2.3",
+		Registry:   "example.com/team",
+		Repository: "https://example.com/fork",
+	}
 	packaged, err := chart.Build(t.Context(), spec, t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
 	built, err := bundle.Build(t.Context(), packaged, digest, dir)
@@ -41,14 +48,19 @@ func TestEveryOperatorHasAValidBundleForItsFork(t *testing.T) {
 			dir, labels := build(t, name, digest)
 			loaded, err := bundle.Load(dir)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(labels).To(And(HaveKeyWithValue("operators.operatorframework.io.bundle.package.v1", name), HaveKey("com.redhat.openshift.versions")))
-			g.Expect(loaded.CSV.Spec.InstallModes).To(ContainElement(olm.InstallMode{Type: olm.InstallModeTypeAllNamespaces, Supported: true}))
+			g.Expect(labels).To(And(HaveKeyWithValue("operators.operatorframework.io.bundle.package.v1", name),
+				HaveKey("com.redhat.openshift.versions")))
+			g.Expect(loaded.CSV.Spec.InstallModes).
+				To(ContainElement(olm.InstallMode{Type: olm.InstallModeTypeAllNamespaces, Supported: true}))
 			g.Expect(loaded.CSV.Spec.RelatedImages).To(ConsistOf(HaveField("Image", "example.com/team/"+name+"@"+digest)))
-			g.Expect(loaded.CSV.Spec.InstallStrategy.StrategySpec.ClusterPermissions[0].Rules).NotTo(ContainElement(And(HaveField("Resources", ContainElement("leases")), HaveField("Verbs", ContainElement("create")))))
+			g.Expect(loaded.CSV.Spec.InstallStrategy.StrategySpec.ClusterPermissions[0].Rules).NotTo(
+				ContainElement(And(HaveField("Resources", ContainElement("leases")), HaveField("Verbs", ContainElement("create")))))
 			files, err := artifact.Read(dir)
 			g.Expect(err).NotTo(HaveOccurred())
 			for file, content := range files {
-				for _, stale := range []string{artifact.DefaultRegistry, artifact.DefaultRepository, "helm.sh/", "managed-by: Helm", "0.1.0-dev"} {
+				for _, stale := range []string{
+					artifact.DefaultRegistry, artifact.DefaultRepository, "helm.sh/", "managed-by: Helm", "0.1.0-dev",
+				} {
 					g.Expect(bytes.Contains(content, []byte(stale))).To(BeFalse(), "%s has %s", file, stale)
 				}
 			}
@@ -57,10 +69,12 @@ func TestEveryOperatorHasAValidBundleForItsFork(t *testing.T) {
 	}
 }
 
-func TestTheValidatorsAreHeard(t *testing.T) {
+func TestLoadReportsTheValidatorsErrors(t *testing.T) {
 	g := NewWithT(t)
 	dir, _ := build(t, "psc", "")
-	g.Expect(bundle.Load(dir)).To(HaveField("CSV.Annotations", HaveKeyWithValue("features.operators.openshift.io/disconnected", "false")))
-	g.Expect(os.Remove(filepath.Join(dir, "manifests", "privateendpoints.psc.microoperators.io.customresourcedefinition.yaml"))).To(Succeed())
+	g.Expect(bundle.Load(dir)).
+		To(HaveField("CSV.Annotations", HaveKeyWithValue("features.operators.openshift.io/disconnected", "false")))
+	g.Expect(os.Remove(filepath.Join(dir, "manifests",
+		"privateendpoints.psc.microoperators.io.customresourcedefinition.yaml"))).To(Succeed())
 	g.Expect(bundle.Load(dir)).Error().To(MatchError(ContainSubstring("PrivateEndpoint")))
 }

@@ -19,7 +19,7 @@ import (
 
 const managedBy = "app.kubernetes.io/managed-by"
 
-// convert puts the Deployment and its rights in the CSV, and the chart's other objects beside it.
+// convert puts the Deployment and its permissions in the CSV, and the chart's other objects beside it.
 func (b *builder) convert(objects []*unstructured.Unstructured) error {
 	granted, err := b.grantedRoles(objects)
 	if err != nil {
@@ -29,15 +29,15 @@ func (b *builder) convert(objects []*unstructured.Unstructured) error {
 		unstructured.RemoveNestedField(object.Object, "metadata", "labels", managedBy)
 		switch kind := object.GetKind(); {
 		case kind == "ServiceAccount", strings.HasSuffix(kind, "RoleBinding") && granted[object.GetName()]:
-			// OLM makes these.
+			// OLM creates these from the CSV.
 		case strings.HasSuffix(kind, "Role") && granted[object.GetName()]:
-			err = b.grant(object)
+			err = b.addPermissions(object)
 		case kind == "Deployment":
-			err = b.deploy(object)
+			err = b.addDeployment(object)
 		case kind == "CustomResourceDefinition":
-			err = errors.Join(b.own(object), b.ship(object))
+			err = b.addCRD(object)
 		default:
-			err = b.ship(object)
+			err = b.addManifest(object)
 		}
 		if err != nil {
 			return fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
@@ -46,7 +46,8 @@ func (b *builder) convert(objects []*unstructured.Unstructured) error {
 	return nil
 }
 
-// grantedRoles returns the names of the roles that are bound to the operator. In the charts, a binding has its role's name.
+// grantedRoles returns the names of the roles that are bound to the operator.
+// In the charts, a binding has its role's name.
 func (b *builder) grantedRoles(objects []*unstructured.Unstructured) (map[string]bool, error) {
 	granted := map[string]bool{}
 	for _, object := range objects {
@@ -55,14 +56,16 @@ func (b *builder) grantedRoles(objects []*unstructured.Unstructured) (map[string
 			if err != nil {
 				return nil, err
 			}
-			granted[binding.RoleRef.Name] = slices.Contains(binding.Subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: b.Name, Namespace: b.namespace()})
+			operator := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: b.Name, Namespace: b.namespace()}
+			granted[binding.RoleRef.Name] = slices.Contains(binding.Subjects, operator)
 		}
 	}
 	return granted, nil
 }
 
-// grant makes a role in some other namespace, such as kube-system, cluster-wide: a bundle can name no namespace.
-func (b *builder) grant(object *unstructured.Unstructured) error {
+// addPermissions adds a role's rules to the CSV.
+// A role in another namespace, such as kube-system, becomes cluster-wide, because a bundle cannot name a namespace.
+func (b *builder) addPermissions(object *unstructured.Unstructured) error {
 	role, err := chart.As[rbacv1.Role](object)
 	list := &b.csv.Spec.InstallStrategy.StrategySpec.ClusterPermissions
 	if role.Namespace == b.namespace() {
@@ -75,7 +78,7 @@ func (b *builder) grant(object *unstructured.Unstructured) error {
 	return err
 }
 
-func (b *builder) deploy(object *unstructured.Unstructured) error {
+func (b *builder) addDeployment(object *unstructured.Unstructured) error {
 	deployment, err := chart.As[appsv1.Deployment](object)
 	if err != nil {
 		return err
@@ -91,33 +94,51 @@ func (b *builder) deploy(object *unstructured.Unstructured) error {
 		field = "metadata.namespace"
 	}
 	container.Args[flag] = "--namespace=$(WATCH_NAMESPACE)"
-	container.Env = append(container.Env, corev1.EnvVar{Name: "WATCH_NAMESPACE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: field}}})
+	container.Env = append(container.Env, corev1.EnvVar{
+		Name:      "WATCH_NAMESPACE",
+		ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: field}},
+	})
 
 	b.csv.Spec.InstallStrategy.StrategyName = olm.InstallStrategyNameDeployment
-	b.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs = []olm.StrategyDeploymentSpec{{Name: deployment.Name, Label: deployment.Labels, Spec: deployment.Spec}}
+	b.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs = []olm.StrategyDeploymentSpec{
+		{Name: deployment.Name, Label: deployment.Labels, Spec: deployment.Spec},
+	}
 	b.csv.Spec.RelatedImages = []olm.RelatedImage{{Name: container.Name, Image: container.Image}}
 	return nil
 }
 
-func (b *builder) own(object *unstructured.Unstructured) error {
-	// Those that keep it from Helm and Argo CD mean nothing here.
+// addCRD lists a CRD as owned in the CSV, and adds its manifest.
+func (b *builder) addCRD(object *unstructured.Unstructured) error {
+	// The annotations that stop Helm and Argo CD from deleting a CRD mean nothing to OLM.
 	annotations := object.GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		return strings.HasPrefix(key, "helm.sh/") || strings.HasPrefix(key, "argocd.")
 	})
 	object.SetAnnotations(annotations)
 	crd, err := chart.As[apiextensionsv1.CustomResourceDefinition](object)
+	if err != nil {
+		return err
+	}
+	definitions := &b.csv.Spec.CustomResourceDefinitions
 	for _, version := range crd.Spec.Versions {
-		b.csv.Spec.CustomResourceDefinitions.Owned = append(b.csv.Spec.CustomResourceDefinitions.Owned, olm.CRDDescription{
-			Name: crd.Name, Version: version.Name, Kind: crd.Spec.Names.Kind, DisplayName: crd.Spec.Names.Kind,
+		definitions.Owned = append(definitions.Owned, olm.CRDDescription{
+			Name:        crd.Name,
+			Version:     version.Name,
+			Kind:        crd.Spec.Names.Kind,
+			DisplayName: crd.Spec.Names.Kind,
 			Description: strings.Join(strings.Fields(version.Schema.OpenAPIV3Schema.Description), " "),
 		})
 	}
-	return err
+	return b.addManifest(object)
 }
 
-func (b *builder) ship(object *unstructured.Unstructured) error {
-	if !slices.Contains([]string{"CustomResourceDefinition", "ClusterRole", "Service", "ConfigMap", "NetworkPolicy", "PodDisruptionBudget"}, object.GetKind()) {
+// manifestKinds are the kinds that the bundle may hold beside its CSV.
+var manifestKinds = []string{
+	"CustomResourceDefinition", "ClusterRole", "Service", "ConfigMap", "NetworkPolicy", "PodDisruptionBudget",
+}
+
+func (b *builder) addManifest(object *unstructured.Unstructured) error {
+	if !slices.Contains(manifestKinds, object.GetKind()) {
 		return errors.New("a bundle cannot hold this; turn it off in olm/values.yaml")
 	}
 	object.SetNamespace("")

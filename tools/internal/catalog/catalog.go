@@ -70,16 +70,20 @@ func FromImage(packed v1.Image) (Catalog, error) {
 	return c, c.Validate()
 }
 
-// Image returns the catalog's. It has no server: OLM v1 needs none, and v0 supplies its own under extractContent.
+// Image returns the catalog as an image.
+// It has no server: OLM v1 needs none, and v0 supplies its own under extractContent.
 func (c Catalog) Image() (v1.Image, error) {
 	files := artifact.Files{}
 	for path, content := range c {
 		files[root+path] = content
 	}
-	return image.OfData(files, map[string]string{"operators.operatorframework.io.index.configs.v1": "/" + path.Clean(root)})
+	return image.OfData(files, map[string]string{
+		"operators.operatorframework.io.index.configs.v1": "/" + path.Clean(root),
+	})
 }
 
-// Add puts a bundle in its package, in place of any of the same version, and leaves the other packages' files as they are.
+// Add puts a bundle in its package, in place of any of the same version, and leaves the other packages' files as they
+// are.
 func (c Catalog) Add(added *manifests.Bundle, bundleImage string) error {
 	file := added.Package + "/catalog.json"
 	blobs, err := decode(c[file])
@@ -90,35 +94,48 @@ func (c Catalog) Add(added *manifests.Bundle, bundleImage string) error {
 	if err != nil {
 		return err
 	}
-	bundles := append(slices.DeleteFunc(blobs, func(b blob) bool { return b.Schema != bundleSchema || b.Name == newest.Name }), newest)
+	bundles := slices.DeleteFunc(blobs, func(b blob) bool { return b.Schema != bundleSchema || b.Name == newest.Name })
+	bundles = append(bundles, newest)
 	slices.SortFunc(bundles, func(a, b blob) int { return semver.Compare(a.version(), b.version()) })
 
-	about := blob{Schema: packageSchema, Name: added.Package, DefaultChannel: bundle.Candidate, Description: added.CSV.Annotations["description"], Icon: &added.CSV.Spec.Icon[0]}
-	channels := []blob{channelOf(bundle.Candidate, bundles)}
-	if stable := slices.DeleteFunc(slices.Clone(bundles), func(b blob) bool { return semver.Prerelease(b.version()) != "" }); len(stable) > 0 {
-		about.DefaultChannel, channels = bundle.Stable, append(channels, channelOf(bundle.Stable, stable))
+	packageBlob := blob{
+		Schema:         packageSchema,
+		Name:           added.Package,
+		DefaultChannel: bundle.Candidate,
+		Description:    added.CSV.Annotations["description"],
+		Icon:           &added.CSV.Spec.Icon[0],
 	}
-	if c[file], err = encode(slices.Concat([]blob{about}, channels, bundles)); err != nil {
+	channels := []blob{channelOf(bundle.Candidate, bundles)}
+	stable := slices.DeleteFunc(slices.Clone(bundles), func(b blob) bool {
+		return semver.Prerelease(b.version()) != ""
+	})
+	if len(stable) > 0 {
+		packageBlob.DefaultChannel = bundle.Stable
+		channels = append(channels, channelOf(bundle.Stable, stable))
+	}
+	if c[file], err = encode(slices.Concat([]blob{packageBlob}, channels, bundles)); err != nil {
 		return err
 	}
 	return c.Validate()
 }
 
-// version has a v.
+// version returns a bundle's version, with a leading v.
 func (b blob) version() string { return strings.TrimPrefix(b.Name, b.Package+".") }
 
-// channelOf lets any older version go straight to a newer one.
+// channelOf returns a channel in which any older version can upgrade straight to a newer one.
 func channelOf(name string, ascending []blob) blob {
-	channel, previous := blob{Schema: channelSchema, Name: name, Package: ascending[0].Package}, ""
+	channel := blob{Schema: channelSchema, Name: name, Package: ascending[0].Package}
+	previous := ""
 	for _, b := range ascending {
-		channel.Entries, previous = append(channel.Entries, entry{Name: b.Name, Replaces: previous, SkipRange: "<" + b.version()[1:]}), b.Name
+		channel.Entries = append(channel.Entries, entry{Name: b.Name, Replaces: previous, SkipRange: "<" + b.version()[1:]})
+		previous = b.Name
 	}
 	return channel
 }
 
 func decode(content []byte) (blobs []blob, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(content))
-	// What this does not know, it would lose when it writes the file again.
+	// Unknown fields would be lost when the file is written again.
 	decoder.DisallowUnknownFields()
 	for decoder.More() {
 		var b blob

@@ -11,7 +11,10 @@ import (
 )
 
 func add(g Gomega, c Catalog, name, version string) {
-	csv := &olm.ClusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Name: name + ".v" + version}, Spec: olm.ClusterServiceVersionSpec{Icon: []olm.Icon{{}}}}
+	csv := &olm.ClusterServiceVersion{
+		ObjectMeta: metav1.ObjectMeta{Name: name + ".v" + version},
+		Spec:       olm.ClusterServiceVersionSpec{Icon: []olm.Icon{{}}},
+	}
 	g.Expect(csv.Spec.Version.UnmarshalJSON([]byte(strconv.Quote(version)))).To(Succeed())
 	g.Expect(c.Add(&manifests.Bundle{Package: name, CSV: csv}, "example.com/"+name+"-bundle:"+version)).To(Succeed())
 }
@@ -31,25 +34,33 @@ func TestAddKeepsEveryEarlierRelease(t *testing.T) {
 	}
 	g.Expect(c).To(HaveKeyWithValue("other/catalog.json", other))
 	g.Expect(decode(c["psc/catalog.json"])).To(ContainElements(HaveField("DefaultChannel", "stable"),
-		blob{Schema: channelSchema, Name: "stable", Package: "psc", Entries: []entry{{"psc.v0.9.1", "", "<0.9.1"}, {"psc.v0.10.0", "psc.v0.9.1", "<0.10.0"}}},
-		And(HaveField("Name", "candidate"), HaveField("Entries", HaveExactElements(HaveField("Name", "psc.v0.9.1"), HaveField("Name", "psc.v0.10.0-rc.1"), HaveField("Name", "psc.v0.10.0"))))))
+		blob{
+			Schema:  channelSchema,
+			Name:    "stable",
+			Package: "psc",
+			Entries: []entry{{"psc.v0.9.1", "", "<0.9.1"}, {"psc.v0.10.0", "psc.v0.9.1", "<0.10.0"}},
+		},
+		And(HaveField("Name", "candidate"), HaveField("Entries", HaveExactElements(HaveField("Name", "psc.v0.9.1"),
+			HaveField("Name", "psc.v0.10.0-rc.1"), HaveField("Name", "psc.v0.10.0"))))))
 }
 
-func TestValidateNamesEachFault(t *testing.T) {
-	const about, channel, oldest = 0, 1, 3
+func TestValidateNamesEachProblem(t *testing.T) {
+	const packageBlob, channel, oldest = 0, 1, 3
 	for want, spoil := range map[string]func([]blob){
-		"default channel":       func(b []blob) { b[about].DefaultChannel = "fast" },
-		"2 heads":               func(b []blob) { b[channel].Entries[1].Replaces = "" },
-		"a cycle":               func(b []blob) { b[channel].Entries[0].Replaces = "psc.v0.2.0" },
-		"cannot reach the head": func(b []blob) { b[channel].Entries[0].Replaces, b[channel].Entries[2].Replaces = "psc.v0.2.0", "" },
-		"no such bundle":        func(b []blob) { b[channel].Entries[2].Name = "psc.v9.0.0" },
-		"skipRange":             func(b []blob) { b[channel].Entries[0].SkipRange = "older" },
-		"is in no channel":      func(b []blob) { b[oldest].Name = "psc.v0.0.1" },
-		"repeated":              func(b []blob) { b[oldest].Name = "psc.v0.2.0" },
-		"belongs to":            func(b []blob) { b[channel].Package = "other" },
-		"the image of":          func(b []blob) { b[oldest].Image = "" },
-		"exactly one":           func(b []blob) { b[oldest].Properties = b[oldest+1].Properties },
-		"OLM v1 refuses":        func(b []blob) { b[oldest].Properties[1].Type = "olm.gvk.required" },
+		"default channel": func(b []blob) { b[packageBlob].DefaultChannel = "fast" },
+		"2 heads":         func(b []blob) { b[channel].Entries[1].Replaces = "" },
+		"a cycle":         func(b []blob) { b[channel].Entries[0].Replaces = "psc.v0.2.0" },
+		"cannot reach the head": func(b []blob) {
+			b[channel].Entries[0].Replaces, b[channel].Entries[2].Replaces = "psc.v0.2.0", ""
+		},
+		"no such bundle":   func(b []blob) { b[channel].Entries[2].Name = "psc.v9.0.0" },
+		"skipRange":        func(b []blob) { b[channel].Entries[0].SkipRange = "older" },
+		"is in no channel": func(b []blob) { b[oldest].Name = "psc.v0.0.1" },
+		"repeated":         func(b []blob) { b[oldest].Name = "psc.v0.2.0" },
+		"belongs to":       func(b []blob) { b[channel].Package = "other" },
+		"the image of":     func(b []blob) { b[oldest].Image = "" },
+		"exactly one":      func(b []blob) { b[oldest].Properties = b[oldest+1].Properties },
+		"OLM v1 refuses":   func(b []blob) { b[oldest].Properties[1].Type = "olm.gvk.required" },
 	} {
 		g, c := NewWithT(t), Catalog{}
 		for _, version := range []string{"0.1.0", "0.2.0", "0.3.0"} {

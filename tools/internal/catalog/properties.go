@@ -36,11 +36,18 @@ type csvMetadata struct {
 
 func blobOf(from *manifests.Bundle, bundleImage string) (blob, error) {
 	csv, spec := from.CSV, from.CSV.Spec
-	b := blob{Schema: bundleSchema, Name: csv.Name, Package: from.Package, Image: bundleImage, RelatedImages: append([]olm.RelatedImage{{Image: bundleImage}}, spec.RelatedImages...)}
+	b := blob{
+		Schema:        bundleSchema,
+		Name:          csv.Name,
+		Package:       from.Package,
+		Image:         bundleImage,
+		RelatedImages: append([]olm.RelatedImage{{Image: bundleImage}}, spec.RelatedImages...),
+	}
 	var errs []error
 	add := func(propertyType string, value any) {
 		encoded, err := json.Marshal(value)
-		b.Properties, errs = append(b.Properties, property{propertyType, encoded}), append(errs, err)
+		b.Properties = append(b.Properties, property{propertyType, encoded})
+		errs = append(errs, err)
 	}
 	for _, crd := range spec.CustomResourceDefinitions.Owned {
 		_, group, _ := strings.Cut(crd.Name, ".")
@@ -48,7 +55,16 @@ func blobOf(from *manifests.Bundle, bundleImage string) (blob, error) {
 	}
 	add(packageSchema, packageProperty{from.Package, spec.Version.String()})
 	add("olm.csv.metadata", csvMetadata{
-		csv.Annotations, csv.Labels, spec.CustomResourceDefinitions, spec.Description, spec.DisplayName, spec.InstallModes, spec.Keywords, spec.Links, spec.MinKubeVersion, spec.Provider,
+		Annotations:     csv.Annotations,
+		Labels:          csv.Labels,
+		CRDDescriptions: spec.CustomResourceDefinitions,
+		Description:     spec.Description,
+		DisplayName:     spec.DisplayName,
+		InstallModes:    spec.InstallModes,
+		Keywords:        spec.Keywords,
+		Links:           spec.Links,
+		MinKubeVersion:  spec.MinKubeVersion,
+		Provider:        spec.Provider,
 	})
 	return b, errors.Join(errs...)
 }

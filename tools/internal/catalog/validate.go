@@ -12,7 +12,8 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// Validate applies the rules of the file-based format, as opm validate would, and refuses the dependencies that OLM v1 cannot resolve.
+// Validate applies the rules of the file-based format, as opm validate would, and rejects the dependencies that OLM v1
+// cannot resolve.
 func (c Catalog) Validate() error {
 	var errs []error
 	for _, file := range slices.Sorted(maps.Keys(c)) {
@@ -30,7 +31,7 @@ func (c Catalog) Validate() error {
 func validatePackage(blobs []blob) error {
 	named := map[string]map[string]blob{packageSchema: {}, channelSchema: {}, bundleSchema: {}}
 	for _, b := range blobs {
-		if _, twice := named[b.Schema][b.Name]; twice || named[b.Schema] == nil || b.Name == "" {
+		if _, repeated := named[b.Schema][b.Name]; repeated || named[b.Schema] == nil || b.Name == "" {
 			return fmt.Errorf("%s %q is unnamed, repeated or of an unknown schema", b.Schema, b.Name)
 		}
 		named[b.Schema][b.Name] = b
@@ -38,10 +39,10 @@ func validatePackage(blobs []blob) error {
 	if len(named[packageSchema]) != 1 {
 		return errors.New("there must be exactly one " + packageSchema)
 	}
-	about := slices.Collect(maps.Values(named[packageSchema]))[0]
+	packageBlob := slices.Collect(maps.Values(named[packageSchema]))[0]
 	var errs []error
-	if _, found := named[channelSchema][about.DefaultChannel]; !found {
-		errs = append(errs, fmt.Errorf("the default channel %q does not exist", about.DefaultChannel))
+	if _, found := named[channelSchema][packageBlob.DefaultChannel]; !found {
+		errs = append(errs, fmt.Errorf("the default channel %q does not exist", packageBlob.DefaultChannel))
 	}
 	offered := map[string]bool{}
 	for _, channel := range named[channelSchema] {
@@ -51,7 +52,7 @@ func validatePackage(blobs []blob) error {
 		}
 	}
 	for _, b := range blobs {
-		if b.Schema != packageSchema && b.Package != about.Name {
+		if b.Schema != packageSchema && b.Package != packageBlob.Name {
 			errs = append(errs, fmt.Errorf("%s belongs to the package %q", b.Name, b.Package))
 		}
 		if b.Schema == bundleSchema {
@@ -62,7 +63,8 @@ func validatePackage(blobs []blob) error {
 }
 
 func validateChannel(channel blob, bundles map[string]blob) error {
-	replaces, heads := map[string]string{}, map[string]bool{}
+	replaces := map[string]string{}
+	heads := map[string]bool{}
 	for _, e := range channel.Entries {
 		if _, found := bundles[e.Name]; !found || heads[e.Name] {
 			return fmt.Errorf("the channel %s names %s twice, or there is no such bundle", channel.Name, e.Name)
@@ -70,7 +72,8 @@ func validateChannel(channel blob, bundles map[string]blob) error {
 		if _, err := blang.ParseRange(e.SkipRange); e.SkipRange != "" && err != nil {
 			return fmt.Errorf("the skipRange of %s: %w", e.Name, err)
 		}
-		replaces[e.Name], heads[e.Name] = e.Replaces, true
+		replaces[e.Name] = e.Replaces
+		heads[e.Name] = true
 	}
 	for _, replaced := range replaces {
 		delete(heads, replaced)

@@ -33,7 +33,7 @@ type Metadata struct {
 	Sources     []string `json:"sources,omitempty"`
 }
 
-// ReadMetadata reads that of an operator's chart in a checkout.
+// ReadMetadata reads the Chart.yaml of an operator's chart in a checkout.
 func ReadMetadata(root, name string) (m Metadata, err error) {
 	content, err := os.ReadFile(filepath.Join(root, "charts", name, "Chart.yaml"))
 	if err != nil {
@@ -50,10 +50,10 @@ type Package struct {
 	Path     string
 }
 
-// FileName returns that of the package.
+// FileName returns the name of the package's file.
 func FileName(spec artifact.Spec) string { return spec.Name + "-" + spec.Version + ".tgz" }
 
-// Build writes the package into a folder, with the spec's version, registry and repository, and with no links.
+// Build writes the package into a folder, with the spec's version, registry and repository, and with no symbolic links.
 func Build(ctx context.Context, spec artifact.Spec, out string) (p Package, err error) {
 	p = Package{Spec: spec, Path: filepath.Join(out, FileName(spec))}
 	files, readErr := artifact.Read(filepath.Join(spec.Root, "charts", spec.Name))
@@ -62,7 +62,10 @@ func Build(ctx context.Context, spec artifact.Spec, out string) (p Package, err 
 		return p, err
 	}
 	m := &p.Metadata
-	m.Version, m.AppVersion, m.Home, m.Sources = spec.Version, spec.Version, spec.Repository, []string{spec.Repository}
+	m.Version = spec.Version
+	m.AppVersion = spec.Version
+	m.Home = spec.Repository
+	m.Sources = []string{spec.Repository}
 	if files["Chart.yaml"], err = yaml.Marshal(m); err != nil {
 		return p, err
 	}
@@ -76,20 +79,23 @@ func Build(ctx context.Context, spec artifact.Spec, out string) (p Package, err 
 		return p, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	errs := []error{files.Write(scratch)}
-	// Helm keeps each file's time.
-	for name := range files {
-		errs = append(errs, os.Chtimes(filepath.Join(scratch, name), time.Time{}, time.Unix(1e9, 0)))
-	}
-	if err := errors.Join(errs...); err != nil {
+	if err := files.Write(scratch); err != nil {
 		return p, err
 	}
-	return p, command.Runner{}.Run(ctx, spec.Helm, "package", scratch, "--destination", out)
+	// Helm stores each file's modification time, so a fixed one makes the package reproducible.
+	for name := range files {
+		if err := os.Chtimes(filepath.Join(scratch, name), time.Time{}, time.Unix(1e9, 0)); err != nil {
+			return p, err
+		}
+	}
+	err = command.Runner{}.Run(ctx, spec.Helm, "package", scratch, "--destination", out)
+	return p, err
 }
 
 // Render returns the objects of a release that has the operator's name. The flags are those of helm template.
 func (p Package) Render(ctx context.Context, namespace string, flags ...string) ([]*unstructured.Unstructured, error) {
-	manifests, err := command.Runner{}.Output(ctx, p.Helm, append([]string{"template", p.Name, p.Path, "--namespace", namespace}, flags...)...)
+	args := append([]string{"template", p.Name, p.Path, "--namespace", namespace}, flags...)
+	manifests, err := command.Runner{}.Output(ctx, p.Helm, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,14 +21,15 @@ func (p provider) components(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	objects, err := chart.Decode(own)
-	// The values hold clusterctl's variables, which the chart's schema would refuse.
-	rendered, renderErr := p.Render(ctx, p.Name+"-system", "--values", p.Source(folder, "values.yaml"), "--skip-schema-validation")
+	// The values hold clusterctl's variables, which the chart's schema would reject.
+	rendered, renderErr := p.Render(ctx, p.Name+"-system", "--values", p.Source(folder, "values.yaml"),
+		"--skip-schema-validation")
 	if err := errors.Join(err, renderErr); err != nil {
 		return nil, err
 	}
 	var documents [][]byte
 	for _, object := range append(objects, rendered...) {
-		object.SetLabels(p.marked(object.GetLabels()))
+		object.SetLabels(p.withProviderLabels(object.GetLabels()))
 		document, err := yaml.Marshal(object)
 		if object.GetKind() == "Deployment" {
 			document, err = p.deployment(object)
@@ -47,11 +48,16 @@ func (p provider) deployment(object *unstructured.Unstructured) ([]byte, error) 
 		return nil, err
 	}
 	pod := &deployment.Spec.Template
-	pod.Labels, pod.Spec.Containers[0].Name = p.marked(pod.Labels), "manager"
+	pod.Labels = p.withProviderLabels(pod.Labels)
+	pod.Spec.Containers[0].Name = "manager"
 	return yaml.Marshal(deployment)
 }
 
-// marked labels an object as the provider's, and no longer as Helm's.
-func (p provider) marked(own map[string]string) map[string]string {
-	return labels.Merge(own, labels.Set{"cluster.x-k8s.io/provider": p.label(), "app.kubernetes.io/managed-by": "clusterctl", "app.kubernetes.io/version": p.Version})
+// withProviderLabels returns labels that mark an object as the provider's, and no longer as Helm's.
+func (p provider) withProviderLabels(own map[string]string) map[string]string {
+	return labels.Merge(own, labels.Set{
+		"cluster.x-k8s.io/provider":    p.label(),
+		"app.kubernetes.io/managed-by": "clusterctl",
+		"app.kubernetes.io/version":    p.Version,
+	})
 }

@@ -16,7 +16,10 @@ import (
 	"github.com/microoperators/microoperators/tools/internal/chart"
 )
 
-const folder, components = "clusterctl", "infrastructure-components.yaml"
+const (
+	folder     = "clusterctl"
+	components = "infrastructure-components.yaml"
+)
 
 const config = `# Add this to clusterctl's config, which is ~/.config/cluster-api/clusterctl.yaml on Linux:
 providers:
@@ -36,10 +39,10 @@ func IsProvider(spec artifact.Spec) bool {
 	return err == nil
 }
 
-// label is the provider's name with its type, which clusterctl also wants as the folder's.
+// label returns the provider's name with its type. clusterctl also expects it as the name of the folder.
 func (p provider) label() string { return "infrastructure-" + p.Name }
 
-// Files returns those of one version of the provider.
+// Files returns the files of one version of the provider.
 func Files(ctx context.Context, packaged chart.Package) (artifact.Files, error) {
 	if err := CheckSeries(packaged.Spec); err != nil {
 		return nil, err
@@ -55,17 +58,18 @@ func Files(ctx context.Context, packaged chart.Package) (artifact.Files, error) 
 	return files, err
 }
 
-// Build adds them to the repository in a folder, and returns the lines that clusterctl's config needs.
+// Build adds a version's files to the repository in a folder, and returns the lines that clusterctl's config needs.
 func Build(ctx context.Context, packaged chart.Package, out string) (string, error) {
 	files, err := Files(ctx, packaged)
 	if err != nil {
 		return "", err
 	}
 	dir := filepath.Join(out, provider{packaged}.label(), "v"+packaged.Version)
-	return fmt.Sprintf(config, packaged.Name, filepath.Join(dir, components)), files.Write(dir)
+	err = files.Write(dir)
+	return fmt.Sprintf(config, packaged.Name, filepath.Join(dir, components)), err
 }
 
-// CheckSeries refuses a version that clusterctl would.
+// CheckSeries rejects a version that has no release series in metadata.yaml, as clusterctl would.
 func CheckSeries(spec artifact.Spec) error {
 	var metadata struct{ ReleaseSeries []struct{ Major, Minor int } }
 	path := spec.Source(folder, "metadata.yaml")

@@ -19,7 +19,8 @@ type crd = apiextensionsv1.CustomResourceDefinition
 
 // chartFiles decodes the files of the module's chart that match a pattern, by their names.
 func chartFiles[T any](t tree, pattern string) (map[string]T, error) {
-	chart, decoded := os.DirFS(filepath.Join(t.root, "charts", t.name())), map[string]T{}
+	chart := os.DirFS(filepath.Join(t.root, "charts", t.name()))
+	decoded := map[string]T{}
 	names, _ := fs.Glob(chart, pattern)
 	for _, name := range names {
 		var value T
@@ -32,16 +33,20 @@ func chartFiles[T any](t tree, pattern string) (map[string]T, error) {
 	return decoded, nil
 }
 
-func compareValues(_ context.Context, old, now tree) (breaks []string, err error) {
-	before, after, err := both(old, now, func(t tree) (map[string]schema, error) { return chartFiles[schema](t, "values.schema.json") })
+func compareValues(_ context.Context, old, current tree) (breaks []string, err error) {
+	before, after, err := readBoth(old, current, func(t tree) (map[string]schema, error) {
+		return chartFiles[schema](t, "values.schema.json")
+	})
 	for name, was := range before {
 		breaks = append(breaks, narrowings("chart: values", was, after[name])...)
 	}
 	return breaks, err
 }
 
-func compareCRDs(_ context.Context, old, now tree) (breaks []string, err error) {
-	before, after, err := both(old, now, func(t tree) (map[string]crd, error) { return chartFiles[crd](t, "generated/crds/*.yaml") })
+func compareCRDs(_ context.Context, old, current tree) (breaks []string, err error) {
+	before, after, err := readBoth(old, current, func(t tree) (map[string]crd, error) {
+		return chartFiles[crd](t, "generated/crds/*.yaml")
+	})
 	for name, was := range before {
 		breaks = append(breaks, crdBreaks(was, after[name])...)
 	}
@@ -53,20 +58,24 @@ func crdBreaks(was, is crd) (breaks []string) {
 	if is.Name == "" {
 		return []string{subject + " is gone"}
 	}
-	if was.Spec.Scope != is.Spec.Scope || was.Spec.Names.Kind != is.Spec.Names.Kind || !sets.New(is.Spec.Names.ShortNames...).HasAll(was.Spec.Names.ShortNames...) {
+	if was.Spec.Scope != is.Spec.Scope || was.Spec.Names.Kind != is.Spec.Names.Kind ||
+		!sets.New(is.Spec.Names.ShortNames...).HasAll(was.Spec.Names.ShortNames...) {
 		breaks = append(breaks, subject+" has another scope, kind or short name")
 	}
 	for _, version := range was.Spec.Versions {
-		i := slices.IndexFunc(is.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version.Name })
+		hasName := func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version.Name }
+		i := slices.IndexFunc(is.Spec.Versions, hasName)
 		if i < 0 || version.Served && !is.Spec.Versions[i].Served {
 			breaks = append(breaks, subject+" no longer serves "+version.Name)
 			continue
 		}
 		kept := is.Spec.Versions[i]
-		if version.Subresources != nil && (kept.Subresources == nil || !equality.Semantic.DeepDerivative(version.Subresources, kept.Subresources)) {
+		if version.Subresources != nil &&
+			(kept.Subresources == nil || !equality.Semantic.DeepDerivative(version.Subresources, kept.Subresources)) {
 			breaks = append(breaks, subject+" "+version.Name+" has other subresources")
 		}
-		breaks = append(breaks, narrowings(subject+" "+version.Name, *version.Schema.OpenAPIV3Schema, *kept.Schema.OpenAPIV3Schema)...)
+		found := narrowings(subject+" "+version.Name, *version.Schema.OpenAPIV3Schema, *kept.Schema.OpenAPIV3Schema)
+		breaks = append(breaks, found...)
 	}
 	return breaks
 }

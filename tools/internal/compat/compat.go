@@ -1,4 +1,8 @@
 // Package compat finds changes to a module that would break the users of an earlier commit.
+//
+// Check exports the earlier commit to a scratch folder, and compares four things with the working tree: the public
+// Go API, the CRDs' schemas, the flags that --help prints, and the schema of the chart's values. Each difference that
+// it cannot prove harmless is a finding. A module can accept a finding by listing it in AcceptedFile.
 package compat
 
 import (
@@ -17,7 +21,8 @@ import (
 	"github.com/microoperators/microoperators/tools/internal/command"
 )
 
-// AcceptedFile is in a module's folder. It lists findings that correct a wrong result, one to a line and exactly as they are reported.
+// AcceptedFile is in a module's folder.
+// It lists findings that correct a wrong result, one to a line and exactly as they are reported.
 const AcceptedFile = "compat-accepted.txt"
 
 // ReleasedCommitFile names the commit that counts as released for a module with no release tag.
@@ -34,11 +39,13 @@ func (t tree) runner() command.Runner {
 
 // Releases returns the module's tags in HEAD's history, newest first. The filters are those of git tag.
 func Releases(ctx context.Context, root, module string, filters ...string) ([]string, error) {
-	listed, err := command.Git(ctx, root, append([]string{"tag", "--merged", "HEAD", "--list", module + "/v*"}, filters...)...)
-	return slices.SortedFunc(strings.FieldsSeq(listed), func(a, b string) int { return semver.Compare(path.Base(b), path.Base(a)) }), err
+	args := append([]string{"tag", "--merged", "HEAD", "--list", module + "/v*"}, filters...)
+	tags, err := command.Git(ctx, root, args...)
+	newestFirst := func(a, b string) int { return semver.Compare(path.Base(b), path.Base(a)) }
+	return slices.SortedFunc(strings.FieldsSeq(tags), newestFirst), err
 }
 
-// Baseline returns what to compare with: the first of those tags that is not a pre-release, or else the commit
+// Baseline returns what to compare with: the first of the releases that is not a pre-release, or else the commit
 // in ReleasedCommitFile. It returns "" if there is neither.
 func Baseline(root string, releases []string) (string, error) {
 	for _, tag := range releases {
@@ -53,14 +60,16 @@ func Baseline(root string, releases []string) (string, error) {
 	return strings.TrimSpace(string(commit)), err
 }
 
-// Check compares a module's working tree with a commit, or else with its last release, and fails with every break. It returns what it compared with, if anything.
+// Check compares a module's working tree with a commit, or else with its last release, and fails with every break.
+// It returns what it compared with, if anything.
 func Check(ctx context.Context, root, module, base string) (_ string, err error) {
 	if base == "" {
 		releases, err := Releases(ctx, root, module)
 		if err != nil {
 			return "", err
 		}
-		if base, err = Baseline(root, releases); base == "" {
+		base, err = Baseline(root, releases)
+		if base == "" {
 			return "", err
 		}
 	}
@@ -73,9 +82,10 @@ func Check(ctx context.Context, root, module, base string) (_ string, err error)
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	// With an index of its own, so that the checkout's is left alone.
+	// A separate index file leaves the checkout's index unchanged.
 	git := command.Runner{Dir: root, Env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, ".index")}}
-	if err := git.Run(ctx, "git", "--work-tree", scratch, "read-tree", "--reset", "-u", "--no-sparse-checkout", commit); err != nil {
+	err = git.Run(ctx, "git", "--work-tree", scratch, "read-tree", "--reset", "-u", "--no-sparse-checkout", commit)
+	if err != nil {
 		return "", err
 	}
 	if _, err := os.Stat(filepath.Join(scratch, module)); errors.Is(err, fs.ErrNotExist) {
@@ -83,20 +93,24 @@ func Check(ctx context.Context, root, module, base string) (_ string, err error)
 	}
 	breaks, err := compare(ctx, tree{scratch, module}, tree{root, module})
 	if err == nil && len(breaks) > 0 {
-		err = fmt.Errorf("%s would break users of %s:\n%s\nIf one of these corrects a wrong result, add its line to %s", module, base, strings.Join(breaks, "\n"), path.Join(module, AcceptedFile))
+		err = fmt.Errorf("%s would break users of %s:\n%s\nIf one of these corrects a wrong result, add its line to %s",
+			module, base, strings.Join(breaks, "\n"), path.Join(module, AcceptedFile))
 	}
 	return base, err
 }
 
-func compare(ctx context.Context, old, now tree) (breaks []string, err error) {
-	for _, surface := range []func(context.Context, tree, tree) ([]string, error){compareGoAPI, compareCRDs, compareFlags, compareValues} {
-		found, err := surface(ctx, old, now)
+func compare(ctx context.Context, old, current tree) (breaks []string, err error) {
+	comparisons := []func(context.Context, tree, tree) ([]string, error){
+		compareGoAPI, compareCRDs, compareFlags, compareValues,
+	}
+	for _, comparison := range comparisons {
+		found, err := comparison(ctx, old, current)
 		if err != nil {
 			return nil, err
 		}
 		breaks = append(breaks, found...)
 	}
-	accepted, err := os.ReadFile(filepath.Join(now.root, now.module, AcceptedFile))
+	accepted, err := os.ReadFile(filepath.Join(current.root, current.module, AcceptedFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -105,11 +119,11 @@ func compare(ctx context.Context, old, now tree) (breaks []string, err error) {
 	return slices.DeleteFunc(breaks, func(finding string) bool { return slices.Contains(lines, finding) }), nil
 }
 
-// both reads the same thing from the old tree and the present one.
-func both[T any](old, now tree, read func(tree) (T, error)) (before, after T, err error) {
+// readBoth reads the same thing from the old tree and the present one.
+func readBoth[T any](old, current tree, read func(tree) (T, error)) (before, after T, err error) {
 	if before, err = read(old); err != nil {
 		return before, after, fmt.Errorf("in the earlier commit: %w", err)
 	}
-	after, err = read(now)
+	after, err = read(current)
 	return before, after, err
 }

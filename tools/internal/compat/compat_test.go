@@ -26,22 +26,27 @@ var released = artifact.Files{
 	"go.work":                            []byte("go 1.26\nuse ./operators/demo\n"),
 	"operators/demo/go.mod":              []byte("module " + artifact.Module + "/operators/demo\ngo 1.26\n"),
 	"operators/demo/internal/own/own.go": []byte("package own\nfunc Private() {}\n"),
-	libraryFile:                          []byte("package api\ntype Store interface{ Get() }\nfunc Open(name string) {}\n"),
-	mainFile:                             []byte("package main\nfunc main() { _, _ = stdout.WriteString(`Flags:\n  --period duration\n      How often. (default 1m)\n  --zone string\n      Where.`) }\n"),
-	"operators/demo/cmd/demo/stdout.go":  []byte("package main\nimport \"os\"\nvar stdout = os.Stdout\n"),
-	crdFile:                              []byte("{metadata: {name: widgets.example.com}, spec: {versions: [{name: v1, served: true, schema: {openAPIV3Schema: {properties: {size: {type: integer}}}}}]}}"),
-	valuesFile:                           []byte(`{"properties": {"replicas": {"type": "integer"}}}`),
+	libraryFile: []byte(
+		"package api\ntype Store interface{ Get() }\nfunc Open(name string) {}\n"),
+	mainFile: []byte("package main\nfunc main() { _, _ = stdout.WriteString(`Flags:\n  " +
+		"--period duration\n      How often. (default 1m)\n  --zone string\n      Where.`) }\n"),
+	"operators/demo/cmd/demo/stdout.go": []byte("package main\nimport \"os\"\nvar stdout = os.Stdout\n"),
+	crdFile: []byte("{metadata: {name: widgets.example.com}, spec: {versions: [{name: " +
+		"v1, served: true, schema: {openAPIV3Schema: {properties: {size: {type: integer}}}}}]}}"),
+	valuesFile: []byte(`{"properties": {"replicas": {"type": "integer"}}}`),
 }
 
 func TestCheckComparesWithTheLastRelease(t *testing.T) {
 	g, root := NewWithT(t), t.TempDir()
 	git := func(line string) {
-		g.Expect(command.Git(t.Context(), root, strings.Fields("-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false "+line)...)).Error().NotTo(HaveOccurred())
+		args := strings.Fields("-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false " + line)
+		g.Expect(command.Git(t.Context(), root, args...)).Error().NotTo(HaveOccurred())
 	}
 	edit := func(file, from, to string) {
 		content, err := os.ReadFile(filepath.Join(root, file))
 		g.Expect(string(content), err).To(ContainSubstring(from))
-		g.Expect(os.WriteFile(filepath.Join(root, file), []byte(strings.Replace(string(content), from, to, 1)), 0o600)).To(Succeed())
+		g.Expect(os.WriteFile(filepath.Join(root, file), []byte(strings.Replace(string(content), from, to, 1)), 0o600)).
+			To(Succeed())
 	}
 	check := func(base string) (string, error) { return Check(t.Context(), root, "operators/demo", base) }
 	g.Expect(released.Write(root)).To(Succeed())
@@ -75,7 +80,8 @@ func TestCheckComparesWithTheLastRelease(t *testing.T) {
 	edit(valuesFile, "integer", "string")
 	const gone = "command line: demo --zone is gone"
 	_, err = check("HEAD")
-	g.Expect(strings.Split(err.Error(), "\n")[1:6]).To(ConsistOf(ContainSubstring("Store.Put: added"), gone, `command line: the default of demo --period was "1m", and is "2m"`,
+	g.Expect(strings.Split(err.Error(), "\n")[1:6]).To(ConsistOf(ContainSubstring("Store.Put: added"), gone,
+		`command line: the default of demo --period was "1m", and is "2m"`,
 		"CRD: widgets.example.com v1.size is gone", HavePrefix("chart: values.replicas has another type")))
 
 	g.Expect(os.WriteFile(filepath.Join(root, "operators/demo", AcceptedFile), []byte(gone+"\r\n"), 0o600)).To(Succeed())
@@ -86,7 +92,8 @@ func TestCheckComparesWithTheLastRelease(t *testing.T) {
 func TestNarrowings(t *testing.T) {
 	for _, test := range []struct{ was, is, want string }{
 		{"{type: string, enum: [a], maxLength: 3, pattern: a}", "{type: string, enum: [a, b], maxLength: 4}", ""},
-		{"{required: [a], x-kubernetes-validations: [{rule: a, message: old}]}", "{x-kubernetes-validations: [{rule: a, message: new}]}", ""},
+		{"{required: [a], x-kubernetes-validations: [{rule: a, message: old}]}",
+			"{x-kubernetes-validations: [{rule: a, message: new}]}", ""},
 		{"{enum: [a, b]}", "{enum: [a]}", "allows fewer values"},
 		{"{}", "{enum: [a]}", "allows fewer values"},
 		{"{minimum: 0}", "{minimum: 1}", "has a tighter limit"},
@@ -104,8 +111,10 @@ func TestNarrowings(t *testing.T) {
 	} {
 		var was, is schema
 		g := NewWithT(t)
-		g.Expect(errors.Join(yaml.UnmarshalStrict([]byte(test.was), &was), yaml.UnmarshalStrict([]byte(test.is), &is))).To(Succeed())
-		g.Expect(strings.TrimSpace(strings.Join(narrowings("", was, is), ";"))).To(MatchRegexp(`^%s( \(\w{6}\))?$`, regexp.QuoteMeta(test.want)), "%s to %s", test.was, test.is)
+		g.Expect(errors.Join(yaml.UnmarshalStrict([]byte(test.was), &was), yaml.UnmarshalStrict([]byte(test.is), &is))).
+			To(Succeed())
+		g.Expect(strings.TrimSpace(strings.Join(narrowings("", was, is), ";"))).
+			To(MatchRegexp(`^%s( \(\w{6}\))?$`, regexp.QuoteMeta(test.want)), "%s to %s", test.was, test.is)
 	}
 }
 
@@ -122,6 +131,12 @@ Available Commands:
       --not-a-flag is text. (default b)`
 	g, flags := NewWithT(t), map[string]string{}
 	readFlags(help, "demo", flags)
-	g.Expect(flags).To(Equal(map[string]string{"demo": "", "demo -f": "", "demo --filename": "[a]", "demo --prune": "", "demo --zone": "b"}))
+	g.Expect(flags).To(Equal(map[string]string{
+		"demo":            "",
+		"demo -f":         "",
+		"demo --filename": "[a]",
+		"demo --prune":    "",
+		"demo --zone":     "b",
+	}))
 	g.Expect(subcommands(help, "demo")).To(Equal([][]string{{"render"}, {"explain"}, {"sync"}}))
 }

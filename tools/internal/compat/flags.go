@@ -20,8 +20,8 @@ var (
 	cobraCommands = regexp.MustCompile(`Available Commands:\n((?:  .*\n)+)`)
 )
 
-func compareFlags(ctx context.Context, old, now tree) (breaks []string, err error) {
-	before, after, err := both(old, now, func(t tree) (map[string]string, error) { return t.flags(ctx) })
+func compareFlags(ctx context.Context, old, current tree) (breaks []string, err error) {
+	before, after, err := readBoth(old, current, func(t tree) (map[string]string, error) { return t.flags(ctx) })
 	for flag, was := range before {
 		if is, kept := after[flag]; !kept {
 			breaks = append(breaks, "command line: "+flag+" is gone")
@@ -32,7 +32,8 @@ func compareFlags(ctx context.Context, old, now tree) (breaks []string, err erro
 	return breaks, err
 }
 
-// flags returns each command, and each flag after its command, with its default. They are read from what the binary says for --help.
+// flags returns each command, and each flag after its command, with its default.
+// They are read from the binary's --help.
 func (t tree) flags(ctx context.Context) (map[string]string, error) {
 	source := filepath.Join(t.root, t.module, "cmd", t.name())
 	if _, err := os.Stat(source); errors.Is(err, fs.ErrNotExist) {
@@ -68,7 +69,8 @@ func readFlags(help, invocation string, flags map[string]string) {
 	for line := range strings.SplitSeq(help, "\n") {
 		if match := flagLine.FindStringSubmatch(line); match != nil {
 			last = invocation + " " + match[2]
-			if flags[last] = ""; match[1] != "" {
+			flags[last] = ""
+			if match[1] != "" {
 				flags[invocation+" "+match[1]] = ""
 			}
 		}

@@ -14,9 +14,10 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// narrowings says how a schema may refuse, drop or alter what an earlier one took. What it cannot prove harmless, such as a new pattern, counts.
+// narrowings lists the ways in which a schema may reject, drop or alter a value that the earlier schema accepted.
+// It includes changes that it cannot prove harmless, such as a new pattern.
 func narrowings(field string, was, is schema) (found []string) {
-	for complaint, holds := range map[string]bool{
+	for finding, applies := range map[string]bool{
 		"has another type":                 changed(was.Type, is.Type) || was.XIntOrString && !is.XIntOrString,
 		"has another format or pattern":    changed(was.Format, is.Format) || changed(was.Pattern, is.Pattern),
 		"allows fewer values":              fewer(was.Enum, is.Enum) || was.Nullable && !is.Nullable,
@@ -24,12 +25,12 @@ func narrowings(field string, was, is schema) (found []string) {
 		"requires more":                    !containsAll(was.Required, is.Required),
 		"has another default":              !reflect.DeepEqual(was.Default, is.Default),
 		"has a new or changed CEL rule":    !containsAll(rules(was), rules(is)),
-		"has other alternatives":           fewer(was.AnyOf, is.AnyOf) || !containsAll(was.AllOf, is.AllOf) || len(is.OneOf) > 0 && !reflect.DeepEqual(was.OneOf, is.OneOf),
+		"has other alternatives":           alternativesChanged(was, is),
 		"merges in another way":            !reflect.DeepEqual(mergeStrategy(was), mergeStrategy(is)),
-		"no longer takes arbitrary fields": isOpen(was) && !isOpen(is) || isMap(was) && is.AdditionalProperties == nil && is.XPreserveUnknownFields == nil || ptr.Deref(was.XPreserveUnknownFields, false) && !ptr.Deref(is.XPreserveUnknownFields, false),
+		"no longer takes arbitrary fields": closesFields(was, is),
 	} {
-		if holds {
-			found = append(found, fmt.Sprintf("%s %s (%s)", field, complaint, fingerprint(is)))
+		if applies {
+			found = append(found, fmt.Sprintf("%s %s (%s)", field, finding, fingerprint(is)))
 		}
 	}
 	for name, property := range was.Properties {
@@ -40,12 +41,26 @@ func narrowings(field string, was, is schema) (found []string) {
 		}
 	}
 	if is.Items != nil && is.Items.Schema != nil {
-		found = append(found, narrowings(field+"[]", ptr.Deref(ptr.Deref(was.Items, apiextensionsv1.JSONSchemaPropsOrArray{}).Schema, schema{}), *is.Items.Schema)...)
+		oldItems := ptr.Deref(was.Items, apiextensionsv1.JSONSchemaPropsOrArray{})
+		found = append(found, narrowings(field+"[]", ptr.Deref(oldItems.Schema, schema{}), *is.Items.Schema)...)
 	}
-	if more := is.AdditionalProperties; more != nil && more.Schema != nil {
-		found = append(found, narrowings(field+".*", ptr.Deref(ptr.Deref(was.AdditionalProperties, apiextensionsv1.JSONSchemaPropsOrBool{}).Schema, schema{}), *more.Schema)...)
+	if additional := is.AdditionalProperties; additional != nil && additional.Schema != nil {
+		oldAdditional := ptr.Deref(was.AdditionalProperties, apiextensionsv1.JSONSchemaPropsOrBool{})
+		found = append(found, narrowings(field+".*", ptr.Deref(oldAdditional.Schema, schema{}), *additional.Schema)...)
 	}
 	return found
+}
+
+func alternativesChanged(was, is schema) bool {
+	return fewer(was.AnyOf, is.AnyOf) ||
+		!containsAll(was.AllOf, is.AllOf) ||
+		len(is.OneOf) > 0 && !reflect.DeepEqual(was.OneOf, is.OneOf)
+}
+
+func closesFields(was, is schema) bool {
+	return isOpen(was) && !isOpen(is) ||
+		isMap(was) && is.AdditionalProperties == nil && is.XPreserveUnknownFields == nil ||
+		ptr.Deref(was.XPreserveUnknownFields, false) && !ptr.Deref(is.XPreserveUnknownFields, false)
 }
 
 func changed(was, is string) bool { return is != "" && is != was }
@@ -60,9 +75,12 @@ func containsAll[T any](list, wanted []T) bool {
 }
 
 func tighter(was, is schema) bool {
-	return raised(was.Minimum, is.Minimum) || raised(was.MinLength, is.MinLength) || raised(was.MinItems, is.MinItems) || raised(was.MinProperties, is.MinProperties) ||
-		lowered(was.Maximum, is.Maximum) || lowered(was.MaxLength, is.MaxLength) || lowered(was.MaxItems, is.MaxItems) || lowered(was.MaxProperties, is.MaxProperties) ||
-		is.ExclusiveMinimum && !was.ExclusiveMinimum || is.ExclusiveMaximum && !was.ExclusiveMaximum || is.UniqueItems && !was.UniqueItems
+	return raised(was.Minimum, is.Minimum) || lowered(was.Maximum, is.Maximum) ||
+		raised(was.MinLength, is.MinLength) || lowered(was.MaxLength, is.MaxLength) ||
+		raised(was.MinItems, is.MinItems) || lowered(was.MaxItems, is.MaxItems) ||
+		raised(was.MinProperties, is.MinProperties) || lowered(was.MaxProperties, is.MaxProperties) ||
+		is.ExclusiveMinimum && !was.ExclusiveMinimum || is.ExclusiveMaximum && !was.ExclusiveMaximum ||
+		is.UniqueItems && !was.UniqueItems
 }
 
 func raised[T cmp.Ordered](was, is *T) bool  { return is != nil && (was == nil || *is > *was) }
@@ -83,9 +101,11 @@ func isOpen(s schema) bool { return s.AdditionalProperties == nil || s.Additiona
 
 func isMap(s schema) bool { return s.AdditionalProperties != nil && s.AdditionalProperties.Allows }
 
-// fingerprint stands for a field's own rules, so that accepting one change to them does not accept the next.
+// fingerprint is a short hash of a field's own rules, so that accepting one change to them does not accept the next.
 func fingerprint(s schema) string {
-	s.Description, s.Properties, s.Items = "", nil, nil
+	s.Description = ""
+	s.Properties = nil
+	s.Items = nil
 	encoded, _ := json.Marshal(s) // It came from JSON.
 	return fmt.Sprintf("%.3x", sha256.Sum256(encoded))
 }

@@ -20,8 +20,8 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// Kubernetes documents what is inside these.
-var standard = []string{"conditions", "metadata", "resources", "tolerations"}
+// standardFields are not described further, because Kubernetes documents their contents.
+var standardFields = []string{"conditions", "metadata", "resources", "tolerations"}
 
 // Generate writes docs/fields/NAME.md, if the chart has CRDs.
 func Generate(root, name string) error {
@@ -32,7 +32,8 @@ func Generate(root, name string) error {
 		return err
 	}
 	var page strings.Builder
-	fmt.Fprintf(&page, "<!-- Generated from the CRDs by make generate. -->\n# The fields of %s\n\nBack to [the manual](../%[1]s.md). `kubectl explain` shows the same.\n", name)
+	fmt.Fprintf(&page, "<!-- Generated from the CRDs by make generate. -->\n# The fields of %s\n\n", name)
+	fmt.Fprintf(&page, "Back to [the manual](../%s.md). `kubectl explain` shows the same.\n", name)
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		var crd apiextensionsv1.CustomResourceDefinition
 		if err := yaml.Unmarshal(files[file], &crd); err != nil {
@@ -44,29 +45,35 @@ func Generate(root, name string) error {
 }
 
 func writeKind(page *strings.Builder, crd apiextensionsv1.CustomResourceDefinition) {
-	version := crd.Spec.Versions[slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })]
+	isStorage := func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage }
+	version := crd.Spec.Versions[slices.IndexFunc(crd.Spec.Versions, isStorage)]
 	root := version.Schema.OpenAPIV3Schema
-	fmt.Fprintf(page, "\n## %s\n\n`%s/%s`. %s\n", crd.Spec.Names.Kind, crd.Spec.Group, version.Name, oneLine(root.Description))
+	fmt.Fprintf(page, "\n## %s\n\n`%s/%s`. %s\n", crd.Spec.Names.Kind, crd.Spec.Group, version.Name,
+		oneLine(root.Description))
 	if kind, isTemplate := strings.CutSuffix(crd.Spec.Names.Kind, "Template"); isTemplate {
-		fmt.Fprintf(page, "Its `spec.template.spec` has the fields of an [%s](#%s) that clusters can share.\n", kind, strings.ToLower(kind))
+		fmt.Fprintf(page, "Its `spec.template.spec` has the fields of an [%s](#%s) that clusters can share.\n", kind,
+			strings.ToLower(kind))
 		return
 	}
 	page.WriteString("\n| Field | Type | Meaning |\n|---|---|---|\n")
-	var refused []string
+	var rejected []string
 	for _, part := range []string{"spec", "status"} {
-		refused = append(refused, writeFields(page, part, root.Properties[part])...)
+		skipped := writeFields(page, part, root.Properties[part])
+		rejected = append(rejected, skipped...)
 	}
-	if len(refused) > 0 {
-		fmt.Fprintf(page, "\nRefused, with a message that says what to do instead: `%s`.\n", strings.Join(refused, "`, `"))
+	if len(rejected) > 0 {
+		fmt.Fprintf(page, "\nRefused, with a message that says what to do instead: `%s`.\n", strings.Join(rejected, "`, `"))
 	}
 }
 
-// writeFields returns those that the schema has only so that it can refuse them.
-func writeFields(page *strings.Builder, path string, parent schema) (refused []string) {
+// writeFields writes a row for each field under the parent.
+// It skips and returns the fields that the schema has only so that it can reject them.
+func writeFields(page *strings.Builder, path string, parent schema) (rejected []string) {
 	for _, name := range slices.Sorted(maps.Keys(parent.Properties)) {
-		field, fieldPath := parent.Properties[name], path+"."+name
-		if isRefused(field) {
-			refused = append(refused, fieldPath)
+		field := parent.Properties[name]
+		fieldPath := path + "." + name
+		if isAlwaysRejected(field) {
+			rejected = append(rejected, fieldPath)
 			continue
 		}
 		facts := []string{typeOf(field)}
@@ -78,18 +85,23 @@ func writeFields(page *strings.Builder, path string, parent schema) (refused []s
 		}
 		fmt.Fprintf(page, "| `%s` | %s | %s |\n", fieldPath, strings.Join(facts, "; "), oneLine(field.Description))
 		if field.Items != nil {
-			field, fieldPath = *field.Items.Schema, fieldPath+"[]"
+			field = *field.Items.Schema
+			fieldPath = fieldPath + "[]"
 		}
-		if !slices.Contains(standard, name) {
-			refused = append(refused, writeFields(page, fieldPath, field)...)
+		if !slices.Contains(standardFields, name) {
+			skipped := writeFields(page, fieldPath, field)
+			rejected = append(rejected, skipped...)
 		}
 	}
-	return refused
+	return rejected
 }
 
-// isRefused reports whether a rule lets the field, or its items, have no value but the empty one.
-func isRefused(field schema) bool {
-	return field.Items != nil && isRefused(*field.Items.Schema) || slices.ContainsFunc(field.XValidations, func(v apiextensionsv1.ValidationRule) bool {
+// isAlwaysRejected reports whether a rule lets the field, or its items, have no value but the empty one.
+func isAlwaysRejected(field schema) bool {
+	if field.Items != nil && isAlwaysRejected(*field.Items.Schema) {
+		return true
+	}
+	return slices.ContainsFunc(field.XValidations, func(v apiextensionsv1.ValidationRule) bool {
 		return slices.Contains([]string{"false", "!self", "self.size() == 0"}, v.Rule)
 	})
 }

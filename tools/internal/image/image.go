@@ -24,7 +24,7 @@ import (
 	"github.com/microoperators/microoperators/tools/internal/artifact"
 )
 
-const programs = "usr/bin"
+const binDir = "usr/bin"
 
 // OfProgram returns an image of a static Linux binary, under a command's name, and the public CA certificates.
 func OfProgram(binary, command, arch string, labels map[string]string) (v1.Image, error) {
@@ -32,10 +32,15 @@ func OfProgram(binary, command, arch string, labels map[string]string) (v1.Image
 	if err != nil {
 		return nil, err
 	}
-	entrypoint := path.Join(programs, command)
-	// A numeric user lets the kubelet verify runAsNonRoot. Any other works too.
-	return build(artifact.Files{entrypoint: program, "etc/ssl/certs/ca-certificates.crt": certificates()}, arch,
-		v1.Config{Entrypoint: []string{"/" + entrypoint}, Env: []string{"PATH=/" + programs}, User: "65532:65532", Labels: labels})
+	entrypoint := path.Join(binDir, command)
+	files := artifact.Files{entrypoint: program, "etc/ssl/certs/ca-certificates.crt": certificates()}
+	return build(files, arch, v1.Config{
+		Entrypoint: []string{"/" + entrypoint},
+		Env:        []string{"PATH=/" + binDir},
+		// A numeric user lets the kubelet verify runAsNonRoot. The binary works as any other user too.
+		User:   "65532:65532",
+		Labels: labels,
+	})
 }
 
 // OfData returns an image that holds files and runs nothing, as OLM's bundles and catalogs do.
@@ -43,7 +48,7 @@ func OfData(files artifact.Files, labels map[string]string) (v1.Image, error) {
 	return build(files, "amd64", v1.Config{Labels: labels})
 }
 
-// Index returns one name's worth of images, each for its own architecture.
+// Index returns a multi-architecture index of the images.
 func Index(images ...v1.Image) (v1.ImageIndex, error) {
 	index := mutate.IndexMediaType(empty.Index, types.DockerManifestList)
 	for _, image := range images {
@@ -51,7 +56,10 @@ func Index(images ...v1.Image) (v1.ImageIndex, error) {
 		if err != nil {
 			return nil, err
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{
+			Add:        image,
+			Descriptor: v1.Descriptor{Platform: config.Platform()},
+		})
 	}
 	return index, nil
 }
@@ -91,23 +99,29 @@ func build(files artifact.Files, arch string, config v1.Config) (v1.Image, error
 	if err != nil {
 		return nil, err
 	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }, tarball.WithCompressedCaching)
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressedCaching)
 	if err != nil {
 		return nil, err
 	}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"}, Config: config})
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS:           "linux",
+		Architecture: arch,
+		RootFS:       v1.RootFS{Type: "layers"},
+		Config:       config,
+	})
 	if err != nil {
 		return nil, err
 	}
 	return mutate.AppendLayers(image, layer)
 }
 
-// archiveOf makes everything readable by any user, and writable by none.
+// archiveOf returns a tar archive whose files any user can read, and none can write.
 func archiveOf(files artifact.Files) ([]byte, error) {
 	headers := map[string]*tar.Header{}
 	for file, content := range files {
 		headers[file] = &tar.Header{Name: file, Mode: 0o444, Size: int64(len(content))}
-		if path.Dir(file) == programs {
+		if path.Dir(file) == binDir {
 			headers[file].Mode = 0o555
 		}
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {

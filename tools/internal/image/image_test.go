@@ -26,12 +26,15 @@ func TestOfProgram(t *testing.T) {
 	}
 	first := save("1.tar")
 	g.Expect(bytes.Equal(first, save("2.tar"))).To(BeTrue(), "the same input must give the same archive")
-	g.Expect(bytes.Contains(first, []byte(`"RepoTags":["localhost/microoperators/hello:1"]`))).To(BeTrue(), "the archive must have the image's name")
+	g.Expect(bytes.Contains(first, []byte(`"RepoTags":["localhost/microoperators/hello:1"]`))).
+		To(BeTrue(), "the archive must have the image's name")
 
 	loaded, err := tarball.ImageFromPath(filepath.Join(dir, "1.tar"), nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(loaded.ConfigFile()).To(And(HaveField("Architecture", "arm64"), HaveField("Config.User", "65532:65532"), HaveField("Config.Entrypoint", ConsistOf("/usr/bin/hello"))))
+	g.Expect(loaded.ConfigFile()).To(And(HaveField("Architecture", "arm64"), HaveField("Config.User", "65532:65532"),
+		HaveField("Config.Entrypoint", ConsistOf("/usr/bin/hello"))))
 	files, err := image.Files(loaded)
 	g.Expect(string(files["usr/bin/hello"]), err).To(Equal("program"))
-	g.Expect(bytes.Count(files["etc/ssl/certs/ca-certificates.crt"], []byte("BEGIN CERTIFICATE"))).To(BeNumerically(">", 50))
+	g.Expect(bytes.Count(files["etc/ssl/certs/ca-certificates.crt"], []byte("BEGIN CERTIFICATE"))).
+		To(BeNumerically(">", 50))
 }

@@ -19,27 +19,34 @@ import (
 	"github.com/microoperators/microoperators/tools/internal/compat"
 )
 
-// cloudSDKs holds the starts of module paths, each with the one operator that may require it.
+// cloudSDKs maps a prefix of module paths to the one operator that may require such modules.
 var cloudSDKs = map[string]string{
-	"github.com/aws/": "mcs-cloudmap", "google.golang.org/api": "psc", "cloud.google.com/": "psc", "github.com/Azure/": "capz-machinepool", "github.com/AzureAD/": "capz-machinepool",
+	"github.com/aws/":       "mcs-cloudmap",
+	"google.golang.org/api": "psc",
+	"cloud.google.com/":     "psc",
+	"github.com/Azure/":     "capz-machinepool",
+	"github.com/AzureAD/":   "capz-machinepool",
 }
 
-// check refuses what a tag could not take back. It reports whether HEAD has the tag already.
+// check looks for mistakes that could not be undone once the tag is pushed.
+// It reports whether HEAD has the tag already.
 func (r Release) check(ctx context.Context) (tagged bool, err error) {
 	if major := semver.Major("v" + r.Version); major != "v0" && major != "v1" {
 		return false, fmt.Errorf("go install would refuse %s, because the module's path does not end in /%[1]s", major)
 	}
 	if changes, err := command.Git(ctx, r.Root, "status", "--porcelain"); err != nil || changes != "" {
-		return false, errors.Join(err, fmt.Errorf("a release is made from a commit, and the checkout has changes:\n%s", changes))
+		return false, errors.Join(err,
+			fmt.Errorf("a release is made from a commit, and the checkout has changes:\n%s", changes))
 	}
-	anywhere, err := command.Git(ctx, r.Root, "tag", "--list", r.tag())
+	existingTag, err := command.Git(ctx, r.Root, "tag", "--list", r.tag())
 	atHead, headErr := command.Git(ctx, r.Root, "tag", "--list", r.tag(), "--points-at", "HEAD")
 	earlier, earlierErr := compat.Releases(ctx, r.Root, r.module(), "--no-contains", "HEAD")
 	switch err := errors.Join(err, headErr, earlierErr); {
 	case err != nil:
 		return false, err
-	case anywhere != atHead:
-		return false, fmt.Errorf("%s is on another commit, and a tag never moves: choose a newer version, or check that commit out to build it again", r.tag())
+	case existingTag != atHead:
+		return false, fmt.Errorf("%s is on another commit, and a tag never moves: choose a newer version, or check that "+
+			"commit out to build it again", r.tag())
 	case len(earlier) > 0 && semver.Compare(path.Base(earlier[0]), "v"+r.Version) > 0:
 		return false, fmt.Errorf("this history has %s already: choose a newer version", earlier[0])
 	}
@@ -63,13 +70,16 @@ func (r Release) checkModule(ctx context.Context) error {
 	if err != nil {
 		revision = Common + "/" + pin
 	}
-	if changed, err := command.Git(ctx, r.Root, "diff", "--name-only", revision, "HEAD", "--", Common); err != nil || changed != "" {
-		return errors.Join(err, fmt.Errorf("%s requires common at %s, which is not what it has been tested with: run make tidy, and commit", r.Name, pin))
+	changed, err := command.Git(ctx, r.Root, "diff", "--name-only", revision, "HEAD", "--", Common)
+	if err != nil || changed != "" {
+		return errors.Join(err, fmt.Errorf(
+			"%s requires common at %s, which is not what it has been tested with: run make tidy, and commit", r.Name, pin))
 	}
 	return nil
 }
 
-// CheckGoMod refuses a go.mod that go install would, or that ties its module to another operator. It returns the version of common that is required.
+// CheckGoMod rejects a go.mod that go install would reject, or that ties its module to another operator.
+// It returns the version of common that is required.
 func CheckGoMod(dir string) (pin string, err error) {
 	file := filepath.Join(dir, "go.mod")
 	content, err := os.ReadFile(file)

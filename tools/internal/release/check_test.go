@@ -20,14 +20,16 @@ func TestEveryModuleStandsAlone(t *testing.T) {
 	g.Expect(release.CheckGoMod("../../../common")).To(BeEmpty())
 }
 
-func TestATiedModuleIsRefused(t *testing.T) {
+func TestAModuleThatNeedsAnotherOperatorIsRejected(t *testing.T) {
 	for line, want := range map[string]string{
 		"replace example.com/a => ../a":                                   "go install refuses",
 		"require github.com/aws/smithy-go v1.0.0 // indirect":             "for mcs-cloudmap alone",
 		"require " + artifact.Module + "/operators/antrea-install v0.1.0": "for antrea-install alone",
 	} {
 		g, dir := NewWithT(t), filepath.Join(t.TempDir(), "psc")
-		g.Expect(artifact.Files{"go.mod": []byte("module psc\nrequire google.golang.org/api v0.1.0\n" + line)}.Write(dir)).To(Succeed())
+		g.Expect(artifact.Files{
+			"go.mod": []byte("module psc\nrequire google.golang.org/api v0.1.0\n" + line),
+		}.Write(dir)).To(Succeed())
 		g.Expect(release.CheckGoMod(dir)).Error().To(MatchError(And(ContainSubstring(want), Not(ContainSubstring("google")))))
 	}
 }

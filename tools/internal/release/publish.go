@@ -23,10 +23,11 @@ import (
 	"github.com/microoperators/microoperators/tools/internal/command"
 )
 
-// Publish pushes what Make built: the image, the chart and the bundle, and last the catalog with that bundle added. It can be run again.
+// Publish pushes what Make built: the image, the chart and the bundle, and last the catalog with that bundle added.
+// It can be run again.
 func (r Release) Publish(ctx context.Context) error {
 	if r.Name == Common {
-		r.Say("common has nothing to publish but its tag")
+		r.Logf("common has nothing to publish but its tag")
 		return nil
 	}
 	if r.Registry == artifact.DefaultRegistry {
@@ -47,37 +48,47 @@ func (r Release) Publish(ctx context.Context) error {
 	}
 
 	options := []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
-	// The bundle's digest depends on the chart and the image, so both are known to be new or the same before anything is pushed.
-	imageTag, imageErr := vacant(r.Tagged(r.Image()), index, options)
-	bundleTag, bundleErr := vacant(r.Tagged(r.BundleImage()), bundleImage, options)
+	// The bundle's digest depends on the chart and the image, so both are known to be new or the same before anything
+	// is pushed.
+	imageTag, imageErr := availableTag(r.Tagged(r.Image()), index, options)
+	bundleTag, bundleErr := availableTag(r.Tagged(r.BundleImage()), bundleImage, options)
 	if err := errors.Join(imageErr, bundleErr); err != nil {
 		return err
 	}
-	if err := errors.Join(remote.WriteIndex(imageTag, index, options...), remote.Write(bundleTag, bundleImage, options...)); err != nil {
+	if err := remote.WriteIndex(imageTag, index, options...); err != nil {
+		return err
+	}
+	if err := remote.Write(bundleTag, bundleImage, options...); err != nil {
 		return err
 	}
 	if err := r.pushChart(ctx, imageTag.Scheme() == "http"); err != nil {
 		return err
 	}
-	r.Say("pushed %s, %s and oci://%s/charts/%s", imageTag, bundleTag, r.Registry, r.Tagged(r.Name))
+	r.Logf("pushed %s, %s and oci://%s/charts/%s", imageTag, bundleTag, r.Registry, r.Tagged(r.Name))
 	if digest, err = bundleImage.Digest(); err != nil {
 		return err
 	}
 	return r.addToCatalog(loaded, r.BundleImage()+"@"+digest.String(), options)
 }
 
-// pushChart falls back to plain HTTP where the images may: for a registry at a private address.
+// pushChart pushes the chart. Like an image push, it falls back to plain HTTP for a registry at a private address.
 func (r Release) pushChart(ctx context.Context, private bool) error {
 	args := []string{"push", r.path(chart.FileName(r.Spec)), "oci://" + r.Registry + "/charts"}
 	err := command.Runner{}.Run(ctx, r.Helm, args...)
-	if err != nil && private && (command.Runner{}).Run(ctx, r.Helm, append(args, "--plain-http")...) == nil {
+	if err == nil || !private {
+		return err
+	}
+	plainErr := command.Runner{}.Run(ctx, r.Helm, append(args, "--plain-http")...)
+	if plainErr == nil {
 		return nil
 	}
 	return err
 }
 
-// vacant fails if the registry has something else under the tag.
-func vacant(reference string, content interface{ Digest() (v1.Hash, error) }, options []remote.Option) (name.Tag, error) {
+// availableTag parses a tag, and fails if the registry has different content under it.
+func availableTag(
+	reference string, content interface{ Digest() (v1.Hash, error) }, options []remote.Option,
+) (name.Tag, error) {
 	tag, err := name.NewTag(reference)
 	digest, digestErr := content.Digest()
 	if err := errors.Join(err, digestErr); err != nil {
@@ -86,18 +97,19 @@ func vacant(reference string, content interface{ Digest() (v1.Hash, error) }, op
 	found, err := remote.Head(tag, options...)
 	if err == nil && found.Digest != digest {
 		return tag, fmt.Errorf("%s has been published with other content: release a newer version", tag)
-	} else if isAbsent(err) {
+	} else if isNotFound(err) {
 		err = nil
 	}
 	return tag, err
 }
 
-func isAbsent(err error) bool {
-	refusal, refused := errors.AsType[*transport.Error](err)
-	return refused && refusal.StatusCode == http.StatusNotFound
+func isNotFound(err error) bool {
+	registryErr, ok := errors.AsType[*transport.Error](err)
+	return ok && registryErr.StatusCode == http.StatusNotFound
 }
 
-// addToCatalog takes the published catalog as the record of every earlier release, of all the operators.
+// addToCatalog adds a bundle to the published catalog, which is the record of every earlier release, of all the
+// operators.
 func (r Release) addToCatalog(added *manifests.Bundle, bundleImage string, options []remote.Option) error {
 	tag, err := name.NewTag(r.CatalogImage() + ":latest")
 	if err != nil {
@@ -107,7 +119,7 @@ func (r Release) addToCatalog(added *manifests.Bundle, bundleImage string, optio
 	published, err := remote.Image(tag, options...)
 	if err == nil {
 		all, err = catalog.FromImage(published)
-	} else if isAbsent(err) {
+	} else if isNotFound(err) {
 		err = nil
 	}
 	if err != nil {
@@ -123,6 +135,6 @@ func (r Release) addToCatalog(added *manifests.Bundle, bundleImage string, optio
 	if err := remote.Write(tag, packed, options...); err != nil {
 		return err
 	}
-	r.Say("added %s to %s", added.CSV.Name, tag)
+	r.Logf("added %s to %s", added.CSV.Name, tag)
 	return nil
 }

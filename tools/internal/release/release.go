@@ -40,8 +40,8 @@ type Release struct {
 	Dir string
 	// Platforms are those to build binaries for. The image is for the Linux ones.
 	Platforms []artifact.Platform
-	// Say prints one line.
-	Say func(format string, args ...any)
+	// Logf prints one line.
+	Logf func(format string, args ...any)
 }
 
 func (r Release) module() string {
@@ -55,7 +55,8 @@ func (r Release) tag() string { return r.module() + "/v" + r.Version }
 
 func (r Release) path(name string) string { return filepath.Join(r.Dir, name) }
 
-// Make builds the artifacts, and tags HEAD last, so that a failure leaves no tag. If HEAD has the tag already, it only builds.
+// Make builds the artifacts, and tags HEAD last, so that a failure leaves no tag.
+// If HEAD has the tag already, it only builds.
 func (r Release) Make(ctx context.Context) error {
 	tagged, err := r.check(ctx)
 	if err != nil {
@@ -65,19 +66,22 @@ func (r Release) Make(ctx context.Context) error {
 		if err := r.build(ctx); err != nil {
 			return err
 		}
-		r.Say("built %s", r.Dir)
+		r.Logf("built %s", r.Dir)
 	}
 	if !tagged {
 		if _, err := command.Git(ctx, r.Root, "tag", "--no-sign", r.tag()); err != nil {
 			return err
 		}
 	}
-	r.Say("HEAD is tagged %[1]s. Nothing has been pushed; to release it: git push origin %[1]s", r.tag())
+	r.Logf("HEAD is tagged %[1]s. Nothing has been pushed; to release it: git push origin %[1]s", r.tag())
 	return nil
 }
 
 func (r Release) build(ctx context.Context) error {
-	if err := errors.Join(os.RemoveAll(r.Dir), os.MkdirAll(r.Dir, 0o755)); err != nil {
+	if err := os.RemoveAll(r.Dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(r.Dir, 0o755); err != nil {
 		return err
 	}
 	for _, platform := range r.Platforms {
@@ -102,23 +106,35 @@ func (r Release) build(ctx context.Context) error {
 	}
 	if clusterctl.IsProvider(r.Spec) {
 		files, err := clusterctl.Files(ctx, packaged)
-		for name, content := range files {
-			err = errors.Join(err, os.WriteFile(r.path(name), content, 0o644))
-		}
 		if err != nil {
 			return err
 		}
+		for name, content := range files {
+			if err := os.WriteFile(r.path(name), content, 0o644); err != nil {
+				return err
+			}
+		}
 	}
 	sums, err := r.checksums()
-	return errors.Join(err, os.WriteFile(r.path(checksumsFile), sums, 0o644))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(r.path(checksumsFile), sums, 0o644)
 }
 
 func (r Release) buildFor(ctx context.Context, platform artifact.Platform) error {
-	r.Say("compiling for %s/%s", platform.OS, platform.Arch)
+	r.Logf("compiling for %s/%s", platform.OS, platform.Arch)
 	binary := r.path(fmt.Sprintf("%s-%s-%s", r.Name, platform.OS, platform.Arch))
-	// It is built as go install would: without go.work. Only common's pinned commit comes from this checkout, which may not have been pushed.
-	err := r.Compile(ctx, platform, binary, "GOWORK=off", "GOPRIVATE="+artifact.Module, "GIT_ALLOW_PROTOCOL=file",
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+r.Root+".insteadOf", "GIT_CONFIG_VALUE_0="+artifact.DefaultRepository)
+	// Build as go install would, without go.work.
+	// Git fetches common's pinned commit from this checkout, because that commit may not have been pushed.
+	err := r.Compile(ctx, platform, binary,
+		"GOWORK=off",
+		"GOPRIVATE="+artifact.Module,
+		"GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=url.file://"+r.Root+".insteadOf",
+		"GIT_CONFIG_VALUE_0="+artifact.DefaultRepository,
+	)
 	if err != nil || platform.OS != "linux" {
 		return err
 	}
@@ -141,13 +157,15 @@ func (r Release) index() (index v1.ImageIndex, digest v1.Hash, err error) {
 			return nil, digest, err
 		}
 	}
-	if index, err = image.Index(images...); err == nil {
+	index, err = image.Index(images...)
+	if err == nil {
 		digest, err = index.Digest()
 	}
 	return index, digest, err
 }
 
-// checksums has the format of sha256sum. It leaves out the bundle's folder, which its archive holds too, so that all that is listed can be attached to a release.
+// checksums lists the artifacts in the format of sha256sum. It leaves out the bundle's folder, whose files the bundle's
+// archive holds too, so that every listed file can be attached to a release.
 func (r Release) checksums() (sums []byte, err error) {
 	files, err := artifact.Read(r.Dir)
 	maps.DeleteFunc(files, func(file string, _ []byte) bool {

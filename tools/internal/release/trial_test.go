@@ -27,7 +27,7 @@ import (
 	"github.com/microoperators/microoperators/tools/internal/image"
 )
 
-// clone is a scratch clone of the last commit, whose make has a registry on loopback.
+// clone is a scratch clone of the last commit, in which make pushes to a registry on loopback.
 type clone struct {
 	*WithT
 	command.Runner
@@ -37,7 +37,8 @@ type clone struct {
 func newClone(t *testing.T, registryPath string) clone {
 	c := clone{NewWithT(t), command.Runner{Dir: t.TempDir()}, t}
 	c.Env = []string{
-		"GOWORK=", "MAKEFLAGS=", "REGISTRY=" + registryPath, "REPOSITORY_URL=https://example.com/fork", "DOCKER_CONFIG=" + t.TempDir(), "HELM_CONFIG_HOME=" + t.TempDir(),
+		"GOWORK=", "MAKEFLAGS=", "REGISTRY=" + registryPath, "REPOSITORY_URL=https://example.com/fork",
+		"DOCKER_CONFIG=" + t.TempDir(), "HELM_CONFIG_HOME=" + t.TempDir(),
 		// Each further platform is minutes of compiling.
 		"PLATFORMS=" + cmp.Or(os.Getenv("PLATFORMS"), "linux/"+runtime.GOARCH+" "+runtime.GOOS+"/"+runtime.GOARCH),
 	}
@@ -61,7 +62,7 @@ func (c clone) do(line string) string {
 	return out
 }
 
-// hashes has those of the files of an operator's releases.
+// hashes returns the hashes of the files of an operator's releases.
 func (c clone) hashes(name string) map[string][32]byte {
 	files, err := artifact.Read(filepath.Join(c.Dir, "dist", name))
 	c.Expect(len(files), err).To(BeNumerically(">", 5))
@@ -82,7 +83,8 @@ func TestTrialRelease(t *testing.T) {
 	other := c.hashes("antrea-install")
 
 	c.do("make release OPERATOR=psc VERSION=v0.1.0")
-	c.Expect(c.do("git tag --list operators/* --points-at " + head)).To(Equal("operators/antrea-install/v0.3.0\noperators/psc/v0.1.0"))
+	c.Expect(c.do("git tag --list operators/* --points-at " + head)).
+		To(Equal("operators/antrea-install/v0.3.0\noperators/psc/v0.1.0"))
 	c.Expect(c.do("git status --porcelain") + c.do("git rev-parse HEAD")).To(Equal(head))
 	c.Expect(c.do("ls dist")).To(Equal("antrea-install\npsc"))
 	c.Expect(c.hashes("antrea-install")).To(Equal(other))
@@ -116,15 +118,18 @@ func (c clone) checkRegistry(team string) {
 		return all
 	}
 	helm := c.do("env GOWORK=off go -C tools run ./cmd/provide helm")
-	c.Expect(c.do(helm + " template psc oci://" + team + "/charts/psc --version 0.1.0 --plain-http")).To(ContainSubstring(team + "/psc:0.1.0"))
+	c.Expect(c.do(helm + " template psc oci://" + team + "/charts/psc --version 0.1.0 --plain-http")).
+		To(ContainSubstring(team + "/psc:0.1.0"))
 	operator := pull(team + "/psc:0.1.0")
 	c.Expect(operator.MediaType.IsIndex()).To(BeTrue())
 	c.t.Log(string(operator.Manifest))
 
 	packages := files(team + "/catalog:latest")
-	c.Expect(slices.Collect(maps.Keys(packages))).To(ConsistOf("configs/antrea-install/catalog.json", "configs/psc/catalog.json"))
+	c.Expect(slices.Collect(maps.Keys(packages))).
+		To(ConsistOf("configs/antrea-install/catalog.json", "configs/psc/catalog.json"))
 	bundleImage := regexp.MustCompile(`[^"]+/psc-bundle@[^"]+`).FindString(string(packages["configs/psc/catalog.json"]))
-	c.Expect(string(files(bundleImage)["manifests/psc.clusterserviceversion.yaml"])).To(ContainSubstring("image: " + team + "/psc@" + operator.Digest.String()))
+	c.Expect(string(files(bundleImage)["manifests/psc.clusterserviceversion.yaml"])).
+		To(ContainSubstring("image: " + team + "/psc@" + operator.Digest.String()))
 }
 
 func (c clone) checkRefusals() {
@@ -155,5 +160,6 @@ func (c clone) checkRefusals() {
 	commit("common/status/conditions.go", "Package status", "Package  status")
 	refuses("release OPERATOR=psc VERSION=v0.2.0", "run make tidy")
 	c.do("make release OPERATOR=common VERSION=v1.999.0")
-	c.Expect(c.do("git tag --list operators/* common/v1.999.0")).To(Equal("common/v1.999.0\noperators/antrea-install/v0.3.0\noperators/psc/v0.1.0"))
+	c.Expect(c.do("git tag --list operators/* common/v1.999.0")).
+		To(Equal("common/v1.999.0\noperators/antrea-install/v0.3.0\noperators/psc/v0.1.0"))
 }

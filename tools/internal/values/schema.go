@@ -14,16 +14,22 @@ const dnsLabel = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 
 var port = schema{Type: "integer", Minimum: new(1.0), Maximum: new(65535.0)}
 
+// shapes are the schemas that a value can choose by name.
 var shapes = map[string]schema{
-	"duration":  {Pattern: "^([0-9.]+(ms|s|m|h))+$"},
-	"name":      {Pattern: "^(" + dnsLabel + ")?$"},
-	"names":     listOf(schema{Type: "string", Pattern: "^" + dnsLabel + "$"}),
-	"objects":   listOf(schema{Type: "object"}),
-	"port":      port,
-	"ports":     listOf(port),
-	"stringMap": {AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &schema{Type: "string"}}},
-	"strings":   listOf(schema{Type: "string"}),
+	"duration": {Pattern: "^([0-9.]+(ms|s|m|h))+$"},
+	"name":     {Pattern: "^(" + dnsLabel + ")?$"},
+	"names":    listOf(schema{Type: "string", Pattern: "^" + dnsLabel + "$"}),
+	"objects":  listOf(schema{Type: "object"}),
+	"port":     port,
+	"ports":    listOf(port),
+	"stringMap": {
+		AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: &schema{Type: "string"}},
+	},
+	"strings": listOf(schema{Type: "string"}),
 }
+
+// typesByFirstByte gives the type of a JSON value that is not a number.
+var typesByFirstByte = map[byte]string{'"': "string", '[': "array", '{': "object", 't': "boolean", 'f': "boolean"}
 
 func listOf(item schema) schema {
 	return schema{Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &item}}
@@ -35,7 +41,8 @@ func (n *node) schemaFile() (string, error) {
 		return "", err
 	}
 	// Helm gives a subchart its parent's global values.
-	root.Schema, root.Properties["global"] = "http://json-schema.org/draft-07/schema#", schema{Type: "object"}
+	root.Schema = "http://json-schema.org/draft-07/schema#"
+	root.Properties["global"] = schema{Type: "object"}
 	content, err := json.MarshalIndent(root, "", "  ")
 	return string(content) + "\n", err
 }
@@ -44,7 +51,11 @@ func (n *node) schema() (s schema, err error) {
 	if n.value != nil {
 		return n.value.schema()
 	}
-	s = schema{Type: "object", AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{}, Properties: map[string]schema{}}
+	s = schema{
+		Type:                 "object",
+		AdditionalProperties: &apiextensionsv1.JSONSchemaPropsOrBool{},
+		Properties:           map[string]schema{},
+	}
 	for _, child := range n.children {
 		if s.Properties[child.name], err = child.schema(); err != nil {
 			return s, err
@@ -61,8 +72,9 @@ func (v value) schema() (schema, error) {
 		return s, fmt.Errorf("%s: there is no shape %q", v.Key, v.Is)
 	}
 	if s.AnyOf == nil {
-		s.Type = cmp.Or(map[byte]string{'"': "string", '[': "array", '{': "object", 't': "boolean", 'f': "boolean"}[v.Default[0]], "integer")
+		s.Type = cmp.Or(typesByFirstByte[v.Default[0]], "integer")
 	}
-	s.Description, s.Default = v.About, &apiextensionsv1.JSON{Raw: v.Default}
+	s.Description = v.About
+	s.Default = &apiextensionsv1.JSON{Raw: v.Default}
 	return s, nil
 }

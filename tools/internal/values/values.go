@@ -47,10 +47,17 @@ func Generate(root, name string) error {
 	if err := errors.Join(defaultsErr, schemaErr); err != nil {
 		return fmt.Errorf("%s: %w", dir, err)
 	}
-	write := func(file, content string) error {
-		return os.WriteFile(filepath.Join(dir, file), []byte(content), 0o644)
+	files := map[string]string{
+		"values.yaml":        "# Generated from " + SourceFile + " by make generate.\n" + defaults,
+		"values.schema.json": schema,
+		"README.md":          readme(name, all),
 	}
-	return errors.Join(write("values.yaml", "# Generated from "+SourceFile+" by make generate.\n"+defaults), write("values.schema.json", schema), write("README.md", readme(name, all)))
+	for file, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, file), []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func read(path string) (values []value, err error) {
@@ -77,7 +84,7 @@ func merge(own, shared []value, name string) (all []value, err error) {
 				shared[i].Default = v.Default
 			}
 		case v.Default == nil || v.About == "":
-			return nil, fmt.Errorf("%s is not a shared value, so it needs a default and a text", v.Key)
+			return nil, fmt.Errorf("%s is not a shared value, so it needs a default and a description", v.Key)
 		default:
 			all = append(all, v)
 		}
@@ -139,8 +146,9 @@ func (n *node) defaults() (string, error) {
 
 func readme(name string, values []value) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "<!-- Generated from %s by make generate. -->\n# The %s chart\n\nSee [Install](../../docs/install.md) and [%[2]s](../../docs/%[2]s.md). "+
-		"A key that is not listed is refused.\n\n| Value | Default | Meaning |\n|---|---|---|\n", SourceFile, name)
+	fmt.Fprintf(&text, "<!-- Generated from %s by make generate. -->\n# The %s chart\n\n", SourceFile, name)
+	fmt.Fprintf(&text, "See [Install](../../docs/install.md) and [%[1]s](../../docs/%[1]s.md). ", name)
+	text.WriteString("A key that is not listed is refused.\n\n| Value | Default | Meaning |\n|---|---|---|\n")
 	spaced := strings.NewReplacer(`":`, `": `, `,"`, `, "`, `,{`, `, {`)
 	for _, v := range values {
 		fmt.Fprintf(&text, "| `%s` | `%s` | %s |\n", v.Key, spaced.Replace(string(v.Default)), v.About)
