@@ -34,12 +34,12 @@ func Handle[Reply any](c Control, method, name string, handle func(body []byte) 
 	})
 }
 
-// HandleGet adds a route that reads.
+// HandleGet adds a GET route that replies with the result of read.
 func HandleGet[Reply any](c Control, name string, read func() Reply) {
 	Handle(c, http.MethodGet, name, func([]byte) (Reply, error) { return read(), nil })
 }
 
-// HandlePost adds a route that is posted one request.
+// HandlePost adds a POST route that decodes its body, and passes it to act.
 func HandlePost[Request, Reply any](c Control, name string, act func(Request) (Reply, error)) {
 	Handle(c, http.MethodPost, name, func(body []byte) (reply Reply, err error) {
 		var request Request

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 )
 
-// DecodeStrictly is json.Unmarshal, but for refusing a field that the target lacks.
+// DecodeStrictly is like json.Unmarshal, but rejects a field that the target lacks.
 func DecodeStrictly(data []byte, target any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()

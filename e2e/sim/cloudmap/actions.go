@@ -3,12 +3,12 @@ package cloudmap
 // request is the input of one API operation.
 type request interface {
 	// validate checks what can be checked without the registry.
-	validate() *fault
-	// needs lists the IAM permissions that the caller must have.
-	needs(c *call) []permission
+	validate() *apiError
+	// requiredPermissions lists the IAM permissions that the caller must have.
+	requiredPermissions(c *call) []permission
 	// serve carries the request out. The reply is encoded after the lock is
 	// released, so it must not share anything that later calls change.
-	serve(c *call) (any, *fault)
+	serve(c *call) (any, *apiError)
 }
 
 type actionClass int
@@ -27,9 +27,9 @@ type action struct {
 }
 
 // Assumption: AWS publishes no control-plane rates. These are twice the limits that
-// AWS's own multi-cluster controller sets on its client. Of the operations that it
-// does not limit, namespace writes are as CreateHttpNamespace and the rest have
-// otherBucket.
+// AWS's own multi-cluster controller sets on its client. That controller does not limit
+// every operation. Other namespace writes get CreateHttpNamespace's rate, and the rest
+// get otherBucket.
 var (
 	namespaceBucket     = bucketSize{perSecond: 1, burst: 10}
 	listServicesBucket  = bucketSize{perSecond: 4, burst: 20}

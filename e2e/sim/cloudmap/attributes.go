@@ -21,21 +21,21 @@ const (
 )
 
 // checkPairs checks the form of attributes, or of a query for them.
-func checkPairs(member string, pairs map[string]string) *fault {
+func checkPairs(member string, pairs map[string]string) *apiError {
 	for key, value := range pairs {
-		failure := cmp.Or(
+		apiErr := cmp.Or(
 			checkName("A key of "+member, key, 255, visibleASCIIPattern),
 			checkLength(member+"."+key, value, 0, 1024),
 			checkPattern(member+"."+key, value, attributeValuePattern),
 		)
-		if failure != nil {
-			return failure
+		if apiErr != nil {
+			return apiErr
 		}
 	}
 	return nil
 }
 
-func checkAttributes(attributes map[string]string) *fault {
+func checkAttributes(attributes map[string]string) *apiError {
 	if attributes == nil {
 		return invalidInput.with("Attributes is required")
 	}
@@ -44,8 +44,8 @@ func checkAttributes(attributes map[string]string) *fault {
 		size += len(key) + len(value)
 		if !strings.HasPrefix(key, "AWS_") {
 			custom++
-		} else if failure := checkReservedAttribute(key, value); failure != nil {
-			return failure
+		} else if apiErr := checkReservedAttribute(key, value); apiErr != nil {
+			return apiErr
 		}
 	}
 	switch {
@@ -59,9 +59,9 @@ func checkAttributes(attributes map[string]string) *fault {
 
 // checkReservedAttribute checks an attribute whose key starts with AWS_.
 //
-// Assumption: unknown keys and port 0 are refused, and values are checked even
+// Assumption: unknown keys and port 0 are rejected, and values are checked even
 // where no DNS record is made from them.
-func checkReservedAttribute(key, value string) *fault {
+func checkReservedAttribute(key, value string) *apiError {
 	var valid bool
 	switch key {
 	case attributeIPv4:

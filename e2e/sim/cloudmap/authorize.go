@@ -14,7 +14,7 @@ type permission struct {
 	action, resource string
 }
 
-// permissions returns the call's own action on resource, and tagging it if the call has tags.
+// permissions returns the call's own action on resource, and the permission to tag if the call has tags.
 func (c *call) permissions(resource string, tags ...tag) []permission {
 	needed := []permission{{signingName + ":" + c.operation, resource}}
 	if len(tags) > 0 {
@@ -23,30 +23,30 @@ func (c *call) permissions(resource string, tags ...tag) []permission {
 	return needed
 }
 
-// instanceWritePermissions adds the change of DNS records where the service has them.
+// instanceWritePermissions includes the permission to change DNS records, if the service has them.
 //
 // Assumption: Cloud Map changes the records with the caller's permissions, and
-// refuses the call at once instead of failing the operation later.
+// rejects the call at once instead of failing the operation later.
 func (c *call) instanceWritePermissions(serviceRef string) []permission {
 	needed := c.permissions(c.serviceARN(serviceRef))
-	if svc, failure := c.findService(serviceRef); failure == nil && svc.dns != nil {
+	if svc, apiErr := c.findService(serviceRef); apiErr == nil && svc.dns != nil {
 		zone := "arn:aws:route53:::hostedzone/" + svc.namespace.hostedZoneID
 		needed = append(needed, permission{"route53:ChangeResourceRecordSets", zone})
 	}
 	return needed
 }
 
-func (c *call) authorize(req request) *fault {
+func (c *call) authorize(req request) *apiError {
 	policy, restricted := c.settings.Policies[c.accessKey]
 	if !restricted {
 		return nil
 	}
-	for _, need := range req.needs(c) {
+	for _, need := range req.requiredPermissions(c) {
 		var reason string
 		switch {
-		case policy.says(effectDeny, need):
+		case policy.covers(effectDeny, need):
 			reason = "with an explicit deny in an identity-based policy"
-		case !policy.says(effectAllow, need):
+		case !policy.covers(effectAllow, need):
 			reason = "because no identity-based policy allows the " + need.action + " action"
 		default:
 			continue
@@ -57,8 +57,8 @@ func (c *call) authorize(req request) *fault {
 	return nil
 }
 
-// says reports whether a statement with this effect covers need.
-func (p *Policy) says(effect string, need permission) bool {
+// covers reports whether a statement with this effect covers need.
+func (p *Policy) covers(effect string, need permission) bool {
 	isAction := func(pattern string) bool {
 		return matchesWildcards(strings.ToLower(pattern), strings.ToLower(need.action))
 	}

@@ -7,16 +7,16 @@ import (
 	"time"
 )
 
-// envelope is an AWS request as far as it can be understood without the lock.
+// envelope is an AWS request that has been parsed, which needs no lock.
 type envelope struct {
 	caller
 	operation string
 	request   request // Nil for an unknown operation.
 
-	badSignature, badRequest *fault
+	badSignature, badRequest *apiError
 }
 
-// call is what a request works with while the simulator is locked.
+// call holds the state that a request uses while the simulator is locked.
 type call struct {
 	*registry
 	accessKey string
@@ -35,28 +35,28 @@ func (s *Simulator) serveAWS(w http.ResponseWriter, r *http.Request) {
 		env.badRequest = proto.decode(w, r, env.request)
 	}
 
-	reply, failure := s.answerAndCount(&env)
-	if failure != nil {
-		proto.write(w, failure.status, failure)
+	reply, apiErr := s.serveAndCount(&env)
+	if apiErr != nil {
+		proto.write(w, apiErr.status, apiErr)
 		return
 	}
 	proto.write(w, http.StatusOK, reply)
 }
 
-func (s *Simulator) answerAndCount(env *envelope) (any, *fault) {
+func (s *Simulator) serveAndCount(env *envelope) (any, *apiError) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	reply, failure := s.answer(env)
+	reply, apiErr := s.checkAndServe(env)
 	result := resultOK
-	if failure != nil {
-		result = failure.Code
+	if apiErr != nil {
+		result = apiErr.Code
 	}
 	s.calls[callKind{env.accessKey, env.operation, result}]++
-	return reply, failure
+	return reply, apiErr
 }
 
-// answer takes a request past each thing that can refuse it, outermost first.
-func (s *Simulator) answer(env *envelope) (any, *fault) {
+// checkAndServe runs each check that can reject a request, outermost first, and then serves the request.
+func (s *Simulator) checkAndServe(env *envelope) (any, *apiError) {
 	act := actions[env.operation]
 	switch {
 	case s.settings.Down || slices.Contains(s.settings.DownFor, env.accessKey):
@@ -66,18 +66,19 @@ func (s *Simulator) answer(env *envelope) (any, *fault) {
 	case env.request == nil:
 		return nil, unknownOperation.with("Operation %q is unknown, or not simulated", env.operation)
 	case s.settings.RefuseWrites && act.class == controlWrite:
-		return nil, internalFailure.with("The request processing has failed because of an unknown error, exception or failure.")
+		return nil, internalFailure.with(
+			"The request processing has failed because of an unknown error, exception or failure.")
 	}
 
 	c := s.newCall(env)
-	if failure := c.throttle(act); failure != nil {
-		return nil, failure
+	if apiErr := c.throttle(act); apiErr != nil {
+		return nil, apiErr
 	}
 	if env.badRequest != nil {
 		return nil, env.badRequest
 	}
-	if failure := c.authorize(env.request); failure != nil {
-		return nil, failure
+	if apiErr := c.authorize(env.request); apiErr != nil {
+		return nil, apiErr
 	}
 	return env.request.serve(c)
 }
@@ -90,10 +91,17 @@ func (s *Simulator) newCall(env *envelope) *call {
 	}
 	now := s.now()
 	reg.advance(now)
-	return &call{registry: reg, accessKey: env.accessKey, operation: env.operation, now: now, settings: &s.settings, random: s.random}
+	return &call{
+		registry:  reg,
+		accessKey: env.accessKey,
+		operation: env.operation,
+		now:       now,
+		settings:  &s.settings,
+		random:    s.random,
+	}
 }
 
-// chance is true for the given share of the times that it is asked.
+// chance returns true with the given probability.
 func (c *call) chance(share float64) bool {
 	return share > 0 && c.random.Float64() < share
 }

@@ -28,7 +28,9 @@ func TestPatchMergesOverTheSettings(t *testing.T) {
 	const document = `{"Version": "2012-10-17", "Statement": {"Effect": "Deny", "Action": "*", "Resource": "*"}}`
 	policy := decode[cloudmap.Policy](t, document)
 
-	want.StaleReads, want.DownFor, want.Policies = sim.Duration(2*time.Second), []string{"a"}, map[string]cloudmap.Policy{"a": policy}
+	want.StaleReads = sim.Duration(2 * time.Second)
+	want.DownFor = []string{"a"}
+	want.Policies = map[string]cloudmap.Policy{"a": policy}
 	patch(`{"staleReads": "2s", "downFor": ["a"], "policies": {"a": ` + document + `}}`)
 	want.Policies["b"] = policy
 	patch(`{"policies": {"b": ` + document + `}}`)

@@ -12,9 +12,9 @@ import (
 const maxBodyBytes = 1 << 20
 
 // decode fills req from the body of r and validates it.
-func (p protocol) decode(w http.ResponseWriter, r *http.Request, req request) *fault {
-	if failure := p.checkContentType(r); failure != nil {
-		return failure
+func (p protocol) decode(w http.ResponseWriter, r *http.Request, req request) *apiError {
+	if apiErr := p.checkContentType(r); apiErr != nil {
+		return apiErr
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if err != nil {
@@ -24,15 +24,15 @@ func (p protocol) decode(w http.ResponseWriter, r *http.Request, req request) *f
 	if err := cmp.Or(p.unmarshal(body, &members), p.unmarshal(body, req)); err != nil {
 		return malformedBody.with("Decoding the request: %v", err)
 	}
-	if failure := checkMembers(members, reflect.TypeOf(req)); failure != nil {
-		return failure
+	if apiErr := checkMembers(members, reflect.TypeOf(req)); apiErr != nil {
+		return apiErr
 	}
 	return req.validate()
 }
 
-// checkMembers refuses any member of value that shape lacks. The decoders' own
-// checks would not do: one ignores case, and the other does not name the member.
-func checkMembers(value any, shape reflect.Type) *fault {
+// checkMembers rejects any member of value that shape lacks. The decoders' own checks
+// are not enough: JSON's ignores case, and CBOR's does not name the member.
+func checkMembers(value any, shape reflect.Type) *apiError {
 	for shape.Kind() == reflect.Pointer {
 		shape = shape.Elem()
 	}
@@ -42,8 +42,8 @@ func checkMembers(value any, shape reflect.Type) *fault {
 			return nil
 		}
 		for _, element := range value {
-			if failure := checkMembers(element, shape.Elem()); failure != nil {
-				return failure
+			if apiErr := checkMembers(element, shape.Elem()); apiErr != nil {
+				return apiErr
 			}
 		}
 	case map[string]any:
@@ -55,8 +55,8 @@ func checkMembers(value any, shape reflect.Type) *fault {
 			if !known {
 				return invalidInput.with("Member %q is unknown, or not simulated", name)
 			}
-			if failure := checkMembers(member, memberShape); failure != nil {
-				return failure
+			if apiErr := checkMembers(member, memberShape); apiErr != nil {
+				return apiErr
 			}
 		}
 	}

@@ -10,14 +10,14 @@ const (
 	maxDiscoveryResults     = 1000
 )
 
-// discoveryTarget is the members that both discovery requests have.
+// discoveryTarget holds the members that both discovery requests have.
 type discoveryTarget struct {
 	NamespaceName string // The HttpName.
 	ServiceName   string
 	OwnerAccount  *string
 }
 
-func (req *discoveryTarget) validate() *fault {
+func (req *discoveryTarget) validate() *apiError {
 	return cmp.Or(
 		checkName("NamespaceName", req.NamespaceName, maxHTTPNameLength, visibleASCIIPattern),
 		checkServiceName("ServiceName", req.ServiceName),
@@ -25,12 +25,12 @@ func (req *discoveryTarget) validate() *fault {
 	)
 }
 
-func (req *discoveryTarget) needs(c *call) []permission {
+func (req *discoveryTarget) requiredPermissions(c *call) []permission {
 	return c.permissions(c.anyARN())
 }
 
 // find picks the moment that the call sees, and returns the service as of then.
-func (req *discoveryTarget) find(c *call) (*service, time.Time, *fault) {
+func (req *discoveryTarget) find(c *call) (*service, time.Time, *apiError) {
 	moment := c.now
 	if c.settings.StaleReads > 0 {
 		moment = moment.Add(-time.Duration(c.random.Int64N(int64(c.settings.StaleReads))))
@@ -41,7 +41,8 @@ func (req *discoveryTarget) find(c *call) (*service, time.Time, *fault) {
 	}
 	svc := ns.serviceAt(req.ServiceName, moment)
 	if svc == nil {
-		return nil, moment, serviceNotFound.with("Service %s does not exist in namespace %s", req.ServiceName, req.NamespaceName)
+		return nil, moment, serviceNotFound.with("Service %s does not exist in namespace %s", req.ServiceName,
+			req.NamespaceName)
 	}
 	return svc, moment, nil
 }
@@ -50,10 +51,10 @@ type discoverRevision struct {
 	discoveryTarget
 }
 
-func (req *discoverRevision) serve(c *call) (any, *fault) {
-	svc, moment, failure := req.find(c)
-	if failure != nil {
-		return nil, failure
+func (req *discoverRevision) serve(c *call) (any, *apiError) {
+	svc, moment, apiErr := req.find(c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return struct{ InstancesRevision int64 }{svc.revisionAt(moment)}, nil
 }
@@ -74,7 +75,7 @@ type discoveredInstance struct {
 	Attributes    map[string]string
 }
 
-func (req *discoverInstances) validate() *fault {
+func (req *discoverInstances) validate() *apiError {
 	return cmp.Or(
 		req.discoveryTarget.validate(),
 		checkRange("MaxResults", req.MaxResults, 1, maxDiscoveryResults),
@@ -84,10 +85,10 @@ func (req *discoverInstances) validate() *fault {
 	)
 }
 
-func (req *discoverInstances) serve(c *call) (any, *fault) {
-	svc, moment, failure := req.find(c)
-	if failure != nil {
-		return nil, failure
+func (req *discoverInstances) serve(c *call) (any, *apiError) {
+	svc, moment, apiErr := req.find(c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	matches := withAttributes(svc.instancesAt(moment), req.QueryParameters)
 	if preferred := withAttributes(matches, req.OptionalParameters); len(preferred) > 0 {

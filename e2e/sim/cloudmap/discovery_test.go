@@ -48,7 +48,11 @@ func TestDiscoveryFilters(t *testing.T) {
 		equal(t, ids, tc.want)
 	}
 
-	in := &sd.DiscoverInstancesInput{NamespaceName: new("shop"), ServiceName: new("web"), OwnerAccount: new("210987654321")}
+	in := &sd.DiscoverInstancesInput{
+		NamespaceName: new("shop"),
+		ServiceName:   new("web"),
+		OwnerAccount:  new("210987654321"),
+	}
 	try(f, f.DiscoverInstances, in).is("NamespaceNotFound")
 }
 
@@ -119,7 +123,8 @@ func TestStaleReadsSeeEveryRecentMomentWhole(t *testing.T) {
 		return slices.Sorted(maps.Keys(seen))
 	}
 	equal(t, views(), []string{
-		"NamespaceNotFound", "ServiceNotFound", "revision 0", "revision 1 a=1", "revision 1 b=3", "revision 2 a=2", "revision 3",
+		"NamespaceNotFound", "ServiceNotFound", "revision 0", "revision 1 a=1", "revision 1 b=3",
+		"revision 2 a=2", "revision 3",
 	})
 	for range 20 {
 		f.getInstance(web, "b").is("OK")

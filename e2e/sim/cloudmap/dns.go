@@ -28,19 +28,19 @@ type dnsRecord struct {
 	TTL  *int64
 }
 
-// has is false for a nil config.
+// has reports whether the config has a record of this type. A nil config has none.
 func (d *dnsConfig) has(recordType string) bool {
 	return d != nil && slices.ContainsFunc(d.Records, func(r dnsRecord) bool { return r.Type == recordType })
 }
 
-func (d *dnsConfig) validate() *fault {
+func (d *dnsConfig) validate() *apiError {
 	if d == nil {
 		return nil
 	}
 	var types []string
 	for _, record := range d.Records {
-		if failure := checkTTL(record.TTL); failure != nil {
-			return failure
+		if apiErr := checkTTL(record.TTL); apiErr != nil {
+			return apiErr
 		}
 		types = append(types, record.Type)
 	}
@@ -56,11 +56,11 @@ func (d *dnsConfig) validate() *fault {
 }
 
 // checkInstance checks that attributes hold what the records are made from.
-func (d *dnsConfig) checkInstance(attributes map[string]string) *fault {
+func (d *dnsConfig) checkInstance(attributes map[string]string) *apiError {
 	if attributes[attributeAlias] != "" {
 		return d.checkAlias(attributes)
 	}
-	require := func(recordType string, anyOf ...string) *fault {
+	require := func(recordType string, anyOf ...string) *apiError {
 		if d.has(recordType) && !slices.ContainsFunc(anyOf, func(key string) bool { return attributes[key] != "" }) {
 			return invalidInput.with("The service's %s record needs attribute %s", recordType, strings.Join(anyOf, " or "))
 		}
@@ -75,7 +75,7 @@ func (d *dnsConfig) checkInstance(attributes map[string]string) *fault {
 	)
 }
 
-func (d *dnsConfig) checkAlias(attributes map[string]string) *fault {
+func (d *dnsConfig) checkAlias(attributes map[string]string) *apiError {
 	if (!d.has(recordA) && !d.has(recordAAAA)) || d.RoutingPolicy != routingWeighted {
 		return invalidInput.with("%s needs a service with WEIGHTED A or AAAA records", attributeAlias)
 	}

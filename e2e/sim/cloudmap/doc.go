@@ -8,7 +8,7 @@
 // which names the caller and the region; the signature is not verified. Other
 // accounts appear only as the owners of namespaces that they share, see
 // Simulator.Share. Health checks, service attributes and updates are not
-// simulated, and a request for them is refused.
+// simulated, and a request for them is rejected.
 //
 // The control API needs no credentials:
 //

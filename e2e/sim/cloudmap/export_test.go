@@ -21,7 +21,7 @@ func (s *Simulator) Remembered() int {
 		reg.advance(s.now())
 		count += len(reg.operations) + len(reg.cleanups) + len(reg.byHTTPName) - reg.namespaces.size()
 		for _, ns := range reg.namespaces.byID {
-			count += len(ns.servicesEver) - len(ns.services)
+			count += len(ns.serviceHistory) - len(ns.services)
 		}
 		for _, svc := range reg.services.byID {
 			count += len(svc.history) + len(svc.registrations)

@@ -19,8 +19,15 @@ func TestFailedOperationsChangeNothing(t *testing.T) {
 	f.instance(web, "a", attrs{})
 	before := f.sim.Snapshot()
 
-	f.sim.Configure(func(s *cloudmap.Settings) { s.FailOperations, s.MaxNamespaces, s.MaxInstancesPerNamespace = 1, 3, 2 })
-	registration := &sd.RegisterInstanceInput{ServiceId: &web, InstanceId: new("b"), CreatorRequestId: new("token"), Attributes: attrs{}}
+	f.sim.Configure(func(s *cloudmap.Settings) {
+		s.FailOperations, s.MaxNamespaces, s.MaxInstancesPerNamespace = 1, 3, 2
+	})
+	registration := &sd.RegisterInstanceInput{
+		ServiceId:        &web,
+		InstanceId:       new("b"),
+		CreatorRequestId: new("token"),
+		Attributes:       attrs{},
+	}
 	opIDs := []*string{
 		f.createNamespace("new").ok().OperationId, f.deleteNamespace(empty).ok().OperationId,
 		try(f, f.RegisterInstance, registration).ok().OperationId, f.deregister(web, "a").ok().OperationId,

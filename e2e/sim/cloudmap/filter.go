@@ -26,26 +26,27 @@ const (
 	ownerOthers = "OTHER_ACCOUNTS"
 )
 
-func checkFilters(filters []filter, names ...string) *fault {
+func checkFilters(filters []filter, names ...string) *apiError {
 	for _, f := range filters {
-		if failure := cmp.Or(checkEnum("Filter name", f.Name, names...), f.validate()); failure != nil {
-			return failure
+		if apiErr := cmp.Or(checkEnum("Filter name", f.Name, names...), f.validate()); apiErr != nil {
+			return apiErr
 		}
 	}
 	return nil
 }
 
-func (f *filter) validate() *fault {
+func (f *filter) validate() *apiError {
 	if len(f.Values) != 1 {
 		return invalidInput.with("Filter %s has %d values, but must have one", f.Name, len(f.Values))
 	}
-	condition, value := cmp.Or(f.Condition, conditionEquals), f.Values[0]
+	condition := cmp.Or(f.Condition, conditionEquals)
+	value := f.Values[0]
 	conditions := []string{conditionEquals}
 	if f.Name != filterNamespaceID && f.Name != filterOwner {
 		conditions = append(conditions, conditionBeginsWith)
 	}
-	if failure := checkEnum("Filter condition", condition, conditions...); failure != nil {
-		return failure
+	if apiErr := checkEnum("Filter condition", condition, conditions...); apiErr != nil {
+		return apiErr
 	}
 	switch {
 	case f.Name == filterOwner:
@@ -69,7 +70,8 @@ func (r *registry) matchesNamespace(filters []filter, ns *namespace) bool {
 		case filterHTTPName:
 			actual = ns.httpName
 		case filterNamespaceID:
-			actual, wanted = ns.id, r.namespaceID(wanted)
+			actual = ns.id
+			wanted = r.namespaceID(wanted)
 		case filterOwner:
 			actual = ownerSelf
 			if ns.owner != accountID {

@@ -64,7 +64,7 @@ func (f *fixture) as(accessKey, region string) *fixture {
 	return &other
 }
 
-// result is the outcome of an SDK call, for a test to state what it expects of it.
+// result holds an SDK call's reply and error, for a test to check.
 type result[T any] struct {
 	t   *testing.T
 	out T
@@ -72,7 +72,9 @@ type result[T any] struct {
 }
 
 // try makes an SDK call, without the "data-" host prefix.
-func try[In, Out any](f *fixture, call func(context.Context, In, ...func(*sd.Options)) (Out, error), in In) result[Out] {
+func try[In, Out any](
+	f *fixture, call func(context.Context, In, ...func(*sd.Options)) (Out, error), in In,
+) result[Out] {
 	out, err := call(f.t.Context(), in, withoutHostPrefix)
 	return result[Out]{f.t, out, err}
 }
@@ -210,7 +212,9 @@ func (f *fixture) deleteService(id string) result[*sd.DeleteServiceOutput] {
 }
 
 func (f *fixture) register(serviceID, id string, attributes attrs) result[*sd.RegisterInstanceOutput] {
-	return try(f, f.RegisterInstance, &sd.RegisterInstanceInput{ServiceId: &serviceID, InstanceId: &id, Attributes: attributes})
+	return try(f, f.RegisterInstance, &sd.RegisterInstanceInput{
+		ServiceId: &serviceID, InstanceId: &id, Attributes: attributes,
+	})
 }
 
 func (f *fixture) instance(serviceID, id string, attributes attrs) {
@@ -231,7 +235,8 @@ func (f *fixture) discoverWeb(namespace string) result[*sd.DiscoverInstancesOutp
 }
 
 func (f *fixture) webRevision() result[*sd.DiscoverInstancesRevisionOutput] {
-	return try(f, f.DiscoverInstancesRevision, &sd.DiscoverInstancesRevisionInput{NamespaceName: new("shop"), ServiceName: new("web")})
+	return try(f, f.DiscoverInstancesRevision,
+		&sd.DiscoverInstancesRevisionInput{NamespaceName: new("shop"), ServiceName: new("web")})
 }
 
 func (f *fixture) listNamespaces(filters ...types.NamespaceFilter) result[*sd.ListNamespacesOutput] {

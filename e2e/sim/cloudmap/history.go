@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// change is how to undo one write to a service's instances. A stale read starts
+// change records how to undo one write to a service's instances. A stale read starts
 // from the present and undoes the changes since its moment.
 type change struct {
 	at             time.Time
@@ -24,7 +24,7 @@ func (r *registry) recordChange(svc *service, instanceID string, at time.Time) {
 		instanceBefore: svc.instances.byID[instanceID],
 		revisionBefore: svc.revision,
 	})
-	r.forgetLater(at, func() { shift(&svc.history) })
+	r.forgetLater(at, func() { popFront(&svc.history) })
 }
 
 func (svc *service) changesAfter(moment time.Time) []change {
@@ -41,7 +41,8 @@ func (svc *service) revisionAt(moment time.Time) int64 {
 
 // instancesAt returns a new slice, in the order of the ids so that a seeded shuffle repeats.
 func (svc *service) instancesAt(moment time.Time) []*instance {
-	byID, ids := svc.instances.byID, svc.instances.ids
+	byID := svc.instances.byID
+	ids := svc.instances.ids
 	if later := svc.changesAfter(moment); len(later) > 0 {
 		byID = maps.Clone(byID)
 		for _, undo := range slices.Backward(later) {
@@ -60,7 +61,7 @@ func (svc *service) instancesAt(moment time.Time) []*instance {
 
 // serviceAt returns the service that had this name at the moment, or nil.
 func (ns *namespace) serviceAt(name string, moment time.Time) *service {
-	for _, svc := range slices.Backward(ns.servicesEver[name]) {
+	for _, svc := range slices.Backward(ns.serviceHistory[name]) {
 		if svc.includes(moment) {
 			return svc
 		}

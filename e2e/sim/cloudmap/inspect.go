@@ -61,7 +61,8 @@ func (s *Simulator) Calls() []CallCount {
 		})
 	}
 	slices.SortFunc(counts, func(a, b CallCount) int {
-		return cmp.Or(cmp.Compare(a.AccessKey, b.AccessKey), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Result, b.Result))
+		return cmp.Or(cmp.Compare(a.AccessKey, b.AccessKey), cmp.Compare(a.Operation, b.Operation),
+			cmp.Compare(a.Result, b.Result))
 	})
 	return counts
 }

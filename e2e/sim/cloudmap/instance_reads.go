@@ -8,11 +8,11 @@ type instanceRef struct {
 	InstanceID string `json:"InstanceId"`
 }
 
-func (req *instanceRef) validate() *fault {
+func (req *instanceRef) validate() *apiError {
 	return cmp.Or(checkRef("ServiceId", req.ServiceID), checkLength("InstanceId", req.InstanceID, 1, 64))
 }
 
-func (svc *service) findInstance(id string) (*instance, *fault) {
+func (svc *service) findInstance(id string) (*instance, *apiError) {
 	if inst, found := svc.instances.byID[id]; found {
 		return inst, nil
 	}
@@ -35,18 +35,18 @@ type getInstance struct {
 	instanceRef
 }
 
-func (req *getInstance) needs(c *call) []permission {
+func (req *getInstance) requiredPermissions(c *call) []permission {
 	return c.permissions(c.serviceARN(req.ServiceID))
 }
 
-func (req *getInstance) serve(c *call) (any, *fault) {
-	svc, failure := c.findService(req.ServiceID)
-	if failure != nil {
-		return nil, failure
+func (req *getInstance) serve(c *call) (any, *apiError) {
+	svc, apiErr := c.findService(req.ServiceID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	inst, failure := svc.findInstance(req.InstanceID)
-	if failure != nil {
-		return nil, failure
+	inst, apiErr := svc.findInstance(req.InstanceID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	view := inst.summary()
 	view.CreatorRequestID = inst.token
@@ -61,22 +61,22 @@ type listInstances struct {
 	ServiceID string `json:"ServiceId"`
 }
 
-func (req *listInstances) validate() *fault {
+func (req *listInstances) validate() *apiError {
 	return cmp.Or(checkRef("ServiceId", req.ServiceID), req.paging.validate())
 }
 
-func (req *listInstances) needs(c *call) []permission {
+func (req *listInstances) requiredPermissions(c *call) []permission {
 	return c.permissions(c.serviceARN(req.ServiceID))
 }
 
-func (req *listInstances) serve(c *call) (any, *fault) {
-	svc, failure := c.findService(req.ServiceID)
-	if failure != nil {
-		return nil, failure
+func (req *listInstances) serve(c *call) (any, *apiError) {
+	svc, apiErr := c.findService(req.ServiceID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	page, nextToken, failure := svc.instances.page(svc.id, req.paging)
-	if failure != nil {
-		return nil, failure
+	page, nextToken, apiErr := svc.instances.page(svc.id, req.paging)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	summaries := make([]instanceView, len(page))
 	for i, inst := range page {

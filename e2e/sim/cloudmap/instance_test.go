@@ -38,7 +38,12 @@ func TestOneOperationAtATimePerInstance(t *testing.T) {
 func TestRetriedRegistrationRunsOnce(t *testing.T) {
 	f := newFixture(t)
 	web := f.web()
-	in := &sd.RegisterInstanceInput{ServiceId: &web, InstanceId: new("a"), CreatorRequestId: new("token"), Attributes: attrs{"v": "1"}}
+	in := &sd.RegisterInstanceInput{
+		ServiceId:        &web,
+		InstanceId:       new("a"),
+		CreatorRequestId: new("token"),
+		Attributes:       attrs{"v": "1"},
+	}
 	opID := try(f, f.RegisterInstance, in).ok().OperationId
 	equal(t, try(f, f.RegisterInstance, in).ok().OperationId, opID)
 	f.await(opID)

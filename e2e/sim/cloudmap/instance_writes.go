@@ -14,7 +14,7 @@ type registerInstance struct {
 	Attributes       map[string]string
 }
 
-func (req *registerInstance) validate() *fault {
+func (req *registerInstance) validate() *apiError {
 	return cmp.Or(
 		req.instanceRef.validate(),
 		checkPattern("InstanceId", req.InstanceID, instanceIDPattern),
@@ -23,17 +23,17 @@ func (req *registerInstance) validate() *fault {
 	)
 }
 
-func (req *registerInstance) needs(c *call) []permission {
+func (req *registerInstance) requiredPermissions(c *call) []permission {
 	return c.instanceWritePermissions(req.ServiceID)
 }
 
-func (req *registerInstance) serve(c *call) (any, *fault) {
-	svc, failure := c.findService(req.ServiceID)
-	if failure != nil {
-		return nil, failure
+func (req *registerInstance) serve(c *call) (any, *apiError) {
+	svc, apiErr := c.findService(req.ServiceID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if failure := svc.dns.checkInstance(req.Attributes); failure != nil {
-		return nil, failure
+	if apiErr := svc.dns.checkInstance(req.Attributes); apiErr != nil {
+		return nil, apiErr
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", req.InstanceID, req.Attributes))
 	if earlier, seen := svc.registrations[req.CreatorRequestID]; seen {
@@ -46,21 +46,27 @@ func (req *registerInstance) serve(c *call) (any, *fault) {
 		return nil, op.duplicate()
 	}
 	if svc.instances.byID[req.InstanceID] == nil {
-		if failure := c.checkInstanceQuotas(svc); failure != nil {
-			return nil, failure
+		if apiErr := c.checkInstanceQuotas(svc); apiErr != nil {
+			return nil, apiErr
 		}
 	}
 
-	op := c.register(svc, &instance{id: req.InstanceID, token: req.CreatorRequestID, creator: accountID, attributes: req.Attributes})
+	op := c.register(svc, &instance{
+		id:         req.InstanceID,
+		token:      req.CreatorRequestID,
+		creator:    accountID,
+		attributes: req.Attributes,
+	})
 	if req.CreatorRequestID != "" {
 		svc.registrations[req.CreatorRequestID] = registration{digest: digest, operationID: op.id}
 	}
 	return operationReply{op.id}, nil
 }
 
-func (c *call) checkInstanceQuotas(svc *service) *fault {
-	if svc.instances.size()+svc.arriving >= maxInstancesPerService {
-		return resourceLimitExceeded.with("The quota of %d instances in service %s is reached", maxInstancesPerService, svc.id)
+func (c *call) checkInstanceQuotas(svc *service) *apiError {
+	if svc.instances.size()+svc.pendingInstances >= maxInstancesPerService {
+		return resourceLimitExceeded.with("The quota of %d instances in service %s is reached",
+			maxInstancesPerService, svc.id)
 	}
 	if quota := c.settings.MaxInstancesPerNamespace; svc.namespace.instanceCount >= quota {
 		return resourceLimitExceeded.with("The quota of %d instances in namespace %s is reached", quota, svc.namespace.id)
@@ -68,20 +74,20 @@ func (c *call) checkInstanceQuotas(svc *service) *fault {
 	return nil
 }
 
-// register starts the operation. A new instance counts against the quotas from now on.
+// register starts the operation that registers an instance. A new instance counts against the quotas from now on.
 func (c *call) register(svc *service, inst *instance) *operation {
 	added := 0
 	if svc.instances.byID[inst.id] == nil {
 		added = 1
 	}
-	svc.arriving += added
+	svc.pendingInstances += added
 	svc.namespace.instanceCount += added
 	raisesRevision := added > 0 || !c.settings.UpsertKeepsRevision
 	token := inst.token
 	forgetToken := func() { delete(svc.registrations, token) }
 
 	return c.submitForInstance("REGISTER_INSTANCE", svc, inst.id, func(op *operation) {
-		svc.arriving -= added
+		svc.pendingInstances -= added
 		if op.fails {
 			svc.namespace.instanceCount -= added
 			forgetToken()
@@ -110,21 +116,21 @@ type deregisterInstance struct {
 	instanceRef
 }
 
-func (req *deregisterInstance) needs(c *call) []permission {
+func (req *deregisterInstance) requiredPermissions(c *call) []permission {
 	return c.instanceWritePermissions(req.ServiceID)
 }
 
-func (req *deregisterInstance) serve(c *call) (any, *fault) {
-	svc, failure := c.findService(req.ServiceID)
-	if failure != nil {
-		return nil, failure
+func (req *deregisterInstance) serve(c *call) (any, *apiError) {
+	svc, apiErr := c.findService(req.ServiceID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if op := svc.busyInstances[req.InstanceID]; op != nil {
 		return nil, op.duplicate()
 	}
-	inst, failure := svc.findInstance(req.InstanceID)
-	if failure != nil {
-		return nil, failure
+	inst, apiErr := svc.findInstance(req.InstanceID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	op := c.submitForInstance("DEREGISTER_INSTANCE", svc, inst.id, func(op *operation) {
 		if op.fails {

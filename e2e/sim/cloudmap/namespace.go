@@ -15,7 +15,7 @@ const (
 	maxHTTPNameLength = 1024
 )
 
-// namespaceIdentity is what no two namespaces may share.
+// namespaceIdentity is the key that must be unique among namespaces.
 //
 // Assumption: a name may be used again by another type of namespace, or in another VPC.
 type namespaceIdentity struct {
@@ -44,21 +44,21 @@ type namespace struct {
 
 	services      map[string]*service // By serviceKey.
 	serviceTokens map[string]*service // By CreatorRequestId.
-	// servicesEver holds by name the current service and those recently deleted, for stale reads.
-	servicesEver map[string][]*service
+	// serviceHistory holds, for each name, the current service and the recently deleted ones. Stale reads need them.
+	serviceHistory map[string][]*service
 	// instanceCount includes the new instances that are being registered.
 	instanceCount int
 }
 
 func newNamespace(spec namespaceSpec, token string) *namespace {
 	ns := &namespace{
-		namespaceSpec: spec,
-		id:            "ns-" + randomID(16),
-		owner:         accountID,
-		token:         token,
-		services:      map[string]*service{},
-		serviceTokens: map[string]*service{},
-		servicesEver:  map[string][]*service{},
+		namespaceSpec:  spec,
+		id:             "ns-" + randomID(16),
+		owner:          accountID,
+		token:          token,
+		services:       map[string]*service{},
+		serviceTokens:  map[string]*service{},
+		serviceHistory: map[string][]*service{},
 	}
 	if spec.kind != httpNamespace {
 		ns.hostedZoneID = "Z" + strings.ToUpper(randomID(20))

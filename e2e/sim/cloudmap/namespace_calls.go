@@ -7,11 +7,11 @@ type namespaceRef struct {
 	ID string `json:"Id"`
 }
 
-func (req *namespaceRef) validate() *fault {
+func (req *namespaceRef) validate() *apiError {
 	return checkRef("Id", req.ID)
 }
 
-func (req *namespaceRef) needs(c *call) []permission {
+func (req *namespaceRef) requiredPermissions(c *call) []permission {
 	return c.permissions(c.namespaceARN(req.ID))
 }
 
@@ -19,10 +19,10 @@ type getNamespace struct {
 	namespaceRef
 }
 
-func (req *getNamespace) serve(c *call) (any, *fault) {
-	ns, failure := c.findNamespace(req.ID)
-	if failure != nil {
-		return nil, failure
+func (req *getNamespace) serve(c *call) (any, *apiError) {
+	ns, apiErr := c.findNamespace(req.ID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	view := c.namespaceSummary(ns)
 	view.CreatorRequestID = ns.token
@@ -33,10 +33,10 @@ type deleteNamespace struct {
 	namespaceRef
 }
 
-func (req *deleteNamespace) serve(c *call) (any, *fault) {
-	ns, failure := c.findNamespace(req.ID)
-	if failure != nil {
-		return nil, failure
+func (req *deleteNamespace) serve(c *call) (any, *apiError) {
+	ns, apiErr := c.findNamespace(req.ID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if ns.owner != accountID {
 		return nil, accessDenied.with("Namespace %s belongs to the account %s", ns.id, ns.owner)
@@ -62,19 +62,19 @@ type listNamespaces struct {
 	Filters []filter
 }
 
-func (req *listNamespaces) validate() *fault {
+func (req *listNamespaces) validate() *apiError {
 	return cmp.Or(req.paging.validate(), checkFilters(req.Filters, filterType, filterName, filterHTTPName, filterOwner))
 }
 
-func (req *listNamespaces) needs(c *call) []permission {
+func (req *listNamespaces) requiredPermissions(c *call) []permission {
 	return c.permissions(c.anyARN())
 }
 
 // serve filters after paging, as AWS does, so a page can be empty and not the last.
-func (req *listNamespaces) serve(c *call) (any, *fault) {
-	page, nextToken, failure := c.namespaces.page(c.region+"/namespaces", req.paging)
-	if failure != nil {
-		return nil, failure
+func (req *listNamespaces) serve(c *call) (any, *apiError) {
+	page, nextToken, apiErr := c.namespaces.page(c.region+"/namespaces", req.paging)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	summaries := []namespaceView{}
 	for _, ns := range page {

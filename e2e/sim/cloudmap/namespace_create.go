@@ -6,23 +6,23 @@ import (
 	"strings"
 )
 
-// namespaceCreation is the members that requests for all three types of namespace have.
+// namespaceCreation holds the members that requests for all three types of namespace have.
 type namespaceCreation struct {
 	creation
 }
 
-func (req *namespaceCreation) check(longestName int, namePattern *regexp.Regexp) *fault {
+func (req *namespaceCreation) check(longestName int, namePattern *regexp.Regexp) *apiError {
 	if strings.HasPrefix(req.Name, "arn:") {
 		return invalidInput.with(`Name must not start with "arn:"`)
 	}
 	return cmp.Or(checkName("Name", req.Name, longestName, namePattern), req.validate())
 }
 
-func (req *namespaceCreation) needs(c *call) []permission {
+func (req *namespaceCreation) requiredPermissions(c *call) []permission {
 	return c.permissions(c.anyARN(), req.Tags...)
 }
 
-func (req *namespaceCreation) create(c *call, kind namespaceKind, vpc string, soaTTL int64) (any, *fault) {
+func (req *namespaceCreation) create(c *call, kind namespaceKind, vpc string, soaTTL int64) (any, *apiError) {
 	spec := namespaceSpec{namespaceIdentity{req.Name, kind, vpc}, req.Description, soaTTL}
 	earlier := c.namespaceTokens[req.CreatorRequestID]
 	if earlier != nil && earlier.namespaceSpec == spec && !earlier.deleting {
@@ -32,26 +32,29 @@ func (req *namespaceCreation) create(c *call, kind namespaceKind, vpc string, so
 		return nil, op.duplicate()
 	}
 	if existing := cmp.Or(c.claims[spec.namespaceIdentity], c.collidingShared(req.Name)); existing != nil {
-		failure := namespaceAlreadyExists.with("Namespace %s already exists", req.Name)
-		failure.NamespaceID, failure.CreatorRequestID = existing.id, existing.token
-		return nil, failure
+		apiErr := namespaceAlreadyExists.with("Namespace %s already exists", req.Name)
+		apiErr.NamespaceID = existing.id
+		apiErr.CreatorRequestID = existing.token
+		return nil, apiErr
 	}
 	if earlier != nil {
 		return nil, tokenReused(req.CreatorRequestID)
 	}
 	if len(c.claims) >= c.settings.MaxNamespaces {
-		return nil, resourceLimitExceeded.with("The quota of %d namespaces in this region is reached", c.settings.MaxNamespaces)
+		return nil, resourceLimitExceeded.with("The quota of %d namespaces in this region is reached",
+			c.settings.MaxNamespaces)
 	}
 
 	ns := newNamespace(spec, req.CreatorRequestID)
 	c.claim(ns)
-	ns.creationID = c.submitForNamespace("CREATE_NAMESPACE", ns, func(op *operation) {
+	op := c.submitForNamespace("CREATE_NAMESPACE", ns, func(op *operation) {
 		if op.fails {
 			c.release(ns)
 			return
 		}
 		c.addNamespace(ns, op.due)
-	}).id
+	})
+	ns.creationID = op.id
 	return operationReply{ns.creationID}, nil
 }
 
@@ -68,11 +71,11 @@ type createHTTPNamespace struct {
 	namespaceCreation
 }
 
-func (req *createHTTPNamespace) validate() *fault {
+func (req *createHTTPNamespace) validate() *apiError {
 	return req.check(maxHTTPNameLength, visibleASCIIPattern)
 }
 
-func (req *createHTTPNamespace) serve(c *call) (any, *fault) {
+func (req *createHTTPNamespace) serve(c *call) (any, *apiError) {
 	return req.create(c, httpNamespace, "", 0)
 }
 
@@ -90,11 +93,12 @@ type createPrivateDNSNamespace struct {
 	Properties *zoneProperties
 }
 
-func (req *createPrivateDNSNamespace) validate() *fault {
-	return cmp.Or(req.check(maxDomainLength, visibleASCIIPattern), checkLength("Vpc", req.VPC, 1, 64), req.Properties.validate())
+func (req *createPrivateDNSNamespace) validate() *apiError {
+	return cmp.Or(req.check(maxDomainLength, visibleASCIIPattern), checkLength("Vpc", req.VPC, 1, 64),
+		req.Properties.validate())
 }
 
-func (req *createPrivateDNSNamespace) serve(c *call) (any, *fault) {
+func (req *createPrivateDNSNamespace) serve(c *call) (any, *apiError) {
 	return req.create(c, privateDNSNamespace, req.VPC, req.Properties.ttlOr(defaultPrivateSOATTL))
 }
 
@@ -103,11 +107,11 @@ type createPublicDNSNamespace struct {
 	Properties *zoneProperties
 }
 
-func (req *createPublicDNSNamespace) validate() *fault {
+func (req *createPublicDNSNamespace) validate() *apiError {
 	return cmp.Or(req.check(maxDomainLength, publicDomainPattern), req.Properties.validate())
 }
 
-func (req *createPublicDNSNamespace) serve(c *call) (any, *fault) {
+func (req *createPublicDNSNamespace) serve(c *call) (any, *apiError) {
 	return req.create(c, publicDNSNamespace, "", req.Properties.ttlOr(defaultPublicSOATTL))
 }
 
@@ -116,7 +120,7 @@ type zoneProperties struct {
 	DNS struct{ SOA soa } `json:"DnsProperties"`
 }
 
-func (p *zoneProperties) validate() *fault {
+func (p *zoneProperties) validate() *apiError {
 	if p == nil {
 		return nil
 	}

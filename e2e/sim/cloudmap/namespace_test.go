@@ -29,7 +29,10 @@ func TestNamespaceAppearsWhenItsOperationEnds(t *testing.T) {
 	f.pass(time.Millisecond)
 	equal(t, f.operation(opID).Status, types.OperationStatusSuccess)
 	ns := f.getNamespace(arnPrefix + "namespace/" + id).ok().Namespace
-	equal(t, []string{*ns.Id, *ns.Arn, *ns.Name, *ns.Properties.HttpProperties.HttpName, string(ns.Type), *ns.Description, *ns.CreatorRequestId},
+	equal(t, []string{
+		*ns.Id, *ns.Arn, *ns.Name, *ns.Properties.HttpProperties.HttpName, string(ns.Type), *ns.Description,
+		*ns.CreatorRequestId,
+	},
 		[]string{id, arnPrefix + "namespace/" + id, "shop", "shop", "HTTP", "ours", "token"})
 }
 
@@ -147,7 +150,9 @@ func TestNamespaceFilters(t *testing.T) {
 	f.namespace("shop")
 	f.namespace("shopping")
 	f.dnsNamespace("shop", "vpc-1")
-	filter := func(name types.NamespaceFilterName, condition types.FilterCondition, values ...string) types.NamespaceFilter {
+	filter := func(
+		name types.NamespaceFilterName, condition types.FilterCondition, values ...string,
+	) types.NamespaceFilter {
 		return types.NamespaceFilter{Name: name, Condition: condition, Values: values}
 	}
 	found := func(filters ...types.NamespaceFilter) string {

@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// operation is an asynchronous change. Its due time and outcome are fixed when it is submitted.
+// operation is an asynchronous change. Its due time and result are fixed when it is submitted.
 type operation struct {
 	id        string
 	kind      string
-	owner     string // Of the namespace.
+	owner     string // The account that owns the namespace.
 	targets   map[string]string
 	submitted time.Time
 	due       time.Time
@@ -39,19 +39,19 @@ func (c *call) submit(kind, owner string, targets map[string]string, finish func
 	return op
 }
 
-// duplicate is the answer to a request that op is in the way of.
-func (op *operation) duplicate() *fault {
-	failure := duplicateRequest.with("Another operation of type %s and id %s is in progress", op.kind, op.id)
-	failure.DuplicateOperationID = op.id
-	return failure
+// duplicate returns the error for a request that conflicts with op.
+func (op *operation) duplicate() *apiError {
+	apiErr := duplicateRequest.with("Another operation of type %s and id %s is in progress", op.kind, op.id)
+	apiErr.DuplicateOperationID = op.id
+	return apiErr
 }
 
-// tokenReused is the answer to a request with the CreatorRequestId of a different one.
+// tokenReused returns the error for a request that has the CreatorRequestId of a different request.
 //
 // Assumption: AWS only says that the token must be unique. Here it is unique among
 // a region's namespaces, a namespace's services and a service's recent
 // registrations, and is free again if the operation fails or the resource is deleted.
-func tokenReused(token string) *fault {
+func tokenReused(token string) *apiError {
 	return invalidInput.with("CreatorRequestId %q was already used for a different request", token)
 }
 
@@ -72,15 +72,15 @@ type operationView struct {
 	Targets      map[string]string
 }
 
-func (req *getOperation) validate() *fault {
+func (req *getOperation) validate() *apiError {
 	return cmp.Or(checkLength("OperationId", req.OperationID, 1, 255), checkOwnerAccount(req.OwnerAccount))
 }
 
-func (req *getOperation) needs(c *call) []permission {
+func (req *getOperation) requiredPermissions(c *call) []permission {
 	return c.permissions(c.anyARN())
 }
 
-func (req *getOperation) serve(c *call) (any, *fault) {
+func (req *getOperation) serve(c *call) (any, *apiError) {
 	op, found := c.operations[req.OperationID]
 	if !found || op.owner != valueOr(req.OwnerAccount, accountID) {
 		return nil, operationNotFound.with("Operation %s does not exist", req.OperationID)
@@ -100,11 +100,15 @@ func (op *operation) view(now time.Time) operationView {
 	started := op.submitted.Add(op.due.Sub(op.submitted) / 3)
 	switch {
 	case now.Before(started):
-		view.Status, view.UpdateDate = "SUBMITTED", timestamp(op.submitted)
+		view.Status = "SUBMITTED"
+		view.UpdateDate = timestamp(op.submitted)
 	case now.Before(op.due):
-		view.Status, view.UpdateDate = "PENDING", timestamp(started)
+		view.Status = "PENDING"
+		view.UpdateDate = timestamp(started)
 	case op.fails:
-		view.Status, view.ErrorCode, view.ErrorMessage = "FAIL", "INTERNAL_FAILURE", "An internal error occurred"
+		view.Status = "FAIL"
+		view.ErrorCode = "INTERNAL_FAILURE"
+		view.ErrorMessage = "An internal error occurred"
 	default:
 		view.Status = "SUCCESS"
 	}

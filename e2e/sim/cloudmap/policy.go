@@ -46,7 +46,12 @@ func (p *Policy) UnmarshalJSON(data []byte) error {
 	}
 	policy := Policy{Version: document.Version, ID: document.ID}
 	for _, s := range document.Statement {
-		policy.Statement = append(policy.Statement, Statement{Sid: s.Sid, Effect: s.Effect, Action: s.Action, Resource: s.Resource})
+		policy.Statement = append(policy.Statement, Statement{
+			Sid:      s.Sid,
+			Effect:   s.Effect,
+			Action:   s.Action,
+			Resource: s.Resource,
+		})
 	}
 	if err := policy.validate(); err != nil {
 		return fmt.Errorf("unsupported IAM policy: %w", err)

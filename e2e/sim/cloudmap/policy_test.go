@@ -38,7 +38,8 @@ func TestPolicyAllowsOnlyWhatItLists(t *testing.T) {
 	user.register(arnPrefix+"service/"+api, "a", attrs{}).is("AccessDeniedException")
 	user.listNamespaces().is("AccessDeniedException")
 	equal(t, errorAs[smithy.APIError](t, user.deleteNamespace(ns).err).ErrorMessage(),
-		"User: arn:aws:iam::123456789012:user/user is not authorized to perform: servicediscovery:DeleteNamespace on resource: "+
+		"User: arn:aws:iam::123456789012:user/user is not authorized to perform: servicediscovery:DeleteNamespace on "+
+			"resource: "+
 			arnPrefix+"namespace/"+ns+" because no identity-based policy allows the servicediscovery:DeleteNamespace action")
 	f.register(api, "a", attrs{}).is("OK")
 }
@@ -54,7 +55,8 @@ func TestTagsNeedTheirOwnPermission(t *testing.T) {
 	}
 	user.createService(ns, "plain").is("OK")
 	createTagged("AccessDeniedException")
-	f.restricted(`{"Effect": "Allow", "Action": ["servicediscovery:Create*", "servicediscovery:TagResource"], "Resource": "*"}`)
+	f.restricted(
+		`{"Effect": "Allow", "Action": ["servicediscovery:Create*", "servicediscovery:TagResource"], "Resource": "*"}`)
 	createTagged("OK")
 }
 
@@ -63,7 +65,8 @@ func TestDNSRecordsNeedRoute53(t *testing.T) {
 	ns, address := f.dnsNamespace("corp", "vpc-1"), attrs{"AWS_INSTANCE_IPV4": "192.0.2.1"}
 	web := f.service(ns, "web", "A")
 	f.instance(web, "old", address)
-	apiOnly := *try(f, f.CreateService, &sd.CreateServiceInput{NamespaceId: &ns, Name: new("api"), Type: "HTTP"}).ok().Service.Id
+	apiOnly := *try(f, f.CreateService, &sd.CreateServiceInput{NamespaceId: &ns, Name: new("api"), Type: "HTTP"}).
+		ok().Service.Id
 
 	const cloudMap = `{"Effect": "Allow", "Action": "servicediscovery:*", "Resource": "*"}`
 	user := f.restricted(cloudMap)
@@ -77,7 +80,7 @@ func TestDNSRecordsNeedRoute53(t *testing.T) {
 	user.deregister(web, "old").is("OK")
 }
 
-func TestUnsupportedPoliciesAreRefused(t *testing.T) {
+func TestUnsupportedPoliciesAreRejected(t *testing.T) {
 	for statement, mention := range map[string]string{
 		`{"Effect": "Allow", "Action": "*", "Resource": "*", "Condition": {}}`:    "Condition",
 		`[{"Effect": "Allow", "NotAction": "*", "Resource": "*"}]`:                "NotAction",

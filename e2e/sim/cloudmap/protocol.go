@@ -28,7 +28,12 @@ type protocol struct {
 
 var (
 	awsJSON = protocol{contentType: "application/x-amz-json-1.1", marshal: json.Marshal, unmarshal: json.Unmarshal}
-	rpcCBOR = protocol{contentType: "application/cbor", smithyName: "rpc-v2-cbor", marshal: cbor.Marshal, unmarshal: unmarshalCBOR}
+	rpcCBOR = protocol{
+		contentType: "application/cbor",
+		smithyName:  "rpc-v2-cbor",
+		marshal:     cbor.Marshal,
+		unmarshal:   unmarshalCBOR,
+	}
 )
 
 func unmarshalCBOR(data []byte, target any) error {
@@ -45,11 +50,15 @@ func unmarshalCBOR(data []byte, target any) error {
 // route returns the protocol to answer in, and the operation that r names in that
 // protocol's way, which is empty if it names none.
 func route(r *http.Request) (protocol, string) {
-	proto, target, prefix := awsJSON, r.Header.Get("X-Amz-Target"), apiName+"."
+	proto := awsJSON
+	target := r.Header.Get("X-Amz-Target")
+	prefix := apiName + "."
 	wellFormed := r.URL.Path == "/"
 	if r.Header.Get(smithyProtocolHeader) == rpcCBOR.smithyName {
 		wellFormed = target == "" // RPC v2 forbids X-Amz-Target.
-		proto, target, prefix = rpcCBOR, r.URL.Path, "/service/"+apiName+"/operation/"
+		proto = rpcCBOR
+		target = r.URL.Path
+		prefix = "/service/" + apiName + "/operation/"
 	}
 	operation, isCloudMap := strings.CutPrefix(target, prefix)
 	if r.Method != http.MethodPost || !wellFormed || !isCloudMap {
@@ -58,7 +67,7 @@ func route(r *http.Request) (protocol, string) {
 	return proto, operation
 }
 
-func (p protocol) checkContentType(r *http.Request) *fault {
+func (p protocol) checkContentType(r *http.Request) *apiError {
 	header := r.Header.Get("Content-Type")
 	if mediaType, _, err := mime.ParseMediaType(header); err != nil || mediaType != p.contentType {
 		return malformedBody.with("Content-Type is %q, but must be %q", header, p.contentType)

@@ -76,7 +76,8 @@ func TestJSONProtocol(t *testing.T) {
 	f.instance(f.service(ns, "web"), "a", attrs{"k": "v"})
 	found := f.sendJSON("DiscoverInstances", `{"NamespaceName": "shop", "ServiceName": "web", "MaxResults": 1}`, nil)
 	equal(t, decode[any](t, found.body), decode[any](t, `{"InstancesRevision": 1, "Instances": [
-		{"InstanceId": "a", "NamespaceName": "shop", "ServiceName": "web", "HealthStatus": "UNKNOWN", "Attributes": {"k": "v"}}]}`))
+		{"InstanceId": "a", "NamespaceName": "shop", "ServiceName": "web",
+		"HealthStatus": "UNKNOWN", "Attributes": {"k": "v"}}]}`))
 
 	equal(t, decode[map[string]string](t, f.sendJSON("CreateHttpNamespace", `{"Name": "shop"}`, nil).body),
 		map[string]string{"__type": "NamespaceAlreadyExists", "Message": "Namespace shop already exists", "NamespaceId": ns})
@@ -93,8 +94,10 @@ func TestBadBodies(t *testing.T) {
 		{"ListServices", `{"Filters": [{"Name": "NAMESPACE_ID", "Values": ["ns-1"], "Not": true}]}`, "InvalidInput"},
 		{"GetService", `{}`, "InvalidInput"},
 		{"CreateService", `{"Name": "web"}`, "InvalidInput"},
-		{"CreateService", `{"Name": "web", "DnsConfig": {"NamespaceId": "ns-1", "DnsRecords": [{"Type": "A"}]}}`, "InvalidInput"},
-		{"CreateService", `{"Name": "web", "DnsConfig": {"NamespaceId": "ns-1", "DnsRecords": [{"Type": "A", "TTL": 0}]}}`, "NamespaceNotFound"},
+		{"CreateService", `{"Name": "web", "DnsConfig": {"NamespaceId": "ns-1", "DnsRecords": [{"Type": "A"}]}}`,
+			"InvalidInput"},
+		{"CreateService", `{"Name": "web", "DnsConfig": {"NamespaceId": "ns-1", "DnsRecords": [{"Type": "A", "TTL": 0}]}}`,
+			"NamespaceNotFound"},
 		{"CreatePrivateDnsNamespace", `{"Name": "corp"}`, "InvalidInput"},
 		{"CreatePrivateDnsNamespace", `{"Name": "corp", "Vpc": "vpc-1", "Properties": {}}`, "InvalidInput"},
 		{"RegisterInstance", `{"ServiceId": "srv-1", "InstanceId": "a"}`, "InvalidInput"},
@@ -124,9 +127,14 @@ func TestBadHeaders(t *testing.T) {
 	}
 }
 
-func TestWhatIsNotSimulatedIsRefused(t *testing.T) {
+func TestWhatIsNotSimulatedIsRejected(t *testing.T) {
 	f := newFixture(t)
 	try(f, f.ListOperations, &sd.ListOperationsInput{}).is("UnknownOperationException")
-	in := &sd.CreateServiceInput{NamespaceId: new(f.namespace("shop")), Name: new("web"), HealthCheckConfig: &types.HealthCheckConfig{Type: "TCP"}}
-	equal(t, *errorAs[*types.InvalidInput](t, try(f, f.CreateService, in).err).Message, `Member "HealthCheckConfig" is unknown, or not simulated`)
+	in := &sd.CreateServiceInput{
+		NamespaceId:       new(f.namespace("shop")),
+		Name:              new("web"),
+		HealthCheckConfig: &types.HealthCheckConfig{Type: "TCP"},
+	}
+	equal(t, *errorAs[*types.InvalidInput](t, try(f, f.CreateService, in).err).Message,
+		`Member "HealthCheckConfig" is unknown, or not simulated`)
 }

@@ -32,7 +32,7 @@ type registry struct {
 	shared []*namespace
 
 	inFlight []*operation // In the order that they are due.
-	cleanups []cleanup    // Likewise.
+	cleanups []cleanup    // Also in the order that they are due.
 }
 
 func newRegistry(region string) *registry {
@@ -56,7 +56,8 @@ func (r *registry) anyARN() string {
 	return r.arnPrefix(accountID) + "*/*"
 }
 
-// resolve takes an id or an ARN, as the API does. A bare id names a resource in one of the caller's own namespaces.
+// resolve parses an id or an ARN, either of which the API accepts.
+// A bare id names a resource in one of the caller's own namespaces.
 func (r *registry) resolve(kind, ref string) (owner, id string) {
 	const ownerField = 4
 	if fields := strings.Split(ref, ":"); len(fields) > ownerField {
@@ -87,7 +88,7 @@ func (r *registry) serviceARN(ref string) string {
 	return r.arn("service", owner, id)
 }
 
-func (r *registry) findNamespace(ref string) (*namespace, *fault) {
+func (r *registry) findNamespace(ref string) (*namespace, *apiError) {
 	owner, id := r.resolve("namespace", ref)
 	if ns, found := r.namespaces.byID[id]; found && ns.owner == owner {
 		return ns, nil
@@ -95,7 +96,7 @@ func (r *registry) findNamespace(ref string) (*namespace, *fault) {
 	return nil, namespaceNotFound.with("Namespace %s does not exist", ref)
 }
 
-func (r *registry) findService(ref string) (*service, *fault) {
+func (r *registry) findService(ref string) (*service, *apiError) {
 	owner, id := r.resolve("service", ref)
 	if svc, found := r.services.byID[id]; found && svc.namespace.owner == owner {
 		return svc, nil

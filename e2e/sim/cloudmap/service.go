@@ -19,8 +19,8 @@ type service struct {
 	revision  int64
 	history   []change // Oldest first.
 
-	// arriving counts the new instances that are being registered.
-	arriving int
+	// pendingInstances counts the new instances that are being registered.
+	pendingInstances int
 	// busyInstances holds the operation in flight on an instance id.
 	busyInstances map[string]*operation
 	// registrations holds recent registrations by CreatorRequestId.
@@ -45,7 +45,7 @@ func (r *registry) addService(svc *service) {
 	ns := svc.namespace
 	r.services.put(svc.id, svc)
 	ns.services[ns.serviceKey(svc.name)] = svc
-	ns.servicesEver[svc.name] = append(ns.servicesEver[svc.name], svc)
+	ns.serviceHistory[svc.name] = append(ns.serviceHistory[svc.name], svc)
 	if svc.token != "" {
 		ns.serviceTokens[svc.token] = svc
 	}
@@ -58,11 +58,11 @@ func (r *registry) removeService(svc *service, at time.Time) {
 	delete(ns.services, ns.serviceKey(svc.name))
 	delete(ns.serviceTokens, svc.token)
 	r.forgetLater(at, func() {
-		namesakes := ns.servicesEver[svc.name]
-		shift(&namesakes)
-		ns.servicesEver[svc.name] = namesakes
-		if len(namesakes) == 0 {
-			delete(ns.servicesEver, svc.name)
+		sameName := ns.serviceHistory[svc.name]
+		popFront(&sameName)
+		ns.serviceHistory[svc.name] = sameName
+		if len(sameName) == 0 {
+			delete(ns.serviceHistory, svc.name)
 		}
 	})
 }
@@ -108,6 +108,7 @@ func (r *registry) serviceSummary(svc *service) serviceView {
 
 func (r *registry) describeService(svc *service) serviceReply {
 	view := r.serviceSummary(svc)
-	view.NamespaceID, view.CreatorRequestID = svc.namespace.id, svc.token
+	view.NamespaceID = svc.namespace.id
+	view.CreatorRequestID = svc.token
 	return serviceReply{view}
 }

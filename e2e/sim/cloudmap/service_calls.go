@@ -7,11 +7,11 @@ type serviceRef struct {
 	ID string `json:"Id"`
 }
 
-func (req *serviceRef) validate() *fault {
+func (req *serviceRef) validate() *apiError {
 	return checkRef("Id", req.ID)
 }
 
-func (req *serviceRef) needs(c *call) []permission {
+func (req *serviceRef) requiredPermissions(c *call) []permission {
 	return c.permissions(c.serviceARN(req.ID))
 }
 
@@ -19,10 +19,10 @@ type getService struct {
 	serviceRef
 }
 
-func (req *getService) serve(c *call) (any, *fault) {
-	svc, failure := c.findService(req.ID)
-	if failure != nil {
-		return nil, failure
+func (req *getService) serve(c *call) (any, *apiError) {
+	svc, apiErr := c.findService(req.ID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return c.describeService(svc), nil
 }
@@ -31,15 +31,15 @@ type deleteService struct {
 	serviceRef
 }
 
-func (req *deleteService) serve(c *call) (any, *fault) {
-	svc, failure := c.findService(req.ID)
-	if failure != nil {
-		return nil, failure
+func (req *deleteService) serve(c *call) (any, *apiError) {
+	svc, apiErr := c.findService(req.ID)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if svc.creator != accountID {
 		return nil, accessDenied.with("Service %s was created by the account %s", svc.id, svc.creator)
 	}
-	if svc.instances.size()+svc.arriving > 0 {
+	if svc.instances.size()+svc.pendingInstances > 0 {
 		return nil, resourceInUse.with("Service %s has instances; deregister them first", svc.id)
 	}
 	c.removeService(svc, c.now)
@@ -51,19 +51,19 @@ type listServices struct {
 	Filters []filter
 }
 
-func (req *listServices) validate() *fault {
+func (req *listServices) validate() *apiError {
 	return cmp.Or(req.paging.validate(), checkFilters(req.Filters, filterNamespaceID, filterOwner))
 }
 
-func (req *listServices) needs(c *call) []permission {
+func (req *listServices) requiredPermissions(c *call) []permission {
 	return c.permissions(c.anyARN())
 }
 
 // serve filters after paging, as AWS does, so a page can be empty and not the last.
-func (req *listServices) serve(c *call) (any, *fault) {
-	page, nextToken, failure := c.services.page(c.region+"/services", req.paging)
-	if failure != nil {
-		return nil, failure
+func (req *listServices) serve(c *call) (any, *apiError) {
+	page, nextToken, apiErr := c.services.page(c.region+"/services", req.paging)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	summaries := []serviceView{}
 	for _, svc := range page {

@@ -22,7 +22,7 @@ func (req *createService) namespaceRef() string {
 	return req.NamespaceID
 }
 
-func (req *createService) validate() *fault {
+func (req *createService) validate() *apiError {
 	return cmp.Or(
 		checkServiceName("Name", req.Name),
 		checkRef("NamespaceId", req.namespaceRef()),
@@ -32,32 +32,35 @@ func (req *createService) validate() *fault {
 	)
 }
 
-func (req *createService) needs(c *call) []permission {
+func (req *createService) requiredPermissions(c *call) []permission {
 	return c.permissions(c.namespaceARN(req.namespaceRef()), req.Tags...)
 }
 
-func (req *createService) serve(c *call) (any, *fault) {
-	ns, failure := c.findNamespace(req.namespaceRef())
-	if failure != nil {
-		return nil, failure
+func (req *createService) serve(c *call) (any, *apiError) {
+	ns, apiErr := c.findNamespace(req.namespaceRef())
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if ns.deleting {
 		// Assumption: of the errors that CreateService declares, this is the nearest.
 		return nil, namespaceNotFound.with("Namespace %s is being deleted", ns.id)
 	}
-	dns, failure := req.dnsConfigIn(c, ns)
-	if failure != nil {
-		return nil, failure
+	dns, apiErr := req.dnsConfigIn(c, ns)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 
 	earlier := ns.serviceTokens[req.CreatorRequestID]
-	if earlier != nil && earlier.name == req.Name && earlier.description == req.Description && reflect.DeepEqual(earlier.dns, dns) {
+	if earlier != nil && earlier.name == req.Name && earlier.description == req.Description &&
+		reflect.DeepEqual(earlier.dns, dns) {
 		return c.describeService(earlier), nil
 	}
 	if existing := ns.services[ns.serviceKey(req.Name)]; existing != nil {
-		failure := serviceAlreadyExists.with("Service %s already exists", existing.name)
-		failure.ServiceID, failure.ServiceARN, failure.CreatorRequestID = existing.id, c.arn("service", ns.owner, existing.id), existing.token
-		return nil, failure
+		apiErr := serviceAlreadyExists.with("Service %s already exists", existing.name)
+		apiErr.ServiceID = existing.id
+		apiErr.ServiceARN = c.arn("service", ns.owner, existing.id)
+		apiErr.CreatorRequestID = existing.token
+		return nil, apiErr
 	}
 	if earlier != nil {
 		return nil, tokenReused(req.CreatorRequestID)
@@ -82,7 +85,7 @@ func (req *createService) serve(c *call) (any, *fault) {
 // dnsConfigIn returns the request's DnsConfig with its defaults, if it suits the namespace.
 //
 // Assumption: in a DNS namespace, a service has exactly one of DnsConfig and Type.
-func (req *createService) dnsConfigIn(c *call, ns *namespace) (*dnsConfig, *fault) {
+func (req *createService) dnsConfigIn(c *call, ns *namespace) (*dnsConfig, *apiError) {
 	apiOnly := ns.kind == httpNamespace || req.Type == serviceTypeHTTP
 	switch {
 	case apiOnly && req.DNSConfig == nil:

@@ -12,7 +12,12 @@ import (
 func TestCreatingAServiceTwice(t *testing.T) {
 	f := newFixture(t)
 	ns := f.namespace("shop")
-	in := &sd.CreateServiceInput{NamespaceId: &ns, Name: new("web"), Description: new("ours"), CreatorRequestId: new("token")}
+	in := &sd.CreateServiceInput{
+		NamespaceId:      &ns,
+		Name:             new("web"),
+		Description:      new("ours"),
+		CreatorRequestId: new("token"),
+	}
 	id := *try(f, f.CreateService, in).ok().Service.Id
 	equal(t, *try(f, f.CreateService, in).ok().Service.Id, id)
 
@@ -72,7 +77,12 @@ func TestServiceMustSuitItsNamespace(t *testing.T) {
 	f.createService(dns, "web", "A", "A").is("InvalidInput")
 	equal(t, f.createService(dns, "web", "AAAA", "A").ok().Service.Type, types.ServiceTypeDnsHttp)
 
-	in := &sd.CreateServiceInput{NamespaceId: &dns, Name: new("api"), Type: types.ServiceTypeOptionHttp, DnsConfig: dnsConfig("A")}
+	in := &sd.CreateServiceInput{
+		NamespaceId: &dns,
+		Name:        new("api"),
+		Type:        types.ServiceTypeOptionHttp,
+		DnsConfig:   dnsConfig("A"),
+	}
 	try(f, f.CreateService, in).is("InvalidInput")
 	in.DnsConfig = nil
 	apiOnly := try(f, f.CreateService, in).ok().Service
@@ -81,7 +91,8 @@ func TestServiceMustSuitItsNamespace(t *testing.T) {
 
 	multivalueCNAME := dnsConfig("CNAME")
 	multivalueCNAME.RoutingPolicy = types.RoutingPolicyMultivalue
-	try(f, f.CreateService, &sd.CreateServiceInput{NamespaceId: &dns, Name: new("c"), DnsConfig: multivalueCNAME}).is("InvalidInput")
+	try(f, f.CreateService, &sd.CreateServiceInput{NamespaceId: &dns, Name: new("c"), DnsConfig: multivalueCNAME}).
+		is("InvalidInput")
 }
 
 func TestListServicesFiltersAfterPaging(t *testing.T) {

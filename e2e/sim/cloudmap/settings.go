@@ -13,7 +13,7 @@ import (
 // Settings are the simulator's timings, quotas and faults. Start from DefaultSettings.
 type Settings struct {
 	// OperationDuration is how long an asynchronous operation takes to go from
-	// SUBMITTED through PENDING to SUCCESS. Its effect lands only at the end.
+	// SUBMITTED through PENDING to SUCCESS. It takes effect only at the end.
 	OperationDuration sim.Duration `json:"operationDuration"`
 	// StaleReads makes each discovery call see the state of a random moment up to
 	// this long ago, ten minutes at most. Control-plane reads stay consistent.
@@ -41,7 +41,7 @@ type Settings struct {
 	RefuseWrites bool `json:"refuseWrites"`
 	// Down answers every AWS call with HTTP 503.
 	Down bool `json:"down"`
-	// DownFor is as Down, but only for these access key ids.
+	// DownFor is like Down, but only for these access key ids.
 	DownFor []string `json:"downFor"`
 	// Policies holds the IAM policy of an access key id. Other keys may do anything.
 	Policies map[string]Policy `json:"policies"`

@@ -35,18 +35,18 @@ func (shared SharedNamespace) validate() error {
 	if !accountPattern.MatchString(shared.Owner) || shared.Owner == accountID {
 		return fmt.Errorf("owner is %q, but must be 12 digits other than %s", shared.Owner, accountID)
 	}
-	failure := cmp.Or(
+	apiErr := cmp.Or(
 		checkLength("region", shared.Region, 1, 64),
 		checkName("name", shared.Name, maxHTTPNameLength, visibleASCIIPattern),
 	)
 	for name, instances := range shared.Services {
-		failure = cmp.Or(failure, checkServiceName("A service's name", name))
+		apiErr = cmp.Or(apiErr, checkServiceName("A service's name", name))
 		for id, attributes := range instances {
-			failure = cmp.Or(failure, checkName("An instance's id", id, 64, instanceIDPattern), checkAttributes(attributes))
+			apiErr = cmp.Or(apiErr, checkName("An instance's id", id, 64, instanceIDPattern), checkAttributes(attributes))
 		}
 	}
-	if failure != nil {
-		return errors.New(failure.Message)
+	if apiErr != nil {
+		return errors.New(apiErr.Message)
 	}
 	return sim.AtLeastZero("age", shared.Age)
 }
@@ -64,8 +64,11 @@ func (s *Simulator) Share(shared SharedNamespace) (Namespace, error) {
 	}
 
 	identity := namespaceIdentity{name: shared.Name, kind: httpNamespace}
-	ns := newNamespace(namespaceSpec{namespaceIdentity: identity, description: shared.Description}, shared.CreatorRequestID)
-	ns.owner, ns.httpName, ns.created = shared.Owner, shared.Name, c.now.Add(-time.Duration(shared.Age))
+	spec := namespaceSpec{namespaceIdentity: identity, description: shared.Description}
+	ns := newNamespace(spec, shared.CreatorRequestID)
+	ns.owner = shared.Owner
+	ns.httpName = shared.Name
+	ns.created = c.now.Add(-time.Duration(shared.Age))
 	c.namespaces.put(ns.id, ns)
 	c.shared = append(c.shared, ns)
 	for name, instances := range shared.Services {

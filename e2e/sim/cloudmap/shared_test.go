@@ -61,7 +61,8 @@ func TestASharedNamespaceIsListedAndTakesNoNameOrQuota(t *testing.T) {
 func TestASharedNamespaceNeedsARNsAndItsOwner(t *testing.T) {
 	f := newFixture(t)
 	shared := f.shareShop()
-	namespaceARN, serviceARN := otherARNPrefix+"namespace/"+shared.ID, otherARNPrefix+"service/"+shared.Services[0].ID
+	namespaceARN := otherARNPrefix + "namespace/" + shared.ID
+	serviceARN := otherARNPrefix + "service/" + shared.Services[0].ID
 
 	f.getNamespace(shared.ID).is("NamespaceNotFound")
 	f.getNamespace(arnPrefix + "namespace/" + shared.ID).is("NamespaceNotFound")

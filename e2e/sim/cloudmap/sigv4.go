@@ -19,7 +19,7 @@ type caller struct {
 }
 
 // identify reads the credential scope. It checks the signature's form, not its value.
-func identify(r *http.Request) (caller, *fault) {
+func identify(r *http.Request) (caller, *apiError) {
 	header := r.Header.Get("Authorization")
 	if header == "" {
 		return caller{}, missingAuthentication.with("Missing Authentication Token")
@@ -28,7 +28,11 @@ func identify(r *http.Request) (caller, *fault) {
 	if match == nil {
 		return caller{}, incompleteSignature.with("The Authorization header is not a well-formed AWS Signature Version 4")
 	}
-	accessKey, date, region, service, signedHeaders := match[1], match[2], match[3], match[4], match[5]
+	accessKey := match[1]
+	date := match[2]
+	region := match[3]
+	service := match[4]
+	signedHeaders := match[5]
 	switch {
 	case service != signingName:
 		return caller{}, invalidSignature.with("Credential should be scoped to correct service: '%s'.", signingName)

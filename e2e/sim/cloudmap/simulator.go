@@ -26,7 +26,7 @@ type Simulator struct {
 func New(settings Settings) *Simulator {
 	s := &Simulator{
 		now:     time.Now,
-		random:  rand.New(rand.NewPCG(1, 2)), // The same calls meet the same faults on every run.
+		random:  rand.New(rand.NewPCG(1, 2)), // A fixed seed makes the faults repeatable.
 		regions: map[string]*registry{},
 		calls:   map[callKind]int{},
 	}
@@ -52,7 +52,7 @@ func (s *Simulator) Settings() Settings {
 }
 
 // Configure changes the settings for later calls; operations in flight keep their
-// duration and outcome. It panics if a setting is out of range. The function runs
+// duration and result. It panics if a setting is out of range. The function runs
 // under the simulator's lock, so it must not call the simulator.
 func (s *Simulator) Configure(change func(*Settings)) {
 	_, err := s.updateSettings(func(settings *Settings) error {
@@ -64,7 +64,7 @@ func (s *Simulator) Configure(change func(*Settings)) {
 	}
 }
 
-// updateSettings keeps and returns what change makes of a copy, unless it fails.
+// updateSettings applies change to a copy of the settings. Unless change fails, it stores and returns the copy.
 func (s *Simulator) updateSettings(change func(*Settings) error) (Settings, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -35,20 +35,20 @@ func (t *table[T]) remove(id string) {
 	}
 }
 
-// paging is the members that all list requests have.
+// paging holds the members that all list requests have.
 type paging struct {
 	MaxResults *int32
 	NextToken  *string
 }
 
-func (p *paging) validate() *fault {
+func (p *paging) validate() *apiError {
 	return checkRange("MaxResults", p.MaxResults, 1, maxPageSize)
 }
 
 // page returns the resources that p asks for and, if more follow, the next token.
 // A token holds the last id, so writes between pages neither repeat nor hide other
-// resources; and the name of its list, so it is refused for any other.
-func (t *table[T]) page(list string, p paging) (resources []T, nextToken string, failure *fault) {
+// resources. It also holds the name of its list, so that any other list rejects it.
+func (t *table[T]) page(list string, p paging) (resources []T, nextToken string, apiErr *apiError) {
 	prefix, rest := list+" ", t.ids
 	if p.NextToken != nil {
 		token, err := base64.RawURLEncoding.DecodeString(*p.NextToken)

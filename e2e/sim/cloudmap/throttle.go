@@ -7,8 +7,9 @@ type bucketSize struct {
 	perSecond, burst float64
 }
 
-func (c *call) throttle(act action) *fault {
-	kind, multiplier := throttling, c.settings.ControlPlaneRate
+func (c *call) throttle(act action) *apiError {
+	kind := throttling
+	multiplier := c.settings.ControlPlaneRate
 	if act.class == discovery {
 		kind, multiplier = requestLimitExceeded, 1
 	}
@@ -18,7 +19,7 @@ func (c *call) throttle(act action) *fault {
 	return nil
 }
 
-// takeToken draws from the operation's bucket, which starts full, and again when its rate changes.
+// takeToken draws from the operation's bucket, which starts full, and is refilled when its rate changes.
 func (c *call) takeToken(size bucketSize, multiplier float64) bool {
 	limit := rate.Limit(size.perSecond * multiplier)
 	bucket := c.buckets[c.operation]

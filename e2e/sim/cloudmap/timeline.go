@@ -18,16 +18,16 @@ type cleanup struct {
 }
 
 // advance finishes the operations due by now, each as of its own due time, and
-// forgets what has grown old.
+// forgets what is past retention.
 func (r *registry) advance(now time.Time) {
 	for len(r.inFlight) > 0 && !r.inFlight[0].due.After(now) {
-		op := shift(&r.inFlight)
+		op := popFront(&r.inFlight)
 		op.finish(op)
 		op.finish = nil
 		r.forgetLater(op.due, func() { delete(r.operations, op.id) })
 	}
 	for len(r.cleanups) > 0 && !r.cleanups[0].due.After(now) {
-		shift(&r.cleanups).forget()
+		popFront(&r.cleanups).forget()
 	}
 }
 
@@ -43,8 +43,8 @@ func (r *registry) forgetLater(event time.Time, forget func()) {
 	r.cleanups = append(r.cleanups, cleanup{due: event.Add(retention), forget: forget})
 }
 
-// shift removes and returns the head of a queue, leaving no reference to it behind.
-func shift[T any](queue *[]T) T {
+// popFront removes and returns the head of a queue, leaving no reference to it behind.
+func popFront[T any](queue *[]T) T {
 	head := (*queue)[0]
 	clear((*queue)[:1])
 	*queue = (*queue)[1:]

@@ -64,71 +64,76 @@ func (a *address) wire(users []string) addressWire {
 	}
 }
 
-func getAddress(c *call) (any, *refusal) {
-	a, refused := c.addresses.find(c.target)
-	if refused != nil {
-		return nil, refused
+func getAddress(c *call) (any, *apiError) {
+	a, apiErr := c.addresses.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return a.wire(addressUsers(c.rules.rows)[a.ref]), nil
 }
 
-func listAddresses(c *call) (any, *refusal) {
-	users := addressUsers(c.rules.asOf(c.listMoment()))
-	return list(c, "compute#addressList", c.addresses.asOf(c.listMoment()), func(a *address) addressWire { return a.wire(users[a.ref]) })
+func listAddresses(c *call) (any, *apiError) {
+	users := addressUsers(c.rules.asOf(c.listTime()))
+	show := func(a *address) addressWire { return a.wire(users[a.ref]) }
+	return list(c, "compute#addressList", c.addresses.asOf(c.listTime()), show)
 }
 
-func insertAddress(c *call) (*effect, *refusal) {
-	body, refused := decodeBody[addressWire](c)
-	if refused != nil {
-		return nil, refused
+func insertAddress(c *call) (*effect, *apiError) {
+	body, apiErr := decodeBody[addressWire](c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	a := &address{purpose: cmp.Or(body.Purpose, endpointPurpose)}
-	if a.resource, refused = newResource(c, &c.addresses, body.Description); refused != nil {
-		return nil, refused
+	a.resource, apiErr = newResource(c, &c.addresses, body.Description)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	switch {
 	case body.AddressType != "INTERNAL":
-		return nil, invalidField("resource.addressType", body.AddressType, "The default is EXTERNAL, and only INTERNAL is simulated.")
+		return nil, invalidField("resource.addressType", body.AddressType,
+			"The default is EXTERNAL, and only INTERNAL is simulated.")
 	case a.purpose != endpointPurpose && a.purpose != sharedPurpose:
-		return nil, invalidField("resource.purpose", a.purpose, "Must be %s or %s with a subnetwork.", endpointPurpose, sharedPurpose)
+		return nil, invalidField("resource.purpose", a.purpose, "Must be %s or %s with a subnetwork.",
+			endpointPurpose, sharedPurpose)
 	}
-	if refused := checkCommonFields(body.Labels, body.IPVersion, body.NetworkTier); refused != nil {
-		return nil, refused
+	if apiErr := checkCommonFields(body.Labels, body.IPVersion, body.NetworkTier); apiErr != nil {
+		return nil, apiErr
 	}
-	n, refused := c.followOrdinarySubnet(body.Subnetwork)
-	if refused != nil {
-		return nil, refused
+	n, apiErr := c.resolveOrdinarySubnet(body.Subnetwork)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	a.subnet = n.ref
-	if a.ip, refused = c.reserveIP(n, body.Address); refused != nil {
-		return nil, refused
+	a.ip, apiErr = c.reserveIP(n, body.Address)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	return &effect{a.id, func() { c.addresses.set(c.now, a.ref, a) }}, nil
+	return &effect{targetID: a.id, apply: func() { c.addresses.set(c.now, a.ref, a) }}, nil
 }
 
-func (c *call) reserveIP(n *subnet, asked string) (netip.Addr, *refusal) {
-	if asked == "" {
+func (c *call) reserveIP(n *subnet, requested string) (netip.Addr, *apiError) {
+	if requested == "" {
 		return c.allocateIP(n.ref, n.cidr)
 	}
-	ip, refused := parseIPWithin("resource.address", asked, n.cidr)
-	if refused == nil && c.takenIPs(n.ref)[ip] {
-		refused = invalidField("resource.address", asked, "Specified IP address is already reserved or in use.")
+	ip, apiErr := parseIPWithin("resource.address", requested, n.cidr)
+	if apiErr == nil && c.takenIPs(n.ref)[ip] {
+		apiErr = invalidField("resource.address", requested, "Specified IP address is already reserved or in use.")
 	}
-	return ip, refused
+	return ip, apiErr
 }
 
-func deleteAddress(c *call) (*effect, *refusal) {
-	a, refused := c.addresses.find(c.target)
-	if refused != nil {
-		return nil, refused
+func deleteAddress(c *call) (*effect, *apiError) {
+	a, apiErr := c.addresses.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkUnused(a); refused != nil {
-		return nil, refused
+	if apiErr := c.checkUnused(a); apiErr != nil {
+		return nil, apiErr
 	}
-	return &effect{a.id, func() { c.addresses.set(c.now, a.ref, nil) }}, nil
+	return &effect{targetID: a.id, apply: func() { c.addresses.set(c.now, a.ref, nil) }}, nil
 }
 
-func (s *Simulator) checkUnused(a *address) *refusal {
+func (s *Simulator) checkUnused(a *address) *apiError {
 	if user, used := s.rules.first(func(r *rule) bool { return r.address == a.ref }); used {
 		return inUse(a.ref, user)
 	}

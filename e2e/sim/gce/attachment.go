@@ -62,7 +62,7 @@ type connectionWire struct {
 	NATIPs          []string         `json:"natIps,omitempty"`
 }
 
-// attachmentFields gives an attachment without its connections, and with its lists in order.
+// attachmentFields returns an attachment without its connections, and with its lists in order.
 func (s *Simulator) attachmentFields(a *attachment) attachmentWire {
 	return attachmentWire{
 		resourceWire:              a.header("compute#serviceAttachment"),
@@ -86,7 +86,13 @@ func (s *Simulator) attachmentFields(a *attachment) attachmentWire {
 func (s *Simulator) showAttachment(a *attachment, endpoints []*rule, showNATIPs bool) attachmentWire {
 	w := s.attachmentFields(a)
 	w.ConnectedEndpoints = mapSlice(endpoints, func(r *rule) connectionWire {
-		connection := connectionWire{r.ref.url(), r.refWithID().url(), r.network.url(), r.connectionID, r.status, nil}
+		connection := connectionWire{
+			Endpoint:        r.ref.url(),
+			EndpointWithID:  r.refWithID().url(),
+			ConsumerNetwork: r.network.url(),
+			PSCConnectionID: r.connectionID,
+			Status:          r.status,
+		}
 		if showNATIPs {
 			connection.NATIPs = mapSlice(r.natIPs, netip.Addr.String)
 		}
@@ -99,27 +105,26 @@ func (s *Simulator) showAttachment(a *attachment, endpoints []*rule, showNATIPs 
 	return w
 }
 
-func getAttachment(c *call) (any, *refusal) {
-	a, refused := c.attachments.find(c.target)
-	if refused != nil {
-		return nil, refused
+func getAttachment(c *call) (any, *apiError) {
+	a, apiErr := c.attachments.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return c.showAttachment(a, c.endpointsOf(a), c.query.Get("showNatIps") == "true"), nil
 }
 
 // Assumption: list items carry their connected endpoints, as a single attachment does.
-func listAttachments(c *call) (any, *refusal) {
-	endpoints := endpointsByAttachment(c.rules.asOf(c.listMoment()))
-	return list(c, "compute#serviceAttachmentList", c.attachments.asOf(c.listMoment()), func(a *attachment) attachmentWire {
-		return c.showAttachment(a, endpoints[a.id], false)
-	})
+func listAttachments(c *call) (any, *apiError) {
+	endpoints := endpointsByAttachment(c.rules.asOf(c.listTime()))
+	show := func(a *attachment) attachmentWire { return c.showAttachment(a, endpoints[a.id], false) }
+	return list(c, "compute#serviceAttachmentList", c.attachments.asOf(c.listTime()), show)
 }
 
 func shuffle[T any](random *rand.Rand, items []T) {
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 }
 
-// mapSlice gives nil for no items.
+// mapSlice converts each item. It returns nil for no items.
 func mapSlice[T, U any](items []T, convert func(T) U) []U {
 	var converted []U
 	for _, item := range items {

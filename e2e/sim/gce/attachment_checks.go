@@ -10,9 +10,9 @@ import (
 
 var domainPattern = regexp.MustCompile(`^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.){2,}$`)
 
-// buildAttachment checks the whole of what an attachment is to become. For an
+// buildAttachment validates a request, and returns the attachment that it would store. For an
 // insert, old holds only the identity.
-func (c *call) buildAttachment(old *attachment, w attachmentWire) (*attachment, *refusal) {
+func (c *call) buildAttachment(old *attachment, w attachmentWire) (*attachment, *apiError) {
 	a := &attachment{
 		resource:             old.resource,
 		preference:           w.ConnectionPreference,
@@ -26,32 +26,34 @@ func (c *call) buildAttachment(old *attachment, w attachmentWire) (*attachment, 
 	a.description = w.Description
 	// Assumption: there is no default preference.
 	if a.preference != acceptAutomatic && a.preference != acceptManual {
-		return nil, invalidField("resource.connectionPreference", a.preference, "Must be %s or %s.", acceptAutomatic, acceptManual)
+		return nil, invalidField("resource.connectionPreference", a.preference, "Must be %s or %s.",
+			acceptAutomatic, acceptManual)
 	}
 	if perEndpoint := valueOr(a.natIPsPerEndpoint, 1); perEndpoint != 1 && perEndpoint != 2 {
 		return nil, invalidField("resource.natIpsPerEndpoint", perEndpoint, "Must be 1 or 2.")
 	}
-	target, refused := c.followTarget(old, w)
-	if refused != nil {
-		return nil, refused
+	target, apiErr := c.resolveTarget(old, w)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	a.target = target.ref
-	if a.natSubnets, refused = c.followNATSubnets(w.NATSubnets, target.network); refused != nil {
-		return nil, refused
+	a.natSubnets, apiErr = c.resolveNATSubnets(w.NATSubnets, target.network)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if !c.settings.SubnetConflictsLast {
-		if refused := c.checkNATSubnetsFree(a); refused != nil {
-			return nil, refused
+		if apiErr := c.checkNATSubnetsFree(a); apiErr != nil {
+			return nil, apiErr
 		}
 	}
 	return a, c.readConsumerLists(old, a, w)
 }
 
-// checkNATSubnetsFree refuses a subnet that another attachment uses.
+// checkNATSubnetsFree rejects a subnet that another attachment uses.
 //
-// Assumption: this is worded as other uses of a resource are. Its place among the checks
-// is not known, so Settings.SubnetConflictsLast chooses.
-func (s *Simulator) checkNATSubnetsFree(a *attachment) *refusal {
+// Assumption: the error is worded like other errors about a resource in use. Its place among
+// the checks is not known, so Settings.SubnetConflictsLast chooses it.
+func (s *Simulator) checkNATSubnetsFree(a *attachment) *apiError {
 	for _, natSubnet := range a.natSubnets {
 		user, used := s.attachments.first(func(other *attachment) bool {
 			return other.ref != a.ref && slices.Contains(other.natSubnets, natSubnet)
@@ -63,22 +65,23 @@ func (s *Simulator) checkNATSubnetsFree(a *attachment) *refusal {
 	return nil
 }
 
-func (c *call) followTarget(old *attachment, w attachmentWire) (*rule, *refusal) {
+func (c *call) resolveTarget(old *attachment, w attachmentWire) (*rule, *apiError) {
 	const field = "resource.targetService"
 	link := cmp.Or(w.TargetService, w.ProducerForwardingRule)
 	if w.ProducerForwardingRule != "" && !c.sameLink(link, w.ProducerForwardingRule) {
 		return nil, invalidField(field, link, "It differs from producerForwardingRule.")
 	}
-	target, refused := follow(c, field, link, ruleKind, &c.rules)
-	if refused != nil {
-		return nil, refused
+	target, apiErr := resolve(c, field, link, ruleKind, &c.rules)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	switch previous := c.rules.rows[old.target]; {
 	case target.ref.project != c.target.project:
-		// Assumption: Shared VPC lends subnets, but not rules.
+		// Assumption: Shared VPC shares subnets between projects, but not rules.
 		return nil, invalidField(field, link, "Cross-project references for this resource are not allowed.")
 	case target.scheme != internalScheme && target.scheme != internalManagedScheme:
-		return nil, invalidField(field, link, "The load balancing scheme must be %s or %s.", internalScheme, internalManagedScheme)
+		return nil, invalidField(field, link, "The load balancing scheme must be %s or %s.", internalScheme,
+			internalManagedScheme)
 	case target.protocol == "L3_DEFAULT":
 		return nil, invalidField(field, link, "A forwarding rule with the protocol L3_DEFAULT is not supported.")
 	case previous != nil && previous.network != target.network:
@@ -87,17 +90,17 @@ func (c *call) followTarget(old *attachment, w attachmentWire) (*rule, *refusal)
 	return target, nil
 }
 
-func (c *call) followNATSubnets(links []string, network ref) ([]ref, *refusal) {
+func (c *call) resolveNATSubnets(links []string, network ref) ([]ref, *apiError) {
 	if len(links) == 0 {
 		return nil, invalidField("resource.natSubnets", "", "At least one NAT subnetwork must be specified.")
 	}
 	var subnets []ref
 	for i, link := range links {
 		field := fmt.Sprintf("resource.natSubnets[%d]", i)
-		n, refused := follow(c, field, link, subnetKind, &c.subnets)
+		n, apiErr := resolve(c, field, link, subnetKind, &c.subnets)
 		switch {
-		case refused != nil:
-			return nil, refused
+		case apiErr != nil:
+			return nil, apiErr
 		case n.purpose != natPurpose:
 			return nil, invalidField(field, link, "The subnetwork must have the purpose %s.", natPurpose)
 		case n.network != network:
@@ -110,7 +113,7 @@ func (c *call) followNATSubnets(links []string, network ref) ([]ref, *refusal) {
 	return subnets, nil
 }
 
-func (s *Simulator) checkDomainNames(names []string) *refusal {
+func (s *Simulator) checkDomainNames(names []string) *apiError {
 	const field = "resource.domainNames[0]"
 	switch {
 	case len(names) == 0:
@@ -125,6 +128,6 @@ func (s *Simulator) checkDomainNames(names []string) *refusal {
 			return nil
 		}
 	}
-	// Assumption: the wording, of which only the misleading mention of PTR is reported.
+	// Assumption: the message's wording. Users report only that it mentions PTR, misleadingly.
 	return invalidField(field, names[0], "Please verify ownership of the PTR domain and try again.")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/gce"
 )
 
-func TestInvalidAttachmentsAreRefused(t *testing.T) {
+func TestInvalidAttachmentsAreRejected(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.addNATSubnet("elsewhere", "other", "10.1.0.0/29")
 		c.addLoadBalancer(gce.LoadBalancer{Name: "external", Scheme: "EXTERNAL"})
@@ -28,15 +28,19 @@ func TestInvalidAttachmentsAreRefused(t *testing.T) {
 			"purpose":               func(a *attachment) { a.NatSubnets[0] = inProducer + "subnetworks/main" },
 			"service's network":     func(a *attachment) { a.NatSubnets[0] = inProducer + "subnetworks/elsewhere" },
 			"project was not found": func(a *attachment) { a.ConsumerRejectLists = []string{"nobody"} },
-			"network was not found": func(a *attachment) { a.ConsumerAcceptLists[0] = &limit{NetworkUrl: network + "2"} },
-			"numeric id":            func(a *attachment) { a.ConsumerAcceptLists[0] = &limit{EndpointUrl: inProducer + "forwardingRules/1"} },
-			"only projects":         func(a *attachment) { a.ConsumerRejectLists = []string{network} },
-			"Exactly one":           func(a *attachment) { a.ConsumerAcceptLists[0].NetworkUrl = network },
-			"twice":                 func(a *attachment) { a.ConsumerRejectLists = []string{"alpha", "101"} },
-			"At most 64":            func(a *attachment) { a.ConsumerRejectLists = make([]string, 65) },
-			"1 or 2":                func(a *attachment) { a.NatIpsPerEndpoint = 3 },
-			"ends with a dot":       func(a *attachment) { a.DomainNames = []string{"example.com"} },
-			"PTR":                   func(a *attachment) { a.DomainNames = []string{"notexample.com."} },
+			"network was not found": func(a *attachment) {
+				a.ConsumerAcceptLists[0] = &limit{NetworkUrl: network + "2"}
+			},
+			"numeric id": func(a *attachment) {
+				a.ConsumerAcceptLists[0] = &limit{EndpointUrl: inProducer + "forwardingRules/1"}
+			},
+			"only projects":   func(a *attachment) { a.ConsumerRejectLists = []string{network} },
+			"Exactly one":     func(a *attachment) { a.ConsumerAcceptLists[0].NetworkUrl = network },
+			"twice":           func(a *attachment) { a.ConsumerRejectLists = []string{"alpha", "101"} },
+			"At most 64":      func(a *attachment) { a.ConsumerRejectLists = make([]string, 65) },
+			"1 or 2":          func(a *attachment) { a.NatIpsPerEndpoint = 3 },
+			"ends with a dot": func(a *attachment) { a.DomainNames = []string{"example.com"} },
+			"PTR":             func(a *attachment) { a.DomainNames = []string{"notexample.com."} },
 		} {
 			a := manual(allow("alpha", 1))
 			spoil(a)
@@ -47,9 +51,9 @@ func TestInvalidAttachmentsAreRefused(t *testing.T) {
 		a.DomainNames = []string{"p.example.com."}
 		c.finish(c.publish(a))
 		a.Name = "second"
-		c.Expect(errorOf(c.publish(a))).To(beRefused(400, "resourceInUseByAnotherResource", published))
+		c.Expect(errorOf(c.publish(a))).To(beRejected(400, "resourceInUseByAnotherResource", published))
 		a.TargetService += "-gone"
-		c.Expect(errorOf(c.publish(a))).To(beRefused(404, "notFound", "lb-gone"))
+		c.Expect(errorOf(c.publish(a))).To(beRejected(404, "notFound", "lb-gone"))
 	})
 }
 
@@ -71,7 +75,8 @@ func TestPatchMerges(t *testing.T) {
 		}
 		c.Expect(c.sim.Snapshot().Attachments).To(ConsistOf(want))
 		_, body := c.raw(http.MethodGet, "/compute/v1/"+published, "")
-		c.Expect(body).To(And(ContainSubstring(`"propagatedConnectionLimit":0`), Not(ContainSubstring("consumerAcceptLists"))))
+		c.Expect(body).
+			To(And(ContainSubstring(`"propagatedConnectionLimit":0`), Not(ContainSubstring("consumerAcceptLists"))))
 
 		c.finish(c.patch(&attachment{NullFields: []string{"Description", "PropagatedConnectionLimit"}}))
 		want.Description, want.PropagatedConnectionLimit = "", 250
@@ -92,12 +97,12 @@ func TestPatchNeedsTheFingerprint(t *testing.T) {
 		c.connect("alpha", "a")
 		for _, fingerprint := range []string{"", beforePatch, beforeEndpoint} {
 			_, err := c.ServiceAttachments.Patch("producer", region, "web", &attachment{Fingerprint: fingerprint}).Do()
-			c.Expect(err).To(beRefused(412, "conditionNotMet", "fingerprint"))
+			c.Expect(err).To(beRejected(412, "conditionNotMet", "fingerprint"))
 		}
 	})
 }
 
-func TestSomeChangesAreRefused(t *testing.T) {
+func TestSomeChangesAreRejected(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.addSubnet(gce.Subnet{Project: "producer", Name: "far", Network: "other", CIDR: "10.0.0.0/24"})
 		c.addLoadBalancer(gce.LoadBalancer{Name: "far", Subnet: inProducer + "subnetworks/far"})
@@ -127,7 +132,10 @@ func TestRepliesVaryInOrderAndSpelling(t *testing.T) {
 		firsts := map[any]bool{}
 		for range 30 {
 			got := c.attachment()
-			for _, first := range []any{got.NatSubnets[0], "+" + got.ConsumerAcceptLists[0].ProjectIdOrNum, got.ConsumerRejectLists[0], got.ConnectedEndpoints[0].Endpoint} {
+			for _, first := range []any{
+				got.NatSubnets[0], "+" + got.ConsumerAcceptLists[0].ProjectIdOrNum, got.ConsumerRejectLists[0],
+				got.ConnectedEndpoints[0].Endpoint,
+			} {
 				firsts[first] = true
 			}
 		}

@@ -2,55 +2,55 @@ package gce
 
 import "slices"
 
-func insertAttachment(c *call) (*effect, *refusal) {
-	body, refused := decodeBody[attachmentWire](c)
-	if refused != nil {
-		return nil, refused
+func insertAttachment(c *call) (*effect, *apiError) {
+	body, apiErr := decodeBody[attachmentWire](c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	base, refused := newResource(c, &c.attachments, body.Description)
-	if refused != nil {
-		return nil, refused
+	base, apiErr := newResource(c, &c.attachments, body.Description)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	a, refused := c.buildAttachment(&attachment{resource: base}, body)
-	if refused != nil {
-		return nil, refused
+	a, apiErr := c.buildAttachment(&attachment{resource: base}, body)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.requireUse(append([]ref{a.target}, a.natSubnets...)...); refused != nil {
-		return nil, refused
+	if apiErr := c.requireUse(append([]ref{a.target}, a.natSubnets...)...); apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkDomainNames(a.domainNames); refused != nil {
-		return nil, refused
+	if apiErr := c.checkDomainNames(a.domainNames); apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkDeletedProjects(a); refused != nil {
-		return nil, refused
+	if apiErr := c.checkDeletedProjects(a); apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkNATSubnetsFree(a); refused != nil {
-		return nil, refused
+	if apiErr := c.checkNATSubnetsFree(a); apiErr != nil {
+		return nil, apiErr
 	}
-	return &effect{a.id, func() { c.storeAttachment(a) }}, nil
+	return &effect{targetID: a.id, apply: func() { c.storeAttachment(a) }}, nil
 }
 
-func patchAttachment(c *call) (*effect, *refusal) {
-	old, refused := c.attachments.find(c.target)
-	if refused != nil {
-		return nil, refused
+func patchAttachment(c *call) (*effect, *apiError) {
+	old, apiErr := c.attachments.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	patch, merged, refused := decodePatch(c, c.attachmentFields(old))
-	if refused != nil {
-		return nil, refused
+	patch, merged, apiErr := decodePatch(c, c.attachmentFields(old))
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkFingerprint(patch.Fingerprint, old.fingerprint); refused != nil {
-		return nil, refused
+	if apiErr := c.checkFingerprint(patch.Fingerprint, old.fingerprint); apiErr != nil {
+		return nil, apiErr
 	}
 	if patch.ProducerForwardingRule != "" {
-		merged.TargetService = patch.TargetService // The old name alone may replace the target.
+		merged.TargetService = patch.TargetService // The older field alone can change the target.
 	}
 	if merged.Name != old.ref.name {
 		return nil, invalidField("resource.name", merged.Name, "The name cannot be changed.")
 	}
-	a, refused := c.buildAttachment(old, merged)
-	if refused != nil {
-		return nil, refused
+	a, apiErr := c.buildAttachment(old, merged)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	// Assumption: whatever a patch names needs the permission to use it, changed or not.
 	var used []ref
@@ -60,28 +60,28 @@ func patchAttachment(c *call) (*effect, *refusal) {
 	if patch.NATSubnets != nil {
 		used = append(used, a.natSubnets...)
 	}
-	if refused := c.requireUse(used...); refused != nil {
-		return nil, refused
+	if apiErr := c.requireUse(used...); apiErr != nil {
+		return nil, apiErr
 	}
 	if patch.ConsumerAcceptLists != nil || patch.ConsumerRejectLists != nil {
-		if refused := c.checkDeletedProjects(a); refused != nil {
-			return nil, refused
+		if apiErr := c.checkDeletedProjects(a); apiErr != nil {
+			return nil, apiErr
 		}
 	}
-	if refused := c.checkNATSubnetsFree(a); refused != nil {
-		return nil, refused
+	if apiErr := c.checkNATSubnetsFree(a); apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkTransition(old, a); refused != nil {
-		return nil, refused
+	if apiErr := c.checkTransition(old, a); apiErr != nil {
+		return nil, apiErr
 	}
-	return &effect{a.id, func() {
+	return &effect{targetID: a.id, apply: func() {
 		c.storeAttachment(a)
 		c.evaluateConnections(a)
 	}}, nil
 }
 
-// checkTransition refuses what would be valid in a new attachment, but not as a change.
-func (s *Simulator) checkTransition(old, a *attachment) *refusal {
+// checkTransition rejects values that would be valid in a new attachment, but not as a change.
+func (s *Simulator) checkTransition(old, a *attachment) *apiError {
 	if !slices.Equal(old.domainNames, a.domainNames) {
 		return invalidField("resource.domainNames", a.domainNames, "The domain names cannot be changed.")
 	}
@@ -96,18 +96,19 @@ func (s *Simulator) checkTransition(old, a *attachment) *refusal {
 		// Assumption: a connection that the same patch would end still counts.
 		cidr := s.subnets.rows[natSubnet].cidr
 		if slices.ContainsFunc(endpoints, func(r *rule) bool { return slices.ContainsFunc(r.natIPs, cidr.Contains) }) {
-			return invalidField("resource.natSubnets", natSubnet, "A NAT subnetwork cannot be removed while its IP addresses are in use.")
+			return invalidField("resource.natSubnets", natSubnet,
+				"A NAT subnetwork cannot be removed while its IP addresses are in use.")
 		}
 	}
 	return nil
 }
 
-func deleteAttachment(c *call) (*effect, *refusal) {
-	a, refused := c.attachments.find(c.target)
-	if refused != nil {
-		return nil, refused
+func deleteAttachment(c *call) (*effect, *apiError) {
+	a, apiErr := c.attachments.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	return &effect{a.id, func() {
+	return &effect{targetID: a.id, apply: func() {
 		for _, endpoint := range c.endpointsOf(a) {
 			orphan := *endpoint
 			orphan.status, orphan.natIPs = closed, nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// principalOf returns who calls, or nothing if the request has no bearer token.
+// principalOf returns the caller's identity, or "" if the request has no bearer token.
 func principalOf(r *http.Request) string {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
@@ -18,25 +18,25 @@ func principalOf(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
-func loginRequired() *refusal {
+func loginRequired() *apiError {
 	return unauthenticated.with("Request is missing required authentication credential.")
 }
 
-func (c *call) authenticate() *refusal {
+func (c *call) authenticate() *apiError {
 	if c.principal == "" {
 		return loginRequired()
 	}
 	return nil
 }
 
-func (c *call) authorize() *refusal {
+func (c *call) authorize() *apiError {
 	return c.require(c.target, c.method.permission())
 }
 
 // require checks permissions on a resource.
 //
-// Assumption: they are checked for the request only, so an operation outlives their loss.
-func (c *call) require(on ref, permissions ...string) *refusal {
+// Assumption: permissions are checked for the request only, so an operation continues if they are revoked.
+func (c *call) require(on ref, permissions ...string) *apiError {
 	granted, restricted := c.settings.Permissions[c.principal]
 	if c.admitted || !restricted {
 		return nil
@@ -50,10 +50,10 @@ func (c *call) require(on ref, permissions ...string) *refusal {
 }
 
 // requireUse checks the permission to use each of some resources.
-func (c *call) requireUse(used ...ref) *refusal {
+func (c *call) requireUse(used ...ref) *apiError {
 	for _, r := range used {
-		if refused := c.require(r, "compute."+string(r.kind)+".use"); refused != nil {
-			return refused
+		if apiErr := c.require(r, "compute."+string(r.kind)+".use"); apiErr != nil {
+			return apiErr
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ func TestEachPermissionIsNeededAndAllSuffice(t *testing.T) {
 			}
 			for i, lacking := range permissions {
 				grant(slices.Delete(slices.Clone(permissions), i, i+1))
-				c.Expect(errorOf(write())).To(beRefused(403, "forbidden", "Required '"+lacking+"' permission for 'projects/"))
+				c.Expect(errorOf(write())).To(beRejected(403, "forbidden", "Required '"+lacking+"' permission for 'projects/"))
 			}
 			grant(permissions)
 			c.finish(write())
@@ -40,11 +40,14 @@ func TestEachPermissionIsNeededAndAllSuffice(t *testing.T) {
 		demands(func() (*compute.Operation, error) {
 			return user.ForwardingRules.Insert("alpha", region, endpoint("a")).Do()
 		},
-			"compute.forwardingRules.create", "compute.forwardingRules.pscCreate", "compute.addresses.use", "compute.networks.use",
+			"compute.forwardingRules.create", "compute.forwardingRules.pscCreate", "compute.addresses.use",
+			"compute.networks.use",
 			"compute.subnetworks.use", "servicedirectory.namespaces.create", "servicedirectory.services.create")
 		demands(func() (*compute.Operation, error) { return user.ForwardingRules.Delete("alpha", region, "a").Do() },
-			"compute.forwardingRules.delete", "compute.forwardingRules.pscDelete", "servicedirectory.namespaces.delete", "servicedirectory.services.delete")
-		c.Expect(errorOf(user.RegionOperations.Wait("alpha", region, "any").Do())).To(beRefused(403, "forbidden", "compute.regionOperations.get"))
+			"compute.forwardingRules.delete", "compute.forwardingRules.pscDelete", "servicedirectory.namespaces.delete",
+			"servicedirectory.services.delete")
+		c.Expect(errorOf(user.RegionOperations.Wait("alpha", region, "any").Do())).
+			To(beRejected(403, "forbidden", "compute.regionOperations.get"))
 	})
 }
 
@@ -54,7 +57,7 @@ func jwt(claims string) string {
 
 func TestTheTokenNamesTheCaller(t *testing.T) {
 	run(t, func(c *cloud) {
-		c.Expect(errorOf(c.as("").publish(web()))).To(beRefused(401, "required", "credential"))
+		c.Expect(errorOf(c.as("").publish(web()))).To(beRejected(401, "required", "credential"))
 		c.Expect(c.as(jwt(`{"iss":"robot@example.com"}`)).publish(web())).To(HaveField("User", "robot@example.com"))
 	})
 }
@@ -78,7 +81,10 @@ func TestTokenEndpoints(t *testing.T) {
 		exchange.Del("audience")
 		expect("/v1/token", exchange, 400, `"error":"invalid_request"`)
 
-		grant := url.Values{"grant_type": {"urn:ietf:params:oauth:grant-type:jwt-bearer"}, "assertion": {jwt(`{"iss":"robot"}`)}}
+		grant := url.Values{
+			"grant_type": {"urn:ietf:params:oauth:grant-type:jwt-bearer"},
+			"assertion":  {jwt(`{"iss":"robot"}`)},
+		}
 		expect("/token", grant, 200, `"access_token":"robot"`)
 		grant.Set("assertion", jwt(`{}`))
 		expect("/token", grant, 400, `"error":"invalid_grant"`)

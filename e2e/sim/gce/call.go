@@ -12,12 +12,12 @@ type call struct {
 	*Simulator
 	method    method
 	principal string
-	target    ref // A list's has no name, and an insert's has the name in the body.
+	target    ref // Has no name for a list. An insert's name comes from the body.
 	query     url.Values
 	body      []byte
 
-	admitted bool   // The request has passed, and its operation is running.
-	newID    uint64 // Of the resource being inserted.
+	admitted bool   // The request has passed its checks, and its operation is running.
+	newID    uint64 // The id of the resource being inserted.
 }
 
 func (s *Simulator) routeCompute(mux *http.ServeMux) {
@@ -49,45 +49,45 @@ func (s *Simulator) serveMethod(m method, w http.ResponseWriter, r *http.Request
 	}
 	if m.is(insertVerb) {
 		var named struct{ Name string }
-		_ = json.Unmarshal(body, &named) // The method refuses a bad body, in its turn.
+		_ = json.Unmarshal(body, &named) // The method itself rejects a bad body later.
 		c.target.name = named.Name
 	}
 
-	reply, refused := c.serve()
-	if refused != nil {
-		refused.write(w)
+	reply, apiErr := c.serve()
+	if apiErr != nil {
+		apiErr.write(w)
 		return
 	}
-	if unfinished, waits := reply.(waiting); waits {
+	if unfinished, waits := reply.(pendingWait); waits {
 		reply = s.await(r.Context(), unfinished)
 	}
 	writeJSON(w, http.StatusOK, reply)
 }
 
-func (c *call) serve() (any, *refusal) {
+func (c *call) serve() (any, *apiError) {
 	c.lock()
 	defer c.mu.Unlock()
 	c.calls[CallCount{Principal: c.principal, Method: c.method.id(), Write: c.method.plan != nil}]++
-	for _, check := range []func() *refusal{c.authenticate, c.locate, c.throttle, c.authorize, c.checkQuery} {
-		if refused := check(); refused != nil {
-			return nil, refused
+	for _, check := range []func() *apiError{c.authenticate, c.locate, c.throttle, c.authorize, c.checkQuery} {
+		if apiErr := check(); apiErr != nil {
+			return nil, apiErr
 		}
 	}
 	if c.method.read != nil {
 		return c.method.read(c)
 	}
-	op, refused := c.startOperation()
-	if refused == nil {
-		refused = c.injected(onReply)
+	op, apiErr := c.startOperation()
+	if apiErr == nil {
+		apiErr = c.injectedError(onReply)
 	}
-	if refused != nil {
-		return nil, refused
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return op.wire(), nil
 }
 
 // locate checks the path, and leaves the project's id in the target.
-func (c *call) locate() *refusal {
+func (c *call) locate() *apiError {
 	id, found := c.projects.id(c.target.project)
 	if !found || c.projects.deleted[id] {
 		return missing("projects/" + id)
@@ -102,7 +102,7 @@ func (c *call) locate() *refusal {
 	return nil
 }
 
-func (c *call) checkQuery() *refusal {
+func (c *call) checkQuery() *apiError {
 	for name := range c.query {
 		harmless := name == "prettyPrint" || name == "alt" && c.query.Get(name) == "json"
 		if !harmless && !slices.Contains(c.method.verb.parameters, name) {
@@ -113,24 +113,25 @@ func (c *call) checkQuery() *refusal {
 }
 
 // decodeBody reads the request's body, in which null is the same as absent.
-func decodeBody[T any](c *call) (body T, refused *refusal) {
+func decodeBody[T any](c *call) (body T, apiErr *apiError) {
 	if err := decodeStrictly(c.body, &body); err != nil {
-		refused = badPayload(err)
+		apiErr = badPayload(err)
 	}
-	return body, refused
+	return body, apiErr
 }
 
-// decodePatch returns the fields that the request's body sets, and its merger over current.
-func decodePatch[T any](c *call, current T) (patch, merged T, refused *refusal) {
-	if patch, refused = decodeBody[T](c); refused != nil {
-		return patch, merged, refused
+// decodePatch returns the fields that the request's body sets, and the result of merging them into current.
+func decodePatch[T any](c *call, current T) (patch, merged T, apiErr *apiError) {
+	patch, apiErr = decodeBody[T](c)
+	if apiErr != nil {
+		return patch, merged, apiErr
 	}
 	if err := mergePatch(current, c.body, &merged); err != nil {
-		refused = badPayload(err)
+		apiErr = badPayload(err)
 	}
-	return patch, merged, refused
+	return patch, merged, apiErr
 }
 
-func badPayload(err error) *refusal {
+func badPayload(err error) *apiError {
 	return invalid.with("Invalid JSON payload received, or one that is not simulated: %v", err)
 }

@@ -49,10 +49,10 @@ func endpointsByAttachment(rules map[ref]*rule) map[uint64][]*rule {
 	return endpoints
 }
 
-// endpointCameOrWent updates the attachment that a rule leads to, if there is one.
+// refreshAttachmentOf updates the attachment that a rule connects to, after the rule is created or deleted.
 //
-// Assumption: the connections are among the contents that its fingerprint covers.
-func (s *Simulator) endpointCameOrWent(r *rule) {
+// Assumption: the connections are among the contents that the attachment's fingerprint covers.
+func (s *Simulator) refreshAttachmentOf(r *rule) {
 	if a := s.attachmentOf(r); a != nil {
 		s.storeAttachment(a)
 		s.evaluateConnections(a)
@@ -61,14 +61,16 @@ func (s *Simulator) endpointCameOrWent(r *rule) {
 
 // evaluateConnections gives each of an attachment's endpoints its status.
 //
-// Assumption: this takes no time, and room under a limit or in the NAT subnets
+// Assumption: this takes no time, and capacity under a limit or in the NAT subnets
 // goes to the oldest endpoint that waits, as soon as there is any.
 func (s *Simulator) evaluateConnections(a *attachment) {
 	stored := s.endpointsOf(a)
 	endpoints := mapSlice(stored, func(r *rule) *rule { return new(*r) })
-	gate, taken := newGate(a), map[netip.Addr]bool{}
+	admission := newAdmission(a)
+	taken := map[netip.Addr]bool{}
 	for _, r := range endpoints {
-		if r.status = gate.review(r); !r.status.isAdmitted() {
+		r.status = admission.review(r)
+		if !r.status.isAdmitted() {
 			r.natIPs = nil
 		}
 		for _, ip := range r.natIPs {
@@ -77,10 +79,10 @@ func (s *Simulator) evaluateConnections(a *attachment) {
 	}
 	for i, r := range endpoints {
 		if r.status == pending {
-			r.status = gate.decide(r)
+			r.status = admission.decide(r)
 		}
 		if r.status.isAdmitted() {
-			s.translate(a, r, taken)
+			s.assignNATIPs(a, r, taken)
 		}
 		if r.status != stored[i].status || !slices.Equal(r.natIPs, stored[i].natIPs) {
 			s.rules.set(s.now, r.ref, r)
@@ -88,16 +90,17 @@ func (s *Simulator) evaluateConnections(a *attachment) {
 	}
 }
 
-// translate gives an admitted endpoint the NAT IPs that it lacks, or none of them.
+// assignNATIPs gives an admitted endpoint the NAT IPs that it lacks, or none of them.
 //
 // Assumption: subnets fill in the order given, and an endpoint that has one IP
 // stays ACCEPTED when a second cannot be found.
-func (s *Simulator) translate(a *attachment, r *rule, taken map[netip.Addr]bool) {
+func (s *Simulator) assignNATIPs(a *attachment, r *rule, taken map[netip.Addr]bool) {
 	wanted := int(valueOr(a.natIPsPerEndpoint, 1))
 	ips := slices.Clone(r.natIPs)
 	for i := 0; i < len(a.natSubnets) && len(ips) < wanted; i++ {
 		for ip := range freeIPs(s.subnets.rows[a.natSubnets[i]].cidr, taken) {
-			if ips = append(ips, ip); len(ips) == wanted {
+			ips = append(ips, ip)
+			if len(ips) == wanted {
 				break
 			}
 		}

@@ -39,7 +39,10 @@ func TestListsTouchOnlyPendingConnectionsUnlessReconciled(t *testing.T) {
 		c.connect("bravo", "b")
 		c.expectStatuses(accepted, rejected)
 
-		c.finish(c.patch(&attachment{ConsumerAcceptLists: []*limit{allow("bravo", 1)}, NullFields: []string{"ConsumerRejectLists"}}))
+		c.finish(c.patch(&attachment{
+			ConsumerAcceptLists: []*limit{allow("bravo", 1)},
+			NullFields:          []string{"ConsumerRejectLists"},
+		}))
 		c.expectStatuses(accepted, rejected)
 
 		c.finish(c.patch(&attachment{ReconcileConnections: true}))
@@ -99,6 +102,7 @@ func TestClosedIsTerminal(t *testing.T) {
 
 		c.finish(c.ForwardingRules.Delete("alpha", region, "a").Do())
 		c.finish(c.ForwardingRules.Insert("alpha", region, endpoint("a")).Do())
-		c.Expect(c.rule("alpha", "a")).To(And(HaveField("PscConnectionStatus", accepted), HaveField("IPAddress", closed.IPAddress)))
+		c.Expect(c.rule("alpha", "a")).
+			To(And(HaveField("PscConnectionStatus", accepted), HaveField("IPAddress", closed.IPAddress)))
 	})
 }

@@ -26,7 +26,7 @@ type acceptance struct {
 
 // allowance is how many connections the consumer may have.
 //
-// Assumption: without a limit, a project or a network may have none, and an endpoint its one.
+// Assumption: without a limit, a project or a network may have no connection, and an endpoint may have one.
 func (a acceptance) allowance() uint32 {
 	if a.consumer.kind == ruleKind {
 		return valueOr(a.limit, 1)

@@ -11,10 +11,10 @@ const (
 	maxRejected = 64
 )
 
-// readConsumerLists checks the lists in w, and gives them to a.
+// readConsumerLists checks the lists in w, and stores them in a.
 //
-// Assumption: a list may not hold a consumer twice, in whichever spelling.
-func (c *call) readConsumerLists(old, a *attachment, w attachmentWire) *refusal {
+// Assumption: a list may not hold a consumer twice, even once by id and once by number.
+func (c *call) readConsumerLists(old, a *attachment, w attachmentWire) *apiError {
 	const acceptField, rejectField = "resource.consumerAcceptLists", "resource.consumerRejectLists"
 	switch accepts, rejects := len(w.ConsumerAcceptLists), len(w.ConsumerRejectLists); {
 	case a.preference == acceptAutomatic && accepts+rejects > 0:
@@ -25,42 +25,45 @@ func (c *call) readConsumerLists(old, a *attachment, w attachmentWire) *refusal 
 		return invalidField(rejectField, "", "At most %d consumers can be listed.", maxRejected)
 	}
 
-	kinds, listed := map[kind]bool{}, map[consumer]bool{}
-	read := func(field, text string, k kind) (consumer, *refusal) {
-		entry, refused := c.findConsumer(old, field, text, k)
-		if kinds[k] = true; refused == nil && len(kinds) > 1 {
-			refused = invalidField(field, text, "The accept and reject lists must contain only projects, only networks or only endpoints.")
+	kinds := map[kind]bool{}
+	listed := map[consumer]bool{}
+	read := func(field, text string, k kind) (consumer, *apiError) {
+		entry, apiErr := c.findConsumer(old, field, text, k)
+		kinds[k] = true
+		if apiErr == nil && len(kinds) > 1 {
+			apiErr = invalidField(field, text,
+				"The accept and reject lists must contain only projects, only networks or only endpoints.")
 		}
-		if refused == nil && listed[entry] {
-			refused = invalidField(field, text, "The consumer is listed twice.")
+		if apiErr == nil && listed[entry] {
+			apiErr = invalidField(field, text, "The consumer is listed twice.")
 		}
 		listed[entry] = true
-		return entry, refused
+		return entry, apiErr
 	}
 	for i, item := range w.ConsumerAcceptLists {
 		field := fmt.Sprintf("%s[%d]", acceptField, i)
-		text, k, refused := item.subject(field)
-		if refused != nil {
-			return refused
+		text, k, apiErr := item.subject(field)
+		if apiErr != nil {
+			return apiErr
 		}
-		entry, refused := read(field, text, k)
-		if refused != nil {
-			return refused
+		entry, apiErr := read(field, text, k)
+		if apiErr != nil {
+			return apiErr
 		}
 		a.accept = append(a.accept, acceptance{entry, item.ConnectionLimit})
 	}
 	clear(listed)
 	for i, text := range w.ConsumerRejectLists {
-		entry, refused := read(fmt.Sprintf("%s[%d]", rejectField, i), text, consumerKind(text))
-		if refused != nil {
-			return refused
+		entry, apiErr := read(fmt.Sprintf("%s[%d]", rejectField, i), text, consumerKind(text))
+		if apiErr != nil {
+			return apiErr
 		}
 		a.reject = append(a.reject, entry)
 	}
 	return nil
 }
 
-func (w acceptanceWire) subject(field string) (string, kind, *refusal) {
+func (w acceptanceWire) subject(field string) (string, kind, *apiError) {
 	switch all := w.ProjectIDOrNum + w.NetworkURL + w.EndpointURL; {
 	case all == "":
 	case all == w.ProjectIDOrNum:
@@ -68,7 +71,8 @@ func (w acceptanceWire) subject(field string) (string, kind, *refusal) {
 	case all == w.NetworkURL:
 		return all, networkKind, nil
 	case all == w.EndpointURL && valueOr(w.ConnectionLimit, 1) > 1:
-		return "", "", invalidField(field+".connectionLimit", *w.ConnectionLimit, "The limit of an endpoint must be no more than 1.")
+		return "", "", invalidField(field+".connectionLimit", *w.ConnectionLimit,
+			"The limit of an endpoint must be no more than 1.")
 	case all == w.EndpointURL:
 		return all, ruleKind, nil
 	}
@@ -86,10 +90,10 @@ func consumerKind(text string) kind {
 	}
 }
 
-// findConsumer refuses a consumer that does not exist.
+// findConsumer resolves a list entry, and rejects a consumer that does not exist.
 //
 // Assumption: that is a 400 on the request, and an endpoint may stay listed after its deletion.
-func (c *call) findConsumer(old *attachment, field, text string, k kind) (consumer, *refusal) {
+func (c *call) findConsumer(old *attachment, field, text string, k kind) (consumer, *apiError) {
 	if k == "" {
 		id, found := c.projects.id(text)
 		if !found {
@@ -97,11 +101,11 @@ func (c *call) findConsumer(old *attachment, field, text string, k kind) (consum
 		}
 		return consumer{project: id}, nil
 	}
-	link, refused := c.parseLink(field, text, k)
+	link, apiErr := c.parseLink(field, text, k)
 	entry := consumer(link)
-	if refused != nil || c.networks[link] || slices.Contains(old.reject, entry) ||
+	if apiErr != nil || c.networks[link] || slices.Contains(old.reject, entry) ||
 		slices.ContainsFunc(old.accept, func(a acceptance) bool { return a.consumer == entry }) {
-		return entry, refused
+		return entry, apiErr
 	}
 	if k == networkKind {
 		return entry, invalidField(field, text, "The network was not found.")
@@ -112,10 +116,10 @@ func (c *call) findConsumer(old *attachment, field, text string, k kind) (consum
 	return entry, nil
 }
 
-// checkDeletedProjects refuses lists that name a deleted project, or something in one.
+// checkDeletedProjects rejects lists that name a deleted project, or something in one.
 //
 // Assumption: a patch that carries neither list is not affected.
-func (s *Simulator) checkDeletedProjects(a *attachment) *refusal {
+func (s *Simulator) checkDeletedProjects(a *attachment) *apiError {
 	for i, entry := range a.accept {
 		if s.projects.deleted[entry.consumer.project] {
 			return s.projectNotFound(fmt.Sprintf("resource.consumerAcceptLists[%d]", i), s.showConsumer(entry.consumer))
@@ -129,8 +133,8 @@ func (s *Simulator) checkDeletedProjects(a *attachment) *refusal {
 	return nil
 }
 
-// Assumption: the wording, with or without the entry at fault.
-func (s *Simulator) projectNotFound(field, text string) *refusal {
+// Assumption: the message's wording. Settings.VagueConsumerErrors chooses whether it names the entry.
+func (s *Simulator) projectNotFound(field, text string) *apiError {
 	if s.settings.VagueConsumerErrors {
 		return invalid.with("A project in the consumer lists was not found.")
 	}

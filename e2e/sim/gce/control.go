@@ -22,8 +22,11 @@ func (s *Simulator) routeControl(mux *http.ServeMux) {
 	sim.Handle(api, http.MethodPatch, "settings", func(patch []byte) (Settings, error) {
 		return s.updateSettings(func(settings *Settings) error { return json.Unmarshal(patch, settings) })
 	})
-	sim.HandlePost(api, "projects", func(p projectRequest) (struct{}, error) { return struct{}{}, s.AddProject(p.ID, p.Number) })
-	sim.HandlePost(api, "deletedprojects", func(p projectRequest) (struct{}, error) { return struct{}{}, s.DeleteProject(p.ID) })
+	sim.HandlePost(api, "projects", func(p projectRequest) (struct{}, error) {
+		return struct{}{}, s.AddProject(p.ID, p.Number)
+	})
+	sim.HandlePost(api, "deletedprojects",
+		func(p projectRequest) (struct{}, error) { return struct{}{}, s.DeleteProject(p.ID) })
 	sim.HandlePost(api, "subnets", func(n Subnet) (struct{}, error) { return struct{}{}, s.AddSubnet(n) })
 	sim.HandlePost(api, "loadbalancers", func(lb LoadBalancer) (map[string]string, error) {
 		ip, err := s.AddLoadBalancer(lb)

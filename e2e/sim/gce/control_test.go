@@ -42,8 +42,10 @@ func TestSeedingOverHTTP(t *testing.T) {
 func TestSettingsMerge(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.expectExchanges("/_sim/gce/settings", []exchange{
-			{http.MethodPatch, "", `{"permissions":{"a":["p"],"b":[]},"faults":[{"code":500,"times":1}]}`, 200, `"pageSize":500`},
-			{http.MethodPatch, "", `{"permissions":{"a":null},"faults":[{"code":503}]}`, 200, `"permissions":{"b":[]},"faults":[{"code":503}]`},
+			{http.MethodPatch, "", `{"permissions":{"a":["p"],"b":[]},"faults":[{"code":500,"times":1}]}`, 200,
+				`"pageSize":500`},
+			{http.MethodPatch, "", `{"permissions":{"a":null},"faults":[{"code":503}]}`, 200,
+				`"permissions":{"b":[]},"faults":[{"code":503}]`},
 			{http.MethodPatch, "", `{"pageSize":3,"listLag":"1h"}`, 400, "listLag"},
 			{http.MethodPatch, "", `{"faults":[{"code":500,"method":"addresses.patch"}]}`, 400, "unknown method"},
 			{http.MethodPatch, "", `{"pagesize":3}`, 400, "unknown field"},
@@ -54,7 +56,7 @@ func TestSettingsMerge(t *testing.T) {
 	})
 }
 
-func TestStrayRequestsAreRefused(t *testing.T) {
+func TestStrayRequestsAreRejected(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.expectExchanges("/compute/v1/", []exchange{
 			{http.MethodGet, "projects/nobody/regions/us-west1/addresses", "", 404, "'projects/nobody'"},
@@ -64,7 +66,8 @@ func TestStrayRequestsAreRefused(t *testing.T) {
 			{http.MethodPut, published, "{}", 400, "notSimulated"},
 			{http.MethodGet, published + "?fields=name", "", 400, "notSimulated"},
 			{http.MethodPost, inProducer + "serviceAttachments", `{"name":"web","labels":{}}`, 400, "labels"},
-			{http.MethodPost, inProducer + "serviceAttachments", `{"name":"web","propagatedConnectionLimit":-1}`, 400, "propagatedConnectionLimit"},
+			{http.MethodPost, inProducer + "serviceAttachments", `{"name":"web","propagatedConnectionLimit":-1}`, 400,
+				"propagatedConnectionLimit"},
 			{http.MethodPost, inProducer + "serviceAttachments", `{`, 400, "Invalid JSON"},
 		})
 	})

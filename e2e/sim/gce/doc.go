@@ -13,7 +13,10 @@
 //	operations           get, list, wait
 //
 // IPv6, external addresses, propagated connections and partial responses are not
-// simulated. A method, parameter or field that is not simulated is refused.
+// simulated. A method, parameter or field that is not simulated is rejected.
+//
+// A write is checked twice: when the request arrives, and again when its operation ends. It takes effect
+// only after the second check.
 //
 // A call needs a bearer token, which names the caller: the token itself or, for a
 // JWT, its issuer. No signature is verified. POST /v1/token stands in for the

@@ -1,17 +1,18 @@
 package gce
 
-// newEndpoint checks a consumer's rule.
-func (c *call) newEndpoint(base resource, body ruleWire) (*rule, *refusal) {
-	refused := c.require(base.ref, "compute.forwardingRules.pscCreate", "servicedirectory.namespaces.create", "servicedirectory.services.create")
-	if refused != nil {
-		return nil, refused
+// newEndpoint validates a request for a consumer's rule, and returns the rule.
+func (c *call) newEndpoint(base resource, body ruleWire) (*rule, *apiError) {
+	apiErr := c.require(base.ref, "compute.forwardingRules.pscCreate", "servicedirectory.namespaces.create",
+		"servicedirectory.services.create")
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := checkEndpointFields(body); refused != nil {
-		return nil, refused
+	if apiErr := checkEndpointFields(body); apiErr != nil {
+		return nil, apiErr
 	}
-	a, refused := follow(c, "resource.target", body.Target, attachmentKind, &c.attachments)
-	if refused != nil {
-		return nil, refused
+	a, apiErr := resolve(c, "resource.target", body.Target, attachmentKind, &c.attachments)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	r := &rule{
 		resource:          base,
@@ -21,16 +22,16 @@ func (c *call) newEndpoint(base resource, body ruleWire) (*rule, *refusal) {
 		globalAccess:      valueOr(body.AllowPSCGlobalAccess, false),
 		noAutomateDNSZone: valueOr(body.NoAutomateDNSZone, false),
 	}
-	if refused := c.placeEndpoint(r, body); refused != nil {
-		return nil, refused
+	if apiErr := c.placeEndpoint(r, body); apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkGlobalAccess(r); refused != nil {
-		return nil, refused
+	if apiErr := c.checkGlobalAccess(r); apiErr != nil {
+		return nil, apiErr
 	}
 	return r, c.checkEndpointQuota()
 }
 
-func checkEndpointFields(body ruleWire) *refusal {
+func checkEndpointFields(body ruleWire) *apiError {
 	const unwanted = "Invalid field set in Private Service Connect Forwarding Rule. This field should not be set."
 	switch {
 	case body.LoadBalancingScheme != "":
@@ -50,18 +51,18 @@ func checkEndpointFields(body ruleWire) *refusal {
 // placeEndpoint gives a rule its address.
 //
 // Assumption: the network and a reserved address are both needed. The discovery
-// document allows a literal IP for rules in general, but endpoints are reported to refuse one.
-func (c *call) placeEndpoint(r *rule, body ruleWire) *refusal {
-	network, refused := c.followNetwork("resource.network", body.Network)
-	if refused != nil {
-		return refused
+// document allows a literal IP for rules in general, but endpoints are reported to reject one.
+func (c *call) placeEndpoint(r *rule, body ruleWire) *apiError {
+	network, apiErr := c.resolveNetwork("resource.network", body.Network)
+	if apiErr != nil {
+		return apiErr
 	}
-	a, refused := c.followAddress(body.IPAddress)
-	if refused != nil {
-		return refused
+	a, apiErr := c.resolveAddress(body.IPAddress)
+	if apiErr != nil {
+		return apiErr
 	}
-	if refused := c.requireUse(network, a.subnet); refused != nil {
-		return refused
+	if apiErr := c.requireUse(network, a.subnet); apiErr != nil {
+		return apiErr
 	}
 	switch {
 	case c.subnets.rows[a.subnet].network != network:
@@ -71,24 +72,28 @@ func (c *call) placeEndpoint(r *rule, body ruleWire) *refusal {
 	case a.purpose != endpointPurpose:
 		return invalidField("resource.IPAddress", body.IPAddress, "The address must have the purpose %s.", endpointPurpose)
 	}
-	r.ip, r.address, r.subnet, r.network = a.ip, a.ref, a.subnet, network
+	r.ip = a.ip
+	r.address = a.ref
+	r.subnet = a.subnet
+	r.network = network
 	return c.checkUnused(a)
 }
 
-// checkGlobalAccess is for the moment when an endpoint turns global access on.
+// checkGlobalAccess checks that the producer allows global access, when an endpoint turns it on.
 //
-// Assumption: nothing stops the producer from turning its own off later.
-func (s *Simulator) checkGlobalAccess(endpoint *rule) *refusal {
+// Assumption: nothing stops the producer from turning global access off later.
+func (s *Simulator) checkGlobalAccess(endpoint *rule) *apiError {
 	if !endpoint.globalAccess {
 		return nil
 	}
 	if a := s.attachmentOf(endpoint); a != nil && s.rules.rows[a.target].globalAccess {
 		return nil
 	}
-	return invalidField("resource.allowPscGlobalAccess", true, "The producer service does not support consumer global access.")
+	return invalidField("resource.allowPscGlobalAccess", true,
+		"The producer service does not support consumer global access.")
 }
 
-// attachmentOf is nil once the attachment is deleted, even if its name is used again.
+// attachmentOf returns an endpoint's attachment. It returns nil once that is deleted, even if its name is reused.
 func (s *Simulator) attachmentOf(endpoint *rule) *attachment {
 	if a := s.attachments.rows[endpoint.target]; a != nil && a.id == endpoint.attachmentID {
 		return a

@@ -16,7 +16,7 @@ type Fault struct {
 	Principal string `json:"principal,omitempty"`
 	// Method is the discovery id without "compute.", such as "regionOperations.wait".
 	Method string `json:"method,omitempty"`
-	// Resource is part of the resource's name. An operation also goes by the name of
+	// Resource is part of the resource's name. An operation also matches the name of
 	// its target, and a list has no name.
 	Resource string `json:"resource,omitempty"`
 	// LaterPages matches only list requests that carry a pageToken.
@@ -31,14 +31,14 @@ type Fault struct {
 	// RetryAfter is sent as a header, in seconds.
 	RetryAfter int `json:"retryAfter,omitempty"`
 
-	// Applied matches only a valid write, which goes ahead, and loses its reply.
+	// Applied matches only a valid write, which takes effect although its reply is the error.
 	Applied bool `json:"applied,omitempty"`
 	// InOperation matches only a valid write, which is answered with 200 and changes
 	// nothing. Its operation ends with the error, whose code is Reason.
 	InOperation bool `json:"inOperation,omitempty"`
 }
 
-// stage is the point in a call at which a fault strikes.
+// stage is the point in a call at which a fault is injected.
 type stage int
 
 const (
@@ -76,10 +76,11 @@ func (f Fault) matches(c *call) bool {
 	return (f.Principal == "" || f.Principal == c.principal) &&
 		(f.Method == "" || f.Method == c.method.id()) &&
 		(!f.LaterPages || c.query.Get("pageToken") != "") &&
-		(f.Resource == "" || slices.ContainsFunc(c.names(), func(name string) bool { return strings.Contains(name, f.Resource) }))
+		(f.Resource == "" ||
+			slices.ContainsFunc(c.names(), func(name string) bool { return strings.Contains(name, f.Resource) }))
 }
 
-// names are what a fault may know the call's resource by.
+// names returns the names that Fault.Resource is matched against.
 func (c *call) names() []string {
 	if op, found := c.operations[c.target]; found {
 		return []string{c.target.name, op.target.name}
@@ -87,8 +88,8 @@ func (c *call) names() []string {
 	return []string{c.target.name}
 }
 
-// injected uses the first fault that strikes the call at a stage, if there is one.
-func (c *call) injected(at stage) *refusal {
+// injectedError returns the error of the first fault that matches the call at a stage, and counts the match.
+func (c *call) injectedError(at stage) *apiError {
 	faults := c.settings.Faults
 	i := slices.IndexFunc(faults, func(f Fault) bool { return f.stage() == at && f.matches(c) })
 	if i < 0 {
@@ -101,9 +102,9 @@ func (c *call) injected(at stage) *refusal {
 		faults[i].Times--
 	}
 	status := cmp.Or(fault.Code, http.StatusBadRequest)
-	return &refusal{
-		refusalKind: refusalKind{status, cmp.Or(fault.Reason, "backendError"), cmp.Or(fault.Reason, "INTERNAL_ERROR")},
-		message:     cmp.Or(fault.Message, http.StatusText(status)),
-		retryAfter:  fault.RetryAfter,
+	return &apiError{
+		errorKind:  errorKind{status, cmp.Or(fault.Reason, "backendError"), cmp.Or(fault.Reason, "INTERNAL_ERROR")},
+		message:    cmp.Or(fault.Message, http.StatusText(status)),
+		retryAfter: fault.RetryAfter,
 	}
 }

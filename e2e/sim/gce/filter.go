@@ -75,7 +75,8 @@ func parseFilter(filter string) ([]term, error) {
 		if t.isRegexp() && parts[1] != "" {
 			return nil, fmt.Errorf("regular expressions cannot be joined with %s", parts[1])
 		}
-		terms, filter = append(terms, t), filter[len(parts[0]):]
+		terms = append(terms, t)
+		filter = filter[len(parts[0]):]
 	}
 	return terms, nil
 }

@@ -14,7 +14,8 @@ func compileTerm[W any](t term) (func(*W) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	literal, quoted := t.literal, strings.ContainsAny(t.literal[:1], `"'`)
+	literal := t.literal
+	quoted := strings.ContainsAny(t.literal[:1], `"'`)
 	if quoted {
 		literal = strings.ReplaceAll(literal[1:len(literal)-1], `\"`, `"`)
 	}
@@ -33,14 +34,14 @@ func compileTerm[W any](t term) (func(*W) bool, error) {
 		if t.operator == ":" && literal == "*" {
 			return defined
 		}
-		return holds(t.operator, compareValues(value, literal))
+		return satisfies(t.operator, compareValues(value, literal))
 	}, nil
 }
 
-// holds says whether an operator accepts an order.
+// satisfies reports whether the result of a comparison satisfies an operator.
 //
 // Assumption: there are no wildcards, and ":" with a value is "=".
-func holds(operator string, order int) bool {
+func satisfies(operator string, order int) bool {
 	switch {
 	case order == 0:
 		return operator != "!=" && strings.ContainsAny(operator, "=:")

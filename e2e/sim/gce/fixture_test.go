@@ -74,7 +74,8 @@ func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (c *cloud) as(token string) *cloud {
 	service, err := compute.NewService(c.t.Context(),
-		option.WithEndpoint("http://127.0.0.1/compute/v1/"), option.WithHTTPClient(&http.Client{Transport: direct{c.sim, token}}))
+		option.WithEndpoint("http://127.0.0.1/compute/v1/"),
+		option.WithHTTPClient(&http.Client{Transport: direct{c.sim, token}}))
 	c.Expect(err).NotTo(HaveOccurred())
 	return &cloud{c.WithT, service, c.t, c.sim}
 }
@@ -100,7 +101,13 @@ func (c *cloud) addSubnet(n gce.Subnet) {
 }
 
 func (c *cloud) addNATSubnet(name, network, cidr string) {
-	c.addSubnet(gce.Subnet{Project: "producer", Name: name, Network: network, CIDR: cidr, Purpose: "PRIVATE_SERVICE_CONNECT"})
+	c.addSubnet(gce.Subnet{
+		Project: "producer",
+		Name:    name,
+		Network: network,
+		CIDR:    cidr,
+		Purpose: "PRIVATE_SERVICE_CONNECT",
+	})
 }
 
 func (c *cloud) addLoadBalancer(lb gce.LoadBalancer) {
@@ -111,8 +118,8 @@ func (c *cloud) addLoadBalancer(lb gce.LoadBalancer) {
 	c.Expect(c.sim.AddLoadBalancer(lb)).NotTo(BeEmpty())
 }
 
-// outcome waits for a write's operation to end.
-func (c *cloud) outcome(op *compute.Operation, err error) *compute.Operation {
+// await waits for a write's operation to end.
+func (c *cloud) await(op *compute.Operation, err error) *compute.Operation {
 	c.t.Helper()
 	c.Expect(err).NotTo(HaveOccurred())
 	_, path, _ := strings.Cut(op.SelfLink, "/projects/")
@@ -125,7 +132,7 @@ func (c *cloud) outcome(op *compute.Operation, err error) *compute.Operation {
 
 func (c *cloud) finish(op *compute.Operation, err error) {
 	c.t.Helper()
-	c.Expect(c.outcome(op, err).Error).To(BeNil())
+	c.Expect(c.await(op, err).Error).To(BeNil())
 }
 
 func (c *cloud) must(op *compute.Operation, err error) *compute.Operation {
@@ -139,19 +146,21 @@ func errorOf[T any](_ T, err error) error {
 }
 
 func apiError(err error) *googleapi.Error {
-	refusal, _ := errors.AsType[*googleapi.Error](err)
-	return refusal
+	apiError, _ := errors.AsType[*googleapi.Error](err)
+	return apiError
 }
 
-func beRefused(code int, reason, mention string) types.GomegaMatcher {
-	return WithTransform(apiError, And(Not(BeNil()), HaveField("Code", code), HaveField("Message", ContainSubstring(mention)),
+func beRejected(code int, reason, mention string) types.GomegaMatcher {
+	return WithTransform(apiError, And(Not(BeNil()), HaveField("Code", code),
+		HaveField("Message", ContainSubstring(mention)),
 		HaveField("Errors", ConsistOf(HaveField("Reason", reason)))))
 }
 
 func beInvalid(mention string) types.GomegaMatcher {
-	return beRefused(http.StatusBadRequest, "invalid", mention)
+	return beRejected(http.StatusBadRequest, "invalid", mention)
 }
 
 func haveFailed(status int, code string) types.GomegaMatcher {
-	return And(HaveField("HttpErrorStatusCode", int64(status)), HaveField("Error.Errors", ConsistOf(HaveField("Code", code))))
+	return And(HaveField("HttpErrorStatusCode", int64(status)),
+		HaveField("Error.Errors", ConsistOf(HaveField("Code", code))))
 }

@@ -21,12 +21,13 @@ func (s *Simulator) Calls() []CallCount {
 	return counts
 }
 
-// Snapshot returns a copy of the state, without lag. It counts as no call.
+// Snapshot returns a copy of the state, without lag. It does not count as a call.
 func (s *Simulator) Snapshot() State {
 	s.lock()
 	defer s.mu.Unlock()
 	state := State{RunningOperations: len(s.running)}
-	endpoints, users := endpointsByAttachment(s.rules.rows), addressUsers(s.rules.rows)
+	endpoints := endpointsByAttachment(s.rules.rows)
+	users := addressUsers(s.rules.rows)
 	for _, a := range byPath(s.attachments.rows) {
 		state.Attachments = append(state.Attachments, a.snapshot(endpoints[a.id]))
 	}

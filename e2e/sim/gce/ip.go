@@ -8,7 +8,7 @@ import (
 // externalRange is set aside for documentation, so no real host has these addresses.
 var externalRange = netip.MustParsePrefix("203.0.113.0/24")
 
-// isUsable leaves out the two addresses at each end of a range.
+// isUsable reports whether a range can assign an IP. The two addresses at each end are reserved.
 func isUsable(cidr netip.Prefix, ip netip.Addr) bool {
 	return cidr.Contains(ip.Prev().Prev()) && cidr.Contains(ip.Next().Next())
 }
@@ -24,7 +24,7 @@ func freeIPs(cidr netip.Prefix, taken map[netip.Addr]bool) iter.Seq[netip.Addr] 
 	}
 }
 
-// takenIPs are those of a subnet's addresses and rules. The zero ref gives the external ones.
+// takenIPs returns the IPs of a subnet's addresses and rules. The zero ref gives the external ones.
 func (s *Simulator) takenIPs(subnet ref) map[netip.Addr]bool {
 	taken := map[netip.Addr]bool{}
 	for _, a := range s.addresses.rows {
@@ -40,14 +40,14 @@ func (s *Simulator) takenIPs(subnet ref) map[netip.Addr]bool {
 	return taken
 }
 
-func (s *Simulator) allocateIP(subnet ref, cidr netip.Prefix) (netip.Addr, *refusal) {
+func (s *Simulator) allocateIP(subnet ref, cidr netip.Prefix) (netip.Addr, *apiError) {
 	for ip := range freeIPs(cidr, s.takenIPs(subnet)) {
 		return ip, nil
 	}
 	return netip.Addr{}, ipSpaceExhausted.with("IP space of '%s' is exhausted.", subnet)
 }
 
-func parseIPWithin(field, text string, cidr netip.Prefix) (netip.Addr, *refusal) {
+func parseIPWithin(field, text string, cidr netip.Prefix) (netip.Addr, *apiError) {
 	ip, err := netip.ParseAddr(text)
 	if err != nil || !isUsable(cidr, ip) {
 		return ip, invalidField(field, text, "Requested internal IP address is outside the usable range of %s.", cidr)
@@ -55,14 +55,14 @@ func parseIPWithin(field, text string, cidr netip.Prefix) (netip.Addr, *refusal)
 	return ip, nil
 }
 
-// followOrdinarySubnet finds a subnet that the caller may put an internal IP in.
-func (c *call) followOrdinarySubnet(link string) (*subnet, *refusal) {
-	n, refused := follow(c, "resource.subnetwork", link, subnetKind, &c.subnets)
-	if refused != nil {
-		return nil, refused
+// resolveOrdinarySubnet finds a subnet that the caller may put an internal IP in.
+func (c *call) resolveOrdinarySubnet(link string) (*subnet, *apiError) {
+	n, apiErr := resolve(c, "resource.subnetwork", link, subnetKind, &c.subnets)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.requireUse(n.ref); refused != nil {
-		return nil, refused
+	if apiErr := c.requireUse(n.ref); apiErr != nil {
+		return nil, apiErr
 	}
 	if n.purpose != ordinaryPurpose {
 		return nil, invalidField("resource.subnetwork", link, "A subnetwork with purpose %s cannot be used here.", n.purpose)

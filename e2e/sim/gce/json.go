@@ -13,7 +13,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim"
 )
 
-// maxBodyBytes holds an accept list of the greatest length.
+// maxBodyBytes is enough for the longest accept list.
 const maxBodyBytes = 4 << 20
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
@@ -28,10 +28,10 @@ func writeJSON(w http.ResponseWriter, status int, reply any) {
 	}
 	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // The caller has gone, so there is nobody to tell.
+	_, _ = w.Write(body) // An error means that the client has gone.
 }
 
-// decodeStrictly decodes one JSON object, and refuses fields that the struct T lacks.
+// decodeStrictly decodes one JSON object, and rejects fields that the struct T lacks.
 func decodeStrictly[T any](data []byte, target *T) error {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(data, &fields); err != nil {
@@ -46,7 +46,7 @@ func decodeStrictly[T any](data []byte, target *T) error {
 	return sim.DecodeStrictly(data, target)
 }
 
-// mergePatch decodes into merged what a JSON merge patch makes of current.
+// mergePatch applies a JSON merge patch to current, and decodes the result into merged.
 func mergePatch[T any](current T, patch []byte, merged *T) error {
 	document, err := json.Marshal(current)
 	if err != nil {

@@ -22,18 +22,20 @@ type listWire[W any] struct {
 	SelfLink      string `json:"selfLink"`
 }
 
-// listMoment is the time whose state a list shows.
-func (s *Simulator) listMoment() time.Time {
+// listTime is the time whose state a list shows.
+func (s *Simulator) listTime() time.Time {
 	return s.now.Add(-time.Duration(s.settings.ListLag))
 }
 
 // list serves one page of the rows in the call's collection.
 //
-// Assumption: pages are no snapshot; each goes on after the last item of the one before.
-func list[R interface{ identity() resource }, W any](c *call, kind string, rows map[ref]R, show func(R) W) (any, *refusal) {
-	p, refused := c.paging()
-	if refused != nil {
-		return nil, refused
+// Assumption: pages are not a snapshot. Each continues after the last item of the previous page.
+func list[R interface{ identity() resource }, W any](
+	c *call, kind string, rows map[ref]R, show func(R) W,
+) (any, *apiError) {
+	p, apiErr := c.paging()
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	matches, err := compileFilter[W](c.query.Get("filter"))
 	if err != nil {
@@ -63,10 +65,11 @@ func list[R interface{ identity() resource }, W any](c *call, kind string, rows 
 			continue
 		}
 		if len(page.Items) == p.size {
-			page.NextPageToken = base64.RawURLEncoding.EncodeToString([]byte(p.seal + last))
+			page.NextPageToken = base64.RawURLEncoding.EncodeToString([]byte(p.checksum + last))
 			break
 		}
-		page.Items, last = append(page.Items, item), e.position
+		page.Items = append(page.Items, item)
+		last = e.position
 	}
 	return page, nil
 }
@@ -75,36 +78,37 @@ type paging struct {
 	size        int
 	newestFirst bool
 	after       string
-	seal        string // Ties a token to its collection, filter and order.
+	checksum    string // Ties a token to its collection, filter and order.
 }
 
-func (c *call) paging() (paging, *refusal) {
-	order, token := c.query.Get("orderBy"), c.query.Get("pageToken")
+func (c *call) paging() (paging, *apiError) {
+	order := c.query.Get("orderBy")
+	token := c.query.Get("pageToken")
 	p := paging{
 		newestFirst: order == "creationTimestamp desc",
-		seal:        fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Appendln(nil, c.target, c.query.Get("filter"), order))),
+		checksum:    fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Appendln(nil, c.target, c.query.Get("filter"), order))),
 	}
 	if !p.newestFirst && order != "" && order != "name" {
 		return p, invalidField("orderBy", order, "Only sorting by name or creationTimestamp desc is supported.")
 	}
-	asked, err := strconv.Atoi(cmp.Or(c.query.Get("maxResults"), "0"))
-	if err != nil || asked < 0 || asked > maxPageSize {
+	requested, err := strconv.Atoi(cmp.Or(c.query.Get("maxResults"), "0"))
+	if err != nil || requested < 0 || requested > maxPageSize {
 		return p, invalidField("maxResults", c.query.Get("maxResults"), "Must be from 0 to %d.", maxPageSize)
 	}
-	p.size = min(cmp.Or(asked, maxPageSize), c.settings.PageSize)
+	p.size = min(cmp.Or(requested, maxPageSize), c.settings.PageSize)
 	if token == "" {
 		return p, nil
 	}
 	decoded, err := base64.RawURLEncoding.DecodeString(token)
-	after, sealed := strings.CutPrefix(string(decoded), p.seal)
-	if err != nil || !sealed {
+	after, hasChecksum := strings.CutPrefix(string(decoded), p.checksum)
+	if err != nil || !hasChecksum {
 		return p, invalidField("pageToken", token, "Supplied restart token is not valid for this request.")
 	}
 	p.after = after
 	return p, nil
 }
 
-// position sorts as the list does.
+// position returns a resource's sort key in the list.
 func (p paging) position(r resource) string {
 	if p.newestFirst {
 		return fmt.Sprintf("%020d", math.MaxUint64-r.id)

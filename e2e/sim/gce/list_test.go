@@ -59,7 +59,9 @@ func TestFilters(t *testing.T) {
 		} {
 			c.Expect(pagesOf(c, c.ForwardingRules.List("producer", region).Filter(filter))).To(Equal("[["+want+"]]"), filter)
 		}
-		for _, filter := range []string{`(name eq lb) (id > 1)`, `owner = lb`, `name eq [`, `name = lb AND id > 1`, `(name = lb`, `OR (name = lb)`, `name =`} {
+		for _, filter := range []string{
+			`(name eq lb) (id > 1)`, `owner = lb`, `name eq [`, `name = lb AND id > 1`, `(name = lb`, `OR (name = lb)`, `name =`,
+		} {
 			c.Expect(errorOf(c.ForwardingRules.List("producer", region).Filter(filter).Do())).To(beInvalid("filter"), filter)
 		}
 	})
@@ -71,7 +73,8 @@ func TestListsLagButOperationsDoNot(t *testing.T) {
 		c.finish(c.publish(web()))
 		running := c.must(c.reserve("producer", "a"))
 		for _, filter := range []string{`status != DONE`, `(status != "DONE")`, `status ne DONE`} {
-			c.Expect(c.RegionOperations.List("producer", region).Filter(filter).Do()).To(HaveField("Items", ConsistOf(HaveField("Name", running.Name))))
+			c.Expect(c.RegionOperations.List("producer", region).Filter(filter).Do()).
+				To(HaveField("Items", ConsistOf(HaveField("Name", running.Name))))
 		}
 
 		list := c.ServiceAttachments.List("producer", region)
@@ -81,7 +84,8 @@ func TestListsLagButOperationsDoNot(t *testing.T) {
 		c.finish(c.unpublish())
 		c.Expect(list.Do()).To(HaveField("Items", ConsistOf(HaveField("ConnectedEndpoints", BeEmpty()))))
 		advance(time.Minute - time.Second)
-		c.Expect(list.Do()).To(HaveField("Items", ConsistOf(HaveField("ConnectedEndpoints", ConsistOf(HaveField("Status", accepted))))))
+		c.Expect(list.Do()).
+			To(HaveField("Items", ConsistOf(HaveField("ConnectedEndpoints", ConsistOf(HaveField("Status", accepted))))))
 		advance(time.Second)
 		c.Expect(list.Do()).To(HaveField("Items", BeEmpty()))
 	})
@@ -96,7 +100,8 @@ func TestAThousandAttachments(t *testing.T) {
 			a.Name = fmt.Sprint("n", i)
 			c.addNATSubnet(a.Name, "vpc", fmt.Sprintf("172.%d.%d.0/24", 16+i/256, i%256))
 			c.addLoadBalancer(gce.LoadBalancer{Name: a.Name})
-			a.TargetService, a.NatSubnets[0] = inProducer+"forwardingRules/"+a.Name, inProducer+"subnetworks/"+a.Name
+			a.TargetService = inProducer + "forwardingRules/" + a.Name
+			a.NatSubnets[0] = inProducer + "subnetworks/" + a.Name
 			c.must(c.publish(a))
 		}
 		advance(time.Minute)

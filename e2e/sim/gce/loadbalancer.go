@@ -18,9 +18,9 @@ var (
 	protocols = []string{"TCP", "UDP", "L3_DEFAULT", "AH", "ESP", "ICMP", "SCTP"}
 )
 
-// newLoadBalancer checks a producer's rule. What is behind it is not simulated, so
+// newLoadBalancer validates a request for a producer's rule. Backends are not simulated, so
 // its backend service or proxy need not exist, and rules may share an IP on any ports.
-func (c *call) newLoadBalancer(base resource, body ruleWire) (*rule, *refusal) {
+func (c *call) newLoadBalancer(base resource, body ruleWire) (*rule, *apiError) {
 	r := &rule{
 		resource:     base,
 		scheme:       cmp.Or(body.LoadBalancingScheme, "EXTERNAL"),
@@ -44,13 +44,16 @@ func (c *call) newLoadBalancer(base resource, body ruleWire) (*rule, *refusal) {
 	case len(r.ports) > maxPorts:
 		return nil, invalidField("resource.ports", r.ports, "At most %d ports can be specified.", maxPorts)
 	case len(r.ports) > 0 && r.portRange != "", r.allPorts && (len(r.ports) > 0 || r.portRange != ""):
-		return nil, invalidField("resource.ports", r.ports, "The ports, portRange and allPorts fields are mutually exclusive.")
+		return nil, invalidField("resource.ports", r.ports,
+			"The ports, portRange and allPorts fields are mutually exclusive.")
 	case valueOr(body.AllowPSCGlobalAccess, false):
-		return nil, invalidField("resource.allowPscGlobalAccess", true, "Only a Private Service Connect endpoint can have it.")
+		return nil, invalidField("resource.allowPscGlobalAccess", true,
+			"Only a Private Service Connect endpoint can have it.")
 	}
-	var refused *refusal
-	if r.target, refused = c.parseLink("resource.target", link, target.kind); refused != nil {
-		return nil, refused
+	var apiErr *apiError
+	r.target, apiErr = c.parseLink("resource.target", link, target.kind)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if strings.HasPrefix(r.scheme, internalScheme) {
 		return r, c.placeInternally(r, body)
@@ -58,10 +61,10 @@ func (c *call) newLoadBalancer(base resource, body ruleWire) (*rule, *refusal) {
 	return r, c.placeExternally(r, body.IPAddress)
 }
 
-func (c *call) placeInternally(r *rule, body ruleWire) *refusal {
-	n, refused := c.followOrdinarySubnet(body.Subnetwork)
-	if refused != nil {
-		return refused
+func (c *call) placeInternally(r *rule, body ruleWire) *apiError {
+	n, apiErr := c.resolveOrdinarySubnet(body.Subnetwork)
+	if apiErr != nil {
+		return apiErr
 	}
 	r.subnet, r.network = n.ref, n.network
 	if body.Network != "" && !c.sameLink(n.network.String(), body.Network) {
@@ -69,14 +72,14 @@ func (c *call) placeInternally(r *rule, body ruleWire) *refusal {
 	}
 	switch {
 	case body.IPAddress == "":
-		r.ip, refused = c.allocateIP(n.ref, n.cidr)
+		r.ip, apiErr = c.allocateIP(n.ref, n.cidr)
 	case isIP(body.IPAddress):
-		r.ip, refused = parseIPWithin("resource.IPAddress", body.IPAddress, n.cidr)
+		r.ip, apiErr = parseIPWithin("resource.IPAddress", body.IPAddress, n.cidr)
 		r.address, _ = c.addresses.first(func(a *address) bool { return a.ip == r.ip && a.subnet == n.ref })
 	default:
-		a, refused := c.followAddress(body.IPAddress)
-		if refused != nil {
-			return refused
+		a, apiErr := c.resolveAddress(body.IPAddress)
+		if apiErr != nil {
+			return apiErr
 		}
 		if a.subnet != n.ref {
 			return invalidField("resource.IPAddress", body.IPAddress, "The address is in another subnetwork.")
@@ -86,16 +89,17 @@ func (c *call) placeInternally(r *rule, body ruleWire) *refusal {
 	if a := c.addresses.rows[r.address]; a != nil && a.purpose != sharedPurpose {
 		return c.checkUnused(a)
 	}
-	return refused
+	return apiErr
 }
 
-func (c *call) placeExternally(r *rule, asked string) (refused *refusal) {
-	if asked == "" {
-		r.ip, refused = c.allocateIP(ref{}, externalRange)
-		return refused
+func (c *call) placeExternally(r *rule, requested string) (apiErr *apiError) {
+	if requested == "" {
+		r.ip, apiErr = c.allocateIP(ref{}, externalRange)
+		return apiErr
 	}
-	if r.ip, _ = netip.ParseAddr(asked); !r.ip.Is4() {
-		return invalidField("resource.IPAddress", asked, "Only an IPv4 number is simulated for an external rule.")
+	r.ip, _ = netip.ParseAddr(requested)
+	if !r.ip.Is4() {
+		return invalidField("resource.IPAddress", requested, "Only an IPv4 number is simulated for an external rule.")
 	}
 	return nil
 }

@@ -22,19 +22,19 @@ var (
 	setLabelsVerb = verb{"setLabels", http.MethodPost, "/{name}/setLabels", []string{"requestId"}}
 )
 
-// method is one of the API's. It has either read or plan.
+// method is one method of the API. It has either read or plan.
 type method struct {
 	kind kind
 	verb verb
-	// action ends the permission that every call needs; it defaults to the verb's name.
+	// action is the last part of the permission that every call needs; it defaults to the verb's name.
 	action string
-	read   func(*call) (any, *refusal)
+	read   func(*call) (any, *apiError)
 	// plan checks a write and changes nothing. It runs for the request, and again
-	// when the operation ends, since the world may have moved.
-	plan func(*call) (*effect, *refusal)
+	// when the operation ends, because the state may have changed.
+	plan func(*call) (*effect, *apiError)
 }
 
-// effect is a checked write.
+// effect is a write that has been checked, and is ready to apply.
 type effect struct {
 	targetID uint64
 	apply    func()
@@ -95,7 +95,7 @@ func (m method) is(v verb) bool {
 	return m.verb.name == v.name
 }
 
-// operationType is spelled in full for attachments alone, as recorded.
+// operationType returns the type of the method's operations. In the recording, only an attachment's has the full id.
 func (m method) operationType() string {
 	if m.kind == attachmentKind {
 		return "compute." + m.id()

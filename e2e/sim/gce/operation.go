@@ -20,22 +20,22 @@ type operation struct {
 	due                            time.Time
 
 	call    *call // Nil once done.
-	failure *refusal
+	failure *apiError
 }
 
 // requestKey is the scope of a requestId.
 //
 // Assumption: within a project's region, a repeat gets the first operation back
-// whatever it asks for, even if that operation failed. A refused request uses no id up.
+// whatever it asks for, even if that operation failed. A rejected request does not use up its id.
 type requestKey struct {
 	scope string
 	id    uuid.UUID
 }
 
-func (c *call) startOperation() (*operation, *refusal) {
-	key, refused := c.requestKey()
-	if refused != nil {
-		return nil, refused
+func (c *call) startOperation() (*operation, *apiError) {
+	key, apiErr := c.requestKey()
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if op, repeated := c.requests[key]; repeated {
 		return op, nil
@@ -43,12 +43,12 @@ func (c *call) startOperation() (*operation, *refusal) {
 	if !c.method.is(insertVerb) && c.isBusy(c.target) {
 		return nil, notReady.with("The resource '%s' is not ready", c.target)
 	}
-	planned, refused := c.method.plan(c)
-	if refused != nil {
-		return nil, refused
+	planned, apiErr := c.method.plan(c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkConcurrency(); refused != nil {
-		return nil, refused
+	if apiErr := c.checkConcurrency(); apiErr != nil {
+		return nil, apiErr
 	}
 
 	c.admitted = true
@@ -63,7 +63,7 @@ func (c *call) startOperation() (*operation, *refusal) {
 		targetID:      planned.targetID,
 		due:           c.now,
 		call:          c,
-		failure:       c.injected(inOperation),
+		failure:       c.injectedError(inOperation),
 	}
 	c.operations[op.ref] = op
 	if key.id != uuid.Nil {
@@ -79,7 +79,7 @@ func (c *call) startOperation() (*operation, *refusal) {
 	return op, nil
 }
 
-func (c *call) requestKey() (requestKey, *refusal) {
+func (c *call) requestKey() (requestKey, *apiError) {
 	if !c.query.Has("requestId") {
 		return requestKey{}, nil
 	}
@@ -103,7 +103,8 @@ func (op *operation) end() {
 		return
 	}
 	var planned *effect
-	if planned, op.failure = c.method.plan(c); op.failure == nil {
+	planned, op.failure = c.method.plan(c)
+	if op.failure == nil {
 		planned.apply()
 	}
 }

@@ -45,19 +45,24 @@ func (op *operation) wire() operationWire {
 		TargetID:          op.targetID,
 		Status:            "RUNNING",
 	}
-	w.InsertTime, w.StartTime, w.CreationTimestamp = w.CreationTimestamp, w.CreationTimestamp, ""
+	w.InsertTime = w.CreationTimestamp
+	w.StartTime = w.CreationTimestamp
+	w.CreationTimestamp = ""
 	if !op.done() {
 		return w
 	}
-	w.Status, w.Progress, w.EndTime = "DONE", 100, timestamp(op.due)
+	w.Status = "DONE"
+	w.Progress = 100
+	w.EndTime = timestamp(op.due)
 	if failure := op.failure; failure != nil {
 		w.Error = &operationErrorWire{[]operationErrorItemWire{{failure.code, failure.message}}}
-		w.HTTPErrorStatusCode, w.HTTPErrorMessage = failure.status, strings.ToUpper(http.StatusText(failure.status))
+		w.HTTPErrorStatusCode = failure.status
+		w.HTTPErrorMessage = strings.ToUpper(http.StatusText(failure.status))
 	}
 	return w
 }
 
-func getOperation(c *call) (any, *refusal) {
+func getOperation(c *call) (any, *apiError) {
 	op, found := c.operations[c.target]
 	if !found {
 		return nil, missing(c.target)
@@ -65,24 +70,24 @@ func getOperation(c *call) (any, *refusal) {
 	return op.wire(), nil
 }
 
-func listOperations(c *call) (any, *refusal) {
+func listOperations(c *call) (any, *apiError) {
 	return list(c, "compute#operationList", c.operations, (*operation).wire)
 }
 
-// waiting stands for a reply that is made later, outside the lock.
-type waiting struct {
+// pendingWait is a placeholder for the reply to a wait, which is built later so that the lock is not held meanwhile.
+type pendingWait struct {
 	op     *operation
 	period time.Duration
 }
 
-func waitForOperation(c *call) (any, *refusal) {
+func waitForOperation(c *call) (any, *apiError) {
 	if op, found := c.operations[c.target]; found && !op.done() && !c.settings.ImpatientWait {
-		return waiting{op, min(op.due.Sub(c.now), maxWait)}, nil
+		return pendingWait{op, min(op.due.Sub(c.now), maxWait)}, nil
 	}
 	return getOperation(c)
 }
 
-func (s *Simulator) await(ctx context.Context, w waiting) operationWire {
+func (s *Simulator) await(ctx context.Context, w pendingWait) operationWire {
 	select {
 	case <-time.After(w.period):
 	case <-ctx.Done():

@@ -12,13 +12,13 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/gce"
 )
 
-func TestAWriteLandsWhenItsOperationEnds(t *testing.T) {
+func TestAWriteTakesEffectWhenItsOperationEnds(t *testing.T) {
 	run(t, func(c *cloud) {
 		op := c.must(c.publish(web()))
-		c.Expect(errorOf(c.ServiceAttachments.Get("producer", region, "web").Do())).To(beRefused(404, "notFound", published))
+		c.Expect(errorOf(c.ServiceAttachments.Get("producer", region, "web").Do())).To(beRejected(404, "notFound", published))
 		c.Expect(c.ServiceAttachments.List("producer", region).Do()).To(HaveField("Items", BeEmpty()))
-		c.Expect(errorOf(c.publish(web()))).To(beRefused(409, "alreadyExists", published))
-		c.Expect(errorOf(c.unpublish())).To(beRefused(400, "resourceNotReady", published))
+		c.Expect(errorOf(c.publish(web()))).To(beRejected(409, "alreadyExists", published))
+		c.Expect(errorOf(c.unpublish())).To(beRejected(400, "resourceNotReady", published))
 		c.Expect(c.sim.Snapshot().RunningOperations).To(Equal(1))
 
 		c.finish(op, nil)
@@ -26,14 +26,15 @@ func TestAWriteLandsWhenItsOperationEnds(t *testing.T) {
 	})
 }
 
-func TestAnOperationFailsIfTheWorldMoved(t *testing.T) {
+func TestAnOperationFailsIfTheStateHasChanged(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.must(c.ForwardingRules.Delete("producer", region, "lb").Do())
-		c.Expect(c.outcome(c.publish(web()))).To(haveFailed(404, "RESOURCE_NOT_FOUND"))
+		c.Expect(c.await(c.publish(web()))).To(haveFailed(404, "RESOURCE_NOT_FOUND"))
 
 		c.addLoadBalancer(gce.LoadBalancer{Name: "lb"})
 		c.must(c.publish(web()))
-		c.Expect(c.outcome(c.ForwardingRules.Delete("producer", region, "lb").Do())).To(haveFailed(400, "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE"))
+		c.Expect(c.await(c.ForwardingRules.Delete("producer", region, "lb").Do())).
+			To(haveFailed(400, "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE"))
 	})
 }
 
@@ -44,8 +45,9 @@ func TestARepeatedRequestIsIgnored(t *testing.T) {
 			c.Expect(errorOf(insert.RequestId(bad).Do())).To(beInvalid("requestId"))
 		}
 		id := uuid.NewString()
-		first := c.outcome(insert.RequestId(id).Do())
-		c.Expect(insert.Do()).To(And(HaveField("Name", first.Name), HaveField("ClientOperationId", id), HaveField("Status", "DONE")))
+		first := c.await(insert.RequestId(id).Do())
+		c.Expect(insert.Do()).To(And(HaveField("Name", first.Name), HaveField("ClientOperationId", id),
+			HaveField("Status", "DONE")))
 	})
 }
 
@@ -61,7 +63,8 @@ func TestWaitMayReturnUnfinished(t *testing.T) {
 			c.sim.Configure(func(s *gce.Settings) { s.ImpatientWait = true }) // Hangs if the wait holds the lock.
 			cancel()
 		})
-		c.Expect(errorOf(c.RegionOperations.Wait("producer", region, name).Context(ctx).Do())).To(MatchError(context.Canceled))
+		c.Expect(errorOf(c.RegionOperations.Wait("producer", region, name).Context(ctx).Do())).
+			To(MatchError(context.Canceled))
 		c.Expect(c.RegionOperations.Wait("producer", region, name).Do()).To(HaveField("Status", "RUNNING"))
 		c.Expect(time.Since(start)).To(Equal(2*time.Minute + time.Second))
 	})
@@ -81,15 +84,17 @@ func TestQuotas(t *testing.T) {
 		c.sim.Configure(func(s *gce.Settings) { s.ConcurrentOperations, s.EndpointsPerProject = 1, 1 })
 		op := c.must(c.publish(web()))
 		_, err := c.reserve("producer", "a")
-		c.Expect(err).To(And(beRefused(403, "rateLimitExceeded", ""), MatchError(ContainSubstring("CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"))))
+		c.Expect(err).To(And(beRejected(403, "rateLimitExceeded", ""),
+			MatchError(ContainSubstring("CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"))))
 		c.finish(op, nil)
 
 		c.connect("alpha", "a")
 		c.finish(c.reserve("alpha", "b"))
-		c.Expect(c.outcome(c.ForwardingRules.Insert("alpha", region, endpoint("b")).Do())).To(haveFailed(403, "QUOTA_EXCEEDED"))
+		c.Expect(c.await(c.ForwardingRules.Insert("alpha", region, endpoint("b")).Do())).
+			To(haveFailed(403, "QUOTA_EXCEEDED"))
 
 		c.sim.Configure(func(s *gce.Settings) { s.RequestsPerMinute = 1 })
-		c.Expect(errorOf(c.Addresses.List("alpha", region).Do())).To(beRefused(403, "rateLimitExceeded", "per minute"))
+		c.Expect(errorOf(c.Addresses.List("alpha", region).Do())).To(beRejected(403, "rateLimitExceeded", "per minute"))
 		c.Expect(errorOf(c.Addresses.List("bravo", region).Do())).To(Succeed())
 		advance(time.Minute)
 		c.Expect(errorOf(c.Addresses.List("alpha", region).Do())).To(Succeed())

@@ -18,9 +18,9 @@ func (p projects) id(idOrNumber string) (string, bool) {
 	return idOrNumber, found
 }
 
-// shownProject spells a project in the fields where replies may give its number.
+// shownProject returns a project's id or number, for the fields in which replies may give either.
 //
-// Assumption: the spelling does not depend on the one that the client sent.
+// Assumption: the choice does not depend on which one the client sent.
 func (s *Simulator) shownProject(id string) string {
 	if s.settings.ProjectNumbers {
 		return s.projects.numbers[id]
@@ -41,7 +41,7 @@ func (s *Simulator) DeleteProject(idOrNumber string) error {
 	for _, r := range byPath(s.rules.rows) {
 		if r.ref.project == id && r.isEndpoint() {
 			s.rules.set(s.now, r.ref, nil)
-			s.endpointCameOrWent(r)
+			s.refreshAttachmentOf(r)
 		}
 	}
 	for _, a := range byPath(s.addresses.rows) {

@@ -19,7 +19,8 @@ func TestADeletedProjectFailsEveryUpdateOfTheListsThatKeepsIt(t *testing.T) {
 		c.finish(c.patch(&attachment{EnableProxyProtocol: true}))
 		c.Expect(errorOf(c.patch(&attachment{ConsumerRejectLists: []string{"bravo"}}))).To(beInvalid("'alpha'"))
 		bravo := []*limit{allow("bravo", 1)}
-		c.Expect(errorOf(c.patch(&attachment{ConsumerAcceptLists: bravo, ConsumerRejectLists: []string{"alpha"}}))).To(beInvalid("RejectLists"))
+		c.Expect(errorOf(c.patch(&attachment{ConsumerAcceptLists: bravo, ConsumerRejectLists: []string{"alpha"}}))).
+			To(beInvalid("RejectLists"))
 		c.finish(c.patch(&attachment{ConsumerAcceptLists: bravo}))
 	})
 }

@@ -2,35 +2,35 @@ package gce
 
 import "time"
 
-// minute counts a project's requests.
+// quotaWindow counts a project's requests in one minute.
 //
 // Assumption: reads and writes share a quota, whose minute starts at its first request.
-type minute struct {
+type quotaWindow struct {
 	start    time.Time
 	requests int
 }
 
-// throttle gives the errors that come before any look at the request.
-func (c *call) throttle() *refusal {
-	if refused := c.injected(onArrival); refused != nil {
-		return refused
+// throttle returns the errors that do not depend on the request's content: injected faults and the rate quota.
+func (c *call) throttle() *apiError {
+	if apiErr := c.injectedError(onArrival); apiErr != nil {
+		return apiErr
 	}
-	current := c.minutes[c.target.project]
+	current := c.quotaWindows[c.target.project]
 	if c.now.Sub(current.start) >= time.Minute {
-		current = minute{start: c.now}
+		current = quotaWindow{start: c.now}
 	}
 	if limit := c.settings.RequestsPerMinute; limit > 0 && current.requests >= limit {
-		refused := rateLimited.with("Quota exceeded for quota metric 'Queries' and limit 'Queries per minute' "+
+		apiErr := rateLimited.with("Quota exceeded for quota metric 'Queries' and limit 'Queries per minute' "+
 			"of service 'compute.googleapis.com' for consumer 'project_number:%s'.", c.projects.numbers[c.target.project])
-		refused.detail = "RATE_LIMIT_EXCEEDED"
-		return refused
+		apiErr.detail = "RATE_LIMIT_EXCEEDED"
+		return apiErr
 	}
 	current.requests++
-	c.minutes[c.target.project] = current
+	c.quotaWindows[c.target.project] = current
 	return nil
 }
 
-func (c *call) checkConcurrency() *refusal {
+func (c *call) checkConcurrency() *apiError {
 	running := 0
 	for _, op := range c.running {
 		if op.target.project == c.target.project && op.target.region == c.target.region {
@@ -40,14 +40,14 @@ func (c *call) checkConcurrency() *refusal {
 	if limit := c.settings.ConcurrentOperations; limit == 0 || running < limit {
 		return nil
 	}
-	// Assumption: only the detail tells this from the quota on requests.
-	refused := rateLimited.with("Rate Limit Exceeded")
-	refused.detail = "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"
-	return refused
+	// Assumption: only the detail distinguishes this error from the quota on requests.
+	apiErr := rateLimited.with("Rate Limit Exceeded")
+	apiErr.detail = "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"
+	return apiErr
 }
 
 // checkEndpointQuota fails the operation, never the request.
-func (c *call) checkEndpointQuota() *refusal {
+func (c *call) checkEndpointQuota() *apiError {
 	limit := c.settings.EndpointsPerProject
 	if !c.admitted || limit == 0 {
 		return nil
@@ -61,5 +61,6 @@ func (c *call) checkEndpointQuota() *refusal {
 	if endpoints < limit {
 		return nil
 	}
-	return quotaExceeded.with("Quota 'PSC_INTERNAL_LB_FORWARDING_RULES' exceeded.  Limit: %d.0 in region %s.", limit, c.target.region)
+	return quotaExceeded.with("Quota 'PSC_INTERNAL_LB_FORWARDING_RULES' exceeded.  Limit: %d.0 in region %s.", limit,
+		c.target.region)
 }

@@ -23,7 +23,7 @@ import (
 const recordingPath = "psc/compute-real-2025-02.log"
 
 // unstable are the fields that the recorder blanked or that no two runs share.
-// They are held to a form, and all others to their value. No recorded field is left out.
+// They must match a pattern, and all other fields must match their recorded value. No recorded field is left out.
 var unstable = map[string]string{
 	"id": `^\d+$`, "targetId": `^\d+$`, "high": `^\d+$`, "low": `^\d+$`,
 	"fingerprint": `^[-\w]{11}=$`, "labelFingerprint": `^[-\w]{11}=$`,
@@ -43,7 +43,8 @@ var placeholders = strings.NewReplacer(
 	"${serviceAttachmentID}", "computeserviceattachment-x",
 )
 
-var exchangePattern = regexp.MustCompile(`(?s)^\s*(\w+) https://[^/]+(\S+)\n.*?\n\n(\{.*\}\s+)?(\d{3}) [A-Z].*?\n\n(\{.*\})\s*$`)
+var exchangePattern = regexp.MustCompile(
+	`(?s)^\s*(\w+) https://[^/]+(\S+)\n.*?\n\n(\{.*\}\s+)?(\d{3}) [A-Z].*?\n\n(\{.*\})\s*$`)
 
 func TestRepliesMatchTheRecording(t *testing.T) {
 	dir := os.Getenv("TESTDATA")
@@ -54,7 +55,13 @@ func TestRepliesMatchTheRecording(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.Expect(err).NotTo(HaveOccurred())
 		c.Expect(c.sim.AddProject("recorded", 1)).To(Succeed())
-		c.Expect(c.sim.AddSubnet(gce.Subnet{Project: "recorded", Region: "us-west3", Name: "default", Network: "default", CIDR: "10.180.0.0/20"})).To(Succeed())
+		c.Expect(c.sim.AddSubnet(gce.Subnet{
+			Project: "recorded",
+			Region:  "us-west3",
+			Name:    "default",
+			Network: "default",
+			CIDR:    "10.180.0.0/20",
+		})).To(Succeed())
 		r := replay{cloud: c}
 		exchanges := strings.Split(placeholders.Replace(string(recording)), "\n---\n")
 		c.Expect(len(exchanges)).To(BeNumerically(">", 20))
@@ -90,7 +97,8 @@ func (r *replay) parse(text string) (object map[string]any) {
 
 func (r *replay) compare(method, target, body, wantStatus, wantReply string) {
 	recorded := r.parse(wantReply)
-	if link, _ := recorded["targetLink"].(string); recorded["operationType"] == "insert" && strings.Contains(link, "/forwardingRules/") {
+	if link, _ := recorded["targetLink"].(string); recorded["operationType"] == "insert" &&
+		strings.Contains(link, "/forwardingRules/") {
 		r.insertRule(link)
 	}
 	if recorded["kind"] == "compute#subnetwork" && recorded["name"] == "default" {
@@ -99,25 +107,28 @@ func (r *replay) compare(method, target, body, wantStatus, wantReply string) {
 	if strings.Contains(target, "/operations/") {
 		advance(time.Minute) // The recorder kept only the last poll.
 	}
-	body = regexp.MustCompile(`"labelFingerprint": ".*"`).ReplaceAllString(body, `"labelFingerprint": "`+r.labelFingerprint+`"`)
+	body = regexp.MustCompile(`"labelFingerprint": ".*"`).
+		ReplaceAllString(body, `"labelFingerprint": "`+r.labelFingerprint+`"`)
 	status, reply := r.send(method, strings.ReplaceAll(target, "${operationID}", r.operation), body)
 	r.Expect(strconv.Itoa(status)).To(Equal(wantStatus), "%s %s: %v", method, target, reply)
 
 	want := r.parse(strings.ReplaceAll(wantReply, "${operationID}", r.operation))
-	r.settle(reply, want)
+	r.normalize(reply, want)
 	r.Expect(reply).To(Equal(want), "%s %s", method, target)
 }
 
 // insertRule makes up the one request that the recording lacks, though it has its operation.
 func (r *replay) insertRule(link string) {
 	_, collection, _ := strings.Cut(path.Dir(link), "googleapis.com")
-	status, reply := r.send(http.MethodPost, collection, `{"name": "`+path.Base(link)+`", "loadBalancingScheme": "INTERNAL", "allPorts": true,
-		"subnetwork": "regions/us-west3/subnetworks/default", "backendService": "regions/us-west3/backendServices/computebackendservice-x"}`)
+	status, reply := r.send(http.MethodPost, collection,
+		`{"name": "`+path.Base(link)+`", "loadBalancingScheme": "INTERNAL", "allPorts": true,
+		"subnetwork": "regions/us-west3/subnetworks/default",
+		"backendService": "regions/us-west3/backendServices/computebackendservice-x"}`)
 	r.Expect(status).To(Equal(http.StatusOK), "%v", reply)
 }
 
-// settle checks the form of each unstable field, and then lets it have the recorded value.
-func (r *replay) settle(got, want map[string]any) {
+// normalize checks the form of each unstable field, and then lets it have the recorded value.
+func (r *replay) normalize(got, want map[string]any) {
 	for field, value := range got {
 		if form, found := unstable[field]; found && want[field] != nil {
 			r.Expect(value).To(MatchRegexp(form), field)
@@ -125,7 +136,7 @@ func (r *replay) settle(got, want map[string]any) {
 		}
 		if object, nested := value.(map[string]any); nested {
 			recorded, _ := want[field].(map[string]any)
-			r.settle(object, recorded)
+			r.normalize(object, recorded)
 		}
 	}
 }

@@ -14,8 +14,9 @@ var (
 	namePattern = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 	// Assumption: a region exists if it is spelled like one, which a zone is not.
 	regionPattern = regexp.MustCompile(`^[a-z]+(-[a-z]+)+[0-9]+$`)
-	linkPattern   = regexp.MustCompile(`^(?:(?:https://(?:www|compute)\.googleapis\.com/compute/(?:v1|beta)/)?projects/([^/]+)/)?` +
-		`(?:global|regions/([^/]+))/([A-Za-z]+)/([a-z0-9][-a-z0-9]{0,62})$`)
+	linkPattern   = regexp.MustCompile(
+		`^(?:(?:https://(?:www|compute)\.googleapis\.com/compute/(?:v1|beta)/)?projects/([^/]+)/)?` +
+			`(?:global|regions/([^/]+))/([A-Za-z]+)/([a-z0-9][-a-z0-9]{0,62})$`)
 )
 
 // kind is a collection's name in a path.
@@ -32,7 +33,7 @@ const (
 	subnetKind     kind = "subnetworks"
 )
 
-// noun is how messages speak of the kinds that can be in use.
+// noun returns the word that an error about a resource in use has for its kind.
 func (k kind) noun() string {
 	return map[kind]string{addressKind: "address", ruleKind: "forwarding_rule", subnetKind: "subnetwork"}[k]
 }
@@ -89,7 +90,7 @@ func splitLink(link string) (ref, bool) {
 }
 
 // parseLink reads a link to a kind of resource, which need not exist.
-func (c *call) parseLink(field, link string, want kind) (ref, *refusal) {
+func (c *call) parseLink(field, link string, want kind) (ref, *apiError) {
 	r, ok := splitLink(link)
 	if !ok || r.kind != want || (r.region == "") != (want == networkKind) {
 		return ref{}, invalidField(field, link, "The URL is malformed.")
@@ -101,11 +102,11 @@ func (c *call) parseLink(field, link string, want kind) (ref, *refusal) {
 	return r, nil
 }
 
-// follow finds what a link names, which must be in the call's region.
-func follow[T any](c *call, field, link string, want kind, in *table[T]) (*T, *refusal) {
-	r, refused := c.parseLink(field, link, want)
-	if refused != nil {
-		return nil, refused
+// resolve finds the resource that a link names, which must be in the call's region.
+func resolve[T any](c *call, field, link string, want kind, in *table[T]) (*T, *apiError) {
+	r, apiErr := c.parseLink(field, link, want)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if r.region != c.target.region {
 		return nil, invalidField(field, link, "The resource must be in the region %s.", c.target.region)
@@ -113,10 +114,10 @@ func follow[T any](c *call, field, link string, want kind, in *table[T]) (*T, *r
 	return in.find(r)
 }
 
-func (c *call) followNetwork(field, link string) (ref, *refusal) {
-	network, refused := c.parseLink(field, link, networkKind)
-	if refused == nil && !c.networks[network] {
-		refused = missing(network)
+func (c *call) resolveNetwork(field, link string) (ref, *apiError) {
+	network, apiErr := c.parseLink(field, link, networkKind)
+	if apiErr == nil && !c.networks[network] {
+		apiErr = missing(network)
 	}
-	return network, refused
+	return network, apiErr
 }

@@ -44,7 +44,7 @@ func (r resource) header(kind string) resourceWire {
 }
 
 // newResource checks the name that an insert asks for.
-func newResource[T any](c *call, in *table[T], description string) (resource, *refusal) {
+func newResource[T any](c *call, in *table[T], description string) (resource, *apiError) {
 	if !namePattern.MatchString(c.target.name) {
 		return resource{}, badName("resource.name", c.target.name)
 	}
@@ -57,7 +57,7 @@ func newResource[T any](c *call, in *table[T], description string) (resource, *r
 	return resource{c.target, c.newID, c.now, description}, nil
 }
 
-func badName(field, name string) *refusal {
+func badName(field, name string) *apiError {
 	return invalidField(field, name, "Must be a match of regex '(?:[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?)'")
 }
 
@@ -70,8 +70,8 @@ func (s *Simulator) newFingerprint() string {
 	return base64.URLEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, s.nextID()))
 }
 
-// checkFingerprint holds only for the request: an operation, once begun, has the resource to itself.
-func (c *call) checkFingerprint(given, current string) *refusal {
+// checkFingerprint applies only to the request, because nothing else can write the resource while its operation runs.
+func (c *call) checkFingerprint(given, current string) *apiError {
 	if c.admitted || given == current {
 		return nil
 	}

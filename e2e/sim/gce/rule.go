@@ -17,12 +17,12 @@ type rule struct {
 	labels                        map[string]string
 	fingerprint, labelFingerprint string
 
-	// Of a load balancer.
+	// Only a load balancer has these.
 	scheme, protocol, portRange string
 	ports                       []string
 	allPorts                    bool
 
-	// Of an endpoint.
+	// Only an endpoint has these.
 	attachmentID, connectionID uint64
 	noAutomateDNSZone          bool
 	status                     connectionStatus
@@ -83,11 +83,17 @@ func (s *Simulator) showRule(r *rule) ruleWire {
 		if s.settings.ReturnNoAutomateDNSZone {
 			w.NoAutomateDNSZone = new(r.noAutomateDNSZone)
 		}
-		w.PSCConnectionID, w.PSCConnectionStatus = r.connectionID, r.status
+		w.PSCConnectionID = r.connectionID
+		w.PSCConnectionStatus = r.status
 		return w
 	}
-	w.Subnetwork, w.LoadBalancingScheme, w.IPProtocol = r.subnet.url(), r.scheme, r.protocol
-	w.Ports, w.PortRange, w.AllPorts, w.AllowGlobalAccess = r.ports, r.portRange, r.allPorts, r.globalAccess
+	w.Subnetwork = r.subnet.url()
+	w.LoadBalancingScheme = r.scheme
+	w.IPProtocol = r.protocol
+	w.Ports = r.ports
+	w.PortRange = r.portRange
+	w.AllPorts = r.allPorts
+	w.AllowGlobalAccess = r.globalAccess
 	if r.target.kind == backendKind {
 		w.BackendService = r.target.url()
 	} else {
@@ -96,14 +102,14 @@ func (s *Simulator) showRule(r *rule) ruleWire {
 	return w
 }
 
-func getRule(c *call) (any, *refusal) {
-	r, refused := c.rules.find(c.target)
-	if refused != nil {
-		return nil, refused
+func getRule(c *call) (any, *apiError) {
+	r, apiErr := c.rules.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return c.showRule(r), nil
 }
 
-func listRules(c *call) (any, *refusal) {
-	return list(c, "compute#forwardingRuleList", c.rules.asOf(c.listMoment()), c.showRule)
+func listRules(c *call) (any, *apiError) {
+	return list(c, "compute#forwardingRuleList", c.rules.asOf(c.listTime()), c.showRule)
 }

@@ -17,18 +17,18 @@ var (
 //
 // Assumption: the fingerprint is needed, as an attachment's is, and another field
 // may be sent with the value that it has.
-func patchRule(c *call) (*effect, *refusal) {
-	r, refused := c.findRule("compute.forwardingRules.pscUpdate")
-	if refused != nil {
-		return nil, refused
+func patchRule(c *call) (*effect, *apiError) {
+	r, apiErr := c.findRule("compute.forwardingRules.pscUpdate")
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	current := c.showRule(r)
-	patch, merged, refused := decodePatch(c, current)
-	if refused != nil {
-		return nil, refused
+	patch, merged, apiErr := decodePatch(c, current)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkFingerprint(patch.Fingerprint, r.fingerprint); refused != nil {
-		return nil, refused
+	if apiErr := c.checkFingerprint(patch.Fingerprint, r.fingerprint); apiErr != nil {
+		return nil, apiErr
 	}
 	if field := c.changedField(r, current, merged); field != "" {
 		return nil, invalidField("resource."+field, "", "The field cannot be changed by a patch.")
@@ -36,11 +36,11 @@ func patchRule(c *call) (*effect, *refusal) {
 	patched := *r
 	patched.globalAccess = merged.AllowGlobalAccess || valueOr(merged.AllowPSCGlobalAccess, false)
 	if r.isEndpoint() && !r.globalAccess {
-		if refused := c.checkGlobalAccess(&patched); refused != nil {
-			return nil, refused
+		if apiErr := c.checkGlobalAccess(&patched); apiErr != nil {
+			return nil, apiErr
 		}
 	}
-	return &effect{r.id, func() {
+	return &effect{targetID: r.id, apply: func() {
 		patched.fingerprint = c.newFingerprint()
 		c.rules.set(c.now, r.ref, &patched)
 	}}, nil
@@ -80,9 +80,9 @@ func (c *call) changedField(r *rule, a, b ruleWire) string {
 
 func (c *call) sameLink(a, b string) bool {
 	split, _ := splitLink(a)
-	x, refusedA := c.parseLink("", a, split.kind)
-	y, refusedB := c.parseLink("", b, split.kind)
-	return a == b || refusedA == nil && refusedB == nil && x == y
+	x, errA := c.parseLink("", a, split.kind)
+	y, errB := c.parseLink("", b, split.kind)
+	return a == b || errA == nil && errB == nil && x == y
 }
 
 type setLabelsRequest struct {
@@ -90,17 +90,17 @@ type setLabelsRequest struct {
 	LabelFingerprint string            `json:"labelFingerprint"`
 }
 
-func setRuleLabels(c *call) (*effect, *refusal) {
-	r, refused := c.findRule("compute.forwardingRules.pscSetLabels")
-	if refused != nil {
-		return nil, refused
+func setRuleLabels(c *call) (*effect, *apiError) {
+	r, apiErr := c.findRule("compute.forwardingRules.pscSetLabels")
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	body, refused := decodeBody[setLabelsRequest](c)
-	if refused != nil {
-		return nil, refused
+	body, apiErr := decodeBody[setLabelsRequest](c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.checkFingerprint(body.LabelFingerprint, r.labelFingerprint); refused != nil {
-		return nil, refused
+	if apiErr := c.checkFingerprint(body.LabelFingerprint, r.labelFingerprint); apiErr != nil {
+		return nil, apiErr
 	}
 	if len(body.Labels) > maxLabels {
 		return nil, invalidField("labels", "", "A resource can have at most %d labels.", maxLabels)
@@ -110,10 +110,12 @@ func setRuleLabels(c *call) (*effect, *refusal) {
 			return nil, invalidField("labels", "", "Label '%s: %s' violates format constraints.", key, body.Labels[key])
 		}
 	}
-	return &effect{r.id, func() {
+	return &effect{targetID: r.id, apply: func() {
 		labelled := *r
 		// Assumption: the labels are among the contents that the rule's fingerprint covers.
-		labelled.labels, labelled.labelFingerprint, labelled.fingerprint = body.Labels, c.newFingerprint(), c.newFingerprint()
+		labelled.labels = body.Labels
+		labelled.labelFingerprint = c.newFingerprint()
+		labelled.fingerprint = c.newFingerprint()
 		c.rules.set(c.now, r.ref, &labelled)
 	}}, nil
 }

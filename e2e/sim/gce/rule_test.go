@@ -11,7 +11,7 @@ import (
 
 type rule = compute.ForwardingRule
 
-func TestInvalidEndpointsAreRefused(t *testing.T) {
+func TestInvalidEndpointsAreRejected(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.finish(c.publish(web()))
 		c.finish(c.reserve("alpha", "a"))
@@ -21,7 +21,9 @@ func TestInvalidEndpointsAreRefused(t *testing.T) {
 			"global access":       func(r *rule) { r.AllowPscGlobalAccess = true },
 			"malformed":           func(r *rule) { r.IPAddress = "10.0.0.2" },
 			"not in the network":  func(r *rule) { r.Network = "projects/bravo/global/networks/vpc" },
-			"in the region":       func(r *rule) { r.Target = "projects/producer/regions/us-east1/serviceAttachments/web" },
+			"in the region": func(r *rule) {
+				r.Target = "projects/producer/regions/us-east1/serviceAttachments/web"
+			},
 		} {
 			r := endpoint("a")
 			spoil(r)
@@ -29,7 +31,7 @@ func TestInvalidEndpointsAreRefused(t *testing.T) {
 		}
 		r := endpoint("a")
 		r.Target += "2"
-		c.Expect(errorOf(c.ForwardingRules.Insert("alpha", region, r).Do())).To(beRefused(404, "notFound", "web2"))
+		c.Expect(errorOf(c.ForwardingRules.Insert("alpha", region, r).Do())).To(beRejected(404, "notFound", "web2"))
 	})
 }
 
@@ -41,12 +43,16 @@ func TestOnlyGlobalAccessIsPatched(t *testing.T) {
 			change.Fingerprint = c.rule("alpha", "a").Fingerprint
 			return c.ForwardingRules.Patch("alpha", region, "a", change).Do()
 		}
-		c.Expect(errorOf(c.ForwardingRules.Patch("alpha", region, "a", &rule{}).Do())).To(beRefused(412, "conditionNotMet", ""))
+		c.Expect(errorOf(c.ForwardingRules.Patch("alpha", region, "a", &rule{}).Do())).
+			To(beRejected(412, "conditionNotMet", ""))
 		c.Expect(errorOf(patch(&rule{Target: published + "2"}))).To(beInvalid("resource.target"))
 		c.Expect(errorOf(patch(&rule{NoAutomateDnsZone: true}))).To(beInvalid("noAutomateDnsZone"))
 		c.Expect(errorOf(patch(&rule{AllowPscGlobalAccess: true}))).To(beInvalid("global access"))
 
-		c.finish(c.ForwardingRules.Patch("producer", region, "lb", &rule{AllowGlobalAccess: true, Fingerprint: c.rule("producer", "lb").Fingerprint}).Do())
+		c.finish(c.ForwardingRules.Patch("producer", region, "lb", &rule{
+			AllowGlobalAccess: true,
+			Fingerprint:       c.rule("producer", "lb").Fingerprint,
+		}).Do())
 		c.finish(patch(&rule{AllowPscGlobalAccess: true, Target: published}))
 		c.Expect(c.rule("alpha", "a").AllowPscGlobalAccess).To(BeTrue())
 		c.finish(patch(&rule{ForceSendFields: []string{"AllowPscGlobalAccess"}}))
@@ -58,12 +64,16 @@ func TestSetLabels(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.finish(c.publish(web()))
 		c.connect("alpha", "a")
-		request := &compute.RegionSetLabelsRequest{LabelFingerprint: c.rule("alpha", "a").LabelFingerprint, Labels: map[string]string{"team": "Web"}}
+		request := &compute.RegionSetLabelsRequest{
+			LabelFingerprint: c.rule("alpha", "a").LabelFingerprint,
+			Labels:           map[string]string{"team": "Web"},
+		}
 		c.Expect(errorOf(c.ForwardingRules.SetLabels("alpha", region, "a", request).Do())).To(beInvalid("format"))
 		request.Labels["team"] = "web"
 		c.finish(c.ForwardingRules.SetLabels("alpha", region, "a", request).Do())
 		c.Expect(c.sim.Snapshot().Endpoints[0].Labels).To(Equal(request.Labels))
-		c.Expect(errorOf(c.ForwardingRules.SetLabels("alpha", region, "a", request).Do())).To(beRefused(412, "conditionNotMet", ""))
+		c.Expect(errorOf(c.ForwardingRules.SetLabels("alpha", region, "a", request).Do())).
+			To(beRejected(412, "conditionNotMet", ""))
 	})
 }
 
@@ -80,9 +90,10 @@ func TestWhatIsInUseStays(t *testing.T) {
 			"addresses/a":                             errorOf(c.Addresses.Delete("alpha", region, "a").Do()),
 			"forwardingRules/a":                       errorOf(c.ForwardingRules.Insert("alpha", region, second).Do()),
 		} {
-			c.Expect(err).To(beRefused(400, "resourceInUseByAnotherResource", mention))
+			c.Expect(err).To(beRejected(400, "resourceInUseByAnotherResource", mention))
 		}
-		c.Expect(c.Addresses.Get("alpha", region, "a").Do()).To(And(HaveField("Status", "IN_USE"), HaveField("Users", HaveLen(1))))
+		c.Expect(c.Addresses.Get("alpha", region, "a").Do()).
+			To(And(HaveField("Status", "IN_USE"), HaveField("Users", HaveLen(1))))
 
 		c.finish(c.ForwardingRules.Delete("alpha", region, "a").Do())
 		c.Expect(c.sim.Snapshot().Addresses).To(ConsistOf(HaveField("Status", "RESERVED")))
@@ -103,7 +114,8 @@ func TestAddresses(t *testing.T) {
 		for _, unusable := range []string{"10.0.0.1", "10.0.15.254", "10.9.0.5", "soon"} {
 			c.Expect(errorOf(reserve("main", unusable))).To(beInvalid("usable range"))
 		}
-		c.Expect(errorOf(c.Addresses.Insert("producer", region, &compute.Address{Name: "a"}).Do())).To(beInvalid("addressType"))
+		c.Expect(errorOf(c.Addresses.Insert("producer", region, &compute.Address{Name: "a"}).Do())).
+			To(beInvalid("addressType"))
 		c.finish(reserve("main", "10.0.15.253"))
 		c.Expect(c.sim.Snapshot().Addresses).To(ConsistOf(HaveField("IP", "10.0.15.253")))
 	})

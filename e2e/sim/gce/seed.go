@@ -44,7 +44,7 @@ type LoadBalancer struct {
 	GlobalAccess bool     `json:"globalAccess,omitempty"`
 }
 
-// AddProject makes a project. Like all seeding, it acts at once and counts as no call.
+// AddProject creates a project. Like the other Add methods, it acts at once and does not count as a call.
 func (s *Simulator) AddProject(id string, number uint64) error {
 	s.lock()
 	defer s.mu.Unlock()
@@ -55,15 +55,16 @@ func (s *Simulator) AddProject(id string, number uint64) error {
 	case s.projects.numbers[id] != "" || s.projects.ids[decimal] != "":
 		return fmt.Errorf("project %q, number %d: the id or the number is taken", id, number)
 	}
-	s.projects.numbers[id], s.projects.ids[decimal] = decimal, id
+	s.projects.numbers[id] = decimal
+	s.projects.ids[decimal] = id
 	return nil
 }
 
-// AddSubnet makes a subnet, and its network if that is new.
+// AddSubnet creates a subnet, and its network if that is new.
 func (s *Simulator) AddSubnet(n Subnet) error {
 	s.lock()
 	defer s.mu.Unlock()
-	_, err := s.seed(ref{n.Project, n.Region, subnetKind, n.Name}, func(c *call) (*effect, *refusal) {
+	_, err := s.seed(ref{n.Project, n.Region, subnetKind, n.Name}, func(c *call) (*effect, *apiError) {
 		if !namePattern.MatchString(n.Network) {
 			return nil, badName("network", n.Network)
 		}
@@ -73,11 +74,11 @@ func (s *Simulator) AddSubnet(n Subnet) error {
 	return err
 }
 
-// AddLoadBalancer makes a producer's forwarding rule, and returns its IP.
+// AddLoadBalancer creates a producer's forwarding rule, and returns its IP.
 func (s *Simulator) AddLoadBalancer(lb LoadBalancer) (ip string, err error) {
 	s.lock()
 	defer s.mu.Unlock()
-	made, err := s.seed(ref{lb.Project, lb.Region, ruleKind, lb.Name}, func(c *call) (*effect, *refusal) {
+	made, err := s.seed(ref{lb.Project, lb.Region, ruleKind, lb.Name}, func(c *call) (*effect, *apiError) {
 		body := ruleWire{
 			Description:         lb.Description,
 			Subnetwork:          lb.Subnet,
@@ -101,15 +102,15 @@ func (s *Simulator) AddLoadBalancer(lb LoadBalancer) (ip string, err error) {
 	return s.rules.rows[made].ip.String(), nil
 }
 
-// seed makes a resource under the API's own rules, but with no caller and no operation.
-func (s *Simulator) seed(target ref, plan func(*call) (*effect, *refusal)) (ref, error) {
+// seed creates a resource under the API's own rules, but with no caller and no operation.
+func (s *Simulator) seed(target ref, plan func(*call) (*effect, *apiError)) (ref, error) {
 	c := &call{Simulator: s, target: target, admitted: true}
-	if refused := c.locate(); refused != nil {
-		return ref{}, errors.New(refused.message)
+	if apiErr := c.locate(); apiErr != nil {
+		return ref{}, errors.New(apiErr.message)
 	}
-	planned, refused := plan(c)
-	if refused != nil {
-		return ref{}, errors.New(refused.message)
+	planned, apiErr := plan(c)
+	if apiErr != nil {
+		return ref{}, errors.New(apiErr.message)
 	}
 	planned.apply()
 	return c.target, nil

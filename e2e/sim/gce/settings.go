@@ -12,7 +12,7 @@ import (
 
 // Settings are the simulator's timings, quotas and faults. Start from DefaultSettings.
 type Settings struct {
-	// OperationDuration is how long a write runs. Its effect lands only at the end,
+	// OperationDuration is how long a write runs. It takes effect only at the end,
 	// which for zero is the next request.
 	OperationDuration sim.Duration `json:"operationDuration"`
 	// PageSize caps the maxResults of a list, and is from 1 to 500.
@@ -31,7 +31,7 @@ type Settings struct {
 	// ReturnNoAutomateDNSZone makes reads of a consumer's rule give noAutomateDnsZone,
 	// which Google probably does not.
 	ReturnNoAutomateDNSZone bool `json:"returnNoAutomateDnsZone"`
-	// VagueConsumerErrors makes the refusal of a consumer list name none of its entries.
+	// VagueConsumerErrors makes an error about a consumer list name none of its entries.
 	VagueConsumerErrors bool `json:"vagueConsumerErrors"`
 	// SubnetConflictsLast makes a write of an attachment report an invalid list or domain
 	// before a NAT subnet that is in use, and not after. Google's order is not known.
@@ -50,7 +50,7 @@ type Settings struct {
 	Faults []Fault `json:"faults"`
 }
 
-// DefaultSettings returns roomy quotas, quick operations and no faults.
+// DefaultSettings returns generous quotas, quick operations and no faults.
 func DefaultSettings() Settings {
 	return Settings{
 		OperationDuration:    sim.Duration(2 * time.Second),
@@ -71,7 +71,7 @@ func (s *Settings) UnmarshalJSON(patch []byte) error {
 	current := s.clone()
 	for principal, granted := range current.Permissions {
 		if granted == nil {
-			current.Permissions[principal] = []string{} // As null it could be dropped, and so be allowed everything.
+			current.Permissions[principal] = []string{} // A null entry could be dropped, which would allow everything.
 		}
 	}
 	var merged Settings

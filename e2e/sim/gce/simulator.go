@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// firstID is above 2^53, so that a client that reads an id as a float is found out.
+// firstID is above 2^53, so that a client that reads an id as a float gets it wrong.
 const firstID = 7_100_000_000_000_000_001
 
 // Simulator serves the Compute API, the token endpoints and the control API. It is
@@ -17,13 +17,13 @@ const firstID = 7_100_000_000_000_000_001
 type Simulator struct {
 	routes http.Handler
 
-	mu       sync.Mutex
-	now      time.Time // When the lock was taken, or the operation in hand was due.
-	random   *rand.Rand
-	lastID   uint64
-	settings Settings
-	calls    map[CallCount]int // By a key whose Count is zero.
-	minutes  map[string]minute // By project.
+	mu           sync.Mutex
+	now          time.Time // When the lock was taken, or when the operation that is ending was due.
+	random       *rand.Rand
+	lastID       uint64
+	settings     Settings
+	calls        map[CallCount]int      // By a key whose Count is zero.
+	quotaWindows map[string]quotaWindow // By project.
 
 	projects    projects
 	networks    map[ref]bool
@@ -40,14 +40,14 @@ type Simulator struct {
 // New returns an empty simulator. It panics if a setting is out of range.
 func New(settings Settings) *Simulator {
 	s := &Simulator{
-		random:     rand.New(rand.NewPCG(1, 2)), // The same calls meet the same shuffles on every run.
-		lastID:     firstID,
-		calls:      map[CallCount]int{},
-		minutes:    map[string]minute{},
-		projects:   projects{numbers: map[string]string{}, ids: map[string]string{}, deleted: map[string]bool{}},
-		networks:   map[ref]bool{},
-		operations: map[ref]*operation{},
-		requests:   map[requestKey]*operation{},
+		random:       rand.New(rand.NewPCG(1, 2)), // A fixed seed makes the shuffles repeatable.
+		lastID:       firstID,
+		calls:        map[CallCount]int{},
+		quotaWindows: map[string]quotaWindow{},
+		projects:     projects{numbers: map[string]string{}, ids: map[string]string{}, deleted: map[string]bool{}},
+		networks:     map[ref]bool{},
+		operations:   map[ref]*operation{},
+		requests:     map[requestKey]*operation{},
 	}
 	mux := http.NewServeMux()
 	s.routeCompute(mux)
@@ -88,7 +88,7 @@ func (s *Simulator) Configure(change func(*Settings)) {
 	}
 }
 
-// updateSettings keeps and returns what change makes of a copy, unless it fails.
+// updateSettings applies change to a copy of the settings. Unless change fails, it stores and returns the copy.
 func (s *Simulator) updateSettings(change func(*Settings) error) (Settings, error) {
 	s.lock()
 	defer s.mu.Unlock()
@@ -100,7 +100,7 @@ func (s *Simulator) updateSettings(change func(*Settings) error) (Settings, erro
 	return settings, nil
 }
 
-// lock takes the lock and brings the world up to date.
+// lock takes the lock and ends the operations that are due.
 func (s *Simulator) lock() {
 	s.mu.Lock()
 	now := time.Now()

@@ -1,6 +1,6 @@
 package gce
 
-// CallCount is how often a principal has called a method, refusals included. A
+// CallCount is how often a principal has called a method, failed calls included. A
 // call without a token has no principal.
 type CallCount struct {
 	Principal string `json:"principal"`
@@ -10,7 +10,7 @@ type CallCount struct {
 	Count  int    `json:"count"`
 }
 
-// State is the truth at one moment. Projects are ids, references are paths, lists
+// State is everything that exists at one moment. Projects are ids, references are paths, lists
 // are sorted, and what is empty is nil, so equal states compare equal.
 type State struct {
 	Attachments       []Attachment   `json:"attachments"`

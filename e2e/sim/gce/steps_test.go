@@ -57,7 +57,12 @@ func (c *cloud) reserve(project, name string) (*compute.Operation, error) {
 }
 
 func endpoint(name string) *compute.ForwardingRule {
-	return &compute.ForwardingRule{Name: name, IPAddress: "regions/us-west1/addresses/" + name, Network: "global/networks/vpc", Target: published}
+	return &compute.ForwardingRule{
+		Name:      name,
+		IPAddress: "regions/us-west1/addresses/" + name,
+		Network:   "global/networks/vpc",
+		Target:    published,
+	}
 }
 
 func (c *cloud) connect(project string, names ...string) {

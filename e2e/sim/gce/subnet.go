@@ -11,7 +11,9 @@ const (
 	natPurpose      = "PRIVATE_SERVICE_CONNECT"
 )
 
-var subnetPurposes = []string{ordinaryPurpose, natPurpose, "REGIONAL_MANAGED_PROXY", "GLOBAL_MANAGED_PROXY", "PRIVATE_NAT", "PEER_MIGRATION"}
+var subnetPurposes = []string{
+	ordinaryPurpose, natPurpose, "REGIONAL_MANAGED_PROXY", "GLOBAL_MANAGED_PROXY", "PRIVATE_NAT", "PEER_MIGRATION",
+}
 
 type subnet struct {
 	resource
@@ -73,37 +75,37 @@ func (n *subnet) wire() subnetWire {
 	return w
 }
 
-func getSubnet(c *call) (any, *refusal) {
-	n, refused := c.subnets.find(c.target)
-	if refused != nil {
-		return nil, refused
+func getSubnet(c *call) (any, *apiError) {
+	n, apiErr := c.subnets.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	return n.wire(), nil
 }
 
-func listSubnets(c *call) (any, *refusal) {
-	return list(c, "compute#subnetworkList", c.subnets.asOf(c.listMoment()), (*subnet).wire)
+func listSubnets(c *call) (any, *apiError) {
+	return list(c, "compute#subnetworkList", c.subnets.asOf(c.listTime()), (*subnet).wire)
 }
 
-func insertSubnet(c *call) (*effect, *refusal) {
-	body, refused := decodeBody[subnetRequest](c)
-	if refused != nil {
-		return nil, refused
+func insertSubnet(c *call) (*effect, *apiError) {
+	body, apiErr := decodeBody[subnetRequest](c)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	network, refused := c.followNetwork("resource.network", body.Network)
-	if refused != nil {
-		return nil, refused
+	network, apiErr := c.resolveNetwork("resource.network", body.Network)
+	if apiErr != nil {
+		return nil, apiErr
 	}
-	if refused := c.require(network, "compute.networks.updatePolicy"); refused != nil {
-		return nil, refused
+	if apiErr := c.require(network, "compute.networks.updatePolicy"); apiErr != nil {
+		return nil, apiErr
 	}
 	return c.planSubnet(network, body)
 }
 
-func (c *call) planSubnet(network ref, body subnetRequest) (*effect, *refusal) {
-	base, refused := newResource(c, &c.subnets, body.Description)
-	if refused != nil {
-		return nil, refused
+func (c *call) planSubnet(network ref, body subnetRequest) (*effect, *apiError) {
+	base, apiErr := newResource(c, &c.subnets, body.Description)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	if network.project != c.target.project {
 		return nil, invalidField("resource.network", network, "The network must be in the subnetwork's project.")
@@ -116,19 +118,29 @@ func (c *call) planSubnet(network ref, body subnetRequest) (*effect, *refusal) {
 	if err != nil || !cidr.Addr().Is4() || cidr != cidr.Masked() || cidr.Bits() < 4 || cidr.Bits() > 29 {
 		return nil, invalidField("resource.ipCidrRange", body.IPCIDRRange, "Must be an IPv4 range from /4 to /29.")
 	}
-	if other, found := c.subnets.first(func(n *subnet) bool { return n.cidr.Overlaps(cidr) && n.network == network }); found {
-		return nil, invalidField("resource.ipCidrRange", cidr, "The range conflicts with the existing subnetwork '%s'.", other)
+	overlaps := func(n *subnet) bool { return n.cidr.Overlaps(cidr) && n.network == network }
+	if other, found := c.subnets.first(overlaps); found {
+		return nil, invalidField("resource.ipCidrRange", cidr,
+			"The range conflicts with the existing subnetwork '%s'.", other)
 	}
-	return &effect{base.id, func() {
+	return &effect{targetID: base.id, apply: func() {
 		c.networks[network] = true
-		c.subnets.set(c.now, base.ref, &subnet{base, network, cidr, purpose, body.LogConfig, c.newFingerprint()})
+		created := &subnet{
+			resource:    base,
+			network:     network,
+			cidr:        cidr,
+			purpose:     purpose,
+			logConfig:   body.LogConfig,
+			fingerprint: c.newFingerprint(),
+		}
+		c.subnets.set(c.now, base.ref, created)
 	}}, nil
 }
 
-func deleteSubnet(c *call) (*effect, *refusal) {
-	n, refused := c.subnets.find(c.target)
-	if refused != nil {
-		return nil, refused
+func deleteSubnet(c *call) (*effect, *apiError) {
+	n, apiErr := c.subnets.find(c.target)
+	if apiErr != nil {
+		return nil, apiErr
 	}
 	user, used := c.attachments.first(func(a *attachment) bool { return slices.Contains(a.natSubnets, n.ref) })
 	if !used {
@@ -140,5 +152,5 @@ func deleteSubnet(c *call) (*effect, *refusal) {
 	if used {
 		return nil, inUse(n.ref, user)
 	}
-	return &effect{n.id, func() { c.subnets.set(c.now, n.ref, nil) }}, nil
+	return &effect{targetID: n.id, apply: func() { c.subnets.set(c.now, n.ref, nil) }}, nil
 }

@@ -22,14 +22,14 @@ type change[T any] struct {
 	before *T
 }
 
-func (t *table[T]) find(key ref) (*T, *refusal) {
+func (t *table[T]) find(key ref) (*T, *apiError) {
 	if row, found := t.rows[key]; found {
 		return row, nil
 	}
 	return nil, missing(key)
 }
 
-// set stores a row, or removes one given nil.
+// set stores a row, or removes it if row is nil.
 func (t *table[T]) set(now time.Time, key ref, row *T) {
 	for len(t.undo) > 0 && now.Sub(t.undo[0].at) > retention {
 		t.undo = t.undo[1:]

@@ -44,7 +44,8 @@ func grant(grantType string, issue func(*http.Request) (tokenWire, *oauthErrorWi
 			writeJSON(w, http.StatusBadRequest, failure)
 			return
 		}
-		token.TokenType, token.ExpiresIn = "Bearer", tokenSeconds
+		token.TokenType = "Bearer"
+		token.ExpiresIn = tokenSeconds
 		writeJSON(w, http.StatusOK, token)
 	}
 }
@@ -58,7 +59,10 @@ func exchangeToken(r *http.Request) (tokenWire, *oauthErrorWire) {
 	if r.PostFormValue("requested_token_type") != accessTokenType {
 		return tokenWire{}, &oauthErrorWire{"invalid_request", "The requested_token_type must be " + accessTokenType + "."}
 	}
-	return tokenWire{AccessToken: strings.TrimSpace(r.PostFormValue("subject_token")), IssuedTokenType: accessTokenType}, nil
+	return tokenWire{
+		AccessToken:     strings.TrimSpace(r.PostFormValue("subject_token")),
+		IssuedTokenType: accessTokenType,
+	}, nil
 }
 
 func redeemAssertion(r *http.Request) (tokenWire, *oauthErrorWire) {
@@ -69,7 +73,7 @@ func redeemAssertion(r *http.Request) (tokenWire, *oauthErrorWire) {
 	return tokenWire{AccessToken: issuer}, nil
 }
 
-// issuerOf returns a JWT's iss claim, or nothing for any other token.
+// issuerOf returns a JWT's iss claim, or "" for any other token.
 func issuerOf(token string) string {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {
