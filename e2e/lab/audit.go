@@ -94,7 +94,7 @@ func (a *auditLog) read(path, user string) ([]Request, error) {
 			return nil, fmt.Errorf("reading the audit log: %w", err)
 		}
 		a.byUser[r.User.Username] = append(a.byUser[r.User.Username], r)
-		a.offset = a.offset + int64(len(line))
+		a.offset += int64(len(line))
 	}
 	return slices.Clone(a.byUser[user]), nil
 }

@@ -86,7 +86,7 @@ func writeFields(page *strings.Builder, path string, parent schema) (rejected []
 		fmt.Fprintf(page, "| `%s` | %s | %s |\n", fieldPath, strings.Join(facts, "; "), oneLine(field.Description))
 		if field.Items != nil {
 			field = *field.Items.Schema
-			fieldPath = fieldPath + "[]"
+			fieldPath += "[]"
 		}
 		if !slices.Contains(standardFields, name) {
 			skipped := writeFields(page, fieldPath, field)
