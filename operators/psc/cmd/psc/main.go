@@ -30,8 +30,9 @@ func main() {
 		Requires: []client.Object{&apiextensionsv1.CustomResourceDefinition{}},
 		Shards:   operator.Shards{Label: controller.WatchFilterLabel, Kinds: []client.Object{&networkingv1.ServiceAttachment{}, &pscv1.PrivateEndpoint{}}},
 		Flags:    s.bind,
+		Validate: s.validate,
 		Prepare: func(ctx context.Context, c client.Client) error {
-			if err := controller.FinishUninstall(ctx, c, s.group, s.namespace()); err != nil {
+			if err := controller.FinishUninstall(ctx, c, s.group, s.namespace); err != nil {
 				return err
 			}
 			if err := crd.RequireEndpoints(ctx, c); err != nil {
@@ -39,10 +40,7 @@ func main() {
 			}
 			return crd.Ensure(ctx, c, s.group, s.installCRD)
 		},
-		Configure: func(options *manager.Options) {
-			controller.NarrowCache(options)
-			crd.NarrowCache(options, s.group)
-		},
+		Configure: controller.NarrowCache,
 		Setup: func(ctx context.Context, mgr manager.Manager, _ operator.Environment) error {
 			options, err := s.options(ctx, mgr.GetAPIReader())
 			if err != nil {

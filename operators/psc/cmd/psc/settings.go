@@ -32,8 +32,8 @@ type settings struct {
 	period                   time.Duration
 	ruleNamespaces           []string
 	limits                   gce.Limits
-	// namespace returns the value of the common flag --namespace.
-	namespace func() string
+	// namespace is the value of the common flag --namespace.
+	namespace string
 }
 
 func newSettings() *settings {
@@ -41,7 +41,6 @@ func newSettings() *settings {
 }
 
 func (s *settings) bind(flags *flag.FlagSet) {
-	s.namespace = func() string { return flags.Lookup("namespace").Value.String() }
 	flags.Func("api-group", "The `group` of ServiceAttachment: networking.gke.io (the default), or psc.microoperators.io where that CRD is GKE's.",
 		oneOf(&s.group, networkingv1.GroupVersion.Group, pscv1.GroupVersion.Group))
 	flags.BoolVar(&s.installCRD, "install-crd", false, "Create the CRD serviceattachments.networking.gke.io, or upgrade it if it is psc's.")
@@ -89,10 +88,16 @@ func (s *settings) addRuleNamespaces(list string) error {
 	return nil
 }
 
-func (s *settings) options(ctx context.Context, cluster client.Reader) (controller.Options, error) {
+// validate checks what the flags alone decide. The site may also come from a file or the cluster, so options checks it.
+func (s *settings) validate(namespace string) error {
+	s.namespace = namespace
 	if s.period < 50*time.Millisecond {
-		return controller.Options{}, errors.New("--sync-period must be at least 50ms")
+		return errors.New("--sync-period must be at least 50ms")
 	}
+	return nil
+}
+
+func (s *settings) options(ctx context.Context, cluster client.Reader) (controller.Options, error) {
 	here, err := site.Find(ctx, s.site, s.configPath, cluster)
 	if err != nil {
 		return controller.Options{}, err

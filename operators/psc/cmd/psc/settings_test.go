@@ -20,9 +20,13 @@ func parse(t *testing.T, args string) (options controller.Options, namespace str
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&namespace, "namespace", "", "")
 	s.bind(flags)
-	if err = flags.Parse(strings.Fields("--project=shop --region=us-east1 " + args)); err == nil {
-		options, err = s.options(t.Context(), nil)
+	if err := flags.Parse(strings.Fields("--project=shop --region=us-east1 " + args)); err != nil {
+		return options, namespace, err
 	}
+	if err := s.validate(namespace); err != nil {
+		return options, namespace, err
+	}
+	options, err = s.options(t.Context(), nil)
 	return options, namespace, err
 }
 

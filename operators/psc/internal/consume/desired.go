@@ -44,8 +44,8 @@ func Target(spec pscv1.PrivateEndpointSpec) (model.Ref, error) {
 	return target, nil
 }
 
-// Desire reads a spec.
-func Desire(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err error) {
+// ParseSpec reads a spec.
+func ParseSpec(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err error) {
 	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != ""}
 	if d.Target, err = Target(spec); err != nil {
 		return Desired{}, err
@@ -76,8 +76,8 @@ func (d Desired) Address(name string, mark owner.Mark) model.Address {
 	return model.Address{Name: name, Description: mark.String(), Subnet: d.Subnet, IP: d.IP}
 }
 
-// NeedSubnet returns an error if there is no subnet to reserve an address in.
-func (d Desired) NeedSubnet() error {
+// RequireSubnet returns an error if there is no subnet to reserve an address in.
+func (d Desired) RequireSubnet() error {
 	if d.Subnet == (model.Ref{}) {
 		return reconcile.InvalidSpec("set spec.subnetwork: psc has no default subnet in %s (--subnetwork)", d.Target.Region)
 	}

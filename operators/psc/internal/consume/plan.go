@@ -1,97 +1,237 @@
-// Package consume decides what a PrivateEndpoint asks of the cloud and of the cluster. It does no I/O.
 package consume
 
 import (
-	"maps"
-	"strings"
+	"fmt"
+	"time"
 
-	"k8s.io/utils/ptr"
-
+	"github.com/microoperators/microoperators/common/reconcile"
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
-	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// Step is one write.
-type Step int
-
-// The steps. A move gives up the address, so it is taken only after CheckSubnet has passed.
+// Condition reasons for an endpoint that keeps its connection because the producer has not accepted the trial.
 const (
-	ReserveAddress Step = iota
-	Connect
-	// Disconnect deletes the rule, and keeps the address.
-	Disconnect
-	DisconnectToMove
-	ReleaseAddressToMove
-	SetGlobalAccess
-	SetLabels
+	ReasonReplacementPending  = "ReplacementPending"
+	ReasonReplacementRejected = "ReplacementRejected"
 )
 
-// Next returns the writes that could be made now, any one of which is progress. address and rule are nil if they do not exist.
-func (d Desired) Next(address *model.Address, rule *model.Endpoint) []Step {
+// Input is everything that a plan is made from. Planners do not change it.
+type Input struct {
+	Object *pscv1.PrivateEndpoint
+	Site   site.Site
+	// Period is how long to wait for the producer before looking again.
+	Period time.Duration
+
+	// Own is the object's endpoint, and Trial is the temporary one that tests a replacement.
+	Own   Resources
+	Trial Resources
+	// Err is set if Own and Trial are unknown, because a read failed or an operation is running.
+	Err error
+
+	History model.History
+}
+
+// Plan is the next step for one PrivateEndpoint's cloud resources. Its first group of fields is applied in order.
+type Plan struct {
+	// SaveReplacement asks for Progress.Replacement to be stored before the cloud is written.
+	SaveReplacement bool
+	// Converged lists the resources that need no change, so that their write history can be dropped.
+	Converged []model.Ref
+	// Actions are alternatives, best first. The first one that is not backing off is started.
+	Actions []Action
+	// Err says why the spec cannot be met. It is nil if there are Actions.
+	Err error
+
+	Progress Progress
+}
+
+// Progress is the part of the status that cannot be read back from the cloud.
+type Progress struct {
+	DefaultSubnetworkApplied bool
+	AssumedNoAutomateDNSZone *bool
+	TrialName                string
+	Replacement              *pscv1.Replacement
+}
+
+// ProgressOf returns the progress that an object's status holds.
+func ProgressOf(object *pscv1.PrivateEndpoint) Progress {
+	return Progress{
+		DefaultSubnetworkApplied: object.Status.DefaultSubnetworkApplied && object.Spec.Subnetwork == "",
+		AssumedNoAutomateDNSZone: object.Status.AssumedNoAutomateDNSZone,
+		TrialName:                object.Status.TrialName,
+		Replacement:              object.Status.Replacement,
+	}
+}
+
+// CopyTo writes the progress into a status.
+func (p Progress) CopyTo(status *pscv1.PrivateEndpointStatus) {
+	status.DefaultSubnetworkApplied = p.DefaultSubnetworkApplied
+	status.AssumedNoAutomateDNSZone = p.AssumedNoAutomateDNSZone
+	status.TrialName = p.TrialName
+	status.Replacement = p.Replacement
+}
+
+// NewPlan plans the next step towards the spec.
+func NewPlan(in Input) Plan {
+	plan := Plan{Progress: ProgressOf(in.Object), Err: in.Err}
+	if plan.Err != nil {
+		return plan
+	}
+	desired, err := ParseSpec(in.Object.Spec, in.Site)
+	if err != nil {
+		plan.Err = err
+		return plan
+	}
+	desired.DefaultApplied = plan.Progress.DefaultSubnetworkApplied
+	desired.AssumedNoAutomateDNSZone = plan.Progress.AssumedNoAutomateDNSZone
+	plan.Progress.DefaultSubnetworkApplied = desired.AppliesDefault(in.Own.Address)
+	plan.Progress.AssumedNoAutomateDNSZone = desired.AssumeDNSZone(in.Own.Rule)
+
+	plan = planReplacement(in, plan, desired)
+	if len(plan.Actions) > 0 || plan.Err != nil {
+		return plan
+	}
+
+	plan.Actions = deleteActions(in.Trial, model.ReasonUpdating)
+	if len(plan.Actions) > 0 {
+		return plan
+	}
+	plan.Progress.TrialName = ""
+	plan.Converged = in.Trial.Refs()
+
+	plan = recordRefusal(in, plan, desired)
+	if replacement := plan.Progress.Replacement; replacement != nil && replacement.Refusal != nil {
+		return planRollback(in, plan, *replacement)
+	}
+	return planSteps(in, plan, desired)
+}
+
+// NewDeletePlan plans the next step of a deletion.
+// A plan with no actions and no error means that nothing is left to delete.
+func NewDeletePlan(in Input) Plan {
+	plan := Plan{Progress: ProgressOf(in.Object), Err: in.Err}
+	if plan.Err != nil {
+		return plan
+	}
+	plan.Actions = deleteActions(in.Own, model.ReasonDeleting)
+	if len(plan.Actions) == 0 {
+		plan.Actions = deleteActions(in.Trial, model.ReasonDeleting)
+	}
+	return plan
+}
+
+// planSteps plans the next write to the object's own address and rule.
+func planSteps(in Input, plan Plan, desired Desired) Plan {
+	for _, step := range desired.Steps(in.Own.Address, in.Own.Rule) {
+		plan.Actions = append(plan.Actions, newAction(step, in.Own, desired))
+	}
+	if len(plan.Actions) == 0 {
+		plan.Converged = append(plan.Converged, in.Own.Refs()...)
+	}
+	return plan
+}
+
+// planReplacement holds back a step that would break a working endpoint until the trial has passed,
+// and then records the working settings.
+func planReplacement(in Input, plan Plan, desired Desired) Plan {
+	address, rule, recorded := in.Own.Address, in.Own.Rule, plan.Progress.Replacement
 	switch {
-	case address == nil:
-		return []Step{ReserveAddress}
-	case d.mustMove(*address) && rule != nil:
-		return []Step{DisconnectToMove}
-	case d.mustMove(*address):
-		return []Step{ReleaseAddressToMove}
-	case rule == nil:
-		return []Step{Connect}
-	// CLOSED is final, even if the attachment is made again.
-	case rule.Status == pscv1.Closed, !d.isTargetOf(*rule), d.noAutomateDNSZoneOf(*rule) != d.NoAutomateDNSZone, rule.IP != address.IP:
-		return []Step{Disconnect}
+	case desired.InPlace(address, rule):
+		plan.Progress.Replacement = nil
+		return plan
+	case recorded != nil && recorded.Digest == desired.Digest():
+		return plan
+	case !desired.IsDisruptive(address, rule):
+		if recorded != nil {
+			plan.Progress.Replacement = &pscv1.Replacement{Digest: desired.Digest(), Previous: recorded.Previous}
+		}
+		return plan
 	}
-	var steps []Step
-	if rule.GlobalAccess != d.GlobalAccess {
-		steps = append(steps, SetGlobalAccess)
-	}
-	if !maps.Equal(rule.Labels, d.LabelsFor(*rule)) {
-		steps = append(steps, SetLabels)
-	}
-	return steps
-}
 
-// mustMove is false when only the default subnet has changed: an administrator's flag must not renumber every endpoint.
-func (d Desired) mustMove(address model.Address) bool {
-	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork && !d.DefaultApplied
-	return d.IP.IsValid() && address.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
-}
-
-// AppliesDefault returns the next value of DefaultApplied.
-func (d Desired) AppliesDefault(address *model.Address) bool {
-	return !d.subnetGiven && (d.DefaultApplied || address != nil && !d.mustMove(*address))
-}
-
-func (d Desired) isTargetOf(rule model.Endpoint) bool {
-	return rule.Target == d.Target || rule.Target.Matches(d.Target) && owner.ParseMark(rule.Description).ServiceAttachment == d.Target.String()
-}
-
-// noAutomateDNSZoneOf returns what a rule was created with. A read cannot tell, because the cloud may omit the field.
-// If nothing has recorded it, the rule is taken to match the spec.
-func (d Desired) noAutomateDNSZoneOf(rule model.Endpoint) bool {
-	if recorded := owner.ParseMark(rule.Description).NoAutomateDNSZone; recorded != nil {
-		return *recorded
-	}
-	return rule.NoAutomateDNSZone || ptr.Deref(d.AssumedNoAutomateDNSZone, d.NoAutomateDNSZone)
-}
-
-// AssumeDNSZone returns the next value of AssumedNoAutomateDNSZone, with which a later edit of the field is noticed.
-func (d Desired) AssumeDNSZone(rule *model.Endpoint) *bool {
-	if rule == nil || owner.ParseMark(rule.Description).NoAutomateDNSZone != nil {
-		return nil
-	}
-	return new(d.noAutomateDNSZoneOf(*rule))
-}
-
-// LabelsFor returns the desired labels, and those that Google put on the rule.
-func (d Desired) LabelsFor(rule model.Endpoint) map[string]string {
-	labels := map[string]string{}
-	for key, value := range rule.Labels {
-		if strings.HasPrefix(key, "goog-") {
-			labels[key] = value
+	if in.Object.Annotations[model.AllowRecreateAnnotation] != "true" {
+		plan.Progress.TrialName = in.Trial.Name()
+		plan.Actions, plan.Err = planTrial(in, desired.Trial(*address))
+		if len(plan.Actions) > 0 || plan.Err != nil {
+			return plan
 		}
 	}
-	maps.Copy(labels, d.Labels)
-	return labels
+	previous := desired.Previous(*address, rule)
+	if recorded != nil && !IsConnected(rule) {
+		// The spec has changed during a replacement, so the last working settings are in the earlier record.
+		previous = recorded.Previous
+	}
+	plan.Progress.Replacement = &pscv1.Replacement{Digest: desired.Digest(), Previous: previous}
+	plan.SaveReplacement = true
+	return plan
+}
+
+// planTrial returns no action and no error once the trial has passed. The trial needs an address, and also an
+// accepted rule if a working connection is at stake.
+func planTrial(in Input, trial Desired) ([]Action, error) {
+	needsRule := IsConnected(in.Own.Rule)
+	steps := trial.Steps(in.Trial.Address, in.Trial.Rule)
+	if len(steps) > 0 && (needsRule || steps[0] != Connect) {
+		action := newAction(steps[0], in.Trial, trial)
+		action.IsTrial = true
+		action.Reason = model.ReasonUpdating
+		action.Description = "trying out the change: " + action.Description
+		return []Action{action}, nil
+	}
+	if !needsRule {
+		return nil, nil
+	}
+	return nil, checkTrialAccepted(in, trial)
+}
+
+func checkTrialAccepted(in Input, trial Desired) error {
+	status := in.Trial.Rule.Status
+	// On the same attachment, the trial may lack only the NAT address that deleting the current rule will free.
+	if status == pscv1.Accepted || status.Admitted() && trial.Target.Matches(in.Own.Rule.Target) {
+		return nil
+	}
+	message := fmt.Sprintf("the current connection is kept, because the producer of %s has not accepted "+
+		"the trial endpoint %s, which is %s; ask them to allow project %s or to raise its connection limit, "+
+		"or annotate this object with %s=true to replace the connection anyway",
+		trial.Target, in.Trial.Name(), status, in.Site.Project, model.AllowRecreateAnnotation)
+	if status == pscv1.Rejected {
+		return reconcile.NeedsUser(ReasonReplacementRejected, "%s", message)
+	}
+	return reconcile.Wait(in.Period, ReasonReplacementPending, "%s", message)
+}
+
+// recordRefusal starts a rollback if the cloud has refused the next step of a replacement.
+func recordRefusal(in Input, plan Plan, desired Desired) Plan {
+	recorded := plan.Progress.Replacement
+	if recorded == nil || recorded.Refusal != nil || in.Own.Rule != nil {
+		return plan
+	}
+	step := desired.Steps(in.Own.Address, nil)[0]
+	err := in.History.Failures[newAction(step, in.Own, desired).ID()]
+	hadNoConnection := step == Connect && recorded.Previous.ServiceAttachment == ""
+	if !model.IsRefused(err) || hadNoConnection {
+		return plan
+	}
+	refused := *recorded
+	refused.Refusal = model.NewRefusal(err)
+	plan.Progress.Replacement = &refused
+	plan.SaveReplacement = true
+	return plan
+}
+
+// planRollback restores the previous address and connection, and then reports why the replacement failed.
+func planRollback(in Input, plan Plan, replacement pscv1.Replacement) Plan {
+	previous, err := Rollback(in.Object.Spec, replacement.Previous, in.Site)
+	if err != nil {
+		plan.Err = err
+		return plan
+	}
+	plan = planSteps(in, plan, previous)
+	if len(plan.Actions) == 0 {
+		plan.Err = reconcile.NeedsUser(replacement.Refusal.Reason,
+			"%s; the previous endpoint at %s was restored; "+
+				"correct the spec, or undo the change and repeat it to try again",
+			replacement.Refusal.Message, previous.IP)
+	}
+	return plan
 }

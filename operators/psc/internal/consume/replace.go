@@ -12,17 +12,17 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// Works reports whether there is a rule, and it may carry traffic.
-func Works(rule *model.Endpoint) bool { return rule != nil && rule.Status.Admitted() }
+// IsConnected reports whether there is a rule, and it may carry traffic.
+func IsConnected(rule *model.Endpoint) bool { return rule != nil && rule.Status.Admitted() }
 
-// GivesUp reports whether the next step would give up the address, or a connection that works.
-func (d Desired) GivesUp(address *model.Address, rule *model.Endpoint) bool {
-	return address != nil && (d.mustMove(*address) || Works(rule) && slices.Contains(d.Next(address, rule), Disconnect))
+// IsDisruptive reports whether the next step would give up the address, or a connection that works.
+func (d Desired) IsDisruptive(address *model.Address, rule *model.Endpoint) bool {
+	return address != nil && (d.mustMove(*address) || IsConnected(rule) && slices.Contains(d.Steps(address, rule), Disconnect))
 }
 
 // InPlace reports whether the address and the rule exist, and neither has to be replaced.
 func (d Desired) InPlace(address *model.Address, rule *model.Endpoint) bool {
-	return !slices.ContainsFunc(d.Next(address, rule), func(step Step) bool { return step != SetGlobalAccess && step != SetLabels })
+	return !slices.ContainsFunc(d.Steps(address, rule), func(step Step) bool { return step != SetGlobalAccess && step != SetLabels })
 }
 
 // Digest stands for the settings that a new address and rule are created with.
@@ -45,7 +45,7 @@ func (d Desired) Trial(address model.Address) Desired {
 // Previous returns what is needed to restore an address and, if it works, its rule.
 func (d Desired) Previous(address model.Address, rule *model.Endpoint) pscv1.PreviousEndpoint {
 	previous := pscv1.PreviousEndpoint{Subnetwork: address.Subnet.String(), IPAddress: address.IP.String()}
-	if Works(rule) {
+	if IsConnected(rule) {
 		previous.ServiceAttachment = cmp.Or(owner.ParseMark(rule.Description).ServiceAttachment, rule.Target.String())
 		previous.GlobalAccess, previous.NoAutomateDNSZone = rule.GlobalAccess, d.noAutomateDNSZoneOf(*rule)
 	}
@@ -59,5 +59,5 @@ func Rollback(spec pscv1.PrivateEndpointSpec, previous pscv1.PreviousEndpoint, h
 		spec.ServiceAttachment = previous.ServiceAttachment
 		spec.GlobalAccess, spec.NoAutomateDNSZone = previous.GlobalAccess, previous.NoAutomateDNSZone
 	}
-	return Desire(spec, here)
+	return ParseSpec(spec, here)
 }

@@ -12,13 +12,13 @@ import (
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
 
-// IsHeadless reports whether the Service for this spec has no address of its own.
-func IsHeadless(spec pscv1.EndpointService) bool { return len(spec.Ports) == 0 }
+// isHeadless reports whether the Service for this spec has no address of its own.
+func isHeadless(spec pscv1.EndpointService) bool { return len(spec.Ports) == 0 }
 
-// ShapeService sets what psc owns of a Service, and keeps what the API server has filled in.
-func ShapeService(service *corev1.Service, spec pscv1.EndpointService) {
+// setServiceSpec sets what psc owns of a Service, and keeps what the API server has filled in.
+func setServiceSpec(service *corev1.Service, spec pscv1.EndpointService) {
 	service.Spec.Type, service.Spec.Selector, service.Spec.Ports = corev1.ServiceTypeClusterIP, nil, nil
-	if IsHeadless(spec) {
+	if isHeadless(spec) {
 		service.Spec.ClusterIP = corev1.ClusterIPNone
 	}
 	// On a cluster that prefers IPv6, the default family would never use an IPv4 endpoint.
@@ -30,8 +30,8 @@ func ShapeService(service *corev1.Service, spec pscv1.EndpointService) {
 	}
 }
 
-// ShapeSlice points an EndpointSlice at the address in the status. It is ready only while the connection may carry traffic.
-func ShapeSlice(slice *discoveryv1.EndpointSlice, spec pscv1.EndpointService, status pscv1.PrivateEndpointStatus) {
+// setSliceEndpoints points an EndpointSlice at the address in the status. It is ready only while the connection may carry traffic.
+func setSliceEndpoints(slice *discoveryv1.EndpointSlice, spec pscv1.EndpointService, status pscv1.PrivateEndpointStatus) {
 	slice.AddressType, slice.Endpoints, slice.Ports = discoveryv1.AddressTypeIPv4, nil, nil
 	if status.IPAddress != "" {
 		slice.Endpoints = []discoveryv1.Endpoint{{Addresses: []string{status.IPAddress}, Conditions: discoveryv1.EndpointConditions{Ready: new(status.ConnectionStatus.Admitted())}}}

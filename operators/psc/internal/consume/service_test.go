@@ -14,7 +14,7 @@ var twoPorts = pscv1.EndpointService{Ports: []pscv1.EndpointPort{{Name: "sql", P
 
 func TestAServiceWithNoPortsIsHeadlessAndIPv4(t *testing.T) {
 	var service corev1.Service
-	ShapeService(&service, pscv1.EndpointService{})
+	setServiceSpec(&service, pscv1.EndpointService{})
 	checkEqual(t, corev1.ServiceSpec{
 		Type: "ClusterIP", ClusterIP: "None", IPFamilies: []corev1.IPFamily{"IPv4"}, IPFamilyPolicy: new(corev1.IPFamilyPolicySingleStack),
 	}, service.Spec)
@@ -28,7 +28,7 @@ func TestShapeServiceUndoesEditsAndKeepsWhatTheServerFilledIn(t *testing.T) {
 	}}
 	service := corev1.Service{Spec: *want.DeepCopy()}
 	service.Spec.Type, service.Spec.Selector, service.Spec.Ports[0].NodePort = "NodePort", map[string]string{"app": "db"}, 30000
-	ShapeService(&service, twoPorts)
+	setServiceSpec(&service, twoPorts)
 	checkEqual(t, want, service.Spec)
 }
 
@@ -37,7 +37,7 @@ func TestASliceIsReadyOnlyWhileTheConnectionIsAdmitted(t *testing.T) {
 	for status, ready := range map[pscv1.ConnectionStatus]bool{
 		pscv1.Accepted: true, pscv1.NeedsAttention: true, pscv1.Pending: false, pscv1.Rejected: false, pscv1.Closed: false, "": false,
 	} {
-		ShapeSlice(&slice, twoPorts, pscv1.PrivateEndpointStatus{IPAddress: "10.0.0.1", ConnectionStatus: status})
+		setSliceEndpoints(&slice, twoPorts, pscv1.PrivateEndpointStatus{IPAddress: "10.0.0.1", ConnectionStatus: status})
 		checkEqual(t, discoveryv1.EndpointSlice{
 			AddressType: "IPv4",
 			Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{"10.0.0.1"}, Conditions: discoveryv1.EndpointConditions{Ready: &ready}}},
@@ -48,6 +48,6 @@ func TestASliceIsReadyOnlyWhileTheConnectionIsAdmitted(t *testing.T) {
 		}, slice)
 
 	}
-	ShapeSlice(&slice, pscv1.EndpointService{}, pscv1.PrivateEndpointStatus{})
+	setSliceEndpoints(&slice, pscv1.EndpointService{}, pscv1.PrivateEndpointStatus{})
 	checkEqual(t, discoveryv1.EndpointSlice{AddressType: "IPv4"}, slice)
 }

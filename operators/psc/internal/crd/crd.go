@@ -11,14 +11,15 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/yaml"
 
+	"github.com/microoperators/microoperators/common/operator"
 	"github.com/microoperators/microoperators/common/reconcile"
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
@@ -49,7 +50,7 @@ func Ensure(ctx context.Context, c client.Client, group string, install bool) er
 			return missing(group)
 		case client.IgnoreNotFound(err) != nil:
 			return fmt.Errorf("reading the CRD %s: %w", Attachments(group), err)
-		case err == nil && !isOurs(&crd):
+		case err == nil && !definition(crd.Name).IsOwn(&crd):
 			return foreign(group)
 		case install:
 			return apply(ctx, c, crd.ResourceVersion)
@@ -120,10 +121,16 @@ func Terminating(ctx context.Context, c client.Reader, name string) (bool, error
 	if err != nil {
 		return false, fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
-	return crd != nil && crd.DeletionTimestamp != nil && (name == Endpoints || isOurs(crd)), nil
+	return crd != nil && crd.DeletionTimestamp != nil && (name == Endpoints || definition(name).IsOwn(crd)), nil
 }
 
-func isOurs(crd metav1.Object) bool { return crd.GetLabels()[ownerLabel] == ownerValue }
+// Guard stops the manager when the group's CRD is no longer psc's. ingress-gce overwrites the CRD at each start, and
+// then reconciles every object. Deleting the CRD does not stop the manager, because PrivateEndpoints still need it.
+func Guard(ctx context.Context, mgr manager.Manager, group string) error {
+	return definition(Attachments(group)).Guard(ctx, mgr, foreign(group))
+}
+
+func definition(name string) operator.CRD { return operator.CRD{Name: name, Operator: ownerValue} }
 
 func missing(group string) error {
 	if group == pscv1.GroupVersion.Group {

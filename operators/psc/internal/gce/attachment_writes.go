@@ -20,10 +20,10 @@ func (r Region) CreateAttachment(ctx context.Context, name string, settings mode
 }
 
 // PatchAttachment starts to change one. The cloud refuses if it is no longer as it was read.
-func (r Region) PatchAttachment(ctx context.Context, current model.Attachment, patch model.AttachmentPatch) (model.Operation, error) {
-	body := attachmentBody(current.Name, patch)
-	body.Fingerprint = current.Fingerprint
-	return start(ctx, r.Client, "ServiceAttachments.Patch", r.api.ServiceAttachments.Patch(r.project, r.region, current.Name, body))
+func (r Region) PatchAttachment(ctx context.Context, name, fingerprint string, patch model.AttachmentPatch) (model.Operation, error) {
+	body := attachmentBody(name, patch)
+	body.Fingerprint = fingerprint
+	return start(ctx, r.Client, "ServiceAttachments.Patch", r.api.ServiceAttachments.Patch(r.project, r.region, name, body))
 }
 
 // attachmentBody forces out false, 0 and empty lists, which the SDK would drop and the cloud would then keep.

@@ -44,7 +44,13 @@ func Connect(ctx context.Context, project, endpoint string, limits Limits) (*Cli
 	if err != nil {
 		return nil, fmt.Errorf("no usable Google credentials: set up Workload Identity, or point GOOGLE_APPLICATION_CREDENTIALS at a credential file: %w", err)
 	}
-	options := []option.ClientOption{option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: credentials.TokenSource, Base: transport}})}
+	authorized := &http.Client{Transport: &oauth2.Transport{Source: credentials.TokenSource, Base: transport}}
+	return NewClient(ctx, authorized, project, endpoint, limits)
+}
+
+// NewClient returns a client that sends its requests through httpClient, which must add the credentials.
+func NewClient(ctx context.Context, httpClient *http.Client, project, endpoint string, limits Limits) (*Client, error) {
+	options := []option.ClientOption{option.WithHTTPClient(httpClient)}
 	if endpoint != "" {
 		options = append(options, option.WithEndpoint(endpoint))
 	}

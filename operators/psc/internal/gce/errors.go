@@ -17,20 +17,6 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
 
-// The reasons of the errors that this package returns.
-const (
-	ReasonNotFound          = "NotFound"
-	ReasonRefused           = "Refused"
-	ReasonDomainNotVerified = "DomainNotVerified"
-	ReasonInUse             = "InUse"
-	ReasonPermissionDenied  = "PermissionDenied"
-	ReasonQuotaExceeded     = "QuotaExceeded"
-	ReasonConditionNotMet   = "ConditionNotMet"
-	ReasonThrottled         = "Throttled"
-	ReasonResourceNotReady  = "ResourceNotReady"
-	ReasonCloudUnavailable  = "CloudUnavailable"
-)
-
 // refusal shows only the cloud's message; the SDK's own text runs over many lines.
 type refusal struct {
 	action string
@@ -59,7 +45,7 @@ func classify(action string, err error) error {
 	}
 	reply, ok := errors.AsType[*googleapi.Error](err)
 	if !ok {
-		return reconcile.Transient(ReasonCloudUnavailable, "%s: %w", action, err)
+		return reconcile.Transient(model.ReasonCloudUnavailable, "%s: %w", action, err)
 	}
 	r := refusal{action: action, reply: reply}
 	seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
@@ -67,31 +53,31 @@ func classify(action string, err error) error {
 	switch code := reply.Code; {
 	case code == http.StatusTooManyRequests, r.is("rateLimitExceeded"), r.is("userRateLimitExceeded"), r.is("resourceOperationRateExceeded"),
 		strings.Contains(reply.Body, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"):
-		return reconcile.Wait(cmp.Or(max(after, 0), wait.Jitter(5*time.Second, 1)), ReasonThrottled, "%w", r)
+		return reconcile.Wait(cmp.Or(max(after, 0), wait.Jitter(5*time.Second, 1)), model.ReasonThrottled, "%w", r)
 	case r.is("quotaExceeded"):
-		return reconcile.NeedsUser(ReasonQuotaExceeded, "%w; raise the quota, or free some of it", r)
+		return reconcile.NeedsUser(model.ReasonQuotaExceeded, "%w; raise the quota, or free some of it", r)
 	case r.is("resourceNotReady"):
-		return reconcile.Transient(ReasonResourceNotReady, "%w", r)
+		return reconcile.Transient(model.ReasonResourceNotReady, "%w", r)
 	case r.is("resourceInUseByAnotherResource"):
-		return reconcile.NeedsUser(ReasonInUse, "%w", r)
+		return reconcile.NeedsUser(model.ReasonInUse, "%w", r)
 	case code == http.StatusConflict, code == http.StatusPreconditionFailed:
-		return reconcile.Wait(200*time.Millisecond, ReasonConditionNotMet, "%w: %w", model.ErrRaced, r)
+		return reconcile.Wait(200*time.Millisecond, model.ReasonConditionNotMet, "%w: %w", model.ErrRaced, r)
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		denied := reconcile.NeedsUser(ReasonPermissionDenied, "%w; check psc's IAM role, in the Shared VPC host project too", r)
+		denied := reconcile.NeedsUser(model.ReasonPermissionDenied, "%w; check psc's IAM role, in the Shared VPC host project too", r)
 		if code == http.StatusForbidden {
 			return model.ForbiddenError{Err: denied}
 		}
 		return denied
 	case code == http.StatusNotFound:
-		return reconcile.NeedsUser(ReasonNotFound, "%w", r)
+		return reconcile.NeedsUser(model.ReasonNotFound, "%w", r)
 	case code == http.StatusBadRequest && (strings.Contains(reply.Message, "PTR") || strings.Contains(reply.Message, "resource.domainNames")):
-		return reconcile.NeedsUser(ReasonDomainNotVerified, "%w; verify domain ownership for psc's service account in Google Search Console", r)
+		return reconcile.NeedsUser(model.ReasonDomainNotVerified, "%w; verify domain ownership for psc's service account in Google Search Console", r)
 	case code == http.StatusBadRequest:
-		return reconcile.NeedsUser(ReasonRefused, "%w", r)
+		return reconcile.NeedsUser(model.ReasonRefused, "%w", r)
 	case after > 0:
-		return reconcile.Wait(after, ReasonCloudUnavailable, "%w", r)
+		return reconcile.Wait(after, model.ReasonCloudUnavailable, "%w", r)
 	default:
-		return reconcile.Transient(ReasonCloudUnavailable, "%w", r)
+		return reconcile.Transient(model.ReasonCloudUnavailable, "%w", r)
 	}
 }
 

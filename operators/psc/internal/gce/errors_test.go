@@ -25,7 +25,7 @@ func checkClass(t *testing.T, class reconcile.Class, reason, text string, err er
 	t.Helper()
 	c := reconcile.Classify(err)
 	if c.Class != class || c.Reason != reason || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "\n") ||
-		errors.Is(err, model.ErrRaced) != (reason == ReasonConditionNotMet) {
+		errors.Is(err, model.ErrRaced) != (reason == model.ReasonConditionNotMet) {
 		t.Errorf("got %q (%d, %s), want one line with %q (%d, %s)", err, c.Class, c.Reason, text, class, reason)
 	}
 }
@@ -36,25 +36,25 @@ func TestTheClassOfEachRefusal(t *testing.T) {
 		class        reconcile.Class
 		reason, text string
 	}{
-		{failure(400, "invalid", "no such project"), needsUser, ReasonRefused, "ServiceAttachments.Delete: no such project"},
-		{failure(400, "invalid", "no PTR record"), needsUser, ReasonDomainNotVerified, "verify domain ownership"},
-		{failure(400, "invalid", "bad 'resource.domainNames'"), needsUser, ReasonDomainNotVerified, "verify domain ownership"},
-		{failure(400, "resourceInUseByAnotherResource", "used by x"), needsUser, ReasonInUse, "used by x"},
-		{failure(400, "resourceNotReady", "busy"), transient, ReasonResourceNotReady, "busy"},
-		{failure(401, "authError", "who"), needsUser, ReasonPermissionDenied, "IAM role"},
-		{failure(403, "forbidden", "no"), needsUser, ReasonPermissionDenied, "IAM role"},
-		{failure(403, "quotaExceeded", "full"), needsUser, ReasonQuotaExceeded, "raise the quota"},
-		{failure(403, "rateLimitExceeded", "slow"), later, ReasonThrottled, "slow"},
-		{failure(403, "userRateLimitExceeded", "slow"), later, ReasonThrottled, "slow"},
-		{reply{code: 403, body: `{"error": {"code": 403, "message": "slow", "details": [{"reason": "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"}]}}`}, later, ReasonThrottled, "slow"},
-		{failure(404, "notFound", "no target"), needsUser, ReasonNotFound, "no target"},
-		{failure(409, "alreadyExists", "twice"), later, ReasonConditionNotMet, "twice"},
-		{failure(412, "conditionNotMet", "stale"), later, ReasonConditionNotMet, "stale"},
-		{reply{code: 429}, later, ReasonThrottled, "HTTP status 429"},
-		{failure(500, "backendError", "oops"), transient, ReasonCloudUnavailable, "oops"},
-		{reply{code: 502, body: "<html>\nBad Gateway\n</html>"}, transient, ReasonCloudUnavailable, "HTTP status 502"},
-		{ok(`{"name": "cut sho`), transient, ReasonCloudUnavailable, "ServiceAttachments.Delete: "},
-		{reply{}, transient, ReasonCloudUnavailable, "ServiceAttachments.Delete: "},
+		{failure(400, "invalid", "no such project"), needsUser, model.ReasonRefused, "ServiceAttachments.Delete: no such project"},
+		{failure(400, "invalid", "no PTR record"), needsUser, model.ReasonDomainNotVerified, "verify domain ownership"},
+		{failure(400, "invalid", "bad 'resource.domainNames'"), needsUser, model.ReasonDomainNotVerified, "verify domain ownership"},
+		{failure(400, "resourceInUseByAnotherResource", "used by x"), needsUser, model.ReasonInUse, "used by x"},
+		{failure(400, "resourceNotReady", "busy"), transient, model.ReasonResourceNotReady, "busy"},
+		{failure(401, "authError", "who"), needsUser, model.ReasonPermissionDenied, "IAM role"},
+		{failure(403, "forbidden", "no"), needsUser, model.ReasonPermissionDenied, "IAM role"},
+		{failure(403, "quotaExceeded", "full"), needsUser, model.ReasonQuotaExceeded, "raise the quota"},
+		{failure(403, "rateLimitExceeded", "slow"), later, model.ReasonThrottled, "slow"},
+		{failure(403, "userRateLimitExceeded", "slow"), later, model.ReasonThrottled, "slow"},
+		{reply{code: 403, body: `{"error": {"code": 403, "message": "slow", "details": [{"reason": "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"}]}}`}, later, model.ReasonThrottled, "slow"},
+		{failure(404, "notFound", "no target"), needsUser, model.ReasonNotFound, "no target"},
+		{failure(409, "alreadyExists", "twice"), later, model.ReasonConditionNotMet, "twice"},
+		{failure(412, "conditionNotMet", "stale"), later, model.ReasonConditionNotMet, "stale"},
+		{reply{code: 429}, later, model.ReasonThrottled, "HTTP status 429"},
+		{failure(500, "backendError", "oops"), transient, model.ReasonCloudUnavailable, "oops"},
+		{reply{code: 502, body: "<html>\nBad Gateway\n</html>"}, transient, model.ReasonCloudUnavailable, "HTTP status 502"},
+		{ok(`{"name": "cut sho`), transient, model.ReasonCloudUnavailable, "ServiceAttachments.Delete: "},
+		{reply{}, transient, model.ReasonCloudUnavailable, "ServiceAttachments.Delete: "},
 	} {
 		checkClass(t, c.class, c.reason, c.text, errorFor(t, c.answer))
 	}
@@ -80,13 +80,13 @@ func TestTheClassOfEachFailedOperation(t *testing.T) {
 		class  reconcile.Class
 		reason string
 	}{
-		{403, "QUOTA_EXCEEDED", needsUser, ReasonQuotaExceeded},
-		{403, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED", later, ReasonThrottled},
-		{403, "RESOURCE_OPERATION_RATE_EXCEEDED", later, ReasonThrottled},
-		{400, "RESOURCE_NOT_READY", transient, ReasonResourceNotReady},
-		{400, "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", needsUser, ReasonInUse},
-		{412, "CONDITION_NOT_MET", later, ReasonConditionNotMet},
-		{0, "INTERNAL_ERROR", transient, ReasonCloudUnavailable},
+		{403, "QUOTA_EXCEEDED", needsUser, model.ReasonQuotaExceeded},
+		{403, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED", later, model.ReasonThrottled},
+		{403, "RESOURCE_OPERATION_RATE_EXCEEDED", later, model.ReasonThrottled},
+		{400, "RESOURCE_NOT_READY", transient, model.ReasonResourceNotReady},
+		{400, "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE", needsUser, model.ReasonInUse},
+		{412, "CONDITION_NOT_MET", later, model.ReasonConditionNotMet},
+		{0, "INTERNAL_ERROR", transient, model.ReasonCloudUnavailable},
 	} {
 		r, _ := connect(t, ok(fmt.Sprintf(`{"status": "DONE", "httpErrorStatusCode": %d, "error": {"errors": [{"code": "OTHER", "message": "first"}, {"code": %q}]}}`, c.status, c.code)))
 		operation, err := r.AwaitOperation(t.Context(), "op")

@@ -52,7 +52,7 @@ func TestAPatchSendsItsFieldsEvenIfEmptyAndNoOthers(t *testing.T) {
 	} {
 		t.Run(what, func(t *testing.T) {
 			checkWrite(t, "PATCH serviceAttachments/db", `{"name": "db", "fingerprint": "f", "enableProxyProtocol": false`+c.want+`}`, func(r Region) (model.Operation, error) {
-				return r.PatchAttachment(t.Context(), model.Attachment{Name: "db", Fingerprint: "f"}, model.AttachmentPatch{Settings: c.settings, Fields: []model.AttachmentField{c.field}})
+				return r.PatchAttachment(t.Context(), "db", "f", model.AttachmentPatch{Settings: c.settings, Fields: []model.AttachmentField{c.field}})
 			})
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/microoperators/microoperators/common/backoff"
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
@@ -30,11 +31,10 @@ type Table[T any] struct {
 	doubted map[string]time.Time
 
 	// listed is when the last list that succeeded began.
-	listed   time.Time
-	listing  bool
-	nextList time.Time
-	failure  error
-	pause    time.Duration
+	listed  time.Time
+	listing bool
+	// nextList holds the time of the next list, and the error of the last one.
+	nextList backoff.Attempts
 }
 
 // NewTable returns an empty table. After failures, it lists at least once a period if it is asked to.
@@ -43,7 +43,7 @@ func NewTable[T any](source Source[T], period time.Duration) *Table[T] {
 }
 
 // Select returns the items that keep wants, from a list that began after since. It must not change them.
-// keep sees the zero item for a doubted name that the table does not have. An error is model.ErrAgain or a model.ReadError.
+// keep sees the zero item for a doubted name that the table does not have. An error is reconcile.ErrRequeue or a model.ReadError.
 func (t *Table[T]) Select(ctx context.Context, since time.Time, keep func(name string, item T) bool) (map[string]T, error) {
 	if err := t.Refresh(ctx, since); err != nil {
 		return nil, err
@@ -112,8 +112,8 @@ func (t *Table[T]) Read(ctx context.Context, name string) (*T, error) {
 	return item, nil
 }
 
-// Doubt has an item read before its next use. The source must have Get.
-func (t *Table[T]) Doubt(name string) {
+// Invalidate has an item read before its next use. The source must have Get.
+func (t *Table[T]) Invalidate(name string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.doubted[name] = time.Now()
@@ -127,7 +127,7 @@ func (t *Table[T]) Drop(name string) {
 }
 
 // Refresh lists the collection unless a list has begun after since. If it is too soon for another,
-// it returns the last one's failure, or model.ErrAgain, so that many callers share the next.
+// it returns the last one's failure, or reconcile.ErrRequeue, so that many callers share the next.
 func (t *Table[T]) Refresh(ctx context.Context, since time.Time) error {
 	began, err := t.beginList(since)
 	if began.IsZero() {
@@ -140,12 +140,12 @@ func (t *Table[T]) Refresh(ctx context.Context, since time.Time) error {
 	t.listing = false
 	gap := min(t.period/2, 500*time.Millisecond)
 	if err != nil {
-		t.failure, t.pause = model.ReadError{Err: err}, min(max(2*t.pause, gap), t.period/2)
-		t.nextList = time.Now().Add(max(t.pause, reconcile.Classify(err).After))
-		return t.failure
+		t.nextList.Record(backoff.Policy{Initial: gap, Max: t.period * 2 / 3}, model.ReadError{Err: err})
+		return t.nextList.Err
 	}
 	t.merge(items)
-	t.listed, t.nextList, t.failure, t.pause = began, began.Add(gap), nil, 0
+	t.listed = began
+	t.nextList = backoff.Attempts{RetryAt: began.Add(gap)}
 	return nil
 }
 
@@ -153,16 +153,16 @@ func (t *Table[T]) Refresh(ctx context.Context, since time.Time) error {
 func (t *Table[T]) beginList(since time.Time) (time.Time, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	switch now := time.Now(); {
+	switch {
 	case t.listed.After(since):
 		return time.Time{}, nil
-	case !t.listing && !now.Before(t.nextList):
+	case !t.listing && !t.nextList.Blocked():
 		t.listing = true
-		return now, nil
-	case t.failure != nil:
-		return time.Time{}, t.failure
+		return time.Now(), nil
+	case t.nextList.Err != nil:
+		return time.Time{}, t.nextList.Err
 	default:
-		return time.Time{}, model.ErrAgain
+		return time.Time{}, reconcile.ErrRequeue
 	}
 }
 

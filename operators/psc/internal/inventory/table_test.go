@@ -110,7 +110,7 @@ func TestAListThatLagsUndoesNothing(t *testing.T) {
 		f.check(anyAge, f.items, "list")
 		f.stale, f.items = f.items, items{"a": 5, "c": 3}
 		for _, name := range []string{"a", "b", "c"} {
-			f.Doubt(name)
+			f.Invalidate(name)
 		}
 		f.check(anyAge, f.items, "get a", "get b", "get c")
 		f.check(nextPeriod(), f.items, "get a", "get b", "get c", "list")
@@ -119,8 +119,8 @@ func TestAListThatLagsUndoesNothing(t *testing.T) {
 
 func TestOnlyWhatIsAskedForIsRead(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		f.Doubt("a")
-		f.Doubt("b")
+		f.Invalidate("a")
+		f.Invalidate("b")
 		found, err := f.Find(t.Context(), anyAge, "a")
 		missing, missingErr := f.Find(t.Context(), anyAge, "c")
 		if err != nil || found == nil || *found != 1 || missing != nil || missingErr != nil || !slices.Equal(f.calls, []string{"list", "get a"}) {
@@ -133,7 +133,7 @@ func TestAnItemThatIsReadAgainMustStillBeWanted(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		f.check(anyAge, f.items, "list")
 		f.items["a"] = 5
-		f.Doubt("a")
+		f.Invalidate("a")
 		if got, err := f.Select(t.Context(), anyAge, func(_ string, n int) bool { return n == 1 }); len(got) > 0 || err != nil {
 			t.Errorf("got %v, %v", got, err)
 		}
@@ -143,8 +143,8 @@ func TestAnItemThatIsReadAgainMustStillBeWanted(t *testing.T) {
 func TestADoubtOutlastsAReadThatBeganBeforeIt(t *testing.T) {
 	run(t, func(_ *testing.T, f *fixture) {
 		f.check(anyAge, f.items, "list")
-		f.Doubt("a")
-		time.AfterFunc(latency/2, func() { f.Doubt("a") })
+		f.Invalidate("a")
+		time.AfterFunc(latency/2, func() { f.Invalidate("a") })
 		f.check(anyAge, f.items, "get a")
 		f.check(anyAge, f.items, "get a")
 		f.check(anyAge, f.items)
@@ -182,13 +182,13 @@ func TestNobodyWaitsForAListOrIsServedByOneThatBeganTooSoon(t *testing.T) {
 		go func() { first <- f.Refresh(t.Context(), anyAge) }()
 		time.Sleep(latency / 2)
 		asked := time.Now()
-		if err := f.Refresh(t.Context(), anyAge); !errors.Is(err, model.ErrAgain) || time.Since(asked) > 0 {
+		if err := f.Refresh(t.Context(), anyAge); !errors.Is(err, reconcile.ErrRequeue) || time.Since(asked) > 0 {
 			t.Fatalf("during the list: got %v after %s", err, time.Since(asked))
 		}
 		if err := <-first; err != nil {
 			t.Fatal(err)
 		}
-		if err := f.Refresh(t.Context(), asked); !errors.Is(err, model.ErrAgain) {
+		if err := f.Refresh(t.Context(), asked); !errors.Is(err, reconcile.ErrRequeue) {
 			t.Fatalf("just after the list: got %v", err)
 		}
 		time.Sleep(500 * time.Millisecond)
@@ -203,7 +203,7 @@ func TestAFailedReadIsNotAnAbsence(t *testing.T) {
 		f.checkUnreadable(nextPeriod())
 		f.check(anyAge, f.items, "list")
 
-		f.Doubt("a")
+		f.Invalidate("a")
 		f.getErr = errDown
 		f.checkUnreadable(anyAge)
 		f.getErr = nil
@@ -216,7 +216,7 @@ func TestListsThatFailAreSpacedOutAndThenRecover(t *testing.T) {
 		err         error
 		least, most int
 	}{
-		"backing off to half a period": {errDown, 20, 26},
+		"backing off to at least half a period": {errDown, 20, 26},
 		"as the cloud asks":            {reconcile.Wait(5*period, "Throttled", "%w", errDown), 2, 2},
 	} {
 		run(t, func(t *testing.T, f *fixture) {
@@ -229,7 +229,7 @@ func TestListsThatFailAreSpacedOutAndThenRecover(t *testing.T) {
 			}
 			f.listErr, f.calls = nil, nil
 			f.check(nextPeriod(), f.items, "list")
-			if err := f.Refresh(t.Context(), time.Now()); !errors.Is(err, model.ErrAgain) {
+			if err := f.Refresh(t.Context(), time.Now()); !errors.Is(err, reconcile.ErrRequeue) {
 				t.Errorf("%s: got %v after a list that succeeded", what, err)
 			}
 		})

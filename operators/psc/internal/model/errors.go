@@ -1,21 +1,43 @@
 package model
 
-import "errors"
+import (
+	"errors"
 
-var (
-	// ErrAgain asks for another pass in a moment. It is not worth a word in a log or a status.
-	ErrAgain = errors.New("look again shortly")
-	// ErrRaced marks a write that was refused as if the resource had changed since it was read.
-	ErrRaced = errors.New("the cloud refused the write")
+	"github.com/microoperators/microoperators/common/reconcile"
 )
 
-// ReadError is a failure to learn a resource's state, which says nothing about that state.
+// Condition reasons for errors from the cloud.
+const (
+	ReasonNotFound          = "NotFound"
+	ReasonRefused           = "Refused"
+	ReasonDomainNotVerified = "DomainNotVerified"
+	ReasonInUse             = "InUse"
+	ReasonPermissionDenied  = "PermissionDenied"
+	ReasonQuotaExceeded     = "QuotaExceeded"
+	ReasonConditionNotMet   = "ConditionNotMet"
+	ReasonThrottled         = "Throttled"
+	ReasonResourceNotReady  = "ResourceNotReady"
+	ReasonCloudUnavailable  = "CloudUnavailable"
+	// ReasonNotKept means that a change keeps succeeding and something else keeps reverting it.
+	ReasonNotKept = "NotKept"
+)
+
+// ErrRaced marks a write that was refused as if the resource had changed since it was read.
+var ErrRaced = errors.New("the cloud refused the write")
+
+// IsRefused reports whether a change failed because the cloud will not accept it as it is.
+func IsRefused(err error) bool {
+	classified := reconcile.Classify(err)
+	return classified.Class == reconcile.ClassNeedsUser && classified.Reason != ReasonNotKept
+}
+
+// ReadError is a failed read. It says nothing about the state of the resource.
 type ReadError struct{ Err error }
 
 func (e ReadError) Error() string { return e.Err.Error() }
 func (e ReadError) Unwrap() error { return e.Err }
 
-// ForbiddenError is a refusal for lack of an IAM right, and not of credentials or quota.
+// ForbiddenError means that psc lacks an IAM permission, as opposed to credentials or quota.
 type ForbiddenError struct{ Err error }
 
 func (e ForbiddenError) Error() string { return e.Err.Error() }

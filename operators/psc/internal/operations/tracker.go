@@ -1,5 +1,14 @@
-// Package operations starts writes to the cloud, follows them in the background, and spaces out those that fail.
-// It stores nothing: after a restart or a lost reply, it asks the cloud which operations are running.
+// Package operations starts cloud writes, follows them in the background, and backs off from those that fail.
+//
+// Compute answers each write with an operation that may run for minutes. A reconcile never waits for one:
+//
+//  1. CheckIdle comes before each read. While an operation on the resource runs, the reconcile ends there.
+//  2. Start sends one write, and a goroutine follows its operation.
+//  3. When the operation ends, the tracker records the result and calls back, which queues the object again.
+//  4. The next reconcile reads the resource. If the write is still needed, Start repeats it once its back-off is over.
+//
+// Nothing is stored. After a restart, or a write whose reply was lost, CheckIdle asks the cloud which operations
+// are running, and follows those.
 package operations
 
 import (
@@ -22,29 +31,19 @@ type Cloud interface {
 	AwaitOperation(ctx context.Context, name string) (model.Operation, error)
 }
 
-// The reasons of a Change.
-const (
-	ReasonCreating = "Creating"
-	ReasonUpdating = "Updating"
-	ReasonDeleting = "Deleting"
-)
-
-// Change is one write.
+// Change is one write, as the tracker sees it.
 type Change struct {
-	Target model.Ref
-	Reason string
-	// Summary says what is being done, as in "creating X".
-	Summary string
-	// Content is equal for two changes that ask for the same thing.
-	Content string
-	// Receipt is handed out once by TakeReceipt, if the change succeeds.
-	Receipt string
-	Start   func(context.Context) (model.Operation, error)
+	ID model.ChangeID
+	// Reason and Description are what to report while the write runs, as in "Creating" and "creating X".
+	Reason      string
+	Description string
+	// AppliedDigest appears in History.LastAppliedDigests if the change succeeds.
+	AppliedDigest string
+	// Start sends the request.
+	Start func(context.Context) (model.Operation, error)
 }
 
-func (c Change) key() string { return c.Reason + c.Content }
-
-// Tracker follows the operations of one region. Only one caller at a time may speak of a resource.
+// Tracker follows the operations of one region. Only one goroutine at a time may call it about a given resource.
 type Tracker struct {
 	cloud Cloud
 	// lifetime ends the goroutines that follow operations.
@@ -57,123 +56,131 @@ type Tracker struct {
 }
 
 type resource struct {
-	// busy is what to report while an operation runs, and nil otherwise.
-	busy error
-	// unsure is when a write last ended in a way that may have left an operation running.
-	unsure   time.Time
-	attempts map[string]*attempt
-	receipt  string
+	// busyErr is what to report while an operation runs, and nil otherwise.
+	busyErr error
+	// uncertainSince is when a write last ended in a way that may have left an operation running.
+	uncertainSince    time.Time
+	attempts          map[model.ChangeID]*attempts
+	lastAppliedDigest string
 }
 
-// NewTracker returns a tracker that retries a write which needs the user once a period.
+// NewTracker returns a tracker. A write whose error needs the user is retried once a period.
 func NewTracker(lifetime context.Context, cloud Cloud, period time.Duration) *Tracker {
 	t := &Tracker{cloud: cloud, lifetime: lifetime, period: period, resources: map[model.Ref]*resource{}}
 	t.running = inventory.NewTable(inventory.Source[model.Operation]{List: t.listRunning}, period)
 	return t
 }
 
-// Busy returns what to report if an operation on the resource is running, whoever started it, and calls done when that ends.
-// Ask before reading the resource: a read that came first may be from before the operation's end.
-func (t *Tracker) Busy(ctx context.Context, target model.Ref, done func()) error {
+// CheckIdle returns an error if an operation on the resource is running, whoever started it, and calls done when
+// that ends. Call it before reading the resource, because an earlier read may predate the operation's end.
+func (t *Tracker) CheckIdle(ctx context.Context, target model.Ref, done func(model.Ref)) error {
 	t.mu.Lock()
 	var known resource
 	if r := t.resources[target]; r != nil {
 		known = *r
 	}
 	t.mu.Unlock()
-	if known.busy != nil {
-		return known.busy
+	if known.busyErr != nil {
+		return known.busyErr
 	}
-	running, err := t.running.Select(ctx, known.unsure, func(_ string, o model.Operation) bool { return o.Target.Matches(target) })
+	running, err := t.running.Select(ctx, known.uncertainSince, func(_ string, operation model.Operation) bool {
+		return operation.Target.Matches(target)
+	})
 	for name := range running {
-		return t.follow(target, name, reconcile.Wait(t.period, ReasonUpdating, "waiting for operation %s on %s", name, target), done, func(*resource, error) {})
+		busyErr := reconcile.Wait(t.period, model.ReasonUpdating, "waiting for operation %s on %s", name, target)
+		t.follow(target, name, busyErr, func(*resource, error) { done(target) })
+		return busyErr
 	}
 	return err
 }
 
-// Try starts the first of the changes that is not waiting to be retried, and returns what to report, which is never nil.
-// It calls done with the target when a change has ended, well or not, and again when it may be retried.
-func (t *Tracker) Try(ctx context.Context, done func(model.Ref), changes ...Change) error {
-	var held error
+// Start starts the first of the changes that is not backing off. It returns what to report, which is never nil.
+// It calls done when a change has ended, with or without success, and again when the change may be retried.
+func (t *Tracker) Start(ctx context.Context, done func(model.Ref), changes ...Change) error {
+	var skippedErr error
 	for _, change := range changes {
-		a, due, failure := t.admit(change)
+		history, due, lastErr := t.attemptsOf(change.ID)
 		if !due {
-			held = cmp.Or(held, failure)
+			skippedErr = cmp.Or(skippedErr, lastErr)
 			continue
 		}
-		ended := func() { done(change.Target) }
-		record := func(r *resource, err error) {
-			if err == nil {
-				r.receipt = change.Receipt
-			} else if reconcile.Classify(err).Class != reconcile.ClassNeedsUser {
-				r.unsure = time.Now()
+		target := change.ID.Resource
+		onEnd := func(r *resource, err error) {
+			r.recordResult(change, err)
+			if delay := history.record(change, err, t.period); delay > 0 {
+				time.AfterFunc(delay, func() { done(target) })
 			}
-			if delay := a.end(change, err, t.period); delay > 0 {
-				time.AfterFunc(delay, ended)
-			}
+			done(target)
 		}
-		log.FromContext(ctx).Info("Writing to the cloud", "change", change.Summary)
+		log.FromContext(ctx).Info("Writing to the cloud", "change", change.Description)
 		operation, err := change.Start(ctx)
 		if err != nil {
-			// The refusal is reported only if a fresh read shows that the change is still wanted.
-			t.finish(change.Target, err, record, ended)
-			return model.ErrAgain
+			// The error is reported only if a fresh read shows that the change is still needed.
+			t.finish(target, err, onEnd)
+			return reconcile.ErrRequeue
 		}
-		// A retry shows the failure until it has succeeded, so that the status does not flap.
-		return t.follow(change.Target, operation.Name, cmp.Or(held, failure, reconcile.Wait(t.period, change.Reason, "%s", change.Summary)), ended, record)
+		// A retry shows the last error until it has succeeded, so that the status does not flap.
+		busyErr := cmp.Or(skippedErr, lastErr, reconcile.Wait(t.period, change.Reason, "%s", change.Description))
+		t.follow(target, operation.Name, busyErr, onEnd)
+		return busyErr
 	}
-	return held
+	return skippedErr
 }
 
-// admit returns the change's record, whether it may start now, and why it last failed.
-func (t *Tracker) admit(change Change) (a *attempt, due bool, failure error) {
+// attemptsOf returns a change's attempts, whether it may start now, and why it last failed or must wait.
+func (t *Tracker) attemptsOf(id model.ChangeID) (history *attempts, due bool, lastErr error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	r := t.resource(change.Target)
-	if r.busy != nil {
-		return nil, false, r.busy
+	r := t.resource(id.Resource)
+	if r.busyErr != nil {
+		return nil, false, r.busyErr
 	}
-	key := change.key()
-	if a = r.attempts[key]; a == nil {
+	if r.attempts[id] == nil {
 		r.dropOldAttempts(t.period)
-		a = &attempt{}
-		r.attempts[key] = a
+		r.attempts[id] = &attempts{}
 	}
-	return a, !time.Now().Before(a.retry), a.failure
+	history = r.attempts[id]
+	return history, !history.backoff.Blocked(), history.backoff.Err
 }
 
-// Failure returns why the change last failed, or nil if it has not failed since its resource settled.
-func (t *Tracker) Failure(change Change) error {
+// History returns a copy of the results of the writes to the resources.
+func (t *Tracker) History(targets ...model.Ref) model.History {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if r := t.resources[change.Target]; r != nil && r.attempts[change.key()] != nil {
-		return r.attempts[change.key()].failure
+	history := model.History{Failures: map[model.ChangeID]error{}, LastAppliedDigests: map[model.Ref]string{}}
+	for _, target := range targets {
+		r := t.resources[target]
+		if r == nil {
+			continue
+		}
+		if r.lastAppliedDigest != "" {
+			history.LastAppliedDigests[target] = r.lastAppliedDigest
+		}
+		for id, attempts := range r.attempts {
+			if attempts.backoff.Err != nil {
+				history.Failures[id] = attempts.backoff.Err
+			}
+		}
 	}
-	return nil
+	return history
 }
 
-// IsRefusal reports whether a change's failure means that the cloud will not accept it as it is.
-func IsRefusal(err error) bool {
-	classified := reconcile.Classify(err)
-	return classified.Class == reconcile.ClassNeedsUser && classified.Reason != ReasonNotKept
-}
-
-// TakeReceipt returns the receipt of a change to the resource that has succeeded since it was last asked.
-func (t *Tracker) TakeReceipt(target model.Ref) (receipt string) {
+// ClearLastAppliedDigest removes a resource's digest from the history. A digest describes only the first read after
+// its write, because anyone may change the resource later.
+func (t *Tracker) ClearLastAppliedDigest(target model.Ref) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if r := t.resources[target]; r != nil {
-		receipt, r.receipt = r.receipt, ""
+		r.lastAppliedDigest = ""
 	}
-	return receipt
 }
 
-// Settle forgets the past attempts on resources that need no change.
-func (t *Tracker) Settle(targets ...model.Ref) {
+// Forget drops the history of resources that need no change.
+func (t *Tracker) Forget(targets ...model.Ref) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, target := range targets {
-		if r := t.resources[target]; r != nil && r.busy == nil {
+		if r := t.resources[target]; r != nil && r.busyErr == nil {
 			delete(t.resources, target)
 		}
 	}
@@ -181,7 +188,7 @@ func (t *Tracker) Settle(targets ...model.Ref) {
 
 func (t *Tracker) resource(target model.Ref) *resource {
 	if t.resources[target] == nil {
-		t.resources[target] = &resource{attempts: map[string]*attempt{}}
+		t.resources[target] = &resource{attempts: map[model.ChangeID]*attempts{}}
 	}
 	return t.resources[target]
 }

@@ -51,7 +51,7 @@ func run(t *testing.T, test func(*testing.T, *fixture)) {
 }
 
 // begin starts an operation on the target.
-func (f *fixture) begin(name string, outcome error) model.Operation {
+func (f *fixture) begin(name string, result error) model.Operation {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	f.starts++
@@ -59,7 +59,7 @@ func (f *fixture) begin(name string, outcome error) model.Operation {
 	time.AfterFunc(duration, func() {
 		f.lock.Lock()
 		defer f.lock.Unlock()
-		f.running[name] = model.Operation{Name: name, Target: target, Done: true, Err: outcome}
+		f.running[name] = model.Operation{Name: name, Target: target, Done: true, Err: result}
 	})
 	return f.running[name]
 }
@@ -80,10 +80,15 @@ func (f *fixture) AwaitOperation(_ context.Context, name string) (model.Operatio
 	return f.running[name], f.awaitErr
 }
 
-// accepted returns a change that the cloud takes on, and that ends with that outcome.
-func (f *fixture) accepted(content string, outcome error) Change {
-	return Change{Target: target, Reason: ReasonCreating, Summary: "creating db", Content: content, Receipt: "receipt of " + content,
-		Start: func(context.Context) (model.Operation, error) { return f.begin(content, outcome), nil }}
+// accepted returns a change that the cloud takes on, and that ends with that result.
+func (f *fixture) accepted(content string, result error) Change {
+	return Change{
+		ID:            model.ChangeID{Resource: target, Content: content},
+		Reason:        model.ReasonCreating,
+		Description:   "creating db",
+		AppliedDigest: "digest of " + content,
+		Start:         func(context.Context) (model.Operation, error) { return f.begin(content, result), nil },
+	}
 }
 
 // refused returns a change whose request fails.
@@ -96,13 +101,18 @@ func (f *fixture) refused(content string, err error) Change {
 	return change
 }
 
-func (f *fixture) wake() { f.woken <- struct{}{} }
+func (f *fixture) wake(model.Ref) { f.woken <- struct{}{} }
 
 func (f *fixture) try(changes ...Change) error {
-	return f.Try(f.t.Context(), func(model.Ref) { f.wake() }, changes...)
+	return f.Start(f.t.Context(), f.wake, changes...)
 }
 
-func (f *fixture) busy(ref model.Ref) error { return f.Busy(f.t.Context(), ref, f.wake) }
+func (f *fixture) busy(ref model.Ref) error { return f.CheckIdle(f.t.Context(), ref, f.wake) }
+
+func (f *fixture) takeDigest() string {
+	defer f.ClearLastAppliedDigest(target)
+	return f.History(target).LastAppliedDigests[target]
+}
 
 // untilWoken returns how long the next call of done took to come.
 func (f *fixture) untilWoken() time.Duration {
@@ -137,19 +147,19 @@ func TestAWriteIsFollowedInTheBackground(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		checkEqual(t, nil, f.busy(target))
 		began := time.Now()
-		checkReason(t, reconcile.ClassWait, ReasonCreating, f.try(f.accepted("a", nil)))
+		checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.try(f.accepted("a", nil)))
 		checkEqual(t, 0, time.Since(began))
 
-		f.Settle(target)
-		checkReason(t, reconcile.ClassWait, ReasonCreating, f.busy(target))
-		checkReason(t, reconcile.ClassWait, ReasonCreating, f.try(f.accepted("b", nil)))
+		f.Forget(target)
+		checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.busy(target))
+		checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.try(f.accepted("b", nil)))
 		checkEqual(t, nil, f.busy(target.Named("other")))
-		checkEqual(t, "", f.TakeReceipt(target))
+		checkEqual(t, "", f.takeDigest())
 
 		checkBetween(t, duration, duration+5*time.Second, f.untilWoken())
 		checkEqual(t, nil, f.busy(target))
-		checkEqual(t, "receipt of a", f.TakeReceipt(target))
-		checkEqual(t, "", f.TakeReceipt(target))
+		checkEqual(t, "digest of a", f.takeDigest())
+		checkEqual(t, "", f.takeDigest())
 		checkEqual(t, 1, f.starts)
 		checkEqual(t, 1, f.lists)
 		if f.awaits > 12 {
@@ -162,12 +172,12 @@ func TestARefusedChangeWaitsAsItsClassSays(t *testing.T) {
 	for err, delay := range map[error]time.Duration{errRefused: period, errThrottled: 7 * time.Second, errRaced: time.Second} {
 		run(t, func(t *testing.T, f *fixture) {
 			change := f.refused("a", err)
-			checkEqual(t, model.ErrAgain, f.try(change))
+			checkEqual(t, reconcile.ErrRequeue, f.try(change))
 			checkEqual(t, 0, f.untilWoken())
 			checkEqual(t, err, f.try(change))
 			checkEqual(t, delay, f.untilWoken())
 			checkEqual(t, 1, f.starts)
-			checkEqual(t, model.ErrAgain, f.try(change))
+			checkEqual(t, reconcile.ErrRequeue, f.try(change))
 			checkEqual(t, 2, f.starts)
 		})
 	}
@@ -175,38 +185,38 @@ func TestARefusedChangeWaitsAsItsClassSays(t *testing.T) {
 
 func TestTransientFailuresBackOffToAboutAPeriod(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		for i, delay := 0, 200*time.Millisecond; i < 70; i, delay = i+1, min(2*delay, period) {
-			checkEqual(t, model.ErrAgain, f.try(f.refused("a", errDown)))
+		for i, delay := 0, 250*time.Millisecond; i < 70; i, delay = i+1, min(2*delay, period) {
+			checkEqual(t, reconcile.ErrRequeue, f.try(f.refused("a", errDown)))
 			f.untilWoken()
-			checkBetween(t, delay, delay*5/4, f.untilWoken())
+			checkBetween(t, delay*3/4, delay, f.untilWoken())
 		}
 	})
 }
 
 func TestAFailedOperationIsReportedUntilARetrySucceeds(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
-		checkReason(t, reconcile.ClassWait, ReasonCreating, f.try(f.accepted("a", errRefused)))
+		checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.try(f.accepted("a", errRefused)))
 		f.untilWoken()
-		checkEqual(t, "", f.TakeReceipt(target))
+		checkEqual(t, "", f.takeDigest())
 		checkEqual(t, errRefused, f.try(f.accepted("a", nil)))
 		checkEqual(t, period, f.untilWoken())
 
 		checkEqual(t, errRefused, f.try(f.accepted("a", nil)))
 		checkEqual(t, errRefused, f.busy(target))
 		f.untilWoken()
-		checkEqual(t, "receipt of a", f.TakeReceipt(target))
+		checkEqual(t, "digest of a", f.takeDigest())
 	})
 }
 
-func TestARefusalHoldsUpNoOtherChange(t *testing.T) {
+func TestARefusedChangeBlocksNoOtherChange(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		whole, part := f.refused("whole", errRefused), f.accepted("part", nil)
-		checkEqual(t, model.ErrAgain, f.try(whole, part))
+		checkEqual(t, reconcile.ErrRequeue, f.try(whole, part))
 		f.untilWoken()
 		checkEqual(t, errRefused, f.try(whole, part))
 		f.untilWoken()
-		checkEqual(t, "receipt of part", f.TakeReceipt(target))
-		checkReason(t, reconcile.ClassWait, ReasonCreating, f.try(f.accepted("mended", nil)))
+		checkEqual(t, "digest of part", f.takeDigest())
+		checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.try(f.accepted("fixed", nil)))
 		checkEqual(t, 3, f.starts)
 	})
 }
@@ -215,7 +225,7 @@ func TestAChangeThatIsAlwaysRacedNeedsTheUser(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		change := f.refused("a", errRaced)
 		for _, delay := range []time.Duration{time.Second, time.Second, time.Second, period} {
-			checkEqual(t, model.ErrAgain, f.try(change))
+			checkEqual(t, reconcile.ErrRequeue, f.try(change))
 			f.untilWoken()
 			checkEqual(t, delay == period, strings.Contains(f.try(change).Error(), "organisation policy"))
 			checkEqual(t, delay == period, reconcile.Classify(f.try(change)).Class == reconcile.ClassNeedsUser)
@@ -224,26 +234,26 @@ func TestAChangeThatIsAlwaysRacedNeedsTheUser(t *testing.T) {
 	})
 }
 
-func TestAChangeThatDoesNotLastNeedsTheUserUntilTheResourceSettles(t *testing.T) {
+func TestAChangeThatDoesNotLastNeedsTheUserUntilTheResourceConverges(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		for range 2 {
-			for range patience {
-				checkReason(t, reconcile.ClassWait, ReasonCreating, f.try(f.accepted("a", nil)))
+			for range maxRepeats {
+				checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.try(f.accepted("a", nil)))
 				f.untilWoken()
 			}
-			checkReason(t, reconcile.ClassNeedsUser, ReasonNotKept, f.try(f.accepted("a", nil)))
+			checkReason(t, reconcile.ClassNeedsUser, model.ReasonNotKept, f.try(f.accepted("a", nil)))
 			checkEqual(t, period, f.untilWoken())
-			f.Settle(target)
+			f.Forget(target)
 		}
-		checkEqual(t, 2*patience, f.starts)
+		checkEqual(t, 2*maxRepeats, f.starts)
 		checkEqual(t, 0, len(f.resources))
 	})
 }
 
-func TestAResourceThatNeverSettlesForgetsOldChanges(t *testing.T) {
+func TestAResourceThatNeverConvergesForgetsOldChanges(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		for i := range 40 {
-			checkEqual(t, model.ErrAgain, f.try(f.refused(strings.Repeat("a", i), errRefused)))
+			checkEqual(t, reconcile.ErrRequeue, f.try(f.refused(strings.Repeat("a", i), errRefused)))
 			f.untilWoken()
 			f.untilWoken()
 		}
@@ -256,14 +266,14 @@ func TestAnOperationFromBeforeARestartIsAwaited(t *testing.T) {
 		f.begin("earlier", errRefused)
 		byNumber := target
 		byNumber.Project = "1234"
-		checkReason(t, reconcile.ClassWait, ReasonUpdating, f.busy(byNumber))
+		checkReason(t, reconcile.ClassWait, model.ReasonUpdating, f.busy(byNumber))
 		checkBetween(t, duration, duration+5*time.Second, f.untilWoken())
 		checkEqual(t, nil, f.busy(byNumber))
 		checkEqual(t, 1, f.lists)
 	})
 }
 
-func TestAnOperationThatIsLostFromSightIsLookedFor(t *testing.T) {
+func TestAnOperationThatCannotBeFollowedIsLookedFor(t *testing.T) {
 	for what, lose := range map[string]func(*fixture) Change{
 		"the reply is lost": func(f *fixture) Change {
 			f.begin("a", nil)
@@ -283,9 +293,9 @@ func TestAnOperationThatIsLostFromSightIsLookedFor(t *testing.T) {
 				checkEqual(t, nil, f.busy(target))
 				checkEqual(t, true, f.try(lose(f)) != nil)
 				f.untilWoken()
-				checkEqual(t, model.ErrAgain, f.busy(target))
+				checkEqual(t, reconcile.ErrRequeue, f.busy(target))
 				time.Sleep(time.Second)
-				checkReason(t, reconcile.ClassWait, ReasonUpdating, f.busy(target))
+				checkReason(t, reconcile.ClassWait, model.ReasonUpdating, f.busy(target))
 			})
 		})
 	}
@@ -308,10 +318,10 @@ func TestOnlyAListThatIsForbiddenCountsAsEmpty(t *testing.T) {
 func TestFollowingHonoursThrottlingAndEndsWithTheTracker(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		f.awaitErr = errThrottled
-		checkReason(t, reconcile.ClassWait, ReasonCreating, f.try(f.accepted("a", nil)))
+		checkReason(t, reconcile.ClassWait, model.ReasonCreating, f.try(f.accepted("a", nil)))
 		time.AfterFunc(period, f.stop)
 		checkEqual(t, period, f.untilWoken())
 		checkEqual(t, 9, f.awaits)
-		checkEqual(t, "", f.TakeReceipt(target))
+		checkEqual(t, "", f.takeDigest())
 	})
 }

@@ -19,8 +19,8 @@ const (
 	Unconfirmed
 	// Restored is for an object with this key in a cluster with this one's name and another UID.
 	Restored
-	// Held is this object's.
-	Held
+	// Owned is this object's.
+	Owned
 )
 
 // ClaimOn returns the claim of the object with that key on an attachment.
@@ -35,7 +35,7 @@ func (c Cluster) ClaimOn(key types.NamespacedName, name, description string) Cla
 	case mark.Resource != own.Resource || mark.Group != own.Group:
 		return Foreign
 	case here && (mark.Cluster == "" || mark.Cluster == c.Path):
-		return Held
+		return Owned
 	case here && c.Path == "":
 		return Unconfirmed
 	case mark.Cluster == "":

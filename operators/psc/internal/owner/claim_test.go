@@ -50,10 +50,10 @@ func TestClaimOn(t *testing.T) {
 		maker, marker, asker Cluster
 		want                 Claim
 	}{
-		"made here":                               {home, home, home, Held},
-		"made here, with no cluster name":         {nameless, nameless, nameless, Held},
-		"made before the cluster got a name":      {nameless, nameless, home, Held},
-		"adopted from an earlier cluster":         {rebuilt(home), home, home, Held},
+		"made here":                               {home, home, home, Owned},
+		"made here, with no cluster name":         {nameless, nameless, nameless, Owned},
+		"made before the cluster got a name":      {nameless, nameless, home, Owned},
+		"adopted from an earlier cluster":         {rebuilt(home), home, home, Owned},
 		"the cluster has lost its name":           {home, home, nameless, Unconfirmed},
 		"an earlier cluster of this name":         {rebuilt(home), rebuilt(home), home, Restored},
 		"taken over by a later cluster":           {home, rebuilt(home), home, Restored},
@@ -90,7 +90,7 @@ func TestAClusterHoldsWhatItMarksWhateverItsName(t *testing.T) {
 		key := drawKey(t)
 		name := rapid.SampledFrom([]string{"by-hand", home.AttachmentName(key, objectUID), rebuilt(home).AttachmentName(key, objectUID)}).Draw(t, "name")
 		description := home.AttachmentMark(key, name).String()
-		if own, other := home.ClaimOn(key, name, description), rebuilt(home).ClaimOn(key, name, description); own != Held || other == Held {
+		if own, other := home.ClaimOn(key, name, description), rebuilt(home).ClaimOn(key, name, description); own != Owned || other == Owned {
 			t.Fatalf("%s: the claims are %d here and %d elsewhere", description, own, other)
 		}
 	})

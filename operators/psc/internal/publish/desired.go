@@ -1,4 +1,3 @@
-// Package publish decides what a ServiceAttachment asks of the cloud. It does no I/O.
 package publish
 
 import (
@@ -12,8 +11,8 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// Desire reads a spec. The description, the target and reconcileConnections depend on more than the spec, and are left zero.
-func Desire(spec networkingv1.ServiceAttachmentSpec, here site.Site) (model.AttachmentSettings, error) {
+// ParseSpec reads a spec. The description, the target and reconcileConnections depend on more than the spec, and are left zero.
+func ParseSpec(spec networkingv1.ServiceAttachmentSpec, here site.Site) (model.AttachmentSettings, error) {
 	settings := model.AttachmentSettings{ProxyProtocol: spec.ProxyProtocol, DomainNames: spec.DomainNames, PropagatedConnectionLimit: spec.PropagatedConnectionLimit}
 	var err error
 	if settings.NATSubnets, err = natSubnets(spec.NATSubnets, here); err == nil {

@@ -50,7 +50,7 @@ func TestDesire(t *testing.T) {
 			if want.NATSubnets == nil {
 				want.NATSubnets = []model.Ref{subnet("nat")}
 			}
-			got, err := Desire(specWith(t, fields), here)
+			got, err := ParseSpec(specWith(t, fields), here)
 			checkEqual(t, nil, err)
 			checkEqual(t, want, got)
 		})
@@ -69,7 +69,7 @@ func TestDesireNamesTheFieldAtFault(t *testing.T) {
 		`consumerAllowList: [{project: a}, {project: a, connectionLimit: 2}]`: "a has two limits, 0 and 2",
 		`consumerRejectList: [projects/a]`:                                    `consumerRejectList: "projects/a"`,
 	} {
-		_, err := Desire(specWith(t, fields), here)
+		_, err := ParseSpec(specWith(t, fields), here)
 		if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != reconcile.ReasonInvalidSpec || !strings.Contains(err.Error(), problem) {
 			t.Errorf("%s: got %v, want %q", fields, err, problem)
 		}
@@ -78,12 +78,12 @@ func TestDesireNamesTheFieldAtFault(t *testing.T) {
 
 func TestASpecsListsAreSets(t *testing.T) {
 	spec := specWith(t, `{natSubnets: [a, b, c], consumerRejectList: [d, e, "7"], consumerAllowList: [{project: a}, {project: b, connectionLimit: 2}, {project: "9"}]}`)
-	want, err := Desire(spec, here)
+	want, err := ParseSpec(spec, here)
 	checkEqual(t, nil, err)
 	rapid.Check(t, func(t *rapid.T) {
 		other := spec
 		other.NATSubnets, other.ConsumerRejectList, other.ConsumerAllowList = jumble(t, spec.NATSubnets), jumble(t, spec.ConsumerRejectList), jumble(t, spec.ConsumerAllowList)
-		got, err := Desire(other, here)
+		got, err := ParseSpec(other, here)
 		checkEqual(t, nil, err)
 		checkEqual(t, want, got)
 	})

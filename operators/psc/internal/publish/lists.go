@@ -84,3 +84,25 @@ func without(a, b []entry) []entry {
 	})
 	return rest
 }
+
+// listMatcher compares candidate lists with the cloud's, and keeps the digest of the last match. See SameLists.
+type listMatcher struct {
+	current     model.Access
+	lastApplied string
+	digest      string
+}
+
+func newListMatcher(in Input) *listMatcher {
+	return &listMatcher{
+		current:     in.Current.Access,
+		lastApplied: in.History.LastAppliedDigests[in.Resolver.Ref(in.Current.Name)],
+		digest:      in.ListsDigest,
+	}
+}
+
+// matches reports whether the cloud has these lists, with each project given by id or by number.
+func (m *listMatcher) matches(access model.Access) bool {
+	same, digest := SameLists(access, m.current, m.digest, m.lastApplied)
+	m.digest = digest
+	return same
+}

@@ -76,8 +76,8 @@ var (
 	quotedValue  = regexp.MustCompile(`'[^'\s]+'|"[^"\s]+"`)
 )
 
-// Blame returns the consumer that the cloud's refusal of these lists names, or "" if it names none.
-func Blame(access model.Access, message string) string {
+// ConsumerNamedIn returns the consumer that the cloud's refusal of these lists names, or "" if it names none.
+func ConsumerNamedIn(access model.Access, message string) string {
 	all := entries(access)
 	if match := listPosition.FindStringSubmatch(message); match != nil {
 		list := all[:len(access.Allowed)]

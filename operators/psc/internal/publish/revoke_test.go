@@ -73,7 +73,7 @@ func TestBlame(t *testing.T) {
 		"Required 'compute.x' permission for 'projects/a/regions/r/things/t'": "",
 		"a project was not found":                                             "",
 	} {
-		if got := Blame(lists("a", "b", vpc.String(), "!c"), message); got != want {
+		if got := ConsumerNamedIn(lists("a", "b", vpc.String(), "!c"), message); got != want {
 			t.Errorf("%s: got %q, want %q", message, got, want)
 		}
 	}

@@ -18,23 +18,23 @@ const (
 )
 
 // Mark returns the mark that an existing attachment should have. A takeover from another cluster is counted in it.
-func (s Seeker) Mark(a model.Attachment) owner.Mark {
-	mark := s.cluster.AttachmentMark(s.key, a.Name)
+func (r AttachmentResolver) Mark(a model.Attachment) owner.Mark {
+	mark := r.NewMark(a.Name)
 	mark.TakeOvers = owner.ParseMark(a.Description).TakeOvers
-	if s.Claim(a) != owner.Held {
+	if r.Claim(a) != owner.Owned {
 		mark.TakeOvers++
 	}
 	return mark
 }
 
 // AwaitsHandOver reports whether the attachment comes from ingress-gce, and the user has not confirmed changes to it.
-func (s Seeker) AwaitsHandOver(a model.Attachment) bool {
-	return s.inherited && s.Claim(a) == owner.Held && !s.mayTakeOver(a)
+func (r AttachmentResolver) AwaitsHandOver(a model.Attachment) bool {
+	return r.inherited && r.Claim(a) == owner.Owned && !r.mayTakeOver(a)
 }
 
 // CheckHandOver fails if the spec would change the traffic of an attachment from ingress-gce.
 // That controller never applies a new target or turns the PROXY protocol off, so a spec can be wrong for a long time.
-func (s Seeker) CheckHandOver(a model.Attachment, target model.Ref, proxyProtocol bool) error {
+func (r AttachmentResolver) CheckHandOver(a model.Attachment, target model.Ref, proxyProtocol bool) error {
 	var changes []string
 	if !target.Matches(a.Target) {
 		changes = append(changes, fmt.Sprintf("send its consumers to forwarding rule %s instead of %s", target.Name, a.Target.Name))
@@ -47,53 +47,57 @@ func (s Seeker) CheckHandOver(a model.Attachment, target model.Ref, proxyProtoco
 	}
 	return reconcile.NeedsUser(ReasonTakeOverRequired,
 		"the previous controller never applied this spec to attachment %s, and applying it would %s; "+
-			"correct the spec, or confirm with: %s", a.Name, strings.Join(changes, " and "), s.takeOverCommand(a))
+			"correct the spec, or confirm with: %s", a.Name, strings.Join(changes, " and "), r.takeOverCommand(a))
 }
 
-func (s Seeker) token(a model.Attachment) string {
-	return s.cluster.TakeOverToken(a.ID, owner.ParseMark(a.Description).TakeOvers)
+func (r AttachmentResolver) token(a model.Attachment) string {
+	return r.cluster.TakeOverToken(a.ID, owner.ParseMark(a.Description).TakeOvers)
 }
 
-func (s Seeker) mayTakeOver(a model.Attachment) bool { return s.takeOver == s.token(a) }
+func (r AttachmentResolver) mayTakeOver(a model.Attachment) bool { return r.takeOver == r.token(a) }
 
-func (s Seeker) takeOverCommand(a model.Attachment) string {
+func (r AttachmentResolver) takeOverCommand(a model.Attachment) string {
+	return r.annotateCommand(TakeOverAnnotation, r.token(a))
+}
+
+func (r AttachmentResolver) annotateCommand(annotation, value string) string {
 	return fmt.Sprintf("kubectl -n %s annotate --overwrite serviceattachments.%s %s %s=%s",
-		s.key.Namespace, s.cluster.Group, s.key.Name, TakeOverAnnotation, s.token(a))
+		r.key.Namespace, r.cluster.Group, r.key.Name, annotation, value)
 }
 
-func (s Seeker) takeOverRequired(a model.Attachment) error {
+func (r AttachmentResolver) takeOverRequired(a model.Attachment) error {
 	return reconcile.NeedsUser(ReasonTakeOverRequired,
 		"attachment %s belongs to another cluster, which may still serve its %d connected consumers; "+
 			"deleting this object leaves it alone; to cut over to this cluster once its pods are ready, run: %s",
-		a.Name, len(a.Connected()), s.takeOverCommand(a))
+		a.Name, len(a.Connected()), r.takeOverCommand(a))
 }
 
 // takeBack returns an attachment that this cluster has lost, if the user has asked for it back.
-func (s Seeker) takeBack(lost model.Attachment, target model.Ref) (*model.Attachment, error) {
-	if s.Claim(lost) == owner.Foreign {
+func (r AttachmentResolver) takeBack(lost model.Attachment, target model.Ref) (*model.Attachment, error) {
+	if r.Claim(lost) == owner.Foreign {
 		return nil, notOwned(lost)
 	}
-	if s.mayTakeOver(lost) && target != (model.Ref{}) {
+	if r.mayTakeOver(lost) && target != (model.Ref{}) {
 		return &lost, nil
 	}
-	return nil, reconcile.NeedsUser(ReasonNotOwned,
+	return nil, reconcile.NeedsUser(owner.ReasonNotOwned,
 		"another cluster has taken attachment %s over, so this spec has no effect, and deleting this object leaves it alone; "+
-			"to cut back to this cluster once its load balancer and pods are ready, run: %s", lost.Name, s.takeOverCommand(lost))
+			"to cut back to this cluster once its load balancer and pods are ready, run: %s", lost.Name, r.takeOverCommand(lost))
 }
 
 // IsTakenOver reports whether another cluster now has the attachment that this one had.
-func (s Seeker) IsTakenOver(existing map[string]model.Attachment) bool {
-	a, found := existing[s.reported]
-	return found && s.held && (s.Claim(a) == owner.Restored || s.Claim(a) == owner.Unnamed)
+func (r AttachmentResolver) IsTakenOver(existing map[string]model.Attachment) bool {
+	a, found := existing[r.reported]
+	return found && r.held && (r.Claim(a) == owner.Restored || r.Claim(a) == owner.Unnamed)
 }
 
 // checkRepublish fails if the attachment has gone since another cluster took it over, unless the user wants it back.
 // That cluster may be recreating it, and its consumers would connect to whatever has the same URL.
-func (s Seeker) checkRepublish() error {
-	if !s.takenOver || s.mayTakeOver(model.Attachment{}) {
+func (r AttachmentResolver) checkRepublish() error {
+	if !r.takenOver || r.mayTakeOver(model.Attachment{}) {
 		return nil
 	}
-	return reconcile.NeedsUser(ReasonNotOwned,
+	return reconcile.NeedsUser(owner.ReasonNotOwned,
 		"another cluster took attachment %s over, and it has since been deleted; to publish it from this cluster again, run: %s",
-		s.reported, s.takeOverCommand(model.Attachment{}))
+		r.reported, r.takeOverCommand(model.Attachment{}))
 }

@@ -2,7 +2,10 @@ package publish
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
@@ -10,6 +13,87 @@ import (
 // Google's reconcileConnections covers a whole attachment. Turning it on would disconnect every consumer that
 // is connected but not listed. So when psc takes an attachment over, it records those consumers in the status,
 // and adds them to the cloud's accept list. After that the record only shrinks, as the user decides about each.
+
+// ReasonUnlistedConsumers means that psc keeps unlisted consumers connected until the user decides about them.
+const ReasonUnlistedConsumers = "UnlistedConsumers"
+
+// planUnlisted updates the record of the consumers that are connected but not listed.
+func planUnlisted(in Input, plan Plan) Plan {
+	spec, current := in.Object.Spec, *in.Current
+	adopting := in.Owned() == nil || plan.Progress.RecordedFor != in.Object.UID
+	plan.Progress.RecordedFor = in.Object.UID
+	spellings := []model.Access{plan.Intent}
+	if same, _ := SameLists(plan.Intent, current.Access, in.ListsDigest, ""); same && !current.Automatic {
+		spellings = append(spellings, current.Access)
+	}
+	switch {
+	case spec.ConnectionPreference != networkingv1.AcceptManual && (current.Automatic || plan.Intent.Automatic):
+		plan.Progress.Unlisted = nil
+	case spec.ReconcileConnections != nil && *spec.ReconcileConnections:
+		plan.Progress.Unlisted = nil
+	case spec.ReconcileConnections != nil:
+		// Google keeps them connected. The record is needed if the user later removes the field.
+		plan.Progress.Unlisted = FindUnlisted(current, spellings...)
+	case adopting:
+		// A list may lag, and a consumer that is missing from the stored record would be disconnected.
+		plan.VerifyUnchanged = true
+		plan.SaveProgress = true
+		plan.Progress.Unlisted = FindUnlisted(current, spellings...)
+		plan.FoundUnlisted = len(plan.Progress.Unlisted) > len(in.Object.Status.UnlistedConsumers)
+	default:
+		plan.Progress.Unlisted = StillUnlisted(plan.Progress.Unlisted, current, plan.Intent)
+	}
+	return plan
+}
+
+// KeptConsumers returns the unlisted consumers that psc keeps on the cloud's accept list.
+func KeptConsumers(
+	spec networkingv1.ServiceAttachmentSpec, unlisted []networkingv1.UnlistedConsumer,
+) []networkingv1.UnlistedConsumer {
+	if spec.ReconcileConnections != nil {
+		return nil
+	}
+	return unlisted
+}
+
+// withKeptConsumers adjusts the spec's access so that psc's default for reconcileConnections disconnects nobody.
+func withKeptConsumers(
+	in Input, access model.Access, kept []networkingv1.UnlistedConsumer, lists *listMatcher,
+) model.Access {
+	usesDefault := in.Object.Spec.ReconcileConnections == nil
+	if usesDefault && MayRejectConnected(access, *in.Current) && lists.matches(access) {
+		// reconcileConnections stays off until the user edits the lists.
+		access.ReconcileConnections = false
+		return access
+	}
+	return KeepConnected(access, kept, *in.Current)
+}
+
+// unlistedError asks the user to decide about the kept consumers. It returns nil if there are none.
+func unlistedError(kept []networkingv1.UnlistedConsumer) error {
+	if len(kept) == 0 {
+		return nil
+	}
+	var urls []string
+	for _, consumer := range kept {
+		urls = append(urls, consumer.ForwardingRuleURL)
+	}
+	return reconcile.NeedsUser(ReasonUnlistedConsumers,
+		"these consumers are connected although the spec does not allow them: %s; "+
+			"they stay connected until you add them to spec.consumerAllowList or spec.consumerRejectList, "+
+			"or set spec.reconcileConnections (true disconnects them, also those that were rejected earlier)",
+		JoinEndpoints(urls))
+}
+
+// JoinEndpoints lists endpoints for a message, by their paths.
+func JoinEndpoints(urls []string) string {
+	const limit = 50
+	paths := make([]string, len(urls))
+	for i, url := range urls {
+		paths[i] = url[max(strings.Index(url, "projects/"), 0):]
+	}
+	return status.JoinNames(paths, limit)
+}
 
 // FindUnlisted returns the connected endpoints that the spec does not allow, or may not allow.
 // It leaves out one whose rejection has yet to reach the cloud, because the user has just asked for that.

@@ -1,0 +1,105 @@
+package consume
+
+import (
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+)
+
+// Resources is an address and the forwarding rule of the same name.
+type Resources struct {
+	AddressRef model.Ref
+	RuleRef    model.Ref
+	Mark       owner.Mark
+	// Address and Rule are nil if they do not exist or belong to someone else.
+	Address *model.Address
+	Rule    *model.Endpoint
+}
+
+// Name returns the name of both resources.
+func (r Resources) Name() string { return r.AddressRef.Name }
+
+// Refs returns the references to both resources.
+func (r Resources) Refs() []model.Ref { return []model.Ref{r.AddressRef, r.RuleRef} }
+
+// Filter returns a copy with only the resources whose descriptions satisfy keep.
+func (r Resources) Filter(keep func(description string) bool) Resources {
+	if r.Address != nil && !keep(r.Address.Description) {
+		r.Address = nil
+	}
+	if r.Rule != nil && !keep(r.Rule.Description) {
+		r.Rule = nil
+	}
+	return r
+}
+
+// Action is one write to the cloud.
+type Action struct {
+	Step     Step
+	Resource model.Ref
+	// Reason and Description are what the Ready condition shows while the write runs.
+	Reason      string
+	Description string
+	// IsTrial is true if the write only tests a change on temporary resources.
+	IsTrial bool
+
+	// Current is the state that the step starts from, and Desired is the state that it leads towards.
+	Current Resources
+	Desired Desired
+}
+
+// ID identifies the action across reconciles.
+func (a Action) ID() model.ChangeID {
+	return model.NewChangeID(a.Resource, a.Reason+a.Description, a.Desired)
+}
+
+// ChecksDestination reports whether the desired subnet and IP must be checked just before the write.
+func (a Action) ChecksDestination() bool {
+	return a.Step == ReserveAddress || a.Step == DisconnectToMove || a.Step == ReleaseAddressToMove
+}
+
+func newAction(step Step, current Resources, desired Desired) Action {
+	action := Action{Step: step, Resource: current.RuleRef, Reason: model.ReasonUpdating, Current: current, Desired: desired}
+	name := current.Name()
+	switch step {
+	case ReserveAddress:
+		action.Resource = current.AddressRef
+		action.Reason = model.ReasonCreating
+		action.Description = "reserving address " + name
+	case Connect:
+		action.Reason = model.ReasonCreating
+		action.Description = "creating forwarding rule " + name
+	case Disconnect:
+		action.Description = "replacing forwarding rule " + name
+	case DisconnectToMove:
+		action.Description = "moving forwarding rule " + name
+	case ReleaseAddressToMove:
+		action.Resource = current.AddressRef
+		action.Description = "moving address " + name + " from " + current.Address.IP.String()
+	case SetGlobalAccess:
+		action.Description = "changing global access of forwarding rule " + name
+	case SetLabels:
+		action.Description = "labelling forwarding rule " + name
+	case DeleteRule:
+		action.Description = "deleting forwarding rule " + name
+	case ReleaseAddress:
+		action.Resource = current.AddressRef
+		action.Description = "releasing address " + name
+	}
+	return action
+}
+
+// deleteActions returns the next write that removes the resources, or none if they have gone.
+// The rule goes first, because it uses the address.
+func deleteActions(current Resources, reason string) []Action {
+	var action Action
+	switch {
+	case current.Rule != nil:
+		action = newAction(DeleteRule, current, Desired{})
+	case current.Address != nil:
+		action = newAction(ReleaseAddress, current, Desired{})
+	default:
+		return nil
+	}
+	action.Reason = reason
+	return []Action{action}
+}

@@ -1,0 +1,99 @@
+package consume
+
+import (
+	"maps"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/owner"
+)
+
+// Step is one write.
+type Step string
+
+// The steps. A move gives up the address, so it is taken only after CheckSubnet has passed.
+const (
+	ReserveAddress Step = "ReserveAddress"
+	Connect        Step = "Connect"
+	// Disconnect deletes the rule, and keeps the address.
+	Disconnect           Step = "Disconnect"
+	DisconnectToMove     Step = "DisconnectToMove"
+	ReleaseAddressToMove Step = "ReleaseAddressToMove"
+	SetGlobalAccess      Step = "SetGlobalAccess"
+	SetLabels            Step = "SetLabels"
+	// DeleteRule and ReleaseAddress remove resources that are no longer needed.
+	DeleteRule     Step = "DeleteRule"
+	ReleaseAddress Step = "ReleaseAddress"
+)
+
+// Steps returns the writes that could be made now, any one of which is progress. address and rule are nil if they do not exist.
+func (d Desired) Steps(address *model.Address, rule *model.Endpoint) []Step {
+	switch {
+	case address == nil:
+		return []Step{ReserveAddress}
+	case d.mustMove(*address) && rule != nil:
+		return []Step{DisconnectToMove}
+	case d.mustMove(*address):
+		return []Step{ReleaseAddressToMove}
+	case rule == nil:
+		return []Step{Connect}
+	// CLOSED is final, even if the attachment is made again.
+	case rule.Status == pscv1.Closed, !d.isTargetOf(*rule), d.noAutomateDNSZoneOf(*rule) != d.NoAutomateDNSZone, rule.IP != address.IP:
+		return []Step{Disconnect}
+	}
+	var steps []Step
+	if rule.GlobalAccess != d.GlobalAccess {
+		steps = append(steps, SetGlobalAccess)
+	}
+	if !maps.Equal(rule.Labels, d.LabelsFor(*rule)) {
+		steps = append(steps, SetLabels)
+	}
+	return steps
+}
+
+// mustMove is false when only the default subnet has changed: an administrator's flag must not renumber every endpoint.
+func (d Desired) mustMove(address model.Address) bool {
+	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork && !d.DefaultApplied
+	return d.IP.IsValid() && address.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
+}
+
+// AppliesDefault returns the next value of DefaultApplied.
+func (d Desired) AppliesDefault(address *model.Address) bool {
+	return !d.subnetGiven && (d.DefaultApplied || address != nil && !d.mustMove(*address))
+}
+
+func (d Desired) isTargetOf(rule model.Endpoint) bool {
+	return rule.Target == d.Target || rule.Target.Matches(d.Target) && owner.ParseMark(rule.Description).ServiceAttachment == d.Target.String()
+}
+
+// noAutomateDNSZoneOf returns what a rule was created with. A read cannot tell, because the cloud may omit the field.
+// If nothing has recorded it, the rule is taken to match the spec.
+func (d Desired) noAutomateDNSZoneOf(rule model.Endpoint) bool {
+	if recorded := owner.ParseMark(rule.Description).NoAutomateDNSZone; recorded != nil {
+		return *recorded
+	}
+	return rule.NoAutomateDNSZone || ptr.Deref(d.AssumedNoAutomateDNSZone, d.NoAutomateDNSZone)
+}
+
+// AssumeDNSZone returns the next value of AssumedNoAutomateDNSZone, with which a later edit of the field is noticed.
+func (d Desired) AssumeDNSZone(rule *model.Endpoint) *bool {
+	if rule == nil || owner.ParseMark(rule.Description).NoAutomateDNSZone != nil {
+		return nil
+	}
+	return new(d.noAutomateDNSZoneOf(*rule))
+}
+
+// LabelsFor returns the desired labels, and those that Google put on the rule.
+func (d Desired) LabelsFor(rule model.Endpoint) map[string]string {
+	labels := map[string]string{}
+	for key, value := range rule.Labels {
+		if strings.HasPrefix(key, "goog-") {
+			labels[key] = value
+		}
+	}
+	maps.Copy(labels, d.Labels)
+	return labels
+}

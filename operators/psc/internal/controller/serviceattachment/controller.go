@@ -1,0 +1,159 @@
+// Package serviceattachment reconciles a ServiceAttachment with its service attachment in the cloud.
+//
+// A reconcile reads (observe.go, target.go), has package publish make a plan, executes it (apply.go), and describes
+// the result (status.go). It starts at most one cloud write and does not wait for it. The end of that operation
+// queues the object again, and so does each poll of the cloud. A deletion (delete.go) has the same steps.
+package serviceattachment
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/microoperators/microoperators/common/controller"
+	"github.com/microoperators/microoperators/common/mapper"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/controller/shared"
+	"github.com/microoperators/microoperators/operators/psc/internal/crd"
+	"github.com/microoperators/microoperators/operators/psc/internal/publish"
+	"github.com/microoperators/microoperators/operators/psc/internal/region"
+)
+
+// The chart replaces networking.gke.io with the API group in use.
+// +kubebuilder:rbac:namespace=watched,groups=networking.gke.io,resources=serviceattachments,verbs=get;list;watch;patch
+// +kubebuilder:rbac:namespace=watched,groups=networking.gke.io,resources=serviceattachments/status,verbs=update
+// +kubebuilder:rbac:namespace=watched,groups="",resources=services,verbs=list;watch
+
+const (
+	// ServiceAttachmentFinalizerKey is the finalizer in the API group networking.gke.io. It is ingress-gce's.
+	ServiceAttachmentFinalizerKey = "networking.gke.io/service-attachment-finalizer"
+	// ownGroupFinalizer is the finalizer in psc's own API group.
+	ownGroupFinalizer = "psc.microoperators.io/service-attachment"
+)
+
+// Scope is one reconcile of one ServiceAttachment.
+type Scope = controller.Scope[*networkingv1.ServiceAttachment]
+
+// Reconciler reconciles ServiceAttachments. It holds only dependencies.
+type Reconciler struct {
+	client client.Client
+	// apiReader bypasses the cache.
+	apiReader client.Reader
+	recorder  events.EventRecorder
+	trigger   *controller.Trigger
+	region    *region.Region
+	options   shared.Options
+}
+
+// state is what one reconcile of an object leaves in memory for the next. Losing it costs at most a repeated write.
+type state struct {
+	// searchStarted is when the object began to look for an attachment to adopt, and lookupStarted is when it began
+	// to look for the rule that lookupKey describes. Only a list that began later can show that there is none.
+	searchStarted time.Time
+	lookupStarted time.Time
+	lookupKey     string
+	// listsDigest is status.consumerListsDigest. It can be learnt only once, and the status write may fail or lag.
+	listsDigest string
+	// passedTrial is publish.Input.PassedTrial.
+	passedTrial string
+}
+
+// Reconcile takes one step towards the object's spec.
+func (r *Reconciler) Reconcile(ctx context.Context, scope *Scope) error {
+	observed, err := r.observe(ctx, scope.Object, controller.StateOf[state](scope))
+	if err != nil {
+		keepStatus(scope, observed)
+		return explainSubnetInUse(observed.input, err)
+	}
+
+	plan := publish.NewPlan(observed.input)
+	r.remember(scope, observed, plan)
+	r.updateStatus(scope, observed, plan)
+
+	// The finalizer comes after the first successful read, so that an object can be deleted if psc has no cloud access.
+	err = scope.EnsureFinalizer(ctx)
+	if err != nil {
+		return err
+	}
+	err = r.apply(ctx, scope, observed, plan)
+	return explainSubnetInUse(observed.input, err)
+}
+
+// Setup adds the controller to the manager.
+func Setup(ctx context.Context, mgr manager.Manager, regions *region.Set, options shared.Options) error {
+	r := &Reconciler{
+		client:    mgr.GetClient(),
+		apiReader: mgr.GetAPIReader(),
+		recorder:  mgr.GetEventRecorder("psc"),
+		trigger:   &controller.Trigger{},
+		region:    regions.Get(options.Site.Region),
+		options:   options,
+	}
+	if err := byService.Register(ctx, mgr.GetFieldIndexer()); err != nil {
+		return err
+	}
+	if err := exportCounts(mgr.GetCache()); err != nil {
+		return err
+	}
+	if err := mgr.Add(shared.Poller{Period: options.Period, Trigger: r.trigger, Refresh: r.refresh}); err != nil {
+		return err
+	}
+
+	type object = *networkingv1.ServiceAttachment
+	loop := &controller.Loop[object]{
+		Name:       "serviceattachment",
+		Reconciler: instrumented{next: r},
+		Client:     r.client,
+		Finalizer:  finalizerOf(options.Cluster.Group),
+		Status: controller.Status[object]{
+			Conditions:            func(o object) []metav1.Condition { return o.Status.Conditions },
+			SetConditions:         func(o object, conditions []metav1.Condition) { o.Status.Conditions = conditions },
+			SetObservedGeneration: func(o object, generation int64) { o.Status.ObservedGeneration = generation },
+			ExportMetrics:         true,
+		},
+		Events:  controller.Events[object]{Recorder: r.recorder, FailureReason: failureEventReason},
+		Timing:  controller.Timing{MaxBackoff: options.Period},
+		Workers: shared.Workers,
+		Paused:  shared.PausedUnlessUninstalling[object](r.apiReader, crd.Attachments(options.Cluster.Group)),
+	}
+	serviceKey := func(service *corev1.Service) string { return SvcAttachmentKeyFunc(service.Namespace, service.Name) }
+	_, err := loop.Register(mgr,
+		mapper.Watch(mgr.GetCache(), mapper.Self[object](), mapper.Edited[object]()),
+		mapper.Watch(mgr.GetCache(), mapper.ByIndex(r.client, byService, serviceKey)),
+		r.trigger,
+	)
+	return err
+}
+
+// byService finds the attachments that publish a Service.
+var byService = mapper.Index[networkingv1.ServiceAttachment, *networkingv1.ServiceAttachment]{
+	Name:    "service",
+	NewList: func() client.ObjectList { return &networkingv1.ServiceAttachmentList{} },
+	Values: func(object *networkingv1.ServiceAttachment) []string {
+		if object.Spec.ResourceRef == nil {
+			return nil
+		}
+		return []string{SvcAttachmentKeyFunc(object.Namespace, object.Spec.ResourceRef.Name)}
+	},
+}
+
+// SvcAttachmentKeyFunc returns the index key of an object in a namespace.
+func SvcAttachmentKeyFunc(namespace, name string) string { return namespace + "/" + name }
+
+func finalizerOf(group string) string {
+	if group == networkingv1.GroupVersion.Group {
+		return ServiceAttachmentFinalizerKey
+	}
+	return ownGroupFinalizer
+}
+
+// wake returns a function that queues the object, for the end of a cloud operation.
+func (r *Reconciler) wake(object client.Object) func() {
+	key := client.ObjectKeyFromObject(object)
+	return func() { r.trigger.Add(key) }
+}

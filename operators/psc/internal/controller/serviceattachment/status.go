@@ -1,0 +1,210 @@
+package serviceattachment
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
+	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
+	"github.com/microoperators/microoperators/operators/psc/internal/controller/shared"
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+	"github.com/microoperators/microoperators/operators/psc/internal/publish"
+)
+
+// The conditions that only a ServiceAttachment has. Each is present only while it applies.
+const (
+	ConditionConsumersNotAllowed    = "ConsumersNotAllowed"
+	ConditionConsumersNeedAttention = "ConsumersNeedAttention"
+	ConditionBlocksLoadBalancer     = "BlocksLoadBalancer"
+)
+
+// The reasons of those conditions, and of Ready when it is true.
+const (
+	ReasonPublished      = "Published"
+	ReasonStillConnected = "StillConnected"
+	ReasonProjectNumbers = "ProjectNumbers"
+	ReasonPortsChanged   = "PortsChanged"
+)
+
+// updateStatus tells the loop how to fill in the status. The loop does so after apply, with the reconcile's error.
+func (r *Reconciler) updateStatus(scope *Scope, observed observation, plan publish.Plan) {
+	object, previous := scope.Object, scope.Object.Status.DeepCopy()
+	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
+		object.Status = newStatus(object.Status, observed, plan, r.options.Cluster.Hash())
+		setConsumersNotAllowed(conditions, observed.input, plan, err)
+		setConsumersNeedAttention(conditions, observed.input.Owned())
+		setBlocksLoadBalancer(conditions, observed)
+		setReady(conditions, object, err)
+	})
+	scope.AfterWrite(func(context.Context, error) error {
+		r.recordEvents(previous, observed, plan)
+		return nil
+	})
+}
+
+// keepStatus is updateStatus for a reconcile that has no complete observation. The last one stays in the status.
+func keepStatus(scope *Scope, observed observation) {
+	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
+		if observed.takenOver {
+			scope.Object.Status.TakenOver = true
+		}
+		setReady(conditions, scope.Object, err)
+	})
+}
+
+func setReady(conditions *status.Conditions, object *networkingv1.ServiceAttachment, err error) {
+	shared.SetReady(conditions, err, ReasonPublished, "consumers can connect to "+object.Status.ServiceAttachmentURL)
+}
+
+// newStatus returns the status that describes the observation. The loop adds the conditions and the generation.
+func newStatus(
+	previous networkingv1.ServiceAttachmentStatus, observed observation, plan publish.Plan, clusterHash string,
+) networkingv1.ServiceAttachmentStatus {
+	next := networkingv1.ServiceAttachmentStatus{LastModifiedTimestamp: previous.LastModifiedTimestamp}
+	if owned := observed.input.Owned(); owned != nil {
+		describeAttachment(&next, *owned)
+		next.ConsumerListsDigest = plan.ListsDigest
+		if !plan.AwaitsHandOver {
+			next.ClusterHash = clusterHash
+		}
+	} else {
+		next.TakenOver = previous.TakenOver || observed.takenOver
+	}
+	if observed.input.IsRecreating() {
+		next.ServiceAttachmentURL = previous.ServiceAttachmentURL
+		next.ClusterHash = previous.ClusterHash
+	}
+
+	progress := plan.Progress
+	if plan.SaveProgress {
+		// apply has stored the progress, or has failed before it could verify it.
+		progress = publish.ProgressOf(previous)
+	}
+	progress.CopyTo(&next)
+
+	if next.ServiceAttachmentURL != previous.ServiceAttachmentURL ||
+		next.ForwardingRuleURL != previous.ForwardingRuleURL ||
+		!equality.Semantic.DeepEqual(next.ConsumerForwardingRules, previous.ConsumerForwardingRules) {
+		next.LastModifiedTimestamp = metav1.Now().Rfc3339Copy()
+	}
+	return next
+}
+
+func describeAttachment(next *networkingv1.ServiceAttachmentStatus, attachment model.Attachment) {
+	next.ServiceAttachmentURL = attachment.URL
+	next.ForwardingRuleURL = attachment.TargetURL
+	for _, connection := range attachment.Connections {
+		next.ConsumerForwardingRules = append(next.ConsumerForwardingRules, networkingv1.ConsumerForwardingRule{
+			ForwardingRuleURL: connection.EndpointURL,
+			Status:            connection.Status,
+		})
+	}
+	next.AcceptedConsumers = int32(len(endpointsWithStatus(&attachment, pscv1.Accepted)))
+	next.PendingConsumers = int32(len(endpointsWithStatus(&attachment, pscv1.Pending)))
+}
+
+// setConsumersNotAllowed names the consumers that are connected against the spec, whatever the cloud's lists say.
+func setConsumersNotAllowed(conditions *status.Conditions, in publish.Input, plan publish.Plan, err error) {
+	owned, spec := in.Owned(), in.Object.Spec
+	if owned == nil {
+		conditions.Remove(ConditionConsumersNotAllowed)
+		return
+	}
+	keepsUnlisted := len(publish.KeptConsumers(spec, in.Object.Status.UnlistedConsumers)) > 0
+	spellings := []model.Access{plan.Intent}
+	// If the cloud has the spec's lists, it may give their projects in another spelling.
+	hasSpecLists := plan.ListsApplied && !keepsUnlisted && !owned.Automatic
+	if hasSpecLists {
+		spellings = append(spellings, owned.Access)
+	}
+	enforced := hasSpecLists && owned.ReconcileConnections
+
+	const turnOn = "set spec.reconcileConnections to true to apply the lists to existing connections"
+	set, remedy := conditions.Warn, "the Ready condition says why the lists have not been applied"
+	switch {
+	case spec.ConnectionPreference != networkingv1.AcceptManual && owned.Automatic:
+		remedy = "set spec.connectionPreference to ACCEPT_MANUAL to apply the lists"
+	case !plan.Intent.ReconcileConnections, keepsUnlisted:
+		remedy = turnOn
+	case enforced:
+		remedy = "the cloud has the lists, and has yet to apply them to these connections"
+	case reconcile.Classify(err).Reason == model.ReasonUpdating:
+		set, remedy = conditions.Set, "psc is applying the lists"
+	case err == nil:
+		remedy = turnOn
+	}
+
+	notAllowed, uncertain := publish.Audit(owned.Connections, spellings...)
+	switch {
+	case len(notAllowed) > 0:
+		set(ConditionConsumersNotAllowed, metav1.ConditionTrue, ReasonStillConnected,
+			"still connected, though not allowed: "+publish.JoinEndpoints(notAllowed)+"; "+remedy)
+	case len(uncertain) > 0 && !enforced:
+		conditions.Set(ConditionConsumersNotAllowed, metav1.ConditionUnknown, ReasonProjectNumbers,
+			"these may be connected though not allowed, because a project's number cannot be matched with its id, "+
+				"or the cloud gives no network: "+publish.JoinEndpoints(uncertain)+"; "+remedy)
+	default:
+		conditions.Remove(ConditionConsumersNotAllowed)
+	}
+}
+
+func setConsumersNeedAttention(conditions *status.Conditions, owned *model.Attachment) {
+	urls := endpointsWithStatus(owned, pscv1.NeedsAttention)
+	if len(urls) == 0 {
+		conditions.Remove(ConditionConsumersNeedAttention)
+		return
+	}
+	conditions.Warn(ConditionConsumersNeedAttention, metav1.ConditionTrue, shared.ReasonNeedsAttention,
+		"accepted, but may carry no traffic: "+publish.JoinEndpoints(urls)+
+			"; the NAT subnets are probably full, so add one to spec.natSubnets")
+}
+
+// setBlocksLoadBalancer explains why the cloud provider cannot delete or replace the published rule.
+// psc never deletes the attachment to make way, because that would close every connection.
+func setBlocksLoadBalancer(conditions *status.Conditions, observed observation) {
+	owned, reason := observed.input.Owned(), blockingReason(observed)
+	if reason == "" {
+		conditions.Remove(ConditionBlocksLoadBalancer)
+		return
+	}
+	conditions.Warn(ConditionBlocksLoadBalancer, metav1.ConditionTrue, reason, fmt.Sprintf(
+		"forwarding rule %s cannot be deleted or rebuilt while attachment %s publishes it; "+
+			"point ServiceAttachment %s at another Service, which keeps its consumers, or delete it",
+		owned.Target.Name, owned.Name, observed.input.Object.Name))
+}
+
+// blockingReason returns "" if the attachment does not block a load balancer.
+func blockingReason(observed observation) string {
+	owned, target := observed.input.Owned(), observed.input.Target
+	if owned == nil {
+		return ""
+	}
+	if observed.loadBalancer.needsRebuild && target.Rule.Matches(owned.Target) {
+		return ReasonPortsChanged
+	}
+	switch reason := reconcile.Classify(target.Err).Reason; reason {
+	case publish.ReasonServiceNotFound, publish.ReasonServiceDeleted, publish.ReasonNotALoadBalancer:
+		return reason
+	default:
+		return ""
+	}
+}
+
+// endpointsWithStatus returns the URLs of an attachment's endpoints in that state. The attachment may be nil.
+func endpointsWithStatus(attachment *model.Attachment, wanted pscv1.ConnectionStatus) []string {
+	if attachment == nil {
+		return nil
+	}
+	var urls []string
+	for _, connection := range attachment.Connections {
+		if connection.Status == wanted {
+			urls = append(urls, connection.EndpointURL)
+		}
+	}
+	return urls
+}

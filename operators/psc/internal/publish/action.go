@@ -1,0 +1,79 @@
+package publish
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/microoperators/microoperators/operators/psc/internal/model"
+)
+
+// Verb is the kind of write that an Action makes.
+type Verb string
+
+// The writes that an attachment can need.
+const (
+	Create Verb = "Create"
+	Patch  Verb = "Patch"
+	Delete Verb = "Delete"
+)
+
+// Action is one write to the cloud.
+type Action struct {
+	Verb       Verb
+	Attachment model.Ref
+	// Reason and Description are what the Ready condition shows while the write runs.
+	Reason      string
+	Description string
+	// IsTrial is true for a Create that only tests whether the cloud accepts the settings.
+	IsTrial bool
+
+	// Settings is the body of a Create or a Patch.
+	Settings model.AttachmentSettings
+	// Fields are the settings that a Patch changes.
+	Fields []model.AttachmentField
+	// Fingerprint makes a Patch fail if the attachment has changed since it was read.
+	Fingerprint string
+}
+
+// ID identifies the action across reconciles. It leaves out the fingerprint, so a retry keeps its back-off.
+func (a Action) ID() model.ChangeID {
+	return model.NewChangeID(a.Attachment, a.Reason, model.AttachmentPatch{Settings: a.Settings, Fields: a.Fields})
+}
+
+// AppliedDigest returns what a later plan finds in History.LastAppliedDigests if the action succeeds.
+func (a Action) AppliedDigest() string {
+	switch {
+	case a.IsTrial:
+		return a.ID().Content
+	case a.Verb == Create, slices.Contains(a.Fields, model.FieldConsumers):
+		return Digest(a.Settings.Access)
+	default:
+		return ""
+	}
+}
+
+func createAction(attachment model.Ref, settings model.AttachmentSettings) Action {
+	return Action{
+		Verb:        Create,
+		Attachment:  attachment,
+		Reason:      model.ReasonCreating,
+		Description: "creating attachment " + attachment.Name,
+		Settings:    settings,
+	}
+}
+
+func patchAction(in Input, patch model.AttachmentPatch) Action {
+	return Action{
+		Verb:        Patch,
+		Attachment:  in.Resolver.Ref(in.Current.Name),
+		Reason:      model.ReasonUpdating,
+		Description: fmt.Sprintf("changing %v of attachment %s", patch.Fields, in.Current.Name),
+		Settings:    patch.Settings,
+		Fields:      patch.Fields,
+		Fingerprint: in.Current.Fingerprint,
+	}
+}
+
+func deleteAction(attachment model.Ref, description string) Action {
+	return Action{Verb: Delete, Attachment: attachment, Reason: model.ReasonDeleting, Description: description}
+}
