@@ -29,7 +29,7 @@ crds:
   takeOver: false
   # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
   enabled: true
-# Work in this namespace only, with a Role for it in place of most cluster-wide rights.
+# Work in this namespace only, with a Role for it in place of most cluster-wide permissions.
 watchNamespace: ""
 image:
   # The image, without its tag.
@@ -43,13 +43,13 @@ image:
 # As in a pod.
 imagePullSecrets: []
 serviceAccount:
-  # If false, serviceAccount.name must name one.
+  # Create the ServiceAccount. If false, serviceAccount.name must name an existing one.
   create: true
   # Empty: the release's full name.
   name: ""
   # To act as a Google service account on GKE: iam.gke.io/gcp-service-account.
   annotations: {}
-# One works at a time, and the others stand by.
+# The number of replicas. One is the leader, and the others stand by.
 replicas: 1
 # As in a container.
 resources:
@@ -71,7 +71,7 @@ affinity: {}
 topologySpreadConstraints: []
 # More labels for the pod.
 podLabels: {}
-# For the pod.
+# Annotations for the pod.
 podAnnotations: {}
 # No user or group is fixed, so OpenShift can assign its own. The image's user is not root.
 podSecurityContext:
@@ -96,44 +96,44 @@ extraArgs: []
 extraEnv: []
 # More volumes.
 extraVolumes: []
-# Where to mount them.
+# Where to mount extraVolumes.
 extraVolumeMounts: []
 metrics:
   # Serve /metrics, behind a headless Service.
   enabled: true
-  # Serve it over HTTPS, and only to those whom RBAC lets get /metrics. This takes a ClusterRole, to ask the API server.
+  # Serve metrics over HTTPS, and only to callers that RBAC allows to get /metrics. The operator needs a ClusterRole to check that.
   secure: true
   # A Secret with tls.crt, tls.key and ca.crt, for the Service's name. Empty: self-signed, which the ServiceMonitor does not verify.
   certificateSecret: ""
-  # Service accounts to give that right, each with a name and a namespace. kube-prometheus's has it already.
+  # Service accounts to allow to get /metrics, each with a name and a namespace. kube-prometheus's account is allowed already.
   scrapers: []
-  # For the Service.
+  # Annotations for the metrics Service.
   serviceAnnotations: {}
   serviceMonitor:
-    # Make a ServiceMonitor. It needs the Prometheus operator's CRDs.
+    # Create a ServiceMonitor. It needs the Prometheus operator's CRDs.
     enabled: false
-    # The labels by which your Prometheus finds it.
+    # The labels by which your Prometheus finds the ServiceMonitor.
     labels: {}
-    # Fields of its endpoint to add or replace, such as interval, tlsConfig or authorization.
+    # Fields of the ServiceMonitor's endpoint to add or replace, such as interval, tlsConfig or authorization.
     endpoint: {}
   alerts:
-    # Make a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
+    # Create a PrometheusRule. It selects the ServiceMonitor's job, which is NAMESPACE/FULL_NAME.
     enabled: false
-    # The labels by which your Prometheus finds it.
+    # The labels by which your Prometheus finds the PrometheusRule.
     labels: {}
     # How long an object may be unready before that is an alert.
     notReadyFor: 30m
   dashboard:
     # Put the Grafana dashboard in a ConfigMap. It shows every operator, so one release is enough.
     enabled: false
-    # The labels by which your Grafana finds it.
+    # The labels by which your Grafana finds the dashboard's ConfigMap.
     labels:
       grafana_dashboard: "1"
 podDisruptionBudget:
   # Let a drain take only one replica at a time.
   enabled: false
 networkPolicy:
-  # Admit only probes and scrapes, and let out only DNS and egressPorts.
+  # Allow only probes and scrapes in, and only DNS and egressPorts out.
   enabled: false
   # The peers that may scrape, as in a NetworkPolicy's from. Empty: all.
   scrapers: []

@@ -26,11 +26,12 @@ func healthChecks(g Gomega) map[string]string {
 func TestEveryKindWithConditionsHasAHealthCheck(t *testing.T) {
 	forEachChart(t, func(c chart) {
 		values := map[string]string{"psc": "crds: {takeOver: true}"}[c.name]
-		for _, crd := range ofKind[apiextensionsv1.CustomResourceDefinition](c, c.render(values),
-			"CustomResourceDefinition") {
-			if _, reports := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties["conditions"]; reports {
-				c.Expect(healthChecks(c)).
-					To(HaveKey("resource.customizations.health." + crd.Spec.Group + "_" + crd.Spec.Names.Kind))
+		crds := ofKind[apiextensionsv1.CustomResourceDefinition](c, c.render(values), "CustomResourceDefinition")
+		for _, crd := range crds {
+			status := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"]
+			if _, hasConditions := status.Properties["conditions"]; hasConditions {
+				key := "resource.customizations.health." + crd.Spec.Group + "_" + crd.Spec.Names.Kind
+				c.Expect(healthChecks(c)).To(HaveKey(key))
 			}
 		}
 	})

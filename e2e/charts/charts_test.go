@@ -82,9 +82,8 @@ func TestDefaults(t *testing.T) {
 		if c.name == networkPlugin {
 			pod.Spec.HostNetwork = false
 		}
-		c.Expect(evaluator.EvaluatePod(psa.LevelVersion{
-			Level: psa.LevelRestricted, Version: psa.LatestVersion(),
-		}, &pod.ObjectMeta, &pod.Spec)).To(HaveEach(HaveField("Allowed", true)))
+		restricted := psa.LevelVersion{Level: psa.LevelRestricted, Version: psa.LatestVersion()}
+		c.Expect(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec)).To(HaveEach(HaveField("Allowed", true)))
 		c.Expect(pod.Spec.SecurityContext).
 			To(And(HaveField("RunAsUser", BeNil()), HaveField("FSGroup", BeNil())), "OpenShift assigns these")
 		c.Expect(pod.Spec.Containers[0].SecurityContext.ReadOnlyRootFilesystem).To(HaveValue(BeTrue()))

@@ -2,7 +2,6 @@ package charts_test
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,8 +64,8 @@ func TestAlertsAndPanels(t *testing.T) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	c.Expect(json.Unmarshal([]byte(ofKind[corev1.ConfigMap](c, objects, "ConfigMap")[0].Data["microoperators.json"]),
-		&dashboard)).To(Succeed())
+	configMap := ofKind[corev1.ConfigMap](c, objects, "ConfigMap")[0]
+	c.Expect(json.Unmarshal([]byte(configMap.Data["microoperators.json"]), &dashboard)).To(Succeed())
 	var queries []lab.Values
 	for i, panel := range dashboard.Panels {
 		queries = append(queries, lab.Values{
@@ -75,11 +74,14 @@ func TestAlertsAndPanels(t *testing.T) {
 			"expr":   strings.NewReplacer("$job", ".+", "$__rate_interval", "5m").Replace(panel.Targets[0].Expr),
 		})
 	}
-	for name, rules := range map[string]any{"alerts.yaml": only(c, objects, "PrometheusRule")["spec"],
-		"panels.yaml": lab.Values{"groups": []lab.Values{{"name": "panels",
-			"rules": queries}}}} {
+	files := map[string]any{
+		"alerts.yaml": only(c, objects, "PrometheusRule")["spec"],
+		"panels.yaml": lab.Values{"groups": []lab.Values{{"name": "panels", "rules": queries}}},
+	}
+	for name, rules := range files {
 		content, err := yaml.Marshal(rules)
-		c.Expect(errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))).To(Succeed())
+		c.Expect(err).NotTo(HaveOccurred())
+		c.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
 	c.Expect(os.CopyFS(dir, os.DirFS("testdata"))).To(Succeed())
 	c.Expect(lab.Run(exec.Command(promtool, "test", "rules", filepath.Join(dir, "series.yaml")))).

@@ -38,7 +38,7 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: warning, job: operators/release-psc, kind: K, namespace: shop, name: web, reason: Quota}
-            exp_annotations: {summary: "K shop/web needs a person: Quota. Its Ready condition says what to do."}
+            exp_annotations: {summary: "K shop/web is stalled: Quota. Its Ready condition says what to do."}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 60m

@@ -20,7 +20,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $object }} needs a person: {{ "{{ $labels.reason }}" }}. Its Ready condition says what to do."
+            summary: "{{ $object }} is stalled: {{ "{{ $labels.reason }}" }}. Its Ready condition says what to do."
         # Without the reason, which may change while the object stays unready.
         - alert: MicrooperatorObjectNotReady
           expr: |-
@@ -37,7 +37,7 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations:
-            summary: Most passes of the controller {{ "{{ $labels.controller }}" }} fail. See {{ $logs }}
+            summary: Most reconciles of the controller {{ "{{ $labels.controller }}" }} fail. See {{ $logs }}
         # Asking whether something exists is not a failure.
         - alert: MicrooperatorCloudCallsFailing
           expr: |-
