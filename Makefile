@@ -58,7 +58,7 @@ test-unit: ## Unit, property and in-process controller tests, with each operator
 	@mkdir -p bin/coverage
 	@for name in $(OPERATORS); do \
 		profile=bin/coverage/$$name.out; \
-		go test -vet=off -coverpkg=./operators/$$name/internal/controller/... -coverprofile=$$profile ./operators/$$name/... || exit; \
+		GOGC=400 go test -vet=off -coverpkg=./operators/$$name/internal/controller/... -coverprofile=$$profile ./operators/$$name/... || exit; \
 		echo "$$name: $$(go tool cover -func=$$profile | awk 'END { print $$NF }') of the controllers' statements are covered"; \
 	done
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -114,8 +115,10 @@ func (m *Manager) setup(
 	return setup(ctx, mgr)
 }
 
-// Stop stops the manager, and waits until it has.
+// Stop stops the manager, and waits until it has. Call it from the test's own goroutine.
 func (m *Manager) Stop() {
+	// A metadata-only watch leaks a goroutine if it is stopped with an event in flight.
+	synctest.Wait()
 	m.cancel()
 	<-m.done
 }

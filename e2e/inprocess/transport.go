@@ -113,7 +113,8 @@ func (w *responseWriter) Flush() {
 		return
 	}
 	reader, writer := io.Pipe()
-	context.AfterFunc(w.ctx, func() { _ = writer.CloseWithError(w.ctx.Err()) })
+	// A watch that ends with EOF ends quietly. An error would become one more event, which nobody receives.
+	context.AfterFunc(w.ctx, func() { _ = writer.Close() })
 	w.stream = writer
 	response := w.Result() //nolint:bodyclose // The client closes it.
 	response.Body = io.NopCloser(io.MultiReader(response.Body, reader))
