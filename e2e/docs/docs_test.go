@@ -97,7 +97,7 @@ func TestEveryFieldIsDescribed(t *testing.T) {
 
 // reason matches a constant that is named or typed as one, and a literal that is given as one.
 var reason = regexp.MustCompile(`(?:` + strings.Join([]string{
-	`\b(?:[Rr]eason\w*|Action|waiting\w+) +=`,
+	`\b(?:[Rr]eason\w*|Change|waiting\w+) +=`,
 	`\bReason:`,
 	`\b(?:NeedsUser|Transient|MarkReady)\(`,
 	`\b(?:Wait|MarkResult)\([^,]+,`,
