@@ -40,7 +40,7 @@ func wanted(t *testing.T, spec string) model.Cluster {
 func summary[T any](steps []Step[T], err error) string {
 	var words []string
 	for _, step := range steps {
-		words = append(words, string(step.Action))
+		words = append(words, string(step.Change))
 	}
 	if err != nil {
 		words = append(words, reconcile.Classify(err).Reason)

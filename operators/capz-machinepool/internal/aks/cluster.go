@@ -1,5 +1,3 @@
-// Package aks turns an AzureManagedControlPlane and its pools into the AKS cluster that they ask for, and decides the
-// next write.
 package aks
 
 import (

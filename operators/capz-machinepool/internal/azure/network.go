@@ -11,23 +11,15 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// Holder is what the operator reads of a resource group or a virtual network.
-type Holder struct {
-	Tags  model.Tags
-	State model.State
-	// Subnets has the names of a network's subnets.
-	Subnets []string
-}
-
 // Group returns a resource group, or nil if it does not exist.
-func (c *Client) Group(ctx context.Context, name string) (*Holder, error) {
+func (c *Client) Group(ctx context.Context, name string) (*model.ResourceGroup, error) {
 	reply, err := c.resources.NewResourceGroupsClient().Get(ctx, name, nil)
 	if isAbsent(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, classify("reading the resource group "+name, err)
 	}
-	return &Holder{Tags: plainMap(reply.Tags), State: state(deref(reply.Properties).ProvisioningState)}, nil
+	return &model.ResourceGroup{Tags: plainMap(reply.Tags), State: state(deref(reply.Properties).ProvisioningState)}, nil
 }
 
 // CreateGroup creates a resource group. It would replace the tags of an existing one, so read the group first.
@@ -60,14 +52,14 @@ func (c *Client) DeleteGroup(ctx context.Context, name string) (model.Operation,
 }
 
 // Network returns a virtual network, or nil if it does not exist.
-func (c *Client) Network(ctx context.Context, ref model.Ref) (*Holder, error) {
+func (c *Client) Network(ctx context.Context, ref model.Ref) (*model.VirtualNetwork, error) {
 	reply, err := c.network.NewVirtualNetworksClient().Get(ctx, ref.Group, ref.Name, nil)
 	if isAbsent(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, classify("reading the network "+ref.String(), err)
 	}
-	network := &Holder{
+	network := &model.VirtualNetwork{
 		Tags:  plainMap(reply.Tags),
 		State: model.State(derefString(deref(reply.Properties).ProvisioningState)),
 	}

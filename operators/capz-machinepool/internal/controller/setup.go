@@ -21,6 +21,11 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/azureclusteridentity"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/azuremanagedcluster"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/azuremanagedcontrolplane"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/azuremanagedmachinepool"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/identitysecret"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/secrets"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
@@ -65,10 +70,11 @@ func Setup(ctx context.Context, mgr manager.Manager, connector *azure.Connector,
 		setupMachinePoolNodes(mgr, b),
 
 		// AKS and identities.
-		setupManagedClusters(mgr, b),
-		setupControlPlanes(mgr, b),
-		setupAgentPools(mgr, b),
-		setupIdentities(mgr, b),
+		azuremanagedcluster.Setup(mgr, deps),
+		azuremanagedcontrolplane.Setup(mgr, deps),
+		azuremanagedmachinepool.Setup(mgr, deps),
+		azureclusteridentity.Setup(mgr, deps),
+		identitysecret.Setup(mgr, deps),
 	)
 }
 
@@ -85,9 +91,5 @@ func registerMetrics(reader client.Reader, kinds watch.Kinds) error {
 	return errors.Join(
 		operator.ExportConditions(reader, kinds.Pool.Kind, &infrav1.AzureMachinePoolList{},
 			func(pool *infrav1.AzureMachinePool) []metav1.Condition { return pool.Status.Conditions }),
-		operator.ExportConditions(reader, kinds.ControlPlane.Kind, &infrav1.AzureManagedControlPlaneList{},
-			func(plane *infrav1.AzureManagedControlPlane) []metav1.Condition { return plane.Status.Conditions }),
-		operator.ExportConditions(reader, kinds.ManagedPool.Kind, &infrav1.AzureManagedMachinePoolList{},
-			func(pool *infrav1.AzureManagedMachinePool) []metav1.Condition { return pool.Status.Conditions }),
 	)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +12,9 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/azureclusteridentity"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/azuremanagedmachinepool"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/identitysecret"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/scaleset"
 )
@@ -57,7 +59,7 @@ func (b base) releaseKind(ctx context.Context, kind schema.GroupKind, list clien
 }
 
 func (b base) releaseObject(ctx context.Context, object runtime.Object) error {
-	err := b.releaseRecordedSecret(ctx, object)
+	err := identitysecret.Release(ctx, b.Deps, identitysecret.RecordedKey(object))
 	if err != nil {
 		return err
 	}
@@ -72,28 +74,12 @@ func (b base) releaseObject(ctx context.Context, object runtime.Object) error {
 	case *infrav1.AzureMachinePoolMachine:
 		return b.releaseRecord(ctx, object)
 	case *infrav1.AzureManagedMachinePool:
-		owners, err := b.Related.Uncached().Owners(ctx, object)
-		if err != nil {
-			return err
-		}
-		return b.releaseAgentPool(ctx, object, owners)
+		return azuremanagedmachinepool.Release(ctx, b.Deps, object)
 	case *infrav1.AzureManagedControlPlane:
 		return reconcile.RemoveFinalizer(ctx, b.Client, object, infrav1.ControlPlaneFinalizer)
 	case *infrav1.AzureClusterIdentity:
-		return b.releaseIdentity(ctx, object)
+		return azureclusteridentity.Release(ctx, b.Deps, object)
 	default:
 		return nil
 	}
-}
-
-func (b base) releaseIdentity(ctx context.Context, identity *infrav1.AzureClusterIdentity) error {
-	key := client.ObjectKey{Namespace: identity.Namespace, Name: identity.Spec.ClientSecret.Name}
-	secret, err := reconcile.Find[corev1.Secret](ctx, b.APIReader, key)
-	if secret != nil {
-		err = reconcile.RemoveFinalizer(ctx, b.Client, secret, infrav1.InUseFinalizer)
-	}
-	if err != nil {
-		return err
-	}
-	return reconcile.RemoveFinalizer(ctx, b.Client, identity, infrav1.InUseFinalizer)
 }

@@ -80,7 +80,7 @@ func TestConnectTakesOnlyInlineCredentials(t *testing.T) {
 	} {
 		_, err := Connect([]byte(`{apiVersion: v1, kind: Config, current-context: c,
 contexts: [{name: c, context: {cluster: c, user: u}}],
-clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}], users: [{name: u, user: ` + user + `}]}`), nil)
+clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}], users: [{name: u, user: `+user+`}]}`), nil)
 		if (err == nil) != (wantErr == "") || err != nil && !strings.Contains(err.Error(), wantErr) {
 			t.Errorf("%s: got %v, want %q", user, err, wantErr)
 		}

@@ -2,6 +2,7 @@ package kubeconfig
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,9 +11,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// Announce writes the ConfigMap kube-public/cluster-info in the cluster of the kubeconfig. kubeadm join reads the
-// address and the certificate authority from it. Signatures that the cluster adds are kept.
-func Announce(ctx context.Context, file []byte) error {
+// WriteClusterInfo writes the ConfigMap kube-public/cluster-info in the cluster of the kubeconfig. kubeadm join reads
+// the address and the certificate authority from it. Signatures that the cluster adds are kept. The transport, if set,
+// replaces the network.
+func WriteClusterInfo(ctx context.Context, file []byte, transport http.RoundTripper) error {
 	_, info, err := Public(file)
 	if err != nil {
 		return err
@@ -22,6 +24,9 @@ func Announce(ctx context.Context, file []byte) error {
 		return err
 	}
 	config.Timeout = 10 * time.Second
+	if transport != nil {
+		config.Wrap(func(http.RoundTripper) http.RoundTripper { return transport })
+	}
 	workload, err := corev1client.NewForConfig(config)
 	if err != nil {
 		return err

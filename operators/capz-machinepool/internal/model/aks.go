@@ -98,7 +98,21 @@ type PoolSettings struct {
 // Scaling bounds AKS's autoscaler.
 type Scaling struct{ Min, Max int32 }
 
-// Network is a virtual network with one subnet of interest.
+// ResourceGroup is what the operator reads of a resource group.
+type ResourceGroup struct {
+	Tags  Tags
+	State State
+}
+
+// VirtualNetwork is what the operator reads of a virtual network.
+type VirtualNetwork struct {
+	Tags  Tags
+	State State
+	// Subnets has the names of the subnets.
+	Subnets []string
+}
+
+// Network is the virtual network and the subnet that a spec asks for.
 type Network struct {
 	Ref
 	CIDR, Subnet, SubnetCIDR string

@@ -14,6 +14,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
@@ -28,9 +29,6 @@ const (
 	IdentityNotAllowed = "IdentityNotAllowed"
 	identityInvalid    = "IdentityInvalid"
 )
-
-// DeleteForMove is on an object that clusterctl move has copied, and is about to delete.
-const DeleteForMove = "clusterctl.cluster.x-k8s.io/delete-for-move"
 
 // Qualified fills in a reference from the group and the namespace of the object that holds it.
 func Qualified(ref infrav1.IdentityReference, group, namespace string) infrav1.IdentityReference {
@@ -79,8 +77,7 @@ func (f Finder) Principal(ctx context.Context, access infrav1.Access, namespace 
 	if err != nil {
 		return model.Principal{}, err
 	}
-	_, moved := object.GetAnnotations()[DeleteForMove]
-	if identity.Group == f.Group && !identity.Deleting && !moved {
+	if identity.Group == f.Group && !identity.Deleting && !capi.IsMoved(object) {
 		if err := reconcile.AddFinalizer(ctx, f.Client, object, infrav1.InUseFinalizer); err != nil {
 			return model.Principal{}, err
 		}

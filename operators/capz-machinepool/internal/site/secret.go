@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
 )
 
@@ -45,7 +45,7 @@ func (f Finder) password(ctx context.Context, identity Identity) (string, error)
 			key,
 		)
 	}
-	if identity.Deleting || metav1.HasAnnotation(secret.ObjectMeta, DeleteForMove) {
+	if identity.Deleting || capi.IsMoved(secret) {
 		return password, nil
 	}
 	if err := f.Secrets.Hold(ctx, secret); err != nil {

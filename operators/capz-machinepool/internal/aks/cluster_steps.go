@@ -12,21 +12,21 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 )
 
-// Action is a kind of write. Its value is the reason that conditions give while it runs.
-type Action string
+// Change is the kind of a Step. Its value is the reason that conditions give while the write runs.
+type Change string
 
-// The actions.
+// The changes.
 const (
-	Create  Action = "Creating"
-	Tag     Action = "Tagging"
-	Update  Action = "Updating"
-	Upgrade Action = "Upgrading"
-	Delete  Action = "Deleting"
+	Create  Change = "Creating"
+	Tag     Change = "Tagging"
+	Update  Change = "Updating"
+	Upgrade Change = "Upgrading"
+	Delete  Change = "Deleting"
 )
 
-// Step is one write. Want has a version only if that is to change.
+// Step is one change that a cluster or a pool needs. Want has a version only if the version is to change.
 type Step[T any] struct {
-	Action Action
+	Change Change
 	Want   T
 	// Why says how the resource differs from the spec.
 	Why string

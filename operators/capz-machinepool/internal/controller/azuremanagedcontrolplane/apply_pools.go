@@ -1,0 +1,134 @@
+package azuremanagedcontrolplane
+
+import (
+	"cmp"
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/drain"
+)
+
+// poolResult is what has been done of one pool's plan.
+type poolResult struct {
+	plan aks.PoolPlan
+	// vmsStored says that the object's spec has the VMs that Azure lists now.
+	vmsStored bool
+	// blocked says that a write to an object has failed, or that the drain is not over. Azure is not written to then.
+	blocked bool
+	// err says why the pool is not ready.
+	err error
+}
+
+// preparePools does all that comes before the pools' writes to Azure: it updates their objects, and drains them.
+func (r *Reconciler) preparePools(
+	ctx context.Context, state *state, observed observation, plans []aks.PoolPlan,
+) map[string]poolResult {
+	results := map[string]poolResult{}
+	var targets []drain.Target
+	for _, plan := range plans {
+		results[plan.Pool.Object.Name] = r.updatePool(ctx, plan)
+		if plan.Drain != nil {
+			targets = append(targets, drainTarget(*plan.Drain).WithSettingsOf(plan.Pool.MachinePool))
+		}
+	}
+	pending := r.drain(ctx, state, observed, targets...)
+	for _, plan := range plans {
+		if plan.Drain != nil && pending[plan.Drain.Resource] != nil {
+			results[plan.Pool.Object.Name] = poolResult{plan: plan, blocked: true, err: pending[plan.Drain.Resource]}
+		}
+	}
+	return results
+}
+
+func (r *Reconciler) updatePool(ctx context.Context, plan aks.PoolPlan) poolResult {
+	var vmsStored bool
+	var err error
+	switch {
+	case plan.RemoveFinalizer:
+		err = reconcile.RemoveFinalizer(ctx, r.deps.Client, plan.Pool.Object, infrav1.ManagedMachinePoolFinalizer)
+	case plan.Update != nil:
+		err = r.updatePoolObject(ctx, plan.Pool.Object, *plan.Update)
+		if err == nil {
+			vmsStored = plan.Update.VMsKnown
+			err = r.updateMachinePool(ctx, plan.Pool.MachinePool, *plan.Update)
+		}
+	}
+	return poolResult{plan: plan, vmsStored: vmsStored, blocked: err != nil, err: cmp.Or(err, plan.Err)}
+}
+
+func (r *Reconciler) updatePoolObject(ctx context.Context, pool *managedPool, update aks.PoolUpdate) error {
+	return reconcile.Patch(ctx, r.deps.Client, pool, func() {
+		controllerutil.AddFinalizer(pool, infrav1.ManagedMachinePoolFinalizer)
+		if update.VMsKnown {
+			pool.Spec.ProviderIDList = update.ProviderIDs
+		}
+		update.Applied.Record(&pool.ObjectMeta)
+	})
+}
+
+func (r *Reconciler) updateMachinePool(
+	ctx context.Context, machinePool *clusterv1.MachinePool, update aks.PoolUpdate,
+) error {
+	if update.DetachOtherNodes {
+		err := capi.DetachOtherNodes(ctx, r.deps.Client, machinePool, update.ProviderIDs)
+		if err != nil {
+			return err
+		}
+	}
+	return reconcile.Patch(ctx, r.deps.Client, machinePool, func() {
+		if update.SetAutoscaler {
+			metav1.SetMetaDataAnnotation(&machinePool.ObjectMeta, clusterv1.ReplicasManagedByAnnotation, aks.Autoscaler)
+		}
+		if update.UnsetAutoscaler {
+			delete(machinePool.Annotations, clusterv1.ReplicasManagedByAnnotation)
+		}
+		if update.Replicas != nil {
+			machinePool.Spec.Replicas = update.Replicas
+		}
+	})
+}
+
+// applyPoolQueues offers the actions of each pool that is not blocked, and returns the results with their errors.
+func applyPoolQueues(
+	ctx context.Context, writer azureWriter, plans []aks.PoolPlan, prepared map[string]poolResult,
+) map[string]poolResult {
+	results := map[string]poolResult{}
+	for _, plan := range plans {
+		name, queue := plan.Pool.Object.Name, plan.Queue
+		pool := prepared[name]
+		if pool.blocked {
+			queue.Actions = nil
+		}
+		err := writer.tryQueue(ctx, queue)
+		pool.err = reconcile.MostSevere(pool.err, err)
+		results[name] = pool
+	}
+	return results
+}
+
+func drainTarget(nodes aks.Drain) drain.Target {
+	return drain.Target{Name: nodes.Resource, HasNode: nodes.HasNode}
+}
+
+// drain advances the drain of each target, and returns why each unfinished one must wait.
+func (r *Reconciler) drain(
+	ctx context.Context, state *state, observed observation, targets ...drain.Target,
+) map[string]error {
+	// The kubeconfig comes from AKS and not from the Secret, which a foreground deletion removes first.
+	getKubeconfig := func(ctx context.Context) ([]byte, error) {
+		cloud, intervals := state.resource.Cloud, r.deps.Intervals
+		err := state.credentials.fetch(ctx, cloud, *observed.input.Azure.Cluster, intervals.Sync)
+		if err != nil {
+			return nil, err
+		}
+		return state.credentials.adminKubeconfig(ctx, cloud, intervals.Poll)
+	}
+	return r.deps.Drains.Drain(ctx, &state.drains, observed.cluster, getKubeconfig, targets...)
+}

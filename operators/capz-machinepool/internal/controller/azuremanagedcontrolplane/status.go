@@ -1,0 +1,130 @@
+package azuremanagedcontrolplane
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+// report tells the loop how to fill in the statuses of the control plane and its pools, and when to come back.
+func (r *Reconciler) report(scope *planeScope, state *state, observed observation, applied result) {
+	plane := scope.Object
+	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
+		conditions.MarkResult(err, status.Ready, "the AKS cluster is as the spec says")
+		updateAvailable(plane, observed, applied, conditions, err)
+		updateVersion(plane, observed)
+	})
+
+	interval := r.deps.Intervals.Sync
+	for _, pool := range observed.input.Pools {
+		if capi.IsDeleting(plane) && !capi.IsDeleting(pool.Object) {
+			// A deleted control plane does no work for this pool, so it has nothing to report.
+			continue
+		}
+		done := applied.pools[pool.Object.Name]
+		poolErr := poolError(plane, done)
+		scope.AfterWrite(func(ctx context.Context, _ error) error { return r.writePoolStatus(ctx, pool, done, poolErr) })
+		// A pool's error affects when the reconcile is retried, but not the control plane's status.
+		scope.AfterWrite(func(context.Context, error) error { return poolErr })
+		if pool.Object.Spec.Scaling != nil || capi.ReplicasManagedExternally(pool.MachinePool) {
+			interval = r.deps.Intervals.Autoscaled()
+		}
+	}
+	if observed.verified {
+		scope.RequeueAt(state.resource.NextReconcile(interval))
+	}
+	if applied.reachable {
+		scope.RequeueAt(state.credentials.token.renewAt)
+	}
+}
+
+// updateAvailable leaves the condition as it is if the cluster could not be read, since the API server may be fine.
+func updateAvailable(
+	plane *controlPlane, observed observation, applied result, conditions *status.Conditions, err error,
+) {
+	s, have := &plane.Status, observed.input.Azure.Cluster
+	s.ExternalManagedControlPlane = true
+	hasAPIServer := observed.verified && observed.input.HasAPIServer()
+	lacksAPIServer := observed.verified && !hasAPIServer
+	s.Ready = meta.IsStatusConditionTrue(s.Conditions, infrav1.Available)
+	switch {
+	case hasAPIServer && have.Stopped:
+		conditions.Warn(infrav1.Available, metav1.ConditionFalse, "Stopped", "the AKS cluster has been stopped")
+		s.Ready = false
+	case hasAPIServer && applied.reachable:
+		conditions.Set(infrav1.Available, metav1.ConditionTrue, infrav1.Available, "")
+		s.Ready = true
+		s.Initialized = true
+		s.Initialization.ControlPlaneInitialized = true
+		s.NodeResourceGroupName = have.Fixed.NodeGroup
+	case err != nil && (lacksAPIServer || !s.Initialized):
+		reason := reconcile.Classify(err).Reason
+		conditions.Set(infrav1.Available, metav1.ConditionFalse, reason, "see the Ready condition")
+		s.Ready = false
+	}
+}
+
+func updateVersion(plane *controlPlane, observed observation) {
+	if !observed.verified || !observed.input.HasAPIServer() {
+		return
+	}
+	s, have := &plane.Status, observed.input.Azure.Cluster
+	s.OIDCIssuerProfile.IssuerURL = have.IssuerURL
+	// A ClusterClass starts to upgrade the pools as soon as the version changes, so it waits for the upgrade to end.
+	if !s.Initialized || have.State != model.Succeeded && s.Version != "" {
+		return
+	}
+	s.Version = "v" + have.Version
+	s.Versions = []clusterv1.StatusVersion{{Version: s.Version}}
+	s.AutoUpgradeVersion = ""
+	if aks.Above(s.Version, plane.Spec.Version) {
+		s.AutoUpgradeVersion = s.Version
+	}
+}
+
+// poolError returns why a pool is not ready, or nil. The result is zero if the reconcile did not get to the pool.
+func poolError(plane *controlPlane, done poolResult) error {
+	if done.err != nil {
+		return done.err
+	}
+	if done.vmsStored && len(done.plan.Queue.Actions) == 0 {
+		return nil
+	}
+	return reconcile.Wait(0, "WaitingForControlPlane",
+		"see the Ready condition of the AzureManagedControlPlane %s", plane.Name)
+}
+
+func (r *Reconciler) writePoolStatus(ctx context.Context, pool aks.Pool, done poolResult, poolErr error) error {
+	object, s := pool.Object, &pool.Object.Status
+	gone := capi.IsDeleting(object) && len(object.Finalizers) == 0
+	if gone || reconcile.IsInconclusive(poolErr) {
+		return nil
+	}
+	providerIDs := object.Spec.ProviderIDList
+	return status.Write(ctx, r.deps.Client, r.deps.Recorder, object, &s.Conditions, func(conditions *status.Conditions) {
+		s.ObservedGeneration = object.Generation
+		conditions.MarkResult(poolErr, status.Ready, fmt.Sprintf("the agent pool has %d VMs", len(providerIDs)))
+		if !done.vmsStored {
+			return
+		}
+		have := done.plan.Owned
+		s.Replicas = int32(len(providerIDs))
+		if have.State != model.Creating && !capi.ListsOtherNodes(pool.MachinePool, providerIDs) {
+			s.Ready = true
+			s.Initialization.Provisioned = true
+		}
+		if have.State == model.Succeeded {
+			s.Version = "v" + have.Version
+		}
+	})
+}
