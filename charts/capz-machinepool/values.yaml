@@ -1,14 +1,14 @@
 # Generated from values.source.yaml by make generate.
 # The group of the kinds. The default is safe beside cluster-api-provider-azure (CAPZ). Use infrastructure.cluster.x-k8s.io only where CAPZ is removed.
 apiGroup: azure.microoperators.io
-# How often to read a scale set or an AKS cluster that is settled.
+# Interval between Azure reads of an idle scale set or AKS cluster.
 syncPeriod: 10m
-# How often to read one that is not.
+# Minimum interval between Azure reads while a scale set or cluster is changing.
 pollPeriod: 10s
 # Work only on objects whose label cluster.x-k8s.io/watch-filter has this value. Install one release per value.
 watchFilter: ""
 crds:
-  # Write the infrastructure.cluster.x-k8s.io CRDs whatever is there. Never while CAPZ runs.
+  # Write the infrastructure.cluster.x-k8s.io CRDs even if another controller owns them. Never set this while CAPZ runs.
   takeOver: false
   # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
   enabled: true

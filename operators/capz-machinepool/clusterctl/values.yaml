@@ -15,7 +15,7 @@ extraEnv:
     value: ${CAPZ_MACHINEPOOL_AUTHORITY_HOST:=""}
   - name: RESOURCE_MANAGER_ENDPOINT
     value: ${CAPZ_MACHINEPOOL_RESOURCE_MANAGER_ENDPOINT:=""}
-  # Go trusts what is in this folder as well as the image's bundle, and passes over an empty file.
+  # Go trusts what is in this folder as well as the image's bundle, and ignores an empty file.
   - name: SSL_CERT_DIR
     value: /etc/capz-machinepool/authorities
 extraVolumes:

@@ -1,4 +1,4 @@
-# An AKS cluster with a System pool and an autoscaled User pool. The operator makes the resource group and the network, and deletes them with the Cluster.
+# An AKS cluster with a System pool and an autoscaled User pool. The operator creates the resource group and the network, and deletes them with the Cluster.
 # To upgrade, raise all three versions at once: the control plane goes first, and then each pool.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
