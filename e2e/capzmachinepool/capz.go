@@ -20,7 +20,7 @@ func CAPZ(kind string) schema.GroupVersionKind {
 
 // CAPZCRDs returns stand-ins for CAPZ's CRDs.
 func CAPZCRDs() []*apiextensionsv1.CustomResourceDefinition {
-	return standInCRDs([]string{"v1beta1"}, []schema.GroupVersionKind{
+	return SchemalessCRDs([]string{"v1beta1"}, []schema.GroupVersionKind{
 		CAPZ("AzureCluster"), CAPZ("AzureClusterIdentity"), CAPZ("AzureMachineTemplate"), CAPZ("AzureMachinePool"),
 		CAPZ("AzureMachinePoolMachine"), CAPZ("AzureManagedCluster"), CAPZ("AzureManagedControlPlane"),
 		CAPZ("AzureManagedMachinePool"),

@@ -29,7 +29,7 @@ var (
 // KubeadmCRDs returns stand-ins for the CRDs of the kubeadm providers, and of another infrastructure provider.
 func KubeadmCRDs() []*apiextensionsv1.CustomResourceDefinition {
 	kinds := []schema.GroupVersionKind{kubeadmControlPlane, kubeadmConfig, kubeadmConfigTemplate, otherCluster}
-	return standInCRDs([]string{"v1beta1", "v1beta2"}, kinds)
+	return SchemalessCRDs([]string{"v1beta1", "v1beta2"}, kinds)
 }
 
 // SetupKubeadm adds the stand-in controllers for KubeadmCRDs to a manager.

@@ -35,8 +35,8 @@ func reference(kind schema.GroupVersionKind, name string) clusterv1.ContractVers
 	return clusterv1.ContractVersionedObjectReference{APIGroup: kind.Group, Kind: kind.Kind, Name: name}
 }
 
-// standInCRDs returns CRDs that accept any field. They are on the v1beta1 contract, as CAPZ's templates are.
-func standInCRDs(versions []string, kinds []schema.GroupVersionKind) []*apiextensionsv1.CustomResourceDefinition {
+// SchemalessCRDs returns CRDs that accept any field. They are on the v1beta1 contract, as CAPZ's templates are.
+func SchemalessCRDs(versions []string, kinds []schema.GroupVersionKind) []*apiextensionsv1.CustomResourceDefinition {
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, kind := range kinds {
 		plural, _ := meta.UnsafeGuessKindToResource(kind)
