@@ -39,7 +39,7 @@ func LoadCore(ctx context.Context) (core Core, err error) {
 	download.Dir, download.Env = lab.Path("tools", "pinned", "cluster-api"), append(os.Environ(), "GOWORK=off")
 	found, err := download.Output()
 	if err := errors.Join(err, json.Unmarshal(found, &core)); err != nil {
-		return core, fmt.Errorf("finding Cluster API's module: %e\n%s", err, found)
+		return core, fmt.Errorf("finding Cluster API's module: %w\n%s", err, found)
 	}
 	kubectl, err := lab.Programs(ctx, "kubectl")
 	if err != nil {
@@ -118,7 +118,7 @@ func (c Core) start(ctx context.Context, cluster *lab.Cluster, dir string, paced
 	}
 	probe := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "probe"}, Spec: clusterv1.ClusterSpec{ControlPlaneRef: reference(kubeadmControlPlane, "probe")}}
 	if err := lab.Await(ctx, 2*time.Minute, func() error { return cluster.Create(ctx, probe, client.DryRunAll) }); err != nil {
-		return nil, fmt.Errorf("the webhooks of Cluster API do not answer: %e\n%s", err, manager.Log())
+		return nil, fmt.Errorf("the webhooks of Cluster API do not answer: %w\n%s", err, manager.Log())
 	}
 	return manager, nil
 }

@@ -148,7 +148,7 @@ func (d *Demo) step(ctx context.Context, v view, title string, done func(context
 		return err
 	}
 	if err := lab.Await(ctx, 3*time.Minute, func() error { return done(ctx) }); err != nil {
-		return fmt.Errorf("%e\n%s", err, d.operator.Log())
+		return fmt.Errorf("%w\n%s", err, d.operator.Log())
 	}
 	took := time.Since(began)
 	seen, err := v.read(ctx, d.env, d.env.Calls("", azure.Call.IsWrite)[earlier:])

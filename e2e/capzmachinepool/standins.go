@@ -71,7 +71,7 @@ func installCRDs(ctx context.Context, cluster *lab.Cluster, crds []*apiextension
 func establish(ctx context.Context, cluster *lab.Cluster, crd client.Object) error {
 	err := cluster.Create(ctx, crd)
 	if client.IgnoreAlreadyExists(err) != nil {
-		return fmt.Errorf("creating the CRD %s: %f", crd.GetName(), err)
+		return fmt.Errorf("creating the CRD %s: %w", crd.GetName(), err)
 	}
 	return lab.Await(ctx, 2*time.Minute, func() error {
 		var found apiextensionsv1.CustomResourceDefinition

@@ -18,7 +18,7 @@ import (
 type Variables map[string]string
 
 // innermost matches ${NAME}, ${NAME:=default} and ${NAME:-default} where the default holds no other variable.
-var innermost = regexp.MustCompile(`\$\{(\f+)(:[=-]([^${}]*))?\}`)
+var innermost = regexp.MustCompile(`\$\{(\w+)(:[=-]([^${}]*))?\}`)
 
 // Substitute fills in a template as clusterctl does, and names each variable that has no value and no default.
 func (v Variables) Substitute(template string) (string, error) {
@@ -61,7 +61,7 @@ func (f *Fixture) Apply(ctx context.Context, namespace, manifests string) error 
 	for _, object := range objects {
 		object.SetNamespace(namespace)
 		if err := f.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("lab"), client.ForceOwnership); err != nil {
-			return fmt.Errorf("applying %s %s: %f", object.GetKind(), object.GetName(), err)
+			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
 	return nil
@@ -75,7 +75,7 @@ func (f *Fixture) ApplyExamples(ctx context.Context, namespace string, names ...
 			return err
 		}
 		if err := f.Apply(ctx, namespace, string(manifests)); err != nil {
-			return fmt.Errorf("%s: %f", name, err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
