@@ -9,6 +9,7 @@ linters:
     - errorlint
     - ginkgolinter
     - gocritic
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -18,18 +19,32 @@ linters:
     - unparam
     - usestdlibvars
     - wastedassign
+  exclusions:
+    rules:
+      # A marker cannot be split.
+      - linters: [lll]
+        source: "// \\+kubebuilder"
   settings:
+    lll:
+      line-length: 120
     nolintlint:
       require-explanation: true
       require-specific: true
     staticcheck:
-      dot-import-whitelist: [github.com/onsi/gomega, github.com/microoperators/microoperators/e2e/specs]
+      dot-import-whitelist:
+        - github.com/onsi/gomega
+        - github.com/microoperators/microoperators/e2e/specs
+        - github.com/microoperators/microoperators/e2e/solokubeclients/fixtures
     revive:
       enable-default-rules: true
       rules:
         - name: dot-imports
           arguments:
-            - allowedPackages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega, github.com/microoperators/microoperators/e2e/specs]
+            - allowedPackages:
+                - github.com/onsi/ginkgo/v2
+                - github.com/onsi/gomega
+                - github.com/microoperators/microoperators/e2e/specs
+                - github.com/microoperators/microoperators/e2e/solokubeclients/fixtures
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -8,7 +8,8 @@ endif
 # An operator's suites are in e2e/, under its name without dashes.
 suites = $(foreach name,$(1),./e2e/$(subst -,,$(name))/...)
 in_suites = $(patsubst %/...,%/$(1),$(call suites,$(OPERATORS)))
-UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) ./e2e/inprocess/... ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
+UNIT_PACKAGES := ./common/... $(OPERATORS:%=./operators/%/...) $(OPERATORS:%=./operators/%/test/...) \
+	./e2e/inprocess/... ./e2e/sim/... ./e2e/cmd/... ./e2e/faults/...
 # These run other programs, whose inputs Go's test cache cannot see.
 # The longest go first, so that the cores stay busy to the end.
 LAB_PACKAGES := $(call in_suites,suite) $(call suites,$(OPERATORS)) ./e2e/charts/... ./e2e/docs/...
@@ -41,8 +42,8 @@ help: ## List the targets
 demo up: bin/demo
 	@bin/demo $@ $(OPERATORS)
 demo: ## Run each operator on its examples, against real API servers and the simulators
-up: ## The same world, left running for kubectl
-down: bin/demo ## Stop that world
+up: ## The same environment, left running for kubectl
+down: bin/demo ## Stop that environment
 	@bin/demo down
 
 bin/demo: FORCE
@@ -58,7 +59,8 @@ test-unit: ## Unit, property and in-process controller tests, with each operator
 	@mkdir -p bin/coverage
 	@for name in $(OPERATORS); do \
 		profile=bin/coverage/$$name.out; \
-		GOGC=400 go test -vet=off -coverpkg=./operators/$$name/internal/controller/... -coverprofile=$$profile ./operators/$$name/... || exit; \
+		GOGC=400 go test -vet=off -coverpkg=./operators/$$name/internal/controller/... -coverprofile=$$profile \
+			./operators/$$name/... ./operators/$$name/test/... || exit; \
 		echo "$$name: $$(go tool cover -func=$$profile | awk 'END { print $$NF }') of the controllers' statements are covered"; \
 	done
 
