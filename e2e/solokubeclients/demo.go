@@ -35,10 +35,12 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 		return err
 	}
 	d.dir = filepath.Join(l.Dir, "solo-examples")
-	if err := errors.Join(
-		os.CopyFS(d.dir, os.DirFS(Example())),
-		d.env.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}),
-	); err != nil {
+	err = os.CopyFS(d.dir, os.DirFS(Example()))
+	if err != nil {
+		return err
+	}
+	err = d.env.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}})
+	if err != nil {
 		return err
 	}
 	for _, line := range []string{"sync --wait" + demoSet, "sync" + demoSet, "list deployments,pods -n shop"} {
@@ -61,7 +63,12 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 		}
 		source.Data[name] = string(content)
 	}
-	if err := errors.Join(d.env.Cluster.Create(ctx, source), operator.Start(ctx)); err != nil {
+	err = d.env.Cluster.Create(ctx, source)
+	if err != nil {
+		return err
+	}
+	err = operator.Start(ctx)
+	if err != nil {
 		return err
 	}
 	return d.showStatus(ctx, "4 created")
@@ -79,10 +86,9 @@ func (d *Demo) Hints() []string {
 // Finish has the chart repair a deletion, and then changes and prunes from the command line.
 func (d *Demo) Finish(ctx context.Context) error {
 	d.Say("\n== Deleting the Service that it made")
-	if err := d.env.Cluster.Delete(
-		ctx,
-		&corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: Name + "-system", Name: "web"}},
-	); err != nil {
+	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: Name + "-system", Name: "web"}}
+	err := d.env.Cluster.Delete(ctx, service)
+	if err != nil {
 		return err
 	}
 	if err := d.showStatus(ctx, "1 created"); err != nil {
@@ -90,10 +96,14 @@ func (d *Demo) Finish(ctx context.Context) error {
 	}
 	d.Say("\n== Changing the greeting in shop/config.yaml, and removing the banner")
 	edited := "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {greeting: welcome}}\n"
-	if err := os.WriteFile(filepath.Join(d.dir, "shop", "config.yaml"), []byte(edited), 0o600); err != nil {
+	err = os.WriteFile(filepath.Join(d.dir, "shop", "config.yaml"), []byte(edited), 0o600)
+	if err != nil {
 		return err
 	}
-	return errors.Join(d.show(ctx, "diff"+demoSet, 1), d.show(ctx, "sync"+demoSet, 0), d.show(ctx, "diff"+demoSet, 0))
+	beforeErr := d.show(ctx, "diff"+demoSet, 1)
+	syncErr := d.show(ctx, "sync"+demoSet, 0)
+	afterErr := d.show(ctx, "diff"+demoSet, 0)
+	return errors.Join(beforeErr, syncErr, afterErr)
 }
 
 func (d *Demo) show(ctx context.Context, line string, code int) error {
@@ -119,13 +129,7 @@ func (d *Demo) showStatus(ctx context.Context, change string) error {
 	}); err != nil {
 		return err
 	}
-	d.Say(
-		"ConfigMap %s: ready=%s reason=%s objects=%s lastChange=%s",
-		status.Name,
-		status.Data["ready"],
-		status.Data["reason"],
-		status.Data["objects"],
-		status.Data["lastChange"],
-	)
+	d.Say("ConfigMap %s: ready=%s reason=%s objects=%s lastChange=%s", status.Name, status.Data["ready"],
+		status.Data["reason"], status.Data["objects"], status.Data["lastChange"])
 	return nil
 }

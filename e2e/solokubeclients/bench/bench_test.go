@@ -27,7 +27,8 @@ func writeConfigMaps(g Gomega, dir string, count int) (file string) {
 	for i := range count {
 		fmt.Fprintf(
 			&text,
-			"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: item-%d\n  labels: {app: bench}\ndata:\n  index: %q\n  text: %s\n",
+			"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: item-%d\n"+
+				"  labels: {app: bench}\ndata:\n  index: %q\n  text: %s\n",
 			i,
 			fmt.Sprint(i),
 			strings.Repeat("x", 200),
@@ -48,13 +49,11 @@ func BenchmarkCost(b *testing.B) {
 		g.Expect(operator.Start(ctx, "--filename", writeConfigMaps(g, l.Dir, objects))).To(Succeed())
 		g.Eventually(func() (map[string]string, error) {
 			var status corev1.ConfigMap
-			err := env.Cluster.Get(
-				ctx,
-				client.ObjectKey{Namespace: operator.Namespace, Name: solokubeclients.Name + "-status"},
-				&status,
-			)
+			err := env.Cluster.Get(ctx,
+				client.ObjectKey{Namespace: operator.Namespace, Name: solokubeclients.Name + "-status"}, &status)
 			return status.Data, err
-		}, 10*time.Minute, 100*time.Millisecond).Should(And(HaveKeyWithValue("ready", "True"), HaveKeyWithValue("objects", fmt.Sprint(objects))))
+		}, 10*time.Minute, 100*time.Millisecond).
+			Should(And(HaveKeyWithValue("ready", "True"), HaveKeyWithValue("objects", fmt.Sprint(objects))))
 		return []*lab.Operator{operator}
 	})
 }
@@ -70,8 +69,8 @@ func BenchmarkSync1000(b *testing.B) {
 
 	took := map[string][]float64{}
 	measure := func(what, namespace string, cmd *exec.Cmd) {
-		g.Expect(client.IgnoreAlreadyExists(env.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))).
-			To(Succeed())
+		createErr := env.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+		g.Expect(client.IgnoreAlreadyExists(createErr)).To(Succeed())
 		cmd.Args, cmd.Env = append(
 			cmd.Args,
 			"-f",
@@ -94,11 +93,8 @@ func BenchmarkSync1000(b *testing.B) {
 	// They take turns, so that a store which grows favours neither.
 	for round := range rounds {
 		for _, what := range []string{"new", "again"} {
-			measure(
-				"kubectl-"+what,
-				fmt.Sprint("kubectl-", round),
-				exec.CommandContext(ctx, kubectl[0], "apply", "--server-side"),
-			)
+			measure("kubectl-"+what, fmt.Sprint("kubectl-", round),
+				exec.CommandContext(ctx, kubectl[0], "apply", "--server-side"))
 			measure("sync-"+what, fmt.Sprint("sync-", round), env.Command(ctx, "sync", "--applyset", "bench", "--prune"))
 		}
 	}

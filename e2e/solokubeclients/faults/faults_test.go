@@ -1,4 +1,4 @@
-// Package faults_test puts the in-cluster loop of solo-kube-clients through the fault tests.
+// Package faults_test puts solo-kube-clients' controller through the fault tests.
 package faults_test
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+	faults.Run(t, func(tb testing.TB, run func(faults.Subject)) { run(newSubject(tb)) })
 }
 
 func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
@@ -42,18 +42,13 @@ func newSubject(tb testing.TB) faults.Subject {
 	g, l := NewWithT(tb), lab.ForTest(tb)
 	env, err := solokubeclients.NewEnvironment(tb.Context(), l)
 	g.Expect(err).NotTo(HaveOccurred())
-	operator, err := env.Cluster.Install(
-		tb.Context(),
-		env.Binary,
-		lab.Values{
-			"namespaces": []string{"default"},
-			"syncPeriod": "100ms",
-			"prune":      lab.Values{"allowEmpty": true, "max": "100%"},
-		},
-	)
+	operator, err := env.Cluster.Install(tb.Context(), env.Binary, lab.Values{
+		"namespaces": []string{"default"}, "syncPeriod": "100ms", "prune": lab.Values{"allowEmpty": true, "max": "100%"},
+	})
+	g.Expect(err).NotTo(HaveOccurred())
 	s := &set{Cluster: env.Cluster}
-	g.Expect(errors.Join(err, s.Apply(tb.Context(), faults.Absent), lab.Apply(tb.Context(), s.Cluster, s.configMap(home, foreign, "a")))).
-		To(Succeed())
+	g.Expect(s.Apply(tb.Context(), faults.Absent)).To(Succeed())
+	g.Expect(lab.Apply(tb.Context(), s.Cluster, s.configMap(home, foreign, "a"))).To(Succeed())
 	return faults.Subject{
 		Name: solokubeclients.Name + "/set", Scenario: s, Lab: l, Operator: operator, IdleReads: 12,
 		Deletions: s.deletions(), LabelRemovals: s.labelRemovals(),
@@ -77,11 +72,8 @@ func (s *set) deletions() map[string]faults.Deletion {
 		}
 		return lab.Delete(ctx, s.Cluster, s.configMap(home, "new", "a"))
 	}
-	background, foreground := deleteSource(
-		metav1.DeletePropagationBackground,
-	), deleteSource(
-		metav1.DeletePropagationForeground,
-	)
+	background := deleteSource(metav1.DeletePropagationBackground)
+	foreground := deleteSource(metav1.DeletePropagationForeground)
 	return map[string]faults.Deletion{
 		"source":               {Steps: []faults.Action{background}},
 		"source in foreground": {Steps: []faults.Action{foreground}},
@@ -105,53 +97,39 @@ func (s *set) labelRemovals() map[string]faults.LabelRemoval {
 }
 
 func (s *set) configMap(namespace, name, value string) string {
-	return fmt.Sprintf(
-		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s-%d, labels: {member: %[2]s}}, data: {value: %[4]s}}\n",
-		namespace,
-		name,
-		s.serial,
-		value,
-	)
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: %s-%d, "+
+		"labels: {member: %[2]s}}, data: {value: %[4]s}}\n", namespace, name, s.serial, value)
 }
 
 func (s *set) service() string {
-	return fmt.Sprintf(
-		"---\n{apiVersion: v1, kind: Service, metadata: {name: web-%d, labels: {member: web}}, spec: {ports: [{port: 80}]}}\n",
-		s.serial,
-	)
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Service, metadata: {name: web-%d, labels: {member: web}}, "+
+		"spec: {ports: [{port: 80}]}}\n", s.serial)
 }
 
 // A change edits one member, prunes the only one of its kind, and adds two, of which one is in another namespace.
 func (s *set) input(stage faults.Stage) string {
 	changed := s.configMap(home, "settings", "b") + s.configMap(home, "new", "a") + s.configMap("default", "far", "a")
-	return []string{"", s.configMap(home, "settings", "a") + s.service(), changed, changed + s.configMap(home, "more", "a")}[stage]
+	initial := s.configMap(home, "settings", "a") + s.service()
+	return []string{"", initial, changed, changed + s.configMap(home, "more", "a")}[stage]
 }
 
 func (*set) Want(stage faults.Stage) []string {
 	changed := []string{"member settings b", "member new a", "member far a"}
-	return append(
-		[][]string{nil, {"member settings a", "member web"}, changed, append(changed, "member more a")}[stage],
-		faults.Foreign,
-	)
+	return append([][]string{nil, {"member settings a", "member web"}, changed, append(changed, "member more a")}[stage],
+		faults.Foreign)
 }
 
 func (s *set) write(ctx context.Context, input string) error {
-	return lab.Apply(
-		ctx,
-		s.Cluster,
-		fmt.Sprintf(
-			"---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: input, labels: {microoperators.io/applyset: %s}}, data: {all.yaml: %q}}",
-			home,
-			solokubeclients.Name,
-			input,
-		),
-	)
+	source := fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: input, "+
+		"labels: {microoperators.io/applyset: %s}}, data: {all.yaml: %q}}", home, solokubeclients.Name, input)
+	return lab.Apply(ctx, s.Cluster, source)
 }
 
 func (s *set) Apply(ctx context.Context, stage faults.Stage) error {
 	_, err := s.Progress(ctx, stage)
 	s.outdated = s.status
-	return errors.Join(err, s.write(ctx, s.input(stage)))
+	writeErr := s.write(ctx, s.input(stage))
+	return errors.Join(err, writeErr)
 }
 
 func (s *set) ApplyInvalid(ctx context.Context) error { return s.write(ctx, "kind: [") }
@@ -160,7 +138,8 @@ func (s *set) ApplyInvalid(ctx context.Context) error { return s.write(ctx, "kin
 func (s *set) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	var status corev1.ConfigMap
 	err := s.Get(ctx, client.ObjectKey{Namespace: home, Name: solokubeclients.Name + "-status"}, &status)
-	switch s.status = status.ResourceVersion; {
+	s.status = status.ResourceVersion
+	switch {
 	case status.Data["reason"] == "BadInput":
 		return faults.Stalled, nil
 	case status.Data["ready"] == "True" && status.Data["objects"] == strconv.Itoa(len(s.Want(stage))-1):
@@ -173,10 +152,8 @@ func (s *set) Progress(ctx context.Context, stage faults.Stage) (faults.Progress
 func (s *set) Observe(ctx context.Context) (resources []faults.Resource, err error) {
 	var configMaps corev1.ConfigMapList
 	var services corev1.ServiceList
-	err = errors.Join(
-		s.List(ctx, &configMaps, client.HasLabels{"member"}),
-		s.List(ctx, &services, client.HasLabels{"member"}),
-	)
+	err = errors.Join(s.List(ctx, &configMaps, client.HasLabels{"member"}),
+		s.List(ctx, &services, client.HasLabels{"member"}))
 	add := func(object metav1.ObjectMeta, value string) {
 		resource := faults.Resource{
 			Kind:    "member",

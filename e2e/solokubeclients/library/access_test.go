@@ -24,17 +24,15 @@ func (e *environment) lister() kubernetes.ConfigMapClient {
 	e.ok(e.cluster.Create(e.Context(), account))
 	e.ok(e.cluster.SubResource("token").Create(e.Context(), account, request))
 	e.ok(e.cluster.Create(e.Context(), &rbacv1.Role{
-		ObjectMeta: e.meta(
-			"lister",
-		),
-		Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"list"}}},
+		ObjectMeta: e.meta("lister"),
+		Rules: []rbacv1.PolicyRule{
+			{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"list"}},
+		},
 	}))
 	e.ok(e.cluster.Create(e.Context(), &rbacv1.RoleBinding{
-		ObjectMeta: e.meta(
-			"lister",
-		),
-		RoleRef:  rbacv1.RoleRef{Kind: "Role", Name: "lister"},
-		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Name: "lister"}},
+		ObjectMeta: e.meta("lister"),
+		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: "lister"},
+		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Name: "lister"}},
 	}))
 	client := must(kubernetes.NewConfigMapClientWithToken(e.Context(), e.factory, "Bearer "+request.Status.Token))(e)
 	e.await("the role", func() bool {
@@ -68,10 +66,7 @@ func watchThatCannotStartFails(e *environment) {
 	gone := httptest.NewServer(http.NotFoundHandler())
 	gone.Close()
 	pods := must(
-		kubernetes.NewPodClient(e.Context(), &factory.KubeResourceClientFactory{Cfg: &rest.Config{Host: gone.URL}}),
-	)(
-		e,
-	)
+		kubernetes.NewPodClient(e.Context(), &factory.KubeResourceClientFactory{Cfg: &rest.Config{Host: gone.URL}}))(e)
 	_, _, err := pods.Watch("", clients.WatchOpts{})
 	e.fails(err, func(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) })
 }

@@ -113,14 +113,7 @@ func namespaceDoesNotWaitForAll(e *environment) {
 
 func informersAreLazyAndShared(e *environment) {
 	second, pods := must(
-		kubernetes.NewConfigMapClient(e.Context(), e.factory),
-	)(
-		e,
-	), must(
-		kubernetes.NewPodClient(e.Context(), e.factory),
-	)(
-		e,
-	)
+		kubernetes.NewConfigMapClient(e.Context(), e.factory))(e), must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
 	e.equal(e.sent(), []string(nil))
 	for _, c := range []kubernetes.ConfigMapClient{e.configMaps, second} {
 		must(c.List(e.namespace, clients.ListOpts{ExpressionSelector: "a"}))(e)
@@ -133,10 +126,7 @@ func informersAreLazyAndShared(e *environment) {
 	e.equal(e.sent(), []string{"GET /api/v1/pods", "WATCH /api/v1/pods"})
 
 	once := must(
-		kubernetes.NewPodClient(e.Context(), &factory.KubeResourceClientFactory{Cfg: e.factory.Cfg, LiveLists: true}),
-	)(
-		e,
-	)
+		kubernetes.NewPodClient(e.Context(), &factory.KubeResourceClientFactory{Cfg: e.factory.Cfg, LiveLists: true}))(e)
 	must(once.List("", clients.ListOpts{}))(e)
 	e.equal(e.sent(), []string{"GET /api/v1/pods"})
 }

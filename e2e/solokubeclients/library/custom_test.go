@@ -33,16 +33,11 @@ func customResourcesNeedNoMethods(e *environment) {
 		},
 	}
 	definitions := must(kubernetes.NewCustomResourceDefinitionClient(e.Context(), e.factory))(e)
-	settle(e, definitions, crd)
+	mustReconcile(e, definitions, crd)
 	widgets := must(
-		typed.NewClient[*Widget](
-			e.Context(),
-			e.factory,
-			schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"},
-		),
-	)(
-		e,
-	)
+		typed.NewClient[*Widget](e.Context(), e.factory,
+			schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}),
+	)(e)
 	e.await("the CRD", func() bool {
 		_, err := widgets.Write(&Widget{ObjectMeta: e.meta("first")}, clients.WriteOpts{})
 		return err == nil
@@ -54,14 +49,14 @@ func customResourcesNeedNoMethods(e *environment) {
 	gear := &Widget{ObjectMeta: e.meta("gear")}
 	for _, teeth := range [][]int{nil, {12}} {
 		gear.Spec.Teeth = teeth
-		settle(e, widgets, gear)
+		mustReconcile(e, widgets, gear)
 		e.equal(must(receive(e, lists).Find(e.namespace, "gear"))(e).Spec, gear.Spec)
 	}
 	e.sent()
-	settle(e, definitions, crd)
-	settle(e, widgets, gear)
+	mustReconcile(e, definitions, crd)
+	mustReconcile(e, widgets, gear)
 	e.equal(e.sent(), []string(nil))
-	settle(e, widgets)
+	mustReconcile(e, widgets)
 	e.equal(receive(e, lists).Names(), []string{"first"})
 
 	// More than one page.

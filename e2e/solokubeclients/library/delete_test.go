@@ -24,10 +24,8 @@ func failedCheckIsNotAbsence(e *environment) {
 		return answer(http.StatusInternalServerError)
 	})
 	e.fails(e.configMaps.Delete(e.namespace, "a", clients.DeleteOpts{IgnoreNotExist: true}), apierrors.IsInternalError)
-	e.fails(
-		kubernetes.NewConfigMapReconciler(e.configMaps, nil).Reconcile(e.namespace, nil, nil, clients.ListOpts{}),
-		apierrors.IsInternalError,
-	)
+	e.fails(kubernetes.NewConfigMapReconciler(e.configMaps, nil).Reconcile(e.namespace, nil, nil, clients.ListOpts{}),
+		apierrors.IsInternalError)
 }
 
 func deleteLeavesASuccessor(e *environment) {
@@ -43,14 +41,7 @@ func deleteLeavesASuccessor(e *environment) {
 
 func jobTakesItsPods(e *environment) {
 	jobs, pods := must(
-		kubernetes.NewJobClient(e.Context(), e.factory),
-	)(
-		e,
-	), must(
-		kubernetes.NewPodClient(e.Context(), e.factory),
-	)(
-		e,
-	)
+		kubernetes.NewJobClient(e.Context(), e.factory))(e), must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
 	count := func() int { return len(must(pods.List(e.namespace, clients.ListOpts{}))(e)) }
 	must(jobs.Write(e.job(), clients.WriteOpts{}))(e)
 	e.await("the Job's Pod", func() bool { return count() == 1 })

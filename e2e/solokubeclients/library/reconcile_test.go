@@ -47,50 +47,34 @@ func (e *environment) job() *kubernetes.Job {
 	return j
 }
 
-// settle makes a new reconciler each time, as programs do.
-func settle[T metav1.Object](e *environment, c typed.Writer[T], desired ...T) {
+// mustReconcile makes a new reconciler each time, as programs do.
+func mustReconcile[T metav1.Object](e *environment, c typed.Writer[T], desired ...T) {
 	e.Helper()
 	e.ok(
-		typed.NewReconciler(c).Reconcile(e.namespace, desired, nil, clients.ListOpts{Selector: pairs{"test": e.namespace}}),
-	)
+		typed.NewReconciler(c).Reconcile(e.namespace, desired, nil, clients.ListOpts{Selector: pairs{"test": e.namespace}}))
 }
 
 func (e *environment) patch(o client.Object, manager, patch string) {
 	e.Helper()
 	e.ok(
-		e.cluster.Patch(e.Context(), o, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(manager)),
-	)
+		e.cluster.Patch(e.Context(), o, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner(manager)))
 }
 
 func upToDateObjectsAreNotWritten(e *environment) {
 	pod, service := kubernetes.NewPod(e.namespace, "single"), kubernetes.NewService(e.namespace, "web")
 	pod.Spec, service.Spec.Ports = template("").Spec, []corev1.ServicePort{{Port: 80}}
-	start := func(f factory.ResourceClientFactory) (pass func()) {
+	start := func(f factory.ResourceClientFactory) (reconcileAll func()) {
 		deployments, jobs := must(
-			kubernetes.NewDeploymentClient(e.Context(), f),
-		)(
-			e,
-		), must(
-			kubernetes.NewJobClient(e.Context(), f),
-		)(
-			e,
-		)
+			kubernetes.NewDeploymentClient(e.Context(), f))(e), must(kubernetes.NewJobClient(e.Context(), f))(e)
 		pods, services := must(
-			kubernetes.NewPodClient(e.Context(), f),
-		)(
-			e,
-		), must(
-			kubernetes.NewServiceClient(e.Context(), f),
-		)(
-			e,
-		)
+			kubernetes.NewPodClient(e.Context(), f))(e), must(kubernetes.NewServiceClient(e.Context(), f))(e)
 		namespaces := must(kubernetes.NewKubeNamespaceClient(e.Context(), f))(e)
 		return func() {
-			settle(e, deployments, e.deployment())
-			settle(e, jobs, e.job())
-			settle(e, pods, pod)
-			settle(e, services, service)
-			settle(e, namespaces, kubernetes.NewKubeNamespace("", e.namespace+"-made"))
+			mustReconcile(e, deployments, e.deployment())
+			mustReconcile(e, jobs, e.job())
+			mustReconcile(e, pods, pod)
+			mustReconcile(e, services, service)
+			mustReconcile(e, namespaces, kubernetes.NewKubeNamespace("", e.namespace+"-made"))
 		}
 	}
 	versions := func() (all []string) {
@@ -103,30 +87,21 @@ func upToDateObjectsAreNotWritten(e *environment) {
 		}
 		return all
 	}
-	pass := start(e.factory)
-	pass()
+	reconcileAll := start(e.factory)
+	reconcileAll()
 	deployments, jobs, pods := must(
 		kubernetes.NewDeploymentClient(e.Context(), e.factory),
 	)(
-		e,
-	), must(
-		kubernetes.NewJobClient(e.Context(), e.factory),
-	)(
-		e,
-	), must(
-		kubernetes.NewPodClient(e.Context(), e.factory),
-	)(
-		e,
-	)
+		e), must(kubernetes.NewJobClient(e.Context(), e.factory))(e), must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
 	e.await("the controllers to finish", func() bool {
 		return only(e, deployments).Status.AvailableReplicas == 1 && ptr.Deref(only(e, jobs).Status.Ready, 0) == 1 &&
 			only(e, pods).Status.PodIP != ""
 	})
 	before := versions()
 	// The scheduler has changed the Pod's spec, and one request tells that this is no drift.
-	pass()
+	reconcileAll()
 	e.sent()
-	pass()
+	reconcileAll()
 	e.equal(e.sent(), []string(nil))
 
 	start(&factory.KubeResourceClientFactory{Cfg: e.cluster.Config})()
@@ -152,13 +127,12 @@ func changesGetThrough(e *environment) {
 	for _, cpu := range []string{"100m", "900m"} {
 		desired := e.deployment()
 		desired.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse(cpu)}
-		settle(e, deployments, desired)
+		mustReconcile(e, deployments, desired)
 		spec := only(e, deployments).Spec
 		main := spec.Template.Spec.Containers[0]
 		e.equal(
 			fmt.Sprint(*spec.Replicas, spec.Paused, spec.Template.Spec.NodeSelector, main.Env, main.Resources.Limits.Cpu()),
-			"2 false map[] [] "+cpu,
-		)
+			"2 false map[] [] "+cpu)
 	}
 }
 
@@ -166,11 +140,8 @@ func conflictsAreRetried(e *environment) {
 	stale, edits := e.write("a"), 0
 	edit := func() {
 		edits++
-		e.patch(
-			&corev1.ConfigMap{ObjectMeta: e.meta("a")},
-			"other",
-			fmt.Sprintf(`{"metadata":{"labels":{"test":%q,"edits":"%d"}}}`, e.namespace, edits),
-		)
+		e.patch(&corev1.ConfigMap{ObjectMeta: e.meta("a")}, "other",
+			fmt.Sprintf(`{"metadata":{"labels":{"test":%q,"edits":"%d"}}}`, e.namespace, edits))
 	}
 	e.before("PUT", edit)
 	_, err := e.configMaps.Write(stale, clients.WriteOpts{OverwriteExisting: true})
@@ -178,7 +149,7 @@ func conflictsAreRetried(e *environment) {
 
 	e.before("PATCH", edit)
 	stale.Data = pairs{"key": "value"}
-	settle(e, e.configMaps, stale)
+	mustReconcile(e, e.configMaps, stale)
 	live := only(e, e.configMaps)
 	e.equal([]string{live.Data["key"], live.Labels["edits"]}, []string{"value", "2"})
 }
@@ -186,18 +157,13 @@ func conflictsAreRetried(e *environment) {
 func editsByHandAreUndone(e *environment) {
 	desired := kubernetes.NewConfigMap(e.namespace, "a")
 	desired.Data = pairs{"key": "value"}
-	settle(e, e.configMaps, desired)
-	e.patch(
-		&corev1.ConfigMap{ObjectMeta: e.meta("a")},
-		"kubectl-edit",
-		`{"data":{"key":"edited","extra":"1"},"metadata":{"labels":{"note":"kept"}}}`,
-	)
+	mustReconcile(e, e.configMaps, desired)
+	e.patch(&corev1.ConfigMap{ObjectMeta: e.meta("a")}, "kubectl-edit",
+		`{"data":{"key":"edited","extra":"1"},"metadata":{"labels":{"note":"kept"}}}`)
 	e.patch(&corev1.ConfigMap{ObjectMeta: e.meta("a")}, "injector", `{"data":{"ca":"kept"}}`)
 	e.await("the cache", func() bool { return len(only(e, e.configMaps).Data) == 3 })
-	settle(e, e.configMaps, desired)
+	mustReconcile(e, e.configMaps, desired)
 	live := only(e, e.configMaps)
-	e.equal(
-		[]pairs{live.Data, live.Labels},
-		[]pairs{{"key": "value", "ca": "kept"}, {"note": "kept", "test": e.namespace}},
-	)
+	e.equal([]pairs{live.Data, live.Labels},
+		[]pairs{{"key": "value", "ca": "kept"}, {"note": "kept", "test": e.namespace}})
 }

@@ -33,18 +33,18 @@ func writeKeepsUnknownFieldsAndStoresStatus(e *environment) {
 	for group, subresources := range map[string]string{"apart.example.com": "{status: {}}", "inline.example.com": "{}"} {
 		e.ok(lab.Apply(e.Context(), e.cluster, fmt.Sprintf(`---
 {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gauges.%s}, spec: {
-  group: %[1]s, scope: Namespaced, names: {kind: Gauge, plural: gauges}, versions: [{name: v1, served: true, storage: true,
-  subresources: %s, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, group, subresources)))
+  group: %[1]s, scope: Namespaced, names: {kind: Gauge, plural: gauges},
+  versions: [{name: v1, served: true, storage: true,
+  subresources: %s, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
+			group, subresources)))
 		e.await("the CRD", func() bool {
 			return lab.Apply(e.Context(), e.cluster, fmt.Sprintf(`---
-{apiVersion: %s/v1, kind: Gauge, metadata: {name: a, namespace: %s}, spec: {unit: m, title: Depth}}`, group, e.namespace)) == nil
+{apiVersion: %s/v1, kind: Gauge, metadata: {name: a, namespace: %s}, spec: {unit: m, title: Depth}}`,
+				group, e.namespace)) == nil
 		})
 		kubectl := func(args ...string) string {
 			return must(
-				e.cluster.Kubectl(e.Context(), "", append(args, "--namespace", e.namespace, "gauges."+group+"/a")...),
-			)(
-				e,
-			)
+				e.cluster.Kubectl(e.Context(), "", append(args, "--namespace", e.namespace, "gauges."+group+"/a")...))(e)
 		}
 		patch := []string{"patch", "--type=merge", `--patch={"status": {"note": "theirs"}}`}
 		if strings.Contains(subresources, "status") {
@@ -116,11 +116,8 @@ func reconcileLosesARaceWithACreation(e *environment) {
 func noSelectorPrunesOnlyWhatTheProgramWrote(e *environment) {
 	for _, name := range []string{"theirs", "annotated"} {
 		e.ok(
-			e.cluster.Create(
-				e.Context(),
-				&corev1.ConfigMap{ObjectMeta: e.meta(name), Data: pairs{"key": "value"}},
-				client.FieldOwner("helm"),
-			),
+			e.cluster.Create(e.Context(), &corev1.ConfigMap{ObjectMeta: e.meta(name), Data: pairs{"key": "value"}},
+				client.FieldOwner("helm")),
 		)
 	}
 	annotated := must(e.configMaps.Read(e.namespace, "annotated", clients.ReadOpts{}))(e)

@@ -38,8 +38,7 @@ var _ = Describe("Replicas that an autoscaler manages", func() {
 
 	It("stay when kubectl set them, and the autoscaler is not in the set", func() {
 		Must(
-			cluster.Kubectl(ctx, "---\n"+Documents(web("replicas: 3, "), autoscaler("web")), "apply", "-n", here, "-f", "-"),
-		)
+			cluster.Kubectl(ctx, "---\n"+Documents(web("replicas: 3, "), autoscaler("web")), "apply", "-n", here, "-f", "-"))
 		Expect(sync(web(""))).To(Prints("1 configured"))
 		Expect(replicas()).To(BeEquivalentTo(3))
 		expectNoWrite(func() { Expect(sync(web(""))).To(Prints("1 unchanged")) })

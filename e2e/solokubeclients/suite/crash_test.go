@@ -39,18 +39,11 @@ var _ = Describe("A sync that is killed", func() {
 		far := "namespace: " + newNamespace()
 		replace := "annotations: {microoperators.io/replace: 'true'}"
 		crd, widget := Widgets(unique("g"))
-		edited, released := ConfigMap(
-			"edited",
-			"a: b",
-		), WithMetadata(
-			ConfigMap("released"),
-			"annotations: {microoperators.io/prune: 'false'}",
-		)
+		edited, released := ConfigMap("edited",
+			"a: b"), WithMetadata(ConfigMap("released"), "annotations: {microoperators.io/prune: 'false'}")
 		frozen := func(value string) string {
-			return WithMetadata(
-				strings.Replace(ConfigMap("frozen", "a: "+value), " data:", " immutable: true, data:", 1),
-				replace,
-			)
+			return WithMetadata(strings.Replace(ConfigMap("frozen", "a: "+value), " data:", " immutable: true, data:", 1),
+				replace)
 		}
 		before := []string{
 			crd,
@@ -85,12 +78,8 @@ var _ = Describe("A sync that is killed", func() {
 			}
 		}
 		// Objects are written side by side, so the nth write differs from run to run, and one round may step over some.
-		covered := ContainElements(
-			HaveSuffix("/secrets/app"),
-			MatchRegexp("^DELETE .*/frozen$"),
-			MatchRegexp("^DELETE .*/old$"),
-			HaveSuffix("/edited"),
-		)
+		covered := ContainElements(HaveSuffix("/secrets/app"), MatchRegexp("^DELETE .*/frozen$"),
+			MatchRegexp("^DELETE .*/old$"), HaveSuffix("/edited"))
 		for round := 0; round < 10 && !Must(covered.Match(kills)); round++ {
 			killAtEachWrite()
 		}

@@ -26,9 +26,8 @@ var _ = Describe("An input that may be incomplete", func() {
 		fromHelm := Annotated(ConfigMap("from-helm"), "meta.helm.sh/release-name: old")
 		Expect(cluster.Create(ctx, stub(fromHelm))).To(Succeed())
 		next := filepath.Join(dir, ".next")
-		Expect(
-			os.WriteFile(next, []byte(Documents(ConfigMap("from-helm"), Deployment("web", NeverReady))), 0o600),
-		).To(Succeed())
+		Expect(os.WriteFile(next, []byte(Documents(ConfigMap("from-helm"), Deployment("web", NeverReady))), 0o600)).
+			To(Succeed())
 		Expect(os.Rename(next, filepath.Join(dir, "a.yaml"))).To(Succeed())
 		Eventually(exists).WithArguments(Claim("data", "fast")).Should(BeFalse())
 		Expect(live(fromHelm)).To(HaveField("GetLabels()", HaveKey(PartOf)))

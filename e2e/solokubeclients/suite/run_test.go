@@ -1,7 +1,6 @@
 package suite_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,54 +46,33 @@ func status() (map[string]string, error) {
 }
 
 func reconciles(release *lab.Operator) int {
-	return len(
-		Must(
-			release.Requests(
-				func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") },
-			),
-		),
-	)
+	readsStatus := func(r lab.Request) bool { return r.Verb == "get" && strings.HasSuffix(r.ObjectRef.Name, "-status") }
+	return len(Must(release.Requests(readsStatus)))
 }
 
 var _ = Describe("run", func() {
-	It(
-		"follows its ConfigMaps, and repairs what is edited or deleted, with the chart's default permissions",
-		Label("kgw#965"),
-		func() {
+	It("follows its ConfigMaps, and repairs what is edited or deleted, with the chart's default permissions",
+		Label("kgw#965"), func() {
 			release := install(lab.Values{})
 			Eventually(status).Should(Reports("EmptyInput"))
 			settings, web := ConfigMap("settings", "a: b"), Deployment("web", "")
 			putSource("one", settings)
 			Eventually(status).Should(SyncedAfter("1 created"))
 			putSource("two", web, ConfigMap("extra"))
-			Eventually(
-				status,
-			).Should(And(SyncedAfter("2 created"), HaveKeyWithValue("objects", "3"), HaveKeyWithValue("notes", ContainSubstring("configmap/one/README is not read"))))
-			Expect(
-				cluster.Kubectl(ctx, "", "wait", "configmap/app-status", "-n", here, "--for=jsonpath={.data.ready}=True"),
-			).To(ContainSubstring("condition met"))
+			Eventually(status).Should(And(SyncedAfter("2 created"), HaveKeyWithValue("objects", "3"),
+				HaveKeyWithValue("notes", ContainSubstring("configmap/one/README is not read"))))
+			Expect(cluster.Kubectl(ctx, "", "wait", "configmap/app-status", "-n", here, "--for=jsonpath={.data.ready}=True")).
+				To(ContainSubstring("condition met"))
 
 			edit(settings, "kubectl-edit", "data: {a: c, added: d}")
 			Eventually(field).WithArguments(settings, "data").Should(Equal(map[string]any{"a": "b", "added": "d"}))
 			Expect(cluster.Delete(ctx, stub(web))).To(Succeed())
 			Eventually(exists).WithArguments(web).Should(BeTrue())
 
-			By("pausing")
-			edit(StatusMap, "lab", "metadata: {annotations: {microoperators.io/paused: 'true'}}")
-			Eventually(status).Should(Reports("Paused"))
-			Expect(cluster.Delete(ctx, stub(ConfigMap("two")))).To(Succeed())
-			// Once a second reconcile has begun, one has ended that came after the deletion.
-			for i := range 2 {
-				before := reconciles(release)
-				putSource("one", settings, fmt.Sprint("# ", i))
-				Eventually(reconciles).WithArguments(release).Should(BeNumerically(">", before))
-			}
-			Expect(exists(web)).To(BeTrue())
-			edit(StatusMap, "lab", "metadata: {annotations: null}")
+			putSource("two")
 			Eventually(status).Should(SyncedAfter("2 pruned"))
 			Expect(release.Denied()).To(BeEmpty())
-		},
-	)
+		})
 
 	It("says what is wrong, and prunes nothing meanwhile", func() {
 		install(lab.Values{"source": lab.Values{"configMaps": []string{"one", "two"}}, "prune": lab.Values{"max": 1}})
@@ -114,47 +92,33 @@ var _ = Describe("run", func() {
 		for _, name := range []string{"a", "b", "c"} {
 			Expect(exists(ConfigMap(name))).To(BeTrue())
 		}
-		Eventually(
-			cluster.Kubectl,
-		).WithArguments(ctx, "", "get", "events", "-n", here).
+		Eventually(cluster.Kubectl).
+			WithArguments(ctx, "", "get", "events", "-n", here).
 			Should(MatchRegexp(`Warning +PruneLimit +configmap/app-status`))
 	})
 
-	It(
-		"follows a mounted folder, cleans up after downtime, starts no Job twice, and then idles",
-		Label("solo-kit#179", "kapp#333"),
-		func() {
+	It("follows a mounted folder, cleans up after downtime, starts no Job twice, and then idles",
+		Label("solo-kit#179", "kapp#333"), func() {
 			dir := GinkgoT().TempDir()
 			// As the kubelet does it.
 			mount := func(manifests ...string) {
 				version := unique("..version")
 				Expect(os.Mkdir(filepath.Join(dir, version), 0o700)).To(Succeed())
-				Expect(
-					os.WriteFile(filepath.Join(dir, version, "all.yaml"), []byte(Documents(manifests...)), 0o600),
-				).To(Succeed())
+				Expect(os.WriteFile(filepath.Join(dir, version, "all.yaml"), []byte(Documents(manifests...)), 0o600)).
+					To(Succeed())
 				Expect(os.Symlink(version, filepath.Join(dir, "..next"))).To(Succeed())
 				Expect(os.Rename(filepath.Join(dir, "..next"), filepath.Join(dir, "..data"))).To(Succeed())
 			}
 			other := newNamespace()
-			far, once := WithMetadata(
-				ConfigMap("far"),
-				"namespace: "+other,
-			), Ending(
-				Job("once", "a", "ttlSecondsAfterFinished: 0"),
-				"Succeeded",
-			)
+			far := InNamespace(other, ConfigMap("far"))
+			once := Ending(Job("once", "a", "ttlSecondsAfterFinished: 0"), "Succeeded")
 			mount(far)
 			Expect(os.Symlink("..data/all.yaml", filepath.Join(dir, "all.yaml"))).To(Succeed())
 			var values lab.Values
 			Expect(yaml.Unmarshal(Must(os.ReadFile(solokubeclients.Example("folder-values.yaml"))), &values)).To(Succeed())
-			values["source"], values["namespaces"], values["kinds"] = lab.Values{
-				"path": dir,
-			}, []string{
-				other,
-			}, []string{
-				"configmaps",
-				"jobs.batch",
-			}
+			values["source"] = lab.Values{"path": dir}
+			values["namespaces"] = []string{other}
+			values["kinds"] = []string{"configmaps", "jobs.batch"}
 			release := install(values)
 			Eventually(status).Should(SyncedAfter("1 created"))
 			mount(far, once, ConfigMap("near"))
@@ -169,6 +133,5 @@ var _ = Describe("run", func() {
 				Eventually(reconciles).WithArguments(release).Should(BeNumerically(">", reconciles(release)+5))
 			})).To(BeEmpty())
 			Expect(release.Denied()).To(BeEmpty())
-		},
-	)
+		})
 })

@@ -24,9 +24,7 @@ var _ = Describe("sync", func() {
 		account := Must(own.Install(ctx, env.Binary, allPermissions))
 		antrea := func(text, command string) Result {
 			return solokubeclients.Capture(
-				account.Command(command, "-f", "-", "-n", "kube-system", "--applyset", "antrea", "--prune"),
-				text,
-			)
+				account.Command(command, "-f", "-", "-n", "kube-system", "--applyset", "antrea", "--prune"), text)
 		}
 		Expect(antrea(string(content), "diff")).To(Differs("+++ DaemonSet kube-system/antrea-agent"))
 		Expect(antrea(string(content), "sync")).To(Prints("\n47 created\n"))
@@ -46,23 +44,24 @@ var _ = Describe("sync", func() {
 			}
 		}
 		Expect(
-			writesOf(account, func() { Expect(antrea(Documents(fewer...), "sync")).To(Prints("1 pruned, 46 unchanged")) }),
-		).
+			writesOf(account, func() { Expect(antrea(Documents(fewer...), "sync")).To(Prints("1 pruned, 46 unchanged")) })).
 			To(ConsistOf("delete clusterroles /antrea-cluster-identity-reader: 200"))
 	})
 
 	It("orders kinds, takes a CRD with its objects and the set's own namespace, and then sends not even a lease", func() {
 		here = unique("new")
 		crd, widget := Widgets(unique("g"))
-		role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: " + here + ", namespace: ignored}, rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}]}}"
+		role := "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, " +
+			"metadata: {name: " + here + ", namespace: ignored}, rules: [], aggregationRule: {clusterRoleSelectors: " +
+			"[{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}]}}"
 		input := Documents(widget("w", "size: 1"), Deployment("web", ""), ConfigMap("c"), role, crd, Namespace(here))
 		expectNoWrite(func() {
 			Expect(diff(input)).To(Differs("+++ Widget", "+++ Deployment"))
 			Expect(sync(input, "--dry-run")).To(Prints("6 created (server dry run)"))
 		})
-		Expect(
-			sync(input, "--wait").Stdout,
-		).To(MatchRegexp(`^Custom.*\nNamespace.*\nClusterRole %s created\nConfigMap.*\nDeployment.*\nWidget.*\n.*\nall ready\n$`, here))
+		Expect(sync(input, "--wait").Stdout).
+			To(MatchRegexp(`^Custom.*\nNamespace.*\nClusterRole %s created\n`+
+				`ConfigMap.*\nDeployment.*\nWidget.*\n.*\nall ready\n$`, here))
 		version := Must(live(Lease)).GetResourceVersion()
 		expectNoWrite(func() { Expect(sync(input)).To(Equal(Result{Stdout: "6 unchanged\n"})) })
 		Expect(live(Lease)).To(HaveField("GetResourceVersion()", version))
@@ -74,57 +73,31 @@ var _ = Describe("sync", func() {
 		Expect(sync(Documents(kept, dropped))).To(Prints("2 created"))
 		kubectl := func() Result {
 			cmd := Must(
-				cluster.KubectlCommand(
-					ctx,
-					"apply",
-					"--server-side",
-					"--force-conflicts",
-					"--prune",
-					"--applyset",
-					"app",
-					"-n",
-					here,
-					"-f",
-					"-",
-				),
+				cluster.KubectlCommand(ctx, "apply", "--server-side", "--force-conflicts", "--prune", "--applyset", "app", "-n",
+					here, "-f", "-"),
 			)
 			cmd.Env = append(cmd.Env, "KUBECTL_APPLYSET=true")
 			return solokubeclients.Capture(cmd, "---\n"+kept)
 		}
 		Expect(kubectl()).To(Fails(`is managed by tooling "solo-kube-clients" instead of "kubectl"`))
 		Expect(
-			cluster.Kubectl(
-				ctx,
-				"",
-				"annotate",
-				"secret/app",
-				"-n",
-				here,
-				"--overwrite",
-				"applyset.kubernetes.io/tooling=kubectl/v1",
-			),
+			cluster.Kubectl(ctx, "", "annotate", "secret/app", "-n", here, "--overwrite",
+				"applyset.kubernetes.io/tooling=kubectl/v1"),
 		).To(ContainSubstring("annotated"))
 		Expect(sync(kept)).To(Fails("a set that kubectl manages"))
 		Expect(kubectl()).To(Prints("deployment.apps/dropped pruned"))
 	})
 
-	DescribeTable(
-		"names a bad document, and writes nothing",
-		func(bad, message string) {
-			dir := WriteFiles(
-				GinkgoTB(),
-				map[string]string{"a.yaml": ConfigMap("good"), "b.yaml": Documents(ConfigMap("other"), bad)},
-			)
-			expectNoWrite(func() {
-				Expect(run("", setArgs("sync", "-f", dir)...)).To(Fails(filepath.Join(dir, "b.yaml")+":3: ", message))
-				Expect(run("", setArgs("diff", "-f", dir)...)).To(Warns(2, message))
-			})
-		},
-		Entry(
-			"with an unknown field",
-			strings.Replace(Deployment("a", ""), "replicas", "replicaz", 1),
-			".spec.replicaz: field not declared",
-		),
+	DescribeTable("names a bad document, and writes nothing", func(bad, message string) {
+		dir := WriteFiles(GinkgoTB(),
+			map[string]string{"a.yaml": ConfigMap("good"), "b.yaml": Documents(ConfigMap("other"), bad)})
+		expectNoWrite(func() {
+			Expect(run("", setArgs("sync", "-f", dir)...)).To(Fails(filepath.Join(dir, "b.yaml")+":3: ", message))
+			Expect(run("", setArgs("diff", "-f", dir)...)).To(Warns(2, message))
+		})
+	},
+		Entry("with an unknown field", strings.Replace(Deployment("a", ""), "replicas", "replicaz", 1),
+			".spec.replicaz: field not declared"),
 		Entry("with a number for a string", ConfigMap("a", "port: 80"), ".data.port: expected string"),
 	)
 
@@ -137,9 +110,8 @@ var _ = Describe("sync", func() {
 	It("carries on after a refused write, and then prunes nothing", Label("kgw#2527"), func() {
 		Expect(sync(ConfigMap("old"))).To(Prints("1 created"))
 		bad := "{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {ports: [{port: 99999}]}}"
-		Expect(
-			sync(Documents(fmt.Sprintf(bad, "a"), fmt.Sprintf(bad, "b"), Deployment("later", ""))),
-		).To(Fails("stdin:1: Service "+here+"/a", "stdin:3: Service "+here+"/b"))
+		Expect(sync(Documents(fmt.Sprintf(bad, "a"), fmt.Sprintf(bad, "b"), Deployment("later", "")))).
+			To(Fails("stdin:1: Service "+here+"/a", "stdin:3: Service "+here+"/b"))
 		Expect(exists(Deployment("later", ""))).To(BeTrue())
 		Expect(exists(ConfigMap("old"))).To(BeTrue())
 	})

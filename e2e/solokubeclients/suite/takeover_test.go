@@ -60,9 +60,8 @@ var _ = Describe("A Secret's value", func() {
 		Expect(diff(input)).To(And(Differs("+    team: shop"), HaveField("Stdout", Not(MatchRegexp(value)))))
 		Expect(sync(input)).To(Prints("1 configured"))
 		Expect(field(input, "metadata", "annotations")).NotTo(ContainElement(ContainSubstring("hunter0")))
-		Expect(
-			diff(ConfigMap("other")),
-		).To(And(Differs("example.com/packed"), HaveField("Stdout", Not(MatchRegexp(value)))))
+		Expect(diff(ConfigMap("other"))).
+			To(And(Differs("example.com/packed"), HaveField("Stdout", Not(MatchRegexp(value)))))
 	})
 
 	It("does not show in its digest, and is put back all the same", func() {

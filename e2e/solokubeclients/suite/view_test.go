@@ -14,10 +14,8 @@ var _ = Describe("list and watch", func() {
 	It("take kubectl's flags and kinds", func() {
 		label := "tier=" + here
 		Expect(
-			sync(
-				Documents(WithMetadata(ConfigMap("b"), "labels: {tier: "+here+"}"), ConfigMap("a"), Deployment("web", "")),
-				"--wait",
-			),
+			sync(Documents(WithMetadata(ConfigMap("b"), "labels: {tier: "+here+"}"), ConfigMap("a"), Deployment("web", "")),
+				"--wait"),
 		).To(Prints("3 created"))
 		Expect(run("", "list", "cm", "-n", here).Stdout).To(MatchRegexp(`^NAME .*\na .*\nb .*\n$`))
 		Expect(run("", "list", "-A", "-l", label).Stdout).To(MatchRegexp(`^NAMESPACE .*\n%s +configmap/b .*\n$`, here))

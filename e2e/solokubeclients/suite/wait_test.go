@@ -11,9 +11,6 @@ import (
 
 var _ = Describe("--wait", func() {
 	It("waits for a Job to be complete, and stops when one has failed", Label("kc#686"), func() {
-		Expect(sync(Job("running", "a", ""))).To(Prints("1 created"))
-		Eventually(field).WithArguments(Job("running", "", ""), "status", "startTime").ShouldNot(BeNil())
-		Expect(sync(Job("running", "a", ""), "--wait", "--timeout=5s")).To(Fails("not yet Complete"))
 		Expect(sync(Ending(Job("good", "a", ""), "Succeeded"), "--wait")).To(Prints("all ready"))
 		Expect(sync(Ending(Job("bad", "a", "backoffLimit: 0"), "Failed"), "--wait")).To(Fails("BackoffLimitExceeded"))
 	})

@@ -20,12 +20,8 @@ const objects = 10_000
 // Neither library keeps a hash in the object, so every call reads all of it.
 func BenchmarkPodHash(b *testing.B) {
 	theirs, ours := theirPod(1), ourPod(1)
-	compare(
-		b,
-		20,
-		side{repeat: 500, call: func() { theirs.MustHash() }},
-		side{repeat: 20_000, call: func() { ours.MustHash() }},
-	)
+	compare(b, 20, side{repeat: 500, call: func() { theirs.MustHash() }},
+		side{repeat: 20_000, call: func() { ours.MustHash() }})
 }
 
 // Each call sorts the same shuffled list, and finds 100 Pods spread through it.
@@ -64,7 +60,7 @@ func BenchmarkSort(b *testing.B) {
 		side{20, func() { ourList = slices.Clone(ours) }, func() { ourList.Sort() }})
 }
 
-// Both are on their memory back ends, with a nil transition, after a first pass has made the objects.
+// Both are on their memory back ends, with a nil transition, after a first reconcile has made the objects.
 func BenchmarkReconcileWithNoChange(b *testing.B) {
 	var theirs kit.ConfigMapList
 	var ours kubernetes.ConfigMapList
@@ -83,12 +79,9 @@ func BenchmarkReconcileWithNoChange(b *testing.B) {
 	}
 	cache := kitmemory.NewInMemoryResourceCache()
 	theirReconciler := kit.NewConfigMapReconciler(
-		kit.NewConfigMapClientWithBase(kitmemory.NewResourceClient(cache, &kit.ConfigMap{})),
-		nil,
-	)
+		kit.NewConfigMapClientWithBase(kitmemory.NewResourceClient(cache, &kit.ConfigMap{})), nil)
 	ourClient := kubernetes.NewConfigMapClientWithBase(
-		memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}),
-	)
+		memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}))
 	ourReconciler := kubernetes.NewConfigMapReconciler(ourClient, nil)
 	theirPass := func() {
 		must(0, theirReconciler.Reconcile("shop", theirs, nil, kitclients.ListOpts{Selector: selector}))
@@ -102,6 +95,6 @@ func BenchmarkReconcileWithNoChange(b *testing.B) {
 	same := func(x, y *kubernetes.ConfigMap) bool { return x.ResourceVersion == y.ResourceVersion }
 	if len(theirWrites) > 0 || len(before) != objects ||
 		!slices.EqualFunc(before, must(ourClient.List("shop", clients.ListOpts{})), same) {
-		b.Error("a pass wrote something")
+		b.Error("a reconcile wrote something")
 	}
 }

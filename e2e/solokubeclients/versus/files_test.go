@@ -15,14 +15,12 @@ import (
 func TestSoloKitsFilesAreRead(t *testing.T) {
 	root := t.TempDir()
 	must(
-		must(
-			kit.NewPodClient(t.Context(), &kitfactory.FileResourceClientFactory{RootDir: root}),
-		).Write(theirPod(1), kitclients.WriteOpts{}),
+		must(kit.NewPodClient(t.Context(), &kitfactory.FileResourceClientFactory{RootDir: root})).
+			Write(theirPod(1), kitclients.WriteOpts{}),
 	)
 	list := must(
-		must(
-			kubernetes.NewPodClient(t.Context(), &factory.FileResourceClientFactory{RootDir: root}),
-		).List("", clients.ListOpts{}),
+		must(kubernetes.NewPodClient(t.Context(), &factory.FileResourceClientFactory{RootDir: root})).
+			List("", clients.ListOpts{}),
 	)
 	if len(list) != 1 || list[0].MustHash() != ourPod(1).MustHash() {
 		t.Errorf("read %+v", list)

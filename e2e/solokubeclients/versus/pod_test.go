@@ -25,10 +25,7 @@ func pod(i int) corev1.Pod {
 	started := metav1.NewTime(time.Unix(1_800_000_000, 0))
 	p := corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: fmt.Sprintf(
-				"team-%02d",
-				i%20,
-			),
+			Namespace:         fmt.Sprintf("team-%02d", i%20),
 			Name:              fmt.Sprintf("checkout-7d9c6b5f4-%05d", i),
 			GenerateName:      "checkout-7d9c6b5f4-",
 			UID:               types.UID(fmt.Sprintf("5b1f0c52-8c0e-4f6b-9d55-%012d", i)),
@@ -57,16 +54,14 @@ func pod(i int) corev1.Pod {
 			},
 		},
 		Spec: corev1.PodSpec{
-			Containers:         []corev1.Container{container("checkout"), container("proxy")},
-			NodeName:           "node-17",
-			ServiceAccountName: "checkout",
-			SchedulerName:      "default-scheduler",
-			RestartPolicy:      "Always",
-			DNSPolicy:          "ClusterFirst",
-			TerminationGracePeriodSeconds: new(
-				int64(30),
-			),
-			SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true)},
+			Containers:                    []corev1.Container{container("checkout"), container("proxy")},
+			NodeName:                      "node-17",
+			ServiceAccountName:            "checkout",
+			SchedulerName:                 "default-scheduler",
+			RestartPolicy:                 "Always",
+			DNSPolicy:                     "ClusterFirst",
+			TerminationGracePeriodSeconds: new(int64(30)),
+			SecurityContext:               &corev1.PodSecurityContext{RunAsNonRoot: new(true)},
 			Volumes: []corev1.Volume{
 				{
 					Name: "config",
@@ -98,16 +93,14 @@ func pod(i int) corev1.Pod {
 		},
 	}
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		p.Spec.Tolerations = append(
-			p.Spec.Tolerations,
-			corev1.Toleration{Key: taint, Operator: "Exists", Effect: "NoExecute", TolerationSeconds: new(int64(300))},
-		)
+		p.Spec.Tolerations = append(p.Spec.Tolerations,
+			corev1.Toleration{Key: taint, Operator: "Exists", Effect: "NoExecute", TolerationSeconds: new(int64(300))})
 	}
-	for _, condition := range []corev1.PodConditionType{"PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled"} {
-		p.Status.Conditions = append(
-			p.Status.Conditions,
-			corev1.PodCondition{Type: condition, Status: "True", LastTransitionTime: started},
-		)
+	for _, condition := range []corev1.PodConditionType{
+		"PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled",
+	} {
+		p.Status.Conditions = append(p.Status.Conditions,
+			corev1.PodCondition{Type: condition, Status: "True", LastTransitionTime: started})
 	}
 	for _, c := range p.Spec.Containers {
 		p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, corev1.ContainerStatus{
@@ -152,9 +145,7 @@ func container(name string) corev1.Container {
 			{Name: "config", MountPath: "/etc/shop"},
 			{Name: "token", MountPath: "/var/run/secrets/kubernetes.io/serviceaccount", ReadOnly: true},
 		},
-		LivenessProbe: probe(
-			"/healthz",
-		),
+		LivenessProbe:            probe("/healthz"),
 		ReadinessProbe:           probe("/readyz"),
 		TerminationMessagePath:   "/dev/termination-log",
 		TerminationMessagePolicy: "File",

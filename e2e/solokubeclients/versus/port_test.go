@@ -21,10 +21,7 @@ func must[T any](value T, err error) T {
 func TestThePortChangesOnlyImports(t *testing.T) {
 	imports := regexp.MustCompile(`(?s)import \(.*?\)`)
 	original, ported := string(
-		must(os.ReadFile("program/solokit/main.go")),
-	), string(
-		must(os.ReadFile("program/ported/main.go")),
-	)
+		must(os.ReadFile("program/solokit/main.go"))), string(must(os.ReadFile("program/ported/main.go")))
 	if imports.ReplaceAllString(original, "") != imports.ReplaceAllString(ported, "") {
 		t.Error("the programs differ outside their imports")
 	}
@@ -55,7 +52,9 @@ func TestThePortPrintsTheSame(t *testing.T) {
 	root := t.TempDir()
 	must(0, os.Mkdir(filepath.Join(root, "reports"), 0o700))
 	for name, got := range map[string]string{
-		"the port, in memory": run(t, ported), "the port, in files": run(t, ported, t.TempDir()), "the original, in files": run(t, original, root),
+		"the port, in memory":    run(t, ported),
+		"the port, in files":     run(t, ported, t.TempDir()),
+		"the original, in files": run(t, original, root),
 	} {
 		if got != want {
 			t.Errorf("%s printed:\n%s\nwant:\n%s", name, got, want)

@@ -50,8 +50,7 @@ func theirSnapshots(b *testing.B) func() {
 // ourSnapshots runs the real emitter, and reads the delta too.
 func ourSnapshots(b *testing.B) func() {
 	client := kubernetes.NewPodClientWithBase(
-		memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.Pod{}),
-	)
+		memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.Pod{}))
 	var changing *kubernetes.Pod
 	for i := range objects {
 		changing = must(client.Write(ourPod(i), clients.WriteOpts{}))
@@ -65,9 +64,7 @@ func ourSnapshots(b *testing.B) func() {
 		changing.Status.ContainerStatuses[0].RestartCount++
 		changing = must(client.Write(changing, clients.WriteOpts{OverwriteExisting: true}))
 		s := <-snapshots
-		if pods := snapshot.Of[*kubernetes.Pod](
-			s,
-		); pods.Len() != objects || len(pods.Delta().Updated) != 1 ||
+		if pods := snapshot.Of[*kubernetes.Pod](s); pods.Len() != objects || len(pods.Delta().Updated) != 1 ||
 			s.Hash() == last {
 			b.Fatal("the emitter missed the change")
 		}

@@ -186,16 +186,20 @@ func TestRunReportsEachProblemWithItsInput(t *testing.T) {
 func TestAPausedSetIsLeftAlone(t *testing.T) {
 	test(t, func(e *environment) {
 		e.startSynced()
+		e.putSource("two", stays, ConfigMap("extra"))
+		e.Eventually(e.status).Should(SyncedAfter("2 created"))
 		e.edit(StatusMap, "kubectl-annotate", "metadata: {annotations: {microoperators.io/paused: 'true'}}")
 		e.Eventually(e.status).Should(And(Reports("Paused"), HaveKeyWithValue("ready", "Unknown")))
 		e.Eventually(e.events).Should(ContainElement("Warning Paused"))
 		e.Expect(e.writesOf(operator, func() {
 			e.delete(settings)
-			e.putSource("one", settings, ConfigMap("added"))
-			inprocess.Advance(2 * period)
+			e.delete(ConfigMap("two"))
+			e.Expect(e.reconcilesDuring(2 * period)).To(BeNumerically(">=", 2))
 		})).To(BeEmpty())
+		e.Expect(e.exists(stays)).To(BeTrue())
 		e.edit(StatusMap, "kubectl-annotate", "metadata: {annotations: null}")
-		e.Eventually(e.status).Should(SyncedAfter("2 created"))
+		e.Eventually(e.status).Should(SyncedAfter("2 pruned"))
+		e.Expect(e.exists(settings)).To(BeTrue())
 	})
 }
 

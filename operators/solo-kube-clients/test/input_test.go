@@ -38,8 +38,7 @@ func TestAHookIsAppliedOnlyForAnInstallOrAnUpgrade(t *testing.T) {
 		input := Documents(
 			hook("install", "pre-upgrade, pre-rollback"), hook("delete", "pre-delete,post-delete"), hook("earlier", "test"),
 			hook("rollback", "post-rollback"), Annotated(ConfigMap("argo"), "argocd.argoproj.io/hook: PostDelete"),
-			Annotated("{apiVersion: absent.example.com/v1, kind: Test, metadata: {name: a}}", "helm.sh/hook: test-success"),
-		)
+			Annotated("{apiVersion: absent.example.com/v1, kind: Test, metadata: {name: a}}", "helm.sh/hook: test-success"))
 		e.Expect(e.sync(input)).
 			To(And(Prints("install created", "1 created, 1 kept"), Warns(0, "ConfigMap delete is not applied")))
 		e.Expect(e.diff(input)).To(HaveField("Code", 0))
@@ -59,7 +58,8 @@ func TestAFolderIsReadAsPeopleSaveIt(t *testing.T) {
 			"README.md":    "# not: [yaml",
 			".hidden.yaml": "[",
 			"sub/d.yaml":   ConfigMap("d"),
-			"c.json":       `{"apiVersion":"v1","kind":"List","items":[{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c"}}]}`,
+			"c.json": `{"apiVersion":"v1","kind":"List","items":` +
+				`[{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c"}}]}`,
 		})
 		e.Expect(e.run("", setArgs("sync", "-f", dir)...)).
 			To(And(Prints("3 created"), Warns(0, "sub is not read without -R")))
@@ -88,11 +88,14 @@ func TestAnInputOverTheLimitAndAWrongCommandLineAreRefused(t *testing.T) {
 			e.Expect(e.run(ConfigMap("a"), "sync", "-f", "-", "-n", "no-such-namespace", "--applyset", "a")).
 				To(Fails(`"no-such-namespace" not found`))
 			for args, message := range map[string]string{
-				"sync": "with -f", "sync -f a b": "its own -f", "sync -f a --prune": "needs --applyset", "diff -f a --applyset pods/a": "--applyset takes",
-				"sync -f a --max-prune -1": "such as 20%", "sync -f a --dry-run=maybe": "none, client or server", "apply": "unknown command", "run --wait": "solo-kube-clients run --help",
+				"sync": "with -f", "sync -f a b": "its own -f", "sync -f a --prune": "needs --applyset",
+				"diff -f a --applyset pods/a": "--applyset takes",
+				"sync -f a --max-prune -1":    "such as 20%", "sync -f a --dry-run=maybe": "none, client or server",
+				"apply": "unknown command", "run --wait": "solo-kube-clients run --help",
 				"run -f a": "run needs --applyset", "run --applyset a": "run needs an input",
 				"run --applyset a -f -": "cannot be standard input", "run --applyset a -f a --sync-period 1ms": "at least 50ms",
-				"run --applyset a --configmap-selector =": "--configmap-selector", "run --applyset a -f a --prune-crds": "need --prune",
+				"run --applyset a --configmap-selector =": "--configmap-selector",
+				"run --applyset a -f a --prune-crds":      "need --prune",
 			} {
 				e.Expect(e.run("", strings.Fields(args)...)).To(Warns(2, message))
 			}
@@ -102,18 +105,18 @@ func TestAnInputOverTheLimitAndAWrongCommandLineAreRefused(t *testing.T) {
 
 func TestABadDocumentIsNamedAndNothingIsWritten(t *testing.T) {
 	for name, c := range map[string]struct{ bad, message string }{
-		"with no name":             {"{apiVersion: v1, kind: ConfigMap}", "has no metadata.name"},
-		"of an unknown kind":       {"{apiVersion: apps/v1, kind: Deploymen, metadata: {name: a}}", "does not serve Deploymen in apps/v1"},
+		"with no name": {"{apiVersion: v1, kind: ConfigMap}", "has no metadata.name"},
+		"of an unknown kind": {
+			"{apiVersion: apps/v1, kind: Deploymen, metadata: {name: a}}", "does not serve Deploymen in apps/v1",
+		},
 		"that repeats another":     {ConfigMap("good"), "a.yaml:1"},
 		"that is the set's parent": {Parent, "is a set's parent"},
 		"that is too large":        {ConfigMap("a", "text: "+strings.Repeat("x", 3<<20)), "limit of 3 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test(t, func(e *environment) {
-				dir := WriteFiles(
-					e.t,
-					map[string]string{"a.yaml": ConfigMap("good"), "b.yaml": Documents(ConfigMap("other"), c.bad)},
-				)
+				dir := WriteFiles(e.t,
+					map[string]string{"a.yaml": ConfigMap("good"), "b.yaml": Documents(ConfigMap("other"), c.bad)})
 				e.expectNoWrite(func() {
 					e.Expect(e.run("", setArgs("sync", "-f", dir)...)).To(Fails(filepath.Join(dir, "b.yaml")+":3: ", c.message))
 					e.Expect(e.run("", setArgs("diff", "-f", dir)...)).To(Warns(2, c.message))

@@ -18,8 +18,7 @@ func TestPruningKeepsClaimsAndVolumesUnlessTold(t *testing.T) {
 		).Replace(Deployment("database", ""))
 		e.Expect(e.sync(Documents(stays, data, disk, database))).To(Prints("4 created"))
 		e.expectNoWrite(
-			func() { e.Expect(e.sync(stays)).To(Prints("3 kept", "--prune-volumes would delete it, and its data")) },
-		)
+			func() { e.Expect(e.sync(stays)).To(Prints("3 kept", "--prune-volumes would delete it, and its data")) })
 		e.Expect(e.sync(stays, "--prune-volumes")).To(Prints("3 pruned"))
 		e.Expect(e.exists(data) || e.exists(disk)).To(BeFalse())
 	})

@@ -64,10 +64,7 @@ func TestSyncsOfOneSetNeverInterleave(t *testing.T) {
 		e.Expect(results).To(HaveEach(Prints("40 created")))
 		var turns []string
 		for _, write := range writes {
-			if name, created := strings.CutPrefix(
-				write,
-				"patch configmaps "+here+"/",
-			); created &&
+			if name, created := strings.CutPrefix(write, "patch configmaps "+here+"/"); created &&
 				(len(turns) == 0 || turns[len(turns)-1] != name[:2]) {
 				turns = append(turns, name[:2])
 			}

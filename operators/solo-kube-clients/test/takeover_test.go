@@ -15,18 +15,17 @@ var shared = ConfigMap("shared")
 func TestAnotherSetsObjectIsRefusedAndASyncNeedsNoSet(t *testing.T) {
 	test(t, func(e *environment) {
 		e.Expect(e.sync(ConfigMap("owned"))).To(Prints("1 created"))
-		owner := fmt.Sprintf(
-			"ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owned, uid: %s, controller: true}]",
-			must(e.live(ConfigMap("owned"))).GetUID(),
-		)
+		owner := fmt.Sprintf("ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owned, uid: %s, controller: true}]",
+			must(e.live(ConfigMap("owned"))).GetUID())
 		e.create(WithMetadata(ConfigMap("child"), owner))
 		e.expectNoWrite(func() {
 			e.Expect(e.sync(ConfigMap("child"))).To(Fails("is controlled by ConfigMap owned"))
 			e.Expect(e.sync(ConfigMap("owned"), "--applyset", "configmaps/rival")).To(Fails("belongs to another set"))
 			e.Expect(e.run(ConfigMap("owned"), "sync", "-f", "-", "-n", here)).To(Fails("belongs to another set"))
 		})
-		e.Expect(e.writesOf(user, func() { e.Expect(e.run(ConfigMap("free"), "sync", "-f", "-", "-n", here)).To(Prints("1 created")) })).
-			To(HaveLen(1))
+		e.Expect(e.writesOf(user, func() {
+			e.Expect(e.run(ConfigMap("free"), "sync", "-f", "-", "-n", here)).To(Prints("1 created"))
+		})).To(HaveLen(1))
 		e.Expect(e.run(ConfigMap("free"), "sync", "-f", "-", "-n", here)).To(Prints("1 unchanged"))
 	})
 }

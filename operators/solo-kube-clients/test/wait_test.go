@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 )
 
@@ -32,5 +33,16 @@ func TestWaitTimesOutOnAnUnreadyDeploymentAndNamesIt(t *testing.T) {
 		e.Expect(e.sync(web, "--wait", "--timeout=5s")).
 			To(Fails("timed out after 5s", "stdin:1: Deployment "+here+"/web: "))
 		e.Expect(e.sync(Deployment("web", ""), "--wait")).To(Prints("all ready"))
+	})
+}
+
+// kc#686
+func TestWaitTimesOutOnAJobThatIsStillRunning(t *testing.T) {
+	test(t, func(e *environment) {
+		running := Job("running", "a", "")
+		e.Expect(e.sync(running)).To(Prints("1 created"))
+		started := lab.MergePatch("status: {startTime: '2000-01-01T00:00:00Z', active: 1}")
+		e.Expect(e.client.Status().Patch(e.ctx, stub(running), started)).To(Succeed())
+		e.Expect(e.sync(running, "--wait", "--timeout=5s")).To(Fails("not yet Complete"))
 	})
 }

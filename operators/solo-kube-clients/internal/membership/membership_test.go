@@ -11,7 +11,10 @@ import (
 
 func TestParse(t *testing.T) {
 	g := NewWithT(t)
-	for text, kind := range map[string]string{"a.b": "Secret", "secrets/a.b": "Secret", "Secret/a.b": "Secret", "configmaps/a.b": "ConfigMap", "cm/a.b": "ConfigMap"} {
+	for text, kind := range map[string]string{
+		"a.b": "Secret", "secrets/a.b": "Secret", "Secret/a.b": "Secret",
+		"configmaps/a.b": "ConfigMap", "cm/a.b": "ConfigMap",
+	} {
 		g.Expect(Parse(text, "n")).
 			To(Equal(Set{apply.Key{GroupKind: schema.GroupKind{Kind: kind}, Namespace: "n", Name: "a.b"}}))
 	}

@@ -195,7 +195,7 @@ func (p *Plan) planRecords(input Input, set membership.Set, policy Policy) {
 	p.InitialRecord = p.Observed.Record.Union(p.FinalRecord)
 	p.FinalRecord.Jobs = started
 	if len(input.Gaps) > 0 {
-		// A Job that is missing by mistake must not run again, or pass, when it comes back.
+		// A Job that is missing by mistake must not run again, or count as finished, when it comes back.
 		p.FinalRecord.KeepOtherJobs(p.Observed.Record)
 	}
 	if !policy.Prune {

@@ -39,22 +39,13 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 				Draw(t, "kind"),
 				rapid.SampledFrom([]string{`""`, "o0", "o1"}).
 					Draw(t, "namespace")
-			documents, err := manifest.Decode(
-				"f",
-				fmt.Appendf(nil, "{apiVersion: v1, kind: %s, metadata: {name: o%d, namespace: %s}}", kind, i, namespace),
-			)
+			documents, err := manifest.Decode("f",
+				fmt.Appendf(nil, "{apiVersion: v1, kind: %s, metadata: {name: o%d, namespace: %s}}", kind, i, namespace))
 			g.Expect(err).NotTo(HaveOccurred())
 			documents, err = Resolve(documents, "home", set, scope)
 			g.Expect(err).NotTo(HaveOccurred())
 			live, wanted, exists, labelled, applied := documents[0].Object.DeepCopy(), flip(
-				"wanted",
-			), flip(
-				"exists",
-			), flip(
-				"labelled",
-			), flip(
-				"applied",
-			)
+				"wanted"), flip("exists"), flip("labelled"), flip("applied")
 			if wanted {
 				input = append(input, documents...)
 			}
@@ -63,8 +54,7 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 			}
 			if applied {
 				live.SetManagedFields(
-					[]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}},
-				)
+					[]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}})
 			}
 			if exists {
 				observed.Objects[apply.KeyOf(live)] = live

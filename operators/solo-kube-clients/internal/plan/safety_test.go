@@ -33,8 +33,7 @@ func members(t *testing.T, manifests ...string) Observed {
 	for _, document := range resolved(t, manifests...) {
 		live := document.Object
 		live.SetManagedFields(
-			[]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}},
-		)
+			[]metav1.ManagedFieldsEntry{{Manager: membership.Tool, Operation: metav1.ManagedFieldsOperationApply}})
 		observed.Objects[apply.KeyOf(live)] = live
 		observed.Record.Add(apply.KeyOf(live))
 	}
@@ -97,8 +96,9 @@ func TestALongListOfAwaitedObjectsIsRecordedAsAll(t *testing.T) {
 
 func TestWhichReplicasAreLeftToAnAutoscaler(t *testing.T) {
 	const (
-		web  = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {%s}}"
-		hpa  = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, spec: {scaleTargetRef: {%s}}}"
+		web = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {%s}}"
+		hpa = "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, " +
+			"spec: {scaleTargetRef: {%s}}}"
 		keda = "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: a}, spec: {scaleTargetRef: {name: web}}}"
 		db   = "{apiVersion: a.io/v1, kind: DB, metadata: {name: web}, spec: {size: 3}}"
 		crd  = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: dbs.a.io}, spec: " +
@@ -114,13 +114,15 @@ func TestWhichReplicasAreLeftToAnAutoscaler(t *testing.T) {
 		unlisted bool
 		want     apply.Path
 	}{
-		"no autoscaler":                   {live: three, input: []string{unstated}},
-		"an autoscaler":                   {live: three, input: []string{three, scalesWeb}, want: defaultReplicasPath},
-		"one for another kind":            {live: three, input: []string{three, scalesDB}},
-		"one that is off at zero":         {live: zero, input: []string{three, scalesWeb}},
-		"KEDA at zero":                    {live: zero, input: []string{three, keda}, want: defaultReplicasPath},
-		"a custom kind's own field":       {live: db, input: []string{db, crd, scalesDB}, want: apply.Path{"spec", "size"}},
-		"no permission, and no field":     {live: three, input: []string{unstated}, unlisted: true, want: defaultReplicasPath},
+		"no autoscaler":             {live: three, input: []string{unstated}},
+		"an autoscaler":             {live: three, input: []string{three, scalesWeb}, want: defaultReplicasPath},
+		"one for another kind":      {live: three, input: []string{three, scalesDB}},
+		"one that is off at zero":   {live: zero, input: []string{three, scalesWeb}},
+		"KEDA at zero":              {live: zero, input: []string{three, keda}, want: defaultReplicasPath},
+		"a custom kind's own field": {live: db, input: []string{db, crd, scalesDB}, want: apply.Path{"spec", "size"}},
+		"no permission, and no field": {
+			live: three, input: []string{unstated}, unlisted: true, want: defaultReplicasPath,
+		},
 		"no permission, and never scaled": {live: zero, input: []string{three}, unlisted: true},
 	} {
 		observed, input := members(t, c.live), resolved(t, c.input...)

@@ -10,10 +10,11 @@ import (
 
 func TestOf(t *testing.T) {
 	const (
-		deployment = "apiVersion: apps/v1, kind: Deployment, spec: {replicas: 1}, status: {replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, "
-		job        = "apiVersion: batch/v1, kind: Job, status: {startTime: '2020-01-01T00:00:00Z', "
-		pod        = "apiVersion: v1, kind: Pod, status: "
-		api        = "apiVersion: apiregistration.k8s.io/v1, kind: APIService, status: "
+		deployment = "apiVersion: apps/v1, kind: Deployment, spec: {replicas: 1}, " +
+			"status: {replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1, "
+		job = "apiVersion: batch/v1, kind: Job, status: {startTime: '2020-01-01T00:00:00Z', "
+		pod = "apiVersion: v1, kind: Pod, status: "
+		api = "apiVersion: apiregistration.k8s.io/v1, kind: APIService, status: "
 	)
 	for fields, want := range map[string]State{
 		"apiVersion: v1, kind: ConfigMap": Ready,

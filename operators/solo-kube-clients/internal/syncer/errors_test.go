@@ -12,11 +12,8 @@ import (
 )
 
 func TestAnErrorAboutASecretQuotesNoValue(t *testing.T) {
-	statusErr := apierrors.NewInvalid(
-		apply.Secret,
-		"s",
-		field.ErrorList{field.Invalid(field.NewPath("data").Key("a"), "hunter", "too short")},
-	)
+	statusErr := apierrors.NewInvalid(apply.Secret, "s",
+		field.ErrorList{field.Invalid(field.NewPath("data").Key("a"), "hunter", "too short")})
 	step := plan.Step{Key: apply.Key{GroupKind: apply.Secret, Namespace: "n", Name: "s"}}
 	NewWithT(t).Expect(stepError(step, statusErr)).To(MatchError("Secret n/s: it is invalid: data[a]: Invalid value"))
 }

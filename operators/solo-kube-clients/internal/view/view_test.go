@@ -54,7 +54,9 @@ func TestSpellings(t *testing.T) {
 
 func TestMistakesAreExplained(t *testing.T) {
 	for want, o := range map[string]Options{
-		`unknown kind "secrets"; the choices are configmaps (cm), customresourcedefinitions (crd),`: {Kinds: []string{"po,secrets"}},
+		`unknown kind "secrets"; the choices are configmaps (cm), customresourcedefinitions (crd),`: {
+			Kinds: []string{"po,secrets"},
+		},
 		`unknown kind "pods.apps"`:                                    {Kinds: []string{"pods.apps"}},
 		`unknown output "wide"; the choices are table, json and yaml`: {Output: "wide"},
 		"invalid selector":                                            {Selector: "a in ("},
@@ -73,16 +75,7 @@ func TestList(t *testing.T) {
 	pod, service, job, namespace := kubernetes.NewPod(
 		"shop",
 		"web",
-	), kubernetes.NewService(
-		"shop",
-		"web",
-	), kubernetes.NewJob(
-		"ops",
-		"backup",
-	), kubernetes.NewKubeNamespace(
-		"",
-		"shop",
-	)
+	), kubernetes.NewService("shop", "web"), kubernetes.NewJob("ops", "backup"), kubernetes.NewKubeNamespace("", "shop")
 	pod.Labels, pod.Spec.Containers = map[string]string{"app": "web"}, make([]corev1.Container, 2)
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
 		{Ready: true},
@@ -94,15 +87,8 @@ func TestList(t *testing.T) {
 	}
 	job.Status = batchv1.JobStatus{Succeeded: 1, Conditions: []batchv1.JobCondition{{Type: "Complete", Status: "True"}}}
 	namespace.Status.Phase = "Active"
-	f := holding(
-		t,
-		pod,
-		service,
-		job,
-		namespace,
-		kubernetes.NewDeployment("ops", "agent"),
-		kubernetes.NewConfigMap("ops", "settings"),
-	)
+	f := holding(t, pod, service, job, namespace, kubernetes.NewDeployment("ops", "agent"),
+		kubernetes.NewConfigMap("ops", "settings"))
 	for _, c := range []struct {
 		Options
 		want string
@@ -165,8 +151,10 @@ kind: List
 func TestWatch(t *testing.T) {
 	for output, want := range map[string]string{
 		"": "HASH  pods=1 jobs=0  +1 ~0 -0  +pod/shop/web\nHASH  pods=0 jobs=0  +0 ~0 -1  -pod/shop/web\n",
-		"json": `{"hash":"HASH","counts":{"jobs":0,"pods":1},"added":[{"kind":"Pod","namespace":"shop","name":"web"}],"updated":[],"removed":[]}
-{"hash":"HASH","counts":{"jobs":0,"pods":0},"added":[],"updated":[],"removed":[{"kind":"Pod","namespace":"shop","name":"web"}]}
+		"json": `{"hash":"HASH","counts":{"jobs":0,"pods":1},` +
+			`"added":[{"kind":"Pod","namespace":"shop","name":"web"}],"updated":[],"removed":[]}
+{"hash":"HASH","counts":{"jobs":0,"pods":0},` +
+			`"added":[],"updated":[],"removed":[{"kind":"Pod","namespace":"shop","name":"web"}]}
 `,
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -48,7 +48,8 @@ func TestFilesWrittenByHand(t *testing.T) {
 		t.Fatalf("listed %v", got)
 	}
 	must(client.Write(list[0], clients.WriteOpts{OverwriteExisting: true}))
-	want := "apiVersion: v1\ndata:\n  key: value\nkind: ConfigMap\nmetadata:\n  name: a\n  namespace: app\n  resourceVersion: \"1\"\n"
+	want := "apiVersion: v1\ndata:\n  key: value\nkind: ConfigMap\n" +
+		"metadata:\n  name: a\n  namespace: app\n  resourceVersion: \"1\"\n"
 	if got := string(must(os.ReadFile(filepath.Join(root, "app/a.yml")))); got != want {
 		t.Errorf("the file holds:\n%s", got)
 	}

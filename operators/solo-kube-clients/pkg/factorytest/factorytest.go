@@ -18,14 +18,14 @@ import (
 // Run tests a factory's clients. Each subtest makes namespaces with random names and leaves them behind,
 // so a cluster should be a throwaway one.
 func Run(t *testing.T, f factory.ResourceClientFactory) {
-	for _, group := range []map[string]func(*world){clientCases, watchCases, reconcileCases, scopeCases, snapshotCases} {
+	for _, group := range []map[string]func(*environment){clientCases, watchCases, reconcileCases, scopeCases, snapshotCases} {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			t.Run(name, func(t *testing.T) {
-				w := &world{T: t, factory: f}
-				w.namespaces = must(kubernetes.NewKubeNamespaceClient(t.Context(), f))(w)
-				w.client = must(kubernetes.NewConfigMapClient(t.Context(), f))(w)
-				w.namespace = w.newNamespace("contract-" + rand.String(8))
-				group[name](w)
+				e := &environment{T: t, factory: f}
+				e.namespaces = must(kubernetes.NewKubeNamespaceClient(t.Context(), f))(e)
+				e.client = must(kubernetes.NewConfigMapClient(t.Context(), f))(e)
+				e.namespace = e.newNamespace("contract-" + rand.String(8))
+				group[name](e)
 			})
 		}
 	}
@@ -36,8 +36,8 @@ type (
 	configMap = kubernetes.ConfigMap
 )
 
-// world is one subtest's clients and namespace.
-type world struct {
+// environment is one subtest's clients and namespace.
+type environment struct {
 	*testing.T
 	factory    factory.ResourceClientFactory
 	namespaces kubernetes.KubeNamespaceClient
@@ -45,85 +45,85 @@ type world struct {
 	namespace  string
 }
 
-func must[T any](value T, err error) func(*world) T {
-	return func(w *world) T {
-		w.Helper()
-		w.ok(err)
+func must[T any](value T, err error) func(*environment) T {
+	return func(e *environment) T {
+		e.Helper()
+		e.ok(err)
 		return value
 	}
 }
 
-func (w *world) ok(err error) {
-	w.Helper()
+func (e *environment) ok(err error) {
+	e.Helper()
 	if err != nil {
-		w.Fatal(err)
+		e.Fatal(err)
 	}
 }
 
-func (w *world) equal(got, want any) {
-	w.Helper()
+func (e *environment) equal(got, want any) {
+	e.Helper()
 	if !reflect.DeepEqual(got, want) {
-		w.Fatalf("got %#v, want %#v", got, want)
+		e.Fatalf("got %#v, want %#v", got, want)
 	}
 }
 
-func (w *world) fails(err error, is func(error) bool) {
-	w.Helper()
+func (e *environment) fails(err error, is func(error) bool) {
+	e.Helper()
 	if err == nil || !is(err) {
-		w.Fatalf("got the error %v, which is not of the class wanted", err)
+		e.Fatalf("got the error %v, which is not of the class wanted", err)
 	}
 }
 
-func receive[T any](w *world, c <-chan T) (value T) {
-	w.Helper()
+func receive[T any](e *environment, c <-chan T) (value T) {
+	e.Helper()
 	select {
 	case value = <-c:
 	case <-time.After(20 * time.Second):
-		w.Fatal("nothing arrived")
+		e.Fatal("nothing arrived")
 	}
 	return value
 }
 
-func (w *world) newNamespace(name string) string {
-	w.Helper()
-	return must(w.namespaces.Write(kubernetes.NewKubeNamespace("", name), clients.WriteOpts{}))(w).Name
+func (e *environment) newNamespace(name string) string {
+	e.Helper()
+	return must(e.namespaces.Write(kubernetes.NewKubeNamespace("", name), clients.WriteOpts{}))(e).Name
 }
 
-func (w *world) object(name string, labels pairs) *configMap {
-	o := kubernetes.NewConfigMap(w.namespace, name)
+func (e *environment) object(name string, labels pairs) *configMap {
+	o := kubernetes.NewConfigMap(e.namespace, name)
 	o.Labels, o.Data = labels, pairs{"key": "value"}
 	return o
 }
 
-func (w *world) write(o *configMap) *configMap {
-	w.Helper()
-	return must(w.client.Write(o, clients.WriteOpts{OverwriteExisting: true}))(w)
+func (e *environment) write(o *configMap) *configMap {
+	e.Helper()
+	return must(e.client.Write(o, clients.WriteOpts{OverwriteExisting: true}))(e)
 }
 
-func (w *world) read(name string) *configMap {
-	w.Helper()
-	return must(w.client.Read(w.namespace, name, clients.ReadOpts{}))(w)
+func (e *environment) read(name string) *configMap {
+	e.Helper()
+	return must(e.client.Read(e.namespace, name, clients.ReadOpts{}))(e)
 }
 
-func (w *world) edit(name string, change func(*configMap)) *configMap {
-	w.Helper()
-	o := w.read(name)
+func (e *environment) edit(name string, change func(*configMap)) *configMap {
+	e.Helper()
+	o := e.read(name)
 	change(o)
-	return w.write(o)
+	return e.write(o)
 }
 
-func (w *world) holds(names ...string) {
-	w.Helper()
-	w.equal(must(w.client.List(w.namespace, clients.ListOpts{}))(w).Names(), names)
+func (e *environment) holds(names ...string) {
+	e.Helper()
+	e.equal(must(e.client.List(e.namespace, clients.ListOpts{}))(e).Names(), names)
 }
 
-func (w *world) reconcile(
+func (e *environment) reconcile(
 	transition kubernetes.TransitionConfigMapFunc, opts clients.ListOpts, desired ...*configMap,
 ) error {
-	return kubernetes.NewConfigMapReconciler(w.client, nil).Reconcile(w.namespace, desired, transition, opts)
+	return kubernetes.NewConfigMapReconciler(e.client, nil).Reconcile(e.namespace, desired, transition, opts)
 }
 
-func (w *world) settle(desired ...*configMap) {
-	w.Helper()
-	w.ok(w.reconcile(nil, clients.ListOpts{}, desired...))
+func (e *environment) mustReconcile(desired ...*configMap) {
+	e.Helper()
+	e.ok(e.reconcile(nil, clients.ListOpts{}, desired...))
 }

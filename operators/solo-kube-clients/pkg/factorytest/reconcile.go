@@ -12,104 +12,100 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/resources"
 )
 
-var reconcileCases = map[string]func(*world){
-	"ReconcileCreatesUpdatesAndDeletes": func(w *world) {
-		changed := w.object("changed", nil)
+var reconcileCases = map[string]func(*environment){
+	"ReconcileCreatesUpdatesAndDeletes": func(e *environment) {
+		changed := e.object("changed", nil)
 		changed.Data["dropped"] = "later"
-		w.write(changed)
-		w.write(w.object("stale", nil))
-		same := w.write(w.object("same", nil))
+		e.write(changed)
+		e.write(e.object("stale", nil))
+		same := e.write(e.object("same", nil))
 		changed.Data = pairs{"key": "new"}
-		w.settle(w.object("new", nil), changed, w.object("same", nil))
-		w.holds("changed", "new", "same")
-		w.equal(w.read("changed").Data, changed.Data)
-		w.equal(w.read("same"), same)
+		e.mustReconcile(e.object("new", nil), changed, e.object("same", nil))
+		e.holds("changed", "new", "same")
+		e.equal(e.read("changed").Data, changed.Data)
+		e.equal(e.read("same"), same)
 	},
-	"TransitionDecides": func(w *world) {
-		kept := w.write(w.object("kept", nil))
-		w.write(w.object("edited", nil))
+	"TransitionDecides": func(e *environment) {
+		kept := e.write(e.object("kept", nil))
+		e.write(e.object("edited", nil))
 		var asked []string
-		w.ok(w.reconcile(func(original, desired *configMap) (bool, error) {
-			w.equal(desired.ResourceVersion, original.ResourceVersion)
+		e.ok(e.reconcile(func(original, desired *configMap) (bool, error) {
+			e.equal(desired.ResourceVersion, original.ResourceVersion)
 			asked = append(asked, desired.Name)
 			desired.Data["copy"], original.Data["key"] = original.Data["key"], "scribble"
 			return desired.Name == "edited", nil
-		}, clients.ListOpts{}, w.object("new", nil), w.object("kept", nil), w.object("edited", nil)))
-		w.equal(asked, []string{"kept", "edited"})
-		w.equal(must(w.client.List(w.namespace, clients.ListOpts{}))(w)[1], kept)
-		w.equal(w.read("edited").Data, pairs{"key": "value", "copy": "value"})
+		}, clients.ListOpts{}, e.object("new", nil), e.object("kept", nil), e.object("edited", nil)))
+		e.equal(asked, []string{"kept", "edited"})
+		e.equal(must(e.client.List(e.namespace, clients.ListOpts{}))(e)[1], kept)
+		e.equal(e.read("edited").Data, pairs{"key": "value", "copy": "value"})
 	},
-	"TransitionErrorAborts": func(w *world) {
-		w.settle(w.object("a", nil), w.object("stale", nil))
-		refusal := stderrors.New("refused")
-		err := w.reconcile(
-			func(_, _ *configMap) (bool, error) { return true, refusal },
-			clients.ListOpts{},
-			w.object("a", nil),
-			w.object("b", nil),
-		)
-		w.fails(err, func(err error) bool { return stderrors.Is(err, refusal) })
-		w.holds("a", "stale")
+	"TransitionErrorAborts": func(e *environment) {
+		e.mustReconcile(e.object("a", nil), e.object("stale", nil))
+		transitionErr := stderrors.New("refused")
+		err := e.reconcile(func(_, _ *configMap) (bool, error) { return true, transitionErr }, clients.ListOpts{},
+			e.object("a", nil), e.object("b", nil))
+		e.fails(err, func(err error) bool { return stderrors.Is(err, transitionErr) })
+		e.holds("a", "stale")
 	},
-	"Defect06UpdatesKeepMetadataAndTheArgument": func(w *world) {
-		desired := w.object("a", pairs{"ours": "1", "dropped": "1"})
+	"Defect06UpdatesKeepMetadataAndTheArgument": func(e *environment) {
+		desired := e.object("a", pairs{"ours": "1", "dropped": "1"})
 		desired.Finalizers, desired.Annotations = []string{"example.com/dropped"}, pairs{"dropped": "1"}
-		w.settle(desired)
+		e.mustReconcile(desired)
 		owner := metav1.OwnerReference{APIVersion: "example.com/v1", Kind: "Owner", Name: "theirs", UID: "1"}
-		w.edit("a", func(o *configMap) {
+		e.edit("a", func(o *configMap) {
 			o.Labels["theirs"], o.Annotations["theirs"], o.OwnerReferences = "1", "1", []metav1.OwnerReference{owner}
 			o.Finalizers = append(o.Finalizers, "example.com/theirs")
 		})
-		desired = w.object("a", pairs{"ours": "2"})
+		desired = e.object("a", pairs{"ours": "2"})
 		desired.Finalizers = []string{"example.com/ours"}
 		before := resources.Clone(desired)
-		w.settle(desired)
-		w.equal(desired, before)
-		live := w.read("a")
-		w.equal([]pairs{live.Labels, live.Annotations}, []pairs{{"ours": "2", "theirs": "1"}, {"theirs": "1"}})
-		w.equal(slices.Sorted(slices.Values(live.Finalizers)), []string{"example.com/ours", "example.com/theirs"})
-		w.equal(live.OwnerReferences, []metav1.OwnerReference{owner})
-		w.settle(desired)
-		w.equal(w.read("a"), live)
+		e.mustReconcile(desired)
+		e.equal(desired, before)
+		live := e.read("a")
+		e.equal([]pairs{live.Labels, live.Annotations}, []pairs{{"ours": "2", "theirs": "1"}, {"theirs": "1"}})
+		e.equal(slices.Sorted(slices.Values(live.Finalizers)), []string{"example.com/ours", "example.com/theirs"})
+		e.equal(live.OwnerReferences, []metav1.OwnerReference{owner})
+		e.mustReconcile(desired)
+		e.equal(e.read("a"), live)
 	},
-	"AnAdoptedLabelCanBeDropped": func(w *world) {
-		w.write(w.object("a", pairs{"adopted": "1", "theirs": "1"}))
-		w.settle(w.object("a", pairs{"adopted": "1"}))
-		w.settle(w.object("a", nil))
-		w.equal(w.read("a").Labels, pairs{"theirs": "1"})
+	"AnAdoptedLabelCanBeDropped": func(e *environment) {
+		e.write(e.object("a", pairs{"adopted": "1", "theirs": "1"}))
+		e.mustReconcile(e.object("a", pairs{"adopted": "1"}))
+		e.mustReconcile(e.object("a", nil))
+		e.equal(e.read("a").Labels, pairs{"theirs": "1"})
 	},
-	"Defect07ConflictsAreTriedFourTimes": func(w *world) {
-		w.write(w.object("a", nil))
+	"Defect07ConflictsAreTriedFourTimes": func(e *environment) {
+		e.write(e.object("a", nil))
 		var calls, interruptions int
 		interrupt := func(original, desired *configMap) (bool, error) {
 			if calls++; calls <= interruptions {
-				w.edit("a", func(o *configMap) { o.Data["edit"] = fmt.Sprint(interruptions, calls) })
+				e.edit("a", func(o *configMap) { o.Data["edit"] = fmt.Sprint(interruptions, calls) })
 			}
 			desired.Data["seen"] = original.Data["edit"]
 			return true, nil
 		}
 		interruptions = 9
-		w.fails(w.reconcile(interrupt, clients.ListOpts{}, w.object("a", nil)), errors.IsResourceVersion)
-		w.equal(calls, 4)
+		e.fails(e.reconcile(interrupt, clients.ListOpts{}, e.object("a", nil)), errors.IsResourceVersion)
+		e.equal(calls, 4)
 		calls, interruptions = 0, 2
-		w.ok(w.reconcile(interrupt, clients.ListOpts{}, w.object("a", nil)))
-		w.equal(w.read("a").Data, pairs{"key": "value", "seen": "2 2"})
+		e.ok(e.reconcile(interrupt, clients.ListOpts{}, e.object("a", nil)))
+		e.equal(e.read("a").Data, pairs{"key": "value", "seen": "2 2"})
 	},
-	"ReconcileCreatesWhatIsDeletedMeanwhile": func(w *world) {
-		w.settle(w.object("a", nil))
-		w.ok(w.reconcile(func(_, _ *configMap) (bool, error) {
-			return true, w.client.Delete(w.namespace, "a", clients.DeleteOpts{})
-		}, clients.ListOpts{}, w.object("a", nil)))
-		w.holds("a")
+	"ReconcileCreatesWhatIsDeletedMeanwhile": func(e *environment) {
+		e.mustReconcile(e.object("a", nil))
+		e.ok(e.reconcile(func(_, _ *configMap) (bool, error) {
+			return true, e.client.Delete(e.namespace, "a", clients.DeleteOpts{})
+		}, clients.ListOpts{}, e.object("a", nil)))
+		e.holds("a")
 	},
-	"PruneSparesWhatHasLeftTheSelector": func(w *world) {
+	"PruneKeepsWhatHasLeftTheSelector": func(e *environment) {
 		ours := clients.ListOpts{Selector: pairs{"owner": "us"}}
-		w.ok(w.reconcile(nil, ours, w.object("a", nil), w.object("leaves", nil), w.object("changes", nil)))
-		w.ok(w.reconcile(func(_, _ *configMap) (bool, error) {
-			w.edit("leaves", func(o *configMap) { o.Labels["owner"] = "them" })
-			w.edit("changes", func(o *configMap) { o.Data = nil })
+		e.ok(e.reconcile(nil, ours, e.object("a", nil), e.object("leaves", nil), e.object("changes", nil)))
+		e.ok(e.reconcile(func(_, _ *configMap) (bool, error) {
+			e.edit("leaves", func(o *configMap) { o.Labels["owner"] = "them" })
+			e.edit("changes", func(o *configMap) { o.Data = nil })
 			return false, nil
-		}, ours, w.object("a", nil)))
-		w.holds("a", "leaves")
+		}, ours, e.object("a", nil)))
+		e.holds("a", "leaves")
 	},
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/snapshot"
 )
 
-func (w *world) snapshots(emitter *snapshot.Emitter, namespaces ...string) <-chan *snapshot.Snapshot {
-	w.Helper()
-	snapshots, _, err := emitter.Snapshots(namespaces, clients.WatchOpts{Ctx: w.Context(), Selector: w.mark()})
-	w.ok(err)
+func (e *environment) snapshots(emitter *snapshot.Emitter, namespaces ...string) <-chan *snapshot.Snapshot {
+	e.Helper()
+	snapshots, _, err := emitter.Snapshots(namespaces, clients.WatchOpts{Ctx: e.Context(), Selector: e.mark()})
+	e.ok(err)
 	return snapshots
 }
 
-func (w *world) mark() pairs { return pairs{"test": w.namespace} }
+func (e *environment) mark() pairs { return pairs{"test": e.namespace} }
 
 // delta describes a snapshot's changes to ConfigMaps as "[added] [updated] [removed]".
 func delta(s *snapshot.Snapshot) string {
@@ -27,56 +27,56 @@ func delta(s *snapshot.Snapshot) string {
 	return fmt.Sprint(d.Added.Names(), updated, d.Removed.Names())
 }
 
-var snapshotCases = map[string]func(*world){
-	"SoloKit246OneCompleteFirstSnapshot": func(w *world) {
-		second := kubernetes.NewKubeNamespace("", w.namespace+"-b")
-		second.Labels = w.mark()
-		must(w.namespaces.Write(second, clients.WriteOpts{}))(w)
-		a, b := w.object("a", w.mark()), w.object("b", w.mark())
+var snapshotCases = map[string]func(*environment){
+	"SoloKit246OneCompleteFirstSnapshot": func(e *environment) {
+		second := kubernetes.NewKubeNamespace("", e.namespace+"-b")
+		second.Labels = e.mark()
+		must(e.namespaces.Write(second, clients.WriteOpts{}))(e)
+		a, b := e.object("a", e.mark()), e.object("b", e.mark())
 		b.Namespace = second.Name
-		w.write(a)
-		w.write(b)
-		snapshots := w.snapshots(snapshot.NewEmitter(w.client, w.namespaces), w.namespace, second.Name)
-		first := receive(w, snapshots)
-		w.equal(delta(first), "[a b] [] []")
-		w.equal(snapshot.Of[*kubernetes.KubeNamespace](first).List().Names(), []string{second.Name})
-		w.write(w.object("c", w.mark()))
-		w.equal(delta(receive(w, snapshots)), "[c] [] []")
+		e.write(a)
+		e.write(b)
+		snapshots := e.snapshots(snapshot.NewEmitter(e.client, e.namespaces), e.namespace, second.Name)
+		first := receive(e, snapshots)
+		e.equal(delta(first), "[a b] [] []")
+		e.equal(snapshot.Of[*kubernetes.KubeNamespace](first).List().Names(), []string{second.Name})
+		e.write(e.object("c", e.mark()))
+		e.equal(delta(receive(e, snapshots)), "[c] [] []")
 	},
-	"SoloKit179EmptyInputsAreEmittedAndReconciled": func(w *world) {
-		w.write(w.object("left-over", nil))
-		inputs := snapshot.Of[*configMap](receive(w, w.snapshots(snapshot.NewEmitter(w.client), w.namespace)))
-		w.equal(inputs.Len(), 0)
-		w.settle(inputs.List()...)
-		w.holds()
+	"SoloKit179EmptyInputsAreEmittedAndReconciled": func(e *environment) {
+		e.write(e.object("left-over", nil))
+		inputs := snapshot.Of[*configMap](receive(e, e.snapshots(snapshot.NewEmitter(e.client), e.namespace)))
+		e.equal(inputs.Len(), 0)
+		e.mustReconcile(inputs.List()...)
+		e.holds()
 	},
-	"SnapshotsAreImmutableAndHashTheirContent": func(w *world) {
-		w.write(w.object("a", w.mark()))
-		snapshots := w.snapshots(snapshot.NewEmitter(w.client))
-		first := receive(w, snapshots)
-		w.edit("a", func(o *configMap) { o.Data["key"] = "changed" })
-		second := receive(w, snapshots)
+	"SnapshotsAreImmutableAndHashTheirContent": func(e *environment) {
+		e.write(e.object("a", e.mark()))
+		snapshots := e.snapshots(snapshot.NewEmitter(e.client))
+		first := receive(e, snapshots)
+		e.edit("a", func(o *configMap) { o.Data["key"] = "changed" })
+		second := receive(e, snapshots)
 		update := snapshot.Of[*configMap](second).Delta().Updated[0]
-		w.equal([]string{update.Old.Data["key"], update.New.Data["key"]}, []string{"value", "changed"})
-		w.equal(must(snapshot.Of[*configMap](first).Find(w.namespace, "a"))(w).Data["key"], "value")
-		w.edit("a", func(o *configMap) { o.Data["key"] = "value" })
-		w.equal([]bool{second.Hash() == first.Hash(), receive(w, snapshots).Hash() == first.Hash()}, []bool{false, true})
-		w.ok(w.client.Delete(w.namespace, "a", clients.DeleteOpts{}))
-		w.equal(delta(receive(w, snapshots)), "[] [] [a]")
+		e.equal([]string{update.Old.Data["key"], update.New.Data["key"]}, []string{"value", "changed"})
+		e.equal(must(snapshot.Of[*configMap](first).Find(e.namespace, "a"))(e).Data["key"], "value")
+		e.edit("a", func(o *configMap) { o.Data["key"] = "value" })
+		e.equal([]bool{second.Hash() == first.Hash(), receive(e, snapshots).Hash() == first.Hash()}, []bool{false, true})
+		e.ok(e.client.Delete(e.namespace, "a", clients.DeleteOpts{}))
+		e.equal(delta(receive(e, snapshots)), "[] [] [a]")
 	},
-	"Kgw965WatchedOutputsAreRepaired": func(w *world) {
-		snapshots := w.snapshots(snapshot.NewEmitter(w.client), w.namespace)
-		desired := w.object("output", w.mark())
+	"Kgw965WatchedOutputsAreRepaired": func(e *environment) {
+		snapshots := e.snapshots(snapshot.NewEmitter(e.client), e.namespace)
+		desired := e.object("output", e.mark())
 		// The pattern: reconcile on every snapshot of the outputs, too.
 		repair := func() {
-			receive(w, snapshots)
-			w.settle(desired)
-			w.equal(must(snapshot.Of[*configMap](receive(w, snapshots)).Find(w.namespace, "output"))(w).Data, desired.Data)
+			receive(e, snapshots)
+			e.mustReconcile(desired)
+			e.equal(must(snapshot.Of[*configMap](receive(e, snapshots)).Find(e.namespace, "output"))(e).Data, desired.Data)
 		}
 		repair()
-		w.edit("output", func(o *configMap) { o.Data = pairs{"key": "edited", "extra": "key"} })
+		e.edit("output", func(o *configMap) { o.Data = pairs{"key": "edited", "extra": "key"} })
 		repair()
-		w.ok(w.client.Delete(w.namespace, "output", clients.DeleteOpts{}))
+		e.ok(e.client.Delete(e.namespace, "output", clients.DeleteOpts{}))
 		repair()
 	},
 }

@@ -7,61 +7,61 @@ import (
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/kubernetes"
 )
 
-func (w *world) watch(namespace string, opts clients.WatchOpts) <-chan kubernetes.ConfigMapList {
-	w.Helper()
-	opts.Ctx = w.Context()
-	lists, _, err := w.client.Watch(namespace, opts)
-	w.ok(err)
+func (e *environment) watch(namespace string, opts clients.WatchOpts) <-chan kubernetes.ConfigMapList {
+	e.Helper()
+	opts.Ctx = e.Context()
+	lists, _, err := e.client.Watch(namespace, opts)
+	e.ok(err)
 	return lists
 }
 
-var watchCases = map[string]func(*world){
-	"WatchSendsAtOnceAndAfterEachChange": func(w *world) {
-		lists := w.watch(w.namespace, clients.WatchOpts{})
-		w.equal(receive(w, lists), kubernetes.ConfigMapList(nil))
-		created := w.write(w.object("a", nil))
-		w.equal(receive(w, lists), kubernetes.ConfigMapList{created})
-		edited := w.edit("a", func(o *configMap) { o.Data["key"] = "changed" })
-		w.equal(receive(w, lists), kubernetes.ConfigMapList{edited})
-		w.ok(w.client.Delete(w.namespace, "a", clients.DeleteOpts{}))
-		w.equal(receive(w, lists), kubernetes.ConfigMapList(nil))
+var watchCases = map[string]func(*environment){
+	"WatchSendsAtOnceAndAfterEachChange": func(e *environment) {
+		lists := e.watch(e.namespace, clients.WatchOpts{})
+		e.equal(receive(e, lists), kubernetes.ConfigMapList(nil))
+		created := e.write(e.object("a", nil))
+		e.equal(receive(e, lists), kubernetes.ConfigMapList{created})
+		edited := e.edit("a", func(o *configMap) { o.Data["key"] = "changed" })
+		e.equal(receive(e, lists), kubernetes.ConfigMapList{edited})
+		e.ok(e.client.Delete(e.namespace, "a", clients.DeleteOpts{}))
+		e.equal(receive(e, lists), kubernetes.ConfigMapList(nil))
 	},
-	"Defect01WatchHonoursExpressions": func(w *world) {
-		w.write(w.object("a", pairs{"tier": "web"}))
-		w.write(w.object("b", pairs{"tier": "db"}))
-		lists := w.watch(w.namespace, clients.WatchOpts{ExpressionSelector: "tier in (web)", Selector: pairs{"tier": "db"}})
-		w.equal(receive(w, lists).Names(), []string{"a"})
-		w.edit("b", func(o *configMap) { o.Labels["tier"] = "web" })
-		w.equal(receive(w, lists).Names(), []string{"a", "b"})
-		w.edit("a", func(o *configMap) { o.Labels = nil })
-		w.equal(receive(w, lists).Names(), []string{"b"})
+	"Defect01WatchHonoursExpressions": func(e *environment) {
+		e.write(e.object("a", pairs{"tier": "web"}))
+		e.write(e.object("b", pairs{"tier": "db"}))
+		lists := e.watch(e.namespace, clients.WatchOpts{ExpressionSelector: "tier in (web)", Selector: pairs{"tier": "db"}})
+		e.equal(receive(e, lists).Names(), []string{"a"})
+		e.edit("b", func(o *configMap) { o.Labels["tier"] = "web" })
+		e.equal(receive(e, lists).Names(), []string{"a", "b"})
+		e.edit("a", func(o *configMap) { o.Labels = nil })
+		e.equal(receive(e, lists).Names(), []string{"b"})
 	},
-	"Defect10OrderIsFixedAndWatchDoesNotRepeat": func(w *world) {
-		selector, later := pairs{"test": w.namespace}, w.newNamespace(w.namespace+"-z")
-		for _, namespace := range []string{later, w.namespace} {
+	"Defect10OrderIsFixedAndWatchDoesNotRepeat": func(e *environment) {
+		selector, later := pairs{"test": e.namespace}, e.newNamespace(e.namespace+"-z")
+		for _, namespace := range []string{later, e.namespace} {
 			for _, name := range []string{"b", "a"} {
-				o := w.object(name, selector)
+				o := e.object(name, selector)
 				o.Namespace = namespace
-				w.write(o)
+				e.write(o)
 			}
 		}
-		want := []string{w.namespace + ".a", w.namespace + ".b", later + ".a", later + ".b"}
-		w.equal(must(w.client.List("", clients.ListOpts{Selector: selector}))(w).NamespacesDotNames(), want)
-		lists := w.watch("", clients.WatchOpts{Selector: selector})
-		w.equal(receive(w, lists).NamespacesDotNames(), want)
-		w.write(w.object("unselected", nil))
-		w.ok(w.client.Delete(later, "b", clients.DeleteOpts{}))
-		w.equal(receive(w, lists).NamespacesDotNames(), want[:3])
+		want := []string{e.namespace + ".a", e.namespace + ".b", later + ".a", later + ".b"}
+		e.equal(must(e.client.List("", clients.ListOpts{Selector: selector}))(e).NamespacesDotNames(), want)
+		lists := e.watch("", clients.WatchOpts{Selector: selector})
+		e.equal(receive(e, lists).NamespacesDotNames(), want)
+		e.write(e.object("unselected", nil))
+		e.ok(e.client.Delete(later, "b", clients.DeleteOpts{}))
+		e.equal(receive(e, lists).NamespacesDotNames(), want[:3])
 	},
-	"Defect11CancellingClosesAnUnreadWatch": func(w *world) {
-		ctx, cancel := context.WithCancel(w.Context())
+	"Defect11CancellingClosesAnUnreadWatch": func(e *environment) {
+		ctx, cancel := context.WithCancel(e.Context())
 		defer cancel()
-		lists, errs, err := w.client.Watch(w.namespace, clients.WatchOpts{Ctx: ctx})
-		w.ok(err)
-		w.write(w.object("a", nil))
+		lists, errs, err := e.client.Watch(e.namespace, clients.WatchOpts{Ctx: ctx})
+		e.ok(err)
+		e.write(e.object("a", nil))
 		cancel()
-		w.ok(receive(w, errs))
+		e.ok(receive(e, errs))
 		_, open := <-lists
-		w.equal(open, false)
+		e.equal(open, false)
 	},
 }

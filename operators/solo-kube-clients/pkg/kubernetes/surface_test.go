@@ -16,7 +16,7 @@ import (
 
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/clients"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/factory"
-	. "github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/kubernetes" //nolint:revive // The table should read as solo-kit's index does.
+	. "github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/kubernetes" //nolint:revive // As upstream.
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/pkg/resources"
 )
 

@@ -23,8 +23,7 @@ func bubble(t *testing.T, test func(bench)) {
 			bench{
 				t,
 				kubernetes.NewConfigMapClientWithBase(
-					memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{}),
-				),
+					memory.NewResourceClient(memory.NewInMemoryResourceCache(), &kubernetes.ConfigMap{})),
 			},
 		)
 	})
@@ -81,14 +80,8 @@ func TestASlowReaderGetsTheLatestAndEveryChange(t *testing.T) {
 			b.set(step[0], step[1])
 		}
 		d := configMaps(<-snapshots).Delta()
-		got := fmt.Sprintln(
-			d.Added.Names(),
-			len(d.Updated),
-			d.Updated[0].Old.Data,
-			d.Updated[0].New.Data,
-			d.Removed.Names(),
-			d.Removed[0].Data,
-		)
+		got := fmt.Sprintln(d.Added.Names(), len(d.Updated), d.Updated[0].Old.Data, d.Updated[0].New.Data,
+			d.Removed.Names(), d.Removed[0].Data)
 		if got != "[added] 1 map[key:1] map[key:3] [removed] map[key:1]\n" {
 			b.Errorf("got %s", got)
 		}

@@ -17,11 +17,8 @@ import (
 
 func ExampleNewClient() {
 	f := &factory.MemoryResourceClientFactory{Cache: memory.NewInMemoryResourceCache()}
-	secrets, err := typed.NewClient[*corev1.Secret](
-		context.Background(),
-		f,
-		corev1.SchemeGroupVersion.WithResource("secrets"),
-	)
+	secrets, err := typed.NewClient[*corev1.Secret](context.Background(), f,
+		corev1.SchemeGroupVersion.WithResource("secrets"))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -46,23 +46,29 @@ func samplePod() *corev1.Pod {
 func TestDefect04HashSeesEveryEdit(t *testing.T) {
 	seen := map[uint64]string{}
 	for name, edit := range map[string]func(*corev1.Pod){
-		"nothing":             func(*corev1.Pod) {},
-		"quantity":            func(p *corev1.Pod) { p.Spec.Containers[0].Resources.Limits["cpu"] = resource.MustParse("900m") },
-		"scale of a quantity": func(p *corev1.Pod) { p.Spec.Containers[0].Resources.Limits["cpu"] = resource.MustParse("100") },
-		"one time":            func(p *corev1.Pod) { p.Status.StartTime = &metav1.Time{Time: time.Unix(1, 0)} },
-		"another time":        func(p *corev1.Pod) { p.Status.StartTime = &metav1.Time{Time: time.Unix(2, 0)} },
-		"UID":                 func(p *corev1.Pod) { p.UID = "1" },
-		"finalizer":           func(p *corev1.Pod) { p.Finalizers = []string{"a"} },
-		"deletionTimestamp":   func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} },
-		"pointer to 0":        func(p *corev1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(0)) },
-		"pointer to false":    func(p *corev1.Pod) { p.Spec.EnableServiceLinks = new(false) },
-		"pointer to true":     func(p *corev1.Pod) { p.Spec.EnableServiceLinks = new(true) },
-		"swapped values":      func(p *corev1.Pod) { p.Labels = map[string]string{"a": "2", "b": "1"} },
-		"moved map":           func(p *corev1.Pod) { p.Labels, p.Annotations = nil, p.Labels },
-		"order":               func(p *corev1.Pod) { p.Spec.Containers[0].Args = []string{"b", "a"} },
-		"boundary":            func(p *corev1.Pod) { p.Spec.Containers[0].Args = []string{"ab", ""} },
-		"port as text":        func(p *corev1.Pod) { p.Spec.Containers[0].LivenessProbe.TCPSocket.Port = intstr.FromString("80") },
-		"name":                func(p *corev1.Pod) { p.Name = "b" },
+		"nothing": func(*corev1.Pod) {},
+		"quantity": func(p *corev1.Pod) {
+			p.Spec.Containers[0].Resources.Limits["cpu"] = resource.MustParse("900m")
+		},
+		"scale of a quantity": func(p *corev1.Pod) {
+			p.Spec.Containers[0].Resources.Limits["cpu"] = resource.MustParse("100")
+		},
+		"one time":          func(p *corev1.Pod) { p.Status.StartTime = &metav1.Time{Time: time.Unix(1, 0)} },
+		"another time":      func(p *corev1.Pod) { p.Status.StartTime = &metav1.Time{Time: time.Unix(2, 0)} },
+		"UID":               func(p *corev1.Pod) { p.UID = "1" },
+		"finalizer":         func(p *corev1.Pod) { p.Finalizers = []string{"a"} },
+		"deletionTimestamp": func(p *corev1.Pod) { p.DeletionTimestamp = &metav1.Time{} },
+		"pointer to 0":      func(p *corev1.Pod) { p.Spec.TerminationGracePeriodSeconds = new(int64(0)) },
+		"pointer to false":  func(p *corev1.Pod) { p.Spec.EnableServiceLinks = new(false) },
+		"pointer to true":   func(p *corev1.Pod) { p.Spec.EnableServiceLinks = new(true) },
+		"swapped values":    func(p *corev1.Pod) { p.Labels = map[string]string{"a": "2", "b": "1"} },
+		"moved map":         func(p *corev1.Pod) { p.Labels, p.Annotations = nil, p.Labels },
+		"order":             func(p *corev1.Pod) { p.Spec.Containers[0].Args = []string{"b", "a"} },
+		"boundary":          func(p *corev1.Pod) { p.Spec.Containers[0].Args = []string{"ab", ""} },
+		"port as text": func(p *corev1.Pod) {
+			p.Spec.Containers[0].LivenessProbe.TCPSocket.Port = intstr.FromString("80")
+		},
+		"name": func(p *corev1.Pod) { p.Name = "b" },
 	} {
 		pod := samplePod()
 		edit(pod)
@@ -101,10 +107,8 @@ func TestHashReachesIntoSchemasAndLooseFields(t *testing.T) {
 		crd, w := &apiextensionsv1.CustomResourceDefinition{}, &Widget{}
 		must(
 			0,
-			json.Unmarshal(
-				[]byte(`{"spec":{"versions":[{"schema":{"openAPIV3Schema":{"properties":{"a":`+document+`}}}}]}}`),
-				crd,
-			),
+			json.Unmarshal([]byte(`{"spec":{"versions":[{"schema":{"openAPIV3Schema":{"properties":{"a":`+document+`}}}}]}}`),
+				crd),
 		)
 		must(0, json.Unmarshal([]byte(document), &w.Spec))
 		seen[must(typed.Hash(crd, nil))], seen[must(typed.Hash(w, nil))] = true, true

@@ -73,8 +73,7 @@ func TestListsOfAnyKind(t *testing.T) {
 	}
 	clone.Each(func(w *Widget) { w.Spec["size"] = "small" })
 	clone.EachResource(
-		func(r resources.Resource) { resources.UpdateMetadata(r, func(m *core.Metadata) { m.Name = "b" }) },
-	)
+		func(r resources.Resource) { resources.UpdateMetadata(r, func(m *core.Metadata) { m.Name = "b" }) })
 	if got := fmt.Sprint(
 		list.Names(),
 		list[0].Spec,
@@ -134,12 +133,7 @@ func TestKgw2527OneFailureDoesNotStopTheRest(t *testing.T) {
 		for name := range strings.FieldsSeq(step.desired) {
 			desired = append(desired, kubernetes.NewPod("ns", name))
 		}
-		if err := reconciler.Reconcile(
-			"ns",
-			desired,
-			nil,
-			clients.ListOpts{},
-		); !errors.Is(err, errRefused) ||
+		if err := reconciler.Reconcile("ns", desired, nil, clients.ListOpts{}); !errors.Is(err, errRefused) ||
 			err.Error() != step.err {
 			t.Errorf("got the error %v", err)
 		}

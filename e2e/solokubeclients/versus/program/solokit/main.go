@@ -60,14 +60,8 @@ func writePods(ctx context.Context, pods kubernetes.PodClient) {
 
 	db := must(must(pods.List("shop", clients.ListOpts{})).Sort().Find("shop", "db"))
 	clone := db.Clone().(*kubernetes.Pod)
-	fmt.Println(
-		"found:",
-		db.Name,
-		db.GetMetadata().Ref().Key(),
-		corev1.Pod(db.Pod).Spec.NodeName,
-		db.GroupVersionKind(),
-		resources.Kind(db),
-	)
+	fmt.Println("found:", db.Name, db.GetMetadata().Ref().Key(), corev1.Pod(db.Pod).Spec.NodeName, db.GroupVersionKind(),
+		resources.Kind(db))
 	fmt.Println("clone:", clone.MustHash() == db.MustHash(), clone.Equal(&db.Pod))
 	resources.UpdateMetadata(clone, func(meta *core.Metadata) { meta.Labels["tier"] = "cache" })
 	fmt.Println("edited:", clone.MustHash() == db.MustHash(), clone.Equal(&db.Pod), db.GetMetadata().GetLabels())

@@ -12,12 +12,9 @@ import (
 func TestTheRevisionDoesNotDependOnASecretsValuesOrOnCopiesOfThem(t *testing.T) {
 	g := NewWithT(t)
 	revision := func(name, pin string) string {
-		documents, err := manifest.Decode("f", fmt.Appendf(
-			nil,
-			"{apiVersion: v1, kind: Secret, metadata: {name: %s, annotations: {copy: %q}}, stringData: {pin: %[2]q}}",
-			name,
-			pin,
-		))
+		documents, err := manifest.Decode("f", fmt.Appendf(nil,
+			"{apiVersion: v1, kind: Secret, metadata: {name: %s, annotations: {copy: %q}}, stringData: {pin: %[2]q}}", name,
+			pin))
 		g.Expect(err).NotTo(HaveOccurred())
 		return revisionOf(documents)
 	}

@@ -88,7 +88,7 @@ func slice(element walker) walker {
 	}
 }
 
-// pairs sums a map's entries, which spares sorting its keys.
+// pairs sums a map's entries, which avoids sorting its keys.
 func (c compiler) pairs(t reflect.Type) walker {
 	walkKey, walkValue := c.walker(t.Key()), c.walker(t.Elem())
 	return func(h uint64, v reflect.Value) uint64 {

@@ -57,8 +57,12 @@ func TestOverlayKeepsWhatTheTypeLacks(t *testing.T) {
 			"{rules: [{port: 1, extra: a}, {port: 2, extra: b}]}", "{rules: [{port: 1}, {port: 3}]}",
 			"{rules: [{port: 1, extra: a}, {port: 3, extra: b}]}",
 		},
-		"a removed item": {"{rules: [{port: 1, extra: a}, {port: 2, extra: b}]}", "{rules: [{port: 2}]}", "{rules: [{port: 2, extra: b}]}"},
-		"an added item":  {"{rules: [{port: 1, extra: a}]}", "{rules: [{port: 9}, {port: 1}]}", "{rules: [{port: 9}, {port: 1, extra: a}]}"},
+		"a removed item": {
+			"{rules: [{port: 1, extra: a}, {port: 2, extra: b}]}", "{rules: [{port: 2}]}", "{rules: [{port: 2, extra: b}]}",
+		},
+		"an added item": {
+			"{rules: [{port: 1, extra: a}]}", "{rules: [{port: 9}, {port: 1}]}", "{rules: [{port: 9}, {port: 1, extra: a}]}",
+		},
 		"named items that move and change": {
 			"{rules: [{name: a, extra: a}, {name: b, extra: b}]}", "{rules: [{name: b, port: 1}, {name: c}]}",
 			"{rules: [{name: b, port: 1, extra: b}, {name: c}]}",

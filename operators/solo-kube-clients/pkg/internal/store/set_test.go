@@ -37,10 +37,7 @@ func TestSetsBehaveAsMaps(t *testing.T) {
 			Draw(t, "old"),
 			rapid.IntRange(0, 80).
 				Draw(t, "new"),
-			namespaces.Draw(
-				t,
-				"in",
-			)
+			namespaces.Draw(t, "in")
 		both := maps.Clone(models[i])
 		maps.Copy(both, models[j])
 		var changes []Change
