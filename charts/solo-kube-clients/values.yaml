@@ -4,7 +4,7 @@ applySet: ""
 source:
   # ConfigMaps of manifests, all of which must exist. The three sources add up; with none, it reads the ConfigMaps that have the label microoperators.io/applyset=THE_SET.
   configMaps: []
-  # A label selector for such ConfigMaps.
+  # A label selector for ConfigMaps of manifests.
   selector: ""
   # A folder that extraVolumes and extraVolumeMounts supply. Its subfolders are read too.
   path: ""
@@ -17,16 +17,16 @@ kinds:
 - configmaps
 - services
 - deployments.apps
-# Where it gets them, beside the set's own namespace. Each must exist.
+# The namespaces in which the operator may write those kinds, beside the set's own. Each must exist.
 namespaces: []
-# Get them in every namespace.
+# Let the operator write those kinds in every namespace.
 clusterWide: false
 # The kinds without a namespace that the set may hold, such as namespaces or customresourcedefinitions.apiextensions.k8s.io.
 clusterKinds: []
-# More RBAC rules, cluster-wide unless watchNamespace is set. To apply roles and bindings, it needs their rights, or escalate and bind.
+# More RBAC rules, cluster-wide unless watchNamespace is set. To apply roles and bindings, it needs their permissions, or escalate and bind.
 extraRules: []
 prune:
-  # Delete what has left the input. Without this the operator has no right to delete, and so cannot replace an object either.
+  # Delete what has left the input. Without this the operator has no permission to delete, and so cannot replace an object either.
   enabled: true
   # Prune Namespaces too. To search them for objects to keep, the operator may then list every kind, Secrets included, in each of namespaces, or everywhere with clusterWide. Any other Namespace is kept.
   namespaces: false
@@ -42,7 +42,7 @@ prune:
   allowEmpty: false
 # How often to sync when nothing has been seen to change.
 syncPeriod: 10m
-# The namespace of the set, its ConfigMaps, and objects that name none; the operator then has rights in no other. Empty: the release's.
+# The namespace of the set, its ConfigMaps, and objects that name none; the operator then has permissions in no other. Empty: the release's.
 watchNamespace: ""
 image:
   # The image, without its tag.

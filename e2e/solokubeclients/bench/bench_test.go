@@ -71,16 +71,8 @@ func BenchmarkSync1000(b *testing.B) {
 	measure := func(what, namespace string, cmd *exec.Cmd) {
 		createErr := env.Cluster.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 		g.Expect(client.IgnoreAlreadyExists(createErr)).To(Succeed())
-		cmd.Args, cmd.Env = append(
-			cmd.Args,
-			"-f",
-			file,
-			"-n",
-			namespace,
-		), []string{
-			"HOME=" + l.Dir,
-			"KUBECONFIG=" + env.Cluster.Kubeconfig(),
-		}
+		cmd.Args = append(cmd.Args, "-f", file, "-n", namespace)
+		cmd.Env = []string{"HOME=" + l.Dir, "KUBECONFIG=" + env.Cluster.Kubeconfig()}
 		began := time.Now()
 		_, err := lab.Run(cmd)
 		took[what] = append(took[what], time.Since(began).Seconds())

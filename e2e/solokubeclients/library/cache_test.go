@@ -112,8 +112,8 @@ func namespaceDoesNotWaitForAll(e *environment) {
 }
 
 func informersAreLazyAndShared(e *environment) {
-	second, pods := must(
-		kubernetes.NewConfigMapClient(e.Context(), e.factory))(e), must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
+	second := must(kubernetes.NewConfigMapClient(e.Context(), e.factory))(e)
+	pods := must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
 	e.equal(e.sent(), []string(nil))
 	for _, c := range []kubernetes.ConfigMapClient{e.configMaps, second} {
 		must(c.List(e.namespace, clients.ListOpts{ExpressionSelector: "a"}))(e)

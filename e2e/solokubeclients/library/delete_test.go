@@ -40,8 +40,8 @@ func deleteLeavesASuccessor(e *environment) {
 }
 
 func jobTakesItsPods(e *environment) {
-	jobs, pods := must(
-		kubernetes.NewJobClient(e.Context(), e.factory))(e), must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
+	jobs := must(kubernetes.NewJobClient(e.Context(), e.factory))(e)
+	pods := must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
 	count := func() int { return len(must(pods.List(e.namespace, clients.ListOpts{}))(e)) }
 	must(jobs.Write(e.job(), clients.WriteOpts{}))(e)
 	e.await("the Job's Pod", func() bool { return count() == 1 })

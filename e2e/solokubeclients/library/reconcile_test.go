@@ -64,10 +64,10 @@ func upToDateObjectsAreNotWritten(e *environment) {
 	pod, service := kubernetes.NewPod(e.namespace, "single"), kubernetes.NewService(e.namespace, "web")
 	pod.Spec, service.Spec.Ports = template("").Spec, []corev1.ServicePort{{Port: 80}}
 	start := func(f factory.ResourceClientFactory) (reconcileAll func()) {
-		deployments, jobs := must(
-			kubernetes.NewDeploymentClient(e.Context(), f))(e), must(kubernetes.NewJobClient(e.Context(), f))(e)
-		pods, services := must(
-			kubernetes.NewPodClient(e.Context(), f))(e), must(kubernetes.NewServiceClient(e.Context(), f))(e)
+		deployments := must(kubernetes.NewDeploymentClient(e.Context(), f))(e)
+		jobs := must(kubernetes.NewJobClient(e.Context(), f))(e)
+		pods := must(kubernetes.NewPodClient(e.Context(), f))(e)
+		services := must(kubernetes.NewServiceClient(e.Context(), f))(e)
 		namespaces := must(kubernetes.NewKubeNamespaceClient(e.Context(), f))(e)
 		return func() {
 			mustReconcile(e, deployments, e.deployment())
@@ -89,10 +89,9 @@ func upToDateObjectsAreNotWritten(e *environment) {
 	}
 	reconcileAll := start(e.factory)
 	reconcileAll()
-	deployments, jobs, pods := must(
-		kubernetes.NewDeploymentClient(e.Context(), e.factory),
-	)(
-		e), must(kubernetes.NewJobClient(e.Context(), e.factory))(e), must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
+	deployments := must(kubernetes.NewDeploymentClient(e.Context(), e.factory))(e)
+	jobs := must(kubernetes.NewJobClient(e.Context(), e.factory))(e)
+	pods := must(kubernetes.NewPodClient(e.Context(), e.factory))(e)
 	e.await("the controllers to finish", func() bool {
 		return only(e, deployments).Status.AvailableReplicas == 1 && ptr.Deref(only(e, jobs).Status.Ready, 0) == 1 &&
 			only(e, pods).Status.PodIP != ""

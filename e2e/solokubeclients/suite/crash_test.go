@@ -39,8 +39,8 @@ var _ = Describe("A sync that is killed", func() {
 		far := "namespace: " + newNamespace()
 		replace := "annotations: {microoperators.io/replace: 'true'}"
 		crd, widget := Widgets(unique("g"))
-		edited, released := ConfigMap("edited",
-			"a: b"), WithMetadata(ConfigMap("released"), "annotations: {microoperators.io/prune: 'false'}")
+		edited := ConfigMap("edited", "a: b")
+		released := WithMetadata(ConfigMap("released"), "annotations: {microoperators.io/prune: 'false'}")
 		frozen := func(value string) string {
 			return WithMetadata(strings.Replace(ConfigMap("frozen", "a: "+value), " data:", " immutable: true, data:", 1),
 				replace)

@@ -20,8 +20,8 @@ func must[T any](value T, err error) T {
 
 func TestThePortChangesOnlyImports(t *testing.T) {
 	imports := regexp.MustCompile(`(?s)import \(.*?\)`)
-	original, ported := string(
-		must(os.ReadFile("program/solokit/main.go"))), string(must(os.ReadFile("program/ported/main.go")))
+	original := string(must(os.ReadFile("program/solokit/main.go")))
+	ported := string(must(os.ReadFile("program/ported/main.go")))
 	if imports.ReplaceAllString(original, "") != imports.ReplaceAllString(ported, "") {
 		t.Error("the programs differ outside their imports")
 	}

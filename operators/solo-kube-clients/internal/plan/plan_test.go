@@ -44,8 +44,11 @@ func TestAPlanPrunesOnlyMembersThatHaveLeftAndKeepsTheRestOnRecord(t *testing.T)
 			g.Expect(err).NotTo(HaveOccurred())
 			documents, err = Resolve(documents, "home", set, scope)
 			g.Expect(err).NotTo(HaveOccurred())
-			live, wanted, exists, labelled, applied := documents[0].Object.DeepCopy(), flip(
-				"wanted"), flip("exists"), flip("labelled"), flip("applied")
+			live := documents[0].Object.DeepCopy()
+			wanted := flip("wanted")
+			exists := flip("exists")
+			labelled := flip("labelled")
+			applied := flip("applied")
 			if wanted {
 				input = append(input, documents...)
 			}

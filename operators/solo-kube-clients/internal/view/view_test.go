@@ -72,10 +72,10 @@ func TestMistakesAreExplained(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
-	pod, service, job, namespace := kubernetes.NewPod(
-		"shop",
-		"web",
-	), kubernetes.NewService("shop", "web"), kubernetes.NewJob("ops", "backup"), kubernetes.NewKubeNamespace("", "shop")
+	pod := kubernetes.NewPod("shop", "web")
+	service := kubernetes.NewService("shop", "web")
+	job := kubernetes.NewJob("ops", "backup")
+	namespace := kubernetes.NewKubeNamespace("", "shop")
 	pod.Labels, pod.Spec.Containers = map[string]string{"app": "web"}, make([]corev1.Container, 2)
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
 		{Ready: true},

@@ -18,7 +18,8 @@ import (
 // Run tests a factory's clients. Each subtest makes namespaces with random names and leaves them behind,
 // so a cluster should be a throwaway one.
 func Run(t *testing.T, f factory.ResourceClientFactory) {
-	for _, group := range []map[string]func(*environment){clientCases, watchCases, reconcileCases, scopeCases, snapshotCases} {
+	groups := []map[string]func(*environment){clientCases, watchCases, reconcileCases, scopeCases, snapshotCases}
+	for _, group := range groups {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			t.Run(name, func(t *testing.T) {
 				e := &environment{T: t, factory: f}

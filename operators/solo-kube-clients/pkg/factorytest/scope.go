@@ -16,8 +16,8 @@ var scopeCases = map[string]func(*environment){
 	},
 	"Defect02ClusterScopedObjectsAreKept": func(e *environment) {
 		opts := clients.ListOpts{Selector: pairs{"test": e.namespace}}
-		made, set := kubernetes.NewKubeNamespace("ignored",
-			e.namespace+"-a"), kubernetes.NewKubeNamespace("", e.namespace+"-b")
+		made := kubernetes.NewKubeNamespace("ignored", e.namespace+"-a")
+		set := kubernetes.NewKubeNamespace("", e.namespace+"-b")
 		e.equal(made.Namespace+set.Namespace, "")
 		set.Namespace = "default"
 		for range 2 {
