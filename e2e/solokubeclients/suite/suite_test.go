@@ -82,9 +82,9 @@ func sync(manifests string, args ...string) Result {
 	return run(manifests, setArgs("sync", append(args, "-f", "-")...)...)
 }
 
-func diff(manifests string, args ...string) Result {
+func diff(manifests string) Result {
 	GinkgoHelper()
-	return run(manifests, setArgs("diff", append(args, "-f", "-")...)...)
+	return run(manifests, setArgs("diff", "-f", "-")...)
 }
 
 // writesOf returns the requests that an account's action has sent, dry runs and leases aside.
