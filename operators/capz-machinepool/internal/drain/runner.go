@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,6 +62,19 @@ type targetState struct {
 	started, attempted time.Time
 	// err says why the target was not drained at the last attempt.
 	err error
+	// finished says that the target was drained at the last attempt, or has timed out.
+	finished bool
+}
+
+// Finished names the targets that the last call of Drain did not have to wait for.
+func (t Tracker) Finished() sets.Set[string] {
+	names := sets.New[string]()
+	for name, state := range t {
+		if state.finished {
+			names.Insert(name)
+		}
+	}
+	return names
 }
 
 // KubeconfigSource returns the workload cluster's kubeconfig, or nil if the cluster cannot have Nodes yet.
@@ -104,9 +118,10 @@ func (r Runner) Drain(
 				state.err = workload.drain(ctx, target, r.Poll)
 			}
 		}
-		states[target.Name] = state
 		timedOut := target.Timeout > 0 && time.Since(state.started) >= target.Timeout
-		if state.err != nil && !timedOut {
+		state.finished = state.err == nil || timedOut
+		states[target.Name] = state
+		if !state.finished {
 			pending[target.Name] = state.err
 		}
 	}

@@ -39,8 +39,8 @@ func fits(shape model.Shape, size model.Size, region string) error {
 	}
 }
 
-// Offer describes a Node of the pool to cluster-autoscaler, which has none to look at in a pool of zero.
-func Offer(shape model.Shape, size model.Size) (corev1.ResourceList, infrav1.NodeInfo) {
+// NodeCapacity describes a Node of the pool to cluster-autoscaler, which has none to look at in a pool of zero.
+func NodeCapacity(shape model.Shape, size model.Size) (corev1.ResourceList, infrav1.NodeInfo) {
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:    *resource.NewQuantity(size.CPUs, resource.DecimalSI),
 		corev1.ResourceMemory: *resource.NewQuantity(int64(size.MemoryGiB*1024)<<20, resource.BinarySI),

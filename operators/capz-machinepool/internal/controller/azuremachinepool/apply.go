@@ -1,0 +1,109 @@
+package azuremachinepool
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/poolplan"
+)
+
+// applyContext is what the actions need from the observation. The owners may be nil for a pool that is being deleted.
+type applyContext struct {
+	cluster     *clusterv1.Cluster
+	machinePool *clusterv1.MachinePool
+	// customData is the bootstrap data.
+	customData string
+	// drained names the members that the plan took to be drained.
+	drained sets.Set[string]
+}
+
+// apply executes a plan. It returns the error of a Sync action, or else reports what the steps and the plan wait for.
+func (r *Reconciler) apply(
+	ctx context.Context, scope *poolScope, state *state, plan poolplan.Plan, with applyContext,
+) error {
+	for _, action := range plan.Sync {
+		err := r.applySync(ctx, scope, action, with.machinePool)
+		if err != nil {
+			return fmt.Errorf("%s: %w", action.Description(), err)
+		}
+	}
+	for _, job := range plan.FinishedJobs {
+		state.scaleSet.Operations.Done(string(job))
+	}
+	if plan.ForgetDrains {
+		state.drains = nil
+	}
+
+	scope.Report(plan.Blocked)
+	for _, action := range plan.Steps {
+		err := r.applyStep(ctx, scope.Object, state, action, with)
+		scope.Report(err)
+		if state.scaleSet.Stale() || reconcile.IsInconclusive(err) {
+			// The remaining steps were planned for a state that has now changed.
+			break
+		}
+	}
+	scope.Report(plan.Pending)
+	return nil
+}
+
+// applySync executes an action on the pool or its MachinePool, and passes the others on to applyToMembers.
+func (r *Reconciler) applySync(
+	ctx context.Context, scope *poolScope, action poolplan.Action, machinePool *clusterv1.MachinePool,
+) error {
+	pool := scope.Object
+	switch action := action.(type) {
+	case poolplan.SaveAccess:
+		return scope.SaveStatus(ctx, func() { pool.Status.Access = action.Access })
+	case poolplan.SaveIdentities:
+		return scope.SaveStatus(ctx, func() { pool.Status.AppliedIdentities = action.Identities })
+	case poolplan.SaveProtections:
+		return reconcile.Patch(ctx, r.deps.Client, pool, func() {
+			owner.RecordProtections(&pool.ObjectMeta, action.Protections, owner.Adopts(pool))
+		})
+	case poolplan.UpdatePool:
+		return scope.EnsureFinalizer(ctx, func() {
+			pool.Spec.ProviderID = action.ProviderID
+			pool.Spec.ProviderIDList = action.ProviderIDs
+			action.Applied.Record(&pool.ObjectMeta)
+		})
+	case poolplan.SetProviderIDs:
+		return reconcile.Patch(ctx, r.deps.Client, pool, func() { pool.Spec.ProviderIDList = action.ProviderIDs })
+	case poolplan.SetReplicas:
+		return reconcile.Patch(ctx, r.deps.Client, machinePool, func() { machinePool.Spec.Replicas = &action.Replicas })
+	case poolplan.DetachNodes:
+		return capi.PauseToDetachNodes(ctx, r.deps.Client, machinePool)
+	case poolplan.WarnTagLeft:
+		r.deps.Recorder.Eventf(pool, nil, corev1.EventTypeWarning, "TagLeft", "Delete",
+			"the scale set keeps the tag %s: %.800s", owner.Tag, action.Cause.Error())
+		return nil
+	default:
+		return r.applyToMembers(ctx, pool, action)
+	}
+}
+
+// applyStep returns why the step is not finished, or nil.
+func (r *Reconciler) applyStep(
+	ctx context.Context, pool *infrav1.AzureMachinePool, state *state, action poolplan.Action, with applyContext,
+) error {
+	switch action := action.(type) {
+	case poolplan.RemoveMembers:
+		return r.removeMembers(ctx, pool, action)
+	case poolplan.DrainNodes:
+		return r.drainNodes(ctx, state, action, with)
+	default:
+		return applyToAzure(ctx, &state.scaleSet, action, with.customData)
+	}
+}
+
+func errUnknownAction(action poolplan.Action) error {
+	return fmt.Errorf("the controller cannot execute the action %T (%s)", action, action.Description())
+}

@@ -1,0 +1,85 @@
+// Package azuremachinepoolmachine reports on one VM of a scale set, from its pool's status and its Machine.
+//
+// It calls neither Azure nor the workload cluster. The pool's controller creates these objects, and removes their
+// finalizer once the VM has gone. This controller removes it only where no pool will.
+package azuremachinepoolmachine
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/microoperators/microoperators/common/controller"
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/status"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// +kubebuilder:rbac:namespace=watched,groups=azure.microoperators.io,resources=azuremachinepoolmachines/status,verbs=update
+
+type machineScope = controller.Scope[*infrav1.AzureMachinePoolMachine]
+
+// Reconciler reconciles AzureMachinePoolMachines.
+type Reconciler struct {
+	deps shared.Deps
+}
+
+// Setup adds the controller to the manager. It has no event recorder: a pool of a thousand would send a thousand.
+func Setup(mgr manager.Manager, deps shared.Deps) error {
+	r := &Reconciler{deps: deps}
+	loop := shared.NewLoop(deps, "azuremachinepoolmachine", r)
+	loop.Finalizer = infrav1.MachineFinalizer
+	loop.Paused = r.paused
+	loop.Status = shared.Status(func(m *infrav1.AzureMachinePoolMachine) *infrav1.Observed { return &m.Status.Observed })
+
+	informers := mgr.GetCache()
+	_, err := loop.Register(mgr,
+		mapper.Watch(informers, mapper.Self[*infrav1.AzureMachinePoolMachine](),
+			mapper.Edited[*infrav1.AzureMachinePoolMachine]()),
+		mapper.Watch(informers, watch.AzureMachinePoolToAzureMachinePoolMachines(deps.Client),
+			watch.MachinePoolModelHasChanged()),
+		mapper.Watch(informers, watch.MachineToInfrastructure(deps.Kinds), watch.MachineHasChanged()),
+	)
+	return err
+}
+
+// Reconcile restores the object's labels, and copies the state of its VM and its Node to its status.
+//
+// Cluster API copies Ready to the Machine's InfrastructureReady, so the operator's own errors stay out of the status.
+func (r *Reconciler) Reconcile(ctx context.Context, scope *machineScope) error {
+	infraMachine := scope.Object
+	observed, err := r.observe(ctx, infraMachine)
+	if err != nil || observed.pool == nil {
+		scope.SkipStatus()
+		return err
+	}
+
+	err = r.restoreLabels(ctx, infraMachine, observed.pool)
+	if err != nil || observed.instance == nil {
+		scope.SkipStatus()
+		return err
+	}
+
+	scope.UpdateStatus(func(conditions *status.Conditions, _ error) { updateStatus(infraMachine, observed, conditions) })
+	return nil
+}
+
+// paused follows the pool's condition. A deletion by clusterctl move, or with the CRD, finishes all the same.
+func (r *Reconciler) paused(ctx context.Context, scope *machineScope) (bool, error) {
+	infraMachine := scope.Object
+	pool, err := r.readPool(ctx, infraMachine)
+	paused := pool != nil && meta.IsStatusConditionTrue(pool.Status.Conditions, status.Paused)
+	if paused && capi.IsDeleting(infraMachine) {
+		var uninstalling bool
+		uninstalling, err = r.deps.Related.AnyCRDDeleting(ctx, r.deps.Kinds.Machine)
+		paused = !uninstalling && !capi.IsMoved(infraMachine)
+	}
+	if err != nil {
+		scope.SkipStatus()
+	}
+	return paused, err
+}

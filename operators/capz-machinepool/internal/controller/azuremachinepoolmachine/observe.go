@@ -1,0 +1,61 @@
+package azuremachinepoolmachine
+
+import (
+	"context"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
+)
+
+// observation is what the cache has about one VM. Any field may be nil.
+type observation struct {
+	// pool is the cache's own copy, and must not be changed.
+	pool *infrav1.AzureMachinePool
+	// instance is nil until the pool's status first lists the VM.
+	instance *infrav1.Instance
+	machine  *clusterv1.Machine
+}
+
+func (r *Reconciler) observe(ctx context.Context, infraMachine *infrav1.AzureMachinePoolMachine) (observation, error) {
+	pool, err := r.readPool(ctx, infraMachine)
+	if pool == nil {
+		return observation{}, err
+	}
+	machine, err := reconcile.Find[clusterv1.Machine](ctx, r.deps.Client, client.ObjectKeyFromObject(infraMachine))
+	return observation{pool: pool, instance: findInstance(pool, infraMachine), machine: machine}, err
+}
+
+func findInstance(pool *infrav1.AzureMachinePool, infraMachine *infrav1.AzureMachinePoolMachine) *infrav1.Instance {
+	id := model.LastSegment(infraMachine.Spec.ProviderID)
+	for i := range pool.Status.Instances {
+		if pool.Status.Instances[i].InstanceID == id {
+			return &pool.Status.Instances[i]
+		}
+	}
+	if infraMachine.Status.Initialization.Provisioned {
+		return &infrav1.Instance{InstanceName: infraMachine.Status.InstanceName, ProvisioningState: "Gone"}
+	}
+	return nil
+}
+
+// readPool returns nil if the cache has no such pool. Every infra machine of a pool reads it at each of its changes,
+// so it is not copied.
+func (r *Reconciler) readPool(
+	ctx context.Context, infraMachine *infrav1.AzureMachinePoolMachine,
+) (*infrav1.AzureMachinePool, error) {
+	var pool infrav1.AzureMachinePool
+	err := r.deps.Client.Get(ctx, r.poolKey(infraMachine), &pool, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return &pool, nil
+}
+
+func (r *Reconciler) poolKey(infraMachine *infrav1.AzureMachinePoolMachine) client.ObjectKey {
+	return client.ObjectKey{Namespace: infraMachine.Namespace, Name: watch.PoolNameOf(infraMachine, r.deps.Kinds)}
+}

@@ -1,0 +1,76 @@
+package poolplan
+
+import (
+	"maps"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
+)
+
+// Summary is the state of a pool, for its status.
+type Summary struct {
+	// ScaleSet is nil if it does not exist.
+	ScaleSet *model.ScaleSet
+	VMs      []model.VM
+	// Wanted is nil while the spec is unusable, and for a pool that is being deleted.
+	Wanted *model.ScaleSet
+	// NextVMIsWanted says that the next VM will be made from Wanted.
+	NextVMIsWanted bool
+	// Model is the hash of the latest model, and Outdated names the members that were made from another.
+	Model    string
+	Outdated []string
+	// Replicas is how many VMs are wanted, and Ready how many have a ready Node and are staying.
+	Replicas, Ready int
+}
+
+func newSummary(current *model.ScaleSet, members []Member, latestModel string) *Summary {
+	summary := &Summary{ScaleSet: current, Model: latestModel}
+	for _, m := range filter(members, Member.HasVM) {
+		summary.VMs = append(summary.VMs, *m.VM)
+		if m.outdated(latestModel) {
+			summary.Outdated = append(summary.Outdated, m.Name)
+		}
+	}
+	return summary
+}
+
+func summarize(in Input, d desired, members []Member) *Summary {
+	summary := newSummary(in.Azure.ScaleSet, members, d.model)
+	summary.Wanted = d.scaleSet
+	summary.NextVMIsWanted = d.scaleSet != nil && (in.Azure.ScaleSet == nil || d.modelCurrent)
+	summary.Replicas = d.replicas
+	summary.Ready = count(members, func(m Member) bool { return in.ready(m) && !m.leaving() })
+	return summary
+}
+
+// progress returns nil once the pool has its replicas, and each is ready and up to date.
+// The pool replaces none of an autoscaler's VMs, so it does not wait for those to be up to date.
+func (p idlePool) progress() error {
+	vms, replicas := p.vmCount(), p.desired.replicas
+	leaving := filter(p.members, func(m Member) bool { return m.leaving() || !m.HasVM() })
+	unready := filter(p.members, func(m Member) bool { return !p.in.ready(m) })
+	outdated := count(p.members, func(m Member) bool { return m.outdated(p.desired.model) })
+	switch {
+	case len(leaving) > 0:
+		return waitForDrain(leaving)
+	case len(unready) > 0:
+		return reconcile.Wait(0, "WaitingForNodes",
+			"%d of %d Nodes are ready; waiting for %s", vms-len(unready), vms, joinNames(unready))
+	case vms != replicas:
+		return reconcile.Wait(0, "Scaling", "there are %d VMs, and %d are wanted", vms, replicas)
+	case p.in.autoscaled():
+		return nil
+	case outdated > 0:
+		return reconcile.Wait(0, "RollingOut", "%d of %d VMs are outdated", outdated, vms)
+	case len(p.memory.SuspectSince) > 0:
+		suspects := slices.Sorted(maps.Keys(p.memory.SuspectSince))
+		return reconcile.Wait(0, "Replacing", "%s will be replaced, unless the failure or the annotation %s goes",
+			capi.JoinNames(suspects), clusterv1.DeleteMachineAnnotation)
+	default:
+		return nil
+	}
+}
