@@ -27,16 +27,26 @@ func TestDrainFollowsLabelsAndRules(t *testing.T) {
 		}
 	}
 	rule := func(name, app string, config clusterv1.MachineDrainRuleDrainConfig) clusterv1.MachineDrainRule {
-		pods := []clusterv1.MachineDrainRulePodSelector{{Selector: selector("app", app), NamespaceSelector: selector("team", "a")}}
+		pods := []clusterv1.MachineDrainRulePodSelector{
+			{Selector: selector("app", app), NamespaceSelector: selector("team", "a")},
+		}
 		return clusterv1.MachineDrainRule{
 			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: clusterv1.MachineDrainRuleSpec{Drain: config, Pods: pods},
 		}
 	}
 	skip := clusterv1.MachineDrainRuleDrainConfig{Behavior: clusterv1.MachineDrainRuleDrainBehaviorSkip}
-	later := clusterv1.MachineDrainRuleDrainConfig{Behavior: clusterv1.MachineDrainRuleDrainBehaviorDrain, Order: new(int32(5))}
+	later := clusterv1.MachineDrainRuleDrainConfig{
+		Behavior: clusterv1.MachineDrainRuleDrainBehaviorDrain,
+		Order:    new(int32(5)),
+	}
 	otherMachines := rule("a", "web", skip)
 	otherMachines.Spec.Machines = []clusterv1.MachineDrainRuleMachineSelector{{Selector: selector("pool", "other")}}
-	all := []clusterv1.MachineDrainRule{rule("z", "storage", skip), rule("b", "storage", later), rule("c", "agent", skip), otherMachines}
+	all := []clusterv1.MachineDrainRule{
+		rule("z", "storage", skip),
+		rule("b", "storage", later),
+		rule("c", "agent", skip),
+		otherMachines,
+	}
 
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}
 	client := fake.NewClientset(node,

@@ -144,7 +144,11 @@ type workloadCluster struct {
 	rules   []clusterv1.MachineDrainRule
 }
 
-func (r Runner) readWorkloadCluster(ctx context.Context, cluster *clusterv1.Cluster, source KubeconfigSource) (*workloadCluster, error) {
+func (r Runner) readWorkloadCluster(
+	ctx context.Context,
+	cluster *clusterv1.Cluster,
+	source KubeconfigSource,
+) (*workloadCluster, error) {
 	kubeconfig, err := source(ctx)
 	if err != nil {
 		return nil, err
@@ -191,7 +195,13 @@ func (w *workloadCluster) drain(ctx context.Context, target Target, retry time.D
 		remaining = append(remaining, pods...)
 	}
 	if len(remaining) > 0 {
-		return reconcile.Wait(retry, "Draining", "draining %s: waiting for the pods %s", target.Name, capi.JoinNames(remaining))
+		return reconcile.Wait(
+			retry,
+			"Draining",
+			"draining %s: waiting for the pods %s",
+			target.Name,
+			capi.JoinNames(remaining),
+		)
 	}
 	return nil
 }

@@ -28,49 +28,55 @@ const (
 	ScaleSetPrefix  = "virtualMachineScaleSets/"
 )
 
-func retainedEntries(plane *infrav1.AzureManagedControlPlane) sets.Set[string] {
-	return sets.New(strings.Fields(plane.Annotations[infrav1.RetainedPoolsAnnotation])...)
+func retainedEntries(controlPlane *infrav1.AzureManagedControlPlane) sets.Set[string] {
+	return sets.New(strings.Fields(controlPlane.Annotations[infrav1.RetainedPoolsAnnotation])...)
 }
 
 // RecordRetention adds a pool's entry to the control plane, or removes it. The control plane may be nil.
 func RecordRetention(
-	ctx context.Context, writer client.Writer, plane *infrav1.AzureManagedControlPlane, entry string, retained bool,
+	ctx context.Context,
+	writer client.Writer,
+	controlPlane *infrav1.AzureManagedControlPlane,
+	entry string,
+	retained bool,
 ) error {
-	if plane == nil || retainedEntries(plane).Has(entry) == retained {
+	if controlPlane == nil || retainedEntries(controlPlane).Has(entry) == retained {
 		return nil
 	}
-	entries := retainedEntries(plane).Delete(entry)
+	entries := retainedEntries(controlPlane).Delete(entry)
 	if retained {
 		entries.Insert(entry)
 	}
-	err := reconcile.Patch(ctx, writer, plane, func() {
-		metav1.SetMetaDataAnnotation(&plane.ObjectMeta, infrav1.RetainedPoolsAnnotation, strings.Join(sets.List(entries), " "))
+	value := strings.Join(sets.List(entries), " ")
+	err := reconcile.Patch(ctx, writer, controlPlane, func() {
+		metav1.SetMetaDataAnnotation(&controlPlane.ObjectMeta, infrav1.RetainedPoolsAnnotation, value)
 		if entries.Len() == 0 {
-			delete(plane.Annotations, infrav1.RetainedPoolsAnnotation)
+			delete(controlPlane.Annotations, infrav1.RetainedPoolsAnnotation)
 		}
 	})
 	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("recording on the control plane %s whether the pool is retained: %w", plane.Name, err)
+		return fmt.Errorf("recording on the control plane %s whether the pool is retained: %w", controlPlane.Name, err)
 	}
 	return nil
 }
 
 // RetainedPools returns the entries of a cluster's retained pools, whether or not their objects still exist.
 func (r Reader) RetainedPools(
-	ctx context.Context, plane *infrav1.AzureManagedControlPlane, clusterName string,
+	ctx context.Context, controlPlane *infrav1.AzureManagedControlPlane, clusterName string,
 ) (sets.Set[string], error) {
 	// A pool is recorded before its object goes, so the objects are read before the annotation.
 	var agentPools infrav1.AzureManagedMachinePoolList
 	var scaleSets infrav1.AzureMachinePoolList
-	namespace, labels := client.InNamespace(plane.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: clusterName}
+	namespace := client.InNamespace(controlPlane.Namespace)
+	selector := client.MatchingLabels{clusterv1.ClusterNameLabel: clusterName}
 	for _, list := range []client.ObjectList{&agentPools, &scaleSets} {
-		err := r.APIReader.List(ctx, list, namespace, labels)
+		err := r.APIReader.List(ctx, list, namespace, selector)
 		if capi.IgnoreMissing(err) != nil {
 			return nil, fmt.Errorf("listing the cluster's pools: %w", err)
 		}
 	}
 	var current infrav1.AzureManagedControlPlane
-	err := r.APIReader.Get(ctx, client.ObjectKeyFromObject(plane), &current)
+	err := r.APIReader.Get(ctx, client.ObjectKeyFromObject(controlPlane), &current)
 	if capi.IgnoreMissing(err) != nil {
 		return nil, fmt.Errorf("reading the control plane again: %w", err)
 	}

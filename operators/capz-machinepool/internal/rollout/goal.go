@@ -11,27 +11,31 @@ import (
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
-// Goal is the size of a pool, and the bounds on the way there.
+// Goal is the size of a pool, and the limits on a rollout.
 type Goal struct {
 	Replicas, Surge, Unavailable int
 	Policy                       infrav1.DeletePolicy
-	// Held stops a rollout where it is, because a replacement would be outdated too. The pool still scales and heals.
+	// Held stops a rollout where it is, because a replacement would be outdated too.
+	// The pool is still scaled and repaired.
 	Held bool
 }
 
 // GoalFor resolves percentages and defaults.
 func GoalFor(replicas int, update infrav1.RollingUpdate) (Goal, error) {
-	surge, surgeErr := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(update.MaxSurge, intstr.FromInt32(1)), replicas, true)
-	unavailable, unavailableErr := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(update.MaxUnavailable, intstr.FromInt32(0)), replicas, false)
+	maxSurge := intstr.ValueOrDefault(update.MaxSurge, intstr.FromInt32(1))
+	surge, surgeErr := intstr.GetScaledValueFromIntOrPercent(maxSurge, replicas, true)
+	maxUnavailable := intstr.ValueOrDefault(update.MaxUnavailable, intstr.FromInt32(0))
+	unavailable, unavailableErr := intstr.GetScaledValueFromIntOrPercent(maxUnavailable, replicas, false)
 	// A small percentage of a small pool must not stop its rollouts.
 	if surge == 0 && unavailable == 0 {
 		unavailable = 1
 	}
-	return Goal{Replicas: replicas, Surge: surge, Unavailable: unavailable, Policy: update.DeletePolicy}, errors.Join(surgeErr, unavailableErr)
+	goal := Goal{Replicas: replicas, Surge: surge, Unavailable: unavailable, Policy: update.DeletePolicy}
+	return goal, errors.Join(surgeErr, unavailableErr)
 }
 
-// floor is the number of ready machines that no plan goes below.
-func (g Goal) floor() int { return max(g.Replicas-g.Unavailable, 0) }
+// minReady is the number of ready machines that no plan goes below.
+func (g Goal) minReady() int { return max(g.Replicas-g.Unavailable, 0) }
 
 // compare puts first the machine whose loss matters least.
 func (g Goal) compare(a, b Machine) int {
@@ -55,7 +59,7 @@ func (g Goal) byPolicy(a, b Machine) int {
 	case infrav1.Newest:
 		return -age
 	case infrav1.Random:
-		// The order is arbitrary but fixed, so that a repeated pass chooses the same machines.
+		// The order is arbitrary but fixed, so that every reconcile chooses the same machines.
 		x, y := sha256.Sum256([]byte(a.Name)), sha256.Sum256([]byte(b.Name))
 		return bytes.Compare(x[:], y[:])
 	default:

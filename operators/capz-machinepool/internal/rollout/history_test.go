@@ -14,12 +14,12 @@ import (
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
-// world is a scale set, Cluster API and the reconciler, cut down to what the planner's promises turn on.
-type world struct {
+// simulation is a scale set, Cluster API and the reconciler, reduced to what the planner's guarantees depend on.
+type simulation struct {
 	*rand.Rand
-	goal        Goal
-	model, made int
-	vms         []*vm
+	goal           Goal
+	model, created int
+	vms            []*vm
 	// log is formatted only for a failure.
 	log []func() string
 }
@@ -31,12 +31,12 @@ type vm struct {
 	overdue, drained bool
 }
 
-func (w *world) note(format string, args ...any) {
-	w.log = append(w.log, func() string { return fmt.Sprintf(format, args...) })
+func (s *simulation) logf(format string, args ...any) {
+	s.log = append(s.log, func() string { return fmt.Sprintf(format, args...) })
 }
 
-func (w *world) ready() (n int) {
-	for _, v := range w.vms {
+func (s *simulation) ready() (n int) {
+	for _, v := range s.vms {
 		if v.Ready && !v.Leaving {
 			n++
 		}
@@ -44,42 +44,48 @@ func (w *world) ready() (n int) {
 	return n
 }
 
-// pass carries out a plan, and checks both bounds. One that crashes stops after any write, and may have been held.
-func (w *world) pass(crash bool) (acted bool, err error) {
+// reconcile carries out a plan, and checks both bounds. A crash stops it after any write.
+func (s *simulation) reconcile(crash bool) (acted bool, err error) {
 	var seen []Machine
-	for _, i := range w.Perm(len(w.vms)) {
-		m := w.vms[i].Machine
-		m.Outdated = w.vms[i].model != w.model || w.vms[i].overdue
+	for _, i := range s.Perm(len(s.vms)) {
+		m := s.vms[i].Machine
+		m.Outdated = s.vms[i].model != s.model || s.vms[i].overdue
 		seen = append(seen, m)
 	}
-	goal := w.goal
-	goal.Held = crash && w.IntN(2) == 0
-	plan, before := Next(goal, seen), w.ready()
+	goal := s.goal
+	goal.Held = crash && s.IntN(2) == 0
+	plan, before := Next(goal, seen), s.ready()
 	if crash {
-		plan.Victims, plan.Grow = plan.Victims[:w.IntN(len(plan.Victims)+1)], 0
+		plan.Victims, plan.Grow = plan.Victims[:s.IntN(len(plan.Victims)+1)], 0
 	}
-	w.note("%+v saw %+v, and did %+v", goal, seen, plan)
-	for _, v := range w.vms {
+	s.logf("%+v saw %+v, and did %+v", goal, seen, plan)
+	for _, v := range s.vms {
 		v.Leaving = v.Leaving || slices.Contains(plan.Victims, v.Name)
 	}
-	for len(w.vms) < plan.Grow {
-		w.made++
-		w.vms = append(w.vms, &vm{Machine: Machine{Name: fmt.Sprint("vm-", w.made), Created: time.Unix(int64(w.made), 0)}, model: w.model})
+	for len(s.vms) < plan.Grow {
+		s.created++
+		s.vms = append(
+			s.vms,
+			&vm{
+				Machine: Machine{Name: fmt.Sprint("vm-", s.created), Created: time.Unix(int64(s.created), 0)},
+				model:   s.model,
+			},
+		)
 	}
 	switch {
-	case w.ready() < before && w.ready() < w.goal.Replicas-w.goal.Unavailable:
-		err = fmt.Errorf("ready machines fell from %d to %d", before, w.ready())
-	case plan.Grow > w.goal.Replicas+w.goal.Surge:
+	case s.ready() < before && s.ready() < s.goal.Replicas-s.goal.Unavailable:
+		err = fmt.Errorf("ready machines fell from %d to %d", before, s.ready())
+	case plan.Grow > s.goal.Replicas+s.goal.Surge:
 		err = fmt.Errorf("capacity was raised to %d", plan.Grow)
 	}
 	return len(plan.Victims) > 0 || plan.Grow > 0, err
 }
 
 // advance lets a VM take its next step.
-func (w *world) advance(v *vm) (moved bool) {
+func (s *simulation) advance(v *vm) (moved bool) {
 	switch {
 	case v.drained:
-		w.vms = slices.DeleteFunc(w.vms, func(other *vm) bool { return other == v })
+		s.vms = slices.DeleteFunc(s.vms, func(other *vm) bool { return other == v })
 	case v.Leaving:
 		v.drained, v.Ready = true, false
 	case v.Marked && !v.overdue:
@@ -92,96 +98,101 @@ func (w *world) advance(v *vm) (moved bool) {
 	return true
 }
 
-func (w *world) editStrategy() {
+func (s *simulation) editStrategy() {
 	bound := func() *intstr.IntOrString {
-		return new([]intstr.IntOrString{intstr.FromInt32(0), intstr.FromInt32(w.Int32N(4)), intstr.FromString(fmt.Sprint(w.IntN(101), "%"))}[w.IntN(3)])
+		count, percent := intstr.FromInt32(s.Int32N(4)), intstr.FromString(fmt.Sprint(s.IntN(101), "%"))
+		return new([]intstr.IntOrString{intstr.FromInt32(0), count, percent}[s.IntN(3)])
 	}
-	policy := []infrav1.DeletePolicy{infrav1.Oldest, infrav1.Newest, infrav1.Random}[w.IntN(3)]
-	w.goal, _ = GoalFor(w.goal.Replicas, infrav1.RollingUpdate{MaxSurge: bound(), MaxUnavailable: bound(), DeletePolicy: policy})
+	policy := []infrav1.DeletePolicy{infrav1.Oldest, infrav1.Newest, infrav1.Random}[s.IntN(3)]
+	s.goal, _ = GoalFor(
+		s.goal.Replicas,
+		infrav1.RollingUpdate{MaxSurge: bound(), MaxUnavailable: bound(), DeletePolicy: policy},
+	)
 }
 
-// disturb does one thing that is not the operator's doing.
-func (w *world) disturb() {
+// injectEvent makes one change that the operator did not ask for.
+func (s *simulation) injectEvent() {
 	v := &vm{}
-	if len(w.vms) > 0 {
-		v = w.vms[w.IntN(len(w.vms))]
+	if len(s.vms) > 0 {
+		v = s.vms[s.IntN(len(s.vms))]
 	}
 	events := map[string]func(){
 		"a failure or an eviction": func() { v.Broken, v.Ready = true, false },
-		"a VM vanishes":            func() { v.drained = true; w.advance(v) },
+		"a VM vanishes":            func() { v.drained = true; s.advance(v) },
 		"a Node is not ready":      func() { v.Ready = false },
 		"a Machine is deleted":     func() { v.Leaving = true },
 		"a mark":                   func() { v.Marked = true },
-		"the autoscaler shrinks":   func() { v.Marked, w.goal.Replicas = true, max(w.goal.Replicas-1, 0) },
-		"another model":            func() { w.model = w.IntN(3) },
-		"other replicas":           func() { w.goal.Replicas = w.IntN(13) },
-		"another strategy":         w.editStrategy,
+		"the autoscaler shrinks":   func() { v.Marked, s.goal.Replicas = true, max(s.goal.Replicas-1, 0) },
+		"another model":            func() { s.model = s.IntN(3) },
+		"other replicas":           func() { s.goal.Replicas = s.IntN(13) },
+		"another strategy":         s.editStrategy,
 		"the cluster is unreachable": func() {
-			for _, v := range w.vms {
+			for _, v := range s.vms {
 				v.Ready = false
 			}
 		},
 	}
-	name := slices.Sorted(maps.Keys(events))[w.IntN(len(events))]
-	w.note("%s: %s", name, v.Name)
+	name := slices.Sorted(maps.Keys(events))[s.IntN(len(events))]
+	s.logf("%s: %s", name, v.Name)
 	events[name]()
 }
 
-func (w *world) live() error {
-	w.goal.Replicas = w.IntN(13)
-	w.editStrategy()
+func (s *simulation) run() error {
+	s.goal.Replicas = s.IntN(13)
+	s.editStrategy()
 	for range 150 {
 		var err error
-		switch n := w.IntN(20); {
+		switch n := s.IntN(20); {
 		case n < 2:
-			w.disturb()
+			s.injectEvent()
 		case n < 3:
-			_, err = w.pass(true)
-			for _, v := range w.vms {
+			_, err = s.reconcile(true)
+			for _, v := range s.vms {
 				v.overdue = false
 			}
 		case n < 8:
-			_, err = w.pass(false)
-		case len(w.vms) > 0:
-			w.advance(w.vms[w.IntN(len(w.vms))])
+			_, err = s.reconcile(false)
+		case len(s.vms) > 0:
+			s.advance(s.vms[s.IntN(len(s.vms))])
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return w.settle()
+	return s.converge()
 }
 
-func (w *world) settle() error {
-	madeBefore := w.made
+func (s *simulation) converge() error {
+	createdBefore := s.created
 	for range 200 {
-		acted, err := w.pass(false)
+		acted, err := s.reconcile(false)
 		if err != nil {
 			return err
 		}
-		for _, v := range slices.Clone(w.vms) {
-			acted = w.advance(v) || acted
+		for _, v := range slices.Clone(s.vms) {
+			acted = s.advance(v) || acted
 		}
 		if acted {
 			continue
 		}
-		if slices.ContainsFunc(w.vms, func(v *vm) bool { return !v.Ready || v.Marked || v.model != w.model }) || len(w.vms) != w.goal.Replicas {
-			return errors.New("it came to rest in the wrong state")
+		unfinished := func(v *vm) bool { return !v.Ready || v.Marked || v.model != s.model }
+		if slices.ContainsFunc(s.vms, unfinished) || len(s.vms) != s.goal.Replicas {
+			return errors.New("the pool became idle in the wrong state")
 		}
-		if made := w.made - madeBefore; made > w.goal.Replicas+w.goal.Surge {
-			return fmt.Errorf("it made %d VMs to settle", made)
+		if created := s.created - createdBefore; created > s.goal.Replicas+s.goal.Surge {
+			return fmt.Errorf("%d VMs were created to converge", created)
 		}
 		return nil
 	}
-	return errors.New("it never came to rest")
+	return errors.New("the pool never became idle")
 }
 
 func TestRandomHistories(t *testing.T) {
 	const histories = 5000
 	for seed := range uint64(histories) {
-		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
-		if err := w.live(); err != nil {
-			for _, line := range w.log[max(len(w.log)-6, 0):] {
+		s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0))}
+		if err := s.run(); err != nil {
+			for _, line := range s.log[max(len(s.log)-6, 0):] {
 				t.Log(line())
 			}
 			t.Fatalf("seed %d: %v", seed, err)

@@ -1,4 +1,13 @@
-// Package rollout decides which VMs of a pool go, and how many more it needs. It keeps no state, so a restart changes nothing.
+// Package rollout decides which VMs of a pool are removed, and how many more it needs.
+//
+// It keeps no state, so a restart changes nothing. Each plan removes, in this order:
+//
+//  1. every broken machine;
+//  2. machines that are marked for deletion, while there are more than the replicas;
+//  3. outdated machines, as their replacements become ready;
+//  4. any machine beyond the replicas that is not a replacement.
+//
+// No plan takes the ready machines below replicas - maxUnavailable, or the capacity above replicas + maxSurge.
 package rollout
 
 import (
@@ -14,7 +23,7 @@ type Machine struct {
 	Ready bool
 	// Outdated says that it is to be replaced, within the bounds.
 	Outdated bool
-	// Marked says that it must be the one to go when the pool shrinks.
+	// Marked says that it must be removed first when the pool shrinks.
 	Marked bool
 	// Broken says that it will never work again: it failed to start, or was evicted.
 	Broken bool
@@ -41,13 +50,13 @@ func Next(goal Goal, machines []Machine) Plan {
 	// As in a Deployment, a replacement that is not ready yet holds its old machine back. That also bounds the harm
 	// when every Node only seems unready, because the workload cluster cannot be reached.
 	booting := p.count(func(m Machine) bool { return !m.Outdated && !m.Ready })
-	p.remove(len(p.kept)-booting-goal.floor(), func(m Machine) bool { return m.Outdated && !goal.Held })
+	p.remove(len(p.kept)-booting-goal.minReady(), func(m Machine) bool { return m.Outdated && !goal.Held })
 	p.remove(p.excess(), func(m Machine) bool { return !m.Marked })
 
 	plan := Plan{Victims: p.victims}
-	// A machine on its way out still counts, so a second surge never starts before the first one's old VM has gone.
-	going := len(machines) - p.count(func(m Machine) bool { return !m.Outdated || goal.Held })
-	if wanted := goal.Replicas + min(goal.Surge, going); wanted > len(machines) {
+	// A leaving machine still counts, so a second surge never starts before the first one's old VM has gone.
+	toReplace := len(machines) - p.count(func(m Machine) bool { return !m.Outdated || goal.Held })
+	if wanted := goal.Replicas + min(goal.Surge, toReplace); wanted > len(machines) {
 		plan.Grow = wanted
 	}
 	return plan
@@ -69,23 +78,24 @@ func (p *planner) count(matches func(Machine) bool) (n int) {
 	return n
 }
 
-// remove makes victims of up to limit machines that match. It skips each that would take the ready ones below the floor.
+// remove adds up to limit matching machines to the victims. It skips any that would leave fewer than minReady ready.
 func (p *planner) remove(limit int, matches func(Machine) bool) {
-	spare := p.count(func(m Machine) bool { return m.Ready }) - p.floor()
+	readySurplus := p.count(func(m Machine) bool { return m.Ready }) - p.minReady()
 	p.kept = slices.DeleteFunc(p.kept, func(m Machine) bool {
-		if limit <= 0 || !matches(m) || m.Ready && spare <= 0 {
+		if limit <= 0 || !matches(m) || m.Ready && readySurplus <= 0 {
 			return false
 		}
-		if limit--; m.Ready {
-			spare--
+		limit--
+		if m.Ready {
+			readySurplus--
 		}
 		p.victims = append(p.victims, m.Name)
 		return true
 	})
 }
 
-// excess counts the machines beyond replicas that are not replacements. A marked machine that has to wait is not
-// made up for by deleting another.
+// excess counts the machines beyond replicas that are not replacements. No other machine is removed in the place of
+// a marked one that has to wait.
 func (p *planner) excess() int {
 	replacements := min(p.Surge, p.count(func(m Machine) bool { return m.Outdated && !m.Marked }))
 	return p.count(func(m Machine) bool { return !m.Marked }) - p.Replicas - replacements

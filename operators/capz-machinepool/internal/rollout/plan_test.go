@@ -17,7 +17,13 @@ func machines(text string) (all []Machine) {
 		name, traits, _ := strings.Cut(word, ":")
 		has := func(trait string) bool { return slices.Contains(strings.Split(traits, ","), trait) }
 		all = append(all, Machine{
-			Name: name, Created: time.Unix(int64(i), 0), Ready: has("ready"), Outdated: has("old"), Marked: has("marked"), Broken: has("broken"), Leaving: has("leaving"),
+			Name:     name,
+			Created:  time.Unix(int64(i), 0),
+			Ready:    has("ready"),
+			Outdated: has("old"),
+			Marked:   has("marked"),
+			Broken:   has("broken"),
+			Leaving:  has("leaving"),
 		})
 	}
 	return all
@@ -25,6 +31,7 @@ func machines(text string) (all []Machine) {
 
 func TestNext(t *testing.T) {
 	surge, unavailable := Goal{Replicas: 2, Surge: 1}, Goal{Replicas: 2, Unavailable: 1}
+	held := Goal{Replicas: 2, Surge: 1, Held: true}
 	for _, c := range []struct {
 		name     string
 		goal     Goal
@@ -32,7 +39,7 @@ func TestNext(t *testing.T) {
 		victims  string
 		grow     int
 	}{
-		{"settled", surge, "a:ready b:ready", "", 0},
+		{"idle", surge, "a:ready b:ready", "", 0},
 		{"too few", surge, "a:ready", "", 2},
 		{"a rollout surges first", surge, "a:old,ready b:old,ready", "", 3},
 		{"a replacement that boots is no excess", surge, "a:old,ready b:old,ready c", "", 0},
@@ -43,16 +50,16 @@ func TestNext(t *testing.T) {
 		{"and the next waits for its replacement", unavailable, "b:old,ready c", "", 0},
 		{"an unreachable cluster loses no machine", surge, "a:old b:old c", "", 0},
 		{"a bad rollout is reverted", surge, "a:ready b:ready c:old", "c", 0},
-		{"a pool that is all bad is mended", surge, "a:old b:old c:old", "a", 0},
+		{"a pool that is all bad is repaired", surge, "a:old b:old c:old", "a", 0},
 		{"broken ones all go", surge, "a:broken b:broken", "a b", 3},
 		{"scale-in takes the unready first", surge, "a:ready b c:ready", "b", 0},
 		{"then the oldest", surge, "a:ready b:ready c:ready", "a", 0},
 		{"or the newest", Goal{Replicas: 2, Surge: 1, Policy: infrav1.Newest}, "a:ready b:ready c:ready", "c", 0},
 		{"but the marked one before all", surge, "a:ready b:ready c:marked,ready", "c", 0},
 		{"a mark alone deletes nothing", surge, "a:ready b:marked,ready", "", 0},
-		{"a marked one waits for the floor, and no other goes for it", surge, "a:ready b c:marked,ready", "", 0},
+		{"a marked one waits for readiness, and no other is removed", surge, "a:ready b c:marked,ready", "", 0},
 		{"a deleted Machine is replaced while it drains", surge, "a:ready,leaving b:ready", "", 3},
-		{"a rollout that is held keeps its replacement", Goal{Replicas: 2, Surge: 1, Held: true}, "a:old,ready b:old,ready c", "", 0},
+		{"a held rollout keeps its replacement", held, "a:old,ready b:old,ready c", "", 0},
 		{"and goes no further", Goal{Replicas: 2, Surge: 1, Unavailable: 1, Held: true}, "a:old,ready b:old,ready", "", 0},
 		{"zero", Goal{Surge: 1}, "a:old,ready b:ready c", "a c b", 0},
 	} {
@@ -66,7 +73,13 @@ func TestNext(t *testing.T) {
 }
 
 func TestRandomOrderIsNotAgeButIsFixed(t *testing.T) {
-	goal, all := Goal{Replicas: 4, Surge: 1, Policy: infrav1.Random}, machines("a:ready b:ready c:ready d:ready e:ready f:ready g:ready h:ready")
+	goal, all := Goal{
+		Replicas: 4,
+		Surge:    1,
+		Policy:   infrav1.Random,
+	}, machines(
+		"a:ready b:ready c:ready d:ready e:ready f:ready g:ready h:ready",
+	)
 	first := Next(goal, all).Victims
 	slices.Reverse(all)
 	if again := Next(goal, all).Victims; !slices.Equal(first, again) || len(first) != 4 || slices.IsSorted(first) {

@@ -32,8 +32,8 @@ type providerConfig struct {
 	EnableVmssFlexNodes         bool   `json:"enableVmssFlexNodes,omitempty"`
 }
 
-// AzureJSON returns the data of the Secret that bootstrap configurations put on each VM. It holds the principal's secret
-// only if the VMs have no managed identity, and the identity lets this namespace have a copy.
+// AzureJSON returns the data of the Secret that bootstrap configurations put on each VM.
+// It holds the principal's secret only if the VMs have no managed identity, and this namespace may have a copy.
 func (r Request) AzureJSON(principal model.Principal) (map[string][]byte, error) {
 	spec, network := r.Pool.Spec, r.Site.NetworkSpec
 	var subnetName infrav1.ResourceName
@@ -45,16 +45,27 @@ func (r Request) AzureJSON(principal model.Principal) (map[string][]byte, error)
 		return nil, err
 	}
 	config := providerConfig{
-		Cloud: principal.Environment, TenantID: principal.TenantID, SubscriptionID: string(r.Site.SubscriptionID),
-		ResourceGroup: string(r.Site.ResourceGroup), Location: model.Region(string(spec.Location)), VMType: "vmss",
-		VNetName: string(network.VNet.Name), VNetResourceGroup: string(network.VNet.ResourceGroup), SubnetName: string(subnet.Name),
-		SecurityGroupName: string(subnet.SecurityGroup.Name), SecurityGroupResourceGroup: string(network.VNet.ResourceGroup),
-		RouteTableName: string(subnet.RouteTable.Name), LoadBalancerName: string(network.NodeOutboundLB.Name), LoadBalancerSKU: "Standard",
-		UseInstanceMetadata: true, EnableVmssFlexNodes: spec.OrchestrationMode == infrav1.Flexible,
+		Cloud:                      principal.Environment,
+		TenantID:                   principal.TenantID,
+		SubscriptionID:             string(r.Site.SubscriptionID),
+		ResourceGroup:              string(r.Site.ResourceGroup),
+		Location:                   model.Region(string(spec.Location)),
+		VMType:                     "vmss",
+		VNetName:                   string(network.VNet.Name),
+		VNetResourceGroup:          string(network.VNet.ResourceGroup),
+		SubnetName:                 string(subnet.Name),
+		SecurityGroupName:          string(subnet.SecurityGroup.Name),
+		SecurityGroupResourceGroup: string(network.VNet.ResourceGroup),
+		RouteTableName:             string(subnet.RouteTable.Name),
+		LoadBalancerName:           string(network.NodeOutboundLB.Name),
+		LoadBalancerSKU:            "Standard",
+		UseInstanceMetadata:        true,
+		EnableVmssFlexNodes:        spec.OrchestrationMode == infrav1.Flexible,
 	}
 	switch {
 	case len(spec.UserAssignedIdentities) > 0:
-		config.UseManagedIdentityExtension, config.UserAssignedIdentityID = true, model.ResourceID(spec.UserAssignedIdentities[0].ProviderID)
+		config.UseManagedIdentityExtension = true
+		config.UserAssignedIdentityID = model.ResourceID(spec.UserAssignedIdentities[0].ProviderID)
 	case spec.Identity == infrav1.SystemAssigned:
 		config.UseManagedIdentityExtension = true
 	case principal.MayCopySecret:

@@ -20,9 +20,9 @@ func Identities(shape model.Shape) []string {
 
 // KeepOtherIdentities adds to the wanted shape the managed identities that did not come from the spec.
 // Extensions sign in with them, and a system-assigned one loses its roles for good when it is removed.
-func KeepOtherIdentities(want, have model.Shape, applied []string) model.Shape {
+func KeepOtherIdentities(want, current model.Shape, applied []string) model.Shape {
 	want.UserIdentities = slices.Clone(want.UserIdentities)
-	for _, name := range Identities(have) {
+	for _, name := range Identities(current) {
 		switch {
 		case model.Includes(applied, []string{name}):
 		case name == systemAssigned:

@@ -1,6 +1,7 @@
 package scaleset
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// The Cluster API project's own images. A change of these replaces the VMs of every pool that names no image.
+// The Cluster API project's own images. Changing these replaces the VMs of every pool that names no image.
 const (
 	defaultGallery     = "ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019"
 	defaultLinuxImage  = "capi-ubun2-2404"
@@ -24,7 +25,8 @@ func (r Request) Image() (infrav1.Image, error) {
 		return *image, nil
 	}
 	if r.Version() == "" {
-		return infrav1.Image{}, reconcile.InvalidSpec("there is no default image without a version: set the MachinePool's spec.template.spec.version, or template.image")
+		return infrav1.Image{}, reconcile.InvalidSpec("there is no default image without a version: " +
+			"set the MachinePool's spec.template.spec.version, or template.image")
 	}
 	name := defaultLinuxImage
 	if r.windows() {
@@ -32,14 +34,20 @@ func (r Request) Image() (infrav1.Image, error) {
 		if asked := r.Pool.Annotations[infrav1.WindowsVersionAnnotation]; asked != "" {
 			parts := windowsVersion.FindStringSubmatch(asked)
 			if parts == nil {
-				return infrav1.Image{}, reconcile.InvalidSpec("the annotation %s must be like windows-2022, not %q", infrav1.WindowsVersionAnnotation, asked)
+				return infrav1.Image{}, reconcile.InvalidSpec(
+					"the annotation %s must be like windows-2022, not %q",
+					infrav1.WindowsVersionAnnotation,
+					asked,
+				)
 			}
 			year = parts[1]
 		}
 		name = "capi-win-" + year + "-containerd"
 	}
 	return infrav1.Image{ComputeGallery: &infrav1.GalleryImage{
-		Gallery: defaultGallery, Name: infrav1.ResourceName(name), Version: infrav1.ResourceName(strings.TrimPrefix(r.Version(), "v")),
+		Gallery: defaultGallery,
+		Name:    infrav1.ResourceName(name),
+		Version: infrav1.ResourceName(strings.TrimPrefix(r.Version(), "v")),
 	}}, nil
 }
 
@@ -52,9 +60,18 @@ func imageOf(spec infrav1.Image) model.Image {
 		}
 	}
 	if gallery := spec.ComputeGallery; gallery != nil {
-		image.ID = "/CommunityGalleries/" + string(gallery.Gallery) + "/Images/" + string(gallery.Name) + "/Versions/" + string(gallery.Version)
+		image.ID = fmt.Sprintf(
+			"/CommunityGalleries/%s/Images/%s/Versions/%s",
+			gallery.Gallery,
+			gallery.Name,
+			gallery.Version,
+		)
 		if gallery.SubscriptionID != "" {
-			ref := model.Ref{Subscription: string(gallery.SubscriptionID), Group: string(gallery.ResourceGroup), Name: string(gallery.Gallery)}
+			ref := model.Ref{
+				Subscription: string(gallery.SubscriptionID),
+				Group:        string(gallery.ResourceGroup),
+				Name:         string(gallery.Gallery),
+			}
 			image.ID = ref.ImageID(string(gallery.Name), string(gallery.Version))
 		}
 		if gallery.Plan != nil {

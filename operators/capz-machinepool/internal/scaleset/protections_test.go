@@ -10,7 +10,8 @@ import (
 )
 
 func TestCheckAdditions(t *testing.T) {
-	const diskAt0, diskAt1 = `template: {dataDisks: [{nameSuffix: a, diskSizeGB: 8}]}`, `template: {dataDisks: [{nameSuffix: a, diskSizeGB: 8, lun: 1}]}`
+	const diskAt0 = `template: {dataDisks: [{nameSuffix: a, diskSizeGB: 8}]}`
+	const diskAt1 = `template: {dataDisks: [{nameSuffix: a, diskSizeGB: 8, lun: 1}]}`
 	const twoNICs = `template: {networkInterfaces: [{}, {}]}`
 	for name, c := range map[string]struct {
 		have, want                  string

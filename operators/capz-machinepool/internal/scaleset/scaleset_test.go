@@ -21,7 +21,15 @@ import (
 
 const sshKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
 
-var d2 = model.Size{Name: "Standard_D2s_v3", CPUs: 2, MemoryGiB: 8, AcceleratedNetworking: true, EphemeralOSDisk: true, PremiumIO: true, Zones: []string{"1", "2"}}
+var d2 = model.Size{
+	Name:                  "Standard_D2s_v3",
+	CPUs:                  2,
+	MemoryGiB:             8,
+	AcceleratedNetworking: true,
+	EphemeralOSDisk:       true,
+	PremiumIO:             true,
+	Zones:                 []string{"1", "2"},
+}
 
 // request is a plain pool with YAML merged over its spec.
 func request(t *testing.T, spec string) Request {
@@ -29,10 +37,22 @@ func request(t *testing.T, spec string) Request {
 	r := Request{
 		Pool:        &infrav1.AzureMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "shop-workers"}},
 		MachinePool: &clusterv1.MachinePool{Spec: clusterv1.MachinePoolSpec{ClusterName: "shop"}},
-		Site: infrav1.AzureNetworkSpec{SubscriptionID: "s", ResourceGroup: "g", AdditionalTags: infrav1.Tags{"a": "site", "b": "site"}, NetworkSpec: infrav1.NetworkSpec{
-			VNet: infrav1.VNet{Name: "net", ResourceGroup: "nets"}, Subnets: []infrav1.Subnet{{Name: "planes", Role: "control-plane"}, {Name: "nodes", RouteTable: infrav1.Named{Name: "routes"}}},
-			NodeOutboundLB: infrav1.LoadBalancer{Name: "out", BackendPool: infrav1.Named{Name: "back"}},
-		}},
+		Site: infrav1.AzureNetworkSpec{
+			SubscriptionID: "s",
+			ResourceGroup:  "g",
+			AdditionalTags: infrav1.Tags{"a": "site", "b": "site"},
+			NetworkSpec: infrav1.NetworkSpec{
+				VNet: infrav1.VNet{
+					Name:          "net",
+					ResourceGroup: "nets",
+				},
+				Subnets: []infrav1.Subnet{
+					{Name: "planes", Role: "control-plane"},
+					{Name: "nodes", RouteTable: infrav1.Named{Name: "routes"}},
+				},
+				NodeOutboundLB: infrav1.LoadBalancer{Name: "out", BackendPool: infrav1.Named{Name: "back"}},
+			},
+		},
 	}
 	r.Pool.Spec.Location, r.MachinePool.Spec.Template.Spec.Version = "West Europe", "v1.33.2"
 	if err := yaml.UnmarshalStrict([]byte(spec), &r.Pool.Spec); err != nil {
@@ -82,14 +102,21 @@ func TestEveryShapingFieldRollsAndShowsAsADifference(t *testing.T) {
 			t.Errorf("%s has the hash of %s", name, twin)
 		}
 		if seen[set.Tags[ModelTag]] = name; len(Differences(set, plain)) == 0 || len(Differences(set, set)) > 0 {
-			t.Errorf("%s differs from the plain pool by %q, and from itself by %q", name, Differences(set, plain), Differences(set, set))
+			t.Errorf(
+				"%s differs from the plain pool by %q, and from itself by %q",
+				name,
+				Differences(set, plain),
+				Differences(set, set),
+			)
 		}
 	}
 	for _, spec := range shaping {
 		check(spec, wanted(t, request(t, spec), d2))
 	}
 	d4, zonal, newer := d2, request(t, ""), request(t, "")
-	d4.Name, zonal.MachinePool.Spec.FailureDomains, newer.MachinePool.Spec.Template.Spec.Version = "Standard_D4s_v3", []string{"2"}, "v1.34.0"
+	d4.Name = "Standard_D4s_v3"
+	zonal.MachinePool.Spec.FailureDomains = []string{"2"}
+	newer.MachinePool.Spec.Template.Spec.Version = "v1.34.0"
 	check("a size", wanted(t, request(t, ""), d4))
 	check("a zone", wanted(t, zonal, d2))
 	check("a version", wanted(t, newer, d2))
@@ -99,8 +126,10 @@ func TestNothingElseRolls(t *testing.T) {
 	want, slow := wanted(t, request(t, ""), d2).Tags[ModelTag], d2
 	slow.AcceleratedNetworking = false
 	for _, spec := range []string{
-		`additionalTags: {a: b}`, `strategy: {rollingUpdate: {maxSurge: 3}}`, `deletionPolicy: Retain`, `identity: None`, `providerIDList: [a]`,
-		`template: {osDisk: {osType: Linux, cachingType: None}, networkInterfaces: [{subnetName: nodes, privateIPConfigs: 1}]}`,
+		`additionalTags: {a: b}`, `strategy: {rollingUpdate: {maxSurge: 3}}`, `deletionPolicy: Retain`,
+		`identity: None`, `providerIDList: [a]`,
+		`template: {osDisk: {osType: Linux, cachingType: None},
+  networkInterfaces: [{subnetName: nodes, privateIPConfigs: 1}]}`,
 	} {
 		for _, size := range []model.Size{d2, slow} {
 			if got := wanted(t, request(t, spec), size).Tags[ModelTag]; got != want {
@@ -116,23 +145,32 @@ func TestHashesNeverChange(t *testing.T) {
 	for _, spec := range append([]string{""}, shaping...) {
 		all = append(all, wanted(t, request(t, spec), d2).Tags[ModelTag])
 	}
-	if got := fmt.Sprintf("%s %.8x", all[0], sha256.Sum256([]byte(strings.Join(all, "")))); got != "60fabcc958611890 12477eae8d9ac936" {
+	if got := fmt.Sprintf(
+		"%s %.8x",
+		all[0],
+		sha256.Sum256([]byte(strings.Join(all, ""))),
+	); got != "60fabcc958611890 12477eae8d9ac936" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestDefaults(t *testing.T) {
 	set := wanted(t, request(t, `{additionalTags: {b: pool, `+owner.Tag+`: forged}, template: {
-  osDisk: {diffDiskSettings: {option: Local}}, spotVMOptions: {}, dataDisks: [{nameSuffix: a, diskSizeGB: 8}, {nameSuffix: b, diskSizeGB: 9, lun: 0}]}}`), d2)
+  osDisk: {diffDiskSettings: {option: Local}}, spotVMOptions: {},
+  dataDisks: [{nameSuffix: a, diskSizeGB: 8}, {nameSuffix: b, diskSizeGB: 9, lun: 0}]}}`), d2)
 	shape := set.Shape
 	for name, holds := range map[string]bool{
-		"image":  shape.Image.ID == "/CommunityGalleries/ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019/Images/capi-ubun2-2404/Versions/1.33.2",
-		"spot":   *shape.Spot == model.Spot{MaxPrice: -1, EvictionPolicy: "Delete"} && shape.OSDisk.Caching == "ReadOnly",
-		"luns":   shape.DataDisks[0].SizeGB == 9 && shape.DataDisks[1].Lun == 1,
-		"subnet": shape.NICs[0].SubnetID == "/subscriptions/s/resourceGroups/nets/providers/Microsoft.Network/virtualNetworks/net/subnets/nodes",
-		"pool":   strings.HasSuffix(shape.NICs[0].BackendPoolIDs[0], "/resourceGroups/g/providers/Microsoft.Network/loadBalancers/out/backendAddressPools/back"),
+		"image": shape.Image.ID == "/CommunityGalleries/ClusterAPI-f72ceb4f-5159-4c26-a0fe-2ea738f0d019"+
+			"/Images/capi-ubun2-2404/Versions/1.33.2",
+		"spot": *shape.Spot == model.Spot{MaxPrice: -1, EvictionPolicy: "Delete"} && shape.OSDisk.Caching == "ReadOnly",
+		"luns": shape.DataDisks[0].SizeGB == 9 && shape.DataDisks[1].Lun == 1,
+		"subnet": shape.NICs[0].SubnetID == "/subscriptions/s/resourceGroups/nets/providers/Microsoft.Network"+
+			"/virtualNetworks/net/subnets/nodes",
+		"pool": strings.HasSuffix(shape.NICs[0].BackendPoolIDs[0],
+			"/resourceGroups/g/providers/Microsoft.Network/loadBalancers/out/backendAddressPools/back"),
 		"region": set.Location == "westeurope",
-		"tags":   set.Tags["a"] == "site" && set.Tags["b"] == "pool" && set.Tags[owner.Tag] == "team/shop-workers" && set.Tags["kubernetes.io_cluster_shop"] == "owned",
+		"tags": set.Tags["a"] == "site" && set.Tags["b"] == "pool" && set.Tags[owner.Tag] == "team/shop-workers" &&
+			set.Tags["kubernetes.io_cluster_shop"] == "owned",
 	} {
 		if !holds {
 			t.Errorf("wrong %s in %+v", name, set)
@@ -140,7 +178,12 @@ func TestDefaults(t *testing.T) {
 	}
 	windows := request(t, `template: {osDisk: {osType: Windows}}`)
 	windows.Pool.Annotations = map[string]string{infrav1.WindowsVersionAnnotation: "windows-2019"}
-	if set := wanted(t, windows, d2); set.Name != "win-rkers" || !strings.Contains(set.Shape.Image.ID, "/capi-win-2019-containerd/") {
+	if set := wanted(
+		t,
+		windows,
+		d2,
+	); set.Name != "win-rkers" ||
+		!strings.Contains(set.Shape.Image.ID, "/capi-win-2019-containerd/") {
 		t.Errorf("got %+v", set)
 	}
 }
@@ -161,7 +204,10 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	} {
 		r, size := request(t, ""), d2
 		spoil(&r, &size)
-		if _, err := r.Wanted(size); reconcile.Classify(err).Class != reconcile.ClassNeedsUser || !strings.Contains(err.Error(), cause) {
+		if _, err := r.Wanted(
+			size,
+		); reconcile.Classify(err).Class != reconcile.ClassNeedsUser ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}
@@ -183,17 +229,28 @@ func TestModelOf(t *testing.T) {
 }
 
 func TestAzureJSONHoldsTheSecretOnlyWithoutAnIdentity(t *testing.T) {
-	principal := model.Principal{Environment: "AzurePublicCloud", TenantID: "t", ClientID: "c", Secret: "hush", MayCopySecret: true}
+	principal := model.Principal{
+		Environment:   "AzurePublicCloud",
+		TenantID:      "t",
+		ClientID:      "c",
+		Secret:        "hush",
+		MayCopySecret: true,
+	}
 	for spec, want := range map[string]providerConfig{
-		"": {ClientID: "c", ClientSecret: "hush"}, shaping[19]: {UseManagedIdentityExtension: true}, shaping[20]: {UseManagedIdentityExtension: true, UserAssignedIdentityID: "/subscriptions/s/id"},
+		"":          {ClientID: "c", ClientSecret: "hush"},
+		shaping[19]: {UseManagedIdentityExtension: true},
+		shaping[20]: {UseManagedIdentityExtension: true, UserAssignedIdentityID: "/subscriptions/s/id"},
 	} {
 		data, err := request(t, spec).AzureJSON(principal)
 		var got providerConfig
 		if err := errors.Join(err, json.Unmarshal(data["worker-node-azure.json"], &got)); err != nil {
 			t.Fatal(err)
 		}
-		if got.ClientID != want.ClientID || got.ClientSecret != want.ClientSecret || got.UseManagedIdentityExtension != want.UseManagedIdentityExtension ||
-			got.UserAssignedIdentityID != want.UserAssignedIdentityID || got.SubnetName != "nodes" || got.RouteTableName != "routes" || got.VNetResourceGroup != "nets" {
+		if got.ClientID != want.ClientID || got.ClientSecret != want.ClientSecret ||
+			got.UseManagedIdentityExtension != want.UseManagedIdentityExtension ||
+			got.UserAssignedIdentityID != want.UserAssignedIdentityID || got.SubnetName != "nodes" ||
+			got.RouteTableName != "routes" ||
+			got.VNetResourceGroup != "nets" {
 			t.Errorf("%s: got %+v", spec, got)
 		}
 	}

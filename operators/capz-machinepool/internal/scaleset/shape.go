@@ -1,4 +1,4 @@
-// Package scaleset turns an AzureMachinePool into the scale set that it asks for, and compares that with the one in Azure.
+// Package scaleset builds the scale set that an AzureMachinePool asks for, and compares it with the one in Azure.
 package scaleset
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// Request is all that a scale set is made from. The site has its defaults filled in.
+// Request is all that a scale set is made from. Site is the network, with its defaults filled in.
 type Request struct {
 	Pool        *infrav1.AzureMachinePool
 	MachinePool *clusterv1.MachinePool
@@ -35,7 +35,7 @@ func (r Request) windows() bool { return r.Pool.Spec.Template.OSDisk.OSType == i
 // Version returns the Kubernetes version of new VMs.
 func (r Request) Version() string { return r.MachinePool.Spec.Template.Spec.Version }
 
-// Shape returns what the request says about each VM, or why the size cannot have it.
+// Shape returns what the request says about each VM, or why the VM size does not allow it.
 func (r Request) Shape(size model.Size) (model.Shape, error) {
 	spec, template := r.Pool.Spec, r.Pool.Spec.Template
 	shape := model.Shape{
@@ -53,22 +53,27 @@ func (r Request) Shape(size model.Size) (model.Shape, error) {
 		return shape, err
 	}
 	shape.Image = imageOf(image)
-	if shape.DataDisks, err = dataDisks(template.DataDisks); err != nil {
+	shape.DataDisks, err = dataDisks(template.DataDisks)
+	if err != nil {
 		return shape, err
 	}
-	if shape.NICs, err = r.nics(size); err != nil {
+	shape.NICs, err = r.nics(size)
+	if err != nil {
 		return shape, err
 	}
 	if !shape.Windows {
-		if shape.SSHKey, err = model.DecodeSSHKey(template.SSHPublicKey); err != nil {
+		shape.SSHKey, err = model.DecodeSSHKey(template.SSHPublicKey)
+		if err != nil {
 			return shape, reconcile.InvalidSpec("template.sshPublicKey %w", err)
 		}
 	}
-	return shape, fits(shape, size, model.Region(string(spec.Location)))
+	return shape, checkSize(shape, size, model.Region(string(spec.Location)))
 }
 
 func osDisk(spec infrav1.OSDisk) model.OSDisk {
-	disk := model.OSDisk{Disk: model.Disk{SizeGB: spec.DiskSizeGB, Caching: "None", Storage: spec.ManagedDisk.StorageAccountType}}
+	disk := model.OSDisk{
+		Disk: model.Disk{SizeGB: spec.DiskSizeGB, Caching: "None", Storage: spec.ManagedDisk.StorageAccountType},
+	}
 	if spec.DiffDiskSettings != nil {
 		disk.Ephemeral, disk.Placement, disk.Caching = true, spec.DiffDiskSettings.Placement, "ReadOnly"
 	}
@@ -89,7 +94,13 @@ func dataDisks(specs []infrav1.DataDisk) ([]model.DataDisk, error) {
 	}
 	var disks []model.DataDisk
 	for _, spec := range specs {
-		disk := model.DataDisk{Disk: model.Disk{SizeGB: spec.DiskSizeGB, Caching: string(spec.CachingType), Storage: spec.ManagedDisk.StorageAccountType}}
+		disk := model.DataDisk{
+			Disk: model.Disk{
+				SizeGB:  spec.DiskSizeGB,
+				Caching: string(spec.CachingType),
+				Storage: spec.ManagedDisk.StorageAccountType,
+			},
+		}
 		if spec.Lun != nil {
 			disk.Lun = *spec.Lun
 		}
@@ -125,14 +136,22 @@ func (r Request) nics(size model.Size) ([]model.NIC, error) {
 		specs = []infrav1.NetworkInterface{{}}
 	}
 	network := r.Site.NetworkSpec
-	vnet := model.Ref{Subscription: string(r.Site.SubscriptionID), Group: string(network.VNet.ResourceGroup), Name: string(network.VNet.Name)}
+	vnet := model.Ref{
+		Subscription: string(r.Site.SubscriptionID),
+		Group:        string(network.VNet.ResourceGroup),
+		Name:         string(network.VNet.Name),
+	}
 	var nics []model.NIC
 	for _, spec := range specs {
 		subnet, err := r.subnet(spec.SubnetName)
 		if err != nil {
 			return nil, err
 		}
-		nic := model.NIC{SubnetID: vnet.SubnetID(string(subnet.Name)), Addresses: max(int(spec.PrivateIPConfigs), 1), Accelerated: size.AcceleratedNetworking}
+		nic := model.NIC{
+			SubnetID:    vnet.SubnetID(string(subnet.Name)),
+			Addresses:   max(int(spec.PrivateIPConfigs), 1),
+			Accelerated: size.AcceleratedNetworking,
+		}
 		if spec.AcceleratedNetworking != nil {
 			nic.Accelerated = *spec.AcceleratedNetworking
 		}
@@ -145,7 +164,7 @@ func (r Request) nics(size model.Size) ([]model.NIC, error) {
 	return nics, nil
 }
 
-// subnet returns the one of that name, which the site need not list, or for no name the site's only node subnet.
+// subnet returns the named subnet, which the network need not list. With no name, it returns the only node subnet.
 func (r Request) subnet(name infrav1.ResourceName) (infrav1.Subnet, error) {
 	var found []infrav1.Subnet
 	for _, subnet := range r.Site.NetworkSpec.Subnets {
@@ -160,6 +179,9 @@ func (r Request) subnet(name infrav1.ResourceName) (infrav1.Subnet, error) {
 	case name != "":
 		return infrav1.Subnet{Name: name}, nil
 	default:
-		return infrav1.Subnet{}, reconcile.InvalidSpec("the network has %d node subnets: name one in template.networkInterfaces[].subnetName", len(found))
+		return infrav1.Subnet{}, reconcile.InvalidSpec(
+			"the network has %d node subnets: name one in template.networkInterfaces[].subnetName",
+			len(found),
+		)
 	}
 }

@@ -12,28 +12,40 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// SizeUnavailable is the reason for a size that cannot be had where the pool is, or lacks something that the pool needs.
+// SizeUnavailable is the reason for a VM size that is not offered where the pool is, or lacks a feature that it needs.
 const SizeUnavailable = "SizeUnavailable"
 
-// fits finds before the write what Azure would refuse, or accept and then fail to boot.
-func fits(shape model.Shape, size model.Size, region string) error {
-	lacks := func(format string, args ...any) error {
+// checkSize fails for a VM that Azure would refuse, or would accept and then fail to boot.
+func checkSize(shape model.Shape, size model.Size, region string) error {
+	sizeError := func(format string, args ...any) error {
 		return reconcile.NeedsUser(SizeUnavailable, "the size %s "+format, append([]any{size.Name}, args...)...)
 	}
 	premium := func(disk model.Disk) bool { return strings.HasPrefix(disk.Storage, "Premium") }
+	needsPremium := premium(shape.OSDisk.Disk) ||
+		slices.ContainsFunc(shape.DataDisks, func(disk model.DataDisk) bool { return premium(disk.Disk) })
+	needsAcceleration := slices.ContainsFunc(shape.NICs, func(nic model.NIC) bool { return nic.Accelerated })
 	switch {
 	case size.Restricted:
-		return lacks("is not open to this subscription in %s: choose another, or ask Azure's support for it", region)
+		return sizeError("is not open to this subscription in %s: choose another, or ask Azure's support for it", region)
 	case size.CPUs < 2 || size.MemoryGiB < 2:
-		return lacks("has %d vCPUs and %g GiB, and a Node needs 2 of each: choose a larger one", size.CPUs, size.MemoryGiB)
+		return sizeError(
+			"has %d vCPUs and %g GiB, and a Node needs 2 of each: choose a larger one",
+			size.CPUs,
+			size.MemoryGiB,
+		)
 	case !model.Includes(size.Zones, shape.Zones):
-		return lacks("is offered in the zones %v of %s, and the MachinePool's failureDomains are %v: change one of them", size.Zones, region, shape.Zones)
+		return sizeError(
+			"is offered in the zones %v of %s, and the MachinePool's failureDomains are %v: change one of them",
+			size.Zones,
+			region,
+			shape.Zones,
+		)
 	case shape.OSDisk.Ephemeral && !size.EphemeralOSDisk:
-		return lacks("has no ephemeral OS disk: choose another, or remove template.osDisk.diffDiskSettings")
-	case !size.AcceleratedNetworking && slices.ContainsFunc(shape.NICs, func(nic model.NIC) bool { return nic.Accelerated }):
-		return lacks("has no accelerated networking: choose another, or turn that off")
-	case !size.PremiumIO && (premium(shape.OSDisk.Disk) || slices.ContainsFunc(shape.DataDisks, func(disk model.DataDisk) bool { return premium(disk.Disk) })):
-		return lacks("takes no Premium disk: choose another, or another storageAccountType")
+		return sizeError("has no ephemeral OS disk: choose another, or remove template.osDisk.diffDiskSettings")
+	case !size.AcceleratedNetworking && needsAcceleration:
+		return sizeError("has no accelerated networking: choose another, or turn that off")
+	case !size.PremiumIO && needsPremium:
+		return sizeError("takes no Premium disk: choose another, or another storageAccountType")
 	default:
 		return nil
 	}

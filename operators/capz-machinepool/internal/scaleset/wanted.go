@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
@@ -17,13 +19,13 @@ import (
 const (
 	// ModelTag holds the hash of the shape and the version that a scale set's model was last given.
 	ModelTag = "microoperators.io_capz-machinepool_model"
-	// BootstrapTag holds the hash of the bootstrap data that it was last given, which Azure never gives back. It is CAPZ's.
+	// BootstrapTag holds the hash of a scale set's bootstrap data, which Azure never returns. CAPZ uses the same tag.
 	BootstrapTag = "capz-custom-data-hash"
 
 	maxBootstrapBytes = 65535
 )
 
-// Wanted returns the scale set that the request asks for, but for its capacity and bootstrap data.
+// Wanted returns the scale set that the request asks for, without its capacity and bootstrap data.
 func (r Request) Wanted(size model.Size) (model.ScaleSet, error) {
 	shape, err := r.Shape(size)
 	if err != nil {
@@ -31,17 +33,21 @@ func (r Request) Wanted(size model.Size) (model.ScaleSet, error) {
 	}
 	hash, err := r.hash(shape)
 	return model.ScaleSet{
-		Ref: r.Ref(), Location: model.Region(string(r.Pool.Spec.Location)), Flexible: r.Pool.Spec.OrchestrationMode == infrav1.Flexible,
-		Shape: shape, Tags: r.Tags().With(model.Tags{ModelTag: hash}),
+		Ref:      r.Ref(),
+		Location: model.Region(string(r.Pool.Spec.Location)),
+		Flexible: r.Pool.Spec.OrchestrationMode == infrav1.Flexible,
+		Shape:    shape,
+		Tags:     r.Tags().With(model.Tags{ModelTag: hash}),
 	}, err
 }
 
-// UserTags returns those that come from specs.
+// UserTags returns the tags in the specs of the pool and its network.
 func (r Request) UserTags() model.Tags {
-	return model.Tags(r.Site.AdditionalTags).With(model.Tags(r.Pool.Spec.AdditionalTags)).Without(ModelTag, BootstrapTag, owner.Tag)
+	tags := model.Tags(r.Site.AdditionalTags).With(model.Tags(r.Pool.Spec.AdditionalTags))
+	return tags.Without(ModelTag, BootstrapTag, owner.Tag)
 }
 
-// Tags returns all but the two hashes, which only the writes that they describe may change.
+// Tags returns the scale set's tags without the two hashes. Only the write that a hash describes may change it.
 func (r Request) Tags() model.Tags {
 	return r.UserTags().With(owner.NodeTags(r.Pool, r.MachinePool.Spec.ClusterName, r.Ref().Name))
 }
@@ -52,7 +58,7 @@ func (r Request) hash(shape model.Shape) (string, error) {
 	shape.NICs = slices.Clone(shape.NICs)
 	for i := range shape.NICs {
 		specs := r.Pool.Spec.Template.NetworkInterfaces
-		shape.NICs[i].Accelerated = i >= len(specs) || specs[i].AcceleratedNetworking == nil || *specs[i].AcceleratedNetworking
+		shape.NICs[i].Accelerated = i >= len(specs) || ptr.Deref(specs[i].AcceleratedNetworking, true)
 	}
 	encoded, err := json.Marshal(shape)
 	if err != nil {
@@ -70,7 +76,11 @@ type Bootstrap struct {
 // NewBootstrap encodes the data, or says why Azure would not take it.
 func NewBootstrap(data []byte) (Bootstrap, error) {
 	if len(data) > maxBootstrapBytes {
-		return Bootstrap{}, reconcile.InvalidSpec("the bootstrap data has %d bytes, and Azure takes at most %d", len(data), maxBootstrapBytes)
+		return Bootstrap{}, reconcile.InvalidSpec(
+			"the bootstrap data has %d bytes, and Azure takes at most %d",
+			len(data),
+			maxBootstrapBytes,
+		)
 	}
 	encoded := base64.StdEncoding.EncodeToString(data)
 	return Bootstrap{CustomData: encoded, Hash: fmt.Sprintf("%x", sha256.Sum256([]byte(encoded)))}, nil

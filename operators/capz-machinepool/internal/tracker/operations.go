@@ -16,54 +16,51 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/microoperators/microoperators/common/backoff"
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// maxFailedPolls is how often an operation may be unreadable before the resource's own state is left to tell.
+// maxFailedPolls is how often an operation may be unreadable before the tracker relies on the resource's own state.
 const maxFailedPolls = 5
 
 // Write is one change to the resource.
 type Write struct {
 	// Job groups the writes that have one purpose, and so share a back-off.
 	Job string
-	// Intent says what is asked for. A new one is tried at once.
+	// Intent identifies what is asked for. A new one is tried at once.
 	Intent string
 	// Reason and Message describe the write while it runs.
 	Reason, Message string
-	// Send returns no operation for a write that is over at once.
+	// Send returns no operation for a write that finishes at once.
 	Send func(context.Context) (model.Operation, error)
 }
 
+// Waiting returns the error that says to wait for the write.
+func (w *Write) Waiting() error { return reconcile.Wait(0, w.Reason, "%s", w.Message) }
+
 // Operations tracks one resource's running operation, and the back-off of its jobs. It is not safe for concurrent use.
 type Operations struct {
-	clock            clock.PassiveClock
 	poll, maxBackoff time.Duration
-	running          *running
-	attempts         map[string]*attempt
+	running          *runningWrite
+	jobs             backoff.Keyed[string]
+	// intents holds the intent of each job's last write.
+	intents map[string]string
 }
 
-type running struct {
-	Write
+type runningWrite struct {
+	write       Write
 	operation   model.Operation
-	due         time.Time
+	nextPoll    time.Time
 	failedPolls int
 }
 
-type attempt struct {
-	intent    string
-	delay     time.Duration
-	notBefore time.Time
-	failure   error
-}
-
-// NewOperations returns a tracker that polls at that period unless Azure says otherwise, and backs off from there to maxBackoff.
-func NewOperations(clock clock.PassiveClock, poll, maxBackoff time.Duration) *Operations {
-	return &Operations{clock: clock, poll: poll, maxBackoff: max(poll, maxBackoff), attempts: map[string]*attempt{}}
+// NewOperations returns a tracker that polls at the given interval unless Azure asks for another.
+// Its back-off starts at that interval too.
+func NewOperations(poll, maxBackoff time.Duration) *Operations {
+	return &Operations{poll: poll, maxBackoff: max(poll, maxBackoff), intents: map[string]string{}}
 }
 
 // Running returns the write whose operation has not ended, or nil.
@@ -71,31 +68,29 @@ func (o *Operations) Running() *Write {
 	if o.running == nil {
 		return nil
 	}
-	return &o.running.Write
+	return &o.running.write
 }
-
-// Waiting returns the error that says to wait for the write.
-func (w *Write) Waiting() error { return reconcile.Wait(0, w.Reason, "%s", w.Message) }
 
 // Poll polls the running operation if that is due, and reports whether it has ended.
 func (o *Operations) Poll(ctx context.Context) (ended bool) {
-	r := o.running
-	if r == nil || o.clock.Now().Before(r.due) {
+	running := o.running
+	if running == nil || time.Now().Before(running.nextPoll) {
 		return false
 	}
-	done, err := r.operation.Poll(ctx)
+	done, err := running.operation.Poll(ctx)
 	classified := reconcile.Classify(err)
 	if !done && err != nil && classified.Class != reconcile.ClassWait {
-		log.FromContext(ctx).Error(err, "Cannot poll an operation", "operation", r.Message)
-		r.failedPolls++
-		done, err = r.failedPolls >= maxFailedPolls, nil
+		log.FromContext(ctx).Error(err, "Cannot poll an operation", "operation", running.write.Message)
+		running.failedPolls++
+		// A failed poll says nothing about the write.
+		done, err = running.failedPolls >= maxFailedPolls, nil
 	}
 	if !done {
-		r.due = o.clock.Now().Add(max(o.pollDelay(r.operation), classified.After))
+		running.nextPoll = time.Now().Add(max(o.pollDelay(running.operation), classified.After))
 		return false
 	}
 	o.running = nil
-	o.recordResult(ctx, r.Write, err)
+	o.recordResult(ctx, running.write, err)
 	return true
 }
 
@@ -106,75 +101,69 @@ func (o *Operations) pollDelay(operation model.Operation) time.Duration {
 	return o.poll
 }
 
-// Try sends the write, unless the same one was sent a short while ago. It reports whether Azure's state may have changed,
-// and returns why the job is not done yet. No operation may be running.
-func (o *Operations) Try(ctx context.Context, w Write) (changed bool, err error) {
-	a := o.attempts[w.Job]
-	if a == nil || a.intent != w.Intent {
-		a = &attempt{intent: w.Intent}
-		o.attempts[w.Job] = a
+// Try sends the write, unless the same one was sent a short while ago. No operation may be running.
+// It reports whether Azure's state may have changed, and returns why the job is not done yet.
+func (o *Operations) Try(ctx context.Context, write Write) (changed bool, err error) {
+	if o.intents[write.Job] != write.Intent {
+		o.jobs.Forget(write.Job)
 	}
-	if o.clock.Now().Before(a.notBefore) {
-		if a.failure != nil {
-			return false, a.failure
-		}
-		return false, reconcile.Wait(0, w.Reason, "%s: Azure accepted that, but does not show it; it will be sent again", w.Message)
+	o.intents[write.Job] = write.Intent
+	if attempts := o.jobs.Get(write.Job); attempts.Blocked() {
+		noEffect := reconcile.Wait(0, write.Reason,
+			"%s: Azure accepted that, but does not show it; it will be sent again", write.Message)
+		return false, cmp.Or(attempts.Err, noEffect)
 	}
-	operation, err := w.Send(ctx)
+
+	operation, err := write.Send(ctx)
 	if err == nil {
-		log.FromContext(ctx).Info("Wrote to Azure", "operation", w.Message)
+		log.FromContext(ctx).Info("Wrote to Azure", "operation", write.Message)
 	}
 	if operation != nil {
-		o.running = &running{Write: w, operation: operation, due: o.clock.Now().Add(o.pollDelay(operation))}
-		return true, w.Waiting()
+		o.running = &runningWrite{write: write, operation: operation, nextPoll: time.Now().Add(o.pollDelay(operation))}
+		return true, write.Waiting()
 	}
-	if o.recordResult(ctx, w, err); err == nil {
-		return true, w.Waiting()
+	o.recordResult(ctx, write, err)
+	if err == nil {
+		return true, write.Waiting()
 	}
-	// Unless Azure said no, the write may have been carried out, or somebody else's has.
-	return reconcile.Classify(err).Class != reconcile.ClassNeedsUser && !errors.Is(err, model.ErrThrottled), err
+	// Unless Azure refused the write, it may have been carried out, or somebody else's has.
+	refused := reconcile.Classify(err).Class == reconcile.ClassNeedsUser || errors.Is(err, model.ErrThrottled)
+	return !refused, err
 }
 
 // recordResult backs a job off even after a success, in case the write has no effect, as when a policy undoes it.
-func (o *Operations) recordResult(ctx context.Context, w Write, err error) {
-	a := o.attempts[w.Job]
-	if a == nil {
+func (o *Operations) recordResult(ctx context.Context, write Write, err error) {
+	if _, tracked := o.intents[write.Job]; !tracked {
+		// Done was called while the operation ran.
 		return
 	}
-	a.failure = err
-	if classified := reconcile.Classify(err); classified.Class == reconcile.ClassWait {
-		// Azure has named a delay, or is busy with what may soon end.
-		a.delay = min(max(2*a.delay, o.poll/4), 6*o.poll)
-		a.notBefore = o.clock.Now().Add(cmp.Or(classified.After, a.delay))
-		return
+	policy := backoff.Policy{Initial: o.poll, Max: o.maxBackoff}
+	switch classified := reconcile.Classify(err); {
+	case classified.Class == reconcile.ClassWait && classified.After > 0:
+		// Azure has named the delay.
+		policy = backoff.Policy{}
+	case classified.Class == reconcile.ClassWait:
+		// Azure is busy with something that may soon end.
+		policy = backoff.Policy{Initial: o.poll / 4, Max: 6 * o.poll}
+	case err != nil && ctx.Err() == nil:
+		log.FromContext(ctx).Error(err, "A write to Azure failed", "operation", write.Message)
 	}
-	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "A write to Azure failed", "operation", w.Message)
-	}
-	a.delay = min(max(2*a.delay, o.poll), o.maxBackoff)
-	a.notBefore = o.clock.Now().Add(wait.Jitter(a.delay, 0.2))
+	o.jobs.Record(write.Job, policy, err)
 }
 
 // Failure returns why the job's last write failed, or nil.
-func (o *Operations) Failure(job string) error {
-	if a := o.attempts[job]; a != nil {
-		return a.failure
-	}
-	return nil
-}
+func (o *Operations) Failure(job string) error { return o.jobs.Get(job).Err }
 
 // Done forgets a job that has nothing left to do.
-func (o *Operations) Done(job string) { delete(o.attempts, job) }
+func (o *Operations) Done(job string) {
+	o.jobs.Forget(job)
+	delete(o.intents, job)
+}
 
-// Next returns when the tracker next has something to do, or the zero time.
-func (o *Operations) Next() (next time.Time) {
+// Next returns when an operation is next polled or a back-off ends, or the zero time.
+func (o *Operations) Next() time.Time {
 	if o.running != nil {
-		return o.running.due
+		return o.running.nextPoll
 	}
-	for _, a := range o.attempts {
-		if a.notBefore.After(o.clock.Now()) && (next.IsZero() || a.notBefore.Before(next)) {
-			next = a.notBefore
-		}
-	}
-	return next
+	return o.jobs.NextRetry()
 }

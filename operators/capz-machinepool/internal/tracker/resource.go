@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/utils/clock"
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/azure"
@@ -44,7 +43,7 @@ type Resource[View any] struct {
 func (r *Resource[View]) SetClient(cloud *azure.Client, intervals Intervals) {
 	if r.Operations == nil {
 		r.intervals = intervals
-		r.Operations = NewOperations(clock.RealClock{}, intervals.Poll, intervals.Sync)
+		r.Operations = NewOperations(intervals.Poll, intervals.Sync)
 	}
 	if cloud != r.Cloud {
 		r.Cloud = cloud

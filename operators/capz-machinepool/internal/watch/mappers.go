@@ -1,4 +1,4 @@
-// Package watch says which objects an event concerns, and which events matter. The names are CAPZ's.
+// Package watch says which objects an event concerns, and which events matter. Most names follow CAPZ's.
 package watch
 
 import (
@@ -15,18 +15,21 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
 )
 
-// Kinds are the operator's, in its API group.
+// Kinds are the operator's kinds, in its API group.
 type Kinds struct {
 	Pool, Machine, ManagedCluster, ControlPlane, ManagedPool, Identity schema.GroupKind
 }
 
-// KindsIn returns them for a group.
+// KindsIn returns the operator's kinds in an API group.
 func KindsIn(group string) Kinds {
 	in := func(kind string) schema.GroupKind { return schema.GroupKind{Group: group, Kind: kind} }
 	return Kinds{
-		Pool: in("AzureMachinePool"), Machine: in("AzureMachinePoolMachine"),
-		ManagedCluster: in("AzureManagedCluster"), ControlPlane: in("AzureManagedControlPlane"), ManagedPool: in("AzureManagedMachinePool"),
-		Identity: in("AzureClusterIdentity"),
+		Pool:           in("AzureMachinePool"),
+		Machine:        in("AzureMachinePoolMachine"),
+		ManagedCluster: in("AzureManagedCluster"),
+		ControlPlane:   in("AzureManagedControlPlane"),
+		ManagedPool:    in("AzureManagedMachinePool"),
+		Identity:       in("AzureClusterIdentity"),
 	}
 }
 
@@ -38,7 +41,10 @@ var (
 )
 
 // referenced maps an object to what one of its references names, if group and kind both match.
-func referenced[From client.Object](kind schema.GroupKind, reference func(From) clusterv1.ContractVersionedObjectReference) mapper.Mapper[From] {
+func referenced[From client.Object](
+	kind schema.GroupKind,
+	reference func(From) clusterv1.ContractVersionedObjectReference,
+) mapper.Mapper[From] {
 	return mapper.ByReference(func(from From) client.ObjectKey {
 		if ref := reference(from); ref.GroupKind() == kind {
 			return client.ObjectKey{Namespace: from.GetNamespace(), Name: ref.Name}
@@ -47,8 +53,11 @@ func referenced[From client.Object](kind schema.GroupKind, reference func(From) 
 	})
 }
 
-// viaOwnerCluster hands next the Cluster that owns an object.
-func viaOwnerCluster[From client.Object](reader client.Reader, next mapper.Mapper[*clusterv1.Cluster]) mapper.Mapper[From] {
+// viaOwnerCluster maps an object to the Cluster that owns it, and that Cluster with next.
+func viaOwnerCluster[From client.Object](
+	reader client.Reader,
+	next mapper.Mapper[*clusterv1.Cluster],
+) mapper.Mapper[From] {
 	return mapper.Chain(reader, mapper.ByOwner[From](ClusterKind), next)
 }
 
@@ -68,12 +77,20 @@ func MachineToInfrastructure(kinds Kinds) mapper.Mapper[*clusterv1.Machine] {
 
 // MachineToAzureMachinePool maps a Machine to the pool of the MachinePool that owns it.
 func MachineToAzureMachinePool(reader client.Reader, kinds Kinds) mapper.Mapper[*clusterv1.Machine] {
-	return mapper.Chain(reader, mapper.ByOwner[*clusterv1.Machine](MachinePoolKind), MachinePoolToInfrastructureMapFunc(kinds.Pool))
+	return mapper.Chain(
+		reader,
+		mapper.ByOwner[*clusterv1.Machine](MachinePoolKind),
+		MachinePoolToInfrastructureMapFunc(kinds.Pool),
+	)
 }
 
 // ClusterToPools maps a Cluster to the infrastructure of its MachinePools, where that is of the kind.
 func ClusterToPools(reader client.Reader, kind schema.GroupKind) mapper.Mapper[*clusterv1.Cluster] {
-	return mapper.Chain(reader, mapper.ByIndex(reader, machinePoolsByCluster, keyOf[*clusterv1.Cluster]), MachinePoolToInfrastructureMapFunc(kind))
+	return mapper.Chain(
+		reader,
+		mapper.ByIndex(reader, machinePoolsByCluster, keyOf[*clusterv1.Cluster]),
+		MachinePoolToInfrastructureMapFunc(kind),
+	)
 }
 
 // ClusterToControlPlane maps a Cluster to its AzureManagedControlPlane.
@@ -96,7 +113,10 @@ func AzureClusterToAzureMachinePoolsMapper(reader client.Reader, kinds Kinds) ma
 }
 
 // AzureManagedControlPlaneToAzureMachinePoolsMapper maps a control plane to the scale-set pools that are joined to it.
-func AzureManagedControlPlaneToAzureMachinePoolsMapper(reader client.Reader, kinds Kinds) mapper.Mapper[*infrav1.AzureManagedControlPlane] {
+func AzureManagedControlPlaneToAzureMachinePoolsMapper(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*infrav1.AzureManagedControlPlane] {
 	return viaOwnerCluster[*infrav1.AzureManagedControlPlane](reader, ClusterToPools(reader, kinds.Pool))
 }
 
@@ -106,11 +126,19 @@ func AzureNetworkToAzureMachinePools(reader client.Reader) mapper.Mapper[*infrav
 }
 
 // BootstrapSecretToAzureMachinePools maps a Secret to the pools that boot from it.
-func BootstrapSecretToAzureMachinePools(reader client.Reader, kinds Kinds) mapper.Mapper[*metav1.PartialObjectMetadata] {
-	return mapper.Chain(reader, mapper.ByIndex(reader, machinePoolsBySecret, keyOf[*metav1.PartialObjectMetadata]), MachinePoolToInfrastructureMapFunc(kinds.Pool))
+func BootstrapSecretToAzureMachinePools(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*metav1.PartialObjectMetadata] {
+	return mapper.Chain(
+		reader,
+		mapper.ByIndex(reader, machinePoolsBySecret, keyOf[*metav1.PartialObjectMetadata]),
+		MachinePoolToInfrastructureMapFunc(kinds.Pool),
+	)
 }
 
-// SecretToNamesake maps a Secret to the object whose name, with one of the suffixes, it has. After an adoption its owner is still CAPZ's.
+// SecretToNamesake maps a Secret whose name has one of the suffixes to the object that has the rest of the name.
+// The owner reference cannot be used, because after an adoption it still names CAPZ's object.
 func SecretToNamesake(suffixes ...string) mapper.Mapper[*metav1.PartialObjectMetadata] {
 	return mapper.ByReference(func(secret *metav1.PartialObjectMetadata) client.ObjectKey {
 		for _, suffix := range suffixes {
@@ -145,27 +173,42 @@ func AzureMachinePoolToAzureMachinePoolMachines(reader client.Reader) mapper.Map
 }
 
 // AzureManagedClusterToAzureManagedControlPlaneMapper maps through the Cluster.
-func AzureManagedClusterToAzureManagedControlPlaneMapper(reader client.Reader, kinds Kinds) mapper.Mapper[*infrav1.AzureManagedCluster] {
+func AzureManagedClusterToAzureManagedControlPlaneMapper(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*infrav1.AzureManagedCluster] {
 	return viaOwnerCluster[*infrav1.AzureManagedCluster](reader, ClusterToControlPlane(kinds))
 }
 
 // AzureManagedClusterToAzureManagedMachinePoolsMapper maps through the Cluster and its MachinePools.
-func AzureManagedClusterToAzureManagedMachinePoolsMapper(reader client.Reader, kinds Kinds) mapper.Mapper[*infrav1.AzureManagedCluster] {
+func AzureManagedClusterToAzureManagedMachinePoolsMapper(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*infrav1.AzureManagedCluster] {
 	return viaOwnerCluster[*infrav1.AzureManagedCluster](reader, ClusterToPools(reader, kinds.ManagedPool))
 }
 
 // AzureManagedControlPlaneToAzureManagedClusterMapper maps through the Cluster.
-func AzureManagedControlPlaneToAzureManagedClusterMapper(reader client.Reader, kinds Kinds) mapper.Mapper[*infrav1.AzureManagedControlPlane] {
+func AzureManagedControlPlaneToAzureManagedClusterMapper(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*infrav1.AzureManagedControlPlane] {
 	return viaOwnerCluster[*infrav1.AzureManagedControlPlane](reader, ClusterToManagedCluster(kinds))
 }
 
 // AzureManagedControlPlaneToAzureManagedMachinePoolsMapper maps through the Cluster and its MachinePools.
-func AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(reader client.Reader, kinds Kinds) mapper.Mapper[*infrav1.AzureManagedControlPlane] {
+func AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*infrav1.AzureManagedControlPlane] {
 	return viaOwnerCluster[*infrav1.AzureManagedControlPlane](reader, ClusterToPools(reader, kinds.ManagedPool))
 }
 
 // MachinePoolToAzureManagedControlPlaneMapFunc maps a MachinePool to the control plane of its Cluster.
-func MachinePoolToAzureManagedControlPlaneMapFunc(reader client.Reader, kinds Kinds) mapper.Mapper[*clusterv1.MachinePool] {
+func MachinePoolToAzureManagedControlPlaneMapFunc(
+	reader client.Reader,
+	kinds Kinds,
+) mapper.Mapper[*clusterv1.MachinePool] {
 	return mapper.Chain(reader, mapper.ByReference(func(pool *clusterv1.MachinePool) client.ObjectKey {
 		return client.ObjectKey{Namespace: pool.Namespace, Name: pool.Spec.ClusterName}
 	}), ClusterToControlPlane(kinds))

@@ -10,19 +10,23 @@ import (
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
-// ClusterHasChanged adds the infrastructure's becoming ready to mapper.Edited.
+// ClusterHasChanged passes edits, and the infrastructure becoming ready.
 func ClusterHasChanged() predicate.TypedPredicate[*clusterv1.Cluster] {
-	return predicate.Or(mapper.Edited[*clusterv1.Cluster](),
-		mapper.Changed(func(cluster *clusterv1.Cluster) *bool { return cluster.Status.Initialization.InfrastructureProvisioned }))
+	return predicate.Or(
+		mapper.Edited[*clusterv1.Cluster](),
+		mapper.Changed(
+			func(cluster *clusterv1.Cluster) *bool { return cluster.Status.Initialization.InfrastructureProvisioned },
+		),
+	)
 }
 
-// ControlPlaneHasChanged adds the AKS cluster's coming to exist to mapper.Edited.
+// ControlPlaneHasChanged passes edits, and the creation of the AKS cluster.
 func ControlPlaneHasChanged() predicate.TypedPredicate[*infrav1.AzureManagedControlPlane] {
 	return predicate.Or(mapper.Edited[*infrav1.AzureManagedControlPlane](),
 		mapper.Changed(func(plane *infrav1.AzureManagedControlPlane) string { return plane.Status.NodeResourceGroupName }))
 }
 
-// MachineHasChanged adds the state of the Node and of the drain to mapper.Edited.
+// MachineHasChanged passes edits, and changes to the state of the Node or of the drain.
 func MachineHasChanged() predicate.TypedPredicate[*clusterv1.Machine] {
 	return predicate.Or(mapper.Edited[*clusterv1.Machine](), mapper.Changed(func(machine *clusterv1.Machine) [4]string {
 		parts := [4]string{machine.Status.NodeRef.Name}
@@ -40,7 +44,7 @@ func MachineHasChanged() predicate.TypedPredicate[*clusterv1.Machine] {
 
 // MachinePoolModelHasChanged passes the changes of a pool that its machines report on.
 func MachinePoolModelHasChanged() predicate.TypedPredicate[*infrav1.AzureMachinePool] {
-	type part struct {
+	type relevant struct {
 		Identity     infrav1.ManagedIdentityType
 		Identities   []infrav1.UserAssignedIdentity
 		Template     infrav1.VMTemplate
@@ -48,21 +52,31 @@ func MachinePoolModelHasChanged() predicate.TypedPredicate[*infrav1.AzureMachine
 		Instances    []infrav1.Instance
 		Paused       bool
 	}
-	return mapper.Changed(func(pool *infrav1.AzureMachinePool) part {
-		return part{
-			pool.Spec.Identity, pool.Spec.UserAssignedIdentities, pool.Spec.Template, pool.Status.ProvisioningState, pool.Status.Model,
-			pool.Status.Instances, meta.IsStatusConditionTrue(pool.Status.Conditions, status.Paused),
+	return mapper.Changed(func(pool *infrav1.AzureMachinePool) relevant {
+		return relevant{
+			pool.Spec.Identity,
+			pool.Spec.UserAssignedIdentities,
+			pool.Spec.Template,
+			pool.Status.ProvisioningState,
+			pool.Status.Model,
+			pool.Status.Instances,
+			meta.IsStatusConditionTrue(pool.Status.Conditions, status.Paused),
 		}
 	})
 }
 
 // MachinePoolMachineHasStateOrVersionChange passes the changes of a machine's status that matter to its pool.
 func MachinePoolMachineHasStateOrVersionChange() predicate.TypedPredicate[*infrav1.AzureMachinePoolMachine] {
-	type part struct {
+	type relevant struct {
 		Latest, Ready  bool
 		Version, State string
 	}
-	return mapper.Changed(func(machine *infrav1.AzureMachinePoolMachine) part {
-		return part{machine.Status.LatestModelApplied, machine.Status.Ready, machine.Status.Version, machine.Status.ProvisioningState}
+	return mapper.Changed(func(machine *infrav1.AzureMachinePoolMachine) relevant {
+		return relevant{
+			machine.Status.LatestModelApplied,
+			machine.Status.Ready,
+			machine.Status.Version,
+			machine.Status.ProvisioningState,
+		}
 	})
 }

@@ -46,7 +46,12 @@ func ref(kind schema.GroupKind, name string) clusterv1.ContractVersionedObjectRe
 
 func machinePool(name, cluster string, kind schema.GroupKind) *clusterv1.MachinePool {
 	pool := &clusterv1.MachinePool{ObjectMeta: named(name), Spec: clusterv1.MachinePoolSpec{ClusterName: cluster}}
-	pool.Spec.Template.Spec.InfrastructureRef, pool.Spec.Template.Spec.Bootstrap.DataSecretName = ref(kind, name+"-infra"), new(name+"-secret")
+	pool.Spec.Template.Spec.InfrastructureRef, pool.Spec.Template.Spec.Bootstrap.DataSecretName = ref(
+		kind,
+		name+"-infra",
+	), new(
+		name+"-secret",
+	)
 	return pool
 }
 
@@ -64,23 +69,68 @@ func expect[From client.Object](t *testing.T, m mapper.Mapper[From], from From, 
 
 func TestMappers(t *testing.T) {
 	theirs := KindsIn(infrav1.CAPZGroup)
-	cluster := &clusterv1.Cluster{ObjectMeta: named("c"), Spec: clusterv1.ClusterSpec{ControlPlaneRef: ref(kinds.ControlPlane, "plane"), InfrastructureRef: ref(kinds.ManagedCluster, "infra")}}
-	capzCluster := &clusterv1.Cluster{ObjectMeta: named("d"), Spec: clusterv1.ClusterSpec{ControlPlaneRef: ref(theirs.ControlPlane, "plane"), InfrastructureRef: ref(theirs.ManagedCluster, "infra")}}
-	set, agents, foreign := machinePool("set", "c", kinds.Pool), machinePool("agents", "c", kinds.ManagedPool), machinePool("foreign", "c", theirs.Pool)
+	cluster := &clusterv1.Cluster{
+		ObjectMeta: named("c"),
+		Spec: clusterv1.ClusterSpec{
+			ControlPlaneRef:   ref(kinds.ControlPlane, "plane"),
+			InfrastructureRef: ref(kinds.ManagedCluster, "infra"),
+		},
+	}
+	capzCluster := &clusterv1.Cluster{
+		ObjectMeta: named("d"),
+		Spec: clusterv1.ClusterSpec{
+			ControlPlaneRef:   ref(theirs.ControlPlane, "plane"),
+			InfrastructureRef: ref(theirs.ManagedCluster, "infra"),
+		},
+	}
+	set, agents, foreign := machinePool(
+		"set",
+		"c",
+		kinds.Pool,
+	), machinePool(
+		"agents",
+		"c",
+		kinds.ManagedPool,
+	), machinePool(
+		"foreign",
+		"c",
+		theirs.Pool,
+	)
 	elsewhere := machinePool("set", "c", kinds.Pool)
 	elsewhere.Namespace = "other"
 	pool := &infrav1.AzureMachinePool{ObjectMeta: named("set-infra")}
-	pool.Spec.NetworkRef, pool.Labels = &infrav1.NetworkReference{Name: "net"}, map[string]string{clusterv1.ClusterNameLabel: "c"}
-	record := &infrav1.AzureMachinePoolMachine{ObjectMeta: named("set-infra-0", ownerRef(kinds.Pool, "set-infra"), ownerRef(theirs.Pool, "old"))}
-	record.Labels = map[string]string{infrav1.MachinePoolLabel: "set-infra"}
+	pool.Spec.NetworkRef, pool.Labels = &infrav1.NetworkReference{
+		Name: "net",
+	}, map[string]string{
+		clusterv1.ClusterNameLabel: "c",
+	}
+	infraMachine := &infrav1.AzureMachinePoolMachine{
+		ObjectMeta: named("set-infra-0", ownerRef(kinds.Pool, "set-infra"), ownerRef(theirs.Pool, "old")),
+	}
+	infraMachine.Labels = map[string]string{infrav1.MachinePoolLabel: "set-infra"}
 
 	scheme := runtime.NewScheme()
 	build := fake.NewClientBuilder().WithScheme(scheme)
-	if err := errors.Join(clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme), Register(t.Context(), indexer{build})); err != nil {
+	if err := errors.Join(
+		clusterv1.AddToScheme(scheme),
+		infrav1.AddToScheme(scheme),
+		Register(t.Context(), indexer{build}),
+	); err != nil {
 		t.Fatal(err)
 	}
-	c := build.WithObjects(cluster, capzCluster, set, agents, foreign, elsewhere, machinePool("far", "d", kinds.Pool), pool, record).Build()
-	owned, ownedByCAPZ, orphan := named("x", ownerRef(ClusterKind, "c")), named("x", ownerRef(ClusterKind, "d")), named("x", ownerRef(ClusterKind, "gone"))
+	far := machinePool("far", "d", kinds.Pool)
+	c := build.WithObjects(cluster, capzCluster, set, agents, foreign, elsewhere, far, pool, infraMachine).
+		Build()
+	owned, ownedByCAPZ, orphan := named(
+		"x",
+		ownerRef(ClusterKind, "c"),
+	), named(
+		"x",
+		ownerRef(ClusterKind, "d"),
+	), named(
+		"x",
+		ownerRef(ClusterKind, "gone"),
+	)
 
 	expect(t, MachinePoolToInfrastructureMapFunc(kinds.Pool), set, "set-infra")
 	expect(t, MachinePoolToInfrastructureMapFunc(kinds.Pool), agents)
@@ -89,23 +139,68 @@ func TestMappers(t *testing.T) {
 	expect(t, MachinePoolToAzureManagedControlPlaneMapFunc(c, kinds), machinePool("far", "d", kinds.ManagedPool))
 	expect(t, AzureClusterToAzureMachinePoolsMapper(c, kinds), &capz.AzureCluster{ObjectMeta: owned}, "set-infra")
 	expect(t, AzureClusterToAzureMachinePoolsMapper(c, kinds), &capz.AzureCluster{ObjectMeta: orphan})
-	expect(t, AzureMachinePoolMachineMapper(kinds), record, "set-infra")
+	expect(t, AzureMachinePoolMachineMapper(kinds), infraMachine, "set-infra")
 	expect(t, AzureMachinePoolToAzureMachinePoolMachines(c), pool, "set-infra-0")
 	expect(t, AzureMachinePoolToAzureMachinePoolMachines(c), &infrav1.AzureMachinePool{ObjectMeta: named("set")})
-	expect(t, AzureManagedClusterToAzureManagedControlPlaneMapper(c, kinds), &infrav1.AzureManagedCluster{ObjectMeta: owned}, "plane")
-	expect(t, AzureManagedClusterToAzureManagedControlPlaneMapper(c, kinds), &infrav1.AzureManagedCluster{ObjectMeta: ownedByCAPZ})
-	expect(t, AzureManagedClusterToAzureManagedMachinePoolsMapper(c, kinds), &infrav1.AzureManagedCluster{ObjectMeta: owned}, "agents-infra")
-	expect(t, AzureManagedControlPlaneToAzureManagedClusterMapper(c, kinds), &infrav1.AzureManagedControlPlane{ObjectMeta: owned}, "infra")
-	expect(t, AzureManagedControlPlaneToAzureManagedClusterMapper(c, kinds), &infrav1.AzureManagedControlPlane{ObjectMeta: ownedByCAPZ})
-	expect(t, AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(c, kinds), &infrav1.AzureManagedControlPlane{ObjectMeta: owned}, "agents-infra")
-	expect(t, AzureManagedControlPlaneToAzureMachinePoolsMapper(c, kinds), &infrav1.AzureManagedControlPlane{ObjectMeta: owned}, "set-infra")
+	expect(
+		t,
+		AzureManagedClusterToAzureManagedControlPlaneMapper(c, kinds),
+		&infrav1.AzureManagedCluster{ObjectMeta: owned},
+		"plane",
+	)
+	expect(
+		t,
+		AzureManagedClusterToAzureManagedControlPlaneMapper(c, kinds),
+		&infrav1.AzureManagedCluster{ObjectMeta: ownedByCAPZ},
+	)
+	expect(
+		t,
+		AzureManagedClusterToAzureManagedMachinePoolsMapper(c, kinds),
+		&infrav1.AzureManagedCluster{ObjectMeta: owned},
+		"agents-infra",
+	)
+	expect(
+		t,
+		AzureManagedControlPlaneToAzureManagedClusterMapper(c, kinds),
+		&infrav1.AzureManagedControlPlane{ObjectMeta: owned},
+		"infra",
+	)
+	expect(
+		t,
+		AzureManagedControlPlaneToAzureManagedClusterMapper(c, kinds),
+		&infrav1.AzureManagedControlPlane{ObjectMeta: ownedByCAPZ},
+	)
+	expect(
+		t,
+		AzureManagedControlPlaneToAzureManagedMachinePoolsMapper(c, kinds),
+		&infrav1.AzureManagedControlPlane{ObjectMeta: owned},
+		"agents-infra",
+	)
+	expect(
+		t,
+		AzureManagedControlPlaneToAzureMachinePoolsMapper(c, kinds),
+		&infrav1.AzureManagedControlPlane{ObjectMeta: owned},
+		"set-infra",
+	)
 	expect(t, AzureNetworkToAzureMachinePools(c), &infrav1.AzureNetwork{ObjectMeta: named("net")}, "set-infra")
-	expect(t, BootstrapSecretToAzureMachinePools(c, kinds), &metav1.PartialObjectMetadata{ObjectMeta: named("set-secret")}, "set-infra")
-	expect(t, BootstrapSecretToAzureMachinePools(c, kinds), &metav1.PartialObjectMetadata{ObjectMeta: named("agents-secret")})
+	expect(
+		t,
+		BootstrapSecretToAzureMachinePools(c, kinds),
+		&metav1.PartialObjectMetadata{ObjectMeta: named("set-secret")},
+		"set-infra",
+	)
+	expect(
+		t,
+		BootstrapSecretToAzureMachinePools(c, kinds),
+		&metav1.PartialObjectMetadata{ObjectMeta: named("agents-secret")},
+	)
 	expect(t, SecretToNamesake("-a", "-b"), &metav1.PartialObjectMetadata{ObjectMeta: named("set-b")}, "set")
 	expect(t, SecretToNamesake("-a", "-b"), &metav1.PartialObjectMetadata{ObjectMeta: named("set-c")})
 	expect(t, PoolToAzureManagedControlPlane[*infrav1.AzureMachinePool](c, kinds), pool, "plane")
-	machine := &clusterv1.Machine{ObjectMeta: named("m", ownerRef(MachinePoolKind, "set")), Spec: clusterv1.MachineSpec{InfrastructureRef: ref(kinds.Machine, "set-infra-0")}}
+	machine := &clusterv1.Machine{
+		ObjectMeta: named("m", ownerRef(MachinePoolKind, "set")),
+		Spec:       clusterv1.MachineSpec{InfrastructureRef: ref(kinds.Machine, "set-infra-0")},
+	}
 	expect(t, MachineToInfrastructure(kinds), machine, "set-infra-0")
 	expect(t, MachineToAzureMachinePool(c, kinds), machine, "set-infra")
 }
@@ -129,18 +224,41 @@ func passes[T any, P mapper.Pointer[T]](t *testing.T, p predicate.TypedPredicate
 
 func TestPredicates(t *testing.T) {
 	passes(t, MachinePoolModelHasChanged(), map[string]bool{
-		`spec: {identity: SystemAssigned}`: true, `spec: {userAssignedIdentities: [{providerID: a}]}`: true, `spec: {template: {vmSize: a}}`: true,
-		`status: {provisioningState: Updating}`: true, `status: {model: a}`: true, `status: {instances: [{instanceID: "0"}]}`: true,
-		`status: {conditions: [{type: Paused, status: "True"}]}`: true, `spec: {additionalTags: {a: b}}`: false, `status: {conditions: [{type: Ready}]}`: false,
+		`spec: {identity: SystemAssigned}`:                       true,
+		`spec: {userAssignedIdentities: [{providerID: a}]}`:      true,
+		`spec: {template: {vmSize: a}}`:                          true,
+		`status: {provisioningState: Updating}`:                  true,
+		`status: {model: a}`:                                     true,
+		`status: {instances: [{instanceID: "0"}]}`:               true,
+		`status: {conditions: [{type: Paused, status: "True"}]}`: true,
+		`spec: {additionalTags: {a: b}}`:                         false,
+		`status: {conditions: [{type: Ready}]}`:                  false,
 	})
 	passes(t, MachinePoolMachineHasStateOrVersionChange(), map[string]bool{
-		`status: {latestModelApplied: true}`: true, `status: {version: v1}`: true, `status: {provisioningState: Failed}`: true, `status: {ready: true}`: true,
-		`status: {instanceName: a}`: false,
+		`status: {latestModelApplied: true}`:  true,
+		`status: {version: v1}`:               true,
+		`status: {provisioningState: Failed}`: true,
+		`status: {ready: true}`:               true,
+		`status: {instanceName: a}`:           false,
 	})
 	passes(t, MachineHasChanged(), map[string]bool{
-		`status: {conditions: [{type: NodeReady, reason: NodeReady}]}`: true, `status: {conditions: [{type: Deleting, reason: DrainingNode}]}`: true,
-		`status: {nodeRef: {name: a}}`: true, `status: {nodeInfo: {kubeletVersion: v1}}`: true, `status: {conditions: [{type: Deleting, message: still}]}`: false,
+		`status: {conditions: [{type: NodeReady, reason: NodeReady}]}`:   true,
+		`status: {conditions: [{type: Deleting, reason: DrainingNode}]}`: true,
+		`status: {nodeRef: {name: a}}`:                                   true,
+		`status: {nodeInfo: {kubeletVersion: v1}}`:                       true,
+		`status: {conditions: [{type: Deleting, message: still}]}`:       false,
 	})
-	passes(t, ClusterHasChanged(), map[string]bool{`status: {initialization: {infrastructureProvisioned: true}}`: true, `status: {phase: Provisioned}`: false})
-	passes(t, ControlPlaneHasChanged(), map[string]bool{`status: {nodeResourceGroupName: a}`: true, `status: {version: v1}`: false})
+	passes(
+		t,
+		ClusterHasChanged(),
+		map[string]bool{
+			`status: {initialization: {infrastructureProvisioned: true}}`: true,
+			`status: {phase: Provisioned}`:                                false,
+		},
+	)
+	passes(
+		t,
+		ControlPlaneHasChanged(),
+		map[string]bool{`status: {nodeResourceGroupName: a}`: true, `status: {version: v1}`: false},
+	)
 }
