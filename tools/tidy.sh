@@ -28,5 +28,5 @@ done
 for old in $(sed -n "s|^replace $common \(v[^ ]*\) .*|\1|p" go.work); do go work edit -dropreplace "$common@$old"; done
 go work edit -replace "$common@$version=./common"
 
-for module in e2e e2e/solokubeclients/versus tools tools/pinned/*/; do tidy "$module"; done
+for module in e2e operators/*/test e2e/solokubeclients/versus tools tools/pinned/*/; do tidy "$module"; done
 echo "tidy: the operators require $common $version"

@@ -181,9 +181,8 @@ func TestInterceptAndAbort(t *testing.T) {
 		g.Expect(create()).To(Succeed())
 
 		abort := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-		_, err := (&http.Client{Transport: inprocess.Transport(abort)}).Get(
-			"https://127.0.0.1:1/",
-		) //nolint:bodyclose // There is none.
+		httpClient := &http.Client{Transport: inprocess.Transport(abort)}
+		_, err := httpClient.Get("https://127.0.0.1:1/") //nolint:bodyclose // There is none.
 		g.Expect(err).To(HaveOccurred())
 	})
 }

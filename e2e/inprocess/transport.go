@@ -89,7 +89,7 @@ func (w *responseWriter) serve(handler http.Handler, request *http.Request) {
 		case cause != nil:
 			w.ready <- nil
 		default:
-			response := w.Result() //nolint:bodyclose // The client closes it.
+			response := w.Result()
 			response.ContentLength = int64(w.Body.Len())
 			w.ready <- response
 		}
@@ -116,7 +116,7 @@ func (w *responseWriter) Flush() {
 	// A watch that ends with EOF ends quietly. An error would become one more event, which nobody receives.
 	context.AfterFunc(w.ctx, func() { _ = writer.Close() })
 	w.stream = writer
-	response := w.Result() //nolint:bodyclose // The client closes it.
+	response := w.Result()
 	response.Body = io.NopCloser(io.MultiReader(response.Body, reader))
 	w.ready <- response
 }
