@@ -25,6 +25,15 @@ import (
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
 )
 
+// DefaultMachinePool does what Cluster API's mutating webhook does to a MachinePool.
+func DefaultMachinePool(_, object *unstructured.Unstructured) error {
+	_, found, err := unstructured.NestedInt64(object.Object, "spec", "replicas")
+	if object.GetKind() != "MachinePool" || found || err != nil {
+		return err
+	}
+	return unstructured.SetNestedField(object.Object, int64(1), "spec", "replicas")
+}
+
 // setupMachinePools does not watch Machines, because Cluster API does not.
 func (c controllers) setupMachinePools(mgr manager.Manager) error {
 	pools := &clusterv1.MachinePoolList{}
@@ -46,11 +55,6 @@ func (c controllers) reconcileMachinePool(
 	pool *clusterv1.MachinePool,
 	cluster *clusterv1.Cluster,
 ) (result reconcile.Result, err error) {
-	if pool.Spec.Replicas == nil {
-		// The webhook sets this default, so no provider sees a MachinePool without it.
-		pool.Spec.Replicas = new(int32(1))
-		return result, nil
-	}
 	pool.Labels = labels.Merge(pool.Labels, labels.Set{clusterv1.ClusterNameLabel: cluster.Name})
 	err = controllerutil.SetOwnerReference(cluster, pool, c.client.Scheme())
 	if err != nil {

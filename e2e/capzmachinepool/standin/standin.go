@@ -4,7 +4,7 @@
 // finalizers, pause, a Machine for each pool machine, provider IDs, node references, the pre-drain hook, the drain and
 // the order of deletion. The scenarios of package capztest run under both these and the real ones.
 //
-// What is left out is tested end to end: ClusterClasses, webhooks, bootstrap configs, foreground deletion and the
+// What is left out is tested end to end: ClusterClasses, validation, bootstrap configs, foreground deletion and the
 // namespace controller. Here the workload cluster is always reachable, and no volume is ever attached.
 package standin
 

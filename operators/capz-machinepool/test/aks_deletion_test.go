@@ -45,3 +45,20 @@ func TestClusterIsDeletedOnceNoPoolIsRetained(t *testing.T) {
 		h.Expect(h.Resources(k.Name)).To(BeEmpty())
 	})
 }
+
+// An AKS cluster's pools keep the cluster for a retained scale set, and the others go.
+func TestRetainedScaleSetKeepsCluster(t *testing.T) {
+	run(t, func(h *capztest.Harness) {
+		k := h.NewAKS().Reachable().Create("").AwaitReady()
+		p := k.JoinScaleSet()
+		h.Edit(p.Azure, `spec: {deletionPolicy: Retain}`)
+		vms := p.AwaitSettled().VMs()
+		h.AwaitReady(k.AddPool("batch", 1, `mode: User`))
+		h.Delete(k.Cluster())
+		h.AwaitGone(k.Cluster())
+		h.Expect(p.VMs()).To(Equal(vms))
+		h.ExpectNodes(vms)
+		h.Expect(k.VMsOfPool("batch")).To(BeEmpty())
+		h.Expect(k.VMsOfPool("system")).To(HaveLen(1))
+	})
+}

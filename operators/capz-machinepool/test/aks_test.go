@@ -6,6 +6,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/capzmachinepool/capztest"
 	"github.com/microoperators/microoperators/e2e/sim"
@@ -135,5 +138,34 @@ func TestAKSGroupWithOtherResources(t *testing.T) {
 		h.Delete(k.Cluster())
 		h.AwaitGone(k.Cluster())
 		h.Expect(h.Resources(k.Name)).To(HaveExactElements(HaveSuffix("/"+k.Name), HaveSuffix("/virtualNetworks/main")))
+	})
+}
+
+// An AKS cluster takes a scale-set pool, and leaves the group and the network that it found.
+func TestAKSWithScaleSetPool(t *testing.T) {
+	run(t, func(h *capztest.Harness) {
+		k := h.NewAKS().Reachable()
+		h.AddNetwork(k.Name)
+		found := h.Resources(k.Name)
+		k.Create(`virtualNetwork: {name: main, subnet: {name: aks, cidrBlock: 10.240.0.0/16}}`).AwaitReady()
+		p := k.JoinScaleSet()
+		h.Expect(json.Marshal(p.AwaitSettled().InAzure())).
+			To(And(ContainSubstring("/virtualNetworks/main/subnets/aks"),
+				ContainSubstring("/backendAddressPools/aksOutboundBackendPool")))
+		h.Expect(capztest.Fresh(h, capztest.Secret(k.Name, k.Name+"-ca")).Data).
+			To(HaveKeyWithValue("tls.crt", authority().certificate))
+		clusterInfo := func() (string, error) {
+			var info corev1.ConfigMap
+			err := h.WorkloadClient.Get(ctx, client.ObjectKey{Namespace: metav1.NamespacePublic, Name: "cluster-info"}, &info)
+			return info.Data["kubeconfig"], err
+		}
+		h.Eventually(clusterInfo).
+			Should(And(ContainSubstring(h.WorkloadURL), Not(ContainSubstring("client-key"))))
+
+		h.Delete(k.Plane())
+		h.AwaitReason(k.Plane(), "WaitingForPools", "joined")
+		h.Delete(k.Cluster())
+		h.AwaitGone(k.Cluster())
+		h.Expect(h.Resources(k.Name)).To(Equal(found))
 	})
 }

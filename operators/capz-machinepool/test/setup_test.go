@@ -77,6 +77,7 @@ func runWith(t *testing.T, moreCRDs []*apiextensionsv1.CustomResourceDefinition,
 			CRDs:    slices.Concat(providerCRDs, standin.CRDs()),
 		})
 		management.Admit(labelNamespace)
+		management.Admit(standin.DefaultMachinePool)
 		simulator := azure.New(capztest.AzureSettings())
 		workload := newWorkloadCluster(t, simulator)
 		t.Cleanup(func() {
