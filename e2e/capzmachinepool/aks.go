@@ -13,7 +13,8 @@ import (
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 )
 
-// Available returns nil if an AKS Cluster is Available, with its control plane and agent pools at the version, and all of its MachinePools Running.
+// Available returns nil if an AKS Cluster is Available, with its control plane and agent pools at the version, and all
+// of its MachinePools Running.
 func (f *Fixture) Available(ctx context.Context, namespace, name, version string) error {
 	var cluster clusterv1.Cluster
 	var plane infrav1.AzureManagedControlPlane
@@ -23,8 +24,11 @@ func (f *Fixture) Available(ctx context.Context, namespace, name, version string
 		return err
 	}
 	its := []client.ListOption{client.InNamespace(namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: name}}
-	if err := errors.Join(f.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: cluster.Spec.ControlPlaneRef.Name}, &plane),
-		f.Client.List(ctx, &pools, its...), f.Client.List(ctx, &agentPools, its...)); err != nil {
+	if err := errors.Join(
+		f.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: cluster.Spec.ControlPlaneRef.Name}, &plane),
+		f.Client.List(ctx, &pools, its...),
+		f.Client.List(ctx, &agentPools, its...),
+	); err != nil {
 		return err
 	}
 	if plane.Status.Version != version || !meta.IsStatusConditionTrue(plane.Status.Conditions, "Ready") {
@@ -41,7 +45,11 @@ func (f *Fixture) Available(ctx context.Context, namespace, name, version string
 		return fmt.Errorf("the MachinePool %s is %s", pools.Items[i].Name, pools.Items[i].Status.Phase)
 	}
 	if !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ClusterAvailableCondition) {
-		return fmt.Errorf("the Cluster %s is not Available: %+v", name, meta.FindStatusCondition(cluster.Status.Conditions, clusterv1.ClusterAvailableCondition))
+		return fmt.Errorf(
+			"the Cluster %s is not Available: %+v",
+			name,
+			meta.FindStatusCondition(cluster.Status.Conditions, clusterv1.ClusterAvailableCondition),
+		)
 	}
 	return nil
 }

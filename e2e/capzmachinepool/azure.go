@@ -47,7 +47,8 @@ metadata: {name: entra}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
 subjects: [{kind: ServiceAccount, namespace: default, name: entra}]`
 
-// QuickAzure returns settings that suit the short periods of Values: brief operations, no Retry-After for them, and no buckets.
+// QuickAzure returns settings that suit the short periods of Values: brief operations, no Retry-After for them, and no
+// buckets.
 func QuickAzure() azure.Settings {
 	settings := azure.DefaultSettings()
 	settings.OperationDuration, settings.PollRetryAfter, settings.Throttle = sim.Duration(200*time.Millisecond), 0, false
@@ -56,7 +57,14 @@ func QuickAzure() azure.Settings {
 
 // Principal returns the operator's principal.
 func Principal() azure.Principal {
-	return azure.Principal{TenantID: Tenant, ClientID: ClientID, Secret: ClientSecret, FederatedToken: FederatedToken, Managed: true, Subscriptions: []string{Subscription}}
+	return azure.Principal{
+		TenantID:       Tenant,
+		ClientID:       ClientID,
+		Secret:         ClientSecret,
+		FederatedToken: FederatedToken,
+		Managed:        true,
+		Subscriptions:  []string{Subscription},
+	}
 }
 
 func (e *Environment) tokenFile() string { return filepath.Join(e.dir, "token") }
@@ -104,30 +112,51 @@ func (e *Environment) startAzure(ctx context.Context, l *lab.Lab, settings azure
 
 // AddNetwork makes a resource group with Network and Subnet, as if somebody else had.
 func (f *Fixture) AddNetwork(group string) {
-	f.Simulator.AddNetwork(azure.Network{Subscription: Subscription, ResourceGroup: group, Location: Location, Name: Network, Subnets: []string{Subnet}})
+	f.Simulator.AddNetwork(
+		azure.Network{
+			Subscription:  Subscription,
+			ResourceGroup: group,
+			Location:      Location,
+			Name:          Network,
+			Subnets:       []string{Subnet},
+		},
+	)
 }
 
 // ScaleSetID returns ARM's ID.
 func ScaleSetID(group, name string) string {
-	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Compute/virtualMachineScaleSets/%s", Subscription, group, name)
+	return fmt.Sprintf(
+		"/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Compute/virtualMachineScaleSets/%s",
+		Subscription,
+		group,
+		name,
+	)
 }
 
 // AKSID returns ARM's ID of an AKS cluster.
 func AKSID(group, name string) string {
-	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.ContainerService/managedClusters/%s", Subscription, group, name)
+	return fmt.Sprintf(
+		"/subscriptions/%s/resourceGroups/%s/providers/Microsoft.ContainerService/managedClusters/%s",
+		Subscription,
+		group,
+		name,
+	)
 }
 
-// inGroup reports whether a path is in a resource group, or in the node resource group of an AKS cluster there. "" stands for any.
+// inGroup reports whether a path is in a resource group, or in the node resource group of an AKS cluster there. ""
+// stands for any.
 func inGroup(path, group string) bool {
 	path, group = strings.ToLower(path)+"/", strings.ToLower(group)
-	return group == "" || strings.Contains(path, "/resourcegroups/"+group+"/") || strings.Contains(path, "/resourcegroups/mc_"+group+"_")
+	return group == "" || strings.Contains(path, "/resourcegroups/"+group+"/") ||
+		strings.Contains(path, "/resourcegroups/mc_"+group+"_")
 }
 
 // Calls returns the operator's calls to ARM so far that match all the conditions, such as azure.Call.IsWrite.
 // It covers a resource group and its node resource groups. Polls are in no group, so only "" includes them.
 func (f *Fixture) Calls(group string, conditions ...func(azure.Call) bool) []azure.Call {
 	return slices.DeleteFunc(f.Simulator.Calls(), func(call azure.Call) bool {
-		return call.Principal != ClientID || !inGroup(call.Path, group) || slices.ContainsFunc(conditions, func(holds func(azure.Call) bool) bool { return !holds(call) })
+		return call.Principal != ClientID || !inGroup(call.Path, group) ||
+			slices.ContainsFunc(conditions, func(holds func(azure.Call) bool) bool { return !holds(call) })
 	})
 }
 

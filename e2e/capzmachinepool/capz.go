@@ -51,8 +51,19 @@ func (f *Fixture) provideNetwork(_ context.Context, object *unstructured.Unstruc
 	}
 	spec := cluster.Spec.NetworkSpec
 	network := azure.Network{
-		Subscription: string(cluster.Spec.SubscriptionID), ResourceGroup: string(cluster.Spec.ResourceGroup), Location: cluster.Spec.Location, Name: string(spec.VNet.Name),
-		LoadBalancer: string(spec.NodeOutboundLB.Name), BackendPools: []string{string(spec.NodeOutboundLB.BackendPool.Name), string(spec.NodeOutboundLB.Name) + "-outboundBackendPool"},
+		Subscription: string(
+			cluster.Spec.SubscriptionID,
+		),
+		ResourceGroup: string(cluster.Spec.ResourceGroup),
+		Location:      cluster.Spec.Location,
+		Name:          string(spec.VNet.Name),
+		LoadBalancer: string(
+			spec.NodeOutboundLB.Name,
+		),
+		BackendPools: []string{
+			string(spec.NodeOutboundLB.BackendPool.Name),
+			string(spec.NodeOutboundLB.Name) + "-outboundBackendPool",
+		},
 	}
 	for _, subnet := range spec.Subnets {
 		network.Subnets = append(network.Subnets, string(subnet.Name))

@@ -22,12 +22,23 @@ const (
 	BootstrapSecret = "bootstrap"
 )
 
-// TemplateVariables returns those that the operator's templates and CAPZ's need for a Cluster. Its namespace and its resource group have its name too.
+// TemplateVariables returns those that the operator's templates and CAPZ's need for a Cluster. Its namespace and its
+// resource group have its name too.
 func TemplateVariables(clusterName string) Variables {
 	return Variables{
-		"CLUSTER_NAME": clusterName, "NAMESPACE": clusterName, "KUBERNETES_VERSION": Version, "CLUSTER_IDENTITY_NAME": Identity, "AZURE_LOCATION": Location,
-		"AZURE_SUBSCRIPTION_ID": Subscription, "AZURE_TENANT_ID": Tenant, "AZURE_CLIENT_ID": ClientID, "AZURE_CLIENT_ID_USER_ASSIGNED_IDENTITY": ClientID,
-		"AZURE_NODE_MACHINE_TYPE": Size, "AZURE_CONTROL_PLANE_MACHINE_TYPE": Size, "AZURE_VNET_NAME": Network, "AZURE_SUBNET_NAME": Subnet,
+		"CLUSTER_NAME":                           clusterName,
+		"NAMESPACE":                              clusterName,
+		"KUBERNETES_VERSION":                     Version,
+		"CLUSTER_IDENTITY_NAME":                  Identity,
+		"AZURE_LOCATION":                         Location,
+		"AZURE_SUBSCRIPTION_ID":                  Subscription,
+		"AZURE_TENANT_ID":                        Tenant,
+		"AZURE_CLIENT_ID":                        ClientID,
+		"AZURE_CLIENT_ID_USER_ASSIGNED_IDENTITY": ClientID,
+		"AZURE_NODE_MACHINE_TYPE":                Size,
+		"AZURE_CONTROL_PLANE_MACHINE_TYPE":       Size,
+		"AZURE_VNET_NAME":                        Network,
+		"AZURE_SUBNET_NAME":                      Subnet,
 	}
 }
 
@@ -39,7 +50,12 @@ func (f *Fixture) AddNamespace(ctx context.Context, name string) error {
 	}
 	return client.IgnoreAlreadyExists(f.Client.Create(ctx, &infrav1.AzureClusterIdentity{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Identity},
-		Spec:       infrav1.AzureClusterIdentitySpec{Type: infrav1.WorkloadIdentity, TenantID: Tenant, ClientID: ClientID, AllowedNamespaces: &infrav1.AllowedNamespaces{}},
+		Spec: infrav1.AzureClusterIdentitySpec{
+			Type:              infrav1.WorkloadIdentity,
+			TenantID:          Tenant,
+			ClientID:          ClientID,
+			AllowedNamespaces: &infrav1.AllowedNamespaces{},
+		},
 	}))
 }
 
@@ -49,7 +65,8 @@ type Cluster struct {
 	fixture *Fixture
 }
 
-// AddCluster makes a Cluster that Cluster API has reached, and all that its pools need: AddNamespace, AddNetwork, an AzureNetwork named Network, and BootstrapSecret.
+// AddCluster makes a Cluster that Cluster API has reached, and all that its pools need: AddNamespace, AddNetwork, an
+// AzureNetwork named Network, and BootstrapSecret.
 func (f *Fixture) AddCluster(ctx context.Context, name string) (Cluster, error) {
 	f.AddNetwork(name)
 	namespaceErr := f.AddNamespace(ctx, name)
@@ -67,19 +84,28 @@ func (f *Fixture) AddAzureNetwork(ctx context.Context, name string) error {
 	return f.Client.Create(ctx, &infrav1.AzureNetwork{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: Network},
 		Spec: infrav1.AzureNetworkSpec{
-			SubscriptionID: Subscription, ResourceGroup: infrav1.ResourceName(name), IdentityRef: infrav1.IdentityReference{Name: Identity},
-			NetworkSpec: infrav1.NetworkSpec{VNet: infrav1.VNet{Name: Network}, Subnets: []infrav1.Subnet{{Name: Subnet, Role: "node"}}},
+			SubscriptionID: Subscription,
+			ResourceGroup:  infrav1.ResourceName(name),
+			IdentityRef:    infrav1.IdentityReference{Name: Identity},
+			NetworkSpec: infrav1.NetworkSpec{
+				VNet:    infrav1.VNet{Name: Network},
+				Subnets: []infrav1.Subnet{{Name: Subnet, Role: "node"}},
+			},
 		},
 	})
 }
 
-// AddBareCluster makes only the Cluster, its stand-in infrastructure and control plane, and its kubeconfig, in a namespace that exists. It waits until the Cluster is Available.
+// AddBareCluster makes only the Cluster, its stand-in infrastructure and control plane, and its kubeconfig, in a
+// namespace that exists. It waits until the Cluster is Available.
 func (f *Fixture) AddBareCluster(ctx context.Context, namespace, name string) (*clusterv1.Cluster, error) {
 	plane := Object(kubeadmControlPlane, namespace, name)
 	plane.Object["spec"] = map[string]any{"version": Version}
-	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: clusterv1.ClusterSpec{
-		ControlPlaneRef: reference(kubeadmControlPlane, name), InfrastructureRef: reference(otherCluster, name),
-	}}
+	cluster := &clusterv1.Cluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: clusterv1.ClusterSpec{
+			ControlPlaneRef: reference(kubeadmControlPlane, name), InfrastructureRef: reference(otherCluster, name),
+		},
+	}
 	// The kubeconfig comes first, because Cluster API waits 30 s after it has failed to connect.
 	err := f.AddKubeconfig(ctx, namespace, name)
 	if err != nil {
@@ -95,7 +121,8 @@ func (f *Fixture) AddBareCluster(ctx context.Context, namespace, name string) (*
 		if err := f.Client.Get(ctx, client.ObjectKeyFromObject(cluster), cluster); err != nil {
 			return err
 		}
-		for _, wanted := range []string{clusterv1.ClusterControlPlaneInitializedCondition, clusterv1.ClusterAvailableCondition} {
+		for _, wanted := range []string{clusterv1.ClusterControlPlaneInitializedCondition,
+			clusterv1.ClusterAvailableCondition} {
 			if !meta.IsStatusConditionTrue(cluster.Status.Conditions, wanted) {
 				return fmt.Errorf("the Cluster %s lacks %s: %v", name, wanted, cluster.Status.Conditions)
 			}

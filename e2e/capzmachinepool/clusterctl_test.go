@@ -18,7 +18,17 @@ import (
 )
 
 func writeRepository(t *testing.T, dir, version string) (config string, err error) {
-	cmd := exec.CommandContext(t.Context(), "make", "--no-print-directory", "-C", lab.Path(), "clusterctl", "OPERATOR="+capz.Name, "VERSION="+version, "DIST="+dir)
+	cmd := exec.CommandContext(
+		t.Context(),
+		"make",
+		"--no-print-directory",
+		"-C",
+		lab.Path(),
+		"clusterctl",
+		"OPERATOR="+capz.Name,
+		"VERSION="+version,
+		"DIST="+dir,
+	)
 	// The flags of the make that runs the tests, such as -i, are not for this one.
 	cmd.Env = append(os.Environ(), "MAKEFLAGS=")
 	return lab.Output(cmd)
@@ -46,7 +56,9 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 		manifests, err := clusterctl.Run(ctx, "generate", "provider", "--infrastructure", capz.Name)
 		objects := decode(g, manifests, err)
 		var deployment appsv1.Deployment
-		g.Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(objects["Deployment"][0].Object, &deployment, true)).To(Succeed())
+		g.Expect(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(objects["Deployment"][0].Object,
+			&deployment, true)).
+			To(Succeed())
 		return objects, deployment
 	}
 
@@ -55,42 +67,67 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 		components, err := os.ReadFile(filepath.Join(files, "infrastructure-components.yaml"))
 		objects := decode(g, string(components), err)
 		g.Expect(objects["Namespace"]).To(HaveLen(1))
-		g.Expect(objects).To(HaveEach(HaveEach(HaveField("GetLabels()", HaveKeyWithValue("cluster.x-k8s.io/provider", "infrastructure-"+capz.Name)))))
-		g.Expect(clusterctl.Run(ctx, "generate", "provider", "--infrastructure", capz.Name, "--describe")).To(ContainSubstring("CAPZ_MACHINEPOOL_API_GROUP"))
+		g.Expect(objects).
+			To(HaveEach(HaveEach(HaveField("GetLabels()",
+				HaveKeyWithValue("cluster.x-k8s.io/provider", "infrastructure-"+capz.Name)))))
+		g.Expect(clusterctl.Run(ctx, "generate", "provider", "--infrastructure", capz.Name, "--describe")).
+			To(ContainSubstring("CAPZ_MACHINEPOOL_API_GROUP"))
 	})
 
 	t.Run("with no variable set, they have the chart's CRDs and defaults", func(t *testing.T) {
 		g := NewWithT(t)
 		objects, deployment := generate(g)
-		g.Expect(deployment.Spec.Template.Spec.Containers).To(ConsistOf(And(HaveField("Name", "manager"), HaveField("Image", "localhost/microoperators/capz-machinepool:0.1.7"),
-			HaveField("Env", ContainElement(And(HaveField("Name", "AUTHORITY_HOST"), HaveField("Value", "")))))))
+		g.Expect(deployment.Spec.Template.Spec.Containers).
+			To(ConsistOf(And(HaveField("Name", "manager"), HaveField("Image", "localhost/microoperators/capz-machinepool:0.1.7"),
+				HaveField("Env", ContainElement(And(HaveField("Name", "AUTHORITY_HOST"), HaveField("Value", "")))))))
 		helm, err := lab.Helm(ctx, dir, "template", capz.Name, lab.Path("charts", capz.Name))
 		g.Expect(err).NotTo(HaveOccurred())
 		manifests, err := lab.Output(helm)
 		chart := decode(g, manifests, err)
 		g.Expect(objects["CustomResourceDefinition"]).To(HaveLen(len(chart["CustomResourceDefinition"])))
 		for _, crd := range chart["CustomResourceDefinition"] {
-			g.Expect(objects["CustomResourceDefinition"]).To(ContainElement(HaveField("Object", HaveKeyWithValue("spec", crd.Object["spec"]))), crd.GetName())
+			g.Expect(objects["CustomResourceDefinition"]).
+				To(ContainElement(HaveField("Object", HaveKeyWithValue("spec", crd.Object["spec"]))), crd.GetName())
 		}
-		containers, _, _ := unstructured.NestedSlice(chart["Deployment"][0].Object, "spec", "template", "spec", "containers")
-		g.Expect(deployment.Spec.Template.Spec.Containers[0].Args).To(ContainElements(containers[0].(map[string]any)["args"].([]any)...))
+		containers, _, _ := unstructured.NestedSlice(
+			chart["Deployment"][0].Object,
+			"spec",
+			"template",
+			"spec",
+			"containers",
+		)
+		g.Expect(deployment.Spec.Template.Spec.Containers[0].Args).
+			To(ContainElements(containers[0].(map[string]any)["args"].([]any)...))
 	})
 
 	t.Run("a variable chooses the group, and the config the image", func(t *testing.T) {
 		g := NewWithT(t)
-		clusterctl, err = capz.NewClusterctl(ctx, dir, strings.NewReplacer("# images", "images", "#   ", "  ", "REGISTRY", "example.com/team").Replace(config))
+		clusterctl, err = capz.NewClusterctl(
+			ctx,
+			dir,
+			strings.NewReplacer("# images", "images", "#   ", "  ", "REGISTRY", "example.com/team").Replace(config),
+		)
 		g.Expect(err).NotTo(HaveOccurred())
 		clusterctl.Variables["CAPZ_MACHINEPOOL_API_GROUP"] = infrav1.CAPZGroup
 		objects, deployment := generate(g)
-		g.Expect(objects["CustomResourceDefinition"]).To(HaveEach(HaveField("GetName()", HaveSuffix("."+infrav1.CAPZGroup))))
-		g.Expect(deployment.Spec.Template.Spec.Containers[0]).To(And(HaveField("Image", "example.com/team/capz-machinepool:0.1.7"), HaveField("Args", ContainElement("--api-group="+infrav1.CAPZGroup))))
+		g.Expect(objects["CustomResourceDefinition"]).
+			To(HaveEach(HaveField("GetName()", HaveSuffix("."+infrav1.CAPZGroup))))
+		g.Expect(deployment.Spec.Template.Spec.Containers[0]).
+			To(And(HaveField("Image", "example.com/team/capz-machinepool:0.1.7"),
+				HaveField("Args", ContainElement("--api-group="+infrav1.CAPZGroup))))
 	})
 
 	t.Run("the lab fills in the templates as clusterctl does", func(t *testing.T) {
 		g := NewWithT(t)
 		clusterctl.Variables = capz.TemplateVariables("shop")
 		for _, flavor := range []string{"aks", "machinepool"} {
-			theirs, theirErr := clusterctl.Run(ctx, "generate", "yaml", "--from", filepath.Join(files, "cluster-template-"+flavor+".yaml"))
+			theirs, theirErr := clusterctl.Run(
+				ctx,
+				"generate",
+				"yaml",
+				"--from",
+				filepath.Join(files, "cluster-template-"+flavor+".yaml"),
+			)
 			ours, err := clusterctl.Variables.Render(capz.Template(flavor))
 			g.Expect(decode(g, ours, err)).To(Equal(decode(g, theirs, theirErr)))
 		}

@@ -45,7 +45,9 @@ func LoadCore(ctx context.Context) (core Core, err error) {
 	if err != nil {
 		return core, err
 	}
-	manifests, err := lab.Run(exec.CommandContext(ctx, kubectl[0], "kustomize", filepath.Join(core.Dir, "core", "config", "default")))
+	manifests, err := lab.Run(
+		exec.CommandContext(ctx, kubectl[0], "kustomize", filepath.Join(core.Dir, "core", "config", "default")),
+	)
 	if err != nil {
 		return core, err
 	}
@@ -88,7 +90,11 @@ func (c Core) start(ctx context.Context, cluster *lab.Cluster, dir string, paced
 		return nil, err
 	}
 	certificate, key, err := c.Certify("127.0.0.1")
-	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "tls.crt"), certificate, 0o600), os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600)); err != nil {
+	if err := errors.Join(
+		err,
+		os.WriteFile(filepath.Join(dir, "tls.crt"), certificate, 0o600),
+		os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600),
+	); err != nil {
 		return nil, err
 	}
 	address, err := lab.FreeAddress()
@@ -110,14 +116,31 @@ func (c Core) start(ctx context.Context, cluster *lab.Cluster, dir string, paced
 	}
 	// The manager has no flag for the webhooks' host, so it listens on every address.
 	_, port, _ := net.SplitHostPort(address)
-	if err := manager.Launch(manager.Command("--webhook-port="+port, "--webhook-cert-dir="+dir, "--health-addr=0", "--diagnostics-address=0",
-		"--kube-api-qps=1000", "--kube-api-burst=2000", "--clustercache-client-qps=500", "--clustercache-client-burst=1000",
-		"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
-		fmt.Sprintf("--feature-gates=ClusterTopology=true,ReconcilerRateLimiting=%t", paced))); err != nil {
+	if err := manager.Launch(
+		manager.Command(
+			"--webhook-port="+port,
+			"--webhook-cert-dir="+dir,
+			"--health-addr=0",
+			"--diagnostics-address=0",
+			"--kube-api-qps=1000",
+			"--kube-api-burst=2000",
+			"--clustercache-client-qps=500",
+			"--clustercache-client-burst=1000",
+			"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
+			fmt.Sprintf("--feature-gates=ClusterTopology=true,ReconcilerRateLimiting=%t", paced),
+		),
+	); err != nil {
 		return nil, err
 	}
-	probe := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "probe"}, Spec: clusterv1.ClusterSpec{ControlPlaneRef: reference(kubeadmControlPlane, "probe")}}
-	if err := lab.Await(ctx, 2*time.Minute, func() error { return cluster.Create(ctx, probe, client.DryRunAll) }); err != nil {
+	probe := &clusterv1.Cluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "probe"},
+		Spec:       clusterv1.ClusterSpec{ControlPlaneRef: reference(kubeadmControlPlane, "probe")},
+	}
+	if err := lab.Await(
+		ctx,
+		2*time.Minute,
+		func() error { return cluster.Create(ctx, probe, client.DryRunAll) },
+	); err != nil {
 		return nil, fmt.Errorf("the webhooks of Cluster API do not answer: %w\n%s", err, manager.Log())
 	}
 	return manager, nil

@@ -74,7 +74,8 @@ func TestNoExampleGivesAWorkerAnAdministratorsCredential(t *testing.T) {
 func TestTheAKSExampleJoinsWithTheBootstrapToken(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	var script bootstrapFile
-	g.Expect(bootstrapFiles(g, capz.Example("aks-scale-set.yaml"))).To(ContainElement(HaveField("Path", HaveSuffix(".sh")), &script))
+	g.Expect(bootstrapFiles(g, capz.Example("aks-scale-set.yaml"))).
+		To(ContainElement(HaveField("Path", HaveSuffix(".sh")), &script))
 	joinConfig := filepath.Join(dir, "kubeadm-join-config.yaml")
 	// This is the form in which the kubeadm bootstrap provider writes it.
 	g.Expect(os.WriteFile(joinConfig, []byte(`---
@@ -90,7 +91,9 @@ nodeRegistration:
   name: own000000
 `), 0o600)).To(Succeed())
 
-	_, err := lab.Run(exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(script.Content, "/run/kubeadm", dir)))
+	_, err := lab.Run(
+		exec.CommandContext(t.Context(), "sh", "-c", strings.ReplaceAll(script.Content, "/run/kubeadm", dir)),
+	)
 	g.Expect(err).NotTo(HaveOccurred())
 
 	discovery := filepath.Join(dir, "discovery.conf")

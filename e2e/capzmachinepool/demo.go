@@ -39,7 +39,10 @@ type Demo struct {
 
 // Start sets up the environment, and gives a self-managed Cluster the example pool.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
-	d.Say("== Building capz-machinepool; starting an Azure simulator, a workload cluster, and a management cluster with the real Cluster API manager; installing the chart")
+	d.Say(
+		"== Building capz-machinepool; starting an Azure simulator, a workload cluster, and a management cluster " +
+			"with the real Cluster API manager; installing the chart",
+	)
 	settings := QuickAzure()
 	settings.OperationDuration = sim.Duration(500 * time.Millisecond)
 	if d.env, err = NewEnvironment(ctx, l, Options{Azure: settings}); err != nil {
@@ -49,18 +52,30 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	if d.operator, err = e.Install(ctx, nil); err != nil {
 		return err
 	}
-	d.Say("(it reads Azure every 2 s here, and every 10 minutes by default; the Cluster shop and its network exist already, and kubeadm is a stand-in)")
+	d.Say(
+		"(it reads Azure every 2 s here, and every 10 minutes by default; the Cluster shop and its network exist " +
+			"already, and kubeadm is a stand-in)",
+	)
 	e.AddNetwork(shop)
-	if err := errors.Join(d.operator.Start(ctx), e.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})); err != nil {
+	if err := errors.Join(
+		d.operator.Start(ctx),
+		e.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}}),
+	); err != nil {
 		return err
 	}
 	if _, err := e.AddBareCluster(ctx, shop, shop); err != nil {
 		return err
 	}
 	d.pool = e.Pool(shop, "web")
-	return d.step(ctx, poolView, "Applying examples/identity.yaml, network.yaml and pool.yaml", d.poolReady, func() error {
-		return e.ApplyExamples(ctx, shop, "identity.yaml", "network.yaml", "pool.yaml")
-	})
+	return d.step(
+		ctx,
+		poolView,
+		"Applying examples/identity.yaml, network.yaml and pool.yaml",
+		d.poolReady,
+		func() error {
+			return e.ApplyExamples(ctx, shop, "identity.yaml", "network.yaml", "pool.yaml")
+		},
+	)
 }
 
 // Hints returns commands to try in the environment that Start left.
@@ -97,15 +112,19 @@ func (d *Demo) Finish(ctx context.Context) error {
 		act   func() error
 	}{
 		{poolView, "Scaling the MachinePool to 4", d.poolReady, func() error { return d.pool.Scale(ctx, 4) }},
-		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.poolReady, func() error {
-			return e.Management.Patch(ctx, d.pool.Azure, lab.MergePatch(resize))
-		}},
-		{poolView, "Deleting the MachinePool; the group and the network were not the operator's, and stay", d.gone(d.pool.Core, shop, 2), func() error {
-			return e.Management.Delete(ctx, d.pool.Core)
-		}},
-		{aksView, "Applying examples/aks.yaml; Cluster API takes 30 s to try a new cluster's API server again", available(Version), applyAKS(Version)},
+		{poolView, "Changing vmSize to " + largerSize + ", which replaces one drained node at a time", d.poolReady,
+			func() error {
+				return e.Management.Patch(ctx, d.pool.Azure, lab.MergePatch(resize))
+			}},
+		{poolView, "Deleting the MachinePool; the group and the network were not the operator's, and stay",
+			d.gone(d.pool.Core, shop, 2), func() error {
+				return e.Management.Delete(ctx, d.pool.Core)
+			}},
+		{aksView, "Applying examples/aks.yaml; Cluster API takes 30 s to try a new cluster's API server again",
+			available(Version), applyAKS(Version)},
 		{aksView, "Raising its three versions to " + laterVersion, available(laterVersion), applyAKS(laterVersion)},
-		{aksView, "Deleting the Cluster", d.gone(cluster, store, 0), func() error { return e.Management.Delete(ctx, cluster) }},
+		{aksView, "Deleting the Cluster", d.gone(cluster, store, 0),
+			func() error { return e.Management.Delete(ctx, cluster) }},
 	} {
 		if err := d.step(ctx, s.view, s.title, s.done, s.act); err != nil {
 			return err
@@ -134,14 +153,25 @@ func (d *Demo) gone(object client.Object, group string, others int) func(context
 			return err
 		}
 		if left := d.env.Resources(group); err == nil || len(nodes.Items) > 0 || len(left) != others {
-			return fmt.Errorf("%s is not gone with all that it had: there are %d Nodes, and %v", object.GetName(), len(nodes.Items), left)
+			return fmt.Errorf(
+				"%s is not gone with all that it had: there are %d Nodes, and %v",
+				object.GetName(),
+				len(nodes.Items),
+				left,
+			)
 		}
 		return nil
 	}
 }
 
 // step acts, waits until it is done, and prints what there is then.
-func (d *Demo) step(ctx context.Context, v view, title string, done func(context.Context) error, act func() error) error {
+func (d *Demo) step(
+	ctx context.Context,
+	v view,
+	title string,
+	done func(context.Context) error,
+	act func() error,
+) error {
 	d.Say("\n== %s", title)
 	began, earlier := time.Now(), len(d.env.Calls("", azure.Call.IsWrite))
 	if err := act(); err != nil {

@@ -34,7 +34,15 @@ func (v view) read(ctx context.Context, e *Environment, writes []azure.Call) (st
 	var joined, resources, calls []string
 	for _, node := range nodes.Items {
 		name, _, _ := strings.Cut(node.Name, ".")
-		joined = append(joined, fmt.Sprintf("%s (%s, %s)", name, node.Labels[corev1.LabelInstanceTypeStable], node.Status.NodeInfo.KubeletVersion))
+		joined = append(
+			joined,
+			fmt.Sprintf(
+				"%s (%s, %s)",
+				name,
+				node.Labels[corev1.LabelInstanceTypeStable],
+				node.Status.NodeInfo.KubeletVersion,
+			),
+		)
 	}
 	for _, id := range e.Resources(v.group) {
 		resources = append(resources, path.Base(path.Dir(id))+"/"+path.Base(id))

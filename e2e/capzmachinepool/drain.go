@@ -28,7 +28,12 @@ func (f *Fixture) AddPod(ctx context.Context, node string) (*corev1.Pod, error) 
 	}
 	// A budget protects no pod that is still pending.
 	return pod, lab.Await(ctx, time.Minute, func() error {
-		if err := f.WorkloadClient.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase == corev1.PodRunning {
+		if err := f.WorkloadClient.Get(
+			ctx,
+			client.ObjectKeyFromObject(pod),
+			pod,
+		); err != nil ||
+			pod.Status.Phase == corev1.PodRunning {
 			return err
 		}
 		return errors.New("the pod is not running")
@@ -43,7 +48,10 @@ func (f *Fixture) HoldDrain(ctx context.Context, node string) (release func(cont
 	}
 	budget := &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-		Spec:       policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: pod.Labels}},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MinAvailable: new(intstr.FromInt32(1)),
+			Selector:     &metav1.LabelSelector{MatchLabels: pod.Labels},
+		},
 	}
 	err = f.WorkloadClient.Create(ctx, budget)
 	return func(ctx context.Context) error {

@@ -8,8 +8,9 @@
 //	err = pool.Create(ctx)
 //	err = lab.Await(ctx, time.Minute, func() error { return pool.Settled(ctx) })
 //
-// For AKS, AddNamespace and then Apply what Variables.Render makes of Template("aks"). Cluster API first tries to reach such a cluster
-// before it exists, and then waits 30 s: until then its MachinePools get no provider IDs, and the Cluster is not Available.
+// For AKS, AddNamespace and then Apply what Variables.Render makes of Template("aks"). Cluster API first tries to reach
+// such a cluster before it exists, and then waits 30 s: until then its MachinePools get no provider IDs, and the
+// Cluster is not Available.
 package capzmachinepool
 
 import (
@@ -42,7 +43,8 @@ type Options struct {
 	Azure azure.Settings
 	// Group is the operator's API group, if not the default.
 	Group string
-	// PaceCore keeps Cluster API's limit of one reconcile a second for each object. That slows a test down, and spares the CPU under many Machines.
+	// PaceCore keeps Cluster API's limit of one reconcile a second for each object. That slows a test down, and spares
+	// the CPU under many Machines.
 	PaceCore bool
 }
 
@@ -68,7 +70,14 @@ type Environment struct {
 // Scheme returns Kubernetes' own types, Cluster API's, and the operator's in a group.
 func Scheme(group string) *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToSchemeAs(scheme, group)))
+	utilruntime.Must(
+		errors.Join(
+			clientgoscheme.AddToScheme(scheme),
+			apiextensionsv1.AddToScheme(scheme),
+			clusterv1.AddToScheme(scheme),
+			infrav1.AddToSchemeAs(scheme, group),
+		),
+	)
 	return scheme
 }
 
@@ -123,10 +132,15 @@ func (e *Environment) Install(ctx context.Context, replaced lab.Values, helmFlag
 	return e.Management.Install(ctx, e.Binary, e.Values(replaced), helmFlags...)
 }
 
-// Values returns the chart's values, with short periods, with no pacing unless the simulator throttles, and with some of them replaced.
-// They hold all that keeps the operator on this machine, so give further flags to Start, and not in extraArgs.
+// Values returns the chart's values, with short periods, with no pacing unless the simulator throttles, and with some
+// of them replaced. They hold all that keeps the operator on this machine, so give further flags to Start, and not in
+// extraArgs.
 func (e *Environment) Values(replaced lab.Values) lab.Values {
-	args := []string{"--azure-authority-host=" + e.Endpoint, "--azure-resource-manager-endpoint=" + e.Endpoint, "--azure-ca-file=" + e.CAFile}
+	args := []string{
+		"--azure-authority-host=" + e.Endpoint,
+		"--azure-resource-manager-endpoint=" + e.Endpoint,
+		"--azure-ca-file=" + e.CAFile,
+	}
 	if !e.Simulator.Settings().Throttle {
 		args = append(args, "--azure-qps=1000")
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 )
 
-// The examples and clusterctl's templates are all applied at once, so that they share Cluster API's wait for a new AKS cluster.
+// The examples and clusterctl's templates are all applied at once, so that they share Cluster API's wait for a new AKS
+// cluster.
 func TestExamplesAndTemplatesSettleAndGo(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(3 * time.Minute)
@@ -39,7 +40,9 @@ func TestExamplesAndTemplatesSettleAndGo(t *testing.T) {
 		g.Expect(e.ApplyExamples(ctx, "shop", filepath.Base(example))).To(Succeed())
 	}
 	for flavor, cluster := range map[string]string{"aks": "kiosk", "machinepool": "shop"} {
-		manifests, err := capz.TemplateVariables(cluster).With(capz.Variables{"NAMESPACE": "shop", "CLUSTER_IDENTITY_NAME": ""}).Render(capz.Template(flavor))
+		manifests, err := capz.TemplateVariables(cluster).
+			With(capz.Variables{"NAMESPACE": "shop", "CLUSTER_IDENTITY_NAME": ""}).
+			Render(capz.Template(flavor))
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(e.Apply(ctx, "shop", manifests)).To(Succeed())
 	}
@@ -48,13 +51,17 @@ func TestExamplesAndTemplatesSettleAndGo(t *testing.T) {
 		g.Eventually(ctx, e.Pool("shop", pool).Settled).Should(Succeed())
 	}
 	for _, cluster := range []string{"store", "outlet", "kiosk"} {
-		g.Eventually(ctx, func(ctx context.Context) error { return e.Available(ctx, "shop", cluster, capz.Version) }).Should(Succeed())
+		g.Eventually(ctx, func(ctx context.Context) error { return e.Available(ctx, "shop", cluster, capz.Version) }).
+			Should(Succeed())
 	}
-	g.Expect(e.VMs("shop")).To(ContainElements(HaveField("Spot", true), HaveField("Windows", true), HaveField("Zone", "3")))
+	g.Expect(e.VMs("shop")).
+		To(ContainElements(HaveField("Spot", true), HaveField("Windows", true), HaveField("Zone", "3")))
 	g.Expect(e.Calls("", azure.Call.IsWrite)).To(HaveEach(HaveField("Status", BeNumerically("<", 300))))
 
 	g.Expect(e.Management.DeleteAllOf(ctx, &clusterv1.Cluster{}, client.InNamespace("shop"))).To(Succeed())
-	g.Eventually(e.Management.Kubectl).WithArguments(ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").Should(BeEmpty())
+	g.Eventually(e.Management.Kubectl).
+		WithArguments(ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").
+		Should(BeEmpty())
 	g.Expect(e.Resources("")).To(Equal(others))
 	g.Expect(operator.Denied()).To(BeEmpty())
 	g.Expect(e.Core.Denied()).To(BeEmpty(), "the chart's aggregated role must give Cluster API all that it uses")

@@ -24,11 +24,17 @@ func TestInCAPZsGroup(t *testing.T) {
 
 	_, err = e.Install(ctx, nil, "--take-ownership", "--force-conflicts")
 	g.Expect(err).To(MatchError(ContainSubstring("is another controller's, and is left alone")))
-	operator, err := e.Install(ctx, lab.Values{"crds": lab.Values{"takeOver": true}}, "--take-ownership", "--force-conflicts")
+	operator, err := e.Install(
+		ctx,
+		lab.Values{"crds": lab.Values{"takeOver": true}},
+		"--take-ownership",
+		"--force-conflicts",
+	)
 	g.Expect(err).NotTo(HaveOccurred())
 	// The rest is done with the permissions of one namespace.
 	g.Expect(e.AddNamespace(ctx, "shop")).To(Succeed())
-	g.Expect(operator.Upgrade(ctx, e.Values(lab.Values{"watchNamespace": "shop"}))).To(Succeed(), "the CRDs are now the chart's own")
+	g.Expect(operator.Upgrade(ctx, e.Values(lab.Values{"watchNamespace": "shop"}))).
+		To(Succeed(), "the CRDs are now the chart's own")
 	g.Expect(operator.Start(ctx)).To(Succeed())
 
 	cluster, err := e.AddCluster(ctx, "shop")
@@ -43,7 +49,8 @@ func TestInCAPZsGroup(t *testing.T) {
 	t.Run("Nodes follow their VMs as kubelets would", func(t *testing.T) { testNodes(t, e, e.VMs("shop")) })
 }
 
-// testNodes takes the two VMs of a scale set that no operator changes. Kubelets checks all VMs in each round, so a change to one shows that the others have been seen.
+// testNodes takes the two VMs of a scale set that no operator changes. Kubelets checks all VMs in each round, so a
+// change to one shows that the others have been seen.
 func testNodes(t *testing.T, e *capz.Environment, vms []azure.VM) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(time.Minute)
@@ -53,10 +60,18 @@ func testNodes(t *testing.T, e *capz.Environment, vms []azure.VM) {
 	}
 	awaitReady := func(vm azure.VM, status corev1.ConditionStatus) {
 		t.Helper()
-		g.Eventually(read).WithArguments(vm).Should(HaveField("Status.Conditions", ContainElement(And(HaveField("Type", corev1.NodeReady), HaveField("Status", status)))))
+		g.Eventually(read).
+			WithArguments(vm).
+			Should(HaveField("Status.Conditions",
+				ContainElement(And(HaveField("Type", corev1.NodeReady), HaveField("Status", status)))))
 	}
-	g.Expect(read(vms[0])).To(And(HaveField("Status.NodeInfo.KubeletVersion", capz.Version),
-		HaveField("Labels", And(HaveKeyWithValue(corev1.LabelTopologyZone, "2"), HaveKeyWithValue(corev1.LabelOSStable, "linux")))))
+	g.Expect(read(vms[0])).To(And(
+		HaveField("Status.NodeInfo.KubeletVersion", capz.Version),
+		HaveField(
+			"Labels",
+			And(HaveKeyWithValue(corev1.LabelTopologyZone, "2"), HaveKeyWithValue(corev1.LabelOSStable, "linux")),
+		),
+	))
 
 	e.Nodes.KeepUnregistered(func(azure.VM) bool { return true })
 	g.Expect(e.Simulator.Autoscale(capz.ScaleSetID("shop", "web"), 3)).To(Succeed())

@@ -19,11 +19,23 @@ import (
 )
 
 var (
-	kubeadmControlPlane   = schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Version: "v1beta1", Kind: "KubeadmControlPlane"}
-	kubeadmConfig         = schema.GroupVersionKind{Group: "bootstrap.cluster.x-k8s.io", Version: "v1beta1", Kind: "KubeadmConfig"}
+	kubeadmControlPlane = schema.GroupVersionKind{
+		Group:   "controlplane.cluster.x-k8s.io",
+		Version: "v1beta1",
+		Kind:    "KubeadmControlPlane",
+	}
+	kubeadmConfig = schema.GroupVersionKind{
+		Group:   "bootstrap.cluster.x-k8s.io",
+		Version: "v1beta1",
+		Kind:    "KubeadmConfig",
+	}
 	kubeadmConfigTemplate = kubeadmConfig.GroupVersion().WithKind("KubeadmConfigTemplate")
 	// otherCluster is the infrastructure of some provider that is neither this one nor CAPZ.
-	otherCluster = schema.GroupVersionKind{Group: "infrastructure.cluster.x-k8s.io", Version: "v1beta1", Kind: "OtherCluster"}
+	otherCluster = schema.GroupVersionKind{
+		Group:   "infrastructure.cluster.x-k8s.io",
+		Version: "v1beta1",
+		Kind:    "OtherCluster",
+	}
 )
 
 // KubeadmCRDs returns stand-ins for the CRDs of the kubeadm providers, and of another infrastructure provider.
@@ -46,7 +58,11 @@ func (f *Fixture) SetupKubeadm(mgr manager.Manager) error {
 
 // provideControlPlane reports the control plane as externally managed. Cluster API drains no Node of a cluster that has
 // neither such a control plane nor a control plane Machine.
-func (f *Fixture) provideControlPlane(ctx context.Context, plane *unstructured.Unstructured, clusterName string) (string, error) {
+func (f *Fixture) provideControlPlane(
+	ctx context.Context,
+	plane *unstructured.Unstructured,
+	clusterName string,
+) (string, error) {
 	server, err := url.Parse(f.WorkloadURL)
 	if err != nil {
 		return "", err
@@ -62,7 +78,11 @@ func (f *Fixture) provideControlPlane(ctx context.Context, plane *unstructured.U
 }
 
 // provideBootstrapData waits, as the real provider does, for the Secrets that the files come from.
-func (f *Fixture) provideBootstrapData(ctx context.Context, config *unstructured.Unstructured, clusterName string) (string, error) {
+func (f *Fixture) provideBootstrapData(
+	ctx context.Context,
+	config *unstructured.Unstructured,
+	clusterName string,
+) (string, error) {
 	data := []byte("#cloud-config\n")
 	files, _, _ := unstructured.NestedSlice(config.Object, "spec", "files")
 	for _, file := range files {
@@ -71,7 +91,11 @@ func (f *Fixture) provideBootstrapData(ctx context.Context, config *unstructured
 			continue
 		}
 		var secret corev1.Secret
-		if err := f.Client.Get(ctx, client.ObjectKey{Namespace: config.GetNamespace(), Name: source["name"]}, &secret); err != nil {
+		if err := f.Client.Get(
+			ctx,
+			client.ObjectKey{Namespace: config.GetNamespace(), Name: source["name"]},
+			&secret,
+		); err != nil {
 			return "", err
 		}
 		if len(secret.Data[source["key"]]) == 0 {
@@ -95,8 +119,13 @@ func (f *Fixture) SetBootstrapData(ctx context.Context, namespace, clusterName, 
 
 func (f *Fixture) setSecret(ctx context.Context, namespace, clusterName, name string, value []byte) error {
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: clusterName}},
-		Type:       clusterv1.ClusterSecretType, Data: map[string][]byte{"value": value},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace,
+			Name:      name,
+			Labels:    map[string]string{clusterv1.ClusterNameLabel: clusterName},
+		},
+		Type: clusterv1.ClusterSecretType,
+		Data: map[string][]byte{"value": value},
 	}
 	err := f.Client.Create(ctx, secret)
 	if err != nil && client.IgnoreAlreadyExists(err) == nil {

@@ -27,18 +27,28 @@ type Pool struct {
 // Pool names one that exists already.
 func (f *Fixture) Pool(namespace, name string) Pool {
 	named := metav1.ObjectMeta{Namespace: namespace, Name: name}
-	return Pool{Core: &clusterv1.MachinePool{ObjectMeta: named}, Azure: &infrav1.AzureMachinePool{ObjectMeta: named}, client: f.Client}
+	return Pool{
+		Core:   &clusterv1.MachinePool{ObjectMeta: named},
+		Azure:  &infrav1.AzureMachinePool{ObjectMeta: named},
+		client: f.Client,
+	}
 }
 
 // NewPool returns a pool of Linux VMs of Size at Version, to be changed and then created.
 func (c Cluster) NewPool(name string, replicas int32) Pool {
 	p := c.fixture.Pool(c.Namespace, name)
-	p.Core.Spec = clusterv1.MachinePoolSpec{ClusterName: c.Name, Replicas: &replicas, Template: clusterv1.MachineTemplateSpec{Spec: clusterv1.MachineSpec{
-		ClusterName: c.Name, Version: Version, Bootstrap: clusterv1.Bootstrap{DataSecretName: new(BootstrapSecret)},
-		InfrastructureRef: reference(schema.GroupVersionKind{Group: c.fixture.Group, Kind: "AzureMachinePool"}, name),
-	}}}
+	p.Core.Spec = clusterv1.MachinePoolSpec{
+		ClusterName: c.Name,
+		Replicas:    &replicas,
+		Template: clusterv1.MachineTemplateSpec{Spec: clusterv1.MachineSpec{
+			ClusterName: c.Name, Version: Version, Bootstrap: clusterv1.Bootstrap{DataSecretName: new(BootstrapSecret)},
+			InfrastructureRef: reference(schema.GroupVersionKind{Group: c.fixture.Group, Kind: "AzureMachinePool"}, name),
+		}},
+	}
 	p.Azure.Spec.ScaleSetSpec = infrav1.ScaleSetSpec{
-		Location: Location, NetworkRef: &infrav1.NetworkReference{Name: Network}, Template: infrav1.VMTemplate{VMSize: Size, OSDisk: infrav1.OSDisk{OSType: infrav1.Linux}},
+		Location:   Location,
+		NetworkRef: &infrav1.NetworkReference{Name: Network},
+		Template:   infrav1.VMTemplate{VMSize: Size, OSDisk: infrav1.OSDisk{OSType: infrav1.Linux}},
 	}
 	return p
 }
@@ -55,7 +65,10 @@ func (p Pool) Create(ctx context.Context) error {
 func (p Pool) Read(ctx context.Context) error {
 	// Decoding into the old values would keep the fields that have since been removed.
 	core, azure := &clusterv1.MachinePool{}, &infrav1.AzureMachinePool{}
-	if err := errors.Join(p.client.Get(ctx, client.ObjectKeyFromObject(p.Core), core), p.client.Get(ctx, client.ObjectKeyFromObject(p.Azure), azure)); err != nil {
+	if err := errors.Join(
+		p.client.Get(ctx, client.ObjectKeyFromObject(p.Core), core),
+		p.client.Get(ctx, client.ObjectKeyFromObject(p.Azure), azure),
+	); err != nil {
 		return err
 	}
 	*p.Core, *p.Azure = *core, *azure
@@ -70,11 +83,17 @@ func (p Pool) Scale(ctx context.Context, replicas int32) error {
 // Machines returns those that Cluster API has made for the pool.
 func (p Pool) Machines(ctx context.Context) ([]clusterv1.Machine, error) {
 	var machines clusterv1.MachineList
-	err := p.client.List(ctx, &machines, client.InNamespace(p.Core.Namespace), client.MatchingLabels{clusterv1.MachinePoolNameLabel: p.Core.Name})
+	err := p.client.List(
+		ctx,
+		&machines,
+		client.InNamespace(p.Core.Namespace),
+		client.MatchingLabels{clusterv1.MachinePoolNameLabel: p.Core.Name},
+	)
 	return machines.Items, err
 }
 
-// Settled reads the pool, and returns nil if it is Running with its replicas, all of them current, and each with a Machine and a Node.
+// Settled reads the pool, and returns nil if it is Running with its replicas, all of them current, and each with a
+// Machine and a Node.
 func (p Pool) Settled(ctx context.Context) error {
 	machines, err := p.Machines(ctx)
 	if err := errors.Join(err, p.Read(ctx)); err != nil {
@@ -82,10 +101,27 @@ func (p Pool) Settled(ctx context.Context) error {
 	}
 	wanted, status, ids := int(*p.Core.Spec.Replicas), p.Azure.Status, p.Azure.Spec.ProviderIDList
 	switch {
-	case status.ObservedGeneration != p.Azure.Generation || !meta.IsStatusConditionTrue(status.Conditions, "Ready") || status.OutdatedReplicas > 0 || len(ids) != wanted:
-		return fmt.Errorf("the AzureMachinePool %s has %d of %d VMs, %d outdated, at generation %d: %+v", p.Azure.Name, len(ids), wanted, status.OutdatedReplicas, p.Azure.Generation, status.Conditions)
-	case p.Core.Status.GetTypedPhase() != clusterv1.MachinePoolPhaseRunning || len(p.Core.Status.NodeRefs) != wanted || !slices.Equal(p.Core.Spec.ProviderIDList, ids):
-		return fmt.Errorf("the MachinePool %s is %s with %d of %d nodeRefs, and the IDs %v", p.Core.Name, p.Core.Status.Phase, len(p.Core.Status.NodeRefs), wanted, p.Core.Spec.ProviderIDList)
+	case status.ObservedGeneration != p.Azure.Generation || !meta.IsStatusConditionTrue(status.Conditions,
+		"Ready") || status.OutdatedReplicas > 0 || len(ids) != wanted:
+		return fmt.Errorf(
+			"the AzureMachinePool %s has %d of %d VMs, %d outdated, at generation %d: %+v",
+			p.Azure.Name,
+			len(ids),
+			wanted,
+			status.OutdatedReplicas,
+			p.Azure.Generation,
+			status.Conditions,
+		)
+	case p.Core.Status.GetTypedPhase() != clusterv1.MachinePoolPhaseRunning || len(p.Core.Status.NodeRefs) != wanted ||
+		!slices.Equal(p.Core.Spec.ProviderIDList, ids):
+		return fmt.Errorf(
+			"the MachinePool %s is %s with %d of %d nodeRefs, and the IDs %v",
+			p.Core.Name,
+			p.Core.Status.Phase,
+			len(p.Core.Status.NodeRefs),
+			wanted,
+			p.Core.Spec.ProviderIDList,
+		)
 	case len(machines) != wanted:
 		return fmt.Errorf("the pool %s has %d Machines, not %d", p.Core.Name, len(machines), wanted)
 	}

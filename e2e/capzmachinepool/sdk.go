@@ -34,10 +34,14 @@ type SDK struct {
 
 func newSDK(endpoint string, transport http.RoundTripper) (sdk SDK, err error) {
 	options := &arm.ClientOptions{DisableRPRegistration: true, ClientOptions: policy.ClientOptions{
-		Cloud: cloud.Configuration{ActiveDirectoryAuthorityHost: endpoint, Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
-			cloud.ResourceManager: {Endpoint: endpoint, Audience: "https://management.core.windows.net/"},
-		}},
-		Transport: &http.Client{Transport: transport}, Retry: policy.RetryOptions{MaxRetries: -1},
+		Cloud: cloud.Configuration{
+			ActiveDirectoryAuthorityHost: endpoint,
+			Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
+				cloud.ResourceManager: {Endpoint: endpoint, Audience: "https://management.core.windows.net/"},
+			},
+		},
+		Transport: &http.Client{Transport: transport},
+		Retry:     policy.RetryOptions{MaxRetries: -1},
 	}}
 	credential, err := azidentity.NewClientSecretCredential(Tenant, otherClientID, otherSecret,
 		&azidentity.ClientSecretCredentialOptions{ClientOptions: options.ClientOptions, DisableInstanceDiscovery: true})

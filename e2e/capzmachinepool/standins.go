@@ -41,17 +41,31 @@ func SchemalessCRDs(versions []string, kinds []schema.GroupVersionKind) []*apiex
 	for _, kind := range kinds {
 		plural, _ := meta.UnsafeGuessKindToResource(kind)
 		crd := &apiextensionsv1.CustomResourceDefinition{
-			ObjectMeta: metav1.ObjectMeta{Name: plural.GroupResource().String(), Labels: map[string]string{"cluster.x-k8s.io/v1beta1": kind.Version}},
+			ObjectMeta: metav1.ObjectMeta{
+				Name:   plural.GroupResource().String(),
+				Labels: map[string]string{"cluster.x-k8s.io/v1beta1": kind.Version},
+			},
 			Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-				Group: kind.Group, Scope: apiextensionsv1.NamespaceScoped,
-				Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: kind.Kind, Plural: plural.Resource, Singular: strings.ToLower(kind.Kind)},
+				Group: kind.Group,
+				Scope: apiextensionsv1.NamespaceScoped,
+				Names: apiextensionsv1.CustomResourceDefinitionNames{
+					Kind:     kind.Kind,
+					Plural:   plural.Resource,
+					Singular: strings.ToLower(kind.Kind),
+				},
 			},
 		}
 		for _, version := range versions {
 			crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
-				Name: version, Served: true, Storage: version == kind.Version,
-				Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
-				Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+				Name:    version,
+				Served:  true,
+				Storage: version == kind.Version,
+				Schema: &apiextensionsv1.CustomResourceValidation{
+					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
+				},
+				Subresources: &apiextensionsv1.CustomResourceSubresources{
+					Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+				},
 			})
 		}
 		crds = append(crds, crd)
@@ -87,7 +101,8 @@ func establish(ctx context.Context, cluster *lab.Cluster, crd client.Object) err
 }
 
 // provider does another provider's job for one of its objects, and returns that object's status as JSON.
-type provider func(ctx context.Context, object *unstructured.Unstructured, clusterName string) (status string, err error)
+type provider func(ctx context.Context, object *unstructured.Unstructured, clusterName string) (status string,
+	err error)
 
 // addProvider calls a provider for each object of a kind that belongs to a Cluster, until the object is ready.
 func (f *Fixture) addProvider(mgr manager.Manager, kind schema.GroupVersionKind, provide provider) error {

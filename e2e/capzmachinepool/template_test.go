@@ -10,7 +10,9 @@ import (
 
 func TestSubstitute(t *testing.T) {
 	g, variables := NewWithT(t), capz.Variables{"NAME": "shop", "EMPTY": ""}
-	g.Expect(variables.Substitute(`${NAME:=a} ${GROUP:=${NAME}-group} ${EMPTY:-https://b} ${KEY:=""} [${EMPTY}] $(POD) ^c$`)).To(Equal(`shop shop-group https://b "" [] $(POD) ^c$`))
+	const template = `${NAME:=a} ${GROUP:=${NAME}-group} ${EMPTY:-https://b} ${KEY:=""} [${EMPTY}] $(POD) ^c$`
+	g.Expect(variables.Substitute(template)).
+		To(Equal(`shop shop-group https://b "" [] $(POD) ^c$`))
 	_, err := variables.Substitute("${MISSING}")
 	g.Expect(err).To(MatchError("the variable MISSING is not set"))
 }

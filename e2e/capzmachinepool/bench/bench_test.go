@@ -1,7 +1,7 @@
 //go:build bench
 
-// Package bench_test measures capz-machinepool against a simulator with ARM's buckets, pages of 50, and operations that take 2 s.
-// A benchmark fails when it misses its target.
+// Package bench_test measures capz-machinepool against a simulator with ARM's buckets, pages of 50, and operations that
+// take 2 s. A benchmark fails when it misses its target.
 package bench_test
 
 import (
@@ -20,8 +20,9 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 )
 
-// sweep stands in for the default sync period of ten minutes, where sweeps are counted. The poll period is the default.
-const sweep = 20 * time.Second
+// resync stands in for the default sync period of ten minutes, where resyncs are counted. The poll period is the
+// default.
+const resync = 20 * time.Second
 
 type harness struct {
 	*WithT
@@ -34,7 +35,11 @@ func start(b *testing.B, syncPeriod time.Duration) harness {
 	g := NewWithT(b)
 	g.SetDefaultEventuallyTimeout(15 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Second)
-	env, err := capz.NewEnvironment(b.Context(), lab.ForTest(b), capz.Options{Azure: azure.DefaultSettings(), PaceCore: true})
+	env, err := capz.NewEnvironment(
+		b.Context(),
+		lab.ForTest(b),
+		capz.Options{Azure: azure.DefaultSettings(), PaceCore: true},
+	)
 	g.Expect(err).NotTo(HaveOccurred())
 	provider, err := env.Install(b.Context(), lab.Values{"syncPeriod": syncPeriod.String(), "pollPeriod": "10s"})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -71,16 +76,17 @@ func firstPageOf(operation string) func(azure.Call) bool {
 	return func(call azure.Call) bool { return call.Operation == operation && call.Page == 1 }
 }
 
-// rest returns the calls of three sweeps, and reports their writes. It lets one sweep pass first, for what Cluster API still does.
-func (h harness) rest() []azure.Call {
+// idleCalls returns the calls of three resyncs, and reports their writes. It lets one resync pass first, for what
+// Cluster API still does.
+func (h harness) idleCalls() []azure.Call {
 	kubeWrites := func() int {
 		writes, err := h.provider.Writes()
 		h.Expect(err).NotTo(HaveOccurred())
 		return len(writes)
 	}
-	time.Sleep(sweep)
+	time.Sleep(resync)
 	cloud, kube := len(h.env.Calls("")), kubeWrites()
-	time.Sleep(3 * sweep)
+	time.Sleep(3 * resync)
 	calls := h.env.Calls("")[cloud:]
 	h.Expect(calls).NotTo(BeEmpty())
 	lab.Report(h.b, count(calls, azure.Call.IsWrite)+float64(kubeWrites()-kube), 0, "idle-writes")
@@ -88,16 +94,24 @@ func (h harness) rest() []azure.Call {
 }
 
 func (h harness) finish(memoryTarget float64) {
-	lab.Report(h.b, count(h.env.Calls(""), func(call azure.Call) bool { return call.Status == http.StatusTooManyRequests || call.Early }), 0, "throttled-or-early")
+	lab.Report(
+		h.b,
+		count(
+			h.env.Calls(""),
+			func(call azure.Call) bool { return call.Status == http.StatusTooManyRequests || call.Early },
+		),
+		0,
+		"throttled-or-early",
+	)
 	peak, err := h.provider.TerminateAndMeasure()
 	h.Expect(err).NotTo(HaveOccurred())
 	lab.Report(h.b, float64(peak)/(1<<20), memoryTarget, "peak-MiB")
 }
 
 func BenchmarkOnePoolOf100(b *testing.B) {
-	h := start(b, sweep)
+	h := start(b, resync)
 	pool := h.pools(1, 100)[0]
-	calls := h.rest()
+	calls := h.idleCalls()
 	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.Get"))/3, 1, "gets/sweep")
 	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSetVMs.List"))/3, 1, "lists/sweep")
 	lab.Report(b, count(calls, func(call azure.Call) bool {
@@ -109,7 +123,12 @@ func BenchmarkOnePoolOf100(b *testing.B) {
 	h.Eventually(pool.Settled).WithContext(b.Context()).Should(Succeed())
 	b.ReportMetric(time.Since(started).Seconds(), "s-to-scale-in")
 	h.Expect(h.env.VMs("")).To(HaveLen(80))
-	lab.Report(b, count(h.env.Calls(""), func(call azure.Call) bool { return strings.Contains(call.Operation, "Delete") }), 3, "delete-calls")
+	lab.Report(
+		b,
+		count(h.env.Calls(""), func(call azure.Call) bool { return strings.Contains(call.Operation, "Delete") }),
+		3,
+		"delete-calls",
+	)
 	h.finish(200)
 }
 
@@ -130,7 +149,7 @@ func BenchmarkCost(b *testing.B) {
 
 func Benchmark20AKSClustersOf5Pools(b *testing.B) {
 	const clusters, pools = 20, 5
-	h, ctx := start(b, sweep), b.Context()
+	h, ctx := start(b, resync), b.Context()
 	started := time.Now()
 	for i := range clusters {
 		name := fmt.Sprint("aks-", i)
@@ -140,10 +159,13 @@ func Benchmark20AKSClustersOf5Pools(b *testing.B) {
 		for n := 2; n < pools; n++ {
 			manifests += fmt.Sprintf(`
 ---
-{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedMachinePool, metadata: {name: more%[1]d}, spec: {mode: User, sku: %[3]s}}
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedMachinePool, metadata: {name: more%[1]d},
+  spec: {mode: User, sku: %[3]s}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: more%[1]d}, spec: {clusterName: %[2]s, replicas: 2, template: {spec: {
-  clusterName: %[2]s, bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedMachinePool, name: more%[1]d}}}}}`, n, name, capz.Size)
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: more%[1]d},
+  spec: {clusterName: %[2]s, replicas: 2, template: {spec: {
+  clusterName: %[2]s, bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io,
+  kind: AzureManagedMachinePool, name: more%[1]d}}}}}`, n, name, capz.Size)
 		}
 		h.Expect(h.env.AddNamespace(ctx, name)).To(Succeed())
 		h.Expect(h.env.Apply(ctx, name, manifests)).To(Succeed())
@@ -155,7 +177,7 @@ func Benchmark20AKSClustersOf5Pools(b *testing.B) {
 	}).Should(And(HaveLen(clusters*pools), HaveEach(HaveField("Status.Phase", "Running"))))
 	b.ReportMetric(time.Since(started).Seconds(), "s-to-settle")
 
-	calls := h.rest()
+	calls := h.idleCalls()
 	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.List"))/clusters/3, 1, "set-lists/cluster/sweep")
 	b.ReportMetric(float64(len(calls))/clusters/3, "calls/cluster/sweep")
 	h.finish(200)

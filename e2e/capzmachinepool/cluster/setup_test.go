@@ -1,7 +1,7 @@
 //go:build cluster
 
-// Package cluster_test installs, moves and upgrades the provider with the real clusterctl, on two clusters with real nodes and no network.
-// They must have no cert-manager.
+// Package cluster_test installs, moves and upgrades the provider with the real clusterctl, on two clusters with real
+// nodes and no network. They must have no cert-manager.
 // The simulator runs in a pod of the first, whose API server also stands for that of the AKS cluster.
 package cluster_test
 
@@ -34,7 +34,8 @@ spec:
   group: cert-manager.io
   scope: Namespaced
   names: {kind: %[2]s, plural: %[1]ss}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object,
+  x-kubernetes-preserve-unknown-fields: true}}}]`
 
 const webhookSecret = `
 apiVersion: v1
@@ -62,7 +63,11 @@ func (f *fleet) in(cluster int, line string) string {
 // ctl runs clusterctl in one of the clusters.
 func (f *fleet) ctl(cluster int, line string) string {
 	f.T.Helper()
-	return f.Must(f.clusterctl.Run(f.T.Context(), append(strings.Fields(line), "--kubeconfig-context", f.clusters[cluster].Context)...))
+	return f.Must(
+		f.clusterctl.Run(
+			f.T.Context(),
+			append(strings.Fields(line), "--kubeconfig-context", f.clusters[cluster].Context)...),
+	)
 }
 
 func setUp(t *testing.T) *fleet {
@@ -75,8 +80,15 @@ func setUp(t *testing.T) *fleet {
 		c.LogOnFailure(operatorNamespace, capz.Name)
 		c.OnSuccess(func() {
 			c.Kubectl("delete namespace " + name + " --ignore-not-found --timeout=3m")
-			c.Kubectl("delete namespaces,crds,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations -l clusterctl.cluster.x-k8s.io --timeout=6m")
-			c.Kubectl("delete crds issuers.cert-manager.io certificates.cert-manager.io providers.clusterctl.cluster.x-k8s.io --ignore-not-found")
+			c.Kubectl(
+				"delete " +
+					"namespaces,crds,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations" +
+					" -l clusterctl.cluster.x-k8s.io --timeout=6m",
+			)
+			c.Kubectl(
+				"delete crds issuers.cert-manager.io certificates.cert-manager.io " +
+					"providers.clusterctl.cluster.x-k8s.io --ignore-not-found",
+			)
 		})
 	}
 
@@ -85,7 +97,8 @@ func setUp(t *testing.T) *fleet {
 	f.clusterctl, err = capz.NewClusterctl(t.Context(), dir, fmt.Sprintf(`
 providers:
   - {name: cluster-api, type: CoreProvider, url: %q}
-  - {name: %s, type: InfrastructureProvider, url: %q}`, filepath.Join(dir, "cluster-api", f.core, "core-components.yaml"),
+  - {name: %s, type: InfrastructureProvider, url: %q}`,
+		filepath.Join(dir, "cluster-api", f.core, "core-components.yaml"),
 		capz.Name, filepath.Join(dir, "infrastructure-"+capz.Name, f.first, "infrastructure-components.yaml")))
 	f.Expect(err).NotTo(HaveOccurred())
 	f.startSimulator()
@@ -101,17 +114,29 @@ func (f *fleet) copyProvider(from, repository string) (version string) {
 	return entries[0].Name()
 }
 
-// writeCore adds Cluster API to the repository, with the image that make built and a certificate of its own, and returns its version.
+// writeCore adds Cluster API to the repository, with the image that make built and a certificate of its own, and
+// returns its version.
 func (f *fleet) writeCore(repository string) string {
 	core, err := capz.LoadCore(f.T.Context())
 	f.Expect(err).NotTo(HaveOccurred())
 	certificate, key, err := core.Certify("capi-webhook-service.capi-system.svc")
 	f.Expect(err).NotTo(HaveOccurred())
-	documents := []string{fmt.Sprintf(webhookSecret, base64.StdEncoding.EncodeToString(certificate), base64.StdEncoding.EncodeToString(key))}
+	documents := []string{
+		fmt.Sprintf(webhookSecret, base64.StdEncoding.EncodeToString(certificate), base64.StdEncoding.EncodeToString(key)),
+	}
 	for _, object := range core.Components {
-		if containers, found, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template", "spec", "containers"); found {
+		if containers, found, _ := unstructured.NestedFieldNoCopy(
+			object.Object,
+			"spec",
+			"template",
+			"spec",
+			"containers",
+		); found {
 			manager := containers.([]any)[0].(map[string]any)
-			manager["image"], manager["imagePullPolicy"], manager["command"] = "localhost/microoperators/cluster-api:0.0.0", "Never", []any{"manager"}
+			manager["image"], manager["imagePullPolicy"], manager["command"] = "localhost/microoperators/cluster-api:0.0.0",
+				"Never", []any{
+					"manager",
+				}
 		}
 		document, err := yaml.Marshal(object.Object)
 		f.Expect(err).NotTo(HaveOccurred())
@@ -119,7 +144,15 @@ func (f *fleet) writeCore(repository string) string {
 	}
 	dir := filepath.Join(repository, "cluster-api", core.Version)
 	metadata, err := os.ReadFile(filepath.Join(core.Dir, "metadata.yaml"))
-	f.Expect(errors.Join(err, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600),
-		os.WriteFile(filepath.Join(dir, "core-components.yaml"), []byte(strings.Join(documents, "\n---\n")), 0o600))).To(Succeed())
+	f.Expect(errors.Join(
+		err,
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600),
+		os.WriteFile(
+			filepath.Join(dir, "core-components.yaml"),
+			[]byte(strings.Join(documents, "\n---\n")),
+			0o600,
+		),
+	)).To(Succeed())
 	return core.Version
 }

@@ -23,7 +23,8 @@ stringData:
     kind: Config
     current-context: workload
     contexts: [{name: workload, context: {cluster: workload, user: workload}}]
-    clusters: [{name: workload, cluster: {server: "https://%s", certificate-authority: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt}}]
+    clusters: [{name: workload, cluster: {server: "https://%s",
+  certificate-authority: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt}}]
     users: [{name: workload, user: {token: %s}}]`
 
 // startSimulator runs it with its default settings.
@@ -37,10 +38,16 @@ func (f *fleet) startSimulator() {
 	// Pods of the second cluster must reach it too, so its Service will not do.
 	const slice = "-n default get endpointslice kubernetes -o jsonpath="
 	server := net.JoinHostPort(f.Kubectl(slice+"{.endpoints[0].addresses[0]}"), f.Kubectl(slice+"{.ports[0].port}"))
-	f.KubectlWithInput("create", fmt.Sprintf(workloadSecret, server, f.Kubectl("-n cloudsim create token default --duration 2h")))
+	f.KubectlWithInput(
+		"create",
+		fmt.Sprintf(workloadSecret, server, f.Kubectl("-n cloudsim create token default --duration 2h")),
+	)
 	f.simulator = f.StartSimulator("--azure-listen=[$(POD_IP)]:4567", "--azure-kubeconfig=/secret/kubeconfig")
 	f.simulator.Post("azure/principals", azure.Principal{
-		TenantID: capz.Tenant, ClientID: capz.ClientID, Subscriptions: []string{capz.Subscription}, FederatedToken: "system:serviceaccount:" + operatorNamespace + ":" + capz.Name,
+		TenantID:       capz.Tenant,
+		ClientID:       capz.ClientID,
+		Subscriptions:  []string{capz.Subscription},
+		FederatedToken: "system:serviceaccount:" + operatorNamespace + ":" + capz.Name,
 	})
 }
 

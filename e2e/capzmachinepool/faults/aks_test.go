@@ -40,26 +40,38 @@ func (a *aks) apply(ctx context.Context, version string) error {
 	pool := func(name, mode string, replicas int) string {
 		return fmt.Sprintf(`
 ---
-{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedMachinePool, metadata: {name: %[1]s}, spec: {sku: Standard_D2s_v3, mode: %s, nodeLabels: {stage: %s}}}
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedMachinePool, metadata: {name: %[1]s},
+  spec: {sku: Standard_D2s_v3, mode: %s, nodeLabels: {stage: %s}}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: store, replicas: %[4]d, template: {spec: {clusterName: store, version: %s,
- bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedMachinePool, name: %[1]s}}}}}`, name, mode, label(a.stage), replicas, capz.Version)
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: store,
+  replicas: %[4]d, template: {spec: {clusterName: store, version: %s,
+ bootstrap: {dataSecretName: ""}, infrastructureRef: {apiGroup: azure.microoperators.io,
+  kind: AzureManagedMachinePool, name: %[1]s}}}}}`, name, mode, label(a.stage), replicas, capz.Version)
 	}
 	return a.Environment.Apply(ctx, store, fmt.Sprintf(`---
 {apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedCluster, metadata: {name: store}}
 ---
 {apiVersion: azure.microoperators.io/v1beta1, kind: AzureManagedControlPlane, metadata: {name: store},
- spec: {identityRef: {name: azure}, location: westeurope, subscriptionID: %s, version: %s, additionalTags: {stage: %s}}}
+ spec: {identityRef: {name: azure}, location: westeurope, subscriptionID: %s, version: %s,
+  additionalTags: {stage: %s}}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: store}, spec: {controlPlaneRef: {apiGroup: azure.microoperators.io, kind: AzureManagedControlPlane, name: store},
- infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedCluster, name: store}}}`, capz.Subscription, version, label(a.stage))+pool("system", "System", replicas(a.stage)))
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: store},
+  spec: {controlPlaneRef: {apiGroup: azure.microoperators.io, kind: AzureManagedControlPlane, name: store},
+ infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureManagedCluster, name: store}}}`,
+		capz.Subscription, version, label(a.stage))+pool("system", "System", replicas(a.stage)))
 }
 
 func label(stage faults.Stage) string { return []string{"", "a", "b", "b"}[stage] }
 
 func (a *aks) objects() (*clusterv1.Cluster, *infrav1.AzureManagedControlPlane, *infrav1.AzureManagedMachinePool) {
 	named := metav1.ObjectMeta{Namespace: store, Name: store}
-	return &clusterv1.Cluster{ObjectMeta: named}, &infrav1.AzureManagedControlPlane{ObjectMeta: named}, &infrav1.AzureManagedMachinePool{ObjectMeta: metav1.ObjectMeta{Namespace: store, Name: "system"}}
+	return &clusterv1.Cluster{
+			ObjectMeta: named,
+		}, &infrav1.AzureManagedControlPlane{
+			ObjectMeta: named,
+		}, &infrav1.AzureManagedMachinePool{
+			ObjectMeta: metav1.ObjectMeta{Namespace: store, Name: "system"},
+		}
 }
 
 func (a *aks) Apply(ctx context.Context, stage faults.Stage) error {
@@ -69,7 +81,8 @@ func (a *aks) Apply(ctx context.Context, stage faults.Stage) error {
 	// As kubectl delete -f does.
 	cluster, plane, pool := a.objects()
 	var errs []error
-	for _, object := range []client.Object{cluster, &infrav1.AzureManagedCluster{ObjectMeta: cluster.ObjectMeta}, plane, &clusterv1.MachinePool{ObjectMeta: pool.ObjectMeta}, pool} {
+	for _, object := range []client.Object{cluster, &infrav1.AzureManagedCluster{ObjectMeta: cluster.ObjectMeta},
+		plane, &clusterv1.MachinePool{ObjectMeta: pool.ObjectMeta}, pool} {
 		errs = append(errs, client.IgnoreNotFound(a.Management.Delete(ctx, object)))
 	}
 	return errors.Join(errs...)
@@ -79,7 +92,13 @@ func (a *aks) ApplyInvalid(ctx context.Context) error { return a.apply(ctx, "v1.
 
 func (a *aks) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	_, plane, pool := a.objects()
-	if report, err := faults.GetProgress(ctx, a.Management, stage, plane, &plane.Status.Conditions); report != faults.Done {
+	if report, err := faults.GetProgress(
+		ctx,
+		a.Management,
+		stage,
+		plane,
+		&plane.Status.Conditions,
+	); report != faults.Done {
 		return report, err
 	}
 	return faults.GetProgress(ctx, a.Management, stage, pool, &pool.Status.Conditions)
@@ -88,11 +107,20 @@ func (a *aks) Progress(ctx context.Context, stage faults.Stage) (faults.Progress
 func (a *aks) Observe(ctx context.Context) ([]faults.Resource, error) {
 	resources := a.inAzure(store)
 	if found, err := a.SDK.Clusters.Get(ctx, store, store, nil); err == nil {
-		resources = append(resources, faults.Resource{Kind: "cluster", Summary: ptr.Deref(found.Tags["stage"], "") + " " + *found.Properties.ProvisioningState})
+		resources = append(
+			resources,
+			faults.Resource{
+				Kind:    "cluster",
+				Summary: ptr.Deref(found.Tags["stage"], "") + " " + *found.Properties.ProvisioningState,
+			},
+		)
 		for _, pool := range found.Properties.AgentPoolProfiles {
-			resources = append(resources, faults.Resource{Kind: "agentPool", Summary: ptr.Deref(pool.NodeLabels["stage"], "")})
+			resources = append(
+				resources,
+				faults.Resource{Kind: "agentPool", Summary: ptr.Deref(pool.NodeLabels["stage"], "")},
+			)
 		}
-	} else if refusal, refused := errors.AsType[*azcore.ResponseError](err); !refused || refusal.StatusCode != http.StatusNotFound {
+	} else if reply, ok := errors.AsType[*azcore.ResponseError](err); !ok || reply.StatusCode != http.StatusNotFound {
 		return nil, err
 	}
 	cluster, _, _ := a.objects()
@@ -107,8 +135,17 @@ func (*aks) Want(stage faults.Stage) []string {
 	if stage == faults.Absent {
 		return nil
 	}
-	return append(slices.Repeat([]string{"vm " + capz.Size + " Succeeded"}, replicas(stage)),
-		"resourceGroups", "resourceGroups", "virtualNetworks", "managedClusters", "loadBalancers", "virtualMachineScaleSets", "cluster "+label(stage)+" Succeeded", "agentPool "+label(stage))
+	return append(
+		slices.Repeat([]string{"vm " + capz.Size + " Succeeded"}, replicas(stage)),
+		"resourceGroups",
+		"resourceGroups",
+		"virtualNetworks",
+		"managedClusters",
+		"loadBalancers",
+		"virtualMachineScaleSets",
+		"cluster "+label(stage)+" Succeeded",
+		"agentPool "+label(stage),
+	)
 }
 
 func (*aks) GuaranteedKinds(faults.Stage) []string {

@@ -41,7 +41,12 @@ func (e *environment) awaitGone(object target) faults.Action {
 		found := object()
 		err := e.Management.Get(ctx, client.ObjectKeyFromObject(found), found)
 		if err == nil {
-			return fmt.Errorf("the %T %s is still there, with the finalizers %v", found, found.GetName(), found.GetFinalizers())
+			return fmt.Errorf(
+				"the %T %s is still there, with the finalizers %v",
+				found,
+				found.GetName(),
+				found.GetFinalizers(),
+			)
 		}
 		return client.IgnoreNotFound(err)
 	}
@@ -49,7 +54,8 @@ func (e *environment) awaitGone(object target) faults.Action {
 
 func steps(actions ...faults.Action) faults.Deletion { return faults.Deletion{Steps: actions} }
 
-// towardsAbsent has each deletion first set the scenario's stage, so that Observe waits for Cluster API's objects to go.
+// towardsAbsent has each deletion first set the scenario's stage, so that Observe waits for Cluster API's objects to
+// go.
 func towardsAbsent(stage *faults.Stage, deletions map[string]faults.Deletion) map[string]faults.Deletion {
 	setStage := func(context.Context) error {
 		*stage = faults.Absent
@@ -128,21 +134,33 @@ func (p *pool) crdDeletions() map[string]faults.CRDDeletion {
 }
 
 func (a *aks) crdDeletions() map[string]faults.CRDDeletion {
-	return crdDeletions(faults.CRDDeletion{Kept: []string{"vm", "managedClusters", "agentPool", "virtualNetworks"}, Restore: a.adopt},
-		"azureclusteridentities", "azuremanagedclusters", "azuremanagedcontrolplanes", "azuremanagedmachinepools")
+	return crdDeletions(
+		faults.CRDDeletion{Kept: []string{"vm", "managedClusters", "agentPool", "virtualNetworks"}, Restore: a.adopt},
+		"azureclusteridentities",
+		"azuremanagedclusters",
+		"azuremanagedcontrolplanes",
+		"azuremanagedmachinepools",
+	)
 }
 
 func (e *environment) annotate(ctx context.Context, key, value string, objects ...client.Object) error {
 	var errs []error
 	for _, object := range objects {
-		errs = append(errs, e.Management.Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))))
+		errs = append(
+			errs,
+			e.Management.Patch(ctx, object, lab.MergePatch(fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, key, value))),
+		)
 	}
 	return errors.Join(errs...)
 }
 
 // wake cuts short Cluster API's back-off, which has grown while an object that it refers to was missing.
 func (e *environment) wake(ctx context.Context, objects ...client.Object) error {
-	return e.annotate(ctx, "lab.microoperators.io/nudge", time.Now().Truncate(2*time.Second).Format(time.RFC3339), objects...)
+	return e.annotate(
+		ctx,
+		"lab.microoperators.io/nudge",
+		time.Now().Truncate(2*time.Second).Format(time.RFC3339),
+		objects...)
 }
 
 // checkNodes returns nil if each of a group's VMs has its Node. One that has been deleted never comes back.
@@ -210,19 +228,31 @@ func (e *environment) labelRemoval(object target, keys ...string) faults.LabelRe
 }
 
 func (p *pool) labelRemovals() map[string]faults.LabelRemoval {
-	record := func() client.Object {
-		return &infrav1.AzureMachinePoolMachine{ObjectMeta: named(shop, p.recordName(p.VMs(shop)[0]))}
+	infraMachine := func() client.Object {
+		return &infrav1.AzureMachinePoolMachine{ObjectMeta: named(shop, p.infraMachineName(p.VMs(shop)[0]))}
 	}
 	azureJSON := func() client.Object { return &corev1.Secret{ObjectMeta: named(shop, p.name()+"-azure-json")} }
 	return map[string]faults.LabelRemoval{
-		"pool machine": p.labelRemoval(record, infrav1.MachinePoolLabel, clusterv1.ClusterNameLabel, clusterv1.MachinePoolNameLabel, shop),
-		"azure.json":   p.labelRemoval(azureJSON, clusterv1.ClusterNameLabel, shop),
+		"pool machine": p.labelRemoval(
+			infraMachine,
+			infrav1.MachinePoolLabel,
+			clusterv1.ClusterNameLabel,
+			clusterv1.MachinePoolNameLabel,
+			shop,
+		),
+		"azure.json": p.labelRemoval(azureJSON, clusterv1.ClusterNameLabel, shop),
 	}
 }
 
 func (a *aks) labelRemovals() map[string]faults.LabelRemoval {
 	return map[string]faults.LabelRemoval{
-		"kubeconfig": a.labelRemoval(fixed(&corev1.Secret{ObjectMeta: named(store, store+"-kubeconfig")}), clusterv1.ClusterNameLabel),
-		"authority":  a.labelRemoval(fixed(&corev1.Secret{ObjectMeta: named(store, store+"-ca")}), clusterv1.ClusterNameLabel),
+		"kubeconfig": a.labelRemoval(
+			fixed(&corev1.Secret{ObjectMeta: named(store, store+"-kubeconfig")}),
+			clusterv1.ClusterNameLabel,
+		),
+		"authority": a.labelRemoval(
+			fixed(&corev1.Secret{ObjectMeta: named(store, store+"-ca")}),
+			clusterv1.ClusterNameLabel,
+		),
 	}
 }

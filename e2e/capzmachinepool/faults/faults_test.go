@@ -1,4 +1,5 @@
-// Package faults_test puts capz-machinepool through the fault sweep, under the real Cluster API: with a scale set, and with an AKS cluster.
+// Package faults_test puts capz-machinepool through the fault runs, under the real Cluster API: with a scale set, and
+// with an AKS cluster.
 package faults_test
 
 import (
@@ -20,10 +21,10 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) {
+	faults.Run(t, func(tb testing.TB, run func(faults.Subject)) {
 		e := newEnvironment(tb)
-		sweep(e.pool(tb))
-		sweep(e.aks(tb))
+		run(e.pool(tb))
+		run(e.aks(tb))
 	})
 }
 
@@ -34,14 +35,14 @@ type environment struct {
 	*capz.Environment
 	lab      *lab.Lab
 	operator *lab.Operator
-	calm     azure.Settings
+	baseline azure.Settings
 }
 
 func newEnvironment(tb testing.TB) *environment {
-	g, e := NewWithT(tb), &environment{lab: lab.ForTest(tb), calm: capz.QuickAzure()}
-	e.calm.OperationDuration, e.calm.PageSize = sim.Duration(50*time.Millisecond), 1
+	g, e := NewWithT(tb), &environment{lab: lab.ForTest(tb), baseline: capz.QuickAzure()}
+	e.baseline.OperationDuration, e.baseline.PageSize = sim.Duration(50*time.Millisecond), 1
 	var err error
-	e.Environment, err = capz.NewEnvironment(tb.Context(), e.lab, capz.Options{Azure: e.calm})
+	e.Environment, err = capz.NewEnvironment(tb.Context(), e.lab, capz.Options{Azure: e.baseline})
 	g.Expect(err).NotTo(HaveOccurred())
 	e.operator, err = e.Install(tb.Context(), lab.Values{"syncPeriod": "200ms", "pollPeriod": "50ms"})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -49,7 +50,15 @@ func newEnvironment(tb testing.TB) *environment {
 }
 
 func (e *environment) subject(name string, scenario faults.Scenario) faults.Subject {
-	return faults.Subject{Name: capz.Name + "/" + name, Scenario: scenario, Lab: e.lab, Operator: e.operator, IdleReads: 4, Cloud: e, Interceptor: &e.Interceptor}
+	return faults.Subject{
+		Name:        capz.Name + "/" + name,
+		Scenario:    scenario,
+		Lab:         e.lab,
+		Operator:    e.operator,
+		IdleReads:   4,
+		Cloud:       e,
+		Interceptor: &e.Interceptor,
+	}
 }
 
 // Describe names a call by the types in its path, which alternate with names.
@@ -58,33 +67,49 @@ func (*environment) Describe(r *http.Request) faults.Call {
 		return faults.Call{}
 	}
 	segments := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
-	call := faults.Call{Name: r.Method + " " + segments[(len(segments)-1)/2*2], Write: r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "Credential")}
+	call := faults.Call{
+		Name:  r.Method + " " + segments[(len(segments)-1)/2*2],
+		Write: r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "Credential"),
+	}
 	if r.Method == http.MethodGet && len(segments)%2 == 1 {
 		call.Name += fmt.Sprint(" later=", strings.Contains(strings.ToLower(r.URL.RawQuery), "skiptoken"))
 	}
 	return call
 }
 
-var refusals = map[faults.Failure]azure.Fault{
-	faults.Throttled: {Status: http.StatusTooManyRequests, Code: "TooManyRequests", RetryAfter: 1}, faults.Unavailable: {Status: http.StatusServiceUnavailable, Code: "ServiceUnavailable"},
-	faults.Conflict: {Status: http.StatusConflict, Code: "Conflict"}, faults.Forbidden: {Status: http.StatusForbidden, Code: "AuthorizationFailed"},
+var failures = map[faults.Failure]azure.Fault{
+	faults.Throttled: {
+		Status:     http.StatusTooManyRequests,
+		Code:       "TooManyRequests",
+		RetryAfter: 1,
+	},
+	faults.Unavailable: {Status: http.StatusServiceUnavailable, Code: "ServiceUnavailable"},
+	faults.Conflict: {
+		Status: http.StatusConflict,
+		Code:   "Conflict",
+	},
+	faults.Forbidden:       {Status: http.StatusForbidden, Code: "AuthorizationFailed"},
 	faults.FailedOperation: {Code: "InternalExecutionError"},
 }
 
 func (*environment) CanInject(faults.Failure) bool { return true }
 
-func (e *environment) Inject(refusal faults.Failure) {
-	e.Simulator.Configure(func(s *azure.Settings) { s.Faults = []azure.Fault{refusals[refusal]} })
+func (e *environment) Inject(failure faults.Failure) {
+	e.Simulator.Configure(func(s *azure.Settings) { s.Faults = []azure.Fault{failures[failure]} })
 }
 
 // Lag also leaves a VM out of one list.
 func (e *environment) Lag() {
 	e.Simulator.Configure(func(s *azure.Settings) {
-		s.OperationDuration, s.Faults = sim.Duration(400*time.Millisecond), []azure.Fault{{Operation: "VirtualMachineScaleSetVMs.List", Omit: 1, Times: 1}}
+		s.OperationDuration, s.Faults = sim.Duration(
+			400*time.Millisecond,
+		), []azure.Fault{
+			{Operation: "VirtualMachineScaleSetVMs.List", Omit: 1, Times: 1},
+		}
 	})
 }
 
-func (e *environment) Recover() { e.Simulator.Configure(func(s *azure.Settings) { *s = e.calm }) }
+func (e *environment) Recover() { e.Simulator.Configure(func(s *azure.Settings) { *s = e.baseline }) }
 
 // inAzure lists a group's VMs, and its resources by type. Those whose names are given are foreign.
 func (e *environment) inAzure(group string, foreign ...string) (resources []faults.Resource) {
@@ -96,7 +121,16 @@ func (e *environment) inAzure(group string, foreign ...string) (resources []faul
 		resources = append(resources, resource)
 	}
 	for _, vm := range e.VMs(group) {
-		resources = append(resources, faults.Resource{Kind: "vm", ID: vm.ID, Summary: vm.Size + " " + vm.State, Detail: faults.JSON(vm.Image, vm.Version, vm.PowerState), Broken: isBroken(vm)})
+		resources = append(
+			resources,
+			faults.Resource{
+				Kind:    "vm",
+				ID:      vm.ID,
+				Summary: vm.Size + " " + vm.State,
+				Detail:  faults.JSON(vm.Image, vm.Version, vm.PowerState),
+				Broken:  isBroken(vm),
+			},
+		)
 	}
 	return resources
 }

@@ -36,7 +36,7 @@ func (e *environment) pool(tb testing.TB) faults.Subject {
 
 func (p *pool) name() string { return fmt.Sprint("web", p.serial) }
 
-func (p *pool) recordName(vm azure.VM) string { return p.name() + "-" + path.Base(vm.ID) }
+func (p *pool) infraMachineName(vm azure.VM) string { return p.name() + "-" + path.Base(vm.ID) }
 
 func size(stage faults.Stage) string {
 	return map[bool]string{true: capz.Size, false: "Standard_D4s_v3"}[stage == faults.Created]
@@ -44,18 +44,29 @@ func size(stage faults.Stage) string {
 
 func (p *pool) apply(ctx context.Context, size string) error {
 	return p.Environment.Apply(ctx, shop, fmt.Sprintf(`---
-{apiVersion: azure.microoperators.io/v1beta1, kind: AzureMachinePool, metadata: {name: %[1]s}, spec: {location: westeurope, networkRef: {name: main}, template: {vmSize: %s, osDisk: {osType: Linux}}}}
+{apiVersion: azure.microoperators.io/v1beta1, kind: AzureMachinePool, metadata: {name: %[1]s},
+  spec: {location: westeurope, networkRef: {name: main}, template: {vmSize: %s, osDisk: {osType: Linux}}}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: shop, replicas: %[3]d, template: {spec: {clusterName: shop, version: %s,
- bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: azure.microoperators.io, kind: AzureMachinePool, name: %[1]s}}}}}`, p.name(), size, replicas(p.stage), capz.Version))
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool, metadata: {name: %[1]s}, spec: {clusterName: shop,
+  replicas: %[3]d, template: {spec: {clusterName: shop, version: %s,
+ bootstrap: {dataSecretName: bootstrap}, infrastructureRef: {apiGroup: azure.microoperators.io,
+  kind: AzureMachinePool, name: %[1]s}}}}}`, p.name(), size, replicas(p.stage), capz.Version))
 }
 
 func (p *pool) Apply(ctx context.Context, stage faults.Stage) error {
 	if p.stage = stage; stage == faults.Absent {
 		objects := p.Pool(shop, p.name())
 		// Cluster API deletes the second only once it has come to own it.
-		if err := p.Management.Get(ctx, client.ObjectKeyFromObject(objects.Azure), objects.Azure); err == nil && len(objects.Azure.OwnerReferences) == 0 {
-			return errors.Join(p.Management.Delete(ctx, objects.Core), client.IgnoreNotFound(p.Management.Delete(ctx, objects.Azure)))
+		if err := p.Management.Get(
+			ctx,
+			client.ObjectKeyFromObject(objects.Azure),
+			objects.Azure,
+		); err == nil &&
+			len(objects.Azure.OwnerReferences) == 0 {
+			return errors.Join(
+				p.Management.Delete(ctx, objects.Core),
+				client.IgnoreNotFound(p.Management.Delete(ctx, objects.Azure)),
+			)
 		}
 		return client.IgnoreNotFound(p.Management.Delete(ctx, objects.Core))
 	}
@@ -75,9 +86,12 @@ func (p *pool) Observe(ctx context.Context) ([]faults.Resource, error) {
 	machines, err := objects.Machines(ctx)
 	for _, machine := range machines {
 		broken := slices.ContainsFunc(p.VMs(shop), func(vm azure.VM) bool {
-			return isBroken(vm) && machine.Spec.InfrastructureRef.Name == p.recordName(vm)
+			return isBroken(vm) && machine.Spec.InfrastructureRef.Name == p.infraMachineName(vm)
 		})
-		resources = append(resources, faults.Resource{Kind: "machine", ID: string(machine.UID), Summary: machine.Status.Phase, Broken: broken})
+		resources = append(
+			resources,
+			faults.Resource{Kind: "machine", ID: string(machine.UID), Summary: machine.Status.Phase, Broken: broken},
+		)
 	}
 	coreErr := p.Management.Get(ctx, client.ObjectKeyFromObject(objects.Core), objects.Core)
 	status, wanted := objects.Core.Status, replicas(p.stage)
@@ -89,14 +103,17 @@ func (p *pool) Observe(ctx context.Context) ([]faults.Resource, error) {
 }
 
 func (*pool) Want(stage faults.Stage) []string {
-	want := append([]string{faults.Foreign, faults.Foreign}, slices.Repeat([]string{"vm " + size(stage) + " Succeeded", "machine Running"}, replicas(stage))...)
+	want := append(
+		[]string{faults.Foreign, faults.Foreign},
+		slices.Repeat([]string{"vm " + size(stage) + " Succeeded", "machine Running"}, replicas(stage))...)
 	if stage != faults.Absent {
 		want = append(want, "virtualMachineScaleSets")
 	}
 	return want
 }
 
-// GuaranteedKinds leaves the VMs out while the pool exists, because their number is the MachinePool's, and not in the AzureMachinePool's generation.
+// GuaranteedKinds leaves the VMs out while the pool exists, because their number is the MachinePool's, and not in the
+// AzureMachinePool's generation.
 func (*pool) GuaranteedKinds(stage faults.Stage) []string {
 	if stage == faults.Absent {
 		return []string{"virtualMachineScaleSets", "vm"}

@@ -21,10 +21,16 @@ func TestUninstallAcrossARestart(t *testing.T) {
 	g, ctx, e := NewWithT(t), t.Context(), newEnvironment(t)
 	eventually := func(action func(context.Context) error) {
 		t.Helper()
-		g.Eventually(action).WithContext(ctx).WithTimeout(90 * time.Second).WithPolling(100 * time.Millisecond).Should(Succeed())
+		g.Eventually(action).
+			WithContext(ctx).
+			WithTimeout(90 * time.Second).
+			WithPolling(100 * time.Millisecond).
+			Should(Succeed())
 	}
 	crd := func(plural string) target {
-		return fixed(&apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("", plural+"."+infrav1.GroupVersion.Group)})
+		return fixed(
+			&apiextensionsv1.CustomResourceDefinition{ObjectMeta: named("", plural+"."+infrav1.GroupVersion.Group)},
+		)
 	}
 	scaleSet, cluster := e.pool(t).Scenario.(*pool), e.aks(t).Scenario.(*aks)
 	g.Expect(e.operator.Start(ctx)).To(Succeed())
@@ -37,7 +43,11 @@ func TestUninstallAcrossARestart(t *testing.T) {
 	eventually(e.remove(crd("azurenetworks")))
 	eventually(e.awaitGone(crd("azurenetworks")))
 	others := []string{
-		"azureclusteridentities", "azuremachinepoolmachines", "azuremachinepools", "azuremanagedcontrolplanes", "azuremanagedmachinepools",
+		"azureclusteridentities",
+		"azuremachinepoolmachines",
+		"azuremachinepools",
+		"azuremanagedcontrolplanes",
+		"azuremanagedmachinepools",
 	}
 	for _, plural := range others {
 		eventually(e.remove(crd(plural)))

@@ -46,10 +46,13 @@ func (h harness) apply(namespace, manifests string) {
 func (h harness) createPrivateCluster() {
 	h.env.AddNetwork("networks")
 	manifests := strings.ReplaceAll(h.releasedExample("aks.yaml"), "store", "private")
-	h.apply(namespace, strings.Replace(manifests, "  identityRef:\n", `  apiServerAccessProfile: {enablePrivateCluster: true}
+	h.apply(
+		namespace,
+		strings.Replace(manifests, "  identityRef:\n", `  apiServerAccessProfile: {enablePrivateCluster: true}
   virtualNetwork: {resourceGroup: networks, name: main, subnet: {name: added}}
   identityRef:
-`, 1))
+`, 1),
+	)
 }
 
 // createPoolsWithLentPasswords uses two identities of another namespace. The second has taken the upgrade step.
@@ -57,9 +60,12 @@ func (h harness) createPoolsWithLentPasswords(cluster capz.Cluster) {
 	h.Expect(h.env.AddNamespace(h.ctx, adminNamespace)).To(Succeed())
 	h.apply(adminNamespace, fmt.Sprintf(
 		`{apiVersion: v1, kind: Secret, metadata: {name: password}, stringData: {clientSecret: %s}}`, capz.ClientSecret))
-	for name, annotations := range map[string]string{"lent": "", "shared": infrav1.AllowSecretCopyAnnotation + `: "true"`} {
-		h.apply(adminNamespace, fmt.Sprintf(`{apiVersion: %s, kind: AzureClusterIdentity, metadata: {name: %s, annotations: {%s}},
-  spec: {type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: password}, allowedNamespaces: {}}}`,
+	for name, annotations := range map[string]string{"lent": "",
+		"shared": infrav1.AllowSecretCopyAnnotation + `: "true"`} {
+		h.apply(adminNamespace, fmt.Sprintf(`{apiVersion: %s, kind: AzureClusterIdentity, metadata: {name: %s,
+  annotations: {%s}},
+  spec: {type: ServicePrincipal, tenantID: %s, clientID: %s, clientSecret: {name: password},
+  allowedNamespaces: {}}}`,
 			infrav1.GroupVersion, name, annotations, capz.Tenant, capz.ClientID))
 		h.apply(namespace, fmt.Sprintf(`{apiVersion: %s, kind: AzureNetwork, metadata: {name: %s}, spec: {
   subscriptionID: %s, resourceGroup: %s, identityRef: {namespace: %s, name: %[2]s},
@@ -82,7 +88,9 @@ func (h harness) adoptHardenedScaleSet(cluster capz.Cluster) {
 	profile := set.Properties.VirtualMachineProfile
 	profile.OSProfile.ComputerNamePrefix = new("hardened")
 	profile.SecurityProfile = &armcompute.SecurityProfile{SecurityType: new(armcompute.SecurityTypesTrustedLaunch)}
-	h.Expect(capz.AwaitOperation(h.env.SDK.Sets.BeginCreateOrUpdate(h.ctx, namespace, "hardened", set, nil))).Error().NotTo(HaveOccurred())
+	h.Expect(capz.AwaitOperation(h.env.SDK.Sets.BeginCreateOrUpdate(h.ctx, namespace, "hardened", set, nil))).
+		Error().
+		NotTo(HaveOccurred())
 
 	pool := cluster.NewPool("hardened", 1)
 	pool.Azure.Annotations = map[string]string{infrav1.AdoptAnnotation: "true"}

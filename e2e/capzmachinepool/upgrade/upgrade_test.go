@@ -1,6 +1,7 @@
 //go:build upgrade
 
-// Package upgrade_test has the released capz-machinepool create scale sets and AKS clusters, and today's take them over.
+// Package upgrade_test has the released capz-machinepool create scale sets and AKS clusters, and today's take them
+// over.
 package upgrade_test
 
 import (
@@ -79,7 +80,8 @@ func TestUpgradeChangesNothingInAzureOrOnNodes(t *testing.T) {
 	h.Eventually(h.ctx, web.Settled).Should(Succeed())
 	h.Expect(h.env.Management.DeleteAllOf(h.ctx, &clusterv1.Cluster{}, client.InNamespace(namespace))).To(Succeed())
 	h.Eventually(h.env.Management.Kubectl).
-		WithArguments(h.ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").Should(BeEmpty())
+		WithArguments(h.ctx, "", "get", "clusters,machinepools,machines", "--all-namespaces", "--output=name").
+		Should(BeEmpty())
 	h.Expect(h.env.VMs("")).To(BeEmpty())
 	h.Eventually(h.secret).WithArguments(adminNamespace, "password").Should(HaveField("Finalizers", BeEmpty()))
 	h.Expect(operator.Denied()).To(BeEmpty())
@@ -142,7 +144,8 @@ func (h harness) expectPasswordsProtected() {
 	lent := h.env.Pool(namespace, "lent")
 	h.Expect(lent.Read(h.ctx)).To(Succeed())
 	h.Expect(lent.Azure.Status.Conditions).To(ContainElement(HaveField("Reason", "PasswordWithheld")))
-	h.Expect(h.azureJSON("shared")).To(ContainSubstring(capz.ClientSecret), "its identity was annotated before the upgrade")
+	h.Expect(h.azureJSON("shared")).
+		To(ContainSubstring(capz.ClientSecret), "its identity was annotated before the upgrade")
 	h.Expect(h.secret(adminNamespace, "password").Finalizers).To(ConsistOf(infrav1.InUseFinalizer))
 }
 
@@ -162,11 +165,14 @@ func (h harness) expectPublicNameKeptUntilTurnedOff() {
 }
 
 func (h harness) expectAdoptedPoolNotWeakened() {
-	h.Expect(capz.AwaitOperation(h.env.SDK.Sets.BeginDelete(h.ctx, namespace, "hardened", nil))).Error().NotTo(HaveOccurred())
+	h.Expect(capz.AwaitOperation(h.env.SDK.Sets.BeginDelete(h.ctx, namespace, "hardened", nil))).
+		Error().
+		NotTo(HaveOccurred())
 	pool := h.env.Pool(namespace, "hardened")
 	h.Eventually(func() ([]metav1.Condition, error) {
 		err := pool.Read(h.ctx)
 		return pool.Azure.Status.Conditions, err
-	}).Should(ContainElement(And(HaveField("Reason", "WouldWeaken"), HaveField("Message", ContainSubstring("TrustedLaunch")))))
+	}).Should(ContainElement(And(HaveField("Reason", "WouldWeaken"),
+		HaveField("Message", ContainSubstring("TrustedLaunch")))))
 	h.Expect(h.env.Resources(namespace)).NotTo(ContainElement(HaveSuffix("/hardened")))
 }

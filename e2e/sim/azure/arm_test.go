@@ -19,7 +19,8 @@ func TestTheGatewayIsStrict(t *testing.T) {
 		token := must(c.token(c.credential, audience))
 		for _, test := range []struct{ token, method, path, body, code string }{
 			{"made-up", http.MethodGet, groupID + versioned, "", "InvalidAuthenticationToken"},
-			{must(c.token(c.credential, "6dae42f8-4368-4678-94ff-3960e28e3630")), http.MethodGet, groupID + versioned, "", "InvalidAuthenticationTokenAudience"},
+			{must(c.token(c.credential, "6dae42f8-4368-4678-94ff-3960e28e3630")), http.MethodGet, groupID + versioned, "",
+				"InvalidAuthenticationTokenAudience"},
 			{token, http.MethodGet, "/subscriptions/other/resourceGroups/g" + versioned, "", "AuthorizationFailed"},
 			{token, http.MethodGet, groupID, "", "MissingApiVersionParameter"},
 			{token, http.MethodGet, groupID + "2" + versioned, "", "ResourceGroupNotFound"},
@@ -32,7 +33,8 @@ func TestTheGatewayIsStrict(t *testing.T) {
 			c.Expect(c.lastCall().Code).To(Equal(test.code), test.path)
 		}
 		advance(time.Hour)
-		c.Expect(c.rawAs(token, http.MethodGet, groupID+versioned, "").Body).To(ContainSubstring("ExpiredAuthenticationToken"))
+		c.Expect(c.rawAs(token, http.MethodGet, groupID+versioned, "").Body).
+			To(ContainSubstring("ExpiredAuthenticationToken"))
 	})
 }
 
@@ -81,22 +83,39 @@ func TestNetworksAndGroups(t *testing.T) {
 		groups := must(armresources.NewResourceGroupsClient(subscription, c.credential, c.options))
 		networks := must(armnetwork.NewVirtualNetworksClient(subscription, c.credential, c.options))
 		subnets := must(armnetwork.NewSubnetsClient(subscription, c.credential, c.options))
-		bare := model[armnetwork.VirtualNetwork](`{"location": "westus3", "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/8"]}}}`)
+		bare := model[armnetwork.VirtualNetwork](
+			`{"location": "westus3", "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/8"]}}}`,
+		)
 		putSubnet := func(name, prefix string) error {
-			return finish(subnets.BeginCreateOrUpdate(ctx, "shared", "net", name, model[armnetwork.Subnet](`{"properties": {"addressPrefix": "`+prefix+`"}}`), nil))
+			return finish(
+				subnets.BeginCreateOrUpdate(
+					ctx,
+					"shared",
+					"net",
+					name,
+					model[armnetwork.Subnet](`{"properties": {"addressPrefix": "`+prefix+`"}}`),
+					nil,
+				),
+			)
 		}
 		before := c.sim.Resources()
-		c.Expect(groups.CreateOrUpdate(ctx, "shared", armresources.ResourceGroup{Location: new("West US 3")}, nil)).To(HaveField("Location", HaveValue(Equal("westus3"))))
+		c.Expect(groups.CreateOrUpdate(ctx, "shared", armresources.ResourceGroup{Location: new("West US 3")}, nil)).
+			To(HaveField("Location", HaveValue(Equal("westus3"))))
 		c.Expect(finish(networks.BeginCreateOrUpdate(ctx, "shared", "net", bare, nil))).To(Succeed())
 		c.Expect(putSubnet("a", "10.1.0.0/16")).To(Succeed())
 		c.Expect(putSubnet("b", "10.1.1.0/24")).To(failWith("NetcfgSubnetRangesOverlap"))
 		c.Expect(putSubnet("b", "11.0.0.0/24")).To(failWith("NetcfgSubnetRangeOutsideVnet"))
 
-		c.Expect(finish(c.putSet(ipConfiguration(`"subnet": {"id": "` + *must(subnets.Get(ctx, "shared", "net", "a", nil)).ID + `"}`)))).To(Succeed())
+		c.Expect(finish(c.putSet(ipConfiguration(`"subnet": {"id": "` + *must(subnets.Get(ctx, "shared", "net", "a",
+			nil)).ID + `"}`)))).
+			To(Succeed())
 		c.Expect(finish(networks.BeginDelete(ctx, "shared", "net", nil))).To(failWith("InUseSubnetCannotBeDeleted"))
-		c.Expect(finish(networks.BeginCreateOrUpdate(ctx, "shared", "net", bare, nil))).To(failWith("InUseSubnetCannotBeDeleted"))
+		c.Expect(finish(networks.BeginCreateOrUpdate(ctx, "shared", "net", bare, nil))).
+			To(failWith("InUseSubnetCannotBeDeleted"))
 		c.Expect(finish(groups.BeginDelete(ctx, "shared", nil))).To(failWith("ResourceGroupDeletionBlocked"))
-		c.Expect(must(all(c, must(armresources.NewClient(subscription, c.credential, c.options)).NewListByResourceGroupPager(group, nil)))[0].Value).To(HaveLen(2))
+		c.Expect(must(all(c, must(armresources.NewClient(subscription, c.credential,
+			c.options)).NewListByResourceGroupPager(group, nil)))[0].Value).
+			To(HaveLen(2))
 
 		c.Expect(finish(c.sets.BeginDelete(ctx, group, "web", nil))).To(Succeed())
 		c.Expect(finish(networks.BeginCreateOrUpdate(ctx, "shared", "net", bare, nil))).To(Succeed())

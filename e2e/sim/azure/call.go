@@ -90,7 +90,15 @@ func (s *Simulator) answer(c *call) reply {
 }
 
 func (c *call) logged(now time.Time) Call {
-	return Call{Time: now, Principal: c.principal, Method: c.Method, Path: c.URL.Path, Operation: c.route.name, Page: c.page, Early: c.early}
+	return Call{
+		Time:      now,
+		Principal: c.principal,
+		Method:    c.Method,
+		Path:      c.URL.Path,
+		Operation: c.route.name,
+		Page:      c.page,
+		Early:     c.early,
+	}
 }
 
 func (s *Simulator) dispatch(c *call) (reply, *armError) {
@@ -101,7 +109,11 @@ func (s *Simulator) dispatch(c *call) (reply, *armError) {
 		return reply{}, armErr
 	}
 	if c.URL.Query().Get("api-version") == "" {
-		return reply{}, newError(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.")
+		return reply{}, newError(
+			http.StatusBadRequest,
+			"MissingApiVersionParameter",
+			"The api-version query parameter (?api-version=) is required for all requests.",
+		)
 	}
 	for name := range c.URL.Query() {
 		if !slices.Contains([]string{"api-version", "$filter", "$expand", "$skiptoken", "p"}, name) {
@@ -115,15 +127,29 @@ func (s *Simulator) dispatch(c *call) (reply, *armError) {
 		if c.fault.RetryAfter > 0 {
 			s.sendRetryAfter(c, c.route.name+lower(c.URL.Path), c.fault.RetryAfter)
 		}
-		return reply{}, newError(c.fault.Status, cmp.Or(c.fault.Code, "InternalServerError"), "The simulator was told to refuse this call.")
+		return reply{}, newError(
+			c.fault.Status,
+			cmp.Or(c.fault.Code, "InternalServerError"),
+			"The simulator was told to refuse this call.",
+		)
 	}
 	if c.group != "" && c.route.name != "ResourceGroups.CreateOrUpdate" {
 		g := s.groups[lower(groupID(c.subscription, c.group))]
 		if g == nil {
-			return reply{}, newError(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", c.group)
+			return reply{}, newError(
+				http.StatusNotFound,
+				"ResourceGroupNotFound",
+				"Resource group '%s' could not be found.",
+				c.group,
+			)
 		}
 		if c.group = g.name; g.deleting && c.Method == http.MethodPut {
-			return reply{}, newError(http.StatusConflict, "ResourceGroupBeingDeleted", "The resource group '%s' is in deprovisioning state and cannot perform this operation.", g.name)
+			return reply{}, newError(
+				http.StatusConflict,
+				"ResourceGroupBeingDeleted",
+				"The resource group '%s' is in deprovisioning state and cannot perform this operation.",
+				g.name,
+			)
 		}
 	}
 	return c.route.handle(s, c)
@@ -140,13 +166,28 @@ func (c *call) id(kind string) string {
 
 func (c *call) notFound(kind string) *armError {
 	c.header.Set("X-Ms-Failure-Cause", "gateway")
-	return newError(http.StatusNotFound, "ResourceNotFound", "The Resource '%s/%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix", kind, c.names[0], c.group)
+	return newError(
+		http.StatusNotFound,
+		"ResourceNotFound",
+		"The Resource '%s/%s' under resource group '%s' was not found. For more details please go to "+
+			"https://aka.ms/ARMResourceNotFoundFix",
+		kind,
+		c.names[0],
+		c.group,
+	)
 }
 
 // precondition takes "" for a resource that does not exist.
 func (c *call) precondition(etag string) *armError {
-	if match := c.Header.Get("If-Match"); match != "" && match != etag || c.Header.Get("If-None-Match") == "*" && etag != "" {
-		return newError(http.StatusPreconditionFailed, "PreconditionFailed", "The condition specified using HTTP conditional header(s) is not met.")
+	if match := c.Header.Get(
+		"If-Match",
+	); match != "" && match != etag ||
+		c.Header.Get("If-None-Match") == "*" && etag != "" {
+		return newError(
+			http.StatusPreconditionFailed,
+			"PreconditionFailed",
+			"The condition specified using HTTP conditional header(s) is not met.",
+		)
 	}
 	return nil
 }

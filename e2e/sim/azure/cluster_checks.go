@@ -26,7 +26,8 @@ func numbers(version string) []int {
 	return []int{minor, patch}
 }
 
-// resolve gives a version that has no patch the one that runs, if that is of the same minor version, and otherwise 7, as in the recording.
+// resolve gives a version that has no patch the one that runs, if that is of the same minor version, and otherwise 7,
+// as in the recording.
 func resolve(version, current string) string {
 	switch {
 	case strings.Count(version, ".") == 2:
@@ -54,12 +55,22 @@ func checkCluster(k armcontainerservice.ManagedCluster) *armError {
 	case of(k.Location) == "" || k.Identity == nil || !dnsPrefixForm.MatchString(of(p.DNSPrefix)):
 		return aksError("InvalidParameter", "A location, an identity and a valid dnsPrefix are required.")
 	case !services.Contains(dns):
-		return aksError("DnsServiceIpOutOfServiceCidr", "The DNS service IP %s is out of the range defined by Service CIDR %s.", dns, services)
-	case network.PodCidr != nil && of(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure && network.NetworkPluginMode == nil:
+		return aksError(
+			"DnsServiceIpOutOfServiceCidr",
+			"The DNS service IP %s is out of the range defined by Service CIDR %s.",
+			dns,
+			services,
+		)
+	case network.PodCidr != nil && of(network.NetworkPlugin) == armcontainerservice.NetworkPluginAzure &&
+		network.NetworkPluginMode == nil:
 		return aksError("PodCidrNotSupported", "A pod CIDR needs kubenet or the overlay mode.")
-	case strings.EqualFold(of(access.PrivateDNSZone), "none") && !of(cmp.Or(access.EnablePrivateClusterPublicFQDN, new(true))):
+	case strings.EqualFold(of(access.PrivateDNSZone),
+		"none") && !of(cmp.Or(access.EnablePrivateClusterPublicFQDN, new(true))):
 		// The Azure CLI refuses this too. Assumption: the code.
-		return aksError("InvalidParameter", "The public FQDN cannot be disabled on a cluster whose private DNS zone is none.")
+		return aksError(
+			"InvalidParameter",
+			"The public FQDN cannot be disabled on a cluster whose private DNS zone is none.",
+		)
 	case of(p.DisableLocalAccounts) && p.AADProfile == nil:
 		return aksError("InvalidParameter", "disableLocalAccounts can only be set on a cluster with Entra integration.")
 	case of(of(of(p.SecurityProfile).WorkloadIdentity).Enabled) && !of(of(p.OidcIssuerProfile).Enabled):
@@ -75,12 +86,15 @@ func checkCluster(k armcontainerservice.ManagedCluster) *armError {
 
 func (k *cluster) checkChange(next armcontainerservice.ManagedCluster, version string) *armError {
 	was, now := k.Properties, next.Properties
+	wasPrivate := of(of(was.APIServerAccessProfile).EnablePrivateCluster)
+	isPrivate := of(of(now.APIServerAccessProfile).EnablePrivateCluster)
 	for name, changed := range map[string]bool{
-		"location": *k.Location != *next.Location, "dnsPrefix": *was.DNSPrefix != *now.DNSPrefix, "nodeResourceGroup": *was.NodeResourceGroup != *now.NodeResourceGroup,
+		"location": *k.Location != *next.Location, "dnsPrefix": *was.DNSPrefix != *now.DNSPrefix,
+		"nodeResourceGroup":            *was.NodeResourceGroup != *now.NodeResourceGroup,
 		"networkProfile.networkPlugin": *was.NetworkProfile.NetworkPlugin != *now.NetworkProfile.NetworkPlugin,
 		"networkProfile.serviceCidr":   *was.NetworkProfile.ServiceCidr != *now.NetworkProfile.ServiceCidr,
 		"oidcIssuerProfile.enabled":    *was.OidcIssuerProfile.Enabled && !*now.OidcIssuerProfile.Enabled,
-		"enablePrivateCluster":         of(of(was.APIServerAccessProfile).EnablePrivateCluster) != of(of(now.APIServerAccessProfile).EnablePrivateCluster),
+		"enablePrivateCluster":         wasPrivate != isPrivate,
 	} {
 		if changed {
 			return aksError("PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", name)
@@ -88,7 +102,12 @@ func (k *cluster) checkChange(next armcontainerservice.ManagedCluster, version s
 	}
 	from, to := numbers(*was.CurrentKubernetesVersion), numbers(version)
 	if slices.Compare(to, from) < 0 || to[0] > from[0]+1 {
-		return aksError("OperationNotAllowed", "Upgrading Kubernetes version %s to %s is not allowed.", *was.CurrentKubernetesVersion, version)
+		return aksError(
+			"OperationNotAllowed",
+			"Upgrading Kubernetes version %s to %s is not allowed.",
+			*was.CurrentKubernetesVersion,
+			version,
+		)
 	}
 	for _, pool := range k.pools {
 		if armErr := checkSkew(*pool.CurrentOrchestratorVersion, version); armErr != nil {
@@ -100,22 +119,36 @@ func (k *cluster) checkChange(next armcontainerservice.ManagedCluster, version s
 
 func checkSkew(pool, controlPlane string) *armError {
 	if slices.Compare(numbers(pool), numbers(controlPlane)) > 0 || numbers(pool)[0] < numbers(controlPlane)[0]-3 {
-		return aksError("NodePoolMcVersionIncompatible", "Node pool version %s and control plane version %s are incompatible.", pool, controlPlane)
+		return aksError(
+			"NodePoolMcVersionIncompatible",
+			"Node pool version %s and control plane version %s are incompatible.",
+			pool,
+			controlPlane,
+		)
 	}
 	return nil
 }
 
 // clusterDefaults are those of features that are not simulated.
 const clusterDefaults = `{
-	"networkProfile": {"ipFamilies": ["IPv4"], "loadBalancerProfile": {"managedOutboundIPs": {"count": 1}, "backendPoolType": "nodeIPConfiguration"}},
-	"storageProfile": {"diskCSIDriver": {"enabled": true}, "fileCSIDriver": {"enabled": true}, "snapshotController": {"enabled": true}},
-	"workloadAutoScalerProfile": {}, "metricsProfile": {"costAnalysis": {"enabled": false}}, "bootstrapProfile": {"artifactSource": "Direct"}
+	"networkProfile": {"ipFamilies": ["IPv4"], "loadBalancerProfile": {"managedOutboundIPs": {"count": 1},
+  "backendPoolType": "nodeIPConfiguration"}},
+	"storageProfile": {"diskCSIDriver": {"enabled": true}, "fileCSIDriver": {"enabled": true},
+  "snapshotController": {"enabled": true}},
+	"workloadAutoScalerProfile": {}, "metricsProfile": {"costAnalysis": {"enabled": false}},
+  "bootstrapProfile": {"artifactSource": "Direct"}
 }`
 
 // fillCluster adds what AKS does.
 func (s *Simulator) fillCluster(k *cluster) {
 	p := k.Properties
-	orElse(&k.SKU, armcontainerservice.ManagedClusterSKU{Name: new(armcontainerservice.ManagedClusterSKUNameBase), Tier: new(armcontainerservice.ManagedClusterSKUTierFree)})
+	orElse(
+		&k.SKU,
+		armcontainerservice.ManagedClusterSKU{
+			Name: new(armcontainerservice.ManagedClusterSKUNameBase),
+			Tier: new(armcontainerservice.ManagedClusterSKUTierFree),
+		},
+	)
 	orElse(&k.Identity.PrincipalID, s.uuid())
 	orElse(&p.ResourceUID, fmt.Sprintf("%024x", s.next()))
 	orElse(&p.PowerState, armcontainerservice.PowerState{Code: new(armcontainerservice.CodeRunning)})
@@ -124,7 +157,10 @@ func (s *Simulator) fillCluster(k *cluster) {
 	orElse(&p.SupportPlan, armcontainerservice.KubernetesSupportPlanKubernetesOfficial)
 	orElse(&p.ServicePrincipalProfile, armcontainerservice.ManagedClusterServicePrincipalProfile{ClientID: new("msi")})
 	orElse(&p.SecurityProfile, armcontainerservice.ManagedClusterSecurityProfile{})
-	orElse(&orElse(&p.AutoUpgradeProfile, armcontainerservice.ManagedClusterAutoUpgradeProfile{}).NodeOSUpgradeChannel, armcontainerservice.NodeOSUpgradeChannelNodeImage)
+	orElse(
+		&orElse(&p.AutoUpgradeProfile, armcontainerservice.ManagedClusterAutoUpgradeProfile{}).NodeOSUpgradeChannel,
+		armcontainerservice.NodeOSUpgradeChannelNodeImage,
+	)
 	// The domain .invalid never resolves.
 	orElse(&p.Fqdn, fmt.Sprintf("%s-%08x.hcp.%s.azmk8s.invalid", *p.DNSPrefix, s.next(), *k.Location))
 	orElse(&p.AzurePortalFQDN, strings.Replace(*p.Fqdn, ".hcp.", ".portal.hcp.", 1))
@@ -132,12 +168,19 @@ func (s *Simulator) fillCluster(k *cluster) {
 		orElse(&access.EnablePrivateClusterPublicFQDN, true)
 		orElse(&p.PrivateFQDN, strings.Replace(*p.Fqdn, ".hcp.", ".privatelink.", 1))
 	}
-	if oidc := orElse(&p.OidcIssuerProfile, armcontainerservice.ManagedClusterOIDCIssuerProfile{}); *orElse(&oidc.Enabled, false) {
+	if oidc := orElse(
+		&p.OidcIssuerProfile,
+		armcontainerservice.ManagedClusterOIDCIssuerProfile{},
+	); *orElse(&oidc.Enabled, false) {
 		orElse(&oidc.IssuerURL, "https://"+*k.Location+".oic.prod-aks.invalid/"+*p.ResourceUID+"/")
 	}
 	network := orElse(&p.NetworkProfile, armcontainerservice.NetworkProfile{})
 	if network.NetworkPlugin == nil {
-		network.NetworkPlugin, network.NetworkPluginMode = new(armcontainerservice.NetworkPluginAzure), new(armcontainerservice.NetworkPluginModeOverlay)
+		network.NetworkPlugin, network.NetworkPluginMode = new(
+			armcontainerservice.NetworkPluginAzure,
+		), new(
+			armcontainerservice.NetworkPluginModeOverlay,
+		)
 		orElse(&network.PodCidr, "10.244.0.0/16")
 	}
 	network.LoadBalancerSKU = new(armcontainerservice.LoadBalancerSKUStandard)

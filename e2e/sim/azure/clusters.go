@@ -48,7 +48,12 @@ func (k *cluster) checkIdle() *armError {
 	if !k.op.running() {
 		return nil
 	}
-	r := aksError("OperationNotAllowed", "Operation is not allowed: Another operation (%s) is in progress, please wait for it to finish before starting a new operation.", k.op.name)
+	r := aksError(
+		"OperationNotAllowed",
+		"Operation is not allowed: Another operation (%s) is in progress, please wait for it to finish before "+
+			"starting a new operation.",
+		k.op.name,
+	)
 	r.status = http.StatusConflict
 	return r
 }
@@ -88,7 +93,10 @@ func (s *Simulator) putCluster(c *call) (reply, *armError) {
 	}
 	// What is left out is kept.
 	next := merged(k.ManagedCluster, sent)
-	next.Identity, next.Properties.CurrentKubernetesVersion = cmp.Or(sent.Identity, next.Identity), k.Properties.CurrentKubernetesVersion
+	next.Identity, next.Properties.CurrentKubernetesVersion = cmp.Or(
+		sent.Identity,
+		next.Identity,
+	), k.Properties.CurrentKubernetesVersion
 	if sent.Tags != nil {
 		next.Tags = sent.Tags
 	}
@@ -114,12 +122,20 @@ func (s *Simulator) putCluster(c *call) (reply, *armError) {
 	return ok(k.wire()), nil
 }
 
-func (s *Simulator) createCluster(c *call, sent armcontainerservice.ManagedCluster, profiles []*armcontainerservice.ManagedClusterAgentPoolProfile) (reply, *armError) {
+func (s *Simulator) createCluster(
+	c *call,
+	sent armcontainerservice.ManagedCluster,
+	profiles []*armcontainerservice.ManagedClusterAgentPoolProfile,
+) (reply, *armError) {
 	if armErr := cmp.Or(c.precondition(""), checkCluster(sent)); armErr != nil {
 		return reply{}, armErr
 	}
 	k, p := &cluster{ManagedCluster: sent, subscription: c.subscription}, sent.Properties
-	k.ID, k.Name, k.Type = new(strings.Replace(c.id(clusterKind), "/resourceGroups/", "/resourcegroups/", 1)), &c.names[0], new("Microsoft.ContainerService/ManagedClusters")
+	k.ID, k.Name, k.Type = new(
+		strings.Replace(c.id(clusterKind), "/resourceGroups/", "/resourcegroups/", 1),
+	), &c.names[0], new(
+		"Microsoft.ContainerService/ManagedClusters",
+	)
 	p.CurrentKubernetesVersion = new(resolve(*orElse(&p.KubernetesVersion, "1.32"), ""))
 	nodeGroup := *orElse(&p.NodeResourceGroup, fmt.Sprintf("MC_%s_%s_%s", c.group, *k.Name, *k.Location))
 	if s.groups[lower(groupID(c.subscription, nodeGroup))] != nil {

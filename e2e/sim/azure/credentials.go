@@ -27,7 +27,10 @@ func (s *Simulator) adminCredentials(c *call) (reply, *armError) {
 		return reply{}, armErr
 	}
 	if of(k.Properties.DisableLocalAccounts) {
-		return reply{}, aksError("BadRequest", "Getting static credential is not allowed because this cluster is set to disable local accounts.")
+		return reply{}, aksError(
+			"BadRequest",
+			"Getting static credential is not allowed because this cluster is set to disable local accounts.",
+		)
 	}
 	return s.kubeconfig(k, "clusterAdmin", false)
 }
@@ -45,10 +48,17 @@ func (s *Simulator) kubeconfig(k *cluster, role string, entra bool) (reply, *arm
 	if *k.Properties.ProvisioningState == creating || server.URL == "" {
 		return reply{}, aksError("ControlPlaneNotFound", "The cluster has no API server yet.")
 	}
-	user := &clientcmdapi.AuthInfo{ClientCertificateData: server.ClientCertificate, ClientKeyData: server.ClientKey, Token: server.Token}
+	user := &clientcmdapi.AuthInfo{
+		ClientCertificateData: server.ClientCertificate,
+		ClientKeyData:         server.ClientKey,
+		Token:                 server.Token,
+	}
 	if entra {
 		user = &clientcmdapi.AuthInfo{Exec: &clientcmdapi.ExecConfig{
-			APIVersion: "client.authentication.k8s.io/v1beta1", Command: "kubelogin", Args: []string{"get-token", "--server-id", aksAudience}, InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
+			APIVersion:      "client.authentication.k8s.io/v1beta1",
+			Command:         "kubelogin",
+			Args:            []string{"get-token", "--server-id", aksAudience},
+			InteractiveMode: clientcmdapi.IfAvailableExecInteractiveMode,
 		}}
 	}
 	file, err := clientcmd.Write(clientcmdapi.Config{
@@ -59,5 +69,9 @@ func (s *Simulator) kubeconfig(k *cluster, role string, entra bool) (reply, *arm
 	if err != nil {
 		return reply{}, newError(http.StatusInternalServerError, "InternalServerError", "%v", err)
 	}
-	return ok(armcontainerservice.CredentialResults{Kubeconfigs: []*armcontainerservice.CredentialResult{{Name: &role, Value: file}}}), nil
+	return ok(
+		armcontainerservice.CredentialResults{
+			Kubeconfigs: []*armcontainerservice.CredentialResult{{Name: &role, Value: file}},
+		},
+	), nil
 }

@@ -1,6 +1,7 @@
-// Package azure is a strict simulator of Entra's token endpoints and of the parts of Azure Resource Manager that run scale sets and AKS.
-// It is written from ARM's documents and the SDK's source, and its replies are checked against two public recordings. Where the documents
-// are silent, a comment that starts with "Assumption" says what was chosen. Serve it over https.
+// Package azure is a strict simulator of Entra's token endpoints and of the parts of Azure Resource Manager that run
+// scale sets and AKS. It is written from ARM's documents and the SDK's source, and its replies are checked against two
+// public recordings. Where the documents are silent, a comment that starts with "Assumption" says what was chosen.
+// Serve it over https.
 //
 // Under /subscriptions/S/ it serves
 //
@@ -12,7 +13,8 @@
 //	managedClusters, agentPools        get, put, delete; a cluster's tags and credentials
 //	locations/L/operations             get
 //
-// A route or a field that is not simulated is refused. Roles, policies, images, disks, extensions and signatures are not simulated.
+// A route or a field that is not simulated is refused. Roles, policies, images, disks, extensions and signatures are
+// not simulated.
 //
 // The control API needs no credentials:
 //

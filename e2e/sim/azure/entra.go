@@ -46,9 +46,18 @@ func (s *Simulator) OnAKSToken(mint func(lifetime time.Duration) (string, error)
 func (s *Simulator) routeEntra(mux *http.ServeMux) {
 	mux.HandleFunc("GET /{tenant}/v2.0/.well-known/openid-configuration", func(w http.ResponseWriter, r *http.Request) {
 		base := "https://" + r.Host + "/" + r.PathValue("tenant")
-		ok(map[string]string{"issuer": base + "/v2.0", "token_endpoint": base + "/oauth2/v2.0/token", "authorization_endpoint": base + "/oauth2/v2.0/authorize"}).write(w)
+		ok(
+			map[string]string{
+				"issuer":                 base + "/v2.0",
+				"token_endpoint":         base + "/oauth2/v2.0/token",
+				"authorization_endpoint": base + "/oauth2/v2.0/authorize",
+			},
+		).write(w)
 	})
-	mux.HandleFunc("POST /{tenant}/oauth2/v2.0/token", func(w http.ResponseWriter, r *http.Request) { s.grant(r).write(w) })
+	mux.HandleFunc(
+		"POST /{tenant}/oauth2/v2.0/token",
+		func(w http.ResponseWriter, r *http.Request) { s.grant(r).write(w) },
+	)
 	mux.HandleFunc("GET "+controlPrefix+"msi", func(w http.ResponseWriter, r *http.Request) {
 		principal := s.principal(r.FormValue("client_id"))
 		if !principal.Managed || r.Header.Get("X-Identity-Header") == "" {
@@ -66,25 +75,53 @@ func (s *Simulator) principal(clientID string) Principal {
 
 func denied(status int, code, description string) reply {
 	return reply{status: status, body: map[string]string{
-		"error": code, "error_description": description + " Trace ID: " + strconv.FormatInt(time.Now().UnixNano(), 16) + " Timestamp: " + time.Now().UTC().Format(time.DateTime),
+		"error": code,
+		"error_description": description + " Trace ID: " + strconv.FormatInt(
+			time.Now().UnixNano(),
+			16,
+		) + " Timestamp: " + time.Now().
+			UTC().
+			Format(time.DateTime),
 	}}
 }
 
 func (s *Simulator) grant(r *http.Request) reply {
-	principal, secret, assertion := s.principal(r.FormValue("client_id")), r.FormValue("client_secret"), r.FormValue("client_assertion")
+	principal, secret, assertion := s.principal(
+		r.FormValue("client_id"),
+	), r.FormValue(
+		"client_secret",
+	), r.FormValue(
+		"client_assertion",
+	)
 	scopes := strings.Fields(r.FormValue("scope"))
 	scope := slices.IndexFunc(scopes, func(scope string) bool { return strings.HasSuffix(scope, "/.default") })
 	switch {
 	case r.FormValue("grant_type") != "client_credentials":
-		return denied(http.StatusBadRequest, "unsupported_grant_type", "AADSTS70003: The app requested an unsupported grant type.")
+		return denied(
+			http.StatusBadRequest,
+			"unsupported_grant_type",
+			"AADSTS70003: The app requested an unsupported grant type.",
+		)
 	case principal.TenantID != r.PathValue("tenant"):
-		return denied(http.StatusBadRequest, "unauthorized_client", "AADSTS700016: Application with identifier '"+r.FormValue("client_id")+"' was not found in the directory.")
+		return denied(
+			http.StatusBadRequest,
+			"unauthorized_client",
+			"AADSTS700016: Application with identifier '"+r.FormValue("client_id")+"' was not found in the directory.",
+		)
 	case assertion != "" && strings.TrimSpace(assertion) != principal.FederatedToken:
-		return denied(http.StatusUnauthorized, "invalid_client", "AADSTS700213: No matching federated identity record found for presented assertion subject.")
+		return denied(
+			http.StatusUnauthorized,
+			"invalid_client",
+			"AADSTS700213: No matching federated identity record found for presented assertion subject.",
+		)
 	case assertion == "" && (secret == "" || secret != principal.Secret):
 		return denied(http.StatusUnauthorized, "invalid_client", "AADSTS7000215: Invalid client secret provided.")
 	case scope < 0:
-		return denied(http.StatusBadRequest, "invalid_scope", "AADSTS1002012: Client credential flows must have a scope value with /.default suffixed.")
+		return denied(
+			http.StatusBadRequest,
+			"invalid_scope",
+			"AADSTS1002012: Client credential flows must have a scope value with /.default suffixed.",
+		)
 	default:
 		return s.issue(principal.ClientID, strings.TrimSuffix(scopes[scope], "/.default"))
 	}
@@ -104,7 +141,10 @@ func (s *Simulator) issue(clientID, audience string) reply {
 		}
 	}
 	return ok(map[string]any{
-		"token_type": "Bearer", "access_token": text, "expires_in": int(lifetime.Seconds()), "expires_on": strconv.FormatInt(time.Now().Add(lifetime).Unix(), 10),
+		"token_type":   "Bearer",
+		"access_token": text,
+		"expires_in":   int(lifetime.Seconds()),
+		"expires_on":   strconv.FormatInt(time.Now().Add(lifetime).Unix(), 10),
 	})
 }
 
@@ -114,11 +154,23 @@ func (s *Simulator) authorize(c *call) *armError {
 	case !known:
 		return newError(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is invalid.")
 	case bearer.audience != armAudience:
-		return newError(http.StatusUnauthorized, "InvalidAuthenticationTokenAudience", "The access token has been obtained for wrong audience or resource '%s'.", bearer.audience)
+		return newError(
+			http.StatusUnauthorized,
+			"InvalidAuthenticationTokenAudience",
+			"The access token has been obtained for wrong audience or resource '%s'.",
+			bearer.audience,
+		)
 	case !s.now.Before(bearer.expiry):
 		return newError(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The access token has expired.")
 	case !slices.Contains(s.principals[bearer.clientID].Subscriptions, lower(c.subscription)):
-		return newError(http.StatusForbidden, "AuthorizationFailed", "The client '%s' does not have authorization to perform action '%s' over scope '%s'.", bearer.clientID, c.route.name, c.URL.Path)
+		return newError(
+			http.StatusForbidden,
+			"AuthorizationFailed",
+			"The client '%s' does not have authorization to perform action '%s' over scope '%s'.",
+			bearer.clientID,
+			c.route.name,
+			c.URL.Path,
+		)
 	default:
 		return nil
 	}

@@ -43,10 +43,28 @@ func (s *Simulator) VMs() (all []VM) {
 		set := s.sets[key]
 		for _, v := range set.vms {
 			shown := VM{
-				ID: v.id, ProviderID: "azure://" + strings.Replace(v.id, "/resourceGroups/"+set.group.name+"/", "/resourceGroups/"+lower(set.group.name)+"/", 1),
-				ComputerName: v.computerName, ResourceGroup: set.group.name, ScaleSet: *set.Name, Size: v.size, Zone: v.zone,
-				Image:   of(cmp.Or(v.image.CommunityGalleryImageID, v.image.SharedGalleryImageID, v.image.ID, v.image.Offer)),
-				Windows: isWindows(set.profile()), Spot: set.spot(), CustomData: v.customData, State: v.state, PowerState: v.powerState(),
+				ID: v.id,
+				ProviderID: "azure://" + strings.Replace(
+					v.id,
+					"/resourceGroups/"+set.group.name+"/",
+					"/resourceGroups/"+lower(set.group.name)+"/",
+					1,
+				),
+				ComputerName:  v.computerName,
+				ResourceGroup: set.group.name,
+				ScaleSet:      *set.Name,
+				Size:          v.size,
+				Zone:          v.zone,
+				Image: of(
+					cmp.Or(v.image.CommunityGalleryImageID, v.image.SharedGalleryImageID, v.image.ID, v.image.Offer),
+				),
+				Windows: isWindows(
+					set.profile(),
+				),
+				Spot:       set.spot(),
+				CustomData: v.customData,
+				State:      v.state,
+				PowerState: v.powerState(),
 			}
 			if set.pool != nil {
 				shown.Pool, shown.Version = set.pool.name, of(set.pool.CurrentOrchestratorVersion)
@@ -68,7 +86,8 @@ func (s *Simulator) withVM(id string, change func(*scaleSet, *vm)) error {
 	return fmt.Errorf("there is no VM %s", id)
 }
 
-// Evict takes a VM away by its scale set's eviction policy. Assumption: one that is deallocated stays listed and counted.
+// Evict takes a VM away by its scale set's eviction policy. Assumption: one that is deallocated stays listed and
+// counted.
 func (s *Simulator) Evict(id string) error {
 	return s.withVM(id, func(set *scaleSet, v *vm) {
 		if v.deallocated = true; of(set.profile().EvictionPolicy) == armcompute.VirtualMachineEvictionPolicyTypesDelete {

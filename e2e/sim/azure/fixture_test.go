@@ -39,8 +39,16 @@ const (
 )
 
 var (
-	operator = azure.Principal{TenantID: tenant, ClientID: "operator", Secret: "secret", FederatedToken: "assertion", Subscriptions: []string{subscription}}
-	sshKey   = "ssh-ed25519 " + base64.StdEncoding.EncodeToString([]byte("\x00\x00\x00\x0bssh-ed25519\x00\x00\x00\x20"+strings.Repeat("k", 32)))
+	operator = azure.Principal{
+		TenantID:       tenant,
+		ClientID:       "operator",
+		Secret:         "secret",
+		FederatedToken: "assertion",
+		Subscriptions:  []string{subscription},
+	}
+	sshKey = "ssh-ed25519 " + base64.StdEncoding.EncodeToString(
+		[]byte("\x00\x00\x00\x0bssh-ed25519\x00\x00\x00\x20"+strings.Repeat("k", 32)),
+	)
 )
 
 // cloud is a seeded simulator and the SDK's clients of it.
@@ -93,16 +101,32 @@ func (d direct) Do(r *http.Request) (*http.Response, error) {
 }
 
 func newCloud(t *testing.T, simulator *azure.Simulator, url string, transport policy.Transporter) *cloud {
-	c := &cloud{WithT: NewWithT(t), t: t, sim: simulator, url: url, options: &arm.ClientOptions{ClientOptions: policy.ClientOptions{
-		Transport: transport,
-		Retry:     policy.RetryOptions{MaxRetries: -1},
-		Cloud: azcloud.Configuration{
-			ActiveDirectoryAuthorityHost: url,
-			Services:                     map[azcloud.ServiceName]azcloud.ServiceConfiguration{azcloud.ResourceManager: {Endpoint: url, Audience: audience}},
-		},
-	}}}
+	c := &cloud{
+		WithT: NewWithT(t),
+		t:     t,
+		sim:   simulator,
+		url:   url,
+		options: &arm.ClientOptions{ClientOptions: policy.ClientOptions{
+			Transport: transport,
+			Retry:     policy.RetryOptions{MaxRetries: -1},
+			Cloud: azcloud.Configuration{
+				ActiveDirectoryAuthorityHost: url,
+				Services: map[azcloud.ServiceName]azcloud.ServiceConfiguration{
+					azcloud.ResourceManager: {Endpoint: url, Audience: audience},
+				},
+			},
+		}},
+	}
 	simulator.AddPrincipal(operator)
-	simulator.AddNetwork(azure.Network{Location: "westus3", Subscription: subscription, ResourceGroup: group, Name: "net", Subnets: []string{"nodes"}})
+	simulator.AddNetwork(
+		azure.Network{
+			Location:      "westus3",
+			Subscription:  subscription,
+			ResourceGroup: group,
+			Name:          "net",
+			Subnets:       []string{"nodes"},
+		},
+	)
 	c.credential = c.secret(tenant, operator.ClientID, operator.Secret)
 	c.compute = must(armcompute.NewClientFactory(subscription, c.credential, c.options))
 	c.sets = c.compute.NewVirtualMachineScaleSetsClient()
@@ -133,7 +157,9 @@ func (c *cloud) raw(method, path, body string) answer {
 }
 
 func (c *cloud) rawAs(token, method, path, body string) answer {
-	r := must(http.NewRequestWithContext(c.t.Context(), method, c.url+strings.TrimPrefix(path, c.url), strings.NewReader(body)))
+	r := must(
+		http.NewRequestWithContext(c.t.Context(), method, c.url+strings.TrimPrefix(path, c.url), strings.NewReader(body)),
+	)
 	r.Header.Set("Authorization", "Bearer "+token)
 	r.Header.Set("Content-Type", "application/json")
 	response, err := c.options.Transport.Do(r)

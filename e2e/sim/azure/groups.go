@@ -22,7 +22,13 @@ func (g *group) wire() armresources.ResourceGroup {
 	if g.deleting {
 		state = deleting
 	}
-	return armresources.ResourceGroup{ID: &g.id, Name: &g.name, Location: &g.location, Tags: g.tags, Properties: &armresources.ResourceGroupProperties{ProvisioningState: &state}}
+	return armresources.ResourceGroup{
+		ID:         &g.id,
+		Name:       &g.name,
+		Location:   &g.location,
+		Tags:       g.tags,
+		Properties: &armresources.ResourceGroupProperties{ProvisioningState: &state},
+	}
 }
 
 func (s *Simulator) ensureGroup(subscription, name, location string) *group {
@@ -45,7 +51,12 @@ func (s *Simulator) putGroup(c *call) (reply, *armError) {
 	region(sent.Location)
 	old := s.groupOf(c)
 	if of(sent.Location) == "" || old != nil && old.location != *sent.Location {
-		return reply{}, newError(http.StatusConflict, "InvalidResourceGroupLocation", "Invalid resource group location '%s'.", of(sent.Location))
+		return reply{}, newError(
+			http.StatusConflict,
+			"InvalidResourceGroupLocation",
+			"Invalid resource group location '%s'.",
+			of(sent.Location),
+		)
 	}
 	g := s.ensureGroup(c.subscription, c.group, *sent.Location)
 	g.tags = sent.Tags
@@ -61,7 +72,13 @@ func (s *Simulator) deleteGroup(c *call) (reply, *armError) {
 		}
 		for key, n := range s.networks {
 			if strings.HasPrefix(key, lower(g.id)+"/") && s.checkUnused(n.Properties.Subnets, g) != nil {
-				return newError(0, "ResourceGroupDeletionBlocked", "Deletion of resource group '%s' failed as %s could not be deleted.", g.name, *n.ID)
+				return newError(
+					0,
+					"ResourceGroupDeletionBlocked",
+					"Deletion of resource group '%s' failed as %s could not be deleted.",
+					g.name,
+					*n.ID,
+				)
 			}
 		}
 		s.removeGroup(g.id)

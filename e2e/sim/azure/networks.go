@@ -37,12 +37,26 @@ type Network struct {
 func (s *Simulator) AddNetwork(n Network) {
 	defer s.lock()()
 	g := s.ensureGroup(n.Subscription, n.ResourceGroup, n.Location)
-	made := &network{armnetwork.VirtualNetwork{ID: new(g.id + "/providers/" + networkKind + "/" + n.Name), Name: &n.Name, Location: &n.Location}}
+	made := &network{
+		armnetwork.VirtualNetwork{
+			ID:       new(g.id + "/providers/" + networkKind + "/" + n.Name),
+			Name:     &n.Name,
+			Location: &n.Location,
+		},
+	}
 	made.Properties = &armnetwork.VirtualNetworkPropertiesFormat{
-		ProvisioningState: new(armnetwork.ProvisioningStateSucceeded), AddressSpace: &armnetwork.AddressSpace{AddressPrefixes: []*string{new("10.0.0.0/8")}},
+		ProvisioningState: new(
+			armnetwork.ProvisioningStateSucceeded,
+		),
+		AddressSpace: &armnetwork.AddressSpace{AddressPrefixes: []*string{new("10.0.0.0/8")}},
 	}
 	for i, name := range n.Subnets {
-		made.put(&armnetwork.Subnet{Name: &name, Properties: &armnetwork.SubnetPropertiesFormat{AddressPrefix: new(fmt.Sprintf("10.%d.0.0/16", i+1))}})
+		made.put(
+			&armnetwork.Subnet{
+				Name:       &name,
+				Properties: &armnetwork.SubnetPropertiesFormat{AddressPrefix: new(fmt.Sprintf("10.%d.0.0/16", i+1))},
+			},
+		)
 	}
 	s.networks[lower(*made.ID)] = made
 	if n.LoadBalancer != "" {
@@ -66,23 +80,45 @@ func (n *network) subnet(name string) *armnetwork.Subnet {
 
 func (n *network) put(subnet *armnetwork.Subnet) {
 	old := n.subnet(*subnet.Name)
-	subnet.ID, subnet.Properties.ProvisioningState = new(*n.ID+"/subnets/"+*subnet.Name), new(armnetwork.ProvisioningStateSucceeded)
-	n.Properties.Subnets = append(slices.DeleteFunc(n.Properties.Subnets, func(other *armnetwork.Subnet) bool { return other == old }), subnet)
+	subnet.ID, subnet.Properties.ProvisioningState = new(
+		*n.ID+"/subnets/"+*subnet.Name,
+	), new(
+		armnetwork.ProvisioningStateSucceeded,
+	)
+	n.Properties.Subnets = append(
+		slices.DeleteFunc(n.Properties.Subnets, func(other *armnetwork.Subnet) bool { return other == old }),
+		subnet,
+	)
 }
 
 func (n *network) check(subnet *armnetwork.Subnet) *armError {
 	prefix, err := netip.ParsePrefix(of(of(subnet.Properties).AddressPrefix))
 	for _, other := range n.Properties.Subnets {
 		if other != n.subnet(of(subnet.Name)) && overlaps(other, prefix) {
-			return newError(http.StatusBadRequest, "NetcfgSubnetRangesOverlap", "Subnet '%s' overlaps with the subnet '%s'.", of(subnet.Name), *other.Name)
+			return newError(
+				http.StatusBadRequest,
+				"NetcfgSubnetRangesOverlap",
+				"Subnet '%s' overlaps with the subnet '%s'.",
+				of(subnet.Name),
+				*other.Name,
+			)
 		}
 	}
 	for _, text := range of(n.Properties.AddressSpace).AddressPrefixes {
-		if space, _ := netip.ParsePrefix(of(text)); err == nil && of(subnet.Name) != "" && space.Contains(prefix.Addr()) && space.Bits() <= prefix.Bits() {
+		if space, _ := netip.ParsePrefix(
+			of(text),
+		); err == nil && of(subnet.Name) != "" && space.Contains(prefix.Addr()) &&
+			space.Bits() <= prefix.Bits() {
 			return nil
 		}
 	}
-	return newError(http.StatusBadRequest, "NetcfgSubnetRangeOutsideVnet", "Subnet '%s' is not valid because its IP address range is outside the IP address range of virtual network '%s'.", of(subnet.Name), *n.Name)
+	return newError(
+		http.StatusBadRequest,
+		"NetcfgSubnetRangeOutsideVnet",
+		"Subnet '%s' is not valid because its IP address range is outside the IP address range of virtual network '%s'.",
+		of(subnet.Name),
+		*n.Name,
+	)
 }
 
 func overlaps(subnet *armnetwork.Subnet, other netip.Prefix) bool {
@@ -93,8 +129,16 @@ func overlaps(subnet *armnetwork.Subnet, other netip.Prefix) bool {
 // checkServiceRange refuses one that overlaps a subnet of the network that a pool is in.
 func (s *Simulator) checkServiceRange(services, subnetID string) *armError {
 	prefix, _ := netip.ParsePrefix(services)
-	if n := s.networks[path.Dir(path.Dir(lower(subnetID)))]; n != nil && slices.ContainsFunc(n.Properties.Subnets, func(subnet *armnetwork.Subnet) bool { return overlaps(subnet, prefix) }) {
-		return aksError("ServiceCidrOverlapExistingSubnetsCidr", "The specified service CIDR %s is conflicted with an existing subnet CIDR.", services)
+	if n := s.networks[path.Dir(path.Dir(lower(subnetID)))]; n != nil &&
+		slices.ContainsFunc(
+			n.Properties.Subnets,
+			func(subnet *armnetwork.Subnet) bool { return overlaps(subnet, prefix) },
+		) {
+		return aksError(
+			"ServiceCidrOverlapExistingSubnetsCidr",
+			"The specified service CIDR %s is conflicted with an existing subnet CIDR.",
+			services,
+		)
 	}
 	return nil
 }
@@ -106,15 +150,30 @@ func (s *Simulator) checkReference(id, location string) *armError {
 		slices.ContainsFunc(s.balancers[parent].pools, func(pool string) bool { return strings.EqualFold(pool, name) }) {
 		return nil
 	}
-	return newError(http.StatusBadRequest, "InvalidResourceReference", "Resource %s referenced by the request was not found.", id)
+	return newError(
+		http.StatusBadRequest,
+		"InvalidResourceReference",
+		"Resource %s referenced by the request was not found.",
+		id,
+	)
 }
 
 // checkUnused refuses to remove a subnet that a scale set is in, unless that is in a group which goes too.
 func (s *Simulator) checkUnused(subnets []*armnetwork.Subnet, except *group) *armError {
 	for _, subnet := range subnets {
 		for _, set := range s.sets {
-			if set.group != except && slices.ContainsFunc(references(set.VirtualMachineScaleSet), func(id string) bool { return strings.EqualFold(id, *subnet.ID) }) {
-				return newError(http.StatusBadRequest, "InUseSubnetCannotBeDeleted", "Subnet %s is in use by %s and cannot be deleted.", *subnet.Name, *set.ID)
+			if set.group != except &&
+				slices.ContainsFunc(
+					references(set.VirtualMachineScaleSet),
+					func(id string) bool { return strings.EqualFold(id, *subnet.ID) },
+				) {
+				return newError(
+					http.StatusBadRequest,
+					"InUseSubnetCannotBeDeleted",
+					"Subnet %s is in use by %s and cannot be deleted.",
+					*subnet.Name,
+					*set.ID,
+				)
 			}
 		}
 	}
@@ -148,7 +207,10 @@ func (s *Simulator) putNetwork(c *call) (reply, *armError) {
 		n.put(subnet)
 	}
 	if old != nil {
-		dropped := slices.DeleteFunc(slices.Clone(old.Properties.Subnets), func(subnet *armnetwork.Subnet) bool { return n.subnet(*subnet.Name) != nil })
+		dropped := slices.DeleteFunc(
+			slices.Clone(old.Properties.Subnets),
+			func(subnet *armnetwork.Subnet) bool { return n.subnet(*subnet.Name) != nil },
+		)
 		if armErr := s.checkUnused(dropped, nil); armErr != nil {
 			return reply{}, armErr
 		}
@@ -162,7 +224,10 @@ func (s *Simulator) putNetwork(c *call) (reply, *armError) {
 func (s *Simulator) operateNetwork(c *call, n *network, state string, then func()) {
 	n.Properties.ProvisioningState = new(armnetwork.ProvisioningState(state))
 	s.begin(c, "Microsoft.Network", of(n.Location), func(injected *armError) *armError {
-		if n.Properties.ProvisioningState = new(armnetwork.ProvisioningState(*stateAfter(injected))); injected == nil && then != nil {
+		if n.Properties.ProvisioningState = new(
+			armnetwork.ProvisioningState(*stateAfter(injected)),
+		); injected == nil &&
+			then != nil {
 			then()
 		}
 		return injected

@@ -37,12 +37,21 @@ func (o *operation) end(now time.Time) {
 
 // begin starts the call's operation, and puts its URL in the reply. With no provider, that is only a Location.
 func (s *Simulator) begin(c *call, provider, location string, finish func(injected *armError) *armError) *operation {
-	op := &operation{id: s.uuid(), name: c.route.name, status: inProgress, started: s.now, due: s.now.Add(time.Duration(s.settings.OperationDuration)), finish: finish}
+	op := &operation{
+		id:      s.uuid(),
+		name:    c.route.name,
+		status:  inProgress,
+		started: s.now,
+		due:     s.now.Add(time.Duration(s.settings.OperationDuration)),
+		finish:  finish,
+	}
 	if c.fault.Code != "" {
 		op.failure = newError(0, c.fault.Code, "The simulator was told to fail this operation.")
 	}
 	s.operations[op.id], s.running = op, append(s.running, op)
-	base, query := "https://"+c.Host+"/subscriptions/"+c.subscription, "?p=opaque&api-version="+url.QueryEscape(c.URL.Query().Get("api-version"))
+	base, query := "https://"+c.Host+"/subscriptions/"+c.subscription, "?p=opaque&api-version="+url.QueryEscape(
+		c.URL.Query().Get("api-version"),
+	)
 	if provider != "" {
 		c.header.Set("Azure-AsyncOperation", base+"/providers/"+provider+"/locations/"+location+"/operations/"+op.id+query)
 	}

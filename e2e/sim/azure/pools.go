@@ -37,7 +37,11 @@ func (p *agentPool) isSpot() bool {
 }
 
 func (p *agentPool) wire(k *cluster) armcontainerservice.AgentPool {
-	return armcontainerservice.AgentPool{ID: new(*k.ID + "/agentPools/" + p.name), Name: &p.name, Properties: &p.poolProperties}
+	return armcontainerservice.AgentPool{
+		ID:         new(*k.ID + "/agentPools/" + p.name),
+		Name:       &p.name,
+		Properties: &p.poolProperties,
+	}
 }
 
 func (k *cluster) pool(name string) *agentPool {
@@ -48,7 +52,8 @@ func (k *cluster) pool(name string) *agentPool {
 }
 
 func (k *cluster) checkAnotherSystemPool(pool *agentPool) *armError {
-	if pool.isSystem() && !slices.ContainsFunc(k.pools, func(other *agentPool) bool { return other != pool && other.isSystem() }) {
+	if pool.isSystem() &&
+		!slices.ContainsFunc(k.pools, func(other *agentPool) bool { return other != pool && other.isSystem() }) {
 		return aksError("OperationNotAllowed", "There has to be at least one system agent pool.")
 	}
 	return nil
@@ -61,7 +66,8 @@ func (p *agentPool) check() *armError {
 		return aksError("InvalidParameter", "The agent pool name %s is invalid.", p.name)
 	case p.isSystem() && (windows || p.isSpot() || count < 1):
 		return aksError("InvalidParameter", "A system pool must be Linux and Regular, and have at least one node.")
-	case count < 0 || count > 1000 || of(p.EnableAutoScaling) && (p.MinCount == nil || p.MaxCount == nil || count < *p.MinCount || count > *p.MaxCount):
+	case count < 0 || count > 1000 ||
+		of(p.EnableAutoScaling) && (p.MinCount == nil || p.MaxCount == nil || count < *p.MinCount || count > *p.MaxCount):
 		return aksError("InvalidParameter", "The count %d is out of range, or not between minCount and maxCount.", count)
 	case !of(p.EnableAutoScaling) && (p.MinCount != nil || p.MaxCount != nil):
 		return aksError("InvalidParameter", "minCount and maxCount need enableAutoScaling.")
@@ -97,16 +103,27 @@ func (s *Simulator) checkNewPool(k *cluster, p *agentPool) *armError {
 	orElse(&p.OSDiskType, armcontainerservice.OSDiskTypeManaged)
 	orElse(&p.OSDiskSizeGB, 128)
 	orElse(&p.MaxPods, 250)
-	orElse(&p.OSSKU, map[bool]armcontainerservice.OSSKU{true: "Windows2022", false: "Ubuntu"}[*p.OSType == armcontainerservice.OSTypeWindows])
+	orElse(
+		&p.OSSKU,
+		map[bool]armcontainerservice.OSSKU{true: "Windows2022",
+			false: "Ubuntu"}[*p.OSType == armcontainerservice.OSTypeWindows],
+	)
 	orElse(&p.KubeletDiskType, armcontainerservice.KubeletDiskTypeOS)
 	orElse(&p.NodeImageVersion, "AKSUbuntu-simulated")
 	orElse(&p.EnableNodePublicIP, false)
 	orElse(&p.EnableFIPS, false)
 	orElse(&p.UpgradeSettings, armcontainerservice.AgentPoolUpgradeSettings{MaxSurge: new("10%")})
-	orElse(&p.SecurityProfile, armcontainerservice.AgentPoolSecurityProfile{EnableVTPM: new(false), EnableSecureBoot: new(false)})
+	orElse(
+		&p.SecurityProfile,
+		armcontainerservice.AgentPoolSecurityProfile{EnableVTPM: new(false), EnableSecureBoot: new(false)},
+	)
 	orElse(&p.ScaleDownMode, armcontainerservice.ScaleDownModeDelete)
 	orElse(&p.PowerState, armcontainerservice.PowerState{Code: new(armcontainerservice.CodeRunning)})
-	armErr := cmp.Or(p.check(), checkSkew(*p.CurrentOrchestratorVersion, current), s.checkQuota(k.subscription, *k.Properties.NodeResourceGroup, of(p.VMSize), int(of(p.Count)), p.isSpot()))
+	armErr := cmp.Or(
+		p.check(),
+		checkSkew(*p.CurrentOrchestratorVersion, current),
+		s.checkQuota(k.subscription, *k.Properties.NodeResourceGroup, of(p.VMSize), int(of(p.Count)), p.isSpot()),
+	)
 	if p.VnetSubnetID != nil {
 		armErr = cmp.Or(armErr, s.checkReference(*p.VnetSubnetID, *k.Location),
 			s.checkServiceRange(cmp.Or(of(of(k.Properties.NetworkProfile).ServiceCidr), "10.0.0.0/16"), *p.VnetSubnetID))
@@ -168,16 +185,38 @@ func (s *Simulator) changePool(k *cluster, pool *agentPool, sent poolProperties)
 		next.MinCount, next.MaxCount = sent.MinCount, sent.MaxCount
 	}
 	fixed := func(p *agentPool) []byte {
-		return encode([]any{p.VMSize, p.OSType, p.OSDiskType, p.OSDiskSizeGB, p.MaxPods, p.ScaleSetPriority, p.SpotMaxPrice, p.VnetSubnetID, p.AvailabilityZones})
+		return encode(
+			[]any{
+				p.VMSize,
+				p.OSType,
+				p.OSDiskType,
+				p.OSDiskSizeGB,
+				p.MaxPods,
+				p.ScaleSetPriority,
+				p.SpotMaxPrice,
+				p.VnetSubnetID,
+				p.AvailabilityZones,
+			},
+		)
 	}
 	current, more := *pool.CurrentOrchestratorVersion, int(of(next.Count)-of(pool.Count))
 	version := resolve(*next.OrchestratorVersion, current)
-	armErr = cmp.Or(next.check(), checkSkew(version, *k.Properties.CurrentKubernetesVersion), s.checkQuota(k.subscription, k.nodeGroup.name, *pool.VMSize, more, pool.isSpot()))
+	armErr = cmp.Or(
+		next.check(),
+		checkSkew(version, *k.Properties.CurrentKubernetesVersion),
+		s.checkQuota(k.subscription, k.nodeGroup.name, *pool.VMSize, more, pool.isSpot()),
+	)
 	switch state = updating; {
 	case !bytes.Equal(fixed(pool), fixed(next)):
-		armErr = aksError("PropertyChangeNotAllowed", "Changing the size, system, disk, maxPods, priority, price, subnet or zones of an agent pool is not allowed.")
+		armErr = aksError(
+			"PropertyChangeNotAllowed",
+			"Changing the size, system, disk, maxPods, priority, price, subnet or zones of an agent pool is not allowed.",
+		)
 	case slices.Compare(numbers(version), numbers(current)) < 0 || version != current && more != 0:
-		armErr = aksError("OperationNotAllowed", "An agent pool can be neither downgraded, nor upgraded and scaled at once.")
+		armErr = aksError(
+			"OperationNotAllowed",
+			"An agent pool can be neither downgraded, nor upgraded and scaled at once.",
+		)
 	case !next.isSystem():
 		armErr = cmp.Or(armErr, k.checkAnotherSystemPool(pool))
 	}
@@ -232,21 +271,43 @@ func (s *Simulator) provision(k *cluster, pool *agentPool) *armError {
 			OSProfile: &armcompute.VirtualMachineScaleSetOSProfile{ComputerNamePrefix: &name},
 			StorageProfile: &armcompute.VirtualMachineScaleSetStorageProfile{
 				ImageReference: &armcompute.ImageReference{ID: new("AKSUbuntu")},
-				OSDisk:         &armcompute.VirtualMachineScaleSetOSDisk{OSType: new(armcompute.OperatingSystemTypes(*pool.OSType))},
+				OSDisk: &armcompute.VirtualMachineScaleSetOSDisk{
+					OSType: new(armcompute.OperatingSystemTypes(*pool.OSType)),
+				},
 			},
-			NetworkProfile: &armcompute.VirtualMachineScaleSetNetworkProfile{NetworkInterfaceConfigurations: []*armcompute.VirtualMachineScaleSetNetworkConfiguration{{
-				Properties: &armcompute.VirtualMachineScaleSetNetworkConfigurationProperties{IPConfigurations: []*armcompute.VirtualMachineScaleSetIPConfiguration{{
-					Properties: &armcompute.VirtualMachineScaleSetIPConfigurationProperties{Subnet: &armcompute.APIEntityReference{ID: pool.VnetSubnetID}},
-				}}},
-			}}},
+			NetworkProfile: &armcompute.VirtualMachineScaleSetNetworkProfile{
+				NetworkInterfaceConfigurations: []*armcompute.VirtualMachineScaleSetNetworkConfiguration{
+					{
+						Properties: &armcompute.VirtualMachineScaleSetNetworkConfigurationProperties{
+							IPConfigurations: []*armcompute.VirtualMachineScaleSetIPConfiguration{
+								{
+									Properties: &armcompute.VirtualMachineScaleSetIPConfigurationProperties{
+										Subnet: &armcompute.APIEntityReference{ID: pool.VnetSubnetID},
+									},
+								},
+							},
+						},
+					},
+				},
+			},
 		}
 		if pool.isSpot() {
-			profile.Priority, profile.EvictionPolicy = new(armcompute.VirtualMachinePriorityTypesSpot), new(armcompute.VirtualMachineEvictionPolicyTypesDelete)
+			profile.Priority, profile.EvictionPolicy = new(
+				armcompute.VirtualMachinePriorityTypesSpot,
+			), new(
+				armcompute.VirtualMachineEvictionPolicyTypesDelete,
+			)
 		}
 		pool.set = &scaleSet{group: k.nodeGroup, pool: pool}
 		s.storeModel(pool.set, armcompute.VirtualMachineScaleSet{
-			Location: k.Location, Zones: pool.AvailabilityZones, SKU: &armcompute.SKU{Name: pool.VMSize}, Tags: map[string]*string{"aks-managed-poolName": &pool.name},
-			Properties: &armcompute.VirtualMachineScaleSetProperties{VirtualMachineProfile: profile, ProvisioningState: new(succeeded)},
+			Location: k.Location,
+			Zones:    pool.AvailabilityZones,
+			SKU:      &armcompute.SKU{Name: pool.VMSize},
+			Tags:     map[string]*string{"aks-managed-poolName": &pool.name},
+			Properties: &armcompute.VirtualMachineScaleSetProperties{
+				VirtualMachineProfile: profile,
+				ProvisioningState:     new(succeeded),
+			},
 		}, name)
 	}
 	return s.scaleAtOnce(pool.set, int(of(pool.Count)))

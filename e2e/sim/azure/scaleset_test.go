@@ -14,38 +14,63 @@ import (
 	"github.com/microoperators/microoperators/e2e/sim/azure"
 )
 
-var baseSet = `{"location": "westus3", "sku": {"name": "Standard_D2s_v3", "capacity": 2}, "tags": {"a": "1"}, "properties": {"upgradePolicy": {"mode": "Manual"}, "singlePlacementGroup": false, "virtualMachineProfile": {
-	"osProfile": {"computerNamePrefix": "web", "adminUsername": "capi", "customData": "b25l", "linuxConfiguration": {"disablePasswordAuthentication": true,
+var baseSet = `{"location": "westus3", "sku": {"name": "Standard_D2s_v3", "capacity": 2}, "tags": {"a": "1"},
+  "properties": {"upgradePolicy": {"mode": "Manual"}, "singlePlacementGroup": false, "virtualMachineProfile": {
+	"osProfile": {"computerNamePrefix": "web", "adminUsername": "capi", "customData": "b25l",
+  "linuxConfiguration": {"disablePasswordAuthentication": true,
 		"ssh": {"publicKeys": [{"path": "/home/capi/.ssh/authorized_keys", "keyData": "` + sshKey + `"}]}}},
-	"storageProfile": {"imageReference": {"communityGalleryImageId": "/CommunityGalleries/g/Images/i/Versions/1.32.0"}, "osDisk": {"createOption": "FromImage"}},
-	"networkProfile": {"networkInterfaceConfigurations": [{"name": "nic", "properties": {"ipConfigurations": [{"name": "ip", "properties": {"subnet": {"id": "` + subnetID + `"}}}]}}]}}}}`
+	"storageProfile": {"imageReference": {"communityGalleryImageId": "/CommunityGalleries/g/Images/i/Versions/1.32.0"},
+		"osDisk": {"createOption": "FromImage"}},
+	"networkProfile": {"networkInterfaceConfigurations": [{"name": "nic", "properties": {
+		"ipConfigurations": [{"name": "ip", "properties": {"subnet": {"id": "` + subnetID + `"}}}]}}]}}}}`
 
-const flexible = `{"properties": {"orchestrationMode": "Flexible", "platformFaultDomainCount": 1, "virtualMachineProfile": {"networkProfile": {"networkApiVersion": "2020-11-01"}}}}`
+const flexible = `{"properties": {"orchestrationMode": "Flexible", "platformFaultDomainCount": 1,
+  "virtualMachineProfile": {"networkProfile": {"networkApiVersion": "2020-11-01"}}}}`
 
-var windows = profile(`"osProfile": {"linuxConfiguration": null, "adminPassword": "Long-enough-1"}, "storageProfile": {"osDisk": {"osType": "Windows"}}`)
+var windows = profile(`"osProfile": {"linuxConfiguration": null,
+  "adminPassword": "Long-enough-1"}, "storageProfile": {"osDisk": {"osType": "Windows"}}`)
 
 func profile(members string) string {
 	return `{"properties": {"virtualMachineProfile": {` + members + `}}}`
 }
 
 func ipConfiguration(members string) string {
-	return profile(`"networkProfile": {"networkInterfaceConfigurations": [{"name": "nic", "properties": {"ipConfigurations": [{"name": "ip", "properties": {` + members + `}}]}}]}`)
+	return profile(`"networkProfile": {"networkInterfaceConfigurations": [{"name": "nic",
+  "properties": {"ipConfigurations": [{"name": "ip", "properties": {` + members + `}}]}}]}`)
 }
 
 func capacity(n int) string {
 	return fmt.Sprintf(`{"sku": {"capacity": %d}}`, n)
 }
 
-func (c *cloud) putSet(patches ...string) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientCreateOrUpdateResponse], error) {
-	return c.sets.BeginCreateOrUpdate(c.t.Context(), group, "web", model[armcompute.VirtualMachineScaleSet](baseSet, patches...), nil)
+func (c *cloud) putSet(
+	patches ...string,
+) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientCreateOrUpdateResponse], error) {
+	return c.sets.BeginCreateOrUpdate(
+		c.t.Context(),
+		group,
+		"web",
+		model[armcompute.VirtualMachineScaleSet](baseSet, patches...),
+		nil,
+	)
 }
 
-func (c *cloud) patchSet(patch string) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientUpdateResponse], error) {
+func (c *cloud) patchSet(
+	patch string,
+) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientUpdateResponse], error) {
 	return c.sets.BeginUpdate(c.t.Context(), group, "web", model[armcompute.VirtualMachineScaleSetUpdate](patch), nil)
 }
 
-func (c *cloud) deleteInstances(ids string) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientDeleteInstancesResponse], error) {
-	return c.sets.BeginDeleteInstances(c.t.Context(), group, "web", model[armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs](`{"instanceIds": `+ids+`}`), nil)
+func (c *cloud) deleteInstances(
+	ids string,
+) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientDeleteInstancesResponse], error) {
+	return c.sets.BeginDeleteInstances(
+		c.t.Context(),
+		group,
+		"web",
+		model[armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs](`{"instanceIds": `+ids+`}`),
+		nil,
+	)
 }
 
 func (c *cloud) readSet() error {
@@ -64,7 +89,11 @@ func (c *cloud) expectSet(state string, capacity int) {
 }
 
 func (c *cloud) instances() (vms []*armcompute.VirtualMachineScaleSetVM, err error) {
-	pages, err := all(c, c.compute.NewVirtualMachineScaleSetVMsClient().NewListPager(group, "web", &armcompute.VirtualMachineScaleSetVMsClientListOptions{Expand: new("instanceView")}))
+	pages, err := all(
+		c,
+		c.compute.NewVirtualMachineScaleSetVMsClient().
+			NewListPager(group, "web", &armcompute.VirtualMachineScaleSetVMsClientListOptions{Expand: new("instanceView")}),
+	)
 	for _, page := range pages {
 		vms = append(vms, page.Value...)
 	}
@@ -79,7 +108,14 @@ func TestAScaleSetLivesAndDiesOverTLS(t *testing.T) {
 		c.Expect(c.set().Properties.VirtualMachineProfile.OSProfile.CustomData).To(BeNil())
 		c.Expect(c.sim.VMs()).To(HaveExactElements(HaveField("Zone", "1"), And(
 			HaveField("ProviderID", "azure://"+strings.Replace(setID, group, "fleet", 1)+"/virtualMachines/1"),
-			HaveField("ComputerName", "web000001"), HaveField("Zone", "2"), HaveField("CustomData", "one"), HaveField("PowerState", "running"))))
+			HaveField(
+				"ComputerName",
+				"web000001",
+			),
+			HaveField("Zone", "2"),
+			HaveField("CustomData", "one"),
+			HaveField("PowerState", "running"),
+		)))
 
 		c.inject(azure.Fault{Operation: "VirtualMachineScaleSets.Update", LoseReply: true, Times: 1})
 		c.Expect(finish(c.patchSet(capacity(3)))).To(MatchError(ContainSubstring("EOF")))
@@ -102,7 +138,8 @@ func TestVMsKeepTheModelThatMadeThem(t *testing.T) {
 		c.Expect(finish(c.patchSet(profile(`"osProfile": {"customData": "dHdv"}`)))).To(Succeed())
 		c.Expect(*must(c.instances())[0].Properties.LatestModelApplied).To(BeFalse())
 
-		c.Expect(finish(c.putSet(`{"sku": {"name": "Standard_D4s_v3"}}`, profile(`"osProfile": {"customData": null}`)))).To(Succeed())
+		c.Expect(finish(c.putSet(`{"sku": {"name": "Standard_D4s_v3"}}`, profile(`"osProfile": {"customData": null}`)))).
+			To(Succeed())
 		c.Expect(c.sim.VMs()).To(HaveExactElements(
 			And(HaveField("Size", "Standard_D2s_v3"), HaveField("CustomData", "one")),
 			And(HaveField("Size", "Standard_D4s_v3"), HaveField("CustomData", "two"))))
@@ -158,9 +195,12 @@ func TestETagsAndPreemption(t *testing.T) {
 		}
 		stale := c.set().Etag
 		c.Expect(c.sim.Autoscale(setID, 4)).To(Succeed())
-		c.Expect(put(armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfMatch: stale})).To(failWith("PreconditionFailed"))
-		c.Expect(put(armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})).To(failWith("PreconditionFailed"))
-		c.Expect(put(armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfMatch: c.set().Etag})).To(Succeed())
+		c.Expect(put(armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfMatch: stale})).
+			To(failWith("PreconditionFailed"))
+		c.Expect(put(armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})).
+			To(failWith("PreconditionFailed"))
+		c.Expect(put(armcompute.VirtualMachineScaleSetsClientBeginCreateOrUpdateOptions{IfMatch: c.set().Etag})).
+			To(Succeed())
 		c.Expect(must(c.instances())).To(HaveEach(HaveField("Properties.LatestModelApplied", HaveValue(BeTrue()))))
 	})
 }
@@ -171,21 +211,28 @@ func TestRefusedScaleSets(t *testing.T) {
 		code    string
 		patches []string
 	}{
-		"unknown subnet":       {"InvalidResourceReference", []string{ipConfiguration(`"subnet": {"id": "` + subnetID + `2"}`)}},
-		"unknown backend pool": {"InvalidResourceReference", []string{ipConfiguration(`"subnet": {"id": "` + subnetID + `"}, "loadBalancerBackendAddressPools": [{"id": "/x"}]`)}},
-		"other region":         {"InvalidResourceReference", []string{`{"location": "westeurope"}`}},
-		"restricted zone":      {"SkuNotAvailable", []string{`{"sku": {"name": "Standard_NC6s_v3"}, "zones": ["3"]}`}},
-		"no profile":           {"InvalidParameter", []string{`{"properties": null}`}},
-		"long Windows prefix":  {"InvalidParameter", []string{windows, profile(`"osProfile": {"computerNamePrefix": "abcdefghij"}`)}},
-		"no Windows password":  {"InvalidParameter", []string{windows, profile(`"osProfile": {"adminPassword": null}`)}},
-		"ephemeral spot":       {"InvalidParameter", []string{ephemeral, profile(`"priority": "Spot"`)}},
-		"ephemeral too small":  {"NotSupported", []string{ephemeral, `{"sku": {"name": "Standard_A2_v2"}}`}},
-		"overprovisioned":      {"InvalidParameter", []string{flexible, `{"properties": {"overprovision": true}}`}},
-		"no network version":   {"InvalidParameter", []string{flexible, profile(`"networkProfile": {"networkApiVersion": null}`)}},
-		"two images":           {"InvalidParameter", []string{profile(`"storageProfile": {"imageReference": {"id": "/subscriptions/x"}}`)}},
-		"bad SSH key":          {"InvalidParameter", []string{strings.Replace(baseSet, sshKey, "ssh-rsa AAAA", 1)}},
-		"long custom data":     {"InvalidParameter", []string{profile(`"osProfile": {"customData": "` + base64.StdEncoding.EncodeToString(make([]byte, 65536)) + `"}`)}},
-		"bad tag":              {"InvalidTagNameCharacters", []string{`{"tags": {"a/b": ""}}`}},
+		"unknown subnet": {"InvalidResourceReference",
+			[]string{ipConfiguration(`"subnet": {"id": "` + subnetID + `2"}`)}},
+		"unknown backend pool": {"InvalidResourceReference",
+			[]string{ipConfiguration(`"subnet": {"id": "` + subnetID + `"},
+			"loadBalancerBackendAddressPools": [{"id": "/x"}]`)}},
+		"other region":    {"InvalidResourceReference", []string{`{"location": "westeurope"}`}},
+		"restricted zone": {"SkuNotAvailable", []string{`{"sku": {"name": "Standard_NC6s_v3"}, "zones": ["3"]}`}},
+		"no profile":      {"InvalidParameter", []string{`{"properties": null}`}},
+		"long Windows prefix": {"InvalidParameter",
+			[]string{windows, profile(`"osProfile": {"computerNamePrefix": "abcdefghij"}`)}},
+		"no Windows password": {"InvalidParameter", []string{windows, profile(`"osProfile": {"adminPassword": null}`)}},
+		"ephemeral spot":      {"InvalidParameter", []string{ephemeral, profile(`"priority": "Spot"`)}},
+		"ephemeral too small": {"NotSupported", []string{ephemeral, `{"sku": {"name": "Standard_A2_v2"}}`}},
+		"overprovisioned":     {"InvalidParameter", []string{flexible, `{"properties": {"overprovision": true}}`}},
+		"no network version": {"InvalidParameter",
+			[]string{flexible, profile(`"networkProfile": {"networkApiVersion": null}`)}},
+		"two images": {"InvalidParameter",
+			[]string{profile(`"storageProfile": {"imageReference": {"id": "/subscriptions/x"}}`)}},
+		"bad SSH key": {"InvalidParameter", []string{strings.Replace(baseSet, sshKey, "ssh-rsa AAAA", 1)}},
+		"long custom data": {"InvalidParameter",
+			[]string{profile(`"osProfile": {"customData": "` + base64.StdEncoding.EncodeToString(make([]byte, 65536)) + `"}`)}},
+		"bad tag": {"InvalidTagNameCharacters", []string{`{"tags": {"a/b": ""}}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, func(c *cloud) {
@@ -199,7 +246,8 @@ func TestRefusedScaleSets(t *testing.T) {
 func TestRefusedChanges(t *testing.T) {
 	run(t, func(c *cloud) {
 		c.Expect(finish(c.putSet(`{"zones": ["1", "2"]}`))).To(Succeed())
-		for _, patch := range []string{flexible, windows, `{"zones": ["1"]}`, profile(`"priority": "Spot"`), profile(`"osProfile": {"computerNamePrefix": "x"}`)} {
+		for _, patch := range []string{flexible, windows, `{"zones": ["1"]}`, profile(`"priority": "Spot"`),
+			profile(`"osProfile": {"computerNamePrefix": "x"}`)} {
 			c.Expect(finish(c.putSet(patch))).To(failWith("PropertyChangeNotAllowed"), patch)
 		}
 		c.Expect(finish(c.putSet(`{"zones": ["1", "2", "3"]}`))).To(Succeed())
@@ -228,9 +276,19 @@ func TestEviction(t *testing.T) {
 
 func TestSKUs(t *testing.T) {
 	run(t, func(c *cloud) {
-		pages := must(all(c, c.compute.NewResourceSKUsClient().NewListPager(&armcompute.ResourceSKUsClientListOptions{Filter: new("location eq 'westus3'")})))
+		pages := must(
+			all(
+				c,
+				c.compute.NewResourceSKUsClient().
+					NewListPager(&armcompute.ResourceSKUsClientListOptions{Filter: new("location eq 'westus3'")}),
+			),
+		)
 		c.Expect(pages[0].Value).To(ContainElement(And(
 			HaveField("Name", HaveValue(Equal("Standard_NC6s_v3"))),
-			HaveField("Capabilities", ContainElement(&armcompute.ResourceSKUCapabilities{Name: new("GPUs"), Value: new("1")})))))
+			HaveField(
+				"Capabilities",
+				ContainElement(&armcompute.ResourceSKUCapabilities{Name: new("GPUs"), Value: new("1")}),
+			),
+		)))
 	})
 }

@@ -19,16 +19,31 @@ var (
 // checkSet refuses what Compute does. The old scale set has no ID if it is being made.
 func (s *Simulator) checkSet(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *armError {
 	profile := of(sent.Properties).VirtualMachineProfile
-	if of(sent.Location) == "" || of(sent.SKU).Name == nil || sent.SKU.Capacity == nil || of(profile).OSProfile == nil || profile.StorageProfile == nil || profile.NetworkProfile == nil {
-		return invalid("A location, a sku with name and capacity, and a virtualMachineProfile with its OS, storage and network profiles are required.")
+	if of(sent.Location) == "" || of(sent.SKU).Name == nil || sent.SKU.Capacity == nil || of(profile).OSProfile == nil ||
+		profile.StorageProfile == nil ||
+		profile.NetworkProfile == nil {
+		return invalid(
+			"A location, a sku with name and capacity, and a virtualMachineProfile with its OS, storage and network" +
+				" profiles are required.",
+		)
 	}
 	if capacity := *sent.SKU.Capacity; capacity < 0 || capacity > 1000 {
 		return invalid("The value %d of parameter 'sku.capacity' is out of range.", capacity)
 	}
 	if of(of(old.Properties).ProvisioningState) == deleting {
-		return newError(http.StatusConflict, "OperationNotAllowed", "The operation is not allowed on a Virtual Machine Scale Set that is marked for deletion.")
+		return newError(
+			http.StatusConflict,
+			"OperationNotAllowed",
+			"The operation is not allowed on a Virtual Machine Scale Set that is marked for deletion.",
+		)
 	}
-	armErr := cmp.Or(checkTags(sent.Tags), checkSize(*sent.SKU.Name, sent.Zones), checkMode(sent.Properties), checkSystem(profile, old.ID == nil), checkHardware(sent))
+	armErr := cmp.Or(
+		checkTags(sent.Tags),
+		checkSize(*sent.SKU.Name, sent.Zones),
+		checkMode(sent.Properties),
+		checkSystem(profile, old.ID == nil),
+		checkHardware(sent),
+	)
 	for _, id := range references(*sent) {
 		armErr = cmp.Or(armErr, s.checkReference(id, *sent.Location))
 	}
@@ -41,8 +56,11 @@ func (s *Simulator) checkSet(old *scaleSet, sent *armcompute.VirtualMachineScale
 func checkMode(p *armcompute.VirtualMachineScaleSetProperties) *armError {
 	flexible := of(p.OrchestrationMode) == armcompute.OrchestrationModeFlexible
 	switch {
-	case flexible && (p.VirtualMachineProfile.NetworkProfile.NetworkAPIVersion == nil || p.PlatformFaultDomainCount == nil || p.Overprovision != nil):
-		return invalid("A Flexible scale set needs networkApiVersion and platformFaultDomainCount, and takes no overprovision.")
+	case flexible && (p.VirtualMachineProfile.NetworkProfile.NetworkAPIVersion == nil ||
+		p.PlatformFaultDomainCount == nil || p.Overprovision != nil):
+		return invalid(
+			"A Flexible scale set needs networkApiVersion and platformFaultDomainCount, and takes no overprovision.",
+		)
 	case !flexible && (p.UpgradePolicy == nil || p.VirtualMachineProfile.NetworkProfile.NetworkAPIVersion != nil):
 		return invalid("A Uniform scale set needs upgradePolicy, and takes no networkApiVersion.")
 	default:
@@ -51,7 +69,8 @@ func checkMode(p *armcompute.VirtualMachineScaleSetProperties) *armError {
 }
 
 func isWindows(profile *armcompute.VirtualMachineScaleSetVMProfile) bool {
-	return of(of(profile.StorageProfile.OSDisk).OSType) == armcompute.OperatingSystemTypesWindows || profile.OSProfile.WindowsConfiguration != nil
+	return of(of(profile.StorageProfile.OSDisk).OSType) == armcompute.OperatingSystemTypesWindows ||
+		profile.OSProfile.WindowsConfiguration != nil
 }
 
 func checkSystem(profile *armcompute.VirtualMachineScaleSetVMProfile, created bool) *armError {
@@ -63,7 +82,9 @@ func checkSystem(profile *armcompute.VirtualMachineScaleSetVMProfile, created bo
 		return invalid("Custom data in OSProfile must be in Base64 encoding and with a maximum length of 87380 characters.")
 	case !linuxPrefix.MatchString(prefix) || windows && !windowsPrefix.MatchString(prefix):
 		return invalid("The computer name prefix '%s' is too long, or has characters that are not allowed.", prefix)
-	case of(system.AdminUsername) == "" || created && len(of(system.AdminPassword)) < 8 && (windows || len(keys) == 0) || windows && system.LinuxConfiguration != nil:
+	case of(system.AdminUsername) == "" ||
+		created && len(of(system.AdminPassword)) < 8 && (windows || len(keys) == 0) ||
+		windows && system.LinuxConfiguration != nil:
 		return invalid("adminUsername is required, with adminPassword or, on Linux, an SSH key.")
 	}
 	for _, key := range keys {
@@ -80,19 +101,33 @@ func checkSystem(profile *armcompute.VirtualMachineScaleSetVMProfile, created bo
 func checkHardware(sent *armcompute.VirtualMachineScaleSet) *armError {
 	size, _ := sizeNamed(*sent.SKU.Name)
 	profile := sent.Properties.VirtualMachineProfile
-	disk, image, nics := of(profile.StorageProfile.OSDisk), of(profile.StorageProfile.ImageReference), profile.NetworkProfile.NetworkInterfaceConfigurations
+	disk, image, nics := of(
+		profile.StorageProfile.OSDisk,
+	), of(
+		profile.StorageProfile.ImageReference,
+	), profile.NetworkProfile.NetworkInterfaceConfigurations
 	accelerated := slices.ContainsFunc(nics, func(nic *armcompute.VirtualMachineScaleSetNetworkConfiguration) bool {
 		return of(of(nic.Properties).EnableAcceleratedNetworking)
 	})
-	sources := slices.DeleteFunc([]*string{image.ID, image.CommunityGalleryImageID, image.SharedGalleryImageID, image.Offer}, func(source *string) bool { return source == nil })
+	sources := slices.DeleteFunc(
+		[]*string{image.ID, image.CommunityGalleryImageID, image.SharedGalleryImageID, image.Offer},
+		func(source *string) bool { return source == nil },
+	)
 	switch ephemeral := disk.DiffDiskSettings != nil; {
 	case len(sources) != 1 || len(nics) == 0:
 		return invalid("One image reference and at least one network interface configuration are required.")
-	case size.plain && (accelerated || ephemeral || strings.HasPrefix(string(of(of(disk.ManagedDisk).StorageAccountType)), "Premium")):
-		return newError(http.StatusBadRequest, "NotSupported", "The VM size %s has neither accelerated networking nor Premium or ephemeral disks.", size.name)
+	case size.plain && (accelerated || ephemeral ||
+		strings.HasPrefix(string(of(of(disk.ManagedDisk).StorageAccountType)), "Premium")):
+		return newError(
+			http.StatusBadRequest,
+			"NotSupported",
+			"The VM size %s has neither accelerated networking nor Premium or ephemeral disks.",
+			size.name,
+		)
 	case ephemeral && of(disk.Caching) != armcompute.CachingTypesReadOnly:
 		return invalid("Ephemeral OS disks need the caching ReadOnly.")
-	case ephemeral && of(profile.Priority) == armcompute.VirtualMachinePriorityTypesSpot && of(profile.EvictionPolicy) != armcompute.VirtualMachineEvictionPolicyTypesDelete:
+	case ephemeral && of(profile.Priority) == armcompute.VirtualMachinePriorityTypesSpot &&
+		of(profile.EvictionPolicy) != armcompute.VirtualMachineEvictionPolicyTypesDelete:
 		return invalid("Azure Spot Virtual Machines with an ephemeral OS disk need the eviction policy Delete.")
 	default:
 		return nil
@@ -102,14 +137,16 @@ func checkHardware(sent *armcompute.VirtualMachineScaleSet) *armError {
 func checkFixed(old *scaleSet, sent *armcompute.VirtualMachineScaleSet) *armError {
 	was, now := old.profile(), sent.Properties.VirtualMachineProfile
 	zones := values(sent.Zones)
+	flexible := of(sent.Properties.OrchestrationMode) == armcompute.OrchestrationModeFlexible
 	for name, changed := range map[string]bool{
 		"location":           *old.Location != *sent.Location,
-		"orchestrationMode":  old.flexible() != (of(sent.Properties.OrchestrationMode) == armcompute.OrchestrationModeFlexible),
+		"orchestrationMode":  old.flexible() != flexible,
 		"priority":           of(was.Priority) != of(now.Priority),
 		"osDisk.osType":      isWindows(was) != isWindows(now),
 		"adminUsername":      of(was.OSProfile.AdminUsername) != of(now.OSProfile.AdminUsername),
 		"computerNamePrefix": of(was.OSProfile.ComputerNamePrefix) != of(now.OSProfile.ComputerNamePrefix),
-		"zones":              slices.ContainsFunc(values(old.Zones), func(zone string) bool { return !slices.Contains(zones, zone) }),
+		"zones": slices.ContainsFunc(values(old.Zones),
+			func(zone string) bool { return !slices.Contains(zones, zone) }),
 	} {
 		if changed {
 			return newError(http.StatusConflict, "PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", name)
@@ -152,18 +189,27 @@ func fillDefaults(set *armcompute.VirtualMachineScaleSet) {
 	orElse(&disk.CreateOption, armcompute.DiskCreateOptionTypesFromImage)
 	orElse(&disk.Caching, armcompute.CachingTypesNone)
 	orElse(&disk.DiskSizeGB, 30)
-	orElse(&orElse(&disk.ManagedDisk, armcompute.VirtualMachineScaleSetManagedDiskParameters{}).StorageAccountType, armcompute.StorageAccountTypesStandardLRS)
+	orElse(
+		&orElse(&disk.ManagedDisk, armcompute.VirtualMachineScaleSetManagedDiskParameters{}).StorageAccountType,
+		armcompute.StorageAccountTypesStandardLRS,
+	)
 	for _, data := range profile.StorageProfile.DataDisks {
 		orElse(&data.Caching, armcompute.CachingTypesNone)
 	}
 	for _, extension := range of(profile.ExtensionProfile).Extensions {
-		orElse(&orElse(&extension.Properties, armcompute.VirtualMachineScaleSetExtensionProperties{}).AutoUpgradeMinorVersion, false)
+		orElse(
+			&orElse(&extension.Properties, armcompute.VirtualMachineScaleSetExtensionProperties{}).AutoUpgradeMinorVersion,
+			false,
+		)
 	}
 	for _, nic := range profile.NetworkProfile.NetworkInterfaceConfigurations {
 		properties := orElse(&nic.Properties, armcompute.VirtualMachineScaleSetNetworkConfigurationProperties{})
 		orElse(&properties.EnableAcceleratedNetworking, false)
 		orElse(&properties.EnableIPForwarding, false)
-		orElse(&properties.DNSSettings, armcompute.VirtualMachineScaleSetNetworkConfigurationDNSSettings{DNSServers: []*string{}})
+		orElse(
+			&properties.DNSSettings,
+			armcompute.VirtualMachineScaleSetNetworkConfigurationDNSSettings{DNSServers: []*string{}},
+		)
 		for _, address := range properties.IPConfigurations {
 			orElse(&address.Properties.PrivateIPAddressVersion, armcompute.IPVersionIPv4)
 		}

@@ -107,8 +107,15 @@ func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMach
 		return reply{}, armErr
 	}
 	spot := of(sent.Properties.VirtualMachineProfile.Priority) == armcompute.VirtualMachinePriorityTypesSpot
-	if resized := created || c.Method == http.MethodPatch && bytes.Contains(c.body, []byte(`"capacity"`)) || *sent.SKU.Capacity != *set.SKU.Capacity; resized {
-		if armErr := s.checkQuota(c.subscription, c.group, *sent.SKU.Name, int(*sent.SKU.Capacity)-len(set.vms), spot); armErr != nil {
+	if resized := created || c.Method == http.MethodPatch && bytes.Contains(c.body, []byte(`"capacity"`)) ||
+		*sent.SKU.Capacity != *set.SKU.Capacity; resized {
+		if armErr := s.checkQuota(
+			c.subscription,
+			c.group,
+			*sent.SKU.Name,
+			int(*sent.SKU.Capacity)-len(set.vms),
+			spot,
+		); armErr != nil {
 			return reply{}, armErr
 		}
 	}
@@ -130,10 +137,25 @@ func (s *Simulator) storeModel(set *scaleSet, sent armcompute.VirtualMachineScal
 		customData = string(decoded)
 	}
 	system.CustomData, system.AdminPassword = nil, nil
-	sent.ID, sent.Name, sent.Type = cmp.Or(set.ID, new(set.group.id+"/providers/"+setKind+"/"+name)), cmp.Or(set.Name, &name), new(setKind)
-	sent.Properties.UniqueID, sent.Properties.TimeCreated = cmp.Or(of(set.Properties).UniqueID, new(s.uuid())), cmp.Or(of(set.Properties).TimeCreated, new(s.now))
+	sent.ID, sent.Name, sent.Type = cmp.Or(
+		set.ID,
+		new(set.group.id+"/providers/"+setKind+"/"+name),
+	), cmp.Or(
+		set.Name,
+		&name,
+	), new(
+		setKind,
+	)
+	sent.Properties.UniqueID, sent.Properties.TimeCreated = cmp.Or(
+		of(set.Properties).UniqueID,
+		new(s.uuid()),
+	), cmp.Or(
+		of(set.Properties).TimeCreated,
+		new(s.now),
+	)
 	fillDefaults(&sent)
-	if set.ID == nil || customData != set.customData || *sent.SKU.Name != *set.SKU.Name || !bytes.Equal(encode(sent.Properties.VirtualMachineProfile), encode(set.profile())) {
+	if set.ID == nil || customData != set.customData || *sent.SKU.Name != *set.SKU.Name ||
+		!bytes.Equal(encode(sent.Properties.VirtualMachineProfile), encode(set.profile())) {
 		set.revision++
 	}
 	set.VirtualMachineScaleSet, set.customData = sent, customData
@@ -145,7 +167,11 @@ func (s *Simulator) storeModel(set *scaleSet, sent armcompute.VirtualMachineScal
 func (s *Simulator) operate(c *call, set *scaleSet, state string, shortage *armError) {
 	if set.op.running() {
 		set.op.status, set.op.ended = canceled, s.now
-		set.op.failure = newError(0, "OperationPreempted", "Operation execution has been preempted by a more recent operation.")
+		set.op.failure = newError(
+			0,
+			"OperationPreempted",
+			"Operation execution has been preempted by a more recent operation.",
+		)
 	}
 	set.Properties.ProvisioningState = &state
 	set.op = s.begin(c, "Microsoft.Compute", *set.Location, func(injected *armError) *armError {
@@ -159,7 +185,8 @@ func (s *Simulator) operate(c *call, set *scaleSet, state string, shortage *armE
 	})
 }
 
-// deleteSet deletes the VMs too. Assumption: that holds for the members of a Flexible set that were made from its profile.
+// deleteSet deletes the VMs too. Assumption: that holds for the members of a Flexible set that were made from its
+// profile.
 func (s *Simulator) deleteSet(c *call) (reply, *armError) {
 	set := s.sets[lower(c.id(setKind))]
 	if set == nil {
@@ -180,7 +207,10 @@ func (s *Simulator) deleteInstances(c *call) (reply, *armError) {
 	}
 	ids := values(sent.InstanceIDs)
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return set.vm(id) == nil }) {
-		return reply{}, invalid("The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.", ids)
+		return reply{}, invalid(
+			"The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.",
+			ids,
+		)
 	}
 	for _, id := range ids {
 		s.beginDeletion(set, set.vm(id))

@@ -24,12 +24,13 @@ type Settings struct {
 	Throttle bool `json:"throttle"`
 	// TokenLifetime is that of Entra's tokens.
 	TokenLifetime sim.Duration `json:"tokenLifetime"`
-	// CoreQuota limits the vCPUs of each resource group, for regular and for spot VMs apart. A group that is not listed has no limit.
-	// Azure's is a subscription's; this one lets tests share one.
+	// CoreQuota limits the vCPUs of each resource group, for regular and for spot VMs apart. A group that is not listed
+	// has no limit. Azure's is a subscription's; this one lets tests share one.
 	CoreQuota map[string]int `json:"coreQuota"`
 	// Stock limits the VMs of a size. Those beyond it are not made, and the operation fails.
 	Stock map[string]int `json:"stock"`
-	// CapacityFallsEarly lowers a capacity when the deletion of a VM is accepted, and not when it ends. The documents do not say which holds.
+	// CapacityFallsEarly lowers a capacity when the deletion of a VM is accepted, and not when it ends. The documents do
+	// not say which holds.
 	CapacityFallsEarly bool `json:"capacityFallsEarly"`
 	// BadBoots says how many of a scale set's next VMs fail to provision, by its name.
 	BadBoots map[string]int `json:"badBoots"`
@@ -46,7 +47,8 @@ type Fault struct {
 	// Times is how often the fault applies. Zero is always.
 	Times int `json:"times,omitempty"`
 
-	// Status refuses the call with Code and, in seconds, RetryAfter. With only a Code, the write is accepted and its operation fails.
+	// Status refuses the call with Code and, in seconds, RetryAfter. With only a Code, the write is accepted and its
+	// operation fails.
 	Status     int    `json:"status,omitempty"`
 	Code       string `json:"code,omitempty"`
 	RetryAfter int    `json:"retryAfter,omitempty"`
@@ -58,7 +60,13 @@ type Fault struct {
 
 // DefaultSettings returns quick operations, Azure's buckets and no faults.
 func DefaultSettings() Settings {
-	return Settings{OperationDuration: sim.Duration(2 * time.Second), PollRetryAfter: 1, PageSize: 50, Throttle: true, TokenLifetime: sim.Duration(time.Hour)}
+	return Settings{
+		OperationDuration: sim.Duration(2 * time.Second),
+		PollRetryAfter:    1,
+		PageSize:          50,
+		Throttle:          true,
+		TokenLifetime:     sim.Duration(time.Hour),
+	}
 }
 
 // Settings returns a copy of the current settings.
@@ -67,7 +75,8 @@ func (s *Simulator) Settings() Settings {
 	return clone(s.settings)
 }
 
-// Configure changes the settings for later calls. It panics if one is out of range. The function must not call the simulator.
+// Configure changes the settings for later calls. It panics if one is out of range. The function must not call the
+// simulator.
 func (s *Simulator) Configure(change func(*Settings)) {
 	if err := s.updateSettings(func(settings *Settings) error { change(settings); return nil }); err != nil {
 		panic(fmt.Errorf("azure: invalid settings: %w", err))
@@ -80,11 +89,13 @@ func (s *Simulator) updateSettings(change func(*Settings) error) error {
 	if err := change(&settings); err != nil {
 		return err
 	}
-	if settings.OperationDuration < 0 || settings.PollRetryAfter < 0 || settings.PageSize < 1 || settings.TokenLifetime < sim.Duration(time.Second) {
+	if settings.OperationDuration < 0 || settings.PollRetryAfter < 0 || settings.PageSize < 1 ||
+		settings.TokenLifetime < sim.Duration(time.Second) {
 		return errors.New("no duration may be negative, pageSize must be at least 1, and tokenLifetime at least 1s")
 	}
 	for i, f := range settings.Faults {
-		if f.Status != 0 && (f.Status < 400 || f.Status > 599) || f.Status == 0 && f.Code == "" && !f.LoseReply && f.Omit <= 0 {
+		if f.Status != 0 && (f.Status < 400 || f.Status > 599) ||
+			f.Status == 0 && f.Code == "" && !f.LoseReply && f.Omit <= 0 {
 			return fmt.Errorf("faults[%d] needs a status from 400 to 599, a code, loseReply or omit", i)
 		}
 	}
@@ -95,7 +106,8 @@ func (s *Simulator) updateSettings(change func(*Settings) error) error {
 // matchFault returns the first fault that matches, or the zero Fault.
 func (s *Simulator) matchFault(call Call) Fault {
 	for i, f := range s.settings.Faults {
-		if f.Operation != "" && f.Operation != call.Operation || f.Page != 0 && f.Page != call.Page || !strings.Contains(lower(call.Path), lower(f.Path)) {
+		if f.Operation != "" && f.Operation != call.Operation || f.Page != 0 && f.Page != call.Page ||
+			!strings.Contains(lower(call.Path), lower(f.Path)) {
 			continue
 		}
 		if f.Times == 1 {

@@ -49,9 +49,16 @@ type Simulator struct {
 // New returns an empty simulator. It panics if a setting is out of range.
 func New(settings Settings) *Simulator {
 	s := &Simulator{
-		principals: map[string]Principal{}, tokens: map[string]token{}, buckets: map[string]*rate.Limiter{}, retryAfter: map[string]time.Time{},
-		groups: map[string]*group{}, networks: map[string]*network{}, balancers: map[string]balancer{}, sets: map[string]*scaleSet{},
-		clusters: map[string]*cluster{}, operations: map[string]*operation{},
+		principals: map[string]Principal{},
+		tokens:     map[string]token{},
+		buckets:    map[string]*rate.Limiter{},
+		retryAfter: map[string]time.Time{},
+		groups:     map[string]*group{},
+		networks:   map[string]*network{},
+		balancers:  map[string]balancer{},
+		sets:       map[string]*scaleSet{},
+		clusters:   map[string]*cluster{},
+		operations: map[string]*operation{},
 	}
 	mux := http.NewServeMux()
 	s.routeControl(mux)

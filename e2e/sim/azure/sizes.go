@@ -45,23 +45,35 @@ func (s *Simulator) listSizes(c *call) (reply, *armError) {
 		return reply{}, invalid("Only a filter on the location is simulated.")
 	}
 	// The list holds other kinds of resource too.
-	skus := []armcompute.ResourceSKU{{ResourceType: new("disks"), Name: new("Premium_LRS"), Locations: []*string{&filter[1]}}}
+	skus := []armcompute.ResourceSKU{
+		{ResourceType: new("disks"), Name: new("Premium_LRS"), Locations: []*string{&filter[1]}},
+	}
 	for _, size := range sizes {
 		sku := armcompute.ResourceSKU{
-			ResourceType: new("virtualMachines"), Name: &size.name, Locations: []*string{&filter[1]},
-			LocationInfo: []*armcompute.ResourceSKULocationInfo{{Location: &filter[1], Zones: []*string{new("2"), new("3"), new("1")}}},
+			ResourceType: new("virtualMachines"),
+			Name:         &size.name,
+			Locations:    []*string{&filter[1]},
+			LocationInfo: []*armcompute.ResourceSKULocationInfo{
+				{Location: &filter[1], Zones: []*string{new("2"), new("3"), new("1")}},
+			},
 		}
 		has := map[bool]string{true: "False", false: "True"}[size.plain]
 		for name, value := range map[string]string{
 			"vCPUs": strconv.Itoa(size.cpus), "MemoryGB": strconv.Itoa(size.memory), "GPUs": strconv.Itoa(size.gpus),
-			"CpuArchitectureType": map[bool]string{true: "Arm64", false: "x64"}[size.arm], "AcceleratedNetworkingEnabled": has, "EphemeralOSDiskSupported": has, "PremiumIO": has,
+			"CpuArchitectureType":          map[bool]string{true: "Arm64", false: "x64"}[size.arm],
+			"AcceleratedNetworkingEnabled": has, "EphemeralOSDiskSupported": has, "PremiumIO": has,
 		} {
 			sku.Capabilities = append(sku.Capabilities, &armcompute.ResourceSKUCapabilities{Name: &name, Value: &value})
 		}
 		if size.closedZone != "" {
-			sku.Restrictions = []*armcompute.ResourceSKURestrictions{{
-				Type: new(armcompute.ResourceSKURestrictionsTypeZone), RestrictionInfo: &armcompute.ResourceSKURestrictionInfo{Zones: []*string{&size.closedZone}},
-			}}
+			sku.Restrictions = []*armcompute.ResourceSKURestrictions{
+				{
+					Type: new(
+						armcompute.ResourceSKURestrictionsTypeZone,
+					),
+					RestrictionInfo: &armcompute.ResourceSKURestrictionInfo{Zones: []*string{&size.closedZone}},
+				},
+			}
 		}
 		skus = append(skus, sku)
 	}
@@ -75,7 +87,13 @@ func checkSize(name string, zones []*string) *armError {
 	}
 	for _, zone := range values(zones) {
 		if zone == size.closedZone || !slices.Contains([]string{"1", "2", "3"}, zone) {
-			return newError(http.StatusConflict, "SkuNotAvailable", "The requested VM size %s is currently not available in zone '%s'.", name, zone)
+			return newError(
+				http.StatusConflict,
+				"SkuNotAvailable",
+				"The requested VM size %s is currently not available in zone '%s'.",
+				name,
+				zone,
+			)
 		}
 	}
 	return nil
@@ -90,7 +108,10 @@ func (s *Simulator) checkQuota(subscription, group, sizeName string, more int, s
 	used := 0
 	for key, set := range s.sets {
 		for _, vm := range set.vms {
-			if size, _ := sizeNamed(vm.size); set.spot() == spot && strings.HasPrefix(key, lower(groupID(subscription, group))+"/") {
+			if size, _ := sizeNamed(
+				vm.size,
+			); set.spot() == spot &&
+				strings.HasPrefix(key, lower(groupID(subscription, group))+"/") {
 				used += size.cpus
 			}
 		}
@@ -99,8 +120,16 @@ func (s *Simulator) checkQuota(subscription, group, sizeName string, more int, s
 	if used+more*size.cpus <= quota {
 		return nil
 	}
-	return newError(http.StatusConflict, "OperationNotAllowed", "Operation could not be completed as it results in exceeding approved %s quota. Current Limit: %d, Current Usage: %d, Additional Required: %d.",
-		map[bool]string{true: "LowPriorityCores", false: "Total Regional Cores"}[spot], quota, used, more*size.cpus)
+	return newError(
+		http.StatusConflict,
+		"OperationNotAllowed",
+		"Operation could not be completed as it results in exceeding approved %s quota. Current Limit: %d, "+
+			"Current Usage: %d, Additional Required: %d.",
+		map[bool]string{true: "LowPriorityCores", false: "Total Regional Cores"}[spot],
+		quota,
+		used,
+		more*size.cpus,
+	)
 }
 
 func (s *Simulator) inStock(sizeName string) bool {

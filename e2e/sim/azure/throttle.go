@@ -21,7 +21,9 @@ type limit struct {
 
 // compute returns Compute's two buckets for a kind of call. Each refills by a third a minute.
 func compute(policy string, resource, subscription int) []limit {
-	limits := []limit{{"Microsoft.Compute/" + policy + "SubscriptionMaximum", subscription, float64(subscription) / 180, false}}
+	limits := []limit{
+		{"Microsoft.Compute/" + policy + "SubscriptionMaximum", subscription, float64(subscription) / 180, false},
+	}
 	if resource > 0 {
 		limits = append(limits, limit{"Microsoft.Compute/" + policy + "Resource", resource, float64(resource) / 180, true})
 	}
@@ -49,7 +51,13 @@ func (s *Simulator) throttle(c *call) *armError {
 	left, throttled := s.take(c, own, c.principal)
 	c.header.Set("X-Ms-Ratelimit-Remaining-Subscription-"+own.name, strconv.Itoa(left))
 	if throttled {
-		return newError(http.StatusTooManyRequests, "SubscriptionRequestsThrottled", "Number of '%s' requests for subscription '%s' exceeded the limit.", own.name, c.subscription)
+		return newError(
+			http.StatusTooManyRequests,
+			"SubscriptionRequestsThrottled",
+			"Number of '%s' requests for subscription '%s' exceeded the limit.",
+			own.name,
+			c.subscription,
+		)
 	}
 	var remaining []string
 	for _, l := range c.route.limits {
@@ -70,7 +78,11 @@ func (s *Simulator) throttle(c *call) *armError {
 }
 
 func tooMany() *armError {
-	r := newError(http.StatusTooManyRequests, "OperationNotAllowed", "The server rejected the request because too many requests have been received for this subscription.")
+	r := newError(
+		http.StatusTooManyRequests,
+		"OperationNotAllowed",
+		"The server rejected the request because too many requests have been received for this subscription.",
+	)
 	r.Details = []armError{{Code: "TooManyRequests", Message: "The bucket is empty."}}
 	return r
 }

@@ -36,7 +36,8 @@ func (set *scaleSet) vm(name string) *vm {
 	return nil
 }
 
-// resize starts to make or delete VMs until there are as many as the capacity. Those with the highest numbers go, undrained.
+// resize starts to make or delete VMs until there are as many as the capacity. Those with the highest numbers go,
+// undrained.
 func (s *Simulator) resize(set *scaleSet) (shortage *armError) {
 	staying := slices.DeleteFunc(slices.Clone(set.vms), func(v *vm) bool { return v.state == deleting && !v.counted })
 	capacity := int(*set.SKU.Capacity)
@@ -56,8 +57,18 @@ func (s *Simulator) resize(set *scaleSet) (shortage *armError) {
 func (s *Simulator) addVM(set *scaleSet) {
 	number := strconv.FormatInt(int64(set.made), 36)
 	v := &vm{
-		id: fmt.Sprintf("%s/virtualMachines/%d", *set.ID, set.made), computerName: *set.profile().OSProfile.ComputerNamePrefix + strings.Repeat("0", 6-len(number)) + number,
-		size: *set.SKU.Name, image: clone(*set.profile().StorageProfile.ImageReference), customData: set.customData, revision: set.revision, created: s.now, state: creating,
+		id: fmt.Sprintf(
+			"%s/virtualMachines/%d",
+			*set.ID,
+			set.made,
+		),
+		computerName: *set.profile().OSProfile.ComputerNamePrefix + strings.Repeat("0", 6-len(number)) + number,
+		size:         *set.SKU.Name,
+		image:        clone(*set.profile().StorageProfile.ImageReference),
+		customData:   set.customData,
+		revision:     set.revision,
+		created:      s.now,
+		state:        creating,
 	}
 	if set.flexible() {
 		v.id = fmt.Sprintf("%s/providers/%s/%s_%08x", set.group.id, vmKind, *set.Name, uint32(s.next())*2654435761)
@@ -79,7 +90,11 @@ func (s *Simulator) finishVMs(set *scaleSet, faulty bool) (failure *armError) {
 			s.drop(set, v, v.counted)
 		case s.settings.BadBoots[*set.Name] > 0:
 			s.settings.BadBoots[*set.Name]--
-			v.state, failure = failed, newError(0, "VMExtensionProvisioningError", "VM has reported a failure when processing an extension.")
+			v.state, failure = failed, newError(
+				0,
+				"VMExtensionProvisioningError",
+				"VM has reported a failure when processing an extension.",
+			)
 		default:
 			v.state = succeeded
 		}
@@ -123,15 +138,27 @@ func (v *vm) statuses(c *call) []*armcompute.InstanceViewStatus {
 	if !strings.EqualFold(c.URL.Query().Get("$expand"), "instanceView") {
 		return nil
 	}
-	return []*armcompute.InstanceViewStatus{{Code: new("ProvisioningState/" + lower(v.state))}, {Code: new("PowerState/" + v.powerState())}}
+	return []*armcompute.InstanceViewStatus{
+		{Code: new("ProvisioningState/" + lower(v.state))},
+		{Code: new("PowerState/" + v.powerState())},
+	}
 }
 
 func (v *vm) asInstance(c *call, set *scaleSet) armcompute.VirtualMachineScaleSetVM {
 	wire := armcompute.VirtualMachineScaleSetVM{
-		ID: &v.id, InstanceID: new(path.Base(v.id)), Name: new(*set.Name + "_" + path.Base(v.id)), Location: set.Location, SKU: &armcompute.SKU{Name: &v.size},
+		ID:         &v.id,
+		InstanceID: new(path.Base(v.id)),
+		Name:       new(*set.Name + "_" + path.Base(v.id)),
+		Location:   set.Location,
+		SKU:        &armcompute.SKU{Name: &v.size},
 		Properties: &armcompute.VirtualMachineScaleSetVMProperties{
-			ProvisioningState: &v.state, TimeCreated: &v.created, LatestModelApplied: new(v.revision == set.revision),
-			OSProfile: &armcompute.OSProfile{ComputerName: &v.computerName}, StorageProfile: &armcompute.StorageProfile{ImageReference: &v.image},
+			ProvisioningState:  &v.state,
+			TimeCreated:        &v.created,
+			LatestModelApplied: new(v.revision == set.revision),
+			OSProfile: &armcompute.OSProfile{
+				ComputerName: &v.computerName,
+			},
+			StorageProfile: &armcompute.StorageProfile{ImageReference: &v.image},
 		},
 	}
 	if statuses := v.statuses(c); statuses != nil {
@@ -141,11 +168,21 @@ func (v *vm) asInstance(c *call, set *scaleSet) armcompute.VirtualMachineScaleSe
 }
 
 func (v *vm) asMember(c *call, set *scaleSet) armcompute.VirtualMachine {
-	wire := armcompute.VirtualMachine{ID: &v.id, Name: new(path.Base(v.id)), Location: set.Location, Properties: &armcompute.VirtualMachineProperties{
-		ProvisioningState: &v.state, TimeCreated: &v.created, VirtualMachineScaleSet: &armcompute.SubResource{ID: set.ID},
-		HardwareProfile: &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(v.size))},
-		OSProfile:       &armcompute.OSProfile{ComputerName: &v.computerName}, StorageProfile: &armcompute.StorageProfile{ImageReference: &v.image},
-	}}
+	wire := armcompute.VirtualMachine{
+		ID:       &v.id,
+		Name:     new(path.Base(v.id)),
+		Location: set.Location,
+		Properties: &armcompute.VirtualMachineProperties{
+			ProvisioningState:      &v.state,
+			TimeCreated:            &v.created,
+			VirtualMachineScaleSet: &armcompute.SubResource{ID: set.ID},
+			HardwareProfile:        &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(v.size))},
+			OSProfile: &armcompute.OSProfile{
+				ComputerName: &v.computerName,
+			},
+			StorageProfile: &armcompute.StorageProfile{ImageReference: &v.image},
+		},
+	}
 	if statuses := v.statuses(c); statuses != nil {
 		wire.Properties.InstanceView = &armcompute.VirtualMachineInstanceView{Statuses: statuses}
 	}
@@ -155,7 +192,11 @@ func (v *vm) asMember(c *call, set *scaleSet) armcompute.VirtualMachine {
 func (s *Simulator) uniformSetOf(c *call) (*scaleSet, *armError) {
 	set, armErr := s.setOf(c)
 	if armErr == nil && set.flexible() {
-		return nil, newError(http.StatusBadRequest, "BadRequest", "The operation is not allowed on a Virtual Machine Scale Set with Flexible orchestration.")
+		return nil, newError(
+			http.StatusBadRequest,
+			"BadRequest",
+			"The operation is not allowed on a Virtual Machine Scale Set with Flexible orchestration.",
+		)
 	}
 	return set, armErr
 }

@@ -76,7 +76,12 @@ func merged[T any](base T, patch any) T {
 func decode[T any](body []byte) (value T, armErr *armError) {
 	var sent any
 	if err := errors.Join(json.Unmarshal(body, &sent), json.Unmarshal(body, &value)); err != nil {
-		return value, newError(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized: %v", err)
+		return value, newError(
+			http.StatusBadRequest,
+			"InvalidRequestContent",
+			"The request content was invalid and could not be deserialized: %v",
+			err,
+		)
 	}
 	if name := unknownField(sent, recode[any](value)); name != "" {
 		return value, newError(http.StatusBadRequest, "InvalidRequestContent", "Could not read member '%s'.", name)
@@ -156,8 +161,14 @@ func (r *armError) reply() reply {
 func checkTags(tags map[string]*string) *armError {
 	seen := map[string]bool{}
 	for name, value := range tags {
-		if strings.ContainsAny(name, `<>%&\?/`) || len(name) > 512 || len(of(value)) > 256 || seen[lower(name)] || len(tags) > 50 {
-			return newError(http.StatusBadRequest, "InvalidTagNameCharacters", "The tag '%s' has reserved characters, is too long or repeated, or is one of more than 50.", name)
+		if strings.ContainsAny(name, `<>%&\?/`) || len(name) > 512 || len(of(value)) > 256 || seen[lower(name)] ||
+			len(tags) > 50 {
+			return newError(
+				http.StatusBadRequest,
+				"InvalidTagNameCharacters",
+				"The tag '%s' has reserved characters, is too long or repeated, or is one of more than 50.",
+				name,
+			)
 		}
 		seen[lower(name)] = true
 	}

@@ -33,8 +33,16 @@ func kubeletVersion(vm azure.VM) string {
 
 func newNode(vm azure.VM, status corev1.NodeStatus, tainted bool) *corev1.Node {
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: Name(vm), Labels: map[string]string{SimulatedLabel: "true", corev1.LabelInstanceTypeStable: vm.Size, corev1.LabelOSStable: "linux"}},
-		Spec:       corev1.NodeSpec{ProviderID: vm.ProviderID}, Status: status,
+		ObjectMeta: metav1.ObjectMeta{
+			Name: Name(vm),
+			Labels: map[string]string{
+				SimulatedLabel:                 "true",
+				corev1.LabelInstanceTypeStable: vm.Size,
+				corev1.LabelOSStable:           "linux",
+			},
+		},
+		Spec:   corev1.NodeSpec{ProviderID: vm.ProviderID},
+		Status: status,
 	}
 	if vm.Windows {
 		node.Labels[corev1.LabelOSStable] = "windows"
@@ -50,11 +58,14 @@ func newNode(vm azure.VM, status corev1.NodeStatus, tainted bool) *corev1.Node {
 
 func status(ready bool, version string) corev1.NodeStatus {
 	now := metav1.Now()
-	conditions := []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastHeartbeatTime: now, LastTransitionTime: now}}
+	conditions := []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastHeartbeatTime: now, LastTransitionTime: now},
+	}
 	if ready {
 		conditions[0].Status = corev1.ConditionTrue
 	}
-	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure,
+		corev1.NodePIDPressure} {
 		conditions = append(conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
 	}
 	return corev1.NodeStatus{Conditions: conditions, NodeInfo: corev1.NodeSystemInfo{KubeletVersion: "v" + version}}

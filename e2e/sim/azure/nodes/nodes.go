@@ -20,10 +20,11 @@ import (
 
 const period, heartbeat = 50 * time.Millisecond, 10 * time.Second
 
-// Kubelets registers a Node for each VM that runs, and keeps its Ready condition true to the VM. Like a kubelet, it registers only once:
-// a Node that somebody deletes stays lost.
+// Kubelets registers a Node for each VM that runs, and keeps its Ready condition true to the VM. Like a kubelet, it
+// registers only once: a Node that somebody deletes stays lost.
 type Kubelets struct {
-	// AmongRealNodes, if set before Run, adds heartbeats for the node lifecycle controller, and a taint that keeps pods off.
+	// AmongRealNodes, if set before Run, adds heartbeats for the node lifecycle controller, and a taint that keeps pods
+	// off.
 	AmongRealNodes bool
 
 	simulator *azure.Simulator
@@ -108,7 +109,10 @@ func (k *Kubelets) report(ctx context.Context, n *node, ready bool, version stri
 	}
 	patch, err := json.Marshal(map[string]corev1.NodeStatus{"status": status(ready, version)})
 	if err == nil {
-		err = client.IgnoreNotFound(k.workload.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, patch)))
+		err = client.IgnoreNotFound(
+			k.workload.Status().
+				Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.name}}, client.RawPatch(types.MergePatchType, patch)),
+		)
 	}
 	if err == nil {
 		n.ready, n.version, n.reported = ready, version, time.Now()
