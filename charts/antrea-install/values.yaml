@@ -1,10 +1,10 @@
 # Generated from values.source.yaml by make generate.
-# How often to look again when nothing has been seen to change.
+# The interval between reconciles while nothing changes.
 syncPeriod: 2m
 apiServer:
   # Set this where there is no kube-proxy, because the API server's Service then has no route until Antrea runs.
   host: ""
-  # Its port.
+  # The port of apiServer.host.
   port: 6443
 # On OpenShift, the SCC to grant, such as hostnetwork-v2. A namespace with the label openshift.io/run-level=0 needs none.
 securityContextConstraints: ""
@@ -45,7 +45,7 @@ priorityClassName: system-cluster-critical
 # As in a pod.
 nodeSelector:
   kubernetes.io/os: linux
-# By key, so that the pod still leaves a node that is cordoned.
+# The taints are listed by key, so that the pod still leaves a cordoned node.
 tolerations:
 - key: node.kubernetes.io/not-ready
   operator: Exists
@@ -80,9 +80,9 @@ securityContext:
     - ALL
   readOnlyRootFilesystem: true
 ports:
-  # The port of /healthz and /readyz. It is the node's, where Antrea has 10349 to 10351.
+  # The port of /healthz and /readyz. It is opened on the node, where Antrea uses 10349 to 10351.
   probes: 10361
-  # The port of /metrics, also the node's.
+  # The port of /metrics. It is opened on the node.
   metrics: 10360
 # More flags, which win over the chart's.
 extraArgs: []

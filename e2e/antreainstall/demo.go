@@ -2,7 +2,6 @@ package antreainstall
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ type Demo struct {
 	known []types.UID
 }
 
-// Start sets up the world, and installs the stand-in.
+// Start sets up the environment, and installs the stand-in.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) error {
 	d.Say("== Building antrea-install; starting a cluster of %d nodes; installing the chart", demoNodes)
 	d.Say("(the release is a stand-in, not Antrea, and pods run nothing: this shows the rollouts, and no data path)")
@@ -45,22 +44,34 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) error {
 	if err := PlayController(ctx, cluster); err != nil {
 		return err
 	}
-	if d.operator, err = Install(ctx, cluster, binary); err != nil {
+	d.operator, err = Install(ctx, cluster, binary)
+	if err != nil {
 		return err
 	}
-	return d.step(ctx, "Applying the release's ConfigMap, from antrea-install render, and examples/install.yaml", "AsExpected", func() error {
-		source, err := lab.Run(d.operator.Command("render", "--manifest", Example("stand-in-release.yaml"), "--version", "2.7.0", "-o", "configmap"))
+	const title = "Applying the release's ConfigMap, from antrea-install render, and examples/install.yaml"
+	return d.step(ctx, title, "AsExpected", func() error {
+		source, err := lab.Run(d.operator.Command("render", "--manifest", Example("stand-in-release.yaml"), "--version",
+			"2.7.0", "-o", "configmap"))
 		if err != nil {
 			return err
 		}
-		return errors.Join(d.operator.Start(ctx), lab.Apply(ctx, cluster, source), lab.ApplyFile(ctx, cluster, Example("install.yaml")))
+		err = d.operator.Start(ctx)
+		if err != nil {
+			return err
+		}
+		err = lab.Apply(ctx, cluster, source)
+		if err != nil {
+			return err
+		}
+		return lab.ApplyFile(ctx, cluster, Example("install.yaml"))
 	})
 }
 
-// Hints returns commands to try in the world that Start left.
+// Hints returns commands to try in the environment that Start left.
 func (d *Demo) Hints() []string {
 	return []string{
-		`kubectl --context antrea -n antrea-operator patch antreainstall antrea-install --type merge -p '{"spec":{"antreaAgentConfig":"tunnelType: vxlan"}}'`,
+		`kubectl --context antrea -n antrea-operator patch antreainstall antrea-install ` +
+			`--type merge -p '{"spec":{"antreaAgentConfig":"tunnelType: vxlan"}}'`,
 		"kubectl --context antrea -n antrea-operator get antreainstall",
 	}
 }
@@ -76,7 +87,8 @@ func (d *Demo) Finish(ctx context.Context) error {
 		if err := d.step(ctx, fmt.Sprintf(change.title, change.config), change.reason, func() error {
 			object := &v1.AntreaInstall{}
 			object.Namespace, object.Name = Key.Namespace, Key.Name
-			return d.operator.Cluster.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"antreaAgentConfig":"%s"}}`, change.config)))
+			return d.operator.Cluster.Patch(ctx, object,
+				client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"antreaAgentConfig":"%s"}}`, change.config)))
 		}); err != nil {
 			return err
 		}
@@ -94,7 +106,8 @@ func (d *Demo) step(ctx context.Context, title, reason string, act func() error)
 	var ready v1.Condition
 	if err := lab.Await(ctx, 2*time.Minute, func() error {
 		err := d.operator.Cluster.Get(ctx, Key, &object)
-		if i := slices.IndexFunc(object.Status.Conditions, func(c v1.Condition) bool { return c.Type == "Ready" }); i >= 0 {
+		i := slices.IndexFunc(object.Status.Conditions, func(c v1.Condition) bool { return c.Type == "Ready" })
+		if i >= 0 {
 			ready = object.Status.Conditions[i]
 		}
 		if err == nil && (ready.Reason != reason || ready.ObservedGeneration != object.Generation) {
@@ -122,7 +135,8 @@ func (d *Demo) showPods(ctx context.Context) error {
 		count := func(matches func(corev1.Pod) bool) int {
 			return len(pods) - len(slices.DeleteFunc(slices.Clone(pods), matches))
 		}
-		d.Say("%-19s%d of %d pods ready, %d new", component, count(IsReady), len(pods), count(func(p corev1.Pod) bool { return !slices.Contains(d.known, p.UID) }))
+		d.Say("%-19s%d of %d pods ready, %d new", component, count(IsReady), len(pods),
+			count(func(p corev1.Pod) bool { return !slices.Contains(d.known, p.UID) }))
 		for _, pod := range pods {
 			now = append(now, pod.UID)
 		}

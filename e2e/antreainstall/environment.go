@@ -1,4 +1,5 @@
-// Package antreainstall sets up clusters in the lab, for antrea-install's suites and demo. Their pods run nothing, so no packet ever passes through Antrea.
+// Package antreainstall sets up clusters in the lab, for antrea-install's suites and demo.
+// Their pods run nothing, so no packet ever passes through Antrea.
 package antreainstall
 
 import (
@@ -30,13 +31,18 @@ const (
 	Controller = "antrea-controller"
 )
 
-// Key is that of the AntreaInstall.
+// Key names the AntreaInstall.
 var Key = client.ObjectKey{Namespace: v1.DefaultNamespace, Name: v1.InstallName}
 
 // Scheme returns Kubernetes' own types, OpenShift's and AntreaInstall.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1.AddToScheme(scheme), configv1.Install(scheme), operatorv1.Install(scheme)))
+	utilruntime.Must(errors.Join(
+		clientgoscheme.AddToScheme(scheme),
+		apiextensionsv1.AddToScheme(scheme),
+		v1.AddToScheme(scheme),
+		configv1.Install(scheme),
+		operatorv1.Install(scheme)))
 	return scheme
 }
 
@@ -44,7 +50,8 @@ func Scheme() *runtime.Scheme {
 func Install(ctx context.Context, cluster *lab.Cluster, binary string) (*lab.Operator, error) {
 	o := cluster.Release(binary, Name)
 	o.Namespace = Key.Namespace
-	return o, o.Upgrade(ctx, nil)
+	err := o.Upgrade(ctx, nil)
+	return o, err
 }
 
 // Networks is what openshift-install and the Cluster Network Operator leave for a third party's network.
@@ -63,7 +70,8 @@ metadata: {name: cluster}
 spec: {disableMultiNetwork: false, deployKubeProxy: true}
 `
 
-// MakeOpenShift gives a cluster the CRDs of OpenShift's own Go module that the operator uses, and Networks. None of OpenShift's controllers runs.
+// MakeOpenShift gives a cluster Networks, and the CRDs that the operator uses from OpenShift's own Go module.
+// None of OpenShift's controllers runs.
 func MakeOpenShift(ctx context.Context, cluster *lab.Cluster) error {
 	list := lab.Go(ctx, "list", "-m", "-f", "{{.Dir}}", "github.com/openshift/api")
 	list.Dir = lab.Path()
@@ -71,9 +79,18 @@ func MakeOpenShift(ctx context.Context, cluster *lab.Cluster) error {
 	if err != nil {
 		return fmt.Errorf("finding github.com/openshift/api: %w", err)
 	}
-	for group, patterns := range map[string][]string{"config": {"*_clusteroperators", "*_networks", "*_infrastructures-Default"}, "operator": {"*_networks-Default"}} {
+	patternsByGroup := map[string][]string{
+		"config":   {"*_clusteroperators", "*_networks", "*_infrastructures-Default"},
+		"operator": {"*_networks-Default"},
+	}
+	for group, patterns := range patternsByGroup {
 		for _, pattern := range patterns {
-			paths, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(dir)), group, "v1", "zz_generated.crd-manifests", pattern+".crd.yaml"))
+			paths, _ := filepath.Glob(filepath.Join(
+				strings.TrimSpace(string(dir)),
+				group,
+				"v1",
+				"zz_generated.crd-manifests",
+				pattern+".crd.yaml"))
 			if len(paths) != 1 {
 				return fmt.Errorf("OpenShift's module has %d CRDs that match %s", len(paths), pattern)
 			}
@@ -89,7 +106,7 @@ func MakeOpenShift(ctx context.Context, cluster *lab.Cluster) error {
 func Example(name string) string { return lab.Path("operators", Name, "examples", name) }
 
 // Pods returns those of Agent or Controller.
-func Pods(ctx context.Context, cluster *lab.Cluster, component string) ([]corev1.Pod, error) {
+func Pods(ctx context.Context, cluster client.Reader, component string) ([]corev1.Pod, error) {
 	var list corev1.PodList
 	err := cluster.List(ctx, &list, client.InNamespace(System), client.MatchingLabels{"component": component})
 	return list.Items, err
@@ -106,19 +123,20 @@ func IsReady(pod corev1.Pod) bool {
 }
 
 // Files returns the config that a pod which starts now would read.
-func Files(ctx context.Context, cluster *lab.Cluster) (map[string]string, error) {
+func Files(ctx context.Context, cluster client.Reader) (map[string]string, error) {
 	var files corev1.ConfigMap
 	err := cluster.Get(ctx, client.ObjectKey{Namespace: System, Name: "antrea-config"}, &files)
 	return files.Data, err
 }
 
-// Poison is a setting that passes every check, and that the stand-in kubelet's agents are made to die of.
+// Poison is a setting that passes every check. CrashOnPoison makes agents crash on it.
 const Poison = "packetInRate: 13"
 
 // CrashOnPoison is a rule for Cluster.OnPodStart.
-func CrashOnPoison(ctx context.Context, cluster *lab.Cluster) func(*corev1.Pod) string {
+func CrashOnPoison(ctx context.Context, cluster client.Reader) func(*corev1.Pod) string {
 	return func(pod *corev1.Pod) string {
-		if files, _ := Files(ctx, cluster); pod.Labels["component"] == Agent && strings.Contains(files["antrea-agent.conf"], Poison) {
+		if files, _ := Files(ctx, cluster); pod.Labels["component"] == Agent && strings.Contains(files["antrea-agent.conf"],
+			Poison) {
 			return "CrashLoopBackOff"
 		}
 		return ""

@@ -9,7 +9,8 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// HelmInstall makes the release antrea of a manifest's objects, with the real Helm. dir is an empty folder for the chart.
+// HelmInstall installs a manifest's objects as the release antrea, with the real Helm.
+// dir is an empty folder for the chart.
 func HelmInstall(ctx context.Context, cluster *lab.Cluster, dir, namespace, manifest string) error {
 	err := errors.Join(
 		os.Mkdir(filepath.Join(dir, "templates"), 0o700),

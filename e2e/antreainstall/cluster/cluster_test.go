@@ -21,12 +21,15 @@ var namespace = antreainstall.Key.Namespace
 
 func createRelease(c shipping.Cluster, release string) {
 	c.KubectlWithInput("create", c.JSON(corev1.ConfigMap{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "antrea-v2.7.0"}, Data: map[string]string{"antrea.yml": release},
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: "antrea-v2.7.0",
+		}, Data: map[string]string{"antrea.yml": release},
 	}))
 }
 
 func deleteOperands(c shipping.Cluster) {
-	c.Kubectl("delete daemonsets,deployments,configmaps,serviceaccounts,clusterroles,clusterrolebindings,crds -n kube-system -l microoperators.io/operator=antrea-install,app.kubernetes.io/name!=antrea-install")
+	c.Kubectl("delete daemonsets,deployments,configmaps,serviceaccounts,clusterroles,clusterrolebindings,crds " +
+		"-n kube-system -l microoperators.io/operator=antrea-install,app.kubernetes.io/name!=antrea-install")
 }
 
 func TestClusterPackages(t *testing.T) {
@@ -35,16 +38,22 @@ func TestClusterPackages(t *testing.T) {
 		Name: antreainstall.Name, Namespace: namespace, Target: namespace, Privileged: true, Kept: "antreainstalls",
 		// The stand-in's pods run the simulator, which is the one image at hand that stays up.
 		Create: func(c shipping.Cluster) {
-			createRelease(c, strings.ReplaceAll(c.Read(antreainstall.Example("stand-in-release.yaml")), ":latest}", `:latest, args: ["--listen=127.0.0.1:0"]}`))
-			c.KubectlWithInput("create", c.Read(antreainstall.Example("install.yaml"))+fmt.Sprintf("  images: {agent: %[1]q, controller: %[1]q}\n", shipping.SimulatorImage))
+			createRelease(c,
+				strings.ReplaceAll(c.Read(antreainstall.Example("stand-in-release.yaml")), ":latest}",
+					`:latest, args: ["--listen=127.0.0.1:0"]}`))
+			c.KubectlWithInput("create",
+				c.Read(antreainstall.Example("install.yaml"))+fmt.Sprintf("  images: {agent: %[1]q, controller: %[1]q}\n",
+					shipping.SimulatorImage))
 		},
 		Works: func(c shipping.Cluster) {
 			c.Kubectl("wait" + install + " --for=condition=Ready --timeout=5m")
-			c.Expect(c.Kubectl("-n kube-system get pods -l app=antrea --no-headers")).To(MatchRegexp(`^(antrea-\S+ +1/1 +Running +0 .*\s*){2}$`))
+			c.Expect(c.Kubectl("-n kube-system get pods -l app=antrea --no-headers")).
+				To(MatchRegexp(`^(antrea-\S+ +1/1 +Running +0 .*\s*){2}$`))
 		},
 		Delete: func(c shipping.Cluster) {
 			c.Kubectl("delete" + install)
-			c.Expect(c.Kubectl("-n kube-system get daemonset/antrea-agent -o name")).NotTo(BeEmpty(), "the network must outlive its AntreaInstall")
+			c.Expect(c.Kubectl("-n kube-system get daemonset/antrea-agent -o name")).
+				NotTo(BeEmpty(), "the network must outlive its AntreaInstall")
 			c.OnSuccess(func() { deleteOperands(c) })
 		},
 	}.Test(shipping.Clusters(t, "cloudsim")[0])
@@ -64,7 +73,8 @@ func TestClusterWithNoNetwork(t *testing.T) {
 		c.Kubectl("delete crds -l app.kubernetes.io/name=" + antreainstall.Name)
 		c.Kubectl("wait nodes --all --for=condition=Ready --timeout=2m")
 	})
-	c.Eventually(c.TryKubectl).WithArguments("get nodes -o jsonpath={..taints}").Should(ContainSubstring("node.kubernetes.io/not-ready"))
+	c.Eventually(c.TryKubectl).WithArguments("get nodes -o jsonpath={..taints}").
+		Should(ContainSubstring("node.kubernetes.io/not-ready"))
 
 	chart, _ := c.Chart(antreainstall.Name)
 	c.Helm(nil, "install", antreainstall.Name, chart, "-n", namespace)
@@ -74,5 +84,6 @@ func TestClusterWithNoNetwork(t *testing.T) {
 	// The stand-in's images do not exist, and a real kubelet says so.
 	createRelease(c, c.Read(antreainstall.Example("stand-in-release.yaml")))
 	c.KubectlWithInput("create", c.Read(antreainstall.Example("install.yaml")))
-	c.Eventually(c.TryKubectl).WithArguments("get antreainstall -n " + namespace).Should(MatchRegexp(`2\.7\.0 +False +True +True +ImagePullBackOff`))
+	c.Eventually(c.TryKubectl).WithArguments("get antreainstall -n " + namespace).
+		Should(MatchRegexp(`2\.7\.0 +False +True +True +ImagePullBackOff`))
 }

@@ -1,4 +1,4 @@
-// Package faults_test puts antrea-install through the fault sweep, with the stand-in release on two nodes.
+// Package faults_test puts antrea-install through fault injection, with the stand-in release on two nodes.
 package faults_test
 
 import (
@@ -19,13 +19,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
+	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
 	"github.com/microoperators/microoperators/e2e/faults"
 	"github.com/microoperators/microoperators/e2e/lab"
 	antreav1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
 func TestFaults(t *testing.T) {
-	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+	faults.Run(t, func(tb testing.TB, run func(faults.Subject)) { run(newSubject(tb)) })
 }
 
 func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
@@ -51,7 +52,8 @@ func newSubject(tb testing.TB) faults.Subject {
 	operator, err := antreainstall.Install(ctx, clusters[0], binary)
 	g.Expect(err).NotTo(HaveOccurred())
 	for name, manifest := range map[string]string{"v2.6.0": string(standIn) + dropped, "v2.7.0": string(standIn)} {
-		g.Expect(operator.Cluster.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: operator.Namespace, Name: name}, Data: map[string]string{"antrea.yml": manifest}})).To(Succeed())
+		configMap := &corev1.ConfigMap{ObjectMeta: besideInstall(name), Data: map[string]string{"antrea.yml": manifest}}
+		g.Expect(operator.Cluster.Create(ctx, configMap)).To(Succeed())
 	}
 	g.Expect(lab.Apply(ctx, operator.Cluster, strings.Replace(dropped, "dropped", faults.Foreign, 1))).To(Succeed())
 	scenario := &install{cluster: operator.Cluster}
@@ -62,20 +64,23 @@ func newSubject(tb testing.TB) faults.Subject {
 	}
 }
 
-// The change is an upgrade. The scale step, for want of a size, raises a rate in the agents' config.
+// The change is an upgrade. The scale step, since there is no size, raises a rate in the agents' config.
 func specOf(stage faults.Stage) (version, rate string) {
 	return []string{"", "2.6.0", "2.7.0", "2.7.0"}[stage], []string{"", "1000", "1000", "2000"}[stage]
 }
 
 func manifest(version, config string) string {
 	return fmt.Sprintf(`---
-{apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall, metadata: {namespace: antrea-operator, name: antrea-install},
- spec: {release: {version: %s, configMap: {name: v%[1]s}}, antreaAgentConfig: %q, overrides: [Downgrade], rollout: {maxUnavailable: 100%%, minReadySeconds: 0}}}`, version, config)
+{apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall,
+ metadata: {namespace: antrea-operator, name: antrea-install},
+ spec: {release: {version: %s, configMap: {name: v%[1]s}}, antreaAgentConfig: %q, overrides: [Downgrade],
+  rollout: {maxUnavailable: 100%%, minReadySeconds: 0}}}`, version, config)
 }
 
 func (i *install) Apply(ctx context.Context, stage faults.Stage) error {
 	was := i.stage
-	if i.stage = stage; stage == faults.Absent {
+	i.stage = stage
+	if stage == faults.Absent {
 		return lab.Delete(ctx, i.cluster, manifest("0", ""))
 	}
 	// Antrea outlives its AntreaInstall, and would be adopted.
@@ -95,7 +100,8 @@ func (i *install) removeAntrea(ctx context.Context) error {
 			errs = append(errs, i.cluster.DeleteAllOf(ctx, kind, client.InNamespace(antreainstall.System), operands))
 		}
 		left, err := i.list(ctx)
-		if len(left) > 0 || i.cluster.Get(ctx, client.ObjectKey{Namespace: antreainstall.Key.Namespace, Name: "antrea-install-state"}, &corev1.ConfigMap{}) == nil {
+		stateErr := i.cluster.Get(ctx, client.ObjectKeyFromObject(installtest.State()), &corev1.ConfigMap{})
+		if len(left) > 0 || stateErr == nil {
 			err = fmt.Errorf("the state is left, or these: %v", left)
 		}
 		return errors.Join(append(errs, err)...)
@@ -109,17 +115,22 @@ func (i *install) ApplyInvalid(ctx context.Context) error {
 
 func (i *install) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	var object antreav1.AntreaInstall
-	if err := i.cluster.Get(ctx, antreainstall.Key, &object); err != nil || stage == faults.Absent {
-		return map[bool]faults.Progress{true: faults.Done}[apierrors.IsNotFound(err) && stage == faults.Absent], client.IgnoreNotFound(err)
+	err := i.cluster.Get(ctx, antreainstall.Key, &object)
+	if stage == faults.Absent && apierrors.IsNotFound(err) {
+		return faults.Done, nil
+	}
+	if err != nil || stage == faults.Absent {
+		return faults.Working, client.IgnoreNotFound(err)
 	}
 	var conditions []metav1.Condition
 	for _, c := range object.Status.Conditions {
-		conditions = append(conditions, metav1.Condition{Type: c.Type, Status: c.Status, ObservedGeneration: c.ObservedGeneration})
+		conditions = append(conditions,
+			metav1.Condition{Type: c.Type, Status: c.Status, ObservedGeneration: c.ObservedGeneration})
 	}
 	return faults.ProgressOf(&object, conditions), nil
 }
 
-// Observe sees only what is foreign while there is no AntreaInstall, because Antrea is then nobody's.
+// Observe sees only what is foreign while there is no AntreaInstall, because nothing then manages Antrea.
 func (i *install) Observe(ctx context.Context) (resources []faults.Resource, err error) {
 	var other corev1.ConfigMap
 	if i.stage != faults.Absent {
@@ -136,17 +147,31 @@ var rateSetting = regexp.MustCompile(`packetInRate: \d+`)
 func (i *install) list(ctx context.Context) (resources []faults.Resource, err error) {
 	var pods corev1.PodList
 	var configMaps corev1.ConfigMapList
-	err = errors.Join(i.cluster.List(ctx, &pods, client.InNamespace(antreainstall.System)), i.cluster.List(ctx, &configMaps, client.InNamespace(antreainstall.System)))
+	err = errors.Join(
+		i.cluster.List(ctx, &pods, client.InNamespace(antreainstall.System)),
+		i.cluster.List(ctx, &configMaps, client.InNamespace(antreainstall.System)))
 	for _, pod := range pods.Items {
 		_, tag, _ := strings.Cut(pod.Spec.Containers[0].Image, ":")
-		resources = append(resources, faults.Resource{Kind: pod.Labels["component"], ID: string(pod.UID), Summary: fmt.Sprint(tag, " ready=", antreainstall.IsReady(pod)), Detail: faults.JSON(pod.Annotations)})
+		resources = append(resources,
+			faults.Resource{
+				Kind:    pod.Labels["component"],
+				ID:      string(pod.UID),
+				Summary: fmt.Sprint(tag, " ready=", antreainstall.IsReady(pod)),
+				Detail:  faults.JSON(pod.Annotations),
+			})
 	}
 	for _, each := range configMaps.Items {
 		// The config is still there while its label is gone.
 		if each.Name != "antrea-config" && each.Labels["microoperators.io/operator"] != antreainstall.Name {
 			continue
 		}
-		resources = append(resources, faults.Resource{Kind: each.Name, ID: string(each.UID), Summary: rateSetting.FindString(each.Data["antrea-agent.conf"]), Detail: faults.JSON(each.Data)})
+		resources = append(resources,
+			faults.Resource{
+				Kind:    each.Name,
+				ID:      string(each.UID),
+				Summary: rateSetting.FindString(each.Data["antrea-agent.conf"]),
+				Detail:  faults.JSON(each.Data),
+			})
 	}
 	return resources, err
 }
@@ -157,7 +182,10 @@ func (*install) Want(stage faults.Stage) []string {
 	}
 	version, rate := specOf(stage)
 	ready := " v" + version + " ready=true"
-	want := []string{faults.Foreign, "antrea-config packetInRate: " + rate, antreainstall.Controller + ready, antreainstall.Agent + ready, antreainstall.Agent + ready}
+	want := []string{
+		faults.Foreign, "antrea-config packetInRate: " + rate, antreainstall.Controller + ready, antreainstall.Agent + ready,
+		antreainstall.Agent + ready,
+	}
 	if stage == faults.Created {
 		want = append(want, "dropped")
 	}
@@ -169,15 +197,13 @@ func (*install) GuaranteedKinds(faults.Stage) []string {
 }
 
 func (i *install) Drifts() map[string]func(context.Context) error {
-	inSystem := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: antreainstall.System, Name: name}
-	}
 	return map[string]func(context.Context) error{
 		"config edited": func(ctx context.Context) error {
-			return i.cluster.Patch(ctx, &corev1.ConfigMap{ObjectMeta: inSystem("antrea-config")}, lab.MergePatch("data: {antrea-agent.conf: 'packetInRate: 1'}"))
+			return i.cluster.Patch(ctx, &corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")},
+				lab.MergePatch("data: {antrea-agent.conf: 'packetInRate: 1'}"))
 		},
 		"config deleted": func(ctx context.Context) error {
-			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: inSystem("antrea-config")})
+			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")})
 		},
 	}
 }

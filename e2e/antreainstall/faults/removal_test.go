@@ -50,10 +50,11 @@ func (i *install) deletions() map[string]faults.Deletion {
 		return faults.Deletion{Steps: append([]faults.Action{begin}, steps...), Restore: end}
 	}
 	return map[string]faults.Deletion{
-		"background":  deletion(remove(object, metav1.DeletePropagationBackground)),
-		"foreground":  deletion(remove(object, metav1.DeletePropagationForeground)),
-		"orphan":      deletion(remove(object, metav1.DeletePropagationOrphan)),
-		"state first": deletion(remove(state, metav1.DeletePropagationBackground), remove(object, metav1.DeletePropagationBackground)),
+		"background": deletion(remove(object, metav1.DeletePropagationBackground)),
+		"foreground": deletion(remove(object, metav1.DeletePropagationForeground)),
+		"orphan":     deletion(remove(object, metav1.DeletePropagationOrphan)),
+		"state first": deletion(remove(state, metav1.DeletePropagationBackground),
+			remove(object, metav1.DeletePropagationBackground)),
 	}
 }
 

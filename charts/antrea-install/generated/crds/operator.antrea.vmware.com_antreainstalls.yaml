@@ -60,9 +60,9 @@ spec:
           metadata:
             type: object
           spec:
-            description: AntreaInstallSpec keeps the replaced operator's five fields
-              free of rules and defaults, because OLM refuses a CRD update that adds
-              any.
+            description: |-
+              AntreaInstallSpec keeps the replaced operator's five fields free of rules and defaults,
+              because OLM refuses a CRD update that adds any.
             properties:
               agent:
                 description: Changes to the agents' pods.
@@ -132,7 +132,7 @@ spec:
                       manifest's.
                     type: object
                   tolerations:
-                    description: These are added to the manifest's.
+                    description: Tolerations to add to those of the manifest.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -174,9 +174,9 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               antreaAgentConfig:
-                description: Keys of antrea-agent.conf, in YAML. They are laid over
-                  the release's own file, so a key that is left out keeps the release's
-                  value.
+                description: |-
+                  Keys of antrea-agent.conf, in YAML. They are laid over the release's own file,
+                  so a key that is left out keeps the release's value.
                 type: string
               antreaCNIConfig:
                 description: 'The whole of antrea-cni.conflist, in JSON. Empty: the
@@ -262,7 +262,7 @@ spec:
                       manifest's.
                     type: object
                   tolerations:
-                    description: These are added to the manifest's.
+                    description: Tolerations to add to those of the manifest.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -304,7 +304,7 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               images:
-                description: Images replaces those of the manifest.
+                description: Images replaces the images of the manifest.
                 properties:
                   agent:
                     description: The image of the agent's containers.
@@ -318,7 +318,7 @@ spec:
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9._]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*/?$
                     type: string
                   pullSecrets:
-                    description: Secrets in kube-system.
+                    description: The names of image pull Secrets in kube-system.
                     items:
                       description: |-
                         LocalObjectReference contains enough information to let you locate the
@@ -340,16 +340,17 @@ spec:
                 type: object
               linkMTU:
                 description: |-
-                  The MTU of the nodes' own interfaces. By default that of the operator's node.
-                  A defaultMTU that it cannot carry is refused. Where defaultMTU is 0, status.podMTU is worked out from it.
+                  The MTU of the nodes' own interfaces. By default, the MTU of the operator's node.
+                  A defaultMTU that does not fit is refused. If defaultMTU is 0, status.podMTU is calculated from this field.
                 format: int32
                 minimum: 576
                 type: integer
               overrides:
-                description: The refusals to overrule. Remove each once it has served.
+                description: The safety checks to skip. Remove each one after the
+                  change that needed it.
                 items:
-                  description: Override overrules one refusal. All but UnreadyAgents
-                    are also that refusal's reason.
+                  description: Override skips one safety check. Except for UnreadyAgents,
+                    it is also the reason that the check reports.
                   enum:
                   - UnknownKeys
                   - DisruptiveChange
@@ -375,7 +376,8 @@ spec:
                       in place of a download.
                     properties:
                       key:
-                        description: By default its only key.
+                        description: The key that holds the manifest. By default,
+                          the ConfigMap's only key.
                         type: string
                       name:
                         description: The ConfigMap, in the AntreaInstall's namespace.
@@ -434,14 +436,14 @@ spec:
                 type: object
             type: object
           status:
-            description: AntreaInstallStatus is how the install is doing.
+            description: AntreaInstallStatus is the observed state of the install.
             properties:
               conditions:
                 description: The manual lists each type and reason.
                 items:
-                  description: Condition converts to metav1.Condition. Its schema
-                    is looser, because the replaced operator stored conditions with
-                    no reason.
+                  description: |-
+                    Condition converts to metav1.Condition.
+                    Its schema is looser, because the replaced operator stored conditions with no reason.
                   properties:
                     lastTransitionTime:
                       format: date-time
@@ -465,7 +467,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               observedGeneration:
-                description: The generation that this status speaks of.
+                description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
               podMTU:
@@ -488,18 +490,18 @@ spec:
                       description: The Deployment or DaemonSet.
                       type: string
                     remaining:
-                      description: 'The least that has been left to do: pods to update,
-                        and pods to become available.'
+                      description: The lowest count so far of pods to update plus
+                        pods to become available.
                       format: int32
                       type: integer
                     revision:
                       description: The workload's UID and generation.
                       type: string
                     settled:
-                      description: True once that revision has been rolled out.
+                      description: True once the revision has been rolled out.
                       type: boolean
                     since:
-                      description: When that was reached.
+                      description: When remaining last fell.
                       format: date-time
                       type: string
                   required:

@@ -48,9 +48,11 @@ type AntreaInstallList struct {
 	Items           []AntreaInstall `json:"items"`
 }
 
-// AntreaInstallSpec keeps the replaced operator's five fields free of rules and defaults, because OLM refuses a CRD update that adds any.
+// AntreaInstallSpec keeps the replaced operator's five fields free of rules and defaults,
+// because OLM refuses a CRD update that adds any.
 type AntreaInstallSpec struct {
-	// Keys of antrea-agent.conf, in YAML. They are laid over the release's own file, so a key that is left out keeps the release's value.
+	// Keys of antrea-agent.conf, in YAML. They are laid over the release's own file,
+	// so a key that is left out keeps the release's value.
 	// +optional
 	AntreaAgentConfig string `json:"antreaAgentConfig,omitempty"`
 
@@ -88,8 +90,8 @@ type AntreaInstallSpec struct {
 	// +optional
 	Rollout Rollout `json:"rollout,omitzero"`
 
-	// The MTU of the nodes' own interfaces. By default that of the operator's node.
-	// A defaultMTU that it cannot carry is refused. Where defaultMTU is 0, status.podMTU is worked out from it.
+	// The MTU of the nodes' own interfaces. By default, the MTU of the operator's node.
+	// A defaultMTU that does not fit is refused. If defaultMTU is 0, status.podMTU is calculated from this field.
 	// +kubebuilder:validation:Minimum=576
 	// +optional
 	LinkMTU int32 `json:"linkMTU,omitempty"`
@@ -98,7 +100,7 @@ type AntreaInstallSpec struct {
 	// +optional
 	PruneCRDs bool `json:"pruneCRDs,omitempty"`
 
-	// The refusals to overrule. Remove each once it has served.
+	// The safety checks to skip. Remove each one after the change that needed it.
 	// +listType=set
 	// +optional
 	Overrides []Override `json:"overrides,omitempty"`
@@ -134,12 +136,12 @@ type ConfigMapKey struct {
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
 
-	// By default its only key.
+	// The key that holds the manifest. By default, the ConfigMap's only key.
 	// +optional
 	Key string `json:"key,omitempty"`
 }
 
-// Images replaces those of the manifest.
+// Images replaces the images of the manifest.
 type Images struct {
 	// The image of the agent's containers.
 	// +optional
@@ -154,7 +156,7 @@ type Images struct {
 	// +optional
 	Mirror string `json:"mirror,omitempty"`
 
-	// Secrets in kube-system.
+	// The names of image pull Secrets in kube-system.
 	// +listType=atomic
 	// +optional
 	PullSecrets []corev1.LocalObjectReference `json:"pullSecrets,omitempty"`
@@ -166,7 +168,7 @@ type Component struct {
 	// +optional
 	Resources map[string]corev1.ResourceRequirements `json:"resources,omitempty"`
 
-	// These are added to the manifest's.
+	// Tolerations to add to those of the manifest.
 	// +listType=atomic
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
@@ -191,27 +193,28 @@ type Rollout struct {
 	ProgressDeadlineSeconds int32 `json:"progressDeadlineSeconds,omitempty"`
 }
 
-// Override overrules one refusal. All but UnreadyAgents are also that refusal's reason.
+// Override skips one safety check. Except for UnreadyAgents, it is also the reason that the check reports.
 //
 // +kubebuilder:validation:Enum=UnknownKeys;DisruptiveChange;VersionJump;Downgrade;StoredVersions;UnreadyAgents;DroppedSettings;ReusedManifest
 type Override string
 
 // The overrides.
 const (
-	// UnknownKeys passes config keys and feature gates that the release does not list.
+	// UnknownKeys allows config keys and feature gates that the release does not list.
 	UnknownKeys Override = "UnknownKeys"
-	// DisruptiveChange passes a change under which old and new agents cannot talk.
+	// DisruptiveChange allows a change under which old and new agents cannot talk.
 	DisruptiveChange Override = "DisruptiveChange"
-	// VersionJump passes an upgrade of more than four minors, or from a version that is not known.
+	// VersionJump allows an upgrade of more than four minors, or from a version that is not known.
 	VersionJump Override = "VersionJump"
-	// Downgrade passes an older minor.
+	// Downgrade allows an older minor.
 	Downgrade Override = "Downgrade"
 	// StoredVersions declares that no object is stored at a version which the release drops.
 	StoredVersions Override = "StoredVersions"
-	// UnreadyAgents goes on with a rollout while the controller or too many agents are not ready, and so replaces those all at once.
+	// UnreadyAgents continues a rollout while the controller or too many agents are not ready.
+	// Kubernetes then replaces the unready agents all at once.
 	UnreadyAgents Override = "UnreadyAgents"
-	// DroppedSettings passes a takeover that changes running config keys or pod settings which the spec does not give.
+	// DroppedSettings allows a takeover that changes running config keys or pod settings which the spec does not give.
 	DroppedSettings Override = "DroppedSettings"
-	// ReusedManifest passes a manifest that has already run as another version.
+	// ReusedManifest allows a manifest that has already run as another version.
 	ReusedManifest Override = "ReusedManifest"
 )

@@ -2,7 +2,7 @@ package v1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// AntreaInstallStatus is how the install is doing.
+// AntreaInstallStatus is the observed state of the install.
 type AntreaInstallStatus struct {
 	// The version that was last rolled out in full.
 	// +optional
@@ -21,7 +21,7 @@ type AntreaInstallStatus struct {
 	// +optional
 	Workloads []WorkloadProgress `json:"workloads,omitempty"`
 
-	// The generation that this status speaks of.
+	// The generation of the spec that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
@@ -40,20 +40,21 @@ type WorkloadProgress struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// True once that revision has been rolled out.
+	// True once the revision has been rolled out.
 	// +optional
 	Settled bool `json:"settled,omitempty"`
 
-	// The least that has been left to do: pods to update, and pods to become available.
+	// The lowest count so far of pods to update plus pods to become available.
 	// +optional
 	Remaining int32 `json:"remaining,omitempty"`
 
-	// When that was reached.
+	// When remaining last fell.
 	// +optional
 	Since metav1.Time `json:"since,omitzero"`
 }
 
-// Condition converts to metav1.Condition. Its schema is looser, because the replaced operator stored conditions with no reason.
+// Condition converts to metav1.Condition.
+// Its schema is looser, because the replaced operator stored conditions with no reason.
 type Condition struct {
 	Type   string                 `json:"type"`
 	Status metav1.ConditionStatus `json:"status"`

@@ -74,7 +74,7 @@ func TestCheck(t *testing.T) {
 	}
 }
 
-func TestWhatAnAgentDiesOf(t *testing.T) {
+func TestCheckAgent(t *testing.T) {
 	g := NewWithT(t)
 	agent, _ := schemas(g)
 	const bridging = "enableBridgingMode: true, trafficEncapMode: noEncap, "
@@ -104,7 +104,7 @@ func TestWhatAnAgentDiesOf(t *testing.T) {
 	}
 }
 
-func TestWhatTheControllerDiesOf(t *testing.T) {
+func TestCheckController(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(CheckController(Values{KeyPodCIDRs: `["unused"]`})).To(Succeed())
 	for settings, want := range map[string]string{
@@ -120,7 +120,8 @@ func TestWhatTheControllerDiesOf(t *testing.T) {
 		`["fd00::/48"], nodeCIDRMaskSizeIPv6: 63`:  "from 64 to 126",
 		`["fd00::/48"], nodeCIDRMaskSizeIPv6: 127`: "from 64 to 126",
 	} {
-		g.Expect(CheckController(parse(g, "nodeIPAM: {enableNodeIPAM: true, clusterCIDRs: "+settings+"}").Values())).To(failsWith(want), settings)
+		g.Expect(CheckController(parse(g, "nodeIPAM: {enableNodeIPAM: true, clusterCIDRs: "+settings+"}").Values())).
+			To(failsWith(want), settings)
 	}
 }
 
@@ -170,10 +171,17 @@ func TestDisruptiveChanges(t *testing.T) {
 		{"", "enableBridgingMode: true", "enableBridgingMode from false to true"},
 		{"", ipam + "[a]}", "nodeIPAM.enableNodeIPAM from false to true"},
 		{ipam + "[a]}", ipam + "[a]}, featureGates: {NodeIPAM: false}", "nodeIPAM.enableNodeIPAM from true to false"},
-		{wireGuard + ", defaultMTU: 1400", `trafficEncryptionMode: "", defaultMTU: 1400`, "trafficEncryptionMode from wireguard to none"},
+		{
+			wireGuard + ", defaultMTU: 1400", `trafficEncryptionMode: "", defaultMTU: 1400`,
+			"trafficEncryptionMode from wireguard to none",
+		},
 		{wireGuard, wireGuard + `, wireGuard: {port: 0}, tunnelType: "", ovsBridge: ""`, ""},
 		{ipam + "[a, b]}", ipam + "[b, a], nodeCIDRMaskSizeIPv4: 24}", ""},
-		{ipam + "[a]}", ipam + "[b], nodeCIDRMaskSizeIPv4: 25}", "nodeIPAM.clusterCIDRs from a to b; nodeIPAM.nodeCIDRMaskSizeIPv4 from 24 to 25"},
+		{
+			ipam + "[a]}",
+			ipam + "[b], nodeCIDRMaskSizeIPv4: 25}",
+			"nodeIPAM.clusterCIDRs from a to b; nodeIPAM.nodeCIDRMaskSizeIPv4 from 24 to 25",
+		},
 	} {
 		g.Expect(strings.Join(DisruptiveChanges(network(c.from), network(c.to), Link{}), "; ")).To(Equal(c.want), c.to)
 	}
@@ -181,14 +189,20 @@ func TestDisruptiveChanges(t *testing.T) {
 
 func TestCanonicalCNI(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(CanonicalCNI(`{ "plugins": [{"type": "antrea"}], "name": "a" }`)).To(Equal(`{"name":"a","plugins":[{"type":"antrea"}]}`))
+	g.Expect(CanonicalCNI(`{ "plugins": [{"type": "antrea"}], "name": "a" }`)).
+		To(Equal(`{"name":"a","plugins":[{"type":"antrea"}]}`))
 	for _, text := range []string{"", "[]", "null", `{"plugins": 1}`, `{"plugins": [{"type": "portmap"}]}`} {
 		g.Expect(CanonicalCNI(text)).Error().To(HaveOccurred(), text)
 	}
 }
 
 func TestParseRefuses(t *testing.T) {
-	for text, want := range map[string]string{"a: 1\na: 2": "already set", "- a": "KEY: VALUE", "words": "KEY: VALUE", "a: [": "line 1"} {
+	for text, want := range map[string]string{
+		"a: 1\na: 2": "already set",
+		"- a":        "KEY: VALUE",
+		"words":      "KEY: VALUE",
+		"a: [":       "line 1",
+	} {
 		NewWithT(t).Expect(Parse(text)).Error().To(failsWith(want), text)
 	}
 }
@@ -203,7 +217,10 @@ func TestWithKeepsCommentsUntilAValueChanges(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{ownAgent, ownController, "", "# only", "a: 1\na: 2", "memberlist: 3", "a: &x {b: 1}\nc: *x", `"": {"": 1}`, "a.b: 1e99", "1: 2", "a: [[], {}]"} {
+	for _, seed := range []string{
+		ownAgent, ownController, "", "# only", "a: 1\na: 2", "memberlist: 3", "a: &x {b: 1}\nc: *x", `"": {"": 1}`,
+		"a.b: 1e99", "1: 2", "a: [[], {}]",
+	} {
 		f.Add(seed)
 	}
 	agent, _ := schemas(NewWithT(f))

@@ -17,7 +17,8 @@ type Network struct {
 
 const podMTU = "the pods' MTU"
 
-// DisruptiveChanges describes each difference under which old and new agents could not carry each other's traffic, or running pods would be left behind.
+// DisruptiveChanges describes each difference under which old and new agents could not carry each other's traffic,
+// or that running pods would not pick up.
 func DisruptiveChanges(from, to Network, link Link) (changes []string) {
 	before, after := from.datapathSettings(link), to.datapathSettings(link)
 	for _, key := range slices.Sorted(maps.Keys(before)) {
@@ -29,17 +30,23 @@ func DisruptiveChanges(from, to Network, link Link) (changes []string) {
 	return changes
 }
 
+// datapathSettings returns the settings that every node and pod must agree on.
 func (n Network) datapathSettings(link Link) map[string]string {
 	a, c := n.Agent, n.Controller
 	// The controller ignores enableNodeIPAM while its gate, which is a beta one, is off.
 	nodeIPAM := c.Bool(KeyNodeIPAM) && cmp.Or(c[gatePrefix+"NodeIPAM"], c[gatePrefix+"AllBeta"]) != "false"
 	settings := map[string]string{
-		KeyEncapMode: a.Mode(KeyEncapMode), KeyEncryption: cmp.Or(a.Mode(KeyEncryption), "none"), podMTU: strconv.Itoa(a.PodMTU(link)),
-		"ovsBridge": a["ovsBridge"], "hostGateway": a["hostGateway"], "enableBridgingMode": strconv.FormatBool(a.Bool("enableBridgingMode")),
-		KeyNodeIPAM: strconv.FormatBool(nodeIPAM),
+		KeyEncapMode:         a.Mode(KeyEncapMode),
+		KeyEncryption:        cmp.Or(a.Mode(KeyEncryption), "none"),
+		podMTU:               strconv.Itoa(a.PodMTU(link)),
+		"ovsBridge":          a["ovsBridge"],
+		"hostGateway":        a["hostGateway"],
+		"enableBridgingMode": strconv.FormatBool(a.Bool("enableBridgingMode")),
+		KeyNodeIPAM:          strconv.FormatBool(nodeIPAM),
 	}
 	if mode := a.Mode(KeyEncapMode); mode == "encap" || mode == "hybrid" {
-		port := cmp.Or(a.Int("tunnelPort"), map[string]int{"geneve": 6081, "vxlan": 4789, "stt": 7471}[a.Mode(KeyTunnelType)])
+		defaultPorts := map[string]int{"geneve": 6081, "vxlan": 4789, "stt": 7471}
+		port := cmp.Or(a.Int("tunnelPort"), defaultPorts[a.Mode(KeyTunnelType)])
 		settings[KeyTunnelType], settings["tunnelPort"] = a.Mode(KeyTunnelType), strconv.Itoa(port)
 	}
 	switch a.Mode(KeyEncryption) {
@@ -53,7 +60,8 @@ func (n Network) datapathSettings(link Link) map[string]string {
 	}
 	if nodeIPAM {
 		settings[KeyPodCIDRs] = strings.Join(slices.Sorted(slices.Values(c.List(KeyPodCIDRs))), " and ")
-		settings[KeyMaskIPv4], settings[KeyMaskIPv6] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv4), 24)), strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv6), 64))
+		settings[KeyMaskIPv4] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv4), 24))
+		settings[KeyMaskIPv6] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv6), 64))
 	}
 	return settings
 }

@@ -22,7 +22,7 @@ type File struct {
 	tree map[string]any
 }
 
-// Parse refuses a repeated key, which Antrea would die of.
+// Parse reads a file. It refuses a repeated key, with which Antrea would not start.
 func Parse(text string) (File, error) {
 	encoded, err := yaml.YAMLToJSONStrict([]byte(text))
 	if err != nil {

@@ -57,7 +57,9 @@ func TestANullGateIsOffToAntreaAndIsNeverWritten(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	given := parse(g, "featureGates: {NodeIPAM: null, Egress: true}")
 	g.Expect(controller.Effective(given)).To(HaveKeyWithValue("featureGates.NodeIPAM", "false"))
-	g.Expect(controller.Overlay(given).Text()).To(And(ContainSubstring("Egress: true"), Not(ContainSubstring("NodeIPAM: null"))))
+	g.Expect(controller.Overlay(given).Text()).To(And(
+		ContainSubstring("Egress: true"),
+		Not(ContainSubstring("NodeIPAM: null"))))
 }
 
 func TestAKeyThatIsLeftOutHasTheDefaultInAntreasCode(t *testing.T) {
@@ -65,7 +67,8 @@ func TestAKeyThatIsLeftOutHasTheDefaultInAntreasCode(t *testing.T) {
 	agent, _, err := Schemas(encrypted, ownController)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(agent.Effective(parse(g, "packetInRate: 1"))).To(And(
-		HaveKeyWithValue(KeyEncryption, "none"), HaveKeyWithValue(KeyTunnelType, "geneve"), Not(HaveKey("transportInterface"))))
+		HaveKeyWithValue(KeyEncryption, "none"), HaveKeyWithValue(KeyTunnelType, "geneve"), Not(HaveKey(
+			"transportInterface"))))
 
 	ipsecSwitch := parse(g, "enableIPSecTunnel: true")
 	g.Expect(agent.ForVersion(1, 14).Effective(ipsecSwitch)).To(And(

@@ -18,7 +18,8 @@ func (p *problems) addIf(broken bool, format string, args ...any) {
 }
 
 func (p *problems) oneOf(v Values, path string, choices ...string) {
-	p.addIf(v[path] != "" && !slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, v[path]) }),
+	isChoice := slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, v[path]) })
+	p.addIf(v[path] != "" && !isChoice,
 		"%s must be one of %s, not %q", path, strings.Join(choices, ", "), v[path])
 }
 
@@ -27,15 +28,19 @@ func (s Schema) CheckAgent(v Values) error {
 	var p problems
 	p.oneOf(v, KeyEncapMode, "encap", "noEncap", "hybrid", "networkPolicyOnly")
 	p.oneOf(v, KeyEncryption, "none", "ipsec", "wireGuard")
-	p.addIf(!slices.Contains([]string{"geneve", "vxlan", "gre", "stt"}, v[KeyTunnelType]), "%s must be one of geneve, vxlan, gre, stt, not %q", KeyTunnelType, v[KeyTunnelType])
-	p.addIf(v.Int(KeyMTU) != 0 && (v.Int(KeyMTU) < 576 || v.Int(KeyMTU) > 65535), "%s must be 0, or from 576 to 65535", KeyMTU)
+	p.addIf(!slices.Contains([]string{"geneve", "vxlan", "gre", "stt"}, v[KeyTunnelType]),
+		"%s must be one of geneve, vxlan, gre, stt, not %q", KeyTunnelType, v[KeyTunnelType])
+	mtu := v.Int(KeyMTU)
+	p.addIf(mtu != 0 && (mtu < 576 || mtu > 65535), "%s must be 0, or from 576 to 65535", KeyMTU)
 
 	mode, proxy := v.Mode(KeyEncapMode), v["antreaProxy.enable"] != "false" && s.gate(v, "AntreaProxy")
-	p.addIf(mode != "encap" && v[KeyEncryption] != "" && v.Mode(KeyEncryption) != "none", "%s needs %s: encap", KeyEncryption, KeyEncapMode)
-	p.addIf(v.Bool("noSNAT") && (mode == "encap" || mode == "hybrid"), "noSNAT does not go with %s: %s", KeyEncapMode, v[KeyEncapMode])
+	isEncrypted := v[KeyEncryption] != "" && v.Mode(KeyEncryption) != "none"
+	p.addIf(mode != "encap" && isEncrypted, "%s needs %s: encap", KeyEncryption, KeyEncapMode)
+	p.addIf(v.Bool("noSNAT") && (mode == "encap" || mode == "hybrid"),
+		"noSNAT does not go with %s: %s", KeyEncapMode, v[KeyEncapMode])
 	p.addIf(!proxy && (mode == "noencap" || mode == "hybrid"), "%s: %s needs AntreaProxy", KeyEncapMode, v[KeyEncapMode])
-	_, notCIDR := netip.ParsePrefix(v["serviceCIDR"])
-	p.addIf(!proxy && notCIDR != nil, "without AntreaProxy, serviceCIDR must be the cluster's range for Services")
+	_, cidrErr := netip.ParsePrefix(v["serviceCIDR"])
+	p.addIf(!proxy && cidrErr != nil, "without AntreaProxy, serviceCIDR must be the cluster's range for Services")
 	p.addIf(v.Bool("enableBridgingMode") && (!s.gate(v, "AntreaIPAM") || mode != "noencap" || !v.Bool("noSNAT")),
 		"enableBridgingMode needs the gate AntreaIPAM, %s: noEncap, and noSNAT", KeyEncapMode)
 	return errors.Join(p...)
@@ -51,7 +56,8 @@ func CheckController(v Values) error {
 	p.addIf(len(ranges) == 0, "%s needs a list of ranges in %s", KeyNodeIPAM, KeyPodCIDRs)
 	for _, text := range ranges {
 		prefix, err := netip.ParsePrefix(text)
-		if p.addIf(err != nil, "%q in %s is not a range", text, KeyPodCIDRs); err != nil {
+		p.addIf(err != nil, "%q in %s is not a range", text, KeyPodCIDRs)
+		if err != nil {
 			continue
 		}
 		is4, key, least, most := prefix.Addr().Is4(), KeyMaskIPv6, 64, 126
@@ -65,7 +71,7 @@ func CheckController(v Values) error {
 	return errors.Join(p...)
 }
 
-// CanonicalCNI checks a CNI configuration list, and returns it in a form that is equal for lists that mean the same.
+// CanonicalCNI checks a CNI configuration list, and returns a form that is equal for lists which mean the same.
 func CanonicalCNI(text string) (string, error) {
 	var whole map[string]any
 	var list struct{ Plugins []struct{ Type string } }

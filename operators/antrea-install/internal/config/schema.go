@@ -24,7 +24,8 @@ type Schema struct {
 // Keys and gates that Antrea takes, though a release's files may not list them.
 var (
 	agentOnly = []string{
-		"clientConnection", "antreaClientConnection", "cniSocket", "hostProcPathPrefix", "nodeType", "externalNode", "ovsDatapathType", "ovsRunDir", "clusterPort",
+		"clientConnection", "antreaClientConnection", "cniSocket", "hostProcPathPrefix", "nodeType", "externalNode",
+		"ovsDatapathType", "ovsRunDir", "clusterPort",
 		"flowCollectorAddr", "flowPollInterval", "activeFlowExportTimeout", "idleFlowExportTimeout",
 	}
 	controllerOnly = []string{"clientConnection", "multicluster.namespace"}
@@ -34,7 +35,8 @@ var (
 
 var gateComment = regexp.MustCompile(`(?m)^\s*#\s+([A-Z]\w+): (true|false)\s*$`)
 
-// Schemas reads a release's two files. Both programs know the gates of either. moreGates are valid in this release alone.
+// Schemas reads a release's two files. Both programs know the gates of either file.
+// moreGates are gates that this release knows but does not list.
 func Schemas(agentText, controllerText string, moreGates ...string) (agent, controller Schema, err error) {
 	gates := map[string]bool{}
 	for _, name := range moreGates {
@@ -44,11 +46,12 @@ func Schemas(agentText, controllerText string, moreGates ...string) (agent, cont
 		gates[parts[1]] = parts[2] == "true"
 	}
 	read := func(text string, unlisted []string, builtIn Values) Schema {
-		file, problem := Parse(text)
-		err = errors.Join(err, problem)
+		file, parseErr := Parse(text)
+		err = errors.Join(err, parseErr)
 		return Schema{own: file, defaults: file.leaves(), gates: gates, unlisted: unlisted, builtIn: builtIn}
 	}
-	agent, controller = read(agentText, agentOnly, agentDefaults), read(controllerText, controllerOnly, controllerDefaults)
+	agent = read(agentText, agentOnly, agentDefaults)
+	controller = read(controllerText, controllerOnly, controllerDefaults)
 	return agent, controller, err
 }
 
@@ -69,19 +72,20 @@ func (s Schema) OverOwnValues(f File) Values {
 	return values
 }
 
-// gate errs towards on, because the files do not say which gates are alpha and which beta.
+// gate reports whether a feature gate may be on. The files do not say which gates are alpha and which are beta.
 func (s Schema) gate(v Values, name string) bool {
 	if v[gatePrefix+name] != "" {
 		return v.Bool(gatePrefix + name)
 	}
-	return s.gates[name] || slices.Contains(generalGates, name) || v.Bool(gatePrefix+"AllAlpha") || v.Bool(gatePrefix+"AllBeta")
+	allOn := v.Bool(gatePrefix+"AllAlpha") || v.Bool(gatePrefix+"AllBeta")
+	return s.gates[name] || slices.Contains(generalGates, name) || allOn
 }
 
-// Check returns the keys and gates that the release does not know, and an error for the values that it could not read.
+// Check returns the keys and gates that the release does not know, and an error for values of the wrong type.
 func (s Schema) Check(f File) (unknown []string, err error) {
 	leaves := f.leaves()
 	for _, path := range slices.Sorted(maps.Keys(leaves)) {
-		value, model, known := leaves[path], s.defaults[path], s.isFree(path)
+		value, model, known := leaves[path], s.defaults[path], s.isUntyped(path)
 		name, isGate := strings.CutPrefix(path, gatePrefix)
 		switch _, listed := s.gates[name]; {
 		case isGate && !listed && slices.Contains(lockedGates, name) && value == false:
@@ -94,17 +98,25 @@ func (s Schema) Check(f File) (unknown []string, err error) {
 		}
 		if !known && model == nil || isGate && !known {
 			unknown = append(unknown, path)
-		} else if want := typeOf(model); value != nil && model != nil && typeOf(value) != want && (want != "text" || typeOf(value) == "a list" || typeOf(value) == "a section") {
-			err = errors.Join(err, fmt.Errorf("%s must be %s, not %s", path, want, typeOf(value)))
+		} else if !fitsType(value, model) {
+			err = errors.Join(err, fmt.Errorf("%s must be %s, not %s", path, typeOf(model), typeOf(value)))
 		}
 	}
 	return unknown, err
 }
 
-// isFree is true at and under a key whose type the release does not show.
-func (s Schema) isFree(path string) bool {
+// fitsType reports whether Antrea can read a value where the release has the model. Any scalar can be read as text.
+func fitsType(value, model any) bool {
+	want, got := typeOf(model), typeOf(value)
+	isScalar := got != "a list" && got != "a section"
+	return value == nil || model == nil || got == want || want == "text" && isScalar
+}
+
+// isUntyped is true at and under a key whose type the release does not show.
+func (s Schema) isUntyped(path string) bool {
 	for ; ; path = path[:strings.LastIndexByte(path, '.')] {
-		if model, listed := s.defaults[path]; listed && (model == nil || typeOf(model) == "a section") || slices.Contains(s.unlisted, path) {
+		model, listed := s.defaults[path]
+		if listed && (model == nil || typeOf(model) == "a section") || slices.Contains(s.unlisted, path) {
 			return true
 		}
 		if !strings.Contains(path, ".") {
@@ -114,7 +126,12 @@ func (s Schema) isFree(path string) bool {
 }
 
 func (s Schema) isSection(path string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(s.defaults)), func(known string) bool { return strings.HasPrefix(known, path+".") })
+	for known := range s.defaults {
+		if strings.HasPrefix(known, path+".") {
+			return true
+		}
+	}
+	return false
 }
 
 func typeOf(value any) string {

@@ -36,7 +36,7 @@ func (v Values) Int(path string) int {
 	return n
 }
 
-// Mode reads one of the words that Antrea takes in any case.
+// Mode reads, in lower case, a value that Antrea accepts in any case.
 func (v Values) Mode(path string) string { return strings.ToLower(v[path]) }
 
 // List reads a list of strings.
@@ -55,7 +55,8 @@ func (v Values) Overhead(ipv6 bool) int {
 	overhead := 0
 	switch mode := v.Mode(KeyEncapMode); {
 	case v.Bool("multicluster.enableGateway"):
-		if overhead = tunnel + extra; v.Mode("multicluster."+KeyEncryption) == "wireguard" {
+		overhead = tunnel + extra
+		if v.Mode("multicluster."+KeyEncryption) == "wireguard" {
 			overhead += wireGuard + extra
 		}
 	case v.Mode(KeyEncryption) == "wireguard":
@@ -71,7 +72,7 @@ func (v Values) Overhead(ipv6 bool) int {
 
 // Link is the nodes' own network.
 type Link struct {
-	// MTU is 0 for the usual.
+	// MTU is 0 if it is not known, and 1500 is then assumed.
 	MTU  int
 	IPv6 bool
 }
@@ -89,12 +90,12 @@ func (v Values) PodMTU(link Link) int {
 	return mtu
 }
 
-// Gossip is how far agents encrypt what they tell each other. Agents that are one level apart still understand each other.
+// Gossip is how far agents encrypt their memberlist traffic. Agents that are one level apart still work together.
 type Gossip int
 
-// The levels.
+// The levels, in the order in which an upgrade goes through them.
 const (
-	// GossipUnaware is that of a release before 2.7.
+	// GossipUnaware is the level of a release before 2.7.
 	GossipUnaware Gossip = iota
 	GossipAccepts
 	GossipSends

@@ -33,8 +33,10 @@ func find[T any](in *input, kind, name string, into *T) (found bool, err error) 
 		if d.Object.GroupVersionKind().GroupKind().String() != kind || name != "" && d.Object.GetName() != name {
 			continue
 		}
-		// A misspelt field of an AntreaInstall would be dropped in silence. OpenShift's types may just be newer than these.
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(d.Object.Object, into, name == ""); err != nil {
+		// Only the AntreaInstall is read strictly, to catch a misspelt field. OpenShift's objects may have newer fields.
+		isStrict := name == ""
+		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(d.Object.Object, into, isStrict)
+		if err != nil {
 			return true, d.Errorf("%w", err)
 		}
 		return true, nil
@@ -65,7 +67,8 @@ func (o *options) read(ctx context.Context, stdin io.Reader) (*input, error) {
 	if spec.Release == nil {
 		return nil, fmt.Errorf("%w; or pass --version and --manifest", release.ErrNeeded)
 	}
-	return in, in.readManifest(ctx, o.manifest)
+	err := in.readManifest(ctx, o.manifest)
+	return in, err
 }
 
 func readFile(path string, stdin io.Reader) ([]manifest.Document, error) {
@@ -88,8 +91,9 @@ func (in *input) readManifest(ctx context.Context, path string) (err error) {
 			err = release.Verify(spec, in.manifest)
 		}
 	case spec.ConfigMap != nil:
-		if found, problem := find(in, "ConfigMap", spec.ConfigMap.Name, &source); !found || problem != nil {
-			return cmp.Or(problem, fmt.Errorf("give the ConfigMap %s with -f, or the manifest with --manifest", spec.ConfigMap.Name))
+		if found, findErr := find(in, "ConfigMap", spec.ConfigMap.Name, &source); !found || findErr != nil {
+			missingErr := fmt.Errorf("give the ConfigMap %s with -f, or the manifest with --manifest", spec.ConfigMap.Name)
+			return cmp.Or(findErr, missingErr)
 		}
 		in.manifest, err = release.FromConfigMap(spec, &source)
 	case spec.SHA256 == "":
@@ -114,7 +118,8 @@ func (in *input) render(parsed *release.Release, needsRanges bool) (*render.Inst
 	case name != "" && name != v1.OpenShift:
 		err = fmt.Errorf("antreaPlatform must be %s or %s, not %q", v1.Kubernetes, v1.OpenShift, name)
 	case hasNetwork:
-		if platform, err = render.OpenShift(&network, &settings, infrastructure.Status.APIServerInternalURL); err != nil {
+		platform, err = render.OpenShift(&network, &settings, infrastructure.Status.APIServerInternalURL)
+		if err != nil {
 			err = fmt.Errorf("the Network: %w", err)
 		}
 	case needsRanges:

@@ -56,13 +56,17 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func (o *options) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("render", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.Func("f", "A `file`, or - for standard input, with the AntreaInstall, and perhaps its release's ConfigMap, the running antrea-config, and OpenShift's two Networks. It may be repeated.", func(path string) error {
+	const filesUsage = "A `file`, or - for standard input, with the AntreaInstall. It may be repeated, to give the " +
+		"release's ConfigMap, the running antrea-config, or OpenShift's two Networks."
+	flags.Func("f", filesUsage, func(path string) error {
 		o.files = append(o.files, path)
 		return nil
 	})
-	flags.StringVar(&o.manifest, "manifest", "", "The `file` of the release's manifest. By default it is found as spec.release says.")
+	flags.StringVar(&o.manifest, "manifest", "",
+		"The `file` of the release's manifest. By default it is found as spec.release says.")
 	flags.StringVar(&o.version, "version", "", "The release's `version`, in place of spec.release.version.")
-	flags.StringVar(&o.output, "o", "manifests", "The `output`: manifests; images, to mirror; configmap, the release's; or day0, files for openshift-install.")
+	flags.StringVar(&o.output, "o", "manifests",
+		"The `output`: manifests, images (to mirror), configmap (of the release) or day0 (for openshift-install).")
 	flags.StringVar(&o.dir, "dir", "", "The `folder` for -o day0.")
 	return flags
 }

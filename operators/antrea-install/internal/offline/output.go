@@ -1,7 +1,6 @@
 package offline
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -43,18 +42,24 @@ func coreObject(kind, namespace, name string) *unstructured.Unstructured {
 // releaseConfigMap is compressed, or the copy that kubectl apply keeps would be over the limit on annotations.
 func (in *input) releaseConfigMap() *unstructured.Unstructured {
 	spec := in.install.Spec.Release
-	named := cmp.Or(spec.ConfigMap, &v1.ConfigMapKey{Name: "antrea-v" + release.ParseVersion(spec.Version).String()})
+	defaultName := "antrea-v" + release.ParseVersion(spec.Version).String()
+	named := cmp.Or(spec.ConfigMap, &v1.ConfigMapKey{Name: defaultName})
 	object := coreObject("ConfigMap", in.install.Namespace, named.Name)
-	object.Object["binaryData"] = map[string]any{cmp.Or(named.Key, "antrea.yml.gz"): base64.StdEncoding.EncodeToString(release.Pack(in.manifest))}
+	content := base64.StdEncoding.EncodeToString(release.Pack(in.manifest))
+	object.Object["binaryData"] = map[string]any{cmp.Or(named.Key, "antrea.yml.gz"): content}
 	return object
 }
 
-// writeDayZero writes one object to a file, as openshift-install wants them. It leaves out OpenShift's own, which that has written.
+// writeDayZero writes one file for each object, as openshift-install expects.
+// It leaves out OpenShift's own objects, which the installer has already written.
 func (in *input) writeDayZero(dir string, out io.Writer) error {
-	home := coreObject("Namespace", "", in.install.Namespace)
+	namespace := coreObject("Namespace", "", in.install.Namespace)
 	// At this run level, OpenShift admits a pod on the host's network before anything grants that.
-	home.SetLabels(map[string]string{"openshift.io/run-level": "0", "pod-security.kubernetes.io/enforce": "privileged"})
-	objects := []*unstructured.Unstructured{home}
+	namespace.SetLabels(map[string]string{
+		"openshift.io/run-level":             "0",
+		"pod-security.kubernetes.io/enforce": "privileged",
+	})
+	objects := []*unstructured.Unstructured{namespace}
 	if in.install.Spec.Release.ConfigMap != nil {
 		objects = append(objects, in.releaseConfigMap())
 	}
@@ -64,26 +69,34 @@ func (in *input) writeDayZero(dir string, out io.Writer) error {
 			object.SetNamespace(in.install.Namespace)
 			object.Object["spec"], _ = release.Convert[map[string]any](in.install.Spec) // It came from JSON.
 		}
-		repeated := slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return apply.KeyOf(o) == apply.KeyOf(object) })
+		repeated := slices.ContainsFunc(objects, func(other *unstructured.Unstructured) bool {
+			return apply.KeyOf(other) == apply.KeyOf(object)
+		})
 		if !repeated && !strings.HasSuffix(object.GroupVersionKind().Group, ".openshift.io") {
 			objects = append(objects, object)
 		}
 	}
 	if !slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
-		return o.GetKind() == "Deployment" && o.GetNamespace() == home.GetName()
+		return o.GetKind() == "Deployment" && o.GetNamespace() == namespace.GetName()
 	}) {
-		return errors.New("give the operator too, with -f: the output of helm template --namespace " + home.GetName())
+		return errors.New("give the operator too, with -f: the output of helm template --namespace " + namespace.GetName())
 	}
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int {
 		return cmp.Compare(apply.StageOf(apply.KeyOf(a).GroupKind), apply.StageOf(apply.KeyOf(b).GroupKind))
 	})
-	if err := os.MkdirAll(dir, 0o750); err != nil {
+	err := os.MkdirAll(dir, 0o750)
+	if err != nil {
 		return err
 	}
 	for i, object := range objects {
-		var text bytes.Buffer
-		path := filepath.Join(dir, fmt.Sprintf("antrea-install-%02d-%s.yaml", i, strings.ToLower(filepath.Base(object.GetKind()))))
-		if err := errors.Join(printYAML(&text, object), os.WriteFile(path, bytes.TrimPrefix(text.Bytes(), []byte("---\n")), 0o600)); err != nil {
+		text, err := yaml.Marshal(object.Object)
+		if err != nil {
+			return err
+		}
+		kind := strings.ToLower(filepath.Base(object.GetKind()))
+		path := filepath.Join(dir, fmt.Sprintf("antrea-install-%02d-%s.yaml", i, kind))
+		err = os.WriteFile(path, text, 0o600)
+		if err != nil {
 			return err
 		}
 		if _, err := fmt.Fprintln(out, path); err != nil {

@@ -23,7 +23,7 @@ type Step struct {
 	State rollout.State
 	// SpecErr says why the spec was refused, or what is wrong with a spec that is already in force.
 	SpecErr error
-	// Overridden describes the checks that the spec has failed, and that spec.overrides has let pass.
+	// Overridden describes the checks that the spec has failed, and that spec.overrides has skipped.
 	Overridden []string
 	// AwaitsHelm is true while a Helm release still lists Antrea's objects.
 	AwaitsHelm bool

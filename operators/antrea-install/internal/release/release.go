@@ -3,7 +3,6 @@ package release
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -28,7 +27,7 @@ const (
 	CNIFile        = "antrea-cni.conflist"
 )
 
-// The kinds of its three main objects.
+// The kinds that the operator treats specially.
 var (
 	DaemonSet  = kind("apps/v1", "DaemonSet")
 	Deployment = kind("apps/v1", "Deployment")
@@ -36,18 +35,30 @@ var (
 	APIService = kind("apiregistration.k8s.io/v1", "APIService")
 )
 
-// NamespacedKinds and ClusterKinds are all that a manifest may hold. The operator's rights and watches go no further.
+// NamespacedKinds and ClusterKinds are the only kinds that a manifest may hold.
+// The operator's permissions and watches cover exactly these.
 var (
-	NamespacedKinds = []schema.GroupVersionKind{DaemonSet, Deployment, ConfigMap, kind("v1", "Secret"), kind("v1", "Service"), kind("v1", "ServiceAccount")}
-	ClusterKinds    = []schema.GroupVersionKind{
-		apply.CRD.WithVersion("v1"), APIService, kind("rbac.authorization.k8s.io/v1", "ClusterRole"), kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding"),
-		kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"), kind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+	NamespacedKinds = []schema.GroupVersionKind{
+		DaemonSet,
+		Deployment,
+		ConfigMap,
+		kind("v1", "Secret"),
+		kind("v1", "Service"),
+		kind("v1", "ServiceAccount"),
+	}
+	ClusterKinds = []schema.GroupVersionKind{
+		apply.CRD.WithVersion("v1"),
+		APIService,
+		kind("rbac.authorization.k8s.io/v1", "ClusterRole"),
+		kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding"),
+		kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
+		kind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
 	}
 )
 
 var kind = schema.FromAPIVersionAndKind
 
-// The keys of those three.
+// The keys of a release's three main objects.
 var (
 	AgentKey      = apply.Key{GroupKind: DaemonSet.GroupKind(), Namespace: Namespace, Name: AgentName}
 	ControllerKey = apply.Key{GroupKind: Deployment.GroupKind(), Namespace: Namespace, Name: ControllerName}
@@ -59,11 +70,15 @@ type Release struct {
 	Fingerprint Fingerprint
 
 	Agent, Controller, Config *unstructured.Unstructured
-	// Others is the rest, less what holds a key: the stock one for IPsec, and those that Antrea makes for itself.
+	// Others holds the remaining objects, except those in keyObjectNames.
 	Others []*unstructured.Unstructured
 }
 
-var keyObjectNames = []string{IPsecName, "antrea-ca", "antrea-ipsec-ca", "antrea-cluster-identity", "antrea-controller-tls", "antrea-memberlist-keys"}
+// keyObjectNames are the objects that hold keys: the stock one for IPsec, and those that Antrea creates for itself.
+var keyObjectNames = []string{
+	IPsecName, "antrea-ca", "antrea-ipsec-ca", "antrea-cluster-identity", "antrea-controller-tls",
+	"antrea-memberlist-keys",
+}
 
 // Parse reads a manifest.
 func Parse(content []byte) (*Release, error) {
@@ -96,7 +111,8 @@ func Parse(content []byte) (*Release, error) {
 		return nil, fmt.Errorf("the manifest is not Antrea's, which has %s, %s and %s", AgentKey, ControllerKey, ConfigKey)
 	}
 	if slices.Contains([]string{r.File(AgentFile), r.File(ControllerFile), r.File(CNIFile)}, "") {
-		return nil, errors.New("the manifest's " + ConfigName + " lacks one of " + AgentFile + ", " + ControllerFile + " and " + CNIFile)
+		return nil, fmt.Errorf("the manifest's %s lacks one of %s, %s and %s",
+			ConfigName, AgentFile, ControllerFile, CNIFile)
 	}
 	r.Fingerprint = r.fingerprint()
 	return r, nil

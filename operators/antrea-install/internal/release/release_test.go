@@ -32,9 +32,16 @@ func TestVersions(t *testing.T) {
 	for _, c := range []struct {
 		older, newer string
 		minors       int
-	}{{"2.6.3", "2.6.10", 0}, {"2.9.9", "2.10.0", 1}, {"1.15.2", "2.0.0", 1}, {"1.14.1", "2.2.2", 4}, {"2.7.0", "3.0.0", 993}} {
+	}{
+		{"2.6.3", "2.6.10", 0},
+		{"2.9.9", "2.10.0", 1},
+		{"1.15.2", "2.0.0", 1},
+		{"1.14.1", "2.2.2", 4},
+		{"2.7.0", "3.0.0", 993},
+	} {
 		older, newer := ParseVersion(c.older), ParseVersion(c.newer)
-		g.Expect([]bool{older.Before(newer), newer.Before(older), older.Before(older)}).To(Equal([]bool{true, false, false}), c.newer)
+		g.Expect([]bool{older.Before(newer), newer.Before(older), older.Before(older)}).
+			To(Equal([]bool{true, false, false}), c.newer)
 		g.Expect([]int{newer.MinorsAfter(older), older.MinorsAfter(newer)}).To(Equal([]int{c.minors, -c.minors}), c.newer)
 	}
 }
@@ -45,7 +52,8 @@ func TestParse(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	standIn := string(content)
 	with := func(kind, name, namespace string) string {
-		return standIn + "\n---\n{apiVersion: v1, kind: " + kind + ", metadata: {name: " + name + ", namespace: " + namespace + "}}\n"
+		return standIn + "\n---\n{apiVersion: v1, kind: " + kind +
+			", metadata: {name: " + name + ", namespace: " + namespace + "}}\n"
 	}
 	for _, name := range []string{"antrea-ipsec", "antrea-controller-tls", "antrea-memberlist-keys"} {
 		r, err := Parse([]byte(with("Secret", name, Namespace)))
@@ -87,13 +95,19 @@ func TestDownload(t *testing.T) {
 	}))
 	defer server.Close()
 	download := func(path string) ([]byte, error) {
-		return Download(t.Context(), nil, v1.Release{URL: strings.Replace(server.URL, "//", "//user:hunter2@", 1) + path + "?token=hunter2", SHA256: strings.ToUpper(Digest(largest))})
+		return Download(t.Context(), nil,
+			v1.Release{
+				URL:    strings.Replace(server.URL, "//", "//user:hunter2@", 1) + path + "?token=hunter2",
+				SHA256: strings.ToUpper(Digest(largest)),
+			})
 	}
 	content, err := download("/moved")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(content).To(HaveLen(maxBytes))
 	for path, c := range map[string]struct{ text, reason string }{
-		"/larger": {text: "over the limit of 2 MiB"}, "/loop": {text: "redirects"}, "/cut": {text: "EOF"}, "/dropped": {text: "/dropped"},
+		"/larger": {
+			text: "over the limit of 2 MiB",
+		}, "/loop": {text: "redirects"}, "/cut": {text: "EOF"}, "/dropped": {text: "/dropped"},
 		"/private": {text: "403"}, "/%zz": {text: "not a URL"}, "/other": {Digest(nil), ReasonChecksum},
 	} {
 		_, err := download(path)
@@ -110,7 +124,8 @@ func TestFromConfigMap(t *testing.T) {
 		BinaryData: map[string][]byte{"packed": Pack(text), "cut": Pack(text)[:12], "large": Pack(make([]byte, maxBytes+1))},
 	}
 	for key, reason := range map[string]string{
-		"plain": "", "packed": "", "other": ReasonChecksum, "": ReasonUnavailable, "absent": ReasonUnavailable, "cut": ReasonUnavailable, "large": ReasonUnavailable,
+		"plain": "", "packed": "", "other": ReasonChecksum, "": ReasonUnavailable,
+		"absent": ReasonUnavailable, "cut": ReasonUnavailable, "large": ReasonUnavailable,
 	} {
 		content, err := FromConfigMap(v1.Release{SHA256: Digest(text), ConfigMap: &v1.ConfigMapKey{Key: key}}, source)
 		if reason == "" {
@@ -119,5 +134,6 @@ func TestFromConfigMap(t *testing.T) {
 			g.Expect(reconcile.Classify(err).Reason).To(Equal(reason), key)
 		}
 	}
-	g.Expect(FromConfigMap(v1.Release{ConfigMap: &v1.ConfigMapKey{}}, &corev1.ConfigMap{Data: map[string]string{"only": string(text)}})).To(Equal(text))
+	g.Expect(FromConfigMap(v1.Release{ConfigMap: &v1.ConfigMapKey{}},
+		&corev1.ConfigMap{Data: map[string]string{"only": string(text)}})).To(Equal(text))
 }

@@ -23,7 +23,7 @@ import (
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
-// The reasons why there is no manifest.
+// The reasons for a spec whose manifest cannot be had.
 const (
 	ReasonNeeded      = "ReleaseNeeded"
 	ReasonUnavailable = "ReleaseUnavailable"
@@ -31,26 +31,31 @@ const (
 	ReasonInvalid     = "InvalidRelease"
 )
 
-// maxBytes is some eight times the largest release.
+// maxBytes is about eight times the size of the largest release.
 const maxBytes = 2 << 20
 
-// ErrNeeded is that of a spec with no release.
-var ErrNeeded = reconcile.NeedsUser(ReasonNeeded, "set spec.release to a version of Antrea and its manifest; to take over an install, give the version that it runs")
+const officialURL = "https://github.com/antrea-io/antrea/releases/download/v%s/antrea.yml"
+
+// ErrNeeded is the error for a spec with no release.
+var ErrNeeded = reconcile.NeedsUser(ReasonNeeded,
+	"set spec.release to a version of Antrea and its manifest; to take over an install, give the version that it runs")
 
 // Digest returns a manifest's SHA-256.
 func Digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
-// Verify passes anything if the spec gives no checksum.
+// Verify checks a manifest against the spec's checksum, if the spec has one.
 func Verify(spec v1.Release, content []byte) error {
 	if got := Digest(content); spec.SHA256 != "" && !strings.EqualFold(got, spec.SHA256) {
-		return reconcile.NeedsUser(ReasonChecksum, "the manifest's sha256 is %s, not spec.release.sha256; check the version, and where the manifest comes from", got)
+		return reconcile.NeedsUser(ReasonChecksum,
+			"the manifest's sha256 is %s, not spec.release.sha256; "+
+				"check the version, and where the manifest comes from", got)
 	}
 	return nil
 }
 
 // Download fetches a release's manifest and verifies it. A nil transport is http.DefaultTransport.
 func Download(ctx context.Context, transport http.RoundTripper, spec v1.Release) ([]byte, error) {
-	address, err := url.Parse(cmp.Or(spec.URL, "https://github.com/antrea-io/antrea/releases/download/v"+ParseVersion(spec.Version).String()+"/antrea.yml"))
+	address, err := url.Parse(cmp.Or(spec.URL, fmt.Sprintf(officialURL, ParseVersion(spec.Version))))
 	if err != nil {
 		return nil, reconcile.NeedsUser(ReasonUnavailable, "spec.release.url is not a URL")
 	}
@@ -60,7 +65,8 @@ func Download(ctx context.Context, transport http.RoundTripper, spec v1.Release)
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err
 		}
-		return nil, reconcile.NeedsUser(ReasonUnavailable, "cannot download %s://%s%s: %w; check spec.release.url and HTTPS_PROXY, or use spec.release.configMap",
+		return nil, reconcile.NeedsUser(ReasonUnavailable,
+			"cannot download %s://%s%s: %w; check spec.release.url and HTTPS_PROXY, or use spec.release.configMap",
 			address.Scheme, address.Host, address.Path, err)
 	}
 	return content, Verify(spec, content)
@@ -99,7 +105,8 @@ func FromConfigMap(spec v1.Release, source *corev1.ConfigMap) ([]byte, error) {
 		key = keys[0]
 	}
 	if values[key] == nil {
-		return nil, reconcile.NeedsUser(ReasonUnavailable, "set spec.release.configMap.key to one of the keys of ConfigMap %s: %v", source.Name, keys)
+		return nil, reconcile.NeedsUser(ReasonUnavailable,
+			"set spec.release.configMap.key to one of the keys of ConfigMap %s: %v", source.Name, keys)
 	}
 	content, err := Unpack(values[key])
 	if err != nil {

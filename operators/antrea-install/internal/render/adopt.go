@@ -18,7 +18,7 @@ type Adopted struct {
 	Agent      string `json:"agent,omitempty"`
 	Controller string `json:"controller,omitempty"`
 	CNI        string `json:"cni,omitempty"`
-	// The digests are of pods that do not carry theirs. Only revisions of whole files use them.
+	// AgentDigest and ControllerDigest stand for pods that carry no digest. Only revisions of whole files use them.
 	AgentDigest      string `json:"agentDigest,omitempty"`
 	ControllerDigest string `json:"controllerDigest,omitempty"`
 	// Aliases maps a config's digest to the annotation of the pods that already run that config. "" is none.
@@ -27,8 +27,8 @@ type Adopted struct {
 	Managers []string `json:"managers,omitempty"`
 }
 
-func (f Adopted) alias(digest string) string {
-	if alias, exists := f.Aliases[digest]; exists {
+func (a Adopted) alias(digest string) string {
+	if alias, exists := a.Aliases[digest]; exists {
 		return alias
 	}
 	return digest
@@ -38,13 +38,13 @@ func (f Adopted) alias(digest string) string {
 type Profile struct {
 	Version release.Version `json:"version"`
 	Network config.Network  `json:"network"`
-	// CNIDirs is where agents put their files.
+	// CNIDirs are the host folders for the CNI config and the CNI binaries.
 	CNIDirs [2]string `json:"cniDirs"`
 	// Manifest is zero if the manifest is not known.
 	Manifest release.Fingerprint `json:"manifest,omitzero"`
 }
 
-// Profile returns the install's.
+// Profile returns the install's profile.
 func (in *Install) Profile() Profile {
 	// The manifest was read into types that hold no more than these.
 	pod, _ := release.Convert[corev1.PodSpec](in.agent.Spec.Template.Spec)
@@ -75,10 +75,10 @@ func ConfigNameOf(agents *appsv1.DaemonSet) string {
 	return release.ConfigName
 }
 
-func parseFiles(found Adopted) (fileSet, error) {
-	agent, agentErr := config.Parse(found.Agent)
-	controller, controllerErr := config.Parse(found.Controller)
-	return fileSet{agent: agent, controller: controller, cni: found.CNI}, cmp.Or(agentErr, controllerErr)
+func parseFiles(adopted Adopted) (fileSet, error) {
+	agent, agentErr := config.Parse(adopted.Agent)
+	controller, controllerErr := config.Parse(adopted.Controller)
+	return fileSet{agent: agent, controller: controller, cni: adopted.CNI}, cmp.Or(agentErr, controllerErr)
 }
 
 func adoptedFrom(data map[string]string) Adopted {
@@ -93,9 +93,9 @@ func readFiles(agents *appsv1.DaemonSet, data map[string]string) (fileSet, error
 	return files, nil
 }
 
-// NetworkOf returns the effective config of an install that was found at a version.
-func (in *Install) NetworkOf(found Adopted, version release.Version) (config.Network, error) {
-	files, err := parseFiles(found)
+// NetworkOf returns the effective config of an install that was adopted at a version.
+func (in *Install) NetworkOf(adopted Adopted, version release.Version) (config.Network, error) {
+	files, err := parseFiles(adopted)
 	return in.networkOf(files, version), err
 }
 
@@ -110,15 +110,21 @@ func (in *Install) networkOf(files fileSet, version release.Version) config.Netw
 	return network
 }
 
-// Adopt reads an install that is running.
-func (in *Install) Adopt(agents *appsv1.DaemonSet, controller *appsv1.Deployment, data map[string]string) (Adopted, Profile, error) {
+// Adopt reads the config and the profile of a running install. data is that of its ConfigMap.
+func (in *Install) Adopt(
+	agents *appsv1.DaemonSet, controller *appsv1.Deployment, data map[string]string,
+) (Adopted, Profile, error) {
 	files, err := readFiles(agents, data)
 	if err != nil {
 		return Adopted{}, Profile{}, err
 	}
 	version := in.VersionOf(agents.Annotations, agents.Spec.Template)
-	profile := Profile{Version: version, CNIDirs: cniDirs(agents.Spec.Template.Spec), Network: in.networkOf(files, version)}
-	profile.Manifest = release.ParseFingerprint(agents.Annotations[manifestAnnotation])
+	profile := Profile{
+		Version:  version,
+		Network:  in.networkOf(files, version),
+		CNIDirs:  cniDirs(agents.Spec.Template.Spec),
+		Manifest: release.ParseFingerprint(agents.Annotations[manifestAnnotation]),
+	}
 
 	// Pods that carry the digest of other files have not read these yet, and must restart.
 	carried := digests{
@@ -167,7 +173,8 @@ func versionOfImages(pod corev1.PodSpec) release.Version {
 	return release.Version{}
 }
 
-// VersionOf reads a running workload. Where that says latest, only a manifest with the same checksum as this release's gives it away.
+// VersionOf returns the version of a running workload. If its image says latest, the version is known only if its
+// config checksum is that of this release.
 func (in *Install) VersionOf(annotations map[string]string, template corev1.PodTemplateSpec) release.Version {
 	version := cmp.Or(versionOfImages(template.Spec), release.ParseVersion(annotations[VersionAnnotation]))
 	if !version.Known() && in.sharesChecksum(template) {

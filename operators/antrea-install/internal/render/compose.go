@@ -19,23 +19,24 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
-// What the objects are marked with.
+// The labels and annotations of Antrea's objects.
 const (
 	OwnerLabel = reconcile.OperatorLabel
 	OwnerValue = "antrea-install"
-	// VersionAnnotation is on both workloads.
+	// VersionAnnotation on a workload holds Antrea's version.
 	VersionAnnotation = "release.openshift.io/version"
-	// TemplateAnnotation on a workload stands for its pod template.
+	// TemplateAnnotation on a workload holds the digest of its pod template.
 	TemplateAnnotation = "microoperators.io/template"
-	// manifestAnnotation on a workload holds the fingerprint of its manifest. It outlives the AntreaInstall and its state.
+	// manifestAnnotation on a workload holds its manifest's fingerprint, which must outlive the stored state.
 	manifestAnnotation = "microoperators.io/manifest"
-	// configAnnotation on a pod stands for the config that it reads. Antrea reads that only at its start.
+	// configAnnotation on a pod holds the digest of its config. Antrea reads the config only at its start.
 	configAnnotation = "microoperators.io/config"
 )
 
-// Phase is the moment of a rollout: the controller and the agents may be of different specs.
+// Phase is one moment of a rollout, at which the controller and the agents may run different specs.
 type Phase struct {
-	// Either is nil while that part is still as it was found. The objects that they share go with the controller.
+	// Controller or Agents is nil while that workload is still as it was adopted.
+	// The objects that they share follow the controller.
 	Controller, Agents *Install
 	// Adopted is zero unless the install was adopted.
 	Adopted Adopted
@@ -45,24 +46,27 @@ type Phase struct {
 	Hold bool
 }
 
-// Objects are prepared for apply. The workloads are nil where the Phase leaves them alone, and the rest too if it leaves both.
+// Objects holds manifests that are ready to apply.
+// A workload is nil if the Phase leaves it alone. If both are nil, the other fields are too.
 type Objects struct {
 	Config, Controller, Agent *unstructured.Unstructured
 	Others                    []*unstructured.Unstructured
 }
 
-// Whole returns the Phase in which all is of one spec.
+// FinalPhase returns the Phase in which both workloads run this install.
 func (in *Install) FinalPhase(limits v1.Rollout) Phase {
 	return Phase{Controller: in, Agents: in, Gossip: in.Network.Agent.Gossip(), Limits: limits}
 }
 
-// InOrder returns the objects in the order in which to apply them. A hold comes before the restart of the controller that calls for it.
+// InOrder returns the objects in the order in which to apply them.
+// With hold, agents are paused before the controller restarts, which could make them unready.
 func (o Objects) InOrder(hold bool) []*unstructured.Unstructured {
 	workloads := []*unstructured.Unstructured{o.Controller, o.Agent}
 	if hold {
 		slices.Reverse(workloads)
 	}
-	all := slices.DeleteFunc(slices.Concat(o.Others, []*unstructured.Unstructured{o.Config}, workloads), func(u *unstructured.Unstructured) bool { return u == nil })
+	all := slices.Concat(o.Others, []*unstructured.Unstructured{o.Config}, workloads)
+	all = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool { return object == nil })
 	slices.SortStableFunc(all, func(a, b *unstructured.Unstructured) int {
 		return cmp.Compare(apply.StageOf(apply.KeyOf(a).GroupKind), apply.StageOf(apply.KeyOf(b).GroupKind))
 	})
@@ -70,21 +74,27 @@ func (o Objects) InOrder(hold bool) []*unstructured.Unstructured {
 }
 
 // Compose returns what should be in the cluster.
-func (m Phase) Compose() (o Objects, err error) {
-	files := map[string]string{release.AgentFile: m.Adopted.Agent, release.CNIFile: m.Adopted.CNI, release.ControllerFile: m.Adopted.Controller}
-	if in := m.Controller; in != nil {
+func (p Phase) Compose() (o Objects, err error) {
+	files := map[string]string{
+		release.AgentFile:      p.Adopted.Agent,
+		release.CNIFile:        p.Adopted.CNI,
+		release.ControllerFile: p.Adopted.Controller,
+	}
+	if in := p.Controller; in != nil {
 		files[release.ControllerFile], o.Others = in.controllerConfig.final.Text(), in.others
-		if o.Controller, err = in.workload(in.controller, in.annotations(m.Gossip, m.Adopted).controller); err != nil {
+		o.Controller, err = in.workload(in.controller, in.annotations(p.Gossip, p.Adopted).controller)
+		if err != nil {
 			return o, err
 		}
 	}
-	if in := m.Agents; in != nil {
-		files[release.AgentFile], files[release.CNIFile] = in.filesAt(m.Gossip).agent.Text(), in.cni
-		if o.Agent, err = in.workload(m.withRolloutLimits(in.agent), in.annotations(m.Gossip, m.Adopted).agent); err != nil {
+	if in := p.Agents; in != nil {
+		files[release.AgentFile], files[release.CNIFile] = in.filesAt(p.Gossip).agent.Text(), in.cni
+		o.Agent, err = in.workload(p.withRolloutLimits(in.agent), in.annotations(p.Gossip, p.Adopted).agent)
+		if err != nil {
 			return o, err
 		}
 	}
-	if in := cmp.Or(m.Controller, m.Agents); in != nil {
+	if in := cmp.Or(p.Controller, p.Agents); in != nil {
 		o.Config = in.release.Config.DeepCopy()
 		for name, text := range files {
 			o.Config.Object["data"].(map[string]any)[name] = text
@@ -99,40 +109,50 @@ func MaxUnavailable(limits v1.Rollout) intstr.IntOrString {
 	return ptr.Deref(limits.MaxUnavailable, intstr.FromInt32(1))
 }
 
-func (m Phase) withRolloutLimits(agent appsac.DaemonSetApplyConfiguration) appsac.DaemonSetApplyConfiguration {
+func (p Phase) withRolloutLimits(agent appsac.DaemonSetApplyConfiguration) appsac.DaemonSetApplyConfiguration {
 	strategy := appsac.DaemonSetUpdateStrategy().WithType(appsv1.RollingUpdateDaemonSetStrategyType).
-		WithRollingUpdate(appsac.RollingUpdateDaemonSet().WithMaxUnavailable(MaxUnavailable(m.Limits)))
-	if m.Hold {
+		WithRollingUpdate(appsac.RollingUpdateDaemonSet().WithMaxUnavailable(MaxUnavailable(p.Limits)))
+	if p.Hold {
 		strategy.WithType(appsv1.OnDeleteDaemonSetStrategyType)
 	}
-	agent.Spec = new(*agent.Spec).WithUpdateStrategy(strategy).WithMinReadySeconds(m.Limits.MinReadySeconds)
+	agent.Spec = new(*agent.Spec).WithUpdateStrategy(strategy).WithMinReadySeconds(p.Limits.MinReadySeconds)
 	return agent
 }
 
-// workload marks the pods with their config's digest, unless that is "".
-func (in *Install) workload(typed any, config string) (*unstructured.Unstructured, error) {
+// workload returns a workload's manifest. Its pods carry configDigest, unless that is "".
+func (in *Install) workload(typed any, configDigest string) (*unstructured.Unstructured, error) {
 	object, err := release.Convert[*unstructured.Unstructured](typed)
 	if err != nil {
 		return nil, err
 	}
-	if config != "" {
-		if err := unstructured.SetNestedField(object.Object, config, "spec", "template", "metadata", "annotations", configAnnotation); err != nil {
+	if configDigest != "" {
+		path := []string{"spec", "template", "metadata", "annotations", configAnnotation}
+		if err := unstructured.SetNestedField(object.Object, configDigest, path...); err != nil {
 			return nil, err
 		}
 	}
 	template, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template")
-	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{VersionAnnotation: in.Version.String(), TemplateAnnotation: release.ShortDigest(template)}))
+	annotations := labels.Set{VersionAnnotation: in.Version.String(), TemplateAnnotation: release.ShortDigest(template)}
 	if !in.options.WholeFiles {
-		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{manifestAnnotation: in.release.Fingerprint.String()}))
+		annotations[manifestAnnotation] = in.release.Fingerprint.String()
 	}
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), annotations))
 	return in.markOwned(object)
 }
 
-// own marks an object and prepares it. A CRD gets no owner, so that nothing can take Antrea's policies with it.
+// markOwned labels an object and prepares it for apply.
+// A CRD gets no owner reference, so that the garbage collector cannot delete Antrea's policies.
 func (in *Install) markOwned(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{OwnerLabel: OwnerValue}))
 	if in.Platform.Network != "" && apply.KeyOf(object).GroupKind != apply.CRD {
-		object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "config.openshift.io/v1", Kind: "Network", Name: "cluster", UID: in.Platform.Network, Controller: new(true)}})
+		object.SetOwnerReferences([]metav1.OwnerReference{{
+			APIVersion: "config.openshift.io/v1",
+			Kind:       "Network",
+			Name:       "cluster",
+			UID:        in.Platform.Network,
+			Controller: new(true),
+		}})
 	}
-	return object, apply.Prepare(object)
+	err := apply.Prepare(object)
+	return object, err
 }

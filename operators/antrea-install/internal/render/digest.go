@@ -7,7 +7,8 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
-// Antrea reads its config only at its start, so a pod template carries a digest of it, and a new digest restarts the pods.
+// Antrea reads its config only at its start. So a pod template carries the config's digest, and a new digest restarts
+// the pods.
 // Pods that were running before the operator or before overlays carry no digest, or one of another form.
 // Adopted.Aliases maps the digest of an equivalent config to what they carry, so that they keep running.
 
@@ -34,7 +35,8 @@ func (in *Install) filesAt(gossip config.Gossip) fileSet {
 }
 
 func (f fileSet) canonicalCNI() string {
-	canonical, _ := config.CanonicalCNI(f.cni) // Only a found one can be bad, and that then differs from any good one.
+	// Only an adopted file can be invalid, and it then differs from every valid one.
+	canonical, _ := config.CanonicalCNI(f.cni)
 	return canonical
 }
 
@@ -47,19 +49,19 @@ func (f fileSet) digests() digests {
 }
 
 // annotations returns what the pod templates carry. "" is no annotation.
-func (in *Install) annotations(gossip config.Gossip, found Adopted) digests {
+func (in *Install) annotations(gossip config.Gossip, adopted Adopted) digests {
 	files := in.filesAt(gossip)
 	if in.options.WholeFiles {
-		return in.wholeFileAnnotations(files, found)
+		return in.wholeFileAnnotations(files, adopted)
 	}
 	own := files.digests()
-	return digests{agent: found.alias(own.agent), controller: found.alias(own.controller)}
+	return digests{agent: adopted.alias(own.agent), controller: adopted.alias(own.controller)}
 }
 
 // withAliases lets running pods keep their annotations where the install gives them the config that they have.
-func (in *Install) withAliases(found Adopted, running config.Network, cni string, carried digests) Adopted {
+func (in *Install) withAliases(adopted Adopted, running config.Network, cni string, carried digests) Adopted {
 	aliases := map[string]string{}
-	maps.Copy(aliases, found.Aliases)
+	maps.Copy(aliases, adopted.Aliases)
 	own := in.files().digests()
 	sameCNI := cni == in.files().canonicalCNI()
 	if running.Agent != nil && sameCNI && len(config.Differences(running.Agent, in.Network.Agent)) == 0 {
@@ -70,7 +72,7 @@ func (in *Install) withAliases(found Adopted, running config.Network, cni string
 	}
 	// An empty map would be stored, read back as nil, and stored again.
 	if len(aliases) > 0 {
-		found.Aliases = aliases
+		adopted.Aliases = aliases
 	}
-	return found
+	return adopted
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
-// ReasonMTUTooLarge is that of a defaultMTU which the nodes' link cannot carry.
+// ReasonMTUTooLarge is the reason for a defaultMTU that the nodes' link cannot carry.
 const ReasonMTUTooLarge = "MTUTooLarge"
 
 // configFile is the config of one of Antrea's two programs.
@@ -30,7 +30,9 @@ func (c configFile) asksFor(key string) bool {
 // CheckText refuses config that YAML would expand without bound, or would lose a value of. Call it before Render.
 // Render does not, because a revision that is in force must always render.
 func CheckText(spec v1.AntreaInstallSpec) error {
-	err := errors.Join(checkText(agentField, spec.AntreaAgentConfig), checkText(controllerField, spec.AntreaControllerConfig))
+	agentErr := checkText(agentField, spec.AntreaAgentConfig)
+	controllerErr := checkText(controllerField, spec.AntreaControllerConfig)
+	err := errors.Join(agentErr, controllerErr)
 	if err != nil {
 		return reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
 	}
@@ -70,7 +72,7 @@ func (in *Install) readConfig(spec v1.AntreaInstallSpec) error {
 	} else if in.options.KeptMTU != 0 && in.leavesMTUOpen() {
 		agent = agent.With(config.KeyMTU, int64(in.options.KeptMTU))
 	}
-	// Agents wait for the controller to give their nodes a range, so it cannot wait for them to give it a way to the API server.
+	// Under node IPAM, agents wait for the controller. So it cannot rely on them for its route to the API server.
 	server := agent.Values()[config.KeyAPIServer]
 	if server != "" && controller.Values().Bool(config.KeyNodeIPAM) && controller.Values()[config.KeyAPIServer] == "" {
 		controller = controller.With(config.KeyAPIServer, server)
@@ -94,7 +96,7 @@ func MTUOf(files map[string]string) int {
 	return file.Values().Int(config.KeyMTU)
 }
 
-// CheckMTU refuses a fixed MTU that leaves no room for the tunnel. It passes any if the link's MTU is not known.
+// CheckMTU refuses a fixed MTU that leaves no room for the tunnel. A linkMTU of 0 is unknown, and allows any.
 func (in *Install) CheckMTU(linkMTU int) error {
 	mtu := in.Network.Agent.Int(config.KeyMTU)
 	overhead := in.Network.Agent.Overhead(in.Platform.HasIPv6())

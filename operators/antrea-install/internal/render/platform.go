@@ -23,7 +23,7 @@ type Platform struct {
 	CNIConfDir string `json:"cniConfDir,omitempty"`
 	CNIBinDir  string `json:"cniBinDir,omitempty"`
 
-	// The rest is OpenShift's.
+	// The fields below are set only on OpenShift.
 
 	NetworkType    string                         `json:"networkType,omitempty"`
 	ClusterNetwork []configv1.ClusterNetworkEntry `json:"clusterNetwork,omitempty"`
@@ -34,15 +34,20 @@ type Platform struct {
 	APIServer string `json:"apiServer,omitempty"`
 }
 
-// Kubernetes adds nothing.
+// Kubernetes is the platform that adds nothing to a spec.
 var Kubernetes = Platform{Name: v1.Kubernetes}
 
 // OpenShift reads the two Networks named cluster. apiServer is the internal URL, if it is known.
 func OpenShift(network *configv1.Network, operator *operatorv1.Network, apiServer string) (Platform, error) {
 	spec := network.Spec
 	p := Platform{
-		Name: v1.OpenShift, CNIConfDir: "/var/run/multus/cni/net.d", CNIBinDir: "/var/lib/cni/bin",
-		NetworkType: spec.NetworkType, ClusterNetwork: spec.ClusterNetwork, ServiceNetwork: spec.ServiceNetwork, Network: network.UID,
+		Name:           v1.OpenShift,
+		CNIConfDir:     "/var/run/multus/cni/net.d",
+		CNIBinDir:      "/var/lib/cni/bin",
+		NetworkType:    spec.NetworkType,
+		ClusterNetwork: spec.ClusterNetwork,
+		ServiceNetwork: spec.ServiceNetwork,
+		Network:        network.UID,
 	}
 	if ptr.Deref(operator.Spec.DisableMultiNetwork, false) {
 		p.CNIConfDir = "/etc/kubernetes/cni/net.d"
@@ -79,7 +84,15 @@ func isIPv6(cidr string) bool { return strings.Contains(cidr, ":") }
 // HasIPv6 reports whether the cluster is known to have that family.
 func (p Platform) HasIPv6() bool { return slices.ContainsFunc(p.ServiceNetwork, isIPv6) }
 
-// fill sets what OpenShift decides. It gives nodes no pod ranges, so Antrea must.
+var addressFamilies = []struct {
+	isIPv6              bool
+	maskKey, serviceKey string
+}{
+	{false, config.KeyMaskIPv4, "serviceCIDR"},
+	{true, config.KeyMaskIPv6, "serviceCIDRv6"},
+}
+
+// fill sets the keys that OpenShift decides. OpenShift gives nodes no pod ranges, so Antrea must.
 func (p Platform) fill(agent, controller config.File) (_, _ config.File) {
 	if len(p.ClusterNetwork) == 0 {
 		return agent, controller
@@ -89,22 +102,22 @@ func (p Platform) fill(agent, controller config.File) (_, _ config.File) {
 	for _, own := range controller.Values().List(config.KeyPodCIDRs) {
 		ranges = append(ranges, own)
 	}
-	for _, family := range []struct {
-		ipv6          bool
-		mask, service string
-	}{{false, config.KeyMaskIPv4, "serviceCIDR"}, {true, config.KeyMaskIPv6, "serviceCIDRv6"}} {
-		if i := slices.IndexFunc(p.ClusterNetwork, func(e configv1.ClusterNetworkEntry) bool { return isIPv6(e.CIDR) == family.ipv6 }); i >= 0 {
-			if entry := p.ClusterNetwork[i]; !slices.Contains(ranges, any(entry.CIDR)) {
+	for _, family := range addressFamilies {
+		inFamily := func(cidr string) bool { return isIPv6(cidr) == family.isIPv6 }
+		i := slices.IndexFunc(p.ClusterNetwork, func(e configv1.ClusterNetworkEntry) bool { return inFamily(e.CIDR) })
+		if i >= 0 {
+			entry := p.ClusterNetwork[i]
+			if !slices.Contains(ranges, any(entry.CIDR)) {
 				ranges = append(ranges, entry.CIDR)
 			}
-			if prefix := p.ClusterNetwork[i].HostPrefix; prefix != 0 {
-				controller = controller.With(family.mask, int64(prefix))
+			if entry.HostPrefix != 0 {
+				controller = controller.With(family.maskKey, int64(entry.HostPrefix))
 			}
 		}
-		if i := slices.IndexFunc(p.ServiceNetwork, func(cidr string) bool { return isIPv6(cidr) == family.ipv6 }); i >= 0 {
-			controller = controller.With("nodeIPAM."+family.service, p.ServiceNetwork[i])
-			if !slices.Contains(p.ServiceNetwork, agent.Values()[family.service]) {
-				agent = agent.With(family.service, p.ServiceNetwork[i])
+		if i := slices.IndexFunc(p.ServiceNetwork, inFamily); i >= 0 {
+			controller = controller.With("nodeIPAM."+family.serviceKey, p.ServiceNetwork[i])
+			if !slices.Contains(p.ServiceNetwork, agent.Values()[family.serviceKey]) {
+				agent = agent.With(family.serviceKey, p.ServiceNetwork[i])
 			}
 		}
 	}

@@ -24,17 +24,20 @@ type podTemplate = *coreac.PodTemplateSpecApplyConfiguration
 
 // decodeStrictly refuses a field that these types would drop.
 func decodeStrictly[T any](workload *unstructured.Unstructured, into *T) error {
-	if containers, _, _ := unstructured.NestedSlice(workload.Object, "spec", "template", "spec", "containers"); len(containers) == 0 {
+	containers, _, _ := unstructured.NestedSlice(workload.Object, "spec", "template", "spec", "containers")
+	if len(containers) == 0 {
 		return fmt.Errorf("%s has no containers", workload.GetName())
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(workload.Object, into, true); err != nil {
+	err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(workload.Object, into, true)
+	if err != nil {
 		return fmt.Errorf("%s: %w; a newer antrea-install may know it", workload.GetName(), err)
 	}
 	return nil
 }
 
 func containersOf(template podTemplate) (all []*coreac.ContainerApplyConfiguration) {
-	for _, list := range [][]coreac.ContainerApplyConfiguration{template.Spec.InitContainers, template.Spec.Containers} {
+	pod := template.Spec
+	for _, list := range [][]coreac.ContainerApplyConfiguration{pod.InitContainers, pod.Containers} {
 		for i := range list {
 			all = append(all, &list[i])
 		}
@@ -70,7 +73,8 @@ func isUnified(image string) bool {
 }
 
 func (in *Install) checkImage(image string) error {
-	if tagged := release.VersionOfImage(image); tagged.Known() && tagged != in.Version || isUnified(image) && in.Version.Major >= 2 {
+	tagged := release.VersionOfImage(image)
+	if tagged.Known() && tagged != in.Version || isUnified(image) && in.Version.Major >= 2 {
 		return fmt.Errorf("the image %s is not of Antrea %s, which spec.release.version gives", image, in.Version)
 	}
 	return nil
@@ -79,7 +83,7 @@ func (in *Install) checkImage(image string) error {
 // isMain reports whether a container is the one that runs the agent or the controller.
 func isMain(name string) bool { return name == release.AgentName || name == release.ControllerName }
 
-// antreaContainers returns those that have the main container's image. A user has added the others, and chosen theirs.
+// antreaContainers returns the containers that have the main container's image. The user has added the others.
 func (in *Install) antreaContainers(template podTemplate) []*coreac.ContainerApplyConfiguration {
 	all := containersOf(template)
 	main := slices.IndexFunc(all, func(container *coreac.ContainerApplyConfiguration) bool {
@@ -113,26 +117,35 @@ func (in *Install) checkManifestImages() error {
 
 func (in *Install) customizePods(spec v1.AntreaInstallSpec) error {
 	if spec.AntreaImage != "" && in.Version.Major >= 2 {
-		return errors.New("since 2.0 no one image serves all of Antrea: remove antreaImage, and set spec.images if need be")
+		return errors.New("since 2.0 the agent and the controller have separate images: " +
+			"remove antreaImage, and set spec.images if need be")
 	}
 	// With node IPAM, a node stays not ready until the controller has run.
-	spec.Controller.Tolerations = append(slices.Clone(spec.Controller.Tolerations),
-		corev1.Toleration{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
-		corev1.Toleration{Key: corev1.TaintNodeNetworkUnavailable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
-	for i, volume := range in.agent.Spec.Template.Spec.Volumes {
-		if volume.Name == nil || volume.HostPath == nil {
-			continue
-		}
-		if dir := map[string]string{"host-cni-conf": in.Platform.CNIConfDir, "host-cni-bin": in.Platform.CNIBinDir}[*volume.Name]; dir != "" {
-			in.agent.Spec.Template.Spec.Volumes[i].HostPath.WithPath(dir)
+	spec.Controller.Tolerations = slices.Clone(spec.Controller.Tolerations)
+	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable} {
+		toleration := corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
+		spec.Controller.Tolerations = append(spec.Controller.Tolerations, toleration)
+	}
+	cniDirs := map[string]string{"host-cni-conf": in.Platform.CNIConfDir, "host-cni-bin": in.Platform.CNIBinDir}
+	for _, volume := range in.agent.Spec.Template.Spec.Volumes {
+		if dir := cniDirs[ptr.Deref(volume.Name, "")]; dir != "" && volume.HostPath != nil {
+			volume.HostPath.WithPath(dir)
 		}
 	}
-	return cmp.Or(
-		in.customizePod(in.agent.Spec.Template, "agent", spec.Agent, cmp.Or(spec.Images.Agent, spec.AntreaImage), spec.Images),
-		in.customizePod(in.controller.Spec.Template, "controller", spec.Controller, cmp.Or(spec.Images.Controller, spec.AntreaImage), spec.Images))
+
+	agentImage := cmp.Or(spec.Images.Agent, spec.AntreaImage)
+	err := in.customizePod(in.agent.Spec.Template, "agent", spec.Agent, agentImage, spec.Images)
+	if err != nil {
+		return err
+	}
+	controllerImage := cmp.Or(spec.Images.Controller, spec.AntreaImage)
+	return in.customizePod(in.controller.Spec.Template, "controller", spec.Controller, controllerImage, spec.Images)
 }
 
-func (in *Install) customizePod(template podTemplate, field string, component v1.Component, image string, images v1.Images) (err error) {
+// customizePod applies a component's settings to its pods. field is the component's name in the spec.
+func (in *Install) customizePod(
+	template podTemplate, field string, component v1.Component, image string, images v1.Images,
+) (err error) {
 	if err := in.checkImage(image); err != nil {
 		return err
 	}
@@ -144,7 +157,8 @@ func (in *Install) customizePod(template podTemplate, field string, component v1
 		if container == nil {
 			return fmt.Errorf("spec.%s.resources: its pod has no container %s", field, name)
 		}
-		if container.Resources, err = release.Convert[*coreac.ResourceRequirementsApplyConfiguration](component.Resources[name]); err != nil {
+		container.Resources, err = release.Convert[*coreac.ResourceRequirementsApplyConfiguration](component.Resources[name])
+		if err != nil {
 			return err
 		}
 	}
@@ -163,7 +177,8 @@ func (in *Install) officialImage(image, mirror string) string {
 		repository = base + "-ubi"
 	}
 	if mirror != "" {
-		if host, rest, found := strings.Cut(repository, "/"); found && (strings.ContainsAny(host, ".:") || host == "localhost") {
+		host, rest, found := strings.Cut(repository, "/")
+		if found && (strings.ContainsAny(host, ".:") || host == "localhost") {
 			repository = rest
 		}
 		repository = strings.TrimSuffix(mirror, "/") + "/" + repository

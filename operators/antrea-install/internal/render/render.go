@@ -19,7 +19,7 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
-// The reasons why a spec cannot be rendered, as the replaced operator spelled them.
+// The reasons for a spec that cannot be rendered, as the replaced operator spelled them.
 const (
 	ReasonInvalidSpec   = "InvalidAntreaInstallCR"
 	ReasonInvalidConfig = "InvalidOperatorConfig"
@@ -44,7 +44,7 @@ type Install struct {
 	others     []*unstructured.Unstructured
 }
 
-// Options are what a cluster's past adds to a spec.
+// Options are what a cluster's history adds to a spec.
 type Options struct {
 	// KeptMTU is the defaultMTU in force. It stays unless the spec or the release gives another.
 	KeptMTU int
@@ -52,14 +52,15 @@ type Options struct {
 	WholeFiles bool
 }
 
-// Render does not judge the config; Validate does. The spec must have a release.
+// Render renders a spec, which must have a release. It does not check the config; Validate does.
 func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, options Options) (*Install, error) {
 	in := &Install{
 		Version: release.ParseVersion(spec.Release.Version), Platform: platform,
 		spec: spec, options: options, release: r, cni: spec.AntreaCNIConfig,
 	}
 	if !in.Version.Known() {
-		return nil, reconcile.NeedsUser(ReasonInvalidSpec, "spec.release.version must be such as 2.7.0, not %q", spec.Release.Version)
+		return nil, reconcile.NeedsUser(ReasonInvalidSpec, "spec.release.version must be a version such as 2.7.0, not %q",
+			spec.Release.Version)
 	}
 	if strings.TrimSpace(in.cni) == "" {
 		in.cni = r.File(release.CNIFile)
@@ -81,12 +82,16 @@ func (in *Install) readRelease() error {
 	if in.Version.Major == 2 && in.Version.Minor == 5 {
 		moreGates = []string{"L7FlowExporter"}
 	}
-	agent, controller, err := config.Schemas(in.release.File(release.AgentFile), in.release.File(release.ControllerFile), moreGates...)
+	agentFile, controllerFile := in.release.File(release.AgentFile), in.release.File(release.ControllerFile)
+	agent, controller, err := config.Schemas(agentFile, controllerFile, moreGates...)
 	if err != nil {
 		return fmt.Errorf("the manifest's own config: %w", err)
 	}
-	in.agentConfig.schema, in.controllerConfig.schema = agent.ForVersion(in.Version.Major, in.Version.Minor), controller
-	if err := errors.Join(decodeStrictly(in.release.Agent, &in.agent), decodeStrictly(in.release.Controller, &in.controller)); err != nil {
+	in.agentConfig.schema = agent.ForVersion(in.Version.Major, in.Version.Minor)
+	in.controllerConfig.schema = controller
+	agentErr := decodeStrictly(in.release.Agent, &in.agent)
+	controllerErr := decodeStrictly(in.release.Controller, &in.controller)
+	if err := errors.Join(agentErr, controllerErr); err != nil {
 		return err
 	}
 	for _, object := range in.release.Others {
@@ -108,28 +113,33 @@ func inField(field string, err error) error {
 	return fmt.Errorf("%s: %s", field, strings.ReplaceAll(err.Error(), "\n", "; "))
 }
 
-// Validate returns what Antrea would die of, or ignore in silence.
+// Validate refuses a config that Antrea would not start with, or would silently ignore.
 func (in *Install) Validate(overrides []v1.Override) error {
 	unknownToAgent, agentErr := in.agentConfig.schema.Check(in.agentConfig.given)
 	unknownToController, controllerErr := in.controllerConfig.schema.Check(in.controllerConfig.given)
 	_, cniErr := config.CanonicalCNI(in.cni)
-	if in.Network.Agent.Mode(config.KeyEncryption) == "ipsec" && findContainer(in.agent.Spec.Template, release.IPsecName) == nil {
+	usesIPsec := in.Network.Agent.Mode(config.KeyEncryption) == "ipsec"
+	if usesIPsec && findContainer(in.agent.Spec.Template, release.IPsecName) == nil {
 		agentErr = errors.Join(agentErr, errors.New("IPsec needs the release's antrea-ipsec.yml as the manifest"))
 	}
-	if err := errors.Join(
-		inField(agentField, cmp.Or(agentErr, in.agentConfig.schema.CheckAgent(in.Network.Agent))),
-		inField(controllerField, cmp.Or(controllerErr, config.CheckController(in.Network.Controller))), inField(cniField, cniErr),
-	); err != nil {
+	agentErr = cmp.Or(agentErr, in.agentConfig.schema.CheckAgent(in.Network.Agent))
+	controllerErr = cmp.Or(controllerErr, config.CheckController(in.Network.Controller))
+	err := errors.Join(inField(agentField, agentErr), inField(controllerField, controllerErr), inField(cniField, cniErr))
+	if err != nil {
 		return reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
 	}
+
 	var unknown []string
 	for field, keys := range map[string][]string{agentField: unknownToAgent, controllerField: unknownToController} {
 		if len(keys) > 0 {
 			unknown = append(unknown, strings.Join(keys, ", ")+" in "+field)
 		}
 	}
-	if slices.Sort(unknown); len(unknown) > 0 && !slices.Contains(overrides, v1.UnknownKeys) {
-		return reconcile.NeedsUser(string(v1.UnknownKeys), "Antrea %s does not list %s; fix or remove that, or add %s to spec.overrides", in.Version, strings.Join(unknown, ", nor "), v1.UnknownKeys)
+	slices.Sort(unknown)
+	if len(unknown) > 0 && !slices.Contains(overrides, v1.UnknownKeys) {
+		return reconcile.NeedsUser(string(v1.UnknownKeys),
+			"Antrea %s does not list %s; fix or remove that, or add %s to spec.overrides",
+			in.Version, strings.Join(unknown, ", nor "), v1.UnknownKeys)
 	}
 	return nil
 }
@@ -138,12 +148,17 @@ func (in *Install) Validate(overrides []v1.Override) error {
 func (in *Install) NeedsPreSharedKey() bool {
 	for _, container := range containersOf(in.agent.Spec.Template) {
 		for _, variable := range container.Env {
-			if from := variable.ValueFrom; from != nil && from.SecretKeyRef != nil && ptr.Deref(from.SecretKeyRef.Name, "") == release.IPsecName && !ptr.Deref(from.SecretKeyRef.Optional, false) {
+			if variable.ValueFrom == nil || variable.ValueFrom.SecretKeyRef == nil {
+				continue
+			}
+			secret := variable.ValueFrom.SecretKeyRef
+			if ptr.Deref(secret.Name, "") == release.IPsecName && !ptr.Deref(secret.Optional, false) {
 				return true
 			}
 		}
 	}
-	return in.Network.Agent.Mode(config.KeyEncryption) == "ipsec" && in.Network.Agent.Mode("ipsec.authenticationMode") != "cert"
+	agent := in.Network.Agent
+	return agent.Mode(config.KeyEncryption) == "ipsec" && agent.Mode("ipsec.authenticationMode") != "cert"
 }
 
 // CRDs returns the release's CRDs, which the caller must not change.

@@ -38,20 +38,27 @@ func standIn(s spec, platform Platform, edits ...string) (*Install, error) {
 }
 
 func network(services []string, pods ...configv1.ClusterNetworkEntry) *configv1.Network {
-	n := &configv1.Network{Spec: configv1.NetworkSpec{NetworkType: "antrea", ServiceNetwork: services, ClusterNetwork: pods}}
+	n := &configv1.Network{Spec: configv1.NetworkSpec{
+		NetworkType: "antrea", ServiceNetwork: services, ClusterNetwork: pods,
+	}}
 	n.UID = "uid"
 	return n
 }
 
 var (
-	pods4, pods6 = configv1.ClusterNetworkEntry{CIDR: "10.128.0.0/14", HostPrefix: 23}, configv1.ClusterNetworkEntry{CIDR: "fd01::/48", HostPrefix: 80}
-	openShift    = must(OpenShift(network([]string{"172.30.0.0/16"}, pods4), &operatorv1.Network{}, "https://unused.invalid"))
+	pods4, pods6 = configv1.ClusterNetworkEntry{
+		CIDR: "10.128.0.0/14", HostPrefix: 23,
+	}, configv1.ClusterNetworkEntry{CIDR: "fd01::/48", HostPrefix: 80}
+	openShift = must(OpenShift(network([]string{"172.30.0.0/16"}, pods4), &operatorv1.Network{},
+		"https://unused.invalid"))
 )
 
 func whole(in *Install) Objects { return must(in.FinalPhase(v1.Rollout{}).Compose()) }
 
 func typed(o Objects) (*appsv1.DaemonSet, *appsv1.Deployment, map[string]string) {
-	return must(release.Convert[*appsv1.DaemonSet](o.Agent)), must(release.Convert[*appsv1.Deployment](o.Controller)), must(release.Convert[corev1.ConfigMap](o.Config)).Data
+	return must(release.Convert[*appsv1.DaemonSet](o.Agent)), must(release.Convert[*appsv1.Deployment](
+		o.Controller,
+	)), must(release.Convert[corev1.ConfigMap](o.Config)).Data
 }
 
 func TestImages(t *testing.T) {
@@ -62,9 +69,24 @@ func TestImages(t *testing.T) {
 		want     string
 	}{
 		{spec{}, Kubernetes, nil, "stand-in.invalid/agent-ubuntu:v2.7.0 stand-in.invalid/controller-ubuntu:v2.7.0"},
-		{spec{Images: v1.Images{Mirror: "m:5000/x/"}}, openShift, nil, "m:5000/x/agent-ubi:v2.7.0 m:5000/x/controller-ubi:v2.7.0"},
-		{spec{Images: v1.Images{Mirror: "m", Agent: "own@sha256:0"}}, Kubernetes, []string{"stand-in.invalid/", "antrea/"}, "m/antrea/controller-ubuntu:v2.7.0 own@sha256:0"},
-		{spec{AntreaImage: "antrea-ubi:v1.14.1", Release: &v1.Release{Version: "v1.14.1"}}, Kubernetes, nil, "antrea-ubi:v1.14.1"},
+		{
+			spec{Images: v1.Images{Mirror: "m:5000/x/"}},
+			openShift,
+			nil,
+			"m:5000/x/agent-ubi:v2.7.0 m:5000/x/controller-ubi:v2.7.0",
+		},
+		{
+			spec{Images: v1.Images{Mirror: "m", Agent: "own@sha256:0"}},
+			Kubernetes,
+			[]string{"stand-in.invalid/", "antrea/"},
+			"m/antrea/controller-ubuntu:v2.7.0 own@sha256:0",
+		},
+		{
+			spec{AntreaImage: "antrea-ubi:v1.14.1", Release: &v1.Release{Version: "v1.14.1"}},
+			Kubernetes,
+			nil,
+			"antrea-ubi:v1.14.1",
+		},
 	} {
 		NewWithT(t).Expect(strings.Join(must(standIn(c.spec, c.platform, c.edits...)).Images(), " ")).To(Equal(c.want))
 	}
@@ -76,21 +98,27 @@ func TestRefusals(t *testing.T) {
 		edits  []string
 		reason string
 	}{
-		"must be such as 2.7.0":         {spec{Release: &v1.Release{Version: "latest"}}, nil, ReasonInvalidSpec},
-		"remove antreaImage":            {spec{AntreaImage: "any"}, nil, ReasonInvalidSpec},
-		"agent:v2.6.3 is not of":        {spec{Images: v1.Images{Agent: "agent:v2.6.3"}}, nil, ReasonInvalidSpec},
-		"antrea-ubuntu is not of":       {spec{Images: v1.Images{Controller: "antrea/antrea-ubuntu"}}, nil, ReasonInvalidSpec},
-		"no container nope":             {spec{Agent: v1.Component{Resources: map[string]corev1.ResourceRequirements{"nope": {}}}}, nil, ReasonInvalidSpec},
-		"in the manifest, the image":    {spec{}, []string{":latest", ":v2.6.3"}, release.ReasonInvalid},
-		"has no containers":             {spec{}, []string{"containers:", "initContainers:"}, release.ReasonInvalid},
-		"has no image":                  {spec{}, []string{"image:", "workingDir:"}, release.ReasonInvalid},
-		"a newer antrea-install":        {spec{}, []string{"hostNetwork", "newField"}, release.ReasonInvalid},
-		"the manifest's own config":     {spec{}, []string{"tunnelPort", "tunnelType"}, release.ReasonInvalid},
-		"antreaControllerConfig: it":    {spec{AntreaControllerConfig: "words"}, nil, ReasonInvalidConfig},
-		"antreaAgentConfig: noSNAT":     {spec{AntreaAgentConfig: "noSNAT: true"}, nil, ReasonInvalidConfig},
-		"antreaCNIConfig: it":           {spec{AntreaCNIConfig: "{"}, nil, ReasonInvalidConfig},
-		"antrea-ipsec.yml":              {spec{AntreaAgentConfig: "trafficEncryptionMode: ipsec"}, nil, ReasonInvalidConfig},
-		"a in antreaAgentConfig, nor b": {spec{AntreaAgentConfig: "a: 1", AntreaControllerConfig: "b: 1"}, nil, string(v1.UnknownKeys)},
+		"a version such as 2.7.0": {spec{Release: &v1.Release{Version: "latest"}}, nil, ReasonInvalidSpec},
+		"remove antreaImage":      {spec{AntreaImage: "any"}, nil, ReasonInvalidSpec},
+		"agent:v2.6.3 is not of":  {spec{Images: v1.Images{Agent: "agent:v2.6.3"}}, nil, ReasonInvalidSpec},
+		"antrea-ubuntu is not of": {
+			spec{Images: v1.Images{Controller: "antrea/antrea-ubuntu"}}, nil, ReasonInvalidSpec,
+		},
+		"no container nope": {
+			spec{Agent: v1.Component{Resources: map[string]corev1.ResourceRequirements{"nope": {}}}}, nil, ReasonInvalidSpec,
+		},
+		"in the manifest, the image": {spec{}, []string{":latest", ":v2.6.3"}, release.ReasonInvalid},
+		"has no containers":          {spec{}, []string{"containers:", "initContainers:"}, release.ReasonInvalid},
+		"has no image":               {spec{}, []string{"image:", "workingDir:"}, release.ReasonInvalid},
+		"a newer antrea-install":     {spec{}, []string{"hostNetwork", "newField"}, release.ReasonInvalid},
+		"the manifest's own config":  {spec{}, []string{"tunnelPort", "tunnelType"}, release.ReasonInvalid},
+		"antreaControllerConfig: it": {spec{AntreaControllerConfig: "words"}, nil, ReasonInvalidConfig},
+		"antreaAgentConfig: noSNAT":  {spec{AntreaAgentConfig: "noSNAT: true"}, nil, ReasonInvalidConfig},
+		"antreaCNIConfig: it":        {spec{AntreaCNIConfig: "{"}, nil, ReasonInvalidConfig},
+		"antrea-ipsec.yml":           {spec{AntreaAgentConfig: "trafficEncryptionMode: ipsec"}, nil, ReasonInvalidConfig},
+		"a in antreaAgentConfig, nor b": {
+			spec{AntreaAgentConfig: "a: 1", AntreaControllerConfig: "b: 1"}, nil, string(v1.UnknownKeys),
+		},
 	} {
 		g := NewWithT(t)
 		in, err := standIn(c.spec, Kubernetes, c.edits...)
@@ -105,17 +133,30 @@ func TestRefusals(t *testing.T) {
 
 func TestOpenShiftFillsBothFamilies(t *testing.T) {
 	g := NewWithT(t)
-	operator := &operatorv1.Network{Spec: operatorv1.NetworkSpec{DisableMultiNetwork: new(true), DeployKubeProxy: new(false)}}
-	platform := must(OpenShift(network([]string{"fd02::/112", "172.30.0.0/16"}, pods6, pods4, configv1.ClusterNetworkEntry{CIDR: "10.0.0.0/14"}), operator, "https://api.invalid"))
-	in := must(standIn(spec{AntreaAgentConfig: "serviceCIDR: 10.96.0.0/12", AntreaControllerConfig: "nodeIPAM: {clusterCIDRs: [10.128.0.0/14]}\nenablePrometheusMetrics: false"}, platform))
+	operator := &operatorv1.Network{Spec: operatorv1.NetworkSpec{
+		DisableMultiNetwork: new(true), DeployKubeProxy: new(false),
+	}}
+	platform := must(OpenShift(
+		network([]string{"fd02::/112", "172.30.0.0/16"}, pods6, pods4, configv1.ClusterNetworkEntry{CIDR: "10.0.0.0/14"}),
+		operator,
+		"https://api.invalid"))
+	in := must(standIn(
+		spec{
+			AntreaAgentConfig:      "serviceCIDR: 10.96.0.0/12",
+			AntreaControllerConfig: "nodeIPAM: {clusterCIDRs: [10.128.0.0/14]}\nenablePrometheusMetrics: false",
+		},
+		platform))
 	g.Expect(in.Validate(nil)).To(Succeed())
 	o := whole(in)
 	_, _, files := typed(o)
 	g.Expect(files[release.AgentFile]).To(MatchYAML(strings.NewReplacer(
 		`serviceCIDR: ""`, "serviceCIDR: 172.30.0.0/16", `serviceCIDRv6: ""`, `serviceCIDRv6: "fd02::/112"`,
-		`kubeAPIServerOverride: ""`, "kubeAPIServerOverride: https://api.invalid").Replace(in.release.File(release.AgentFile))))
-	g.Expect(files[release.ControllerFile]).To(MatchYAML(`{featureGates: {NodeIPAM: true}, enablePrometheusMetrics: false, kubeAPIServerOverride: "https://api.invalid", nodeIPAM: {
-		enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14, "fd01::/48"], nodeCIDRMaskSizeIPv4: 23, nodeCIDRMaskSizeIPv6: 80, serviceCIDR: 172.30.0.0/16, serviceCIDRv6: "fd02::/112"}}`))
+		`kubeAPIServerOverride: ""`, "kubeAPIServerOverride: https://api.invalid").Replace(in.release.File(
+		release.AgentFile))))
+	g.Expect(files[release.ControllerFile]).To(MatchYAML(`{featureGates: {NodeIPAM: true}, enablePrometheusMetrics: false,
+		kubeAPIServerOverride: "https://api.invalid", nodeIPAM: {
+		enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14, "fd01::/48"], nodeCIDRMaskSizeIPv4: 23,
+		nodeCIDRMaskSizeIPv6: 80, serviceCIDR: 172.30.0.0/16, serviceCIDRv6: "fd02::/112"}}`))
 	g.Expect(in.Profile().CNIDirs).To(Equal([2]string{"/etc/kubernetes/cni/net.d", "/var/lib/cni/bin"}))
 	for _, object := range o.InOrder(false) {
 		g.Expect(object.GetLabels()).To(HaveKeyWithValue(OwnerLabel, OwnerValue))
@@ -129,7 +170,8 @@ func TestOpenShiftFillsBothFamilies(t *testing.T) {
 
 func TestOpenShiftRefusesABadNetwork(t *testing.T) {
 	for want, n := range map[string]*configv1.Network{
-		"not antrea": {}, "needs a clusterNetwork": network(nil, pods4), "is not a range": network([]string{"172.30.0.0"}, pods4), "overlap": network([]string{"10.129.0.0/16"}, pods4),
+		"not antrea": {}, "needs a clusterNetwork": network(nil, pods4), "is not a range": network([]string{"172.30.0.0"},
+			pods4), "overlap": network([]string{"10.129.0.0/16"}, pods4),
 	} {
 		NewWithT(t).Expect(OpenShift(n, &operatorv1.Network{}, "")).Error().To(MatchError(ContainSubstring(want)))
 	}
@@ -141,14 +183,22 @@ func TestOnlyWhatChangedIsRestarted(t *testing.T) {
 		spec              spec
 		agent, controller bool
 	}{
-		"defaults and comments": {spec{AntreaAgentConfig: "# why\ndefaultMTU: 0\ntunnelType: geneve", AntreaControllerConfig: "nodeIPAM:"}, false, false},
+		"defaults and comments": {
+			spec{AntreaAgentConfig: "# why\ndefaultMTU: 0\ntunnelType: geneve", AntreaControllerConfig: "nodeIPAM:"},
+			false,
+			false,
+		},
 		"the CNI file's order":  {spec{AntreaCNIConfig: `{"plugins":[{"type":"antrea"}],"name":"stand-in"}`}, false, false},
 		"the CNI file":          {spec{AntreaCNIConfig: `{"plugins":[{"type":"antrea"}]}`}, true, false},
 		"the agent's file":      {spec{AntreaAgentConfig: "defaultMTU: 0\npacketInRate: 1"}, true, false},
 		"the controller's file": {spec{AntreaControllerConfig: "enablePrometheusMetrics: false"}, false, true},
-		"resources":             {spec{Agent: v1.Component{Resources: map[string]corev1.ResourceRequirements{"antrea-agent": {}}}}, true, false},
-		"tolerations":           {spec{Controller: v1.Component{Tolerations: []corev1.Toleration{{Key: "k"}}}}, false, true},
-		"pull secrets":          {spec{Images: v1.Images{PullSecrets: []corev1.LocalObjectReference{{Name: "s"}}}}, true, true},
+		"resources": {
+			spec{Agent: v1.Component{Resources: map[string]corev1.ResourceRequirements{"antrea-agent": {}}}}, true, false,
+		},
+		"tolerations": {spec{Controller: v1.Component{Tolerations: []corev1.Toleration{{Key: "k"}}}}, false, true},
+		"pull secrets": {
+			spec{Images: v1.Images{PullSecrets: []corev1.LocalObjectReference{{Name: "s"}}}}, true, true,
+		},
 	} {
 		after := whole(must(standIn(c.spec, Kubernetes)))
 		NewWithT(t).Expect([]bool{
@@ -164,19 +214,30 @@ func TestComposeHalfway(t *testing.T) {
 	atRest, _, _ := typed(whole(in))
 	g.Expect(must(Phase{}.Compose()).InOrder(false)).To(BeEmpty())
 
-	o := must(Phase{Controller: in, Adopted: Adopted{Agent: "found: agent", CNI: "found", Controller: "found: controller"}}.Compose())
+	o := must(
+		Phase{
+			Controller: in, Adopted: Adopted{Agent: "found: agent", CNI: "found", Controller: "found: controller"},
+		}.Compose())
 	agents, _, files := typed(o)
 	g.Expect(agents).To(BeNil())
-	g.Expect(files).To(Equal(map[string]string{release.AgentFile: "found: agent", release.CNIFile: "found", release.ControllerFile: in.release.File(release.ControllerFile)}))
+	g.Expect(files).To(Equal(map[string]string{
+		release.AgentFile:      "found: agent",
+		release.CNIFile:        "found",
+		release.ControllerFile: in.release.File(release.ControllerFile),
+	}))
 
 	agents, _, files = typed(must(Phase{Controller: in, Agents: in, Gossip: config.GossipSends}.Compose()))
 	g.Expect(must(config.Parse(files[release.AgentFile])).Values().Gossip()).To(Equal(config.GossipSends))
 	g.Expect(agents.Spec.Template).NotTo(Equal(atRest.Spec.Template))
 
-	o = must(Phase{Controller: in, Agents: in, Gossip: config.GossipRequires, Hold: true, Limits: v1.Rollout{MinReadySeconds: 5}}.Compose())
+	o = must(
+		Phase{
+			Controller: in, Agents: in, Gossip: config.GossipRequires, Hold: true, Limits: v1.Rollout{MinReadySeconds: 5},
+		}.Compose())
 	agents, _, _ = typed(o)
 	g.Expect(agents.Spec.Template).To(Equal(atRest.Spec.Template))
-	g.Expect([]any{agents.Spec.UpdateStrategy.Type, agents.Spec.MinReadySeconds}).To(Equal([]any{appsv1.OnDeleteDaemonSetStrategyType, int32(5)}))
+	g.Expect([]any{agents.Spec.UpdateStrategy.Type, agents.Spec.MinReadySeconds}).
+		To(Equal([]any{appsv1.OnDeleteDaemonSetStrategyType, int32(5)}))
 	for _, hold := range []bool{false, true} {
 		order := o.InOrder(hold)
 		g.Expect(slices.Index(order, o.Agent) < slices.Index(order, o.Controller)).To(Equal(hold))
@@ -189,7 +250,9 @@ func TestComposeHalfway(t *testing.T) {
 func TestAdopt(t *testing.T) {
 	g := NewWithT(t)
 	in := must(standIn(spec{}, Kubernetes))
-	agents, controller, files := typed(Objects{Agent: in.release.Agent, Controller: in.release.Controller, Config: in.release.Config})
+	agents, controller, files := typed(Objects{
+		Agent: in.release.Agent, Controller: in.release.Controller, Config: in.release.Config,
+	})
 	g.Expect(in.VersionOf(nil, agents.Spec.Template).Known()).To(BeFalse())
 	g.Expect(in.VersionOf(map[string]string{VersionAnnotation: "2.6.3"}, agents.Spec.Template).String()).To(Equal("2.6.3"))
 
@@ -197,9 +260,9 @@ func TestAdopt(t *testing.T) {
 	agents.Annotations = whole(in).Agent.GetAnnotations()
 	found, profile, err := in.Adopt(agents, controller, files)
 	g.Expect(profile, err).To(Equal(in.Profile()))
-	mix := in.FinalPhase(v1.Rollout{})
-	mix.Adopted = found
-	adopted, _, _ := typed(must(mix.Compose()))
+	phase := in.FinalPhase(v1.Rollout{})
+	phase.Adopted = found
+	adopted, _, _ := typed(must(phase.Compose()))
 	g.Expect(adopted.Spec.Template).To(Equal(agents.Spec.Template), "adoption restarts the agents")
 
 	agents.Spec.Template.Spec.Containers[0].Image = "agent:v2.6.3"
@@ -207,13 +270,17 @@ func TestAdopt(t *testing.T) {
 	g.Expect(profile.Network.Agent.Gossip(), err).To(Equal(config.GossipUnaware))
 
 	agents.Spec.Template.Spec.Volumes[0].ConfigMap.Name = "antrea-config-hash"
-	g.Expect(in.Adopt(agents, controller, map[string]string{release.AgentFile: "words"})).Error().To(MatchError(ContainSubstring("antrea-config-hash cannot be read")))
+	g.Expect(in.Adopt(agents, controller, map[string]string{release.AgentFile: "words"})).Error().
+		To(MatchError(ContainSubstring("antrea-config-hash cannot be read")))
 }
 
 func TestRealReleasesTakeTheirOwnFilesAndTheSamples(t *testing.T) {
-	const data = "../../../../../shared/data/antrea-install"
+	if os.Getenv("TESTDATA") == "" {
+		t.Skip("set TESTDATA to a folder that holds Antrea's releases in antrea-install/")
+	}
+	data := filepath.Join(os.Getenv("TESTDATA"), "antrea-install")
 	if _, err := os.Stat(data); err != nil {
-		t.Skip("Antrea's releases are not in ../shared beside the repository")
+		t.Skipf("TESTDATA does not hold Antrea's releases: %v", err)
 	}
 	for _, version := range []string{"1.14.1", "2.2.2", "2.3.2", "2.6.3", "2.7.0"} {
 		r := must(release.Parse(must(os.ReadFile(filepath.Join(data, "antrea-v"+version+".yml")))))
@@ -221,7 +288,8 @@ func TestRealReleasesTakeTheirOwnFilesAndTheSamples(t *testing.T) {
 			t.Run(version+"/"+platform.Name, func(t *testing.T) {
 				g := NewWithT(t)
 				var sample v1.AntreaInstall
-				g.Expect(yaml.UnmarshalStrict(must(os.ReadFile(filepath.Join(data, "antreainstall-"+platform.Name+".yaml"))), &sample)).To(Succeed())
+				g.Expect(yaml.UnmarshalStrict(must(os.ReadFile(filepath.Join(data, "antreainstall-"+platform.Name+".yaml"))),
+					&sample)).To(Succeed())
 				if version != "1.14.1" {
 					sample.Spec.AntreaImage = ""
 				}

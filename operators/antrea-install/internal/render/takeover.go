@@ -30,7 +30,7 @@ type Running struct {
 	Replaces func(metav1.ManagedFieldsEntry) bool
 }
 
-// Dropped describes each config key and pod setting that a takeover would change, though the spec does not ask for that.
+// Dropped describes each config key and pod setting that a takeover would change without the spec asking for it.
 func (in *Install) Dropped(running Running, limits v1.Rollout) ([]string, error) {
 	files, err := readFiles(running.Agents, running.Files)
 	if err != nil {
@@ -56,7 +56,7 @@ func (in *Install) Dropped(running Running, limits v1.Rollout) ([]string, error)
 		in.droppedPullSecrets(running.Accounts)), nil
 }
 
-// prefixed joins the changes to one thing.
+// prefixed joins the changes to one subject into one item.
 func prefixed(subject string, changes []string) []string {
 	if len(changes) == 0 {
 		return nil
@@ -80,7 +80,7 @@ func (in *Install) droppedFromAgents(running Running, limits v1.Rollout) ([]stri
 		return nil, err
 	}
 	live := running.Agents.DeepCopy()
-	// On a DaemonSet of this operator's, OnDelete is only a rollout that stands still.
+	// On a DaemonSet that this operator applied, OnDelete only means that a rollout was paused.
 	if live.Annotations[TemplateAnnotation] != "" {
 		live.Spec.UpdateStrategy.Type = desired.Spec.UpdateStrategy.Type
 	}
@@ -107,7 +107,9 @@ func (in *Install) droppedFromController(running Running) ([]string, error) {
 	return unrequestedChanges(workload.OfDeployment, live.Spec, desired.Spec, own.Spec)
 }
 
-func unrequestedChanges[Spec any](settingsOf func(Spec) (workload.Settings, error), live, desired, own Spec) ([]string, error) {
+func unrequestedChanges[Spec any](
+	settingsOf func(Spec) (workload.Settings, error), live, desired, own Spec,
+) ([]string, error) {
 	liveSettings, liveErr := settingsOf(live)
 	desiredSettings, desiredErr := settingsOf(desired)
 	ownSettings, ownErr := settingsOf(own)
@@ -122,7 +124,7 @@ func hasOfficialTag(image string) bool {
 	return tag == ":latest" || tag == ":v"+release.VersionOfImage(image).String()
 }
 
-// alignTemplates removes the differences that are not settings: checksums, the ConfigMap's name, and who chose the images.
+// alignTemplates removes the differences that are not settings: checksums, the ConfigMap's name, and images.
 func (in *Install) alignTemplates(live, desired, own *corev1.PodTemplateSpec, image string) {
 	for _, template := range []*corev1.PodTemplateSpec{live, desired} {
 		maps.DeleteFunc(template.Annotations, func(key, _ string) bool {
@@ -149,7 +151,7 @@ func (in *Install) alignImages(live, desired, own corev1.PodSpec, chosen string)
 	for _, container := range slices.Concat(desired.InitContainers, desired.Containers) {
 		wanted[container.Name] = container.Image
 	}
-	antreas := cmp.Or(wanted[release.AgentName], wanted[release.ControllerName])
+	antreaImage := cmp.Or(wanted[release.AgentName], wanted[release.ControllerName])
 	for _, containers := range [][]corev1.Container{own.InitContainers, own.Containers} {
 		for i := range containers {
 			containers[i].Image = wanted[containers[i].Name]
@@ -157,16 +159,16 @@ func (in *Install) alignImages(live, desired, own corev1.PodSpec, chosen string)
 	}
 	for _, containers := range [][]corev1.Container{live.InitContainers, live.Containers} {
 		for i, container := range containers {
-			mayMove := in.spec.Images.Mirror != "" || release.Repository(container.Image) == release.Repository(antreas)
+			mayMove := in.spec.Images.Mirror != "" || release.Repository(container.Image) == release.Repository(antreaImage)
 			asked := chosen != "" || mayMove && hasOfficialTag(container.Image)
-			if wanted[container.Name] != antreas || !asked {
+			if wanted[container.Name] != antreaImage || !asked {
 				continue
 			}
 			// The API server has derived this policy from the tag that goes.
 			if workload.HasDerivedPullPolicy(container) {
 				containers[i].ImagePullPolicy = ""
 			}
-			containers[i].Image = antreas
+			containers[i].Image = antreaImage
 		}
 	}
 }
@@ -203,7 +205,7 @@ func removeOwned(live, desired map[string]string, owned map[string]struct{}) {
 	})
 }
 
-// droppedPullSecrets finds those that pods get through their service account.
+// droppedPullSecrets lists the pull secrets that pods would no longer get through their service accounts.
 func (in *Install) droppedPullSecrets(accounts []corev1.ServiceAccount) (dropped []string) {
 	for _, account := range accounts {
 		kept := slices.Clone(in.spec.Images.PullSecrets)

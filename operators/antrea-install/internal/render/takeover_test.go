@@ -39,8 +39,10 @@ func TestDropped(t *testing.T) {
 			edit: func(r *Running) { r.Files[release.CNIFile] = `{"plugins": [{"type": "antrea"}, {"type": "tuning"}]}` },
 			want: "antreaCNIConfig: the running antrea-cni.conflist replaced by the release's",
 		},
-		"the official tag":      {edit: setImage("stand-in.invalid/agent-ubuntu:v2.6.0")},
-		"a mirror that is kept": {edit: setImage("m.invalid/agent-ubuntu:v2.7.0"), spec: spec{Images: v1.Images{Mirror: "m.invalid"}}},
+		"the official tag": {edit: setImage("stand-in.invalid/agent-ubuntu:v2.6.0")},
+		"a mirror that is kept": {
+			edit: setImage("m.invalid/agent-ubuntu:v2.7.0"), spec: spec{Images: v1.Images{Mirror: "m.invalid"}},
+		},
 		"a patched image": {
 			edit: setImage("stand-in.invalid/agent-ubuntu:v2.7.0-fix"),
 			want: "DaemonSet antrea-agent: containers[antrea-agent].image " +
@@ -51,8 +53,10 @@ func TestDropped(t *testing.T) {
 			want: "DaemonSet antrea-agent: containers[antrea-agent].image " +
 				"from m.invalid/agent-ubuntu:fix to m.invalid/agent-ubuntu:v2.7.0",
 		},
-		"an image that the spec names": {edit: setImage("m.invalid/a:fix"), spec: spec{Images: v1.Images{Agent: "m.invalid/b"}}},
-		"the pull policy of latest":    {edit: func(r *Running) { pod(r).Containers[0].ImagePullPolicy = corev1.PullAlways }},
+		"an image that the spec names": {
+			edit: setImage("m.invalid/a:fix"), spec: spec{Images: v1.Images{Agent: "m.invalid/b"}},
+		},
+		"the pull policy of latest": {edit: func(r *Running) { pod(r).Containers[0].ImagePullPolicy = corev1.PullAlways }},
 		"a gate that is null": {
 			edit: func(r *Running) { r.Files[release.AgentFile] = "featureGates: {Egress: null}" },
 			want: "antreaAgentConfig: featureGates.Egress from false to unset",
@@ -73,8 +77,10 @@ func TestDropped(t *testing.T) {
 			edit: func(r *Running) { r.Controller.Spec.Template.Spec.NodeSelector = map[string]string{"infra": "a"} },
 			want: "Deployment antrea-controller: nodeSelector.infra from a to unset",
 		},
-		"an account's secret":   {edit: pullSecret, want: "ServiceAccount stand-in: imagePullSecrets[s] removed"},
-		"a secret that is kept": {edit: pullSecret, spec: spec{Images: v1.Images{PullSecrets: []corev1.LocalObjectReference{{Name: "s"}}}}},
+		"an account's secret": {edit: pullSecret, want: "ServiceAccount stand-in: imagePullSecrets[s] removed"},
+		"a secret that is kept": {
+			edit: pullSecret, spec: spec{Images: v1.Images{PullSecrets: []corev1.LocalObjectReference{{Name: "s"}}}},
+		},
 	} {
 		in := must(standIn(c.spec, Kubernetes))
 		var running Running
@@ -100,7 +106,8 @@ func TestMTU(t *testing.T) {
 	g.Expect(render("defaultMTU: 1410", 0).CheckMTU(1460)).To(Succeed())
 	g.Expect(render("defaultMTU: 8950", 0).CheckMTU(0)).To(Succeed())
 	g.Expect(render("defaultMTU: 1411", 0).CheckMTU(1460)).To(MatchError(ContainSubstring("at most 1410")))
-	g.Expect(render("trafficEncryptionMode: wireGuard", 1450).CheckMTU(1500)).To(MatchError(ContainSubstring("at most 1440")))
+	g.Expect(render("trafficEncryptionMode: wireGuard", 1450).CheckMTU(1500)).
+		To(MatchError(ContainSubstring("at most 1440")))
 }
 
 func TestAddedContainersKeepTheirImages(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 // The first release of this operator took the spec's config as whole files. A revision that it stored is still rendered
 // that way, byte for byte, until the user changes the spec. This file holds that rendering and the step to overlays.
 
-// ReasonOverlayChangesConfig is that of a config which means something else as an overlay than it did as a whole file.
+// ReasonOverlayChangesConfig is the reason for a config whose meaning as an overlay differs from the whole file's.
 const ReasonOverlayChangesConfig = "OverlayChangesConfig"
 
 // withFormerMTU adds the MTU that was given to a whole file without one.
@@ -30,32 +30,33 @@ func (in *Install) wholeFileDigests(files fileSet) digests {
 	}
 }
 
-func (in *Install) wholeFileAnnotations(files fileSet, found Adopted) digests {
+func (in *Install) wholeFileAnnotations(files fileSet, adopted Adopted) digests {
 	carried := in.wholeFileDigests(files)
-	if carried.agent == found.AgentDigest {
+	if carried.agent == adopted.AgentDigest {
 		carried.agent = ""
 	}
-	if carried.controller == found.ControllerDigest {
+	if carried.controller == adopted.ControllerDigest {
 		carried.controller = ""
 	}
 	return carried
 }
 
-// Succeed returns the mix's Adopted, with the aliases under which its pods of whole files need no restart for this install.
-func (in *Install) InheritAliases(m Phase) Adopted {
+// InheritAliases returns the phase's Adopted, with the aliases under which pods that read whole files need no
+// restart for this install.
+func (in *Install) InheritAliases(p Phase) Adopted {
 	var running config.Network
 	var carried digests
 	var cni string
-	if old := m.Agents; old != nil && old.options.WholeFiles {
-		files := old.filesAt(m.Gossip)
+	if old := p.Agents; old != nil && old.options.WholeFiles {
+		files := old.filesAt(p.Gossip)
 		running.Agent, cni = old.agentConfig.schema.Effective(files.agent), files.canonicalCNI()
-		carried.agent = old.annotations(m.Gossip, m.Adopted).agent
+		carried.agent = old.annotations(p.Gossip, p.Adopted).agent
 	}
-	if old := m.Controller; old != nil && old.options.WholeFiles {
+	if old := p.Controller; old != nil && old.options.WholeFiles {
 		running.Controller = old.Network.Controller
-		carried.controller = old.annotations(m.Gossip, m.Adopted).controller
+		carried.controller = old.annotations(p.Gossip, p.Adopted).controller
 	}
-	return in.withAliases(m.Adopted, running, cni, carried)
+	return in.withAliases(p.Adopted, running, cni, carried)
 }
 
 // CheckOverlay refuses the install while it would change a key only because files are now overlays.

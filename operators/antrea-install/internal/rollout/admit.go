@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/microoperators/microoperators/common/reconcile"
@@ -18,12 +17,12 @@ import (
 // maxMinors is how far agents may lag behind the controller.
 const maxMinors = 4
 
-// Change is a new target, and what it is judged with.
+// Change is a proposed target, with the facts that Admit needs to judge it.
 type Change struct {
 	To        render.Profile
 	Overrides []v1.Override
 	Link      config.Link
-	// Serving is whether any agent is ready.
+	// Serving is true if any agent is ready.
 	Serving bool
 	// StaleVersions describes the stored versions that the release's CRDs lack.
 	StaleVersions []string
@@ -31,55 +30,111 @@ type Change struct {
 	Dropped []string
 }
 
-// Admit refuses a change that would harm the running network. It returns the refusals that were overridden.
-func (s *State) Admit(c Change) (overridden []string, err error) {
-	refuse := func(override v1.Override, format string, args ...any) {
-		if text := fmt.Sprintf(format, args...); slices.Contains(c.Overrides, override) {
-			overridden = append(overridden, text)
-		} else if err == nil {
-			err = reconcile.NeedsUser(string(override), "%s, or add %s to spec.overrides", text, override)
+// violation is one check that a change fails.
+type violation struct {
+	override v1.Override
+	// message says what is wrong and, after a semicolon, what to do.
+	message string
+	// isFinal is true if the override does not help.
+	isFinal bool
+}
+
+func violationf(override v1.Override, format string, args ...any) violation {
+	return violation{override: override, message: fmt.Sprintf(format, args...)}
+}
+
+func (v violation) err() error {
+	if v.isFinal {
+		return reconcile.NeedsUser(string(v.override), "%s", v.message)
+	}
+	return reconcile.NeedsUser(string(v.override), "%s, or add %s to spec.overrides", v.message, v.override)
+}
+
+// Admit refuses a change that would harm the running network. It returns the messages of the overridden checks.
+func (s *State) Admit(change Change) (overridden []string, err error) {
+	for _, v := range slices.Concat(s.checkVersion(change), s.checkUpgrade(change), s.checkSettings(change)) {
+		switch {
+		case !v.isFinal && slices.Contains(change.Overrides, v.override):
+			overridden = append(overridden, v.message)
+		// Dropped settings are listed beside another error, so that fixing that one does not look like enough.
+		case err == nil || v.override == v1.DroppedSettings:
+			err = JoinErrors(err, v.err())
 		}
-	}
-	base, to := s.ActiveProfile(c.Serving), c.To.Version
-	// Going back to what is settled, or on to what has been accepted, is always allowed.
-	known := base != nil && to == base.Version || s.Target != "" && to == s.TargetProfile.Version
-	switch {
-	case base == nil || known:
-	case !base.Version.Known():
-		refuse(v1.VersionJump, "the running Antrea's version cannot be told from its images; give its own release first")
-	case to.MinorsAfter(base.Version) > maxMinors:
-		refuse(v1.VersionJump, "%s is more than %d minors after the running %s; upgrade in steps", to, maxMinors, base.Version)
-	case to.MinorsAfter(s.Newest) < 0:
-		refuse(v1.Downgrade, "%s is older than the running %s, and Antrea does not support downgrades; keep the version", to, s.Newest)
-	}
-	if ranAs := s.conflictingVersion(c.To, c.Serving); ranAs.Known() {
-		refuse(v1.ReusedManifest, "the manifest has already run as Antrea %s, so its roles and CRDs are not known to suit %s; "+
-			"give spec.release the manifest of %[2]s", ranAs, to)
-	}
-	// Agents that were found cannot be rendered at the levels of gossip between.
-	if err == nil && s.Agents == "" && s.Gossip != config.GossipUnaware && c.To.Network.Agent.Gossip() == config.GossipUnaware {
-		err = reconcile.NeedsUser(string(v1.Downgrade), "the running agents encrypt their gossip, and %s cannot; give their own release first", to)
-	}
-	if len(c.StaleVersions) > 0 && !known && !to.Before(s.Newest) {
-		refuse(v1.StoredVersions, "Antrea %s drops versions at which objects may be stored: %s; rewrite those objects and trim the CRDs' status.storedVersions", to, strings.Join(c.StaleVersions, ", "))
-	}
-	if base != nil {
-		if changes := disruptiveChanges(*base, c.To, c.Link); len(changes) > 0 && (s.Target == "" || len(disruptiveChanges(s.TargetProfile, c.To, c.Link)) > 0) {
-			refuse(v1.DisruptiveChange, "changing %s would break traffic until every agent, and perhaps every pod, has restarted; undo that", strings.Join(changes, ", "))
-		}
-	}
-	if len(c.Dropped) > 0 {
-		// This list is given beside any other refusal, so that fixing that one does not look like enough.
-		first := err
-		err = nil
-		refuse(v1.DroppedSettings, "taking over would change settings that the spec does not give: [%s]; "+
-			"put them in the spec or in the release's manifest", strings.Join(c.Dropped, "] ["))
-		err = JoinErrors(first, err)
 	}
 	return overridden, err
 }
 
-// Both joins two refusals in one message, with the first one's reason. Either may be nil.
+// isAcceptedVersion reports whether a change keeps the version in force or the target's. Both are always allowed.
+func (s *State) isAcceptedVersion(change Change) bool {
+	active, to := s.ActiveProfile(change.Serving), change.To.Version
+	return active != nil && to == active.Version || s.Target != "" && to == s.TargetProfile.Version
+}
+
+// checkVersion checks the step from the running version.
+func (s *State) checkVersion(change Change) []violation {
+	active, to := s.ActiveProfile(change.Serving), change.To.Version
+	switch {
+	case active == nil || s.isAcceptedVersion(change):
+		return nil
+	case !active.Version.Known():
+		return []violation{violationf(v1.VersionJump,
+			"the running Antrea's version cannot be told from its images; give its own release first")}
+	case to.MinorsAfter(active.Version) > maxMinors:
+		return []violation{violationf(v1.VersionJump,
+			"%s is more than %d minors after the running %s; upgrade in steps", to, maxMinors, active.Version)}
+	case to.MinorsAfter(s.Newest) < 0:
+		return []violation{violationf(v1.Downgrade,
+			"%s is older than the running %s, and Antrea does not support downgrades; keep the version", to, s.Newest)}
+	default:
+		return nil
+	}
+}
+
+// checkUpgrade checks that the release's manifest can follow what has run before.
+func (s *State) checkUpgrade(change Change) (violations []violation) {
+	to := change.To.Version
+	if ranAs := s.conflictingVersion(change.To, change.Serving); ranAs.Known() {
+		violations = append(violations, violationf(v1.ReusedManifest,
+			"the manifest has already run as Antrea %s, so its roles and CRDs are not known to suit %s; "+
+				"give spec.release the manifest of %[2]s", ranAs, to))
+	}
+	// Adopted agents have no revision, so they cannot be rendered at the gossip levels in between.
+	leavesGossip := s.Gossip != config.GossipUnaware && change.To.Network.Agent.Gossip() == config.GossipUnaware
+	if s.Agents == "" && leavesGossip {
+		final := violationf(v1.Downgrade,
+			"the running agents encrypt their gossip, and %s cannot; give their own release first", to)
+		final.isFinal = true
+		violations = append(violations, final)
+	}
+	if len(change.StaleVersions) > 0 && !s.isAcceptedVersion(change) && !to.Before(s.Newest) {
+		violations = append(violations, violationf(v1.StoredVersions,
+			"Antrea %s drops versions at which objects may be stored: %s; "+
+				"rewrite those objects and trim the CRDs' status.storedVersions",
+			to, strings.Join(change.StaleVersions, ", ")))
+	}
+	return violations
+}
+
+// checkSettings checks the changes to the config and the pods.
+func (s *State) checkSettings(change Change) (violations []violation) {
+	if active := s.ActiveProfile(change.Serving); active != nil {
+		changes := disruptiveChanges(*active, change.To, change.Link)
+		wasAccepted := s.Target != "" && len(disruptiveChanges(s.TargetProfile, change.To, change.Link)) == 0
+		if len(changes) > 0 && !wasAccepted {
+			violations = append(violations, violationf(v1.DisruptiveChange,
+				"changing %s would break traffic until every agent, and perhaps every pod, has restarted; undo that",
+				strings.Join(changes, ", ")))
+		}
+	}
+	if len(change.Dropped) > 0 {
+		violations = append(violations, violationf(v1.DroppedSettings,
+			"taking over would change settings that the spec does not give: [%s]; "+
+				"put them in the spec or in the release's manifest", strings.Join(change.Dropped, "] [")))
+	}
+	return violations
+}
+
+// JoinErrors joins two errors in one message, which keeps the first one's reason. Either may be nil.
 func JoinErrors(first, second error) error {
 	if first == nil || second == nil {
 		return cmp.Or(first, second)
@@ -95,27 +150,27 @@ func disruptiveChanges(from, to render.Profile, link config.Link) []string {
 	return changes
 }
 
-// StaleVersions returns the versions that a live CRD has stored and a manifest's lacks, and whether it still stores one of them.
-// The API server refuses such a manifest.
+// StaleVersions returns the versions that a live CRD has stored and that the desired CRD lacks.
+// The API server refuses such an update. inUse is true if one of them is the live CRD's storage version.
 func StaleVersions(desired, live *unstructured.Unstructured) (stale []string, inUse bool) {
 	stored, _, _ := unstructured.NestedStringSlice(live.Object, "status", "storedVersions")
-	kept := versionsOf(desired)
-	stale = slices.DeleteFunc(stored, func(name string) bool {
-		return slices.ContainsFunc(kept, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == name })
-	})
-	return stale, slices.ContainsFunc(versionsOf(live), func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-		return v.Storage && slices.Contains(stale, v.Name)
-	})
+	kept, _ := versionsOf(desired)
+	stale = slices.DeleteFunc(stored, func(name string) bool { return slices.Contains(kept, name) })
+	_, storage := versionsOf(live)
+	return stale, slices.Contains(stale, storage)
 }
 
-// versionsOf leaves out the schemas, which are large.
-func versionsOf(crd *unstructured.Unstructured) (versions []apiextensionsv1.CustomResourceDefinitionVersion) {
+// versionsOf reads a CRD's versions without converting it, because its schemas are large.
+func versionsOf(crd *unstructured.Unstructured) (names []string, storage string) {
 	raw, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
 	list, _ := raw.([]any)
 	for _, item := range list {
 		fields, _ := item.(map[string]any)
 		name, _ := fields["name"].(string)
-		versions = append(versions, apiextensionsv1.CustomResourceDefinitionVersion{Name: name, Storage: fields["storage"] == true})
+		names = append(names, name)
+		if fields["storage"] == true {
+			storage = name
+		}
 	}
-	return versions
+	return names, storage
 }

@@ -18,7 +18,7 @@ type ManifestUse struct {
 func (s *State) conflictingVersion(to render.Profile, serving bool) release.Version {
 	uses := withUse(s.Manifests, s.Baseline)
 	// A version that never reached a working agent does not count, so that a mistyped one can be corrected.
-	if serving && s.versionOf(s.Agents, release.Version{}) == s.TargetProfile.Version {
+	if serving && s.agentVersion() == s.TargetProfile.Version {
 		uses = withUse(uses, &s.TargetProfile)
 	}
 	var sameContent, sameOutline []release.Version

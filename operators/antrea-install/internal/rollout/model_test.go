@@ -26,7 +26,8 @@ type spec struct {
 const broken = -1
 
 func (s spec) revision() Revision {
-	return NewRevision(v1.AntreaInstallSpec{Release: &v1.Release{Version: s.Version}, AntreaAgentConfig: fmt.Sprint(s)}, render.Kubernetes, "digest")
+	return NewRevision(v1.AntreaInstallSpec{Release: &v1.Release{Version: s.Version}, AntreaAgentConfig: fmt.Sprint(s)},
+		render.Kubernetes, "digest")
 }
 
 func (s spec) profile() render.Profile {
@@ -44,7 +45,9 @@ func specs(configs ...int) *rapid.Generator[spec] {
 			Agent:   rapid.SampledFrom(configs).Draw(t, "agent"), Controller: rapid.SampledFrom(configs).Draw(t, "controller"),
 		}
 		if release.ParseVersion(s.Version).Minor >= 7 {
-			s.Gossip = rapid.SampledFrom([]config.Gossip{config.GossipRequires, config.GossipSends, config.GossipAccepts}).Draw(t, "gossip")
+			s.Gossip = rapid.SampledFrom([]config.Gossip{
+				config.GossipRequires, config.GossipSends, config.GossipAccepts,
+			}).Draw(t, "gossip")
 		}
 		return s
 	})
@@ -58,7 +61,7 @@ type template struct {
 
 type pod struct {
 	template
-	ready, lapsed, crashing bool
+	ready, becameUnready, crashing bool
 }
 
 // workload has the status that its controller last wrote, which may be behind its template and its pods.
@@ -83,28 +86,32 @@ func (w *workload) count(which func(pod) bool) (n int32) {
 	return n
 }
 
-// sync replaces every old pod that is not ready, and a ready one if all are. It returns how many of them had only lapsed.
-func (w *workload) sync(held bool) (lapsed int) {
+// sync replaces every old pod that is not ready, and a ready one if all are.
+// It returns how many of them had only become unready.
+func (w *workload) sync(held bool) (becameUnready int) {
 	if w.status.Revision == "" {
 		return 0
 	}
 	for i, p := range w.pods {
-		if p.template != w.template && (!p.version.Known() || !held && (!p.ready || w.count(func(p pod) bool { return !p.ready }) == 0)) {
-			if w.pods[i] = (pod{template: w.template}); p.lapsed {
-				lapsed++
+		allReady := w.count(func(p pod) bool { return !p.ready }) == 0
+		if p.template != w.template && (!p.version.Known() || !held && (!p.ready || allReady)) {
+			w.pods[i] = pod{template: w.template}
+			if p.becameUnready {
+				becameUnready++
 			}
 		}
 	}
 	s := &w.status
-	s.Observed, s.Desired, s.Updated = true, int32(len(w.pods)), w.count(func(p pod) bool { return p.template == w.template })
+	s.Observed, s.Desired = true, int32(len(w.pods))
+	s.Updated = w.count(func(p pod) bool { return p.template == w.template })
 	s.Outdated, s.Available = s.Desired-s.Updated, w.count(func(p pod) bool { return p.ready })
-	return lapsed
+	return becameUnready
 }
 
 func (w *workload) run(i int, connected bool) {
 	if p := &w.pods[i]; p.version.Known() {
 		p.crashing = p.config == broken
-		p.ready, p.lapsed = connected && !p.crashing, !connected && (p.ready || p.lapsed)
+		p.ready, p.becameUnready = connected && !p.crashing, !connected && (p.ready || p.becameUnready)
 	}
 }
 
@@ -121,15 +128,20 @@ type cluster struct {
 	specs              map[string]spec
 	agents, controller workload
 	held               bool
-	// crashed is true if an agent has crashed since the last rest.
+	// crashed is true if an agent has crashed since the cluster last settled.
 	crashed bool
 }
 
 func newCluster(g Gomega) *cluster {
-	return &cluster{Gomega: g, specs: map[string]spec{}, agents: workload{pods: make([]pod, 3)}, controller: workload{pods: make([]pod, 1)}}
+	return &cluster{
+		Gomega:     g,
+		specs:      map[string]spec{},
+		agents:     workload{pods: make([]pod, 3)},
+		controller: workload{pods: make([]pod, 1)},
+	}
 }
 
-func (c *cluster) aim(s spec, overrides ...v1.Override) {
+func (c *cluster) setTarget(s spec, overrides ...v1.Override) {
 	_, err := c.state.Admit(Change{To: s.profile(), Overrides: overrides, Serving: c.agents.status.Available > 0})
 	c.Expect(err).NotTo(HaveOccurred())
 	c.specs[s.revision().ID()] = s
@@ -147,7 +159,8 @@ func (c *cluster) desired() (agents, controller template) {
 	if s, asked := c.specs[c.state.Agents]; asked {
 		agents = template{release.ParseVersion(s.Version), c.state.Gossip, s.Agent}
 		unaware := c.state.Gossip == config.GossipUnaware
-		c.Expect(unaware).To(Equal(s.Gossip == config.GossipUnaware), "%s cannot have gossip level %d", s.Version, c.state.Gossip)
+		c.Expect(unaware).To(Equal(s.Gossip == config.GossipUnaware), "%s cannot have gossip level %d", s.Version,
+			c.state.Gossip)
 	}
 	if s, asked := c.specs[c.state.Controller]; asked {
 		controller = template{version: release.ParseVersion(s.Version), config: s.Controller}
@@ -157,16 +170,21 @@ func (c *cluster) desired() (agents, controller template) {
 
 func (c *cluster) observe() Observed {
 	agents, controller := c.desired()
-	return Observed{Agents: c.agents.part(agents), Controller: c.controller.part(controller), MaxUnavailable: 1, BecameUnready: int(c.agents.count(func(p pod) bool { return p.lapsed }))}
+	return Observed{
+		Agents:         c.agents.part(agents),
+		Controller:     c.controller.part(controller),
+		MaxUnavailable: 1,
+		BecameUnready:  int(c.agents.count(func(p pod) bool { return p.becameUnready })),
+	}
 }
 
-// pass is the reconciler's, from a state that has been stored and read back.
-func (c *cluster) pass() {
+// reconcile does what the planner does, from a state that has been stored and read back.
+func (c *cluster) reconcile() {
 	var err error
 	c.state, err = release.Convert[State](c.state)
 	c.Expect(err).NotTo(HaveOccurred())
 	for steps := 0; c.state.Advance(c.observe()); steps++ {
-		c.Expect(steps).To(BeNumerically("<", 10), "a pass does not end")
+		c.Expect(steps).To(BeNumerically("<", 10), "a reconcile does not end")
 	}
 	c.held = c.state.ShouldHold(c.observe())
 	agents, controller := c.desired()
@@ -179,11 +197,11 @@ func (c *cluster) pass() {
 	c.Expect(len(c.state.Revisions)).To(BeNumerically("<=", 4))
 	idle := c.state.WaitingFor(c.observe()) == ""
 	c.Expect(idle).To(Equal(c.state.IsComplete()))
-	c.crashed = c.crashed && !c.rested()
+	c.crashed = c.crashed && !c.isSettled()
 }
 
-// rested asks the workloads too, because a revert within one version is at rest as soon as it has been applied.
-func (c *cluster) rested() bool {
+// isSettled asks the workloads too, because a revert within one version is complete as soon as it has been applied.
+func (c *cluster) isSettled() bool {
 	o := c.observe()
 	return c.state.IsComplete() && o.Agents.done() && o.Controller.done()
 }
@@ -195,7 +213,7 @@ func (c *cluster) runAgent(i int) {
 
 // round gives everything a turn.
 func (c *cluster) round() {
-	c.pass()
+	c.reconcile()
 	c.controller.sync(false)
 	c.agents.sync(c.held)
 	c.check()
@@ -208,18 +226,20 @@ func (c *cluster) round() {
 func (c *cluster) check() {
 	var levels []config.Gossip
 	for _, p := range c.agents.pods {
-		c.Expect(c.controller.template.version.Before(p.version)).To(BeFalse(), "an agent of %s has a controller of %s", p.version, c.controller.template.version)
+		c.Expect(c.controller.template.version.Before(p.version)).To(BeFalse(), "an agent of %s has a controller of %s",
+			p.version, c.controller.template.version)
 		levels = append(levels, p.gossip)
 	}
-	c.Expect(c.crashed || slices.Max(levels)-slices.Min(levels) <= 1).To(BeTrue(), "agents have the gossip levels %v", levels)
+	c.Expect(c.crashed || slices.Max(levels)-slices.Min(levels) <= 1).
+		To(BeTrue(), "agents have the gossip levels %v", levels)
 }
 
-// rest expects the target to be rolled out, and the state then to stay as it is.
-func (c *cluster) rest() {
-	for i := 0; i < 60 && !c.rested(); i++ {
+// expectSettled expects the target to be rolled out, and the state then to stay as it is.
+func (c *cluster) expectSettled() {
+	for i := 0; i < 60 && !c.isSettled(); i++ {
 		c.round()
 	}
-	c.Expect(c.rested()).To(BeTrue(), "stuck at %q with %+v", c.state.WaitingFor(c.observe()), c.agents.pods)
+	c.Expect(c.isSettled()).To(BeTrue(), "stuck at %q with %+v", c.state.WaitingFor(c.observe()), c.agents.pods)
 	before, err := json.Marshal(c.state)
 	c.Expect(err).NotTo(HaveOccurred())
 	for range 5 {
@@ -228,41 +248,46 @@ func (c *cluster) rest() {
 	s := c.specs[c.state.Target]
 	c.Expect(json.Marshal(c.state)).To(MatchJSON(before))
 	c.Expect(c.held).To(BeFalse())
-	c.Expect(c.agents.pods).To(HaveEach(pod{template: template{release.ParseVersion(s.Version), s.Gossip, s.Agent}, ready: true}))
-	c.Expect(c.controller.pods).To(HaveEach(pod{template: template{version: release.ParseVersion(s.Version), config: s.Controller}, ready: true}))
+	c.Expect(c.agents.pods).To(HaveEach(pod{
+		template: template{release.ParseVersion(s.Version), s.Gossip, s.Agent}, ready: true,
+	}))
+	c.Expect(c.controller.pods).To(HaveEach(pod{
+		template: template{version: release.ParseVersion(s.Version), config: s.Controller}, ready: true,
+	}))
 }
 
-// admissible leaves out the one refusal that has no override.
+// admissible leaves out the one check that has no override.
 func (c *cluster) admissible(s spec) bool {
 	return c.state.Agents != "" || s.Gossip != config.GossipUnaware || c.state.Gossip == config.GossipUnaware
 }
 
-func TestAnyHistoryIsSafeAndComesToRest(t *testing.T) {
+func TestAnyHistoryIsSafeAndSettles(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, first := newCluster(NewWithT(t)), specs(0, 1).Draw(t, "first")
-		c.aim(first)
-		if c.rest(); rapid.Bool().Draw(t, "adopted") {
+		c.setTarget(first)
+		c.expectSettled()
+		if rapid.Bool().Draw(t, "adopted") {
 			c.adopt(first)
 		}
 		change := func(s spec) {
 			if c.admissible(s) {
-				c.aim(s, v1.Downgrade)
+				c.setTarget(s, v1.Downgrade)
 			}
 		}
 		revert := func() {
 			if s, settled := c.specs[c.state.Settled]; settled {
-				c.aim(s)
+				c.setTarget(s)
 			}
 		}
 		change(specs(0, 1, broken).Draw(t, "second"))
 		if c.state.Target == "" {
-			c.aim(first)
+			c.setTarget(first)
 		}
 		t.Repeat(map[string]func(*rapid.T){
-			"":       func(*rapid.T) { c.check() },
-			"change": func(t *rapid.T) { change(specs(0, 1, 2, broken).Draw(t, "spec")) },
-			"revert": func(*rapid.T) { revert() },
-			"pass":   func(*rapid.T) { c.pass() },
+			"":          func(*rapid.T) { c.check() },
+			"change":    func(t *rapid.T) { change(specs(0, 1, 2, broken).Draw(t, "spec")) },
+			"revert":    func(*rapid.T) { revert() },
+			"reconcile": func(*rapid.T) { c.reconcile() },
 			"rounds": func(t *rapid.T) {
 				for range rapid.IntRange(1, 12).Draw(t, "rounds") {
 					c.round()
@@ -274,18 +299,18 @@ func TestAnyHistoryIsSafeAndComesToRest(t *testing.T) {
 			"run controller":  func(*rapid.T) { c.controller.run(0, true) },
 		})
 		if s, settled := c.specs[c.state.Settled]; settled && rapid.Bool().Draw(t, "ends in a revert") {
-			c.aim(s)
+			c.setTarget(s)
 		} else {
-			c.aim(specs(0, 1).Filter(c.admissible).Draw(t, "last"), v1.Downgrade)
+			c.setTarget(specs(0, 1).Filter(c.admissible).Draw(t, "last"), v1.Downgrade)
 		}
-		c.rest()
+		c.expectSettled()
 	})
 }
 
 func settledAt(t *testing.T, s spec) *cluster {
 	c := newCluster(NewWithT(t))
-	c.aim(s)
-	c.rest()
+	c.setTarget(s)
+	c.expectSettled()
 	return c
 }
 
@@ -301,7 +326,7 @@ func TestGossipGoesThroughEveryLevel(t *testing.T) {
 	c := settledAt(t, old)
 	var levels []config.Gossip
 	for _, s := range []spec{encrypted, old} {
-		c.aim(s, v1.Downgrade)
+		c.setTarget(s, v1.Downgrade)
 		c.until(func() bool {
 			levels = append(levels, c.agents.pods[2].gossip)
 			return c.state.IsComplete()
@@ -313,34 +338,35 @@ func TestGossipGoesThroughEveryLevel(t *testing.T) {
 func TestCrashingAgentsStopAtTheLimitAndAreReverted(t *testing.T) {
 	good := spec{Version: "2.6.3"}
 	c := settledAt(t, good)
-	c.aim(spec{Version: "2.7.0", Gossip: config.GossipRequires, Agent: broken})
+	c.setTarget(spec{Version: "2.7.0", Gossip: config.GossipRequires, Agent: broken})
 	for range 20 {
 		c.round()
 	}
 	c.Expect(c.agents.status.Available).To(BeEquivalentTo(2))
 	c.Expect(c.state.Gossip).To(Equal(config.GossipAccepts))
-	c.aim(good)
-	c.rest()
+	c.setTarget(good)
+	c.expectSettled()
 }
 
-func TestAgentsStandStillWhileTheControllerIsDown(t *testing.T) {
+func TestAgentsPauseWhileTheControllerIsDown(t *testing.T) {
 	c := settledAt(t, spec{Version: "2.6.3"})
-	c.aim(spec{Version: "2.6.3", Agent: 1})
+	c.setTarget(spec{Version: "2.6.3", Agent: 1})
 	c.until(func() bool { return c.agents.status.Outdated == 2 })
-	c.aim(spec{Version: "2.6.3", Agent: 1, Controller: broken})
+	c.setTarget(spec{Version: "2.6.3", Agent: 1, Controller: broken})
 	for range 10 {
 		c.round()
 	}
 	c.Expect(c.agents.status.Outdated).To(BeEquivalentTo(2))
 	c.Expect(c.state.WaitingFor(c.observe())).To(ContainSubstring("wait for the controller"))
-	reckless := c.observe()
-	reckless.IgnoreUnready = true
-	c.Expect(c.state.ShouldHold(reckless)).To(BeFalse())
+	overridden := c.observe()
+	overridden.IgnoreUnready = true
+	c.Expect(c.state.ShouldHold(overridden)).To(BeFalse())
 
-	c.aim(spec{Version: "2.6.3", Agent: 1})
+	c.setTarget(spec{Version: "2.6.3", Agent: 1})
 	c.until(func() bool {
-		c.pass()
-		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1), "agents that had only lapsed were replaced at once")
+		c.reconcile()
+		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1),
+			"agents that had only become unready were replaced at once")
 		return c.state.IsComplete()
 	})
 }
@@ -348,23 +374,24 @@ func TestAgentsStandStillWhileTheControllerIsDown(t *testing.T) {
 func TestARevertWhileTheControllerIsDownBringsThatBackFirst(t *testing.T) {
 	good := spec{Version: "2.6.3"}
 	c := settledAt(t, good)
-	c.aim(spec{Version: "2.6.3", Agent: 1})
+	c.setTarget(spec{Version: "2.6.3", Agent: 1})
 	c.until(func() bool {
 		return c.agents.template.config == 1 && c.agents.status.Observed && c.agents.status.Outdated == 0
 	})
-	c.aim(spec{Version: "2.6.3", Agent: 1, Controller: broken})
+	c.setTarget(spec{Version: "2.6.3", Agent: 1, Controller: broken})
 	for range 3 {
 		c.round()
 	}
-	c.aim(good)
+	c.setTarget(good)
 	c.until(func() bool {
-		c.pass()
-		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1), "agents that had only lapsed were replaced at once")
-		return c.rested()
+		c.reconcile()
+		c.Expect(c.agents.sync(c.held)).To(BeNumerically("<=", 1),
+			"agents that had only become unready were replaced at once")
+		return c.isSettled()
 	})
 }
 
-func TestAgentsThatWereFoundCannotLeaveGossipInOneStep(t *testing.T) {
+func TestAgentsThatWereAdoptedCannotLeaveGossipInOneStep(t *testing.T) {
 	running := spec{Version: "2.7.0", Gossip: config.GossipRequires}
 	c := settledAt(t, running)
 	c.adopt(running)

@@ -1,4 +1,16 @@
-// Package rollout decides whether a change is safe, and which part of it comes next. It does no I/O.
+// Package rollout decides whether a change is safe, and which step of it comes next. It does no I/O.
+//
+// A Revision is a spec with its platform and manifest. The stored State names four of them: the Target, the last one
+// that Settled, and those that the Controller and the Agents are to run now. Admit checks a new target against the
+// profile that is in force. Advance then moves the State towards the target, one step at a time:
+//
+//  1. The controller gets the target, and with it the CRDs, roles and webhooks.
+//  2. Once the controller is ready and few enough agents are unready, the agents get the target.
+//  3. If gossip encryption changes, the agents are rolled once for each level, because only neighbouring levels work
+//     together.
+//  4. When both workloads have rolled out, the target becomes the settled revision.
+//
+// A rollback moves the agents first, so that no agent is ever newer than the controller.
 package rollout
 
 import (
@@ -11,7 +23,7 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 )
 
-// The versions of State's stored form. Add fields, and never change one.
+// The versions of State's stored form. A stored field may be added, but never changed.
 const (
 	// FormatWholeFiles is that of the operator's first release. A state keeps it until a new spec is accepted.
 	FormatWholeFiles = 1
@@ -19,7 +31,7 @@ const (
 	Format = 2
 )
 
-// Revision is all that is needed to render a spec again, but for the manifest itself.
+// Revision is everything that is needed to render a spec again, except the manifest's content.
 type Revision struct {
 	Spec     v1.AntreaInstallSpec `json:"spec"`
 	Platform render.Platform      `json:"platform"`
@@ -31,10 +43,11 @@ type Revision struct {
 	KeptMTU int `json:"keptMTU,omitempty"`
 }
 
-// NewRevision leaves out what changes no object, so that a spec which is reverted but for those is the same revision.
+// NewRevision leaves out the fields that change no object, so that a revert need not restore those.
 func NewRevision(spec v1.AntreaInstallSpec, platform render.Platform, manifest string) Revision {
 	spec.Release = &v1.Release{Version: release.ParseVersion(spec.Release.Version).String()}
-	spec.AntreaPlatform, spec.Rollout, spec.LinkMTU, spec.PruneCRDs, spec.Overrides = "", v1.Rollout{}, 0, false, nil
+	spec.AntreaPlatform, spec.Rollout = "", v1.Rollout{}
+	spec.LinkMTU, spec.PruneCRDs, spec.Overrides = 0, false, nil
 	return Revision{Spec: spec, Platform: platform, Manifest: manifest, Overlay: true}
 }
 
@@ -50,7 +63,7 @@ type Options struct {
 	Overrides []v1.Override `json:"overrides,omitempty"`
 }
 
-// State is where a rollout has got to. It is stored before the objects are changed, and they are then made to follow it.
+// State is the progress of a rollout. It is stored first, and the objects are then made to match it.
 type State struct {
 	Format    int                 `json:"format"`
 	Revisions map[string]Revision `json:"revisions,omitempty"`
@@ -59,9 +72,9 @@ type State struct {
 	Target        string         `json:"target,omitempty"`
 	TargetProfile render.Profile `json:"goal,omitzero"`
 	Limits        v1.Rollout     `json:"limits,omitzero"`
-	// Options are those of the last spec that was accepted. A spec that is refused must not act through its own.
+	// Options come from the last accepted spec, so that a refused spec cannot act through its own.
 	Options Options `json:"choices,omitzero"`
-	// Controller and Agents are the revisions that those are to run now, or "" while they are as they were found.
+	// Controller and Agents are the revisions that the workloads are to run now, or "" for an adopted workload.
 	Controller string         `json:"controller,omitempty"`
 	Agents     string         `json:"agents,omitempty"`
 	Adopted    render.Adopted `json:"found,omitzero"`
@@ -69,7 +82,8 @@ type State struct {
 	Gossip     config.Gossip `json:"gossip,omitempty"`
 	GossipFrom config.Gossip `json:"gossipFrom,omitempty"`
 
-	// Settled is the last revision that was rolled out in full. Baseline is its profile, or that of the install that was found.
+	// Settled is the last revision that was rolled out in full.
+	// Baseline is its profile, or the profile of the install that was adopted.
 	Settled  string          `json:"settled,omitempty"`
 	Baseline *render.Profile `json:"baseline,omitempty"`
 	// Newest is the newest version that any pod may run.
@@ -110,16 +124,16 @@ func (s *State) ActiveProfile(serving bool) *render.Profile {
 	return s.Baseline
 }
 
-// Adopt starts from an install that is running.
-func (s *State) Adopt(found render.Adopted, agents render.Profile, controller release.Version) {
-	s.Adopted, s.Baseline, s.Newest = found, &agents, newer(agents.Version, controller)
+// Adopt makes a running install the baseline.
+func (s *State) Adopt(adopted render.Adopted, agents render.Profile, controller release.Version) {
+	s.Adopted, s.Baseline, s.Newest = adopted, &agents, newer(agents.Version, controller)
 	s.Gossip, s.GossipFrom = agents.Network.Agent.Gossip(), agents.Network.Agent.Gossip()
 }
 
 // SetTarget makes a revision the target.
-func (s *State) SetTarget(revision Revision, goal render.Profile) {
+func (s *State) SetTarget(revision Revision, profile render.Profile) {
 	s.Manifests = withUse(s.Manifests, s.Baseline)
-	s.Format, s.Target, s.TargetProfile = Format, revision.ID(), goal
+	s.Format, s.Target, s.TargetProfile = Format, revision.ID(), profile
 	if s.Revisions == nil {
 		s.Revisions = map[string]Revision{}
 	}
@@ -135,11 +149,16 @@ func (s *State) pruneRevisions() {
 
 // IsComplete reports whether the target has been rolled out, and nothing has moved since.
 func (s *State) IsComplete() bool {
-	return s.Target != "" && s.Settled == s.Target && s.Controller == s.Target && s.agentsAtTarget() && s.Newest == s.TargetProfile.Version
+	isSettled := s.Target != "" && s.Settled == s.Target
+	return isSettled && s.Controller == s.Target && s.agentsAtTarget() && s.Newest == s.TargetProfile.Version
 }
 
 func (s *State) agentsAtTarget() bool {
-	return s.Agents == s.Target && s.Gossip == s.TargetProfile.Network.Agent.Gossip()
+	return s.Agents == s.Target && s.Gossip == s.targetGossip()
+}
+
+func (s *State) targetGossip() config.Gossip {
+	return s.TargetProfile.Network.Agent.Gossip()
 }
 
 func newer(a, b release.Version) release.Version {

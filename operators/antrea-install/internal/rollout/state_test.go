@@ -24,7 +24,10 @@ func from(profile render.Profile, fingerprint string) render.Profile {
 
 func TestAdmit(t *testing.T) {
 	at := func(version, tunnel string) render.Profile {
-		return render.Profile{Version: release.ParseVersion(version), Network: config.Network{Agent: config.Values{config.KeyEncapMode: "encap", config.KeyTunnelType: tunnel}}}
+		return render.Profile{
+			Version: release.ParseVersion(version),
+			Network: config.Network{Agent: config.Values{config.KeyEncapMode: "encap", config.KeyTunnelType: tunnel}},
+		}
 	}
 	to := func(version string) Change { return Change{To: at(version, "geneve")} }
 	running := func(version string) State {
@@ -35,14 +38,15 @@ func TestAdmit(t *testing.T) {
 		s.Target, s.TargetProfile, s.Newest = "target", goal, goal.Version
 		return s
 	}
-	first, moved, stale := State{Target: "target", TargetProfile: at("2.2.2", "geneve")}, at("2.2.2", "geneve"), []string{"egresses v1alpha2"}
+	first := State{Target: "target", TargetProfile: at("2.2.2", "geneve")}
+	moved, stale := at("2.2.2", "geneve"), []string{"egresses v1alpha2"}
 	moved.CNIDirs[0] = "/elsewhere"
 	ran := running("2.6.3")
 	ran.Baseline = new(from(*ran.Baseline, "a-1"))
 	for name, c := range map[string]struct {
-		state   State
-		change  Change
-		refusal v1.Override
+		state    State
+		change   Change
+		override v1.Override
 	}{
 		"a first install":                    {State{}, to("2.7.0"), ""},
 		"four minors":                        {running("2.2.2"), to("2.6.3"), ""},
@@ -54,32 +58,44 @@ func TestAdmit(t *testing.T) {
 		"an older patch":                     {running("2.6.3"), to("2.6.0"), ""},
 		"an older minor":                     {running("2.7.0"), to("2.6.3"), v1.Downgrade},
 		"older than a rollout":               {rolling("2.2.2", at("2.6.3", "geneve")), to("2.3.2"), v1.Downgrade},
-		"back from a rollout":                {rolling("2.2.2", at("2.6.3", "vxlan")), Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, ""},
-		"on to what was overridden":          {rolling("1.14.1", at("2.7.0", "vxlan")), Change{To: at("2.7.0", "vxlan"), StaleVersions: stale}, ""},
-		"stored versions":                    {running("1.14.1"), Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, v1.StoredVersions},
-		"stored versions left behind":        {State{}, Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, v1.StoredVersions},
-		"another tunnel":                     {running("2.2.2"), Change{To: at("2.2.2", "vxlan")}, v1.DisruptiveChange},
-		"a third tunnel":                     {rolling("2.2.2", at("2.2.2", "vxlan")), Change{To: at("2.2.2", "gre")}, v1.DisruptiveChange},
-		"other CNI folders":                  {running("2.2.2"), Change{To: moved}, v1.DisruptiveChange},
-		"a manifest of another version":      {ran, Change{To: from(at("2.6.4", "geneve"), "a-1")}, v1.ReusedManifest},
-		"an edited one of another minor":     {ran, Change{To: from(at("2.7.0", "geneve"), "a-2")}, v1.ReusedManifest},
-		"a manifest of the same version":     {ran, Change{To: from(at("2.6.3", "geneve"), "a-1")}, ""},
-		"a patch with the same outline":      {ran, Change{To: from(at("2.6.4", "geneve"), "a-2")}, ""},
-		"a takeover that drops a setting":    {running("2.6.3"), Change{To: at("2.6.3", "geneve"), Dropped: []string{"a key"}}, v1.DroppedSettings},
-		"a first install with no agent yet":  {first, Change{To: at("2.7.0", "vxlan")}, ""},
-		"a first install that serves":        {first, Change{To: at("2.2.2", "vxlan"), Serving: true}, v1.DisruptiveChange},
+		"back from a rollout": {
+			rolling("2.2.2", at("2.6.3", "vxlan")), Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, "",
+		},
+		"on to what was overridden": {
+			rolling("1.14.1", at("2.7.0", "vxlan")), Change{To: at("2.7.0", "vxlan"), StaleVersions: stale}, "",
+		},
+		"stored versions": {
+			running("1.14.1"), Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, v1.StoredVersions,
+		},
+		"stored versions left behind": {
+			State{}, Change{To: at("2.2.2", "geneve"), StaleVersions: stale}, v1.StoredVersions,
+		},
+		"another tunnel": {running("2.2.2"), Change{To: at("2.2.2", "vxlan")}, v1.DisruptiveChange},
+		"a third tunnel": {
+			rolling("2.2.2", at("2.2.2", "vxlan")), Change{To: at("2.2.2", "gre")}, v1.DisruptiveChange,
+		},
+		"other CNI folders":              {running("2.2.2"), Change{To: moved}, v1.DisruptiveChange},
+		"a manifest of another version":  {ran, Change{To: from(at("2.6.4", "geneve"), "a-1")}, v1.ReusedManifest},
+		"an edited one of another minor": {ran, Change{To: from(at("2.7.0", "geneve"), "a-2")}, v1.ReusedManifest},
+		"a manifest of the same version": {ran, Change{To: from(at("2.6.3", "geneve"), "a-1")}, ""},
+		"a patch with the same outline":  {ran, Change{To: from(at("2.6.4", "geneve"), "a-2")}, ""},
+		"a takeover that drops a setting": {
+			running("2.6.3"), Change{To: at("2.6.3", "geneve"), Dropped: []string{"a key"}}, v1.DroppedSettings,
+		},
+		"a first install with no agent yet": {first, Change{To: at("2.7.0", "vxlan")}, ""},
+		"a first install that serves":       {first, Change{To: at("2.2.2", "vxlan"), Serving: true}, v1.DisruptiveChange},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			if c.refusal == "" {
+			if c.override == "" {
 				g.Expect(c.state.Admit(c.change)).To(BeEmpty())
 				return
 			}
 			c.change.Overrides = []v1.Override{v1.UnknownKeys, v1.UnreadyAgents}
 			_, err := c.state.Admit(c.change)
-			g.Expect(reconcile.Classify(err).Reason).To(BeEquivalentTo(c.refusal))
-			g.Expect(err).To(MatchError(HaveSuffix("add %s to spec.overrides", c.refusal)))
-			c.change.Overrides = []v1.Override{c.refusal}
+			g.Expect(reconcile.Classify(err).Reason).To(BeEquivalentTo(c.override))
+			g.Expect(err).To(MatchError(HaveSuffix("add %s to spec.overrides", c.override)))
+			c.change.Overrides = []v1.Override{c.override}
 			g.Expect(c.state.Admit(c.change)).To(HaveLen(1))
 		})
 	}
@@ -88,11 +104,14 @@ func TestAdmit(t *testing.T) {
 // Running clusters hold this form. A field may be added, and none changed.
 func TestStoredForm(t *testing.T) {
 	const stored = `{
-		"format": 1, "target": "t", "controller": "c", "agents": "a", "settled": "s", "gossip": 2, "gossipFrom": 1, "newest": "2.7.0",
+		"format": 1, "target": "t", "controller": "c", "agents": "a", "settled": "s",
+		"gossip": 2, "gossipFrom": 1, "newest": "2.7.0",
 		"revisions": {"t": {"spec": {"release": {"version": "2.7.0"}}, "manifest": "digest", "platform": {
-			"name": "openshift", "cniConfDir": "/conf", "cniBinDir": "/bin", "networkType": "antrea", "network": "uid", "apiServer": "https://api.invalid",
+			"name": "openshift", "cniConfDir": "/conf", "cniBinDir": "/bin", "networkType": "antrea",
+			"network": "uid", "apiServer": "https://api.invalid",
 			"clusterNetwork": [{"cidr": "10.128.0.0/14", "hostPrefix": 23}], "serviceNetwork": ["172.30.0.0/16"]}}},
-		"goal": {"version": "2.7.0", "network": {"agent": {"tunnelType": "geneve"}, "controller": {"apiPort": "1"}}, "cniDirs": ["/conf", "/bin"]},
+		"goal": {"version": "2.7.0", "network": {"agent": {"tunnelType": "geneve"}, "controller": {"apiPort": "1"}},
+			"cniDirs": ["/conf", "/bin"]},
 		"baseline": {"version": "", "network": {"agent": {}, "controller": {}}, "cniDirs": ["", ""]},
 		"limits": {"maxUnavailable": "10%", "minReadySeconds": 5, "progressDeadlineSeconds": 60},
 		"found": {"agent": "a: 1", "controller": "c: 1", "cni": "{}", "agentDigest": "ad", "controllerDigest": "cd"}
@@ -101,7 +120,9 @@ func TestStoredForm(t *testing.T) {
 	var s State
 	g.Expect(json.Unmarshal([]byte(stored), &s)).To(Succeed())
 	g.Expect(json.Marshal(s)).To(MatchJSON(stored))
-	g.Expect([]any{s.Format, s.Gossip, s.GossipFrom}).To(Equal([]any{FormatWholeFiles, config.GossipSends, config.GossipAccepts}))
+	g.Expect([]any{s.Format, s.Gossip, s.GossipFrom}).To(Equal([]any{
+		FormatWholeFiles, config.GossipSends, config.GossipAccepts,
+	}))
 	// A revert is recognised by its ID.
 	g.Expect(s.Revisions["t"].ID()).To(Equal("f6ed62b1b5d5d411"))
 }
@@ -117,7 +138,8 @@ func TestRevisionIgnoresWhatChangesNoObject(t *testing.T) {
 		Rollout: v1.Rollout{MinReadySeconds: 1}, LinkMTU: 9000, PruneCRDs: true, Overrides: []v1.Override{v1.Downgrade},
 	}, "a")).To(Equal(id(plain, "a")))
 	g.Expect(id(plain, "b")).NotTo(Equal(id(plain, "a")))
-	g.Expect(id(v1.AntreaInstallSpec{Release: plain.Release, Images: v1.Images{Mirror: "m"}}, "a")).NotTo(Equal(id(plain, "a")))
+	g.Expect(id(v1.AntreaInstallSpec{Release: plain.Release, Images: v1.Images{Mirror: "m"}}, "a")).
+		NotTo(Equal(id(plain, "a")))
 }
 
 func TestConflictingVersion(t *testing.T) {
@@ -126,16 +148,18 @@ func TestConflictingVersion(t *testing.T) {
 	at := func(version, manifest string) render.Profile {
 		return from(render.Profile{Version: release.ParseVersion(version)}, manifest)
 	}
-	aim := func(version, manifest string) {
-		s.SetTarget(NewRevision(v1.AntreaInstallSpec{Release: &v1.Release{Version: version}}, render.Kubernetes, manifest), at(version, manifest))
+	setTarget := func(version, manifest string) {
+		s.SetTarget(NewRevision(v1.AntreaInstallSpec{Release: &v1.Release{Version: version}}, render.Kubernetes, manifest),
+			at(version, manifest))
 		s.Controller, s.Agents = s.Target, s.Target
 	}
-	aim("2.5.0", "a-1")
-	g.Expect(s.conflictingVersion(at("2.5.1", "a-1"), false)).To(BeZero(), "no agent has started, so the version may be a typo")
+	setTarget("2.5.0", "a-1")
+	g.Expect(s.conflictingVersion(at("2.5.1", "a-1"), false)).To(BeZero(),
+		"no agent has started, so the version may be a typo")
 	g.Expect(s.conflictingVersion(at("2.5.1", "a-1"), true).String()).To(Equal("2.5.0"))
 	for _, next := range [][2]string{{"2.6.0", "b-2"}, {"2.7.0", "b-2"}} {
 		s.Settled, s.Baseline = s.Target, new(s.TargetProfile)
-		aim(next[0], next[1])
+		setTarget(next[0], next[1])
 	}
 	g.Expect(s.conflictingVersion(at("2.7.0", "a-1"), true).String()).To(Equal("2.5.0"))
 	g.Expect(s.conflictingVersion(at("2.7.0", "b-3"), true)).To(BeZero(), "an override has let this outline run as 2.7")
@@ -145,7 +169,8 @@ func TestConflictingVersion(t *testing.T) {
 func TestBecameUnready(t *testing.T) {
 	at := func(second int64) metav1.Time { return metav1.NewTime(time.Unix(second, 0)) }
 	since := func(second int64) corev1.ContainerStatus {
-		return corev1.ContainerStatus{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(second)}}}
+		return corev1.ContainerStatus{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(
+			second)}}}
 	}
 	for name, c := range map[string]struct {
 		ready      corev1.ConditionStatus
@@ -159,7 +184,10 @@ func TestBecameUnready(t *testing.T) {
 		"partly crashed":    {corev1.ConditionFalse, []corev1.ContainerStatus{since(1), {}}, false},
 		"with no container": {corev1.ConditionFalse, nil, false},
 	} {
-		pod := corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: c.ready, LastTransitionTime: at(5)}}, ContainerStatuses: c.containers}}
+		pod := corev1.Pod{Status: corev1.PodStatus{
+			Conditions:        []corev1.PodCondition{{Type: corev1.PodReady, Status: c.ready, LastTransitionTime: at(5)}},
+			ContainerStatuses: c.containers,
+		}}
 		NewWithT(t).Expect(BecameUnready(pod)).To(Equal(c.want), name)
 	}
 }
@@ -167,14 +195,21 @@ func TestBecameUnready(t *testing.T) {
 func TestStaleVersions(t *testing.T) {
 	crd := func(storage string, stored ...any) *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: map[string]any{
-			"spec": map[string]any{"versions": []any{map[string]any{"name": storage, "storage": true}}}, "status": map[string]any{"storedVersions": stored},
+			"spec": map[string]any{"versions": []any{map[string]any{
+				"name":    storage,
+				"storage": true,
+			}}}, "status": map[string]any{"storedVersions": stored},
 		}}
 	}
 	for _, c := range []struct {
 		live  *unstructured.Unstructured
 		stale []string
 		inUse bool
-	}{{crd("v1", "v1"), nil, false}, {crd("v1", "v1alpha1", "v1"), []string{"v1alpha1"}, false}, {crd("v2", "v1", "v2"), []string{"v2"}, true}} {
+	}{
+		{crd("v1", "v1"), nil, false},
+		{crd("v1", "v1alpha1", "v1"), []string{"v1alpha1"}, false},
+		{crd("v2", "v1", "v2"), []string{"v2"}, true},
+	} {
 		stale, inUse := StaleVersions(crd("v1"), c.live)
 		NewWithT(t).Expect(stale).To(ConsistOf(c.stale))
 		NewWithT(t).Expect(inUse).To(Equal(c.inUse))

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// UnrequestedChanges describes each difference between the running settings and the desired ones that the user has not asked for.
+// UnrequestedChanges describes each difference between running and desired that the user has not asked for.
 // A desired value that is not the release's own is one that the user asked for.
 func UnrequestedChanges(running, desired, release Settings) []string {
 	both := maps.Clone(running)

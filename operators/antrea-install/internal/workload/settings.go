@@ -162,7 +162,8 @@ func textOf(value any) string {
 
 func isDefault(path, value string) bool {
 	// The keys of these maps are the user's, and an empty value counts.
-	if strings.HasPrefix(path, "labels.") || strings.HasPrefix(path, "annotations.") || strings.HasPrefix(path, "nodeSelector.") {
+	field, _, isNested := strings.Cut(path, ".")
+	if isNested && slices.Contains([]string{"labels", "annotations", "nodeSelector"}, field) {
 		return false
 	}
 	for end, fallback := range serverDefaults {

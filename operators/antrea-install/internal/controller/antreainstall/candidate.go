@@ -30,22 +30,23 @@ import (
 // stockPreSharedKey is the key in Antrea's own manifest.
 const stockPreSharedKey = "changeme"
 
-// observeRevision reads the platform and the manifest of a spec. It returns the stored manifests and the spec's.
+// observeRevision reads the platform and the manifest of a spec.
+// It returns the stored manifests, with the spec's added if there is no error.
 func (r *Reconciler) observeRevision(
 	ctx context.Context, spec v1.AntreaInstallSpec, adaptor platform.Adaptor, stored plan.Manifests,
 ) (rollout.Revision, plan.Manifests, error) {
 	if spec.Release == nil {
-		return rollout.Revision{}, nil, release.ErrNeeded
+		return rollout.Revision{}, stored, release.ErrNeeded
 	}
 	settings, err := adaptor.Platform(ctx)
 	if err != nil {
-		return rollout.Revision{}, nil, err
+		return rollout.Revision{}, stored, err
 	}
 	manifests, digest := stored, strings.ToLower(spec.Release.SHA256)
 	if stored[digest] == nil {
 		content, err := r.readManifest(ctx, *spec.Release)
 		if err != nil {
-			return rollout.Revision{}, nil, err
+			return rollout.Revision{}, stored, err
 		}
 		manifests, digest = stored.With(content)
 	}

@@ -174,10 +174,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *controller.Scope[*v1.
 		return nil
 	}
 	install := scope.Object
+	scope.UpdateStatus(markFailed)
 
 	observed, err := r.observe(ctx, install)
 	if err != nil {
-		scope.UpdateStatus(markUnobserved)
 		return err
 	}
 	// A spec that cannot be used leaves the last accepted one in force, so the reconcile goes on.

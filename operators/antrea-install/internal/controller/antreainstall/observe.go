@@ -1,6 +1,7 @@
 package antreainstall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/plan"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/platform"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
 // observation is what a reconcile reads before it plans.
@@ -45,18 +47,21 @@ func (r *Reconciler) observe(ctx context.Context, install *v1.AntreaInstall) (ob
 		return observation{}, err
 	}
 
-	observed := observation{cluster: cluster, stored: stored, manifests: stored.manifests}
-	observed.adaptor, observed.specErr = r.adaptors.For(install.Spec.AntreaPlatform)
-	if observed.specErr != nil {
-		observed.adaptor = r.adaptors.Detected()
-		return observed, nil
+	adaptor, specErr := r.adaptors.For(install.Spec.AntreaPlatform)
+	observed := observation{
+		cluster:   cluster,
+		stored:    stored,
+		manifests: stored.manifests,
+		adaptor:   cmp.Or(adaptor, r.adaptors.Detected()),
 	}
-	revision, manifests, err := r.observeRevision(ctx, install.Spec, observed.adaptor, stored.manifests)
-	if err == nil {
-		observed.manifests = manifests
-		observed.candidate, err = r.observeCandidate(ctx, install.Spec, revision, cluster, manifests)
+	var revision rollout.Revision
+	if specErr == nil {
+		revision, observed.manifests, specErr = r.observeRevision(ctx, install.Spec, adaptor, stored.manifests)
 	}
-	observed.specErr = err
+	if specErr == nil {
+		observed.candidate, specErr = r.observeCandidate(ctx, install.Spec, revision, cluster, observed.manifests)
+	}
+	observed.specErr = specErr
 	return observed, nil
 }
 

@@ -134,8 +134,8 @@ func warnAbout(conditions *status.Conditions, names []string, conditionType, rea
 	conditions.Warn(conditionType, metav1.ConditionTrue, reason, message+": "+strings.Join(names, ", "))
 }
 
-// markUnobserved reports that the cluster could not be read. It keeps what was last known of the workloads.
-func markUnobserved(conditions *status.Conditions, err error) {
+// markFailed reports an error that ended a reconcile early. It keeps what was last known of the workloads.
+func markFailed(conditions *status.Conditions, err error) {
 	conditions.Set(status.Degraded, metav1.ConditionTrue, reconcile.Classify(err).Reason, err.Error())
 	conditions.MarkNotReady(err)
 }

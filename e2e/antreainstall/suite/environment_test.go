@@ -1,0 +1,142 @@
+package suite_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/microoperators/microoperators/e2e/antreainstall"
+	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/lab"
+	. "github.com/microoperators/microoperators/e2e/specs"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+)
+
+// environment is one lab cluster and its operator.
+type environment struct {
+	*installtest.Env
+	cluster  *lab.Cluster
+	operator *lab.Operator
+}
+
+func startCluster(name string) *lab.Cluster {
+	GinkgoHelper()
+	return Must(theLab.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: name, Nodes: nodes}))[0]
+}
+
+// startOperator starts an operator whose chart is installed.
+// It keeps its long period, so that a resync cannot cover for a missed event.
+func startOperator(operator *lab.Operator) *environment {
+	GinkgoHelper()
+	cluster := operator.Cluster
+	env := &environment{cluster: cluster, operator: operator}
+	env.Env = &installtest.Env{
+		Gomega:     Default,
+		Helper:     GinkgoHelper,
+		Ctx:        ctx,
+		Client:     Must(client.NewWithWatch(cluster.Config, client.Options{Scheme: antreainstall.Scheme()})),
+		Nodes:      nodes,
+		OnPodStart: cluster.OnPodStart,
+		Requests:   env.requests,
+	}
+	env.restart()
+	return env
+}
+
+// sharedEnvironment returns a platform's cluster, with Antrea not installed. It starts the cluster on first use.
+func sharedEnvironment(platform string) *environment {
+	GinkgoHelper()
+	if environments[platform] == nil {
+		cluster := startCluster(platform)
+		if platform == v1.OpenShift {
+			Expect(antreainstall.MakeOpenShift(ctx, cluster)).To(Succeed())
+		}
+		Expect(antreainstall.PlayController(ctx, cluster)).To(Succeed())
+		environments[platform] = startOperator(Must(antreainstall.Install(ctx, cluster, binary)))
+	}
+	env := environments[platform]
+	env.OnPodStart(antreainstall.CrashOnPoison(ctx, env.cluster))
+	DeferCleanup(ShowLogsOnFailure, env.operator)
+	env.reset()
+	return env
+}
+
+// installed returns the Kubernetes cluster, with only this release installed.
+func installed(manifest string) *environment {
+	GinkgoHelper()
+	env := sharedEnvironment(v1.Kubernetes)
+	env.Create(env.Release("2.7.0", manifest))
+	env.Await(ready())
+	return env
+}
+
+func (env *environment) requests() (requests []installtest.Request) {
+	for _, r := range Must(env.operator.Requests(func(lab.Request) bool { return true })) {
+		requests = append(requests, installtest.Request{Verb: r.Verb, Resource: r.ObjectRef.Resource, Name: r.ObjectRef.Name})
+	}
+	return requests
+}
+
+func (env *environment) restart(args ...string) {
+	GinkgoHelper()
+	Expect(env.operator.Start(ctx, args...)).To(Succeed())
+	Eventually(env.operator.Log).Should(ContainSubstring("Starting workers"))
+}
+
+func (env *environment) kubectl(command string) {
+	GinkgoHelper()
+	Must(env.cluster.Kubectl(ctx, "", strings.Fields(command)...))
+}
+
+// reset is a quick uninstall, which leaves the CRDs.
+func (env *environment) reset() {
+	GinkgoHelper()
+	Expect(client.IgnoreNotFound(env.cluster.Delete(ctx, installtest.Install()))).To(Succeed())
+	apiService := &unstructured.Unstructured{}
+	apiService.SetGroupVersionKind(schema.FromAPIVersionAndKind("apiregistration.k8s.io/v1", "APIService"))
+	kinds := []client.Object{
+		apiService, &appsv1.DaemonSet{}, &appsv1.Deployment{}, &rbacv1.ClusterRole{}, &corev1.ConfigMap{},
+	}
+	Eventually(func(g Gomega) {
+		for _, kind := range kinds {
+			err := env.cluster.DeleteAllOf(ctx, kind, client.InNamespace(system), client.HasLabels{"microoperators.io/operator"})
+			g.Expect(err).NotTo(HaveOccurred())
+		}
+		g.Expect(env.Pods(agent)).To(BeEmpty())
+		g.Expect(env.Pods(controller)).To(BeEmpty())
+	}).Should(Succeed())
+}
+
+// uninstall runs the commands that the manual gives.
+func (env *environment) uninstall() {
+	GinkgoHelper()
+	manual := string(Must(os.ReadFile(lab.Path("docs", "antrea-install.md"))))
+	_, section, _ := strings.Cut(manual, "\n## Uninstall\n")
+	commands := regexp.MustCompile(`(?m)^kubectl ([^#\n]*)`).FindAllStringSubmatch(section, -1)
+	Expect(commands).NotTo(BeEmpty())
+	for _, command := range commands {
+		env.kubectl(command[1])
+	}
+	Eventually(env.Pods).WithArguments(agent).Should(BeEmpty())
+	Eventually(env.Pods).WithArguments(controller).Should(BeEmpty())
+}
+
+// expectIdle fails if anything at all is written across a restart and three resyncs.
+func (env *environment) expectIdle() {
+	GinkgoHelper()
+	env.AwaitReconcile()
+	before := Must(env.operator.Writes())
+	env.restart("--sync-period=100ms")
+	Eventually(env.Reconciles).Should(BeNumerically(">", env.Reconciles()+4))
+	env.restart()
+	Expect(Must(env.operator.Writes())[len(before):]).To(BeEmpty())
+}
