@@ -10,9 +10,9 @@ import (
 	"github.com/microoperators/microoperators/common/operator"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/clusterset"
-	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/explain"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/forget"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/identity"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
@@ -31,7 +31,7 @@ func (s *settings) explain(ctx context.Context, c client.Client, arguments []str
 	if err != nil {
 		return err
 	}
-	ctx = cloudmap.Patient(ctx)
+	ctx = cloudmap.WithWait(ctx)
 	cloud, self, err := s.locate(ctx, c)
 	if err != nil {
 		return err
@@ -40,21 +40,22 @@ func (s *settings) explain(ctx context.Context, c client.Client, arguments []str
 }
 
 func (s *settings) forget(ctx context.Context, c client.Client, arguments []string, out io.Writer) error {
-	ctx = cloudmap.Patient(ctx)
+	ctx = cloudmap.WithWait(ctx)
 	cloud, self, err := s.locate(ctx, c)
 	if err != nil {
 		return err
 	}
-	return forget.Cluster(ctx, cloud, model.Identity{Cluster: arguments[0], ClusterSet: self.ClusterSet}, s.Timing.Expiry, out)
+	gone := model.Identity{Cluster: arguments[0], ClusterSet: self.ClusterSet}
+	return forget.Cluster(ctx, cloud, gone, s.Timing.Expiry, out)
 }
 
 // locate takes the ids from the flags, then from the running operator's heartbeat, then from ClusterProperty objects.
 func (s *settings) locate(ctx context.Context, c client.Client) (*cloudmap.Client, record.Member, error) {
-	cloud, err := s.connect(ctx)
+	cloud, err := cloudmap.Connect(ctx, s.registryRegion)
 	if err != nil {
 		return nil, record.Member{}, err
 	}
-	uid, err := controller.ClusterUID(ctx, c)
+	uid, err := identity.ClusterUID(ctx, c)
 	if err != nil {
 		return nil, record.Member{}, err
 	}
@@ -62,8 +63,9 @@ func (s *settings) locate(ctx context.Context, c client.Client) (*cloudmap.Clien
 	if err != nil {
 		return nil, record.Member{}, err
 	}
-	self, err := controller.Identify(ctx, c, model.Identity{
-		Cluster: cmp.Or(s.Identity.Cluster, running.Cluster), ClusterSet: cmp.Or(s.Identity.ClusterSet, running.ClusterSet),
+	self, err := identity.Identify(ctx, c, model.Identity{
+		Cluster:    cmp.Or(s.Identity.Cluster, running.Cluster),
+		ClusterSet: cmp.Or(s.Identity.ClusterSet, running.ClusterSet),
 	})
 	return cloud, self, err
 }

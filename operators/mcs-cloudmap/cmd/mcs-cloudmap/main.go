@@ -12,22 +12,26 @@ import (
 	"github.com/microoperators/microoperators/common/operator"
 	aboutv1alpha1 "github.com/microoperators/microoperators/operators/mcs-cloudmap/api/about/v1alpha1"
 	aboutv1beta1 "github.com/microoperators/microoperators/operators/mcs-cloudmap/api/about/v1beta1"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/derived"
 )
 
 func main() {
 	var s settings
 	operator.Operator{
-		Name:    controller.FieldManager,
-		Summary: "mcs-cloudmap shares Kubernetes Services between clusters (ServiceExport, ServiceImport) through AWS Cloud Map.",
+		Name: derived.FieldManager,
+		Summary: "mcs-cloudmap shares Kubernetes Services between clusters (ServiceExport, ServiceImport) " +
+			"through AWS Cloud Map.",
 		Schemes: runtime.SchemeBuilder{mcs.Install, aboutv1alpha1.AddToScheme, aboutv1beta1.AddToScheme},
 		// The ServiceImport CRD may be gone while exports still have to be withdrawn, so it is not required.
 		Requires:  []client.Object{&mcs.ServiceExport{}},
 		Flags:     s.bind,
+		Validate:  s.validate,
 		Commands:  s.commands(),
 		Configure: controller.NarrowCache,
 		Setup: func(ctx context.Context, mgr manager.Manager, env operator.Environment) error {
-			cloud, err := s.connect(ctx)
+			cloud, err := cloudmap.Connect(ctx, s.registryRegion)
 			if err != nil {
 				return err
 			}

@@ -29,7 +29,8 @@ func TestSettingsValidate(t *testing.T) {
 		if err := flags.Parse(strings.Fields(args)); err != nil {
 			t.Fatal(err)
 		}
-		if err := s.validate(); (err == nil) != (problem == "") || (err != nil && !strings.Contains(err.Error(), problem)) {
+		err := s.validate("")
+		if (err == nil) != (problem == "") || (err != nil && !strings.Contains(err.Error(), problem)) {
 			t.Errorf("%q: got %v, want problem %q", args, err, problem)
 		}
 	}

@@ -12,8 +12,10 @@ const callTimeout = 10 * time.Second
 type sdkMethod[In, Out any] func(context.Context, *In, ...func(*servicediscovery.Options)) (*Out, error)
 
 // call makes one call within its rate limit and timeout, and classifies its error.
-func call[In, Out any](ctx context.Context, c *Client, operation string, method sdkMethod[In, Out], in *In) (*Out, error) {
-	if err := c.limits.take(ctx, operation); err != nil {
+func call[In, Out any](
+	ctx context.Context, c *Client, operation string, method sdkMethod[In, Out], in *In,
+) (*Out, error) {
+	if err := c.limits.acquire(ctx, operation); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -26,7 +28,10 @@ func call[In, Out any](ctx context.Context, c *Client, operation string, method 
 }
 
 // allPages returns every item or an error, never a part. An empty page is not the end.
-func allPages[Item any](ctx context.Context, page func(ctx context.Context, token *string) ([]Item, *string, error)) ([]Item, error) {
+func allPages[Item any](
+	ctx context.Context,
+	page func(ctx context.Context, token *string) ([]Item, *string, error),
+) ([]Item, error) {
 	var all []Item
 	var token *string
 	for {
@@ -34,10 +39,11 @@ func allPages[Item any](ctx context.Context, page func(ctx context.Context, toke
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, items...); next == nil || *next == "" {
+		all = append(all, items...)
+		if next == nil || *next == "" {
 			return all, nil
 		}
-		// A listing that gave up its turn would start again, and a long one would never finish.
-		ctx, token = Patient(ctx), next
+		// A listing that failed on the rate limit would start again, and a long one would never finish.
+		ctx, token = WithWait(ctx), next
 	}
 }

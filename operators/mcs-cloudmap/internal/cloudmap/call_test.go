@@ -58,11 +58,11 @@ func TestAllPagesReadsPastEmptyPagesAndNeverReturnsAPart(t *testing.T) {
 	}
 }
 
-func TestALongListingWaitsForItsTurns(t *testing.T) {
+func TestALongListingWaitsForTheRateLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		rates, next, began := newLimits(), pager(slices.Repeat([][]int{{1}}, 8), nil, nil), time.Now()
 		got, err := allPages(t.Context(), func(ctx context.Context, token *string) ([]int, *string, error) {
-			if err := rates.take(ctx, "ListNamespaces"); err != nil {
+			if err := rates.acquire(ctx, "ListNamespaces"); err != nil {
 				return nil, nil, err
 			}
 			return next(ctx, token)

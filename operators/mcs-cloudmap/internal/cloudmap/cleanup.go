@@ -10,30 +10,31 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
-// RemoveIfEmpty deletes the service, and then its namespace, where each is empty and an operator of ours created it.
-// A key without a name stands for the namespace alone. Cloud Map refuses to delete what another cluster has just filled.
+// RemoveIfEmpty deletes the service, and then its namespace, where each is empty and an operator of ours created it. A
+// key without a name stands for the namespace alone. Cloud Map refuses to delete what another cluster has just filled.
 func (c *Client) RemoveIfEmpty(ctx context.Context, key model.Key) error {
 	ns, found := c.directory.namespaces.get(key.Namespace)
 	if !found {
 		return nil
 	}
 	services := c.directory.servicesIn(ns)
-	for _, part := range ns.parts(key.Name) {
-		svc, found := services.get(part)
-		if !found || !svc.marked {
+	for _, serviceName := range ns.serviceNames(key.Name) {
+		svc, found := services.get(serviceName)
+		if !found || !svc.createdByUs {
 			continue
 		}
 		removed, err := c.removeService(ctx, svc)
 		if !removed && !isNotFound(err) {
 			return ignoreInUse(err)
 		}
-		services.drop(part)
+		services.drop(serviceName)
 	}
-	if !ns.marked {
+	if !ns.createdByUs {
 		return nil
 	}
-	// What we remember may hold services that another cluster has removed.
-	if err := services.refresh(time.Now().Add(-time.Second), func() (map[string]service, error) { return c.listServices(ctx, ns) }); err != nil || len(services.all()) > 0 {
+	// The cache may hold services that another cluster has removed.
+	err := c.refreshServices(ctx, ns, time.Now().Add(-time.Second))
+	if err != nil || len(services.all()) > 0 {
 		return err
 	}
 	removed, err := c.removeNamespace(ctx, ns)
@@ -53,7 +54,7 @@ func (c *Client) removeService(ctx context.Context, svc service) (bool, error) {
 	return err == nil, err
 }
 
-// removeNamespace does not follow its operation: if that fails, the next resync finds the namespace again.
+// removeNamespace does not poll its operation: if that fails, the next resync finds the namespace again.
 func (c *Client) removeNamespace(ctx context.Context, ns namespace) (bool, error) {
 	out, err := call(ctx, c, "GetNamespace", c.api.GetNamespace, &servicediscovery.GetNamespaceInput{Id: &ns.id})
 	if err != nil || !isOurRequest(out.Namespace.CreatorRequestId) {

@@ -1,4 +1,15 @@
-// Package cloudmap is the only importer of the AWS SDK. It addresses services by their Kubernetes names, and never waits for an operation.
+// Package cloudmap is the only importer of the AWS SDK. It addresses services by their Kubernetes names, and never
+// waits for an operation.
+//
+// Cloud Map addresses by id, and throttles listings first, so the client caches each name's id. It drops an id that
+// Cloud Map reports as not found. A name counts as absent only if a listing that began after the caller's time lacks
+// it.
+//
+// Register creates a missing namespace and service. Creating a namespace is itself an operation, so Register returns
+// an error of class Wait until that has ended.
+//
+// Each API action has a client-side rate limit. A call over the limit fails with [ErrRateLimited], so that it holds no
+// worker. [WithPriority], [WithWait] and [WithLowPriority] change that.
 package cloudmap
 
 import (
@@ -34,24 +45,36 @@ type Client struct {
 // Connect takes its credentials, region and endpoint from the SDK's own settings.
 // registryRegion, if not empty, is the region of Cloud Map; credentials still come from the cluster's own.
 func Connect(ctx context.Context, registryRegion string) (*Client, error) {
-	settings, err := config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}), config.WithDefaultRegion(registryRegion))
+	settings, err := config.LoadDefaultConfig(
+		ctx,
+		config.WithLogger(logging.Nop{}),
+		config.WithDefaultRegion(registryRegion),
+	)
 	if err != nil {
-		return nil, fmt.Errorf("cannot load the AWS settings; check the AWS_* variables and the shared config file: %w", err)
+		return nil, fmt.Errorf("cannot load the AWS settings; "+
+			"check the AWS_* variables and the shared config file: %w", err)
 	}
 	if settings.Region == "" {
-		if settings, err = withInstanceRegion(ctx, settings); err != nil {
+		settings, err = withInstanceRegion(ctx, settings)
+		if err != nil {
 			return nil, errors.New("no AWS region: set the chart value region, or the variable AWS_REGION")
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return nil, fmt.Errorf("no AWS credentials: give the service account a role through EKS Pod Identity or the annotation eks.amazonaws.com/role-arn, "+
+		return nil, fmt.Errorf("no AWS credentials: give the service account a role through EKS Pod Identity "+
+			"or the annotation eks.amazonaws.com/role-arn, "+
 			"or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (the SDK said: %w)", err)
 	}
 
+	settings.Region = cmp.Or(registryRegion, settings.Region)
+	return New(settings), nil
+}
+
+// New returns a client that has the given region, credentials, endpoint and HTTP client.
+func New(settings aws.Config) *Client {
 	api := servicediscovery.NewFromConfig(settings, func(o *servicediscovery.Options) {
-		o.Region = cmp.Or(registryRegion, o.Region)
 		// Longer waits belong in the work queues, where they hold no worker.
 		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
 			o.Backoff, o.RateLimiter = retry.NewExponentialJitterBackoff(200*time.Millisecond), ratelimit.None
@@ -61,7 +84,7 @@ func Connect(ctx context.Context, registryRegion string) (*Client, error) {
 			o.APIOptions = append(o.APIOptions, disableHostPrefix)
 		}
 	})
-	return &Client{api: api, limits: newLimits(), directory: newDirectory()}, nil
+	return &Client{api: api, limits: newLimits(), directory: newDirectory()}
 }
 
 // withInstanceRegion loads the settings again, because the credential providers hold the region too.
@@ -73,7 +96,8 @@ func withInstanceRegion(ctx context.Context, settings aws.Config) (aws.Config, e
 	return config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}), config.WithRegion(metadata.Region))
 }
 
-// hasDataHost reports whether discovery calls belong on the endpoint's "data-" twin, which only AWS's own host names have.
+// hasDataHost reports whether discovery calls go to the endpoint with the prefix "data-", which only AWS's own host
+// names have.
 func hasDataHost(endpoint string) bool {
 	parsed, err := url.Parse(endpoint)
 	return endpoint == "" || (err == nil && strings.HasPrefix(parsed.Hostname(), "servicediscovery") &&
@@ -81,23 +105,27 @@ func hasDataHost(endpoint string) bool {
 }
 
 func disableHostPrefix(stack *middleware.Stack) error {
-	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("DisableHostPrefix",
-		func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-			return next.HandleInitialize(smithyhttp.DisableEndpointHostPrefix(ctx, true), in)
-		}), middleware.Before)
+	disable := func(
+		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+	) (middleware.InitializeOutput, middleware.Metadata, error) {
+		return next.HandleInitialize(smithyhttp.DisableEndpointHostPrefix(ctx, true), in)
+	}
+	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("DisableHostPrefix", disable), middleware.Before)
 }
 
 // countAttempts sits inside the SDK's retry loop, so that the metric counts what AWS bills.
 func countAttempts(stack *middleware.Stack) error {
-	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CountAttempts",
-		func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
-			start := time.Now()
-			out, metadata, err := next.HandleDeserialize(ctx, in)
-			result := operator.ResultOK
-			if err != nil {
-				result = cmp.Or(errorCode(err), operator.ResultNoAnswer)
-			}
-			operator.ObserveCloudCall(awsmiddleware.GetOperationName(ctx), result, time.Since(start))
-			return out, metadata, err
-		}), middleware.Before)
+	count := func(
+		ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler,
+	) (middleware.DeserializeOutput, middleware.Metadata, error) {
+		start := time.Now()
+		out, metadata, err := next.HandleDeserialize(ctx, in)
+		result := operator.ResultOK
+		if err != nil {
+			result = cmp.Or(errorCode(err), operator.ResultNoAnswer)
+		}
+		operator.ObserveCloudCall(awsmiddleware.GetOperationName(ctx), result, time.Since(start))
+		return out, metadata, err
+	}
+	return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("CountAttempts", count), middleware.Before)
 }

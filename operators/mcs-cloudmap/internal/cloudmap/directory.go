@@ -10,29 +10,30 @@ import (
 
 // directory remembers names and ids, because listing them is what Cloud Map throttles first.
 type directory struct {
-	namespaces table[namespace]
+	namespaces nameCache[namespace]
 
 	mu sync.Mutex
-	// services is keyed by the namespace's id, so that a namespace that is made again starts empty.
-	services map[string]*table[service]
+	// services is keyed by the namespace's id, so that a recreated namespace starts empty.
+	services map[string]*nameCache[service]
 	creating map[string]*creation
 	creates  singleflight.Group
 }
 
 func newDirectory() *directory {
-	return &directory{services: map[string]*table[service]{}, creating: map[string]*creation{}}
+	return &directory{services: map[string]*nameCache[service]{}, creating: map[string]*creation{}}
 }
 
-func (d *directory) servicesIn(ns namespace) *table[service] {
+func (d *directory) servicesIn(ns namespace) *nameCache[service] {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.services[ns.id] == nil {
-		d.services[ns.id] = &table[service]{}
+		d.services[ns.id] = &nameCache[service]{}
 	}
 	return d.services[ns.id]
 }
 
-// creation is a namespace on its way. Only the holder of its name in directory.creates uses it.
+// creation is the state of a namespace that is being created. Only the caller that holds its name in directory.creates
+// uses it.
 type creation struct {
 	// wanted is when the namespace was found missing.
 	wanted    time.Time
@@ -56,59 +57,60 @@ func (d *directory) endCreation(name string) {
 	delete(d.creating, name)
 }
 
-// table is a shared listing of things by name.
-type table[T any] struct {
-	listing sync.Mutex
-
-	mu      sync.Mutex
+// nameCache holds the result of a listing, by name. It is safe for concurrent use.
+type nameCache[T any] struct {
+	mu sync.Mutex
+	// listing admits one listing at a time. Unlike a mutex, a channel lets the fake clock of tests advance meanwhile.
+	listing chan struct{}
 	entries map[string]T
 	// listed is when the last whole listing began: a name that it lacks was absent at some moment since.
 	listed time.Time
-	// learned holds what was put since the running listing began, which that listing may not show.
-	learned map[string]T
+	// addedDuringListing holds what was put since the running listing began, which that listing may not show.
+	addedDuringListing map[string]T
 }
 
-func (t *table[T]) get(name string) (entry T, found bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	entry, found = t.entries[name]
+func (c *nameCache[T]) get(name string) (entry T, found bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry, found = c.entries[name]
 	return entry, found
 }
 
-func (t *table[T]) all() map[string]T {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return maps.Clone(t.entries)
+func (c *nameCache[T]) all() map[string]T {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return maps.Clone(c.entries)
 }
 
-func (t *table[T]) put(name string, entry T) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.entries == nil {
-		t.entries = map[string]T{}
+func (c *nameCache[T]) put(name string, entry T) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil {
+		c.entries = map[string]T{}
 	}
-	t.entries[name] = entry
-	if t.learned != nil {
-		t.learned[name] = entry
+	c.entries[name] = entry
+	if c.addedDuringListing != nil {
+		c.addedDuringListing[name] = entry
 	}
 }
 
-// drop forgets an entry whose id proved wrong. The name may have been used again, so the listing no longer proves anything absent.
-func (t *table[T]) drop(name string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.entries, name)
-	t.listed = time.Time{}
+// drop forgets an entry whose id proved wrong. The name may have been used again, so the listing no longer proves
+// anything absent.
+func (c *nameCache[T]) drop(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.entries, name)
+	c.listed = time.Time{}
 }
 
 // refresh lists again, unless a listing has begun after since. Callers that arrive together share one.
-func (t *table[T]) refresh(since time.Time, list func() (map[string]T, error)) error {
-	t.listing.Lock()
-	defer t.listing.Unlock()
-	t.mu.Lock()
-	recent := t.listed.After(since)
-	t.learned = map[string]T{}
-	t.mu.Unlock()
+func (c *nameCache[T]) refresh(since time.Time, list func() (map[string]T, error)) error {
+	unlock := c.lockListing()
+	defer unlock()
+	c.mu.Lock()
+	recent := c.listed.After(since)
+	c.addedDuringListing = map[string]T{}
+	c.mu.Unlock()
 	if recent {
 		return nil
 	}
@@ -117,19 +119,34 @@ func (t *table[T]) refresh(since time.Time, list func() (map[string]T, error)) e
 	if err != nil {
 		return err
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	maps.Copy(entries, t.learned)
-	t.entries, t.listed, t.learned = entries, began, nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.Copy(entries, c.addedDuringListing)
+	c.entries, c.listed, c.addedDuringListing = entries, began, nil
 	return nil
 }
 
-// find reports a name absent only on the word of a listing that began after since.
-func (t *table[T]) find(name string, since time.Time, list func() (map[string]T, error)) (entry T, found bool, err error) {
-	if entry, found = t.get(name); found {
+func (c *nameCache[T]) lockListing() (unlock func()) {
+	c.mu.Lock()
+	if c.listing == nil {
+		c.listing = make(chan struct{}, 1)
+	}
+	listing := c.listing
+	c.mu.Unlock()
+	listing <- struct{}{}
+	return func() { <-listing }
+}
+
+// find reports a name absent only if a listing that began after since lacks it.
+func (c *nameCache[T]) find(
+	name string,
+	since time.Time,
+	list func() (map[string]T, error),
+) (entry T, found bool, err error) {
+	if entry, found = c.get(name); found {
 		return entry, true, nil
 	}
-	err = t.refresh(since, list)
-	entry, found = t.get(name)
+	err = c.refresh(since, list)
+	entry, found = c.get(name)
 	return entry, found, err
 }

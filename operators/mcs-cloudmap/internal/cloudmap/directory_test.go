@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// lister counts its listings. The table's lock keeps them from overlapping.
+// lister counts its listings. The nameCache's lock keeps them from overlapping.
 type lister struct {
 	names    map[string]int
 	err      error
@@ -21,15 +21,21 @@ func (l *lister) list() (map[string]int, error) {
 	return maps.Clone(l.names), l.err
 }
 
-func TestTableListsOnlyToProveAnAbsence(t *testing.T) {
+func TestNameCacheListsOnlyToProveAnAbsence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var names table[int]
+		var names nameCache[int]
 		source, early := &lister{names: map[string]int{"a": 1}}, time.Now()
 		check := func(name string, since time.Time, want, listings int) {
 			t.Helper()
 			time.Sleep(time.Second)
-			if got, found, err := names.find(name, since, source.list); err != nil || got != want || found != (want != 0) || source.listings != listings {
-				t.Fatalf("find(%s) = %d, %t, %v after %d listings; want %d after %d", name, got, found, err, source.listings, want, listings)
+			if got, found, err := names.find(
+				name,
+				since,
+				source.list,
+			); err != nil || got != want || found != (want != 0) ||
+				source.listings != listings {
+				t.Fatalf("find(%s) = %d, %t, %v after %d listings; want %d after %d",
+					name, got, found, err, source.listings, want, listings)
 			}
 		}
 		check("a", early, 1, 1)
@@ -46,7 +52,7 @@ func TestTableListsOnlyToProveAnAbsence(t *testing.T) {
 }
 
 func TestAFailedListingProvesNothingAndForgetsNothing(t *testing.T) {
-	var names table[int]
+	var names nameCache[int]
 	names.put("a", 1)
 	source := &lister{names: map[string]int{"partial": 2}, err: errDown}
 	for range 2 {
@@ -60,7 +66,7 @@ func TestAFailedListingProvesNothingAndForgetsNothing(t *testing.T) {
 }
 
 func TestAListingReplacesAllButWhatWasLearnedMeanwhile(t *testing.T) {
-	var names table[int]
+	var names nameCache[int]
 	names.put("deleted", 1)
 	err := names.refresh(time.Now(), func() (map[string]int, error) {
 		names.put("created", 2)
@@ -72,7 +78,7 @@ func TestAListingReplacesAllButWhatWasLearnedMeanwhile(t *testing.T) {
 }
 
 func TestCallersThatArriveTogetherShareAListing(t *testing.T) {
-	var names table[int]
+	var names nameCache[int]
 	var group sync.WaitGroup
 	source, since := &lister{names: map[string]int{}}, time.Now().Add(-time.Second)
 	for range 20 {

@@ -26,12 +26,15 @@ const (
 var ErrGone = errors.New("the Cloud Map service has been deleted")
 
 var quotas = map[string]string{
-	"CreateHttpNamespace": "namespaces per account and region (50 by default; raise it in Service Quotas, or turn on cleanup)",
-	"CreateService":       "services or DNS records in the namespace",
-	"RegisterInstance":    "instances per namespace (2,000 by default; raise it in Service Quotas) or instances per service (1,000, fixed)",
+	"CreateHttpNamespace": "namespaces per account and region " +
+		"(50 by default; raise it in Service Quotas, or turn on cleanup)",
+	"CreateService": "services or DNS records in the namespace",
+	"RegisterInstance": "instances per namespace (2,000 by default; raise it in Service Quotas) " +
+		"or instances per service (1,000, fixed)",
 }
 
-// callError reads the same for the same fault. The SDK's text has request ids and port numbers, and each would be a status write.
+// callError has the same text for the same failure. The SDK's text has request ids and port numbers, so each failure
+// would cause a status write.
 type callError struct {
 	text  string
 	cause error
@@ -51,12 +54,14 @@ func classify(operation string, cause error) error {
 	}
 	switch answer.ErrorCode() {
 	case "AccessDenied", "AccessDeniedException":
-		return reconcile.NeedsUser(ReasonAccessDenied, "%w; check the IAM role's policy, which must allow servicediscovery:%s, and its trust policy", err, operation)
+		return reconcile.NeedsUser(ReasonAccessDenied,
+			"%w; check the IAM role's policy, which must allow servicediscovery:%s, and its trust policy", err, operation)
 	case "UnrecognizedClientException", "InvalidSignatureException", "InvalidClientTokenId":
 		return reconcile.NeedsUser(ReasonAccessDenied, "%w; check the AWS credentials", err)
 	case "ResourceLimitExceeded":
-		// Cloud Map's own message may name the instance, and would differ from pass to pass.
-		return reconcile.NeedsUser(ReasonQuotaExceeded, "%w", callError{"reached Cloud Map's quota of " + quotas[operation], cause})
+		// Cloud Map's own message may name the instance, and would differ between reconciles.
+		err.text = "reached Cloud Map's quota of " + quotas[operation]
+		return reconcile.NeedsUser(ReasonQuotaExceeded, "%w", err)
 	case "InvalidInput":
 		return reconcile.NeedsUser(ReasonRefused, "%w", err)
 	}

@@ -30,9 +30,11 @@ func TestClassifyAnswers(t *testing.T) {
 		"ServiceNotFound":             {reconcile.ClassTransient, reconcile.ReasonFailed, "ServiceNotFound"},
 	} {
 		t.Run(code, func(t *testing.T) {
-			err := classify("RegisterInstance", fmt.Errorf("RequestID: 1234, %w", &smithy.GenericAPIError{Code: code, Message: "the message"}))
+			err := classify("RegisterInstance", fmt.Errorf("RequestID: 1234, %w",
+				&smithy.GenericAPIError{Code: code, Message: "the message"}))
 			got := reconcile.Classify(err)
-			if got.Class != want.class || got.Reason != want.reason || (got.After > 0) != (want.class == reconcile.ClassWait) {
+			if got.Class != want.class || got.Reason != want.reason ||
+				(got.After > 0) != (want.class == reconcile.ClassWait) {
 				t.Errorf("got %+v", got)
 			}
 			if !strings.Contains(err.Error(), want.says) || strings.Contains(err.Error(), "1234") {
@@ -51,7 +53,9 @@ func TestNoAnswerIsTransientAndReadsTheSameEachTime(t *testing.T) {
 		"cannot resolve cloudmap.invalid": &net.DNSError{Name: "cloudmap.invalid", Err: "read udp :50123: i/o timeout"},
 	} {
 		err := classify("ListInstances", fmt.Errorf("attempt 3: %w", cause))
-		if err.Error() != "ListInstances got no answer from Cloud Map: "+want || reconcile.Classify(err).Class != reconcile.ClassTransient || !errors.Is(err, cause) {
+		if err.Error() != "ListInstances got no answer from Cloud Map: "+want ||
+			reconcile.Classify(err).Class != reconcile.ClassTransient ||
+			!errors.Is(err, cause) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

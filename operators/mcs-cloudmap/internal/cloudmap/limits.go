@@ -14,24 +14,25 @@ import (
 )
 
 const (
-	// longestPause is how long a worker may wait for its turn before it is better off requeueing.
-	longestPause = 250 * time.Millisecond
-	// spareRetries is how many more callers come back in a second than there are turns. One turn, such as a namespace's, may free many.
-	spareRetries = 50
-	longestRetry = 15 * time.Second
+	// maxWait is how long a worker waits for the rate limit. For a longer wait, it requeues.
+	maxWait = 250 * time.Millisecond
+	// extraRetries is how many more callers retry each second than the limit admits. One admitted call, such as the
+	// creation of a namespace, may unblock many.
+	extraRetries  = 50
+	maxRetryDelay = 15 * time.Second
 )
 
-// ErrNoTurn means that the call was not made, because of this client's own rate limit.
-var ErrNoTurn = errors.New("waiting for a turn to call Cloud Map")
+// ErrRateLimited means that the call was not made, because of this client's own rate limit.
+var ErrRateLimited = errors.New("waiting for the rate limit on Cloud Map calls")
 
 type limits map[string]*limit
 
-// limit is that of one operation.
+// limit is the rate limit of one API action.
 type limit struct {
 	*rate.Limiter
 
 	mu sync.Mutex
-	// lastRetry is when the caller that was last refused is to come back.
+	// lastRetry is when the caller that was last rejected will retry.
 	lastRetry time.Time
 }
 
@@ -39,12 +40,12 @@ func newLimit(perSecond rate.Limit, burst int) *limit {
 	return &limit{Limiter: rate.NewLimiter(perSecond, burst)}
 }
 
-// retryAfter spreads refused callers out. If each came back every second, a backlog would cost the square of its size.
+// retryAfter spreads rejected callers out. If each retried every second, a backlog would cost the square of its size.
 func (l *limit) retryAfter() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	gap := time.Duration(float64(time.Second) / float64(l.Limit()+spareRetries))
-	after := min(max(time.Until(l.lastRetry), 0)+gap, longestRetry)
+	gap := time.Duration(float64(time.Second) / float64(l.Limit()+extraRetries))
+	after := min(max(time.Until(l.lastRetry), 0)+gap, maxRetryDelay)
 	l.lastRetry = time.Now().Add(after)
 	return max(after, wait.Jitter(time.Second, 1))
 }
@@ -69,43 +70,47 @@ func newLimits() limits {
 }
 
 type (
-	urgentKey  struct{}
-	patientKey struct{}
-	routineKey struct{}
+	priorityKey    struct{}
+	waitKey        struct{}
+	lowPriorityKey struct{}
 )
 
-// Urgent lets calls pass this client's rate limits, so that a burst of exports cannot starve the heartbeat. They still use up its turns.
-func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgentKey{}, true) }
-
-// Patient makes calls wait for their turn under this client's rate limits, and not fail with an error of class Wait.
-func Patient(ctx context.Context) context.Context { return context.WithValue(ctx, patientKey{}, true) }
-
-// Routine is Patient for calls that can wait. They leave half of each limit's burst to the others, which they would otherwise starve.
-func Routine(ctx context.Context) context.Context {
-	return Patient(context.WithValue(ctx, routineKey{}, true))
+// WithPriority exempts calls from this client's rate limits, so that a burst of exports cannot starve the heartbeat.
+// The calls still use up tokens.
+func WithPriority(ctx context.Context) context.Context {
+	return context.WithValue(ctx, priorityKey{}, true)
 }
 
-func (l limits) take(ctx context.Context, operation string) error {
+// WithWait makes calls wait for this client's rate limits instead of failing with ErrRateLimited.
+func WithWait(ctx context.Context) context.Context { return context.WithValue(ctx, waitKey{}, true) }
+
+// WithLowPriority is WithWait for background calls. They leave half of each limit's burst to other calls.
+func WithLowPriority(ctx context.Context) context.Context {
+	return WithWait(context.WithValue(ctx, lowPriorityKey{}, true))
+}
+
+func (l limits) acquire(ctx context.Context, operation string) error {
 	limit := l[operation]
-	for ctx.Value(routineKey{}) != nil && limit.Tokens() < float64(limit.Burst())/2 {
-		if err := Sleep(ctx, longestPause/2); err != nil {
+	for ctx.Value(lowPriorityKey{}) != nil && limit.Tokens() < float64(limit.Burst())/2 {
+		if err := Sleep(ctx, maxWait/2); err != nil {
 			return err
 		}
 	}
 	switch {
-	case ctx.Value(urgentKey{}) != nil:
+	case ctx.Value(priorityKey{}) != nil:
 		limit.Reserve()
 		return nil
-	case ctx.Value(patientKey{}) != nil:
+	case ctx.Value(waitKey{}) != nil:
 		return Sleep(ctx, limit.Reserve().Delay())
 	}
-	// Wait takes no turn that comes after the deadline. One that is reserved and then cancelled is lost if another was reserved meanwhile.
-	soon, cancel := context.WithTimeout(ctx, longestPause)
+	// Wait takes no token that comes after the deadline. Reserve and Cancel would lose the token if another call had
+	// reserved one meanwhile.
+	soon, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	if limit.Wait(soon) == nil {
 		return nil
 	}
-	return cmp.Or(ctx.Err(), reconcile.Wait(limit.retryAfter(), ReasonPending, "%w", ErrNoTurn))
+	return cmp.Or(ctx.Err(), reconcile.Wait(limit.retryAfter(), ReasonPending, "%w", ErrRateLimited))
 }
 
 // Sleep waits, unless ctx ends first.

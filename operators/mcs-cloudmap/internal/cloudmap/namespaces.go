@@ -25,18 +25,19 @@ func newRequestID() *string { return new(requestPrefix + rand.Text()) }
 
 type namespace struct {
 	id string
-	// owner is our own account. Discovery names it, because a namespace that is shared with us may have the same HTTP name.
+	// owner is our own account. Discovery names it, because a namespace that is shared with us may have the same HTTP
+	// name.
 	owner *string
 	// httpName is what discovery calls it. It differs from the name once that has been used twice.
-	httpName string
-	dns      bool
-	marked   bool
+	httpName    string
+	dns         bool
+	createdByUs bool
 }
 
 func namespaceOf(summary types.NamespaceSummary) namespace {
 	ns := namespace{
 		id: aws.ToString(summary.Id), owner: summary.ResourceOwner, httpName: aws.ToString(summary.Name),
-		dns: summary.Type == types.NamespaceTypeDnsPrivate, marked: aws.ToString(summary.Description) == description,
+		dns: summary.Type == types.NamespaceTypeDnsPrivate, createdByUs: aws.ToString(summary.Description) == description,
 	}
 	if p := summary.Properties; p != nil && p.HttpProperties != nil {
 		ns.httpName = cmp.Or(aws.ToString(p.HttpProperties.HttpName), ns.httpName)
@@ -59,7 +60,10 @@ func (c *Client) listNamespaces(ctx context.Context) (map[string]namespace, erro
 		return out.Namespaces, out.NextToken, nil
 	})
 	slices.SortFunc(summaries, func(a, b types.NamespaceSummary) int {
-		return cmp.Or(aws.ToTime(b.CreateDate).Compare(aws.ToTime(a.CreateDate)), cmp.Compare(aws.ToString(a.Id), aws.ToString(b.Id)))
+		return cmp.Or(
+			aws.ToTime(b.CreateDate).Compare(aws.ToTime(a.CreateDate)),
+			cmp.Compare(aws.ToString(a.Id), aws.ToString(b.Id)),
+		)
 	})
 	namespaces := map[string]namespace{}
 	for _, summary := range summaries {
@@ -71,7 +75,8 @@ func (c *Client) listNamespaces(ctx context.Context) (map[string]namespace, erro
 }
 
 func (c *Client) findNamespace(ctx context.Context, name string, since time.Time) (namespace, bool, error) {
-	return c.directory.namespaces.find(name, since, func() (map[string]namespace, error) { return c.listNamespaces(ctx) })
+	list := func() (map[string]namespace, error) { return c.listNamespaces(ctx) }
+	return c.directory.namespaces.find(name, since, list)
 }
 
 func (c *Client) refreshNamespaces(ctx context.Context, since time.Time) error {
@@ -85,16 +90,17 @@ func (c *Client) dropNamespace(name string, ns namespace) {
 	delete(c.directory.services, ns.id)
 }
 
-// Namespaces lists the namespaces that can hold exports, and for each whether an operator of ours seems to have created it.
+// Namespaces lists the namespaces that can hold exports, and for each whether an operator of ours seems to have
+// created it.
 func (c *Client) Namespaces(ctx context.Context) (map[string]bool, error) {
 	if err := c.refreshNamespaces(ctx, time.Now()); err != nil {
 		return nil, err
 	}
-	marked := map[string]bool{}
+	createdByUs := map[string]bool{}
 	for name, ns := range c.directory.namespaces.all() {
-		marked[name] = ns.marked
+		createdByUs[name] = ns.createdByUs
 	}
-	return marked, nil
+	return createdByUs, nil
 }
 
 // ensureNamespace returns the namespace, or takes the next step in creating it and says to wait.
@@ -102,21 +108,27 @@ func (c *Client) ensureNamespace(ctx context.Context, name string) (namespace, e
 	ns, found := c.directory.namespaces.get(name)
 	var err error
 	if !found {
-		_, err, _ = c.directory.creates.Do(name, func() (any, error) { return nil, c.createNamespace(ctx, name, c.directory.creationOf(name)) })
+		_, err, _ = c.directory.creates.Do(name, func() (any, error) {
+			return nil, c.createNamespace(ctx, name, c.directory.creationOf(name))
+		})
 		ns, found = c.directory.namespaces.get(name)
 	}
 	if found {
 		c.directory.endCreation(name)
 		return ns, nil
 	}
-	return namespace{}, cmp.Or(err, reconcile.Wait(500*time.Millisecond, ReasonPending, "creating the Cloud Map namespace %s", name))
+	if err != nil {
+		return namespace{}, err
+	}
+	return namespace{}, reconcile.Wait(500*time.Millisecond, ReasonPending, "creating the Cloud Map namespace %s", name)
 }
 
 func (c *Client) createNamespace(ctx context.Context, name string, progress *creation) error {
 	if progress.operation != "" {
 		targets, done, err := c.operation(ctx, progress.operation)
 		if done && err == nil {
-			if err := c.learnNamespace(ctx, name, targets[string(types.OperationTargetTypeNamespace)]); err != nil && !isNotFound(err) {
+			err := c.cacheNamespace(ctx, name, targets[string(types.OperationTargetTypeNamespace)])
+			if err != nil && !isNotFound(err) {
 				return err
 			}
 		}
@@ -135,10 +147,12 @@ func (c *Client) createNamespace(ctx context.Context, name string, progress *cre
 	}
 	if id := progress.takenBy; id != "" {
 		progress.takenBy = ""
-		return c.explainTaken(ctx, name, id)
+		return c.nameTakenError(ctx, name, id)
 	}
-	out, err := call(ctx, c, "CreateHttpNamespace", c.api.CreateHttpNamespace,
-		&servicediscovery.CreateHttpNamespaceInput{Name: &name, Description: new(description), CreatorRequestId: newRequestID()})
+	in := &servicediscovery.CreateHttpNamespaceInput{
+		Name: &name, Description: new(description), CreatorRequestId: newRequestID(),
+	}
+	out, err := call(ctx, c, "CreateHttpNamespace", c.api.CreateHttpNamespace, in)
 	if exists, ok := errors.AsType[*types.NamespaceAlreadyExists](err); ok {
 		// Only a new listing proves that this namespace is our own account's.
 		progress.wanted, progress.takenBy = time.Now(), aws.ToString(exists.NamespaceId)
@@ -156,8 +170,8 @@ func (c *Client) createNamespace(ctx context.Context, name string, progress *cre
 	return err
 }
 
-// explainTaken says why the namespace that has the name cannot be used, given that listNamespaces leaves it out.
-func (c *Client) explainTaken(ctx context.Context, name, id string) error {
+// nameTakenError says why the namespace that has the name cannot be used, given that listNamespaces leaves it out.
+func (c *Client) nameTakenError(ctx context.Context, name, id string) error {
 	out, err := call(ctx, c, "GetNamespace", c.api.GetNamespace, &servicediscovery.GetNamespaceInput{Id: &id})
 	switch {
 	case err != nil && !isNotFound(err):
@@ -169,8 +183,8 @@ func (c *Client) explainTaken(ctx context.Context, name, id string) error {
 		"does not own; if another account shares it, end that share or export from a namespace of another name", name, id)
 }
 
-// learnNamespace remembers a namespace that an operation of our own account has created.
-func (c *Client) learnNamespace(ctx context.Context, name, id string) error {
+// cacheNamespace remembers a namespace that an operation of our own account has created.
+func (c *Client) cacheNamespace(ctx context.Context, name, id string) error {
 	out, err := call(ctx, c, "GetNamespace", c.api.GetNamespace, &servicediscovery.GetNamespaceInput{Id: &id})
 	if err != nil {
 		return err

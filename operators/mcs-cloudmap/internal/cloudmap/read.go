@@ -11,9 +11,12 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
-// Discover is the cheap read: one call, whose answer may be of any age. It returns the instances that have all of filter's attributes.
-// A service that does not exist has none. What was known of names before since is checked before that is believed.
-func (c *Client) Discover(ctx context.Context, key model.Key, filter model.Attributes, since time.Time) (model.Instances, model.Revision, error) {
+// Discover is the cheap read: one call, whose answer may be of any age. It returns the instances that have all of
+// filter's attributes. A service that does not exist has none. A name counts as absent only if a listing after since
+// lacks it.
+func (c *Client) Discover(
+	ctx context.Context, key model.Key, filter model.Attributes, since time.Time,
+) (model.Instances, model.Revision, error) {
 	ns, found, err := c.findNamespace(ctx, key.Namespace, since)
 	if !found {
 		return nil, model.Revision{}, err
@@ -22,7 +25,7 @@ func (c *Client) Discover(ctx context.Context, key model.Key, filter model.Attri
 	if errorCode(err) != "NamespaceNotFound" {
 		return instances, revision, err
 	}
-	// Either discovery lags, or the namespace was made again under a new HTTP name.
+	// Either discovery lags, or the namespace was recreated under a new HTTP name.
 	if err := c.refreshNamespaces(ctx, since); err != nil {
 		return nil, model.Revision{}, err
 	}
@@ -32,14 +35,17 @@ func (c *Client) Discover(ctx context.Context, key model.Key, filter model.Attri
 	return nil, model.Revision{}, nil
 }
 
-func (c *Client) discover(ctx context.Context, ns namespace, name string, filter model.Attributes) (model.Instances, model.Revision, error) {
+func (c *Client) discover(
+	ctx context.Context, ns namespace, name string, filter model.Attributes,
+) (model.Instances, model.Revision, error) {
 	instances := model.Instances{}
 	var revision model.Revision
-	for i, part := range ns.parts(name) {
-		out, err := call(ctx, c, "DiscoverInstances", c.api.DiscoverInstances, &servicediscovery.DiscoverInstancesInput{
-			NamespaceName: &ns.httpName, OwnerAccount: ns.owner, ServiceName: &part, QueryParameters: filter,
+	for i, serviceName := range ns.serviceNames(name) {
+		in := &servicediscovery.DiscoverInstancesInput{
+			NamespaceName: &ns.httpName, OwnerAccount: ns.owner, ServiceName: &serviceName, QueryParameters: filter,
 			HealthStatus: types.HealthStatusFilterAll, MaxResults: new(int32(model.MaxInstances)),
-		})
+		}
+		out, err := call(ctx, c, "DiscoverInstances", c.api.DiscoverInstances, in)
 		if errorCode(err) == "ServiceNotFound" {
 			continue
 		} else if err != nil {
@@ -53,7 +59,8 @@ func (c *Client) discover(ctx context.Context, ns namespace, name string, filter
 	return instances, revision, nil
 }
 
-// List is the read that is trusted: it asks the control plane, which is slower and throttled sooner. It treats since as Discover does.
+// List is the read that is trusted: it asks the control plane, which is slower and throttled sooner. It treats since
+// as Discover does.
 func (c *Client) List(ctx context.Context, key model.Key, since time.Time) (model.Instances, error) {
 	instances, missing, err := c.list(ctx, key, since)
 	if isNotFound(err) {
@@ -71,15 +78,17 @@ func (c *Client) List(ctx context.Context, key model.Key, since time.Time) (mode
 	return instances, err
 }
 
-func (c *Client) list(ctx context.Context, key model.Key, since time.Time) (instances model.Instances, missing bool, err error) {
+func (c *Client) list(
+	ctx context.Context, key model.Key, since time.Time,
+) (instances model.Instances, missing bool, err error) {
 	instances = model.Instances{}
 	ns, found, err := c.findNamespace(ctx, key.Namespace, since)
 	if !found {
 		return instances, false, err
 	}
 	absent := 0
-	for _, part := range ns.parts(key.Name) {
-		svc, found, err := c.findService(ctx, ns, part, since)
+	for _, serviceName := range ns.serviceNames(key.Name) {
+		svc, found, err := c.findService(ctx, ns, serviceName, since)
 		var summaries []types.InstanceSummary
 		if found {
 			summaries, err = c.listInstances(ctx, svc)
@@ -87,19 +96,20 @@ func (c *Client) list(ctx context.Context, key model.Key, since time.Time) (inst
 			absent++
 		}
 		if err != nil {
-			c.dropIfGone(err, key.Namespace, ns, part)
+			c.dropIfGone(err, key.Namespace, ns, serviceName)
 			return nil, false, err
 		}
 		for _, instance := range summaries {
 			instances[aws.ToString(instance.Id)] = instance.Attributes
 		}
 	}
-	return instances, absent == len(ns.parts(key.Name)), nil
+	return instances, absent == len(ns.serviceNames(key.Name)), nil
 }
 
 func (c *Client) listInstances(ctx context.Context, svc service) ([]types.InstanceSummary, error) {
 	return allPages(ctx, func(ctx context.Context, token *string) ([]types.InstanceSummary, *string, error) {
-		out, err := call(ctx, c, "ListInstances", c.api.ListInstances, &servicediscovery.ListInstancesInput{ServiceId: &svc.id, NextToken: token})
+		in := &servicediscovery.ListInstancesInput{ServiceId: &svc.id, NextToken: token}
+		out, err := call(ctx, c, "ListInstances", c.api.ListInstances, in)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -107,10 +117,10 @@ func (c *Client) listInstances(ctx context.Context, svc service) ([]types.Instan
 	})
 }
 
-func (c *Client) dropIfGone(err error, namespaceName string, ns namespace, part string) {
+func (c *Client) dropIfGone(err error, namespaceName string, ns namespace, serviceName string) {
 	switch errorCode(err) {
 	case "ServiceNotFound":
-		c.directory.servicesIn(ns).drop(part)
+		c.directory.servicesIn(ns).drop(serviceName)
 	case "NamespaceNotFound":
 		c.dropNamespace(namespaceName, ns)
 	}

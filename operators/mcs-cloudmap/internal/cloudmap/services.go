@@ -14,23 +14,24 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
-// A service in a DNS namespace demands an address and a port of every instance, so those without go in an API-only service beside it.
+// A service in a DNS namespace demands an address and a port of every instance, so those without go in an API-only
+// service beside it.
 const companionSuffix = ".mcs-exports"
 
 type service struct {
-	id     string
-	marked bool
+	id          string
+	createdByUs bool
 }
 
-// parts returns the names of the Cloud Map services that together hold a service of ours.
-func (ns namespace) parts(name string) []string {
+// serviceNames returns the names of the Cloud Map services that together hold a service of ours.
+func (ns namespace) serviceNames(name string) []string {
 	if ns.dns {
 		return []string{name, name + companionSuffix}
 	}
 	return []string{name}
 }
 
-func (ns namespace) partFor(name string, attributes model.Attributes) string {
+func (ns namespace) serviceNameFor(name string, attributes model.Attributes) string {
 	if ns.dns && !attributes.HasPort() {
 		return name + companionSuffix
 	}
@@ -38,9 +39,12 @@ func (ns namespace) partFor(name string, attributes model.Attributes) string {
 }
 
 func (c *Client) listServices(ctx context.Context, ns namespace) (map[string]service, error) {
-	filter := types.ServiceFilter{Name: types.ServiceFilterNameNamespaceId, Condition: types.FilterConditionEq, Values: []string{ns.id}}
+	filter := types.ServiceFilter{
+		Name: types.ServiceFilterNameNamespaceId, Condition: types.FilterConditionEq, Values: []string{ns.id},
+	}
 	summaries, err := allPages(ctx, func(ctx context.Context, token *string) ([]types.ServiceSummary, *string, error) {
-		out, err := call(ctx, c, "ListServices", c.api.ListServices, &servicediscovery.ListServicesInput{Filters: []types.ServiceFilter{filter}, NextToken: token})
+		in := &servicediscovery.ListServicesInput{Filters: []types.ServiceFilter{filter}, NextToken: token}
+		out, err := call(ctx, c, "ListServices", c.api.ListServices, in)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -48,13 +52,22 @@ func (c *Client) listServices(ctx context.Context, ns namespace) (map[string]ser
 	})
 	services := map[string]service{}
 	for _, summary := range summaries {
-		services[aws.ToString(summary.Name)] = service{id: aws.ToString(summary.Id), marked: aws.ToString(summary.Description) == description}
+		services[aws.ToString(summary.Name)] = service{
+			id:          aws.ToString(summary.Id),
+			createdByUs: aws.ToString(summary.Description) == description,
+		}
 	}
 	return services, err
 }
 
 func (c *Client) findService(ctx context.Context, ns namespace, name string, since time.Time) (service, bool, error) {
-	return c.directory.servicesIn(ns).find(name, since, func() (map[string]service, error) { return c.listServices(ctx, ns) })
+	list := func() (map[string]service, error) { return c.listServices(ctx, ns) }
+	return c.directory.servicesIn(ns).find(name, since, list)
+}
+
+func (c *Client) refreshServices(ctx context.Context, ns namespace, since time.Time) error {
+	list := func() (map[string]service, error) { return c.listServices(ctx, ns) }
+	return c.directory.servicesIn(ns).refresh(since, list)
 }
 
 // Services lists a namespace that Namespaces returned.
@@ -63,12 +76,11 @@ func (c *Client) Services(ctx context.Context, namespace string) ([]model.Key, e
 	if !found {
 		return nil, nil
 	}
-	services := c.directory.servicesIn(ns)
-	if err := services.refresh(time.Now(), func() (map[string]service, error) { return c.listServices(ctx, ns) }); err != nil {
+	if err := c.refreshServices(ctx, ns, time.Now()); err != nil {
 		return nil, err
 	}
 	var keys []model.Key
-	for name := range services.all() {
+	for name := range c.directory.servicesIn(ns).all() {
 		keys = append(keys, model.Key{Namespace: namespace, Name: strings.TrimSuffix(name, companionSuffix)})
 	}
 	slices.SortFunc(keys, func(a, b model.Key) int { return strings.Compare(a.Name, b.Name) })
@@ -91,7 +103,12 @@ func (c *Client) ensureService(ctx context.Context, ns namespace, name string) (
 }
 
 func (c *Client) createService(ctx context.Context, ns namespace, name string) (service, error) {
-	in := &servicediscovery.CreateServiceInput{NamespaceId: &ns.id, Name: &name, Description: new(description), CreatorRequestId: newRequestID()}
+	in := &servicediscovery.CreateServiceInput{
+		NamespaceId:      &ns.id,
+		Name:             &name,
+		Description:      new(description),
+		CreatorRequestId: newRequestID(),
+	}
 	switch {
 	case strings.HasSuffix(name, companionSuffix):
 		in.Type = types.ServiceTypeOptionHttp
@@ -100,12 +117,12 @@ func (c *Client) createService(ctx context.Context, ns namespace, name string) (
 	}
 	out, err := call(ctx, c, "CreateService", c.api.CreateService, in)
 	if exists, ok := errors.AsType[*types.ServiceAlreadyExists](err); ok && exists.ServiceId != nil {
-		return service{id: *exists.ServiceId, marked: isOurRequest(exists.CreatorRequestId)}, nil
+		return service{id: *exists.ServiceId, createdByUs: isOurRequest(exists.CreatorRequestId)}, nil
 	}
 	if err != nil {
 		return service{}, err
 	}
-	return service{id: aws.ToString(out.Service.Id), marked: true}, nil
+	return service{id: aws.ToString(out.Service.Id), createdByUs: true}, nil
 }
 
 func isOurRequest(id *string) bool { return strings.HasPrefix(aws.ToString(id), requestPrefix) }

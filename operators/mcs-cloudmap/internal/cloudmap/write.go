@@ -17,50 +17,58 @@ import (
 // OperationID names a write that Cloud Map has accepted and may not have finished.
 type OperationID string
 
-// ErrBusy means that an operation which this process does not know, such as one from before a restart, is still changing the instance.
+// ErrBusy means that an operation which this process does not know, such as one from before a restart, is still
+// changing the instance.
 var ErrBusy = reconcile.Wait(time.Second, ReasonPending, "waiting for an earlier Cloud Map operation")
 
 // Register starts to create or replace an instance, creating its namespace and service first if need be.
-func (c *Client) Register(ctx context.Context, key model.Key, id string, attributes model.Attributes) (OperationID, error) {
+func (c *Client) Register(
+	ctx context.Context, key model.Key, id string, attributes model.Attributes,
+) (OperationID, error) {
 	ns, err := c.ensureNamespace(ctx, key.Namespace)
 	if err != nil {
 		return "", err
 	}
-	part := ns.partFor(key.Name, attributes)
-	svc, err := c.ensureService(ctx, ns, part)
-	if err == nil {
-		var out *servicediscovery.RegisterInstanceOutput
-		in := &servicediscovery.RegisterInstanceInput{ServiceId: &svc.id, InstanceId: &id, Attributes: attributes}
-		if out, err = call(ctx, c, "RegisterInstance", c.api.RegisterInstance, in); err == nil {
-			return OperationID(aws.ToString(out.OperationId)), nil
-		}
+	serviceName := ns.serviceNameFor(key.Name, attributes)
+	svc, err := c.ensureService(ctx, ns, serviceName)
+	if err != nil {
+		return "", c.writeError(err, key, ns, serviceName)
 	}
-	return "", c.writeError(err, key, ns, part)
-}
-
-// Deregister starts to remove the instance that has these attributes. It returns no operation if there is no such instance.
-func (c *Client) Deregister(ctx context.Context, key model.Key, id string, attributes model.Attributes) (OperationID, error) {
-	ns, found := c.directory.namespaces.get(key.Namespace)
-	if !found {
-		return "", ErrGone
-	}
-	part := ns.partFor(key.Name, attributes)
-	svc, found := c.directory.servicesIn(ns).get(part)
-	if !found {
-		return "", ErrGone
-	}
-	out, err := call(ctx, c, "DeregisterInstance", c.api.DeregisterInstance, &servicediscovery.DeregisterInstanceInput{ServiceId: &svc.id, InstanceId: &id})
-	switch {
-	case errorCode(err) == "InstanceNotFound":
-		return "", nil
-	case err != nil:
-		return "", c.writeError(err, key, ns, part)
+	in := &servicediscovery.RegisterInstanceInput{ServiceId: &svc.id, InstanceId: &id, Attributes: attributes}
+	out, err := call(ctx, c, "RegisterInstance", c.api.RegisterInstance, in)
+	if err != nil {
+		return "", c.writeError(err, key, ns, serviceName)
 	}
 	return OperationID(aws.ToString(out.OperationId)), nil
 }
 
-func (c *Client) writeError(err error, key model.Key, ns namespace, part string) error {
-	c.dropIfGone(err, key.Namespace, ns, part)
+// Deregister starts to remove the instance that has these attributes. It returns no operation if there is no such
+// instance.
+func (c *Client) Deregister(
+	ctx context.Context, key model.Key, id string, attributes model.Attributes,
+) (OperationID, error) {
+	ns, found := c.directory.namespaces.get(key.Namespace)
+	if !found {
+		return "", ErrGone
+	}
+	serviceName := ns.serviceNameFor(key.Name, attributes)
+	svc, found := c.directory.servicesIn(ns).get(serviceName)
+	if !found {
+		return "", ErrGone
+	}
+	in := &servicediscovery.DeregisterInstanceInput{ServiceId: &svc.id, InstanceId: &id}
+	out, err := call(ctx, c, "DeregisterInstance", c.api.DeregisterInstance, in)
+	switch {
+	case errorCode(err) == "InstanceNotFound":
+		return "", nil
+	case err != nil:
+		return "", c.writeError(err, key, ns, serviceName)
+	}
+	return OperationID(aws.ToString(out.OperationId)), nil
+}
+
+func (c *Client) writeError(err error, key model.Key, ns namespace, serviceName string) error {
+	c.dropIfGone(err, key.Namespace, ns, serviceName)
 	if isNotFound(err) {
 		return ErrGone
 	}
@@ -70,14 +78,16 @@ func (c *Client) writeError(err error, key model.Key, ns namespace, part string)
 	return err
 }
 
-// Finished reports whether the operation is over. If it is, the error is the operation's; if not, it is that of asking.
+// Finished reports whether the operation is over. If it is, the error is the operation's. If not, the error is that of
+// the poll.
 func (c *Client) Finished(ctx context.Context, id OperationID) (bool, error) {
 	_, done, err := c.operation(ctx, id)
 	return done, err
 }
 
 func (c *Client) operation(ctx context.Context, id OperationID) (targets map[string]string, done bool, err error) {
-	out, err := call(ctx, c, "GetOperation", c.api.GetOperation, &servicediscovery.GetOperationInput{OperationId: new(string(id))})
+	in := &servicediscovery.GetOperationInput{OperationId: new(string(id))}
+	out, err := call(ctx, c, "GetOperation", c.api.GetOperation, in)
 	if err != nil {
 		return nil, errorCode(err) == "OperationNotFound", err
 	}
@@ -85,9 +95,14 @@ func (c *Client) operation(ctx context.Context, id OperationID) (targets map[str
 	if operation.Status != types.OperationStatusFail {
 		return operation.Targets, operation.Status == types.OperationStatusSuccess, nil
 	}
-	err = fmt.Errorf("the Cloud Map operation %s failed with %s: %s", operation.Type, aws.ToString(operation.ErrorCode), aws.ToString(operation.ErrorMessage))
+	err = fmt.Errorf("the Cloud Map operation %s failed with %s: %s",
+		operation.Type, aws.ToString(operation.ErrorCode), aws.ToString(operation.ErrorMessage))
 	if aws.ToString(operation.ErrorCode) == "ACCESS_DENIED" {
-		err = reconcile.NeedsUser(ReasonAccessDenied, "%w; in a DNS namespace the IAM role needs Route 53 rights too", err)
+		err = reconcile.NeedsUser(
+			ReasonAccessDenied,
+			"%w; in a DNS namespace the IAM role needs Route 53 permissions too",
+			err,
+		)
 	}
 	return nil, true, err
 }

@@ -51,7 +51,7 @@ func (x *index) snapshot() model.Instances {
 	return maps.Clone(x.instances)
 }
 
-type faults struct {
+type failures struct {
 	reads, writes bool
 	// frozen, if not nil, is what discovery answers with.
 	frozen model.Instances
@@ -62,14 +62,14 @@ type traffic struct{ calls, writes int }
 // link is one cluster's connection to the index.
 type link struct {
 	*index
-	faults  faults
-	traffic traffic
+	failures failures
+	traffic  traffic
 }
 
-func (l *link) set(f faults) {
+func (l *link) set(f failures) {
 	l.lock()
 	defer l.mu.Unlock()
-	l.faults = f
+	l.failures = f
 }
 
 // takeTraffic returns the counts since it was last asked.
@@ -90,20 +90,22 @@ func (l *link) enter() func() {
 
 func (l *link) List(context.Context, model.Key, time.Time) (model.Instances, error) {
 	defer l.enter()()
-	if l.faults.reads {
+	if l.failures.reads {
 		return nil, errOutage
 	}
 	return maps.Clone(l.instances), nil
 }
 
-func (l *link) Discover(_ context.Context, _ model.Key, filter model.Attributes, _ time.Time) (model.Instances, model.Revision, error) {
+func (l *link) Discover(
+	_ context.Context, _ model.Key, filter model.Attributes, _ time.Time,
+) (model.Instances, model.Revision, error) {
 	defer l.enter()()
-	if l.faults.reads {
+	if l.failures.reads {
 		return nil, model.Revision{}, errOutage
 	}
 	found := maps.Clone(l.instances)
-	if l.faults.frozen != nil {
-		found = maps.Clone(l.faults.frozen)
+	if l.failures.frozen != nil {
+		found = maps.Clone(l.failures.frozen)
 	}
 	for key, value := range filter {
 		maps.DeleteFunc(found, func(_ string, attributes model.Attributes) bool { return attributes[key] != value })
@@ -111,9 +113,11 @@ func (l *link) Discover(_ context.Context, _ model.Key, filter model.Attributes,
 	return found, model.Revision{}, nil
 }
 
-func (l *link) Register(_ context.Context, _ model.Key, id string, attributes model.Attributes) (cloudmap.OperationID, error) {
+func (l *link) Register(
+	_ context.Context, _ model.Key, id string, attributes model.Attributes,
+) (cloudmap.OperationID, error) {
 	defer l.enter()()
-	if l.traffic.writes++; l.faults.writes {
+	if l.traffic.writes++; l.failures.writes {
 		return "", errOutage
 	}
 	if _, busy := l.running[id]; busy {
@@ -123,13 +127,15 @@ func (l *link) Register(_ context.Context, _ model.Key, id string, attributes mo
 	return cloudmap.OperationID(id), nil
 }
 
-func (l *link) Deregister(ctx context.Context, key model.Key, id string, _ model.Attributes) (cloudmap.OperationID, error) {
+func (l *link) Deregister(
+	ctx context.Context, key model.Key, id string, _ model.Attributes,
+) (cloudmap.OperationID, error) {
 	return l.Register(ctx, key, id, nil)
 }
 
 func (l *link) Finished(_ context.Context, id cloudmap.OperationID) (bool, error) {
 	defer l.enter()()
-	if l.faults.reads {
+	if l.failures.reads {
 		return false, errOutage
 	}
 	_, running := l.running[string(id)]

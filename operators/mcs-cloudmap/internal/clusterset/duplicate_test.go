@@ -8,13 +8,13 @@ import (
 )
 
 func TestASecondClusterWithOurIDWritesNothing(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		first := w.join("east", "z-first")
-		second := w.start("east", "a-second")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		first := env.join("east", "z-first")
+		second := env.start("east", "a-second")
 		time.Sleep(2 * expiry)
 		// A restart must not cost the first its seniority.
 		first.stop()
-		first = w.join("east", "z-first")
+		first = env.join("east", "z-first")
 		time.Sleep(2 * expiry)
 
 		checkEqual(t, []bool{true, true, false}, []bool{first.writable(), second.isDuplicate(), second.hasBeenWritable()})
@@ -23,98 +23,98 @@ func TestASecondClusterWithOurIDWritesNothing(t *testing.T) {
 }
 
 func TestAnOutageDoesNotHandTheIDToADuplicate(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		first, second := w.join("east", "first"), w.start("east", "second")
-		w.setAll(faults{writes: true})
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		first, second := env.join("east", "first"), env.start("east", "second")
+		env.setAll(failures{writes: true})
 		time.Sleep(3 * expiry)
 		// The duplicate recovers first, and gets a heartbeat in.
-		second.link.set(faults{})
+		second.link.set(failures{})
 		time.Sleep(heartbeat)
-		first.link.set(faults{})
+		first.link.set(failures{})
 		time.Sleep(2 * expiry)
 
 		checkEqual(t, []bool{true, true, false}, []bool{first.writable(), second.isDuplicate(), second.hasBeenWritable()})
-		checkEqual(t, map[string]int{"first": 1}, w.uids())
+		checkEqual(t, map[string]int{"first": 1}, env.uids())
 	})
 }
 
 func TestADeadClustersIDIsTakenOverAndNotGivenBack(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		old, west := w.join("east", "old"), w.join("west", "w")
-		old.Announce(web, "d1")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		old, west := env.join("east", "old"), env.join("west", "w")
+		old.SetOwnHint(web, "d1")
 		time.Sleep(soon)
 		old.stop()
 
-		heir := w.start("east", "heir")
+		successor := env.start("east", "successor")
 		time.Sleep(expiry)
-		checkEqual(t, false, heir.hasBeenWritable())
-		w.within(4*heartbeat, "the heir takes over", heir.writable)
-		// It inherits the hints, so that it sweeps what the old cluster left.
-		checkEqual(t, []model.Key{web}, heir.AnnouncedKeys())
-		heir.Announce(web, "d2")
+		checkEqual(t, false, successor.hasBeenWritable())
+		env.within(4*heartbeat, "the successor takes over", successor.writable)
+		// It inherits the hints, so that it removes what the old cluster left.
+		checkEqual(t, []model.Key{web}, successor.OwnHintKeys())
+		successor.SetOwnHint(web, "d2")
 		time.Sleep(soon)
-		checkEqual(t, map[string]int{"heir": 2, "w": 1}, w.uids())
+		checkEqual(t, map[string]int{"successor": 2, "w": 1}, env.uids())
 		checkEqual(t, "d2", west.Hints(web)["east"])
 		checkEqual(t, nil, west.State().Lost)
 
-		old = w.start("east", "old")
+		old = env.start("east", "old")
 		time.Sleep(expiry)
-		checkEqual(t, []bool{true, true, false}, []bool{heir.writable(), old.isDuplicate(), old.hasBeenWritable()})
+		checkEqual(t, []bool{true, true, false}, []bool{successor.writable(), old.isDuplicate(), old.hasBeenWritable()})
 	})
 }
 
-func TestAHolderThatWasCutOffYieldsToItsHeir(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		old, heir := w.join("east", "old"), w.start("east", "heir")
-		old.link.set(faults{reads: true, writes: true})
-		w.within(2*expiry, "the heir takes over", heir.writable)
+func TestAHolderThatWasCutOffYieldsToItsSuccessor(t *testing.T) {
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		old, successor := env.join("east", "old"), env.start("east", "successor")
+		old.link.set(failures{reads: true, writes: true})
+		env.within(2*expiry, "the successor takes over", successor.writable)
 
-		old.link.set(faults{})
-		w.within(soon, "the old holder yields", old.isDuplicate)
+		old.link.set(failures{})
+		env.within(soon, "the old holder yields", old.isDuplicate)
 		time.Sleep(2 * expiry)
-		checkEqual(t, []bool{true, true}, []bool{heir.writable(), old.isDuplicate()})
-		checkEqual(t, map[string]int{"heir": 1}, w.uids())
+		checkEqual(t, []bool{true, true}, []bool{successor.writable(), old.isDuplicate()})
+		checkEqual(t, map[string]int{"successor": 1}, env.uids())
 	})
 }
 
 func TestOfTwoThatStartTogetherOnlyOneEverExports(t *testing.T) {
 	for _, gap := range []time.Duration{0, time.Millisecond, operationTime / 2, operationTime, poll} {
-		inWorld(t, func(t *testing.T, w *world) {
-			one := w.start("east", "z")
+		inEnvironment(t, func(t *testing.T, env *environment) {
+			one := env.start("east", "z")
 			time.Sleep(gap)
-			other := w.start("east", "a")
+			other := env.start("east", "a")
 			time.Sleep(2 * expiry)
 			if other.writable() {
 				one, other = other, one
 			}
-			if !one.writable() || !other.isDuplicate() || other.hasBeenWritable() || one.hasLostAny() || len(w.uids()) != 1 {
-				t.Errorf("gap %s: states %+v and %+v, index %v", gap, one.State(), other.State(), w.uids())
+			if !one.writable() || !other.isDuplicate() || other.hasBeenWritable() || one.hasLostAny() || len(env.uids()) != 1 {
+				t.Errorf("gap %s: states %+v and %+v, index %v", gap, one.State(), other.State(), env.uids())
 			}
 		})
 	}
 }
 
 func TestALateFirstHeartbeatDoesNotOustAClusterThatAlreadyExports(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
+	inEnvironment(t, func(t *testing.T, env *environment) {
 		// The first to start cannot write, as when its IAM policy is wrong.
-		slow := w.startWith("east", "slow", faults{writes: true})
+		slow := env.startWith("east", "slow", failures{writes: true})
 		time.Sleep(time.Minute)
-		working := w.join("east", "working")
+		working := env.join("east", "working")
 		time.Sleep(time.Hour)
-		slow.link.set(faults{})
+		slow.link.set(failures{})
 		time.Sleep(expiry)
 		checkEqual(t, []bool{true, false}, []bool{working.writable(), slow.hasBeenWritable()})
 	})
 }
 
 func TestWithExpiryOffAnIDIsTakenOverOnlyOnceItsHolderIsForgotten(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		w.timing.Expiry = 0
-		w.join("east", "first").stop()
-		second := w.start("east", "second")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		env.timing.Expiry = 0
+		env.join("east", "first").stop()
+		second := env.start("east", "second")
 		time.Sleep(time.Hour)
 		checkEqual(t, []bool{true, false}, []bool{second.isDuplicate(), second.hasBeenWritable()})
-		w.forget("first")
-		w.within(expiry, "the second takes over", second.writable)
+		env.forget("first")
+		env.within(expiry, "the second takes over", second.writable)
 	})
 }

@@ -35,33 +35,37 @@ func memberOf(id, uid string) record.Member {
 	return record.Member{Identity: model.Identity{Cluster: id, ClusterSet: "prod"}, UID: uid}
 }
 
-type world struct {
+type environment struct {
 	*index
 	t      rapid.TB
 	timing Timing
 	all    []*cluster
 }
 
-func newWorld(t rapid.TB) *world {
-	return &world{t: t, timing: defaults, index: &index{instances: model.Instances{}, running: map[string]pendingWrite{}}}
+func newEnvironment(t rapid.TB) *environment {
+	return &environment{
+		t:      t,
+		timing: defaults,
+		index:  &index{instances: model.Instances{}, running: map[string]pendingWrite{}},
+	}
 }
 
-func inWorld(t *testing.T, test func(*testing.T, *world)) {
+func inEnvironment(t *testing.T, test func(*testing.T, *environment)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := newWorld(t)
-		defer w.stop()
-		test(t, w)
+		env := newEnvironment(t)
+		defer env.stop()
+		test(t, env)
 	})
 }
 
-func (w *world) stop() {
-	for _, c := range w.all {
+func (env *environment) stop() {
+	for _, c := range env.all {
 		c.stop()
 	}
 }
 
-func (w *world) setAll(f faults) {
-	for _, c := range w.all {
+func (env *environment) setAll(f failures) {
+	for _, c := range env.all {
 		c.link.set(f)
 	}
 }
@@ -79,12 +83,12 @@ type cluster struct {
 	everLost, everWritable bool
 }
 
-func (w *world) start(id, uid string) *cluster { return w.startWith(id, uid, faults{}) }
+func (env *environment) start(id, uid string) *cluster { return env.startWith(id, uid, failures{}) }
 
-func (w *world) startWith(id, uid string, f faults) *cluster {
-	c := &cluster{link: &link{index: w.index, faults: f}}
+func (env *environment) startWith(id, uid string, f failures) *cluster {
+	c := &cluster{link: &link{index: env.index, failures: f}}
 	c.Membership = New(Config{
-		Cloud: c.link, Timing: w.timing,
+		Cloud: c.link, Timing: env.timing,
 		Identify:     func(context.Context) (record.Member, error) { return memberOf(id, uid), nil },
 		Blocked:      func(context.Context) (err error) { c.note(func() { err = c.blocked }); return err },
 		HintsChanged: func(keys []model.Key) { c.note(func() { c.changed = append(c.changed, keys...) }) },
@@ -99,18 +103,18 @@ func (w *world) startWith(id, uid string, f faults) *cluster {
 	c.stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-done; err != nil {
-			w.t.Error(err)
+			env.t.Error(err)
 		}
 	})
-	w.all = append(w.all, c)
+	env.all = append(env.all, c)
 	return c
 }
 
 // join starts a cluster and waits until it may export.
-func (w *world) join(id, uid string) *cluster {
-	w.t.Helper()
-	c := w.start(id, uid)
-	w.within(soon, uid+" joins", c.writable)
+func (env *environment) join(id, uid string) *cluster {
+	env.t.Helper()
+	c := env.start(id, uid)
+	env.within(soon, uid+" joins", c.writable)
 	return c
 }
 
@@ -144,11 +148,11 @@ func (c *cluster) hasLost(ids ...string) func() bool {
 	return func() bool { return slices.Equal(c.State().Lost, ids) }
 }
 
-func (w *world) within(limit time.Duration, what string, holds func() bool) {
-	w.t.Helper()
+func (env *environment) within(limit time.Duration, what string, holds func() bool) {
+	env.t.Helper()
 	for began := time.Now(); !holds(); time.Sleep(poll / 4) {
 		if time.Since(began) > limit {
-			w.t.Fatalf("not within %s: %s", limit, what)
+			env.t.Fatalf("not within %s: %s", limit, what)
 		}
 	}
 }

@@ -1,10 +1,22 @@
-// Package clusterset keeps this cluster's heartbeat and hints in the clusterset's index, and follows those of the other clusters.
+// Package clusterset keeps this cluster's heartbeat and hints in the clusterset's index, and reads those of the other
+// clusters.
+//
+// Cloud Map has no watch, so each cluster polls one service, the index. A hint there is the digest of one cluster's
+// instances in one service, and a heartbeat carries the digest of its cluster's hints. One goroutine writes ours
+// (heartbeat.go), and another polls everyone's (poll.go).
+//
+// No clock is compared with another. A cluster is lost once its heartbeat has not changed for the expiry time. That
+// time counts only while our own heartbeat reads back fresh, so an outage of Cloud Map expires nobody (roster.go).
+//
+// If two clusters have one id, the live one with the lowest claim holds it. The other writes nothing until the holder
+// goes quiet, then only a standby heartbeat, and takes the id over once the holder is lost (claim.go).
 package clusterset
 
 import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,20 +38,20 @@ type Cloud interface {
 // Timing holds the periods of the index.
 type Timing struct {
 	Poll, Heartbeat, Resync time.Duration
-	// Expiry is how long a cluster may be silent before its endpoints expire; 0 is for ever.
+	// Expiry is how long a cluster may be silent before its endpoints expire. 0 turns expiry off.
 	Expiry time.Duration
 }
 
-// State is where this cluster stands in its clusterset.
+// State is this cluster's state in its clusterset.
 type State struct {
 	model.Identity
 	// Active is false while nothing at all may be written, in the cluster or in Cloud Map.
 	Active bool
 	// Joined says that the index has been read, so that Identity and the hints are known.
 	Joined bool
-	// Unwritable is why exports may not be written. Since is when it last became nil.
-	Unwritable error
-	Since      time.Time
+	// Unwritable is why exports may not be written. WritableSince is when it last became nil.
+	Unwritable    error
+	WritableSince time.Time
 	// Unreachable is why the index has not been read for a whole heartbeat period.
 	Unreachable error
 	// Fresh says that our own heartbeat reads back fresh.
@@ -55,7 +67,7 @@ func (s State) Writable() bool { return s.Active && s.Unwritable == nil }
 type Config struct {
 	Cloud  Cloud
 	Timing Timing
-	// Identify says who we are. It is asked until it answers.
+	// Identify returns this cluster's ids. It is called until it succeeds.
 	Identify func(context.Context) (record.Member, error)
 	// Blocked says why nothing may be written at present, or returns nil.
 	Blocked func(context.Context) error
@@ -75,25 +87,31 @@ type Membership struct {
 	state    State
 	roster   roster
 	hints    map[string]record.Hints
-	own      record.Hints
-	standing standing
+	ownHints record.Hints
+	role     role
 	claim    int64
 	// writeErr is the failure, if any, of the last attempt to write our heartbeat.
 	writeErr error
-	// doubted is when our part of the index was last found to need another look.
-	doubted time.Time
+	// invalidatedAt is when our part of the index last needed to be listed again.
+	invalidatedAt time.Time
 }
 
 // New returns a membership that is not yet active.
 func New(config Config) *Membership {
-	return &Membership{config: config, started: time.Now(), wake: make(chan struct{}, 1), own: record.Hints{}, roster: roster{timing: config.Timing}}
+	return &Membership{
+		config:   config,
+		started:  time.Now(),
+		wake:     make(chan struct{}, 1),
+		ownHints: record.Hints{},
+		roster:   roster{timing: config.Timing},
+	}
 }
 
-// Start follows and writes the index until ctx ends.
+// Start polls and writes the index until ctx ends.
 func (m *Membership) Start(ctx context.Context) error {
 	var group sync.WaitGroup
-	group.Go(func() { m.follow(ctx) })
-	group.Go(func() { m.publish(ctx) })
+	group.Go(func() { m.runPoller(ctx) })
+	group.Go(func() { m.runPublisher(ctx) })
 	group.Wait()
 	return nil
 }
@@ -131,31 +149,33 @@ func (m *Membership) Covers(cluster string) bool {
 	return found
 }
 
-// Announce sets our hint for a service; "" withdraws it.
-func (m *Membership) Announce(key model.Key, digest string) {
+// SetOwnHint sets our hint for a service; "" withdraws it.
+func (m *Membership) SetOwnHint(key model.Key, digest string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.own[key] == digest {
+	if m.ownHints[key] == digest {
 		return
 	}
-	if m.own[key] = digest; digest == "" {
-		delete(m.own, key)
+	if digest == "" {
+		delete(m.ownHints, key)
+	} else {
+		m.ownHints[key] = digest
 	}
 	m.wakePublisher()
 }
 
-// Announced returns our hint for the service, perhaps from before a restart, or "".
-func (m *Membership) Announced(key model.Key) string {
+// OwnHint returns our hint for the service, perhaps from before a restart, or "".
+func (m *Membership) OwnHint(key model.Key) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.own[key]
+	return m.ownHints[key]
 }
 
-// AnnouncedKeys returns the services that we have a hint for.
-func (m *Membership) AnnouncedKeys() []model.Key {
+// OwnHintKeys returns the services that we have a hint for.
+func (m *Membership) OwnHintKeys() []model.Key {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.Collect(maps.Keys(m.own))
+	return slices.Collect(maps.Keys(m.ownHints))
 }
 
 func (m *Membership) wakePublisher() {
@@ -170,8 +190,17 @@ func (m *Membership) clock() int64 {
 	return m.started.UnixMilli() + time.Since(m.started).Milliseconds()
 }
 
-// isFresh reports whether a heartbeat of this process's has lately been seen to land. How long it took does not matter,
-// or slow operations would stop expiry for good. The caller holds the lock.
+// isFresh reports whether a poll has recently seen a new heartbeat from this process. How long the write took does not
+// matter, or slow operations would stop expiry for good. The caller holds the lock.
 func (m *Membership) isFresh(own record.Heartbeat) bool {
-	return own.Beat >= m.started.UnixMilli() && time.Since(m.roster.members[m.roster.self].heard) < freshBeats*m.config.Timing.Heartbeat
+	if own.Beat < m.started.UnixMilli() {
+		return false
+	}
+	return time.Since(m.roster.members[m.roster.self].changedAt) < freshBeats*m.config.Timing.Heartbeat
+}
+
+// DescribeLost names lost clusters, and says what to do about them.
+func DescribeLost(lost []string) string {
+	return "no heartbeat from " + strings.Join(lost, ", ") +
+		": check the operator there, or run mcs-cloudmap forget if the cluster is gone for good"
 }

@@ -10,10 +10,10 @@ import (
 )
 
 func TestHintsReachTheOtherClusters(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		east, west := w.join("east", "e"), w.join("west", "w")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		east, west := env.join("east", "e"), env.join("west", "w")
 		for _, digest := range []string{"d1", "d2", ""} {
-			east.Announce(web, digest)
+			east.SetOwnHint(web, digest)
 			time.Sleep(2 * time.Second)
 			checkEqual(t, map[string]string{"east": digest, "west": ""}, west.Hints(web))
 		}
@@ -24,10 +24,10 @@ func TestHintsReachTheOtherClusters(t *testing.T) {
 }
 
 func TestTheIdleCostDoesNotGrowWithTheExports(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		east, west := w.join("east", "e"), w.join("west", "w")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		east, west := env.join("east", "e"), env.join("west", "w")
 		for n := range 1000 {
-			east.Announce(model.Key{Namespace: "demo", Name: fmt.Sprint("service-", n)}, model.Hash(fmt.Sprint(n)))
+			east.SetOwnHint(model.Key{Namespace: "demo", Name: fmt.Sprint("service-", n)}, model.Hash(fmt.Sprint(n)))
 		}
 		time.Sleep(heartbeat)
 		checkEqual(t, 1000, len(west.HintedKeys()))
@@ -35,7 +35,7 @@ func TestTheIdleCostDoesNotGrowWithTheExports(t *testing.T) {
 		east.link.takeTraffic()
 		west.link.takeTraffic()
 		time.Sleep(time.Minute)
-		for _, c := range w.all {
+		for _, c := range env.all {
 			// Fifty polls, and two heartbeats that are each asked after twice.
 			if idle := c.link.takeTraffic(); idle.calls > 56 || idle.writes != 2 {
 				t.Errorf("an idle minute cost %+v", idle)
@@ -45,70 +45,70 @@ func TestTheIdleCostDoesNotGrowWithTheExports(t *testing.T) {
 }
 
 func TestARestartKeepsItsHintsUntilTheyAreWithdrawn(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		east, west := w.join("east", "e"), w.join("west", "w")
-		east.Announce(web, "d1")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		east, west := env.join("east", "e"), env.join("west", "w")
+		east.SetOwnHint(web, "d1")
 		time.Sleep(soon)
 		east.stop()
 
-		east = w.join("east", "e")
+		east = env.join("east", "e")
 		time.Sleep(2 * heartbeat)
-		checkEqual(t, []model.Key{web}, east.AnnouncedKeys())
+		checkEqual(t, []model.Key{web}, east.OwnHintKeys())
 		west.stop()
 		checkEqual(t, []model.Key{web}, west.changed)
 	})
 }
 
 func TestADeletedIndexIsWrittenAgain(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		w.join("east", "e").Announce(web, "d1")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		env.join("east", "e").SetOwnHint(web, "d1")
 		time.Sleep(soon)
-		w.lock()
-		clear(w.instances)
-		w.mu.Unlock()
-		time.Sleep(w.timing.Resync + heartbeat + soon)
-		checkEqual(t, "d1", w.join("west", "w").Hints(web)["east"])
+		env.lock()
+		clear(env.instances)
+		env.mu.Unlock()
+		time.Sleep(env.timing.Resync + heartbeat + soon)
+		checkEqual(t, "d1", env.join("west", "w").Hints(web)["east"])
 	})
 }
 
 func TestAnUnreachableIndexIsReportedAndItsHintsKept(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		east, west := w.join("east", "e"), w.join("west", "w")
-		east.Announce(web, "d1")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		east, west := env.join("east", "e"), env.join("west", "w")
+		east.SetOwnHint(web, "d1")
 		time.Sleep(soon)
-		west.link.set(faults{reads: true})
+		west.link.set(failures{reads: true})
 		time.Sleep(heartbeat / 2)
 		checkEqual(t, nil, west.State().Unreachable)
-		w.within(heartbeat, "the outage is reported", func() bool { return errors.Is(west.State().Unreachable, errOutage) })
+		env.within(heartbeat, "the outage is reported", func() bool { return errors.Is(west.State().Unreachable, errOutage) })
 		checkEqual(t, "d1", west.Hints(web)["east"])
 
-		west.link.set(faults{})
-		w.within(soon, "the report is withdrawn", func() bool { return west.State().Unreachable == nil })
+		west.link.set(failures{})
+		env.within(soon, "the report is withdrawn", func() bool { return west.State().Unreachable == nil })
 	})
 }
 
 func TestAClusterMayNotExportUntilItsHeartbeatReadsBack(t *testing.T) {
-	for _, f := range []faults{{reads: true}, {writes: true}} {
-		inWorld(t, func(t *testing.T, w *world) {
-			east := w.startWith("east", "e", f)
+	for _, f := range []failures{{reads: true}, {writes: true}} {
+		inEnvironment(t, func(t *testing.T, env *environment) {
+			east := env.startWith("east", "e", f)
 			time.Sleep(2 * heartbeat)
 			if err := east.State().Unwritable; !errors.Is(err, errOutage) || east.hasBeenWritable() {
 				t.Fatalf("%+v: Unwritable = %v", f, err)
 			}
-			checkEqual(t, nil, w.uids())
-			east.link.set(faults{})
-			w.within(heartbeat, "east joins", east.writable)
+			checkEqual(t, nil, env.uids())
+			east.link.set(failures{})
+			env.within(heartbeat, "east joins", east.writable)
 		})
 	}
 }
 
 func TestABlockedClusterMakesNoCall(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		east, errBlocked := w.join("east", "e"), errors.New("another controller is running")
+	inEnvironment(t, func(t *testing.T, env *environment) {
+		east, errBlocked := env.join("east", "e"), errors.New("another controller is running")
 		east.note(func() { east.blocked = errBlocked })
 		time.Sleep(soon)
 		east.link.takeTraffic()
-		east.Announce(web, "d1")
+		east.SetOwnHint(web, "d1")
 		time.Sleep(expiry)
 		checkEqual(t, 0, east.link.takeTraffic().calls)
 		if state := east.State(); state.Active || !errors.Is(state.Unwritable, errBlocked) {
@@ -117,7 +117,7 @@ func TestABlockedClusterMakesNoCall(t *testing.T) {
 
 		unblocked := time.Now()
 		east.note(func() { east.blocked = nil })
-		w.within(soon, "east resumes", east.writable)
-		checkEqual(t, false, east.State().Since.Before(unblocked))
+		env.within(soon, "east resumes", east.writable)
+		checkEqual(t, false, east.State().WritableSince.Before(unblocked))
 	})
 }

@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	// freshBeats is for how many periods our own heartbeat may fail to land before we stop trusting what we see of others'.
+	// freshBeats is for how many periods our own heartbeat may stay unchanged before we stop trusting our view of other
+	// heartbeats.
 	freshBeats = 2
-	// quietBeats is how long a rival must be quiet before we write a heartbeat of our own, to find out whether it is lost.
+	// quietBeats is how long a competitor must be quiet before we write a heartbeat of our own, to find out whether it
+	// is lost.
 	quietBeats = 3
 	// maxLostRemembered keeps the heartbeat within an instance.
 	maxLostRemembered = 50
@@ -31,17 +33,20 @@ type roster struct {
 
 type member struct {
 	record.Entry
-	// heard is when its heartbeat was last seen to change, and silent how much of the time since counts against it.
-	heard time.Time
-	// seen is when its heartbeat was last there at all.
-	seen   time.Time
-	silent time.Duration
-	lost   bool
+	// changedAt is when the heartbeat was last seen to change.
+	changedAt time.Time
+	// seenAt is when a poll last returned the heartbeat. silentFor is the time since changedAt that counts towards
+	// expiry.
+	seenAt    time.Time
+	silentFor time.Duration
+	lost      bool
 }
 
-// observe takes in one read of the index, which may be older than the last. withHints says that it included the shards.
+// observe records one read of the index, which may be older than the last. withHints says that it included the shards.
 // fresh says that our own heartbeat reads back fresh: only then does a peer's silence say anything about the peer.
-func (r *roster) observe(now time.Time, entries map[record.Member]record.Entry, withHints bool, fresh func(record.Heartbeat) bool) {
+func (r *roster) observe(
+	now time.Time, entries map[record.Member]record.Entry, withHints bool, fresh func(record.Heartbeat) bool,
+) {
 	first := r.members == nil
 	if first {
 		r.members = map[record.Member]*member{}
@@ -49,18 +54,21 @@ func (r *roster) observe(now time.Time, entries map[record.Member]record.Entry, 
 	for id, entry := range entries {
 		m, known := r.members[id]
 		if !known {
-			// What we had seen expire before a restart stays expired until it speaks.
+			// A member that had expired before a restart stays expired until its heartbeat changes.
 			stamp, wasLost := entries[r.self].Heartbeat.Lost[id.HeartbeatID()]
-			m = &member{Entry: record.Entry{Stamp: entry.Stamp}, heard: now, lost: first && wasLost && stamp == entry.Stamp && r.timing.Expiry > 0}
+			stillLost := first && wasLost && stamp == entry.Stamp && r.timing.Expiry > 0
+			m = &member{Entry: record.Entry{Stamp: entry.Stamp}, changedAt: now, lost: stillLost}
 			r.members[id] = m
 		}
-		if m.seen = now; entry.Stamp < m.Stamp {
+		m.seenAt = now
+		if entry.Stamp < m.Stamp {
 			continue
 		}
 		if entry.Stamp > m.Stamp {
-			m.heard, m.silent, m.lost = now, 0, false
+			m.changedAt, m.silentFor, m.lost = now, 0, false
 		}
-		if m.Heartbeat, m.Stamp = entry.Heartbeat, entry.Stamp; withHints {
+		m.Heartbeat, m.Stamp = entry.Heartbeat, entry.Stamp
+		if withHints {
 			m.Hints = entry.Hints
 		}
 	}
@@ -71,14 +79,16 @@ func (r *roster) observe(now time.Time, entries map[record.Member]record.Entry, 
 		switch {
 		case id == r.self:
 		case !counting:
-			m.silent = 0
-		case !r.polled.IsZero() && m.heard.Before(now):
+			m.silentFor = 0
+		case !r.polled.IsZero() && m.changedAt.Before(now):
 			// A process that was suspended has watched nothing in the meantime.
-			m.silent += min(now.Sub(r.polled), r.timing.Heartbeat)
-			m.lost = m.lost || (r.timing.Expiry > 0 && m.silent >= max(r.timing.Expiry, r.shortestExpiry(m)))
+			m.silentFor += min(now.Sub(r.polled), r.timing.Heartbeat)
+			m.lost = m.lost || (r.timing.Expiry > 0 && m.silentFor >= max(r.timing.Expiry, r.shortestExpiry(m)))
 		}
-		if _, present := entries[id]; !present && id != r.self && (m.lost || r.timing.Expiry == 0) && now.Sub(m.seen) > r.shortestExpiry(m) {
-			// It has been forgotten or replaced, and either removes its endpoints too.
+		_, present := entries[id]
+		canDrop := !present && id != r.self && (m.lost || r.timing.Expiry == 0)
+		if canDrop && now.Sub(m.seenAt) > r.shortestExpiry(m) {
+			// The member has been forgotten or replaced. Both remove its endpoints too.
 			delete(r.members, id)
 		}
 	}
@@ -89,7 +99,7 @@ func (r *roster) shortestExpiry(m *member) time.Duration {
 	return record.MinExpiryBeats * max(m.Heartbeat.Period(), r.timing.Heartbeat)
 }
 
-// needsHints reports whether a live member's heartbeat speaks of hints that we do not hold.
+// needsHints reports whether a live member's heartbeat names hints that we have not read.
 func (r *roster) needsHints() bool {
 	for _, m := range r.members {
 		if !m.lost && m.Hints.Digest() != m.Heartbeat.Hints {
@@ -99,16 +109,18 @@ func (r *roster) needsHints() bool {
 	return false
 }
 
-// speakers returns, for each cluster id, the member that speaks for it: of those not on standby, a live one before a lost one, then the senior.
-func (r *roster) speakers() map[string]*member {
-	speakers := map[string]*member{}
+// representatives returns the member that holds each cluster id. Members on standby do not count. A live member wins
+// over a lost one, and then the senior wins.
+func (r *roster) representatives() map[string]*member {
+	representatives := map[string]*member{}
 	for _, id := range r.bySeniority() {
 		m := r.members[id]
-		if other := speakers[id.Cluster]; !m.Heartbeat.Standby && (other == nil || (other.lost && !m.lost)) {
-			speakers[id.Cluster] = m
+		other := representatives[id.Cluster]
+		if !m.Heartbeat.Standby && (other == nil || (other.lost && !m.lost)) {
+			representatives[id.Cluster] = m
 		}
 	}
-	return speakers
+	return representatives
 }
 
 func (r *roster) bySeniority() []record.Member {
@@ -119,7 +131,7 @@ func (r *roster) bySeniority() []record.Member {
 
 func (r *roster) hints() map[string]record.Hints {
 	hints := map[string]record.Hints{}
-	for cluster, m := range r.speakers() {
+	for cluster, m := range r.representatives() {
 		hints[cluster] = m.Hints
 	}
 	return hints
@@ -127,7 +139,7 @@ func (r *roster) hints() map[string]record.Hints {
 
 func (r *roster) lostClusters() []string {
 	var lost []string
-	for cluster, m := range r.speakers() {
+	for cluster, m := range r.representatives() {
 		if m.lost {
 			lost = append(lost, cluster)
 		}
@@ -146,9 +158,12 @@ func (r *roster) lostStamps() map[string]int64 {
 	return stamps
 }
 
-// rivals returns the other members that claim our cluster id, the senior first.
-func (r *roster) rivals() []record.Member {
-	return slices.DeleteFunc(r.bySeniority(), func(id record.Member) bool { return id == r.self || id.Cluster != r.self.Cluster })
+// competitors returns the other members that claim our cluster id, the senior first.
+func (r *roster) competitors() []record.Member {
+	return slices.DeleteFunc(
+		r.bySeniority(),
+		func(id record.Member) bool { return id == r.self || id.Cluster != r.self.Cluster },
+	)
 }
 
 // changedKeys returns the services whose hints differ between two readings of the index.

@@ -17,7 +17,11 @@ var (
 func alwaysFresh(record.Heartbeat) bool { return true }
 
 func entryOf(stamp, claim int64, hints record.Hints) record.Entry {
-	return record.Entry{Stamp: stamp, Hints: hints, Heartbeat: record.Heartbeat{PeriodMS: heartbeat.Milliseconds(), Claim: claim, Hints: hints.Digest()}}
+	return record.Entry{
+		Stamp:     stamp,
+		Hints:     hints,
+		Heartbeat: record.Heartbeat{PeriodMS: heartbeat.Milliseconds(), Claim: claim, Hints: hints.Digest()},
+	}
 }
 
 func withPeer(entry record.Entry) map[record.Member]record.Entry {
@@ -70,38 +74,38 @@ func TestChangedKeysCoversAdditionsChangesAndRemovals(t *testing.T) {
 	checkEqual(t, map[string]bool{"changed": true, "removed": true, "left": true, "added": true}, changed)
 }
 
-func TestStand(t *testing.T) {
+func TestDecideRole(t *testing.T) {
 	now := epoch.UnixMilli()
 	for name, test := range map[string]struct {
-		rival             record.Member
+		competitor        record.Member
 		rivalClaim, claim int64
 		quiet             time.Duration
 		lost, unpublished bool
-		want              standing
+		want              role
 		wantClaim         int64
 	}{
-		"no rival":                      {rival: peer, rivalClaim: 1, want: holder, wantClaim: now},
-		"a live senior":                 {rival: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
-		"a senior whose clock is ahead": {rival: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51},
-		"a junior":                      {rival: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5},
-		"an older claim that was never published": {rival: memberOf("east", "a"), rivalClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7},
-		"a tie with a lower UID":                  {rival: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5},
-		"a tie with a higher UID":                 {rival: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5},
-		"a senior that is late":                   {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6},
-		"a quiet senior":                          {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6},
-		"a lost senior":                           {rival: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4},
+		"no competitor":                 {competitor: peer, rivalClaim: 1, want: holder, wantClaim: now},
+		"a live senior":                 {competitor: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
+		"a senior whose clock is ahead": {competitor: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51},
+		"a junior":                      {competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5},
+		"an older claim that was never published": {competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7},
+		"a tie with a lower UID":                  {competitor: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5},
+		"a tie with a higher UID":                 {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5},
+		"a senior that is late":                   {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6},
+		"a quiet senior":                          {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6},
+		"a lost senior":                           {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := roster{self: self, timing: defaults, members: map[record.Member]*member{
-				test.rival: {Entry: entryOf(1, test.rivalClaim, nil), heard: epoch.Add(-test.quiet), lost: test.lost},
+				test.competitor: {Entry: entryOf(1, test.rivalClaim, nil), changedAt: epoch.Add(-test.quiet), lost: test.lost},
 			}}
 			if test.claim != 0 && !test.unpublished {
 				r.members[self] = &member{Entry: entryOf(1, test.claim, nil)}
 			}
-			got, claim, obstacle := r.stand(epoch, test.claim)
+			got, claim, obstacle := r.decideRole(epoch, test.claim)
 			checkEqual(t, test.want, got)
 			checkEqual(t, test.wantClaim, claim)
-			checkEqual(t, test.want != holder, obstacle == test.rival)
+			checkEqual(t, test.want != holder, obstacle == test.competitor)
 		})
 	}
 }

@@ -25,15 +25,21 @@ var (
 	comment       = regexp.MustCompile(`#.*`)
 	multicluster  = regexp.MustCompile(`(?m)^\s*multicluster\s.*\bclusterset\.local\b`)
 	inPluginZones = regexp.MustCompile(`(?m)^\s*kubernetes\s.*\bclusterset\.local\b`)
-	forwarded     = regexp.MustCompile(`(?m)^\s*(clusterset\.local\b[^{\n]*\{[^}]*\bforward\s|forward\s+clusterset\.local\b)`)
-	imageVersion  = regexp.MustCompile(`coredns:v?(\d+\.\d+\.\d+)`)
+	forwarded     = regexp.MustCompile(
+		`(?m)^\s*(clusterset\.local\b[^{\n]*\{[^}]*\bforward\s|forward\s+clusterset\.local\b)`,
+	)
+	imageVersion = regexp.MustCompile(`coredns:v?(\d+\.\d+\.\d+)`)
 )
 
 func (c *Chain) coreDNS(ctx context.Context) (string, error) {
 	key := model.Key{Namespace: metav1.NamespaceSystem, Name: "coredns"}
 	var config corev1.ConfigMap
 	var deployment appsv1.Deployment
-	if err := cmp.Or(c.Client.Get(ctx, key, &config), c.Client.Get(ctx, key, &deployment)); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+	err := c.Client.Get(ctx, key, &config)
+	if err == nil {
+		err = c.Client.Get(ctx, key, &deployment)
+	}
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return "not checked: " + err.Error(), nil
 	} else if err != nil {
 		return "", err
@@ -44,12 +50,15 @@ func (c *Chain) coreDNS(ctx context.Context) (string, error) {
 	case forwarded.MatchString(corefile):
 		return "forwards clusterset.local to another server, which is not checked", nil
 	case !multicluster.MatchString(corefile):
-		return "", errors.New(`the Corefile does not serve clusterset.local: add "multicluster clusterset.local" to its kubernetes block`)
+		return "", errors.New(`the Corefile does not serve clusterset.local: ` +
+			`add "multicluster clusterset.local" to its kubernetes block`)
 	case !inPluginZones.MatchString(corefile):
 		return "", errors.New("the Corefile's kubernetes line must list clusterset.local among its zones")
 	}
-	if found := imageVersion.FindStringSubmatch(pod.Containers[0].Image); found != nil && version.MustParseGeneric(found[1]).LessThan(version.MustParseGeneric("1.12.2")) {
-		return "", fmt.Errorf("CoreDNS %s has no multicluster option: upgrade to 1.12.2 or later, or forward clusterset.local to a newer one", found[1])
+	found := imageVersion.FindStringSubmatch(pod.Containers[0].Image)
+	if found != nil && version.MustParseGeneric(found[1]).LessThan(version.MustParseGeneric("1.12.2")) {
+		return "", fmt.Errorf("CoreDNS %s has no multicluster option: upgrade to 1.12.2 or later, "+
+			"or forward clusterset.local to a newer one", found[1])
 	}
 	if err := c.mayWatchImports(ctx, cmp.Or(pod.ServiceAccountName, "default")); err != nil {
 		return "", err
@@ -60,19 +69,29 @@ func (c *Chain) coreDNS(ctx context.Context) (string, error) {
 	return "serves clusterset.local", nil
 }
 
-// mayWatchImports gives no verdict where we may not ask, as inside the operator's pod. A review stores nothing.
+// mayWatchImports returns nil if we lack the permission to ask, as in the operator's pod. A review stores nothing.
 func (c *Chain) mayWatchImports(ctx context.Context, serviceAccount string) error {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               "system:serviceaccount:kube-system:" + serviceAccount,
-		Groups:             []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:kube-system"},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "watch", Group: mcs.GroupName, Resource: mcs.ServiceImportPluralName},
+		User: "system:serviceaccount:kube-system:" + serviceAccount,
+		Groups: []string{
+			"system:authenticated",
+			"system:serviceaccounts",
+			"system:serviceaccounts:kube-system",
+		},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb:     "watch",
+			Group:    mcs.GroupName,
+			Resource: mcs.ServiceImportPluralName,
+		},
 	}}
-	switch err := c.Client.Create(ctx, review); {
+	err := c.Client.Create(ctx, review)
+	switch {
 	case apierrors.IsForbidden(err):
 	case err != nil:
 		return err
 	case !review.Status.Allowed:
-		return fmt.Errorf("the service account %s may not watch ServiceImports: set the chart values coredns.rbac and coredns.serviceAccount", serviceAccount)
+		return fmt.Errorf("the service account %s may not watch ServiceImports: "+
+			"set the chart values coredns.rbac and coredns.serviceAccount", serviceAccount)
 	}
 	return nil
 }

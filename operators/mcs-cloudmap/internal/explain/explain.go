@@ -1,4 +1,5 @@
-// Package explain follows a service from its export to its DNS name, and names the first link that is broken. It writes nothing.
+// Package explain follows a service from its export to its DNS name, and names the first link that is broken. It
+// writes nothing.
 package explain
 
 import (
@@ -53,18 +54,19 @@ func (c Chain) Explain(ctx context.Context, key model.Key, out io.Writer) error 
 		{"slices", c.slices},
 		{"CoreDNS", c.coreDNS},
 	} {
-		verdict := "ok"
-		finding, broken := link.check(ctx)
-		if broken != nil {
-			verdict, finding = "BROKEN", broken.Error()
+		result := "ok"
+		finding, checkErr := link.check(ctx)
+		if checkErr != nil {
+			result, finding = "BROKEN", checkErr.Error()
 		}
-		if _, err := fmt.Fprintf(out, "%-7s %-16s %s\n", verdict, link.name, finding); err != nil {
+		if _, err := fmt.Fprintf(out, "%-7s %-16s %s\n", result, link.name, finding); err != nil {
 			return err
 		}
-		if broken != nil {
+		if checkErr != nil {
 			return fmt.Errorf("the first broken link is: %s", link.name)
 		}
 	}
-	_, err := fmt.Fprintf(out, "%s.%s.svc.clusterset.local should work here. If it does not, check that pods can reach the other clusters' pod addresses.\n", key.Name, key.Namespace)
+	_, err := fmt.Fprintf(out, "%s.%s.svc.clusterset.local should work here. If it does not, "+
+		"check that pods can reach the other clusters' pod addresses.\n", key.Name, key.Namespace)
 	return err
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
-	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/handover"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
@@ -32,9 +32,11 @@ func (c *Chain) export(ctx context.Context) (string, error) {
 		return "", errors.New("the ServiceExport is paused: remove its annotation " + reconcile.PauseAnnotation)
 	}
 	if err := requireTrue(export.Status.Conditions, string(mcs.ServiceExportConditionValid), status.Ready); err != nil {
-		return "", cmp.Or(controller.AWSControllerRunning(ctx, c.Client, controller.AWSLeaseOnly), err)
+		handoverErr := handover.CheckAWSControllerStopped(ctx, c.Client, handover.AWSLeaseOnly)
+		return "", cmp.Or(handoverErr, err)
 	}
-	if conflict := meta.FindStatusCondition(export.Status.Conditions, string(mcs.ServiceExportConditionConflict)); conflict != nil && conflict.Status == metav1.ConditionTrue {
+	conflict := meta.FindStatusCondition(export.Status.Conditions, string(mcs.ServiceExportConditionConflict))
+	if conflict != nil && conflict.Status == metav1.ConditionTrue {
 		return "exported from this cluster, with a conflict: " + conflict.Message, nil
 	}
 	return "exported from this cluster", nil
@@ -58,13 +60,16 @@ func (c *Chain) cloudMap(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var problems []error
-	if c.exports, problems = record.DecodeExports(c.Self.ClusterSet, instances); len(c.exports) == 0 {
+	c.exports, problems = record.DecodeExports(c.Self.ClusterSet, instances)
+	if len(c.exports) == 0 {
 		for _, attributes := range instances {
 			if other := record.Owner(attributes).ClusterSet; other != "" && other != c.Self.ClusterSet {
-				return "", fmt.Errorf("it is exported to the clusterset %q, and this cluster is in %q: give both the same clusterSetID", other, c.Self.ClusterSet)
+				return "", fmt.Errorf("it is exported to the clusterset %q, and this cluster is in %q: "+
+					"give both the same clusterSetID", other, c.Self.ClusterSet)
 			}
 		}
-		return "", fmt.Errorf("no cluster of the clusterset %q exports it: create a ServiceExport, and check that all clusters use one account and registry region", c.Self.ClusterSet)
+		return "", fmt.Errorf("no cluster of the clusterset %q exports it: create a ServiceExport, "+
+			"and check that all clusters use one account and registry region", c.Self.ClusterSet)
 	}
 	var counts []string
 	for _, export := range c.exports {
@@ -93,9 +98,9 @@ func readyAddresses(exports ...model.Export) []string {
 	return slices.Compact(addresses)
 }
 
-// heartbeat has one look to judge by, so unlike the operator it compares clocks.
+// heartbeat has only one read to judge by, so unlike the operator it compares clocks.
 func (c *Chain) heartbeat(ctx context.Context) (string, error) {
-	if err := controller.AWSControllerRunning(ctx, c.Client, controller.AWSLeaseOnly); err != nil {
+	if err := handover.CheckAWSControllerStopped(ctx, c.Client, handover.AWSLeaseOnly); err != nil {
 		return "", err
 	}
 	instances, err := c.Cloud.List(ctx, record.IndexKey(c.Self.ClusterSet), time.Now())
@@ -115,7 +120,8 @@ func (c *Chain) heartbeat(ctx context.Context) (string, error) {
 				return "", fmt.Errorf("another cluster has the id %q: give this one its own", c.Self.Cluster)
 			}
 		}
-		return "", fmt.Errorf("this cluster (%s) has no recent heartbeat: check that the operator is running, and read its log", c.Self.Cluster)
+		return "", fmt.Errorf("this cluster (%s) has no recent heartbeat: check that the operator is running, "+
+			"and read its log", c.Self.Cluster)
 	}
 
 	var findings []string

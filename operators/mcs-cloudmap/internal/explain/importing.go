@@ -16,7 +16,8 @@ import (
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
-	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller/serviceimport"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/derived"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/merge"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/slicing"
@@ -28,7 +29,8 @@ func (c *Chain) namespace(ctx context.Context) (string, error) {
 	var namespace corev1.Namespace
 	switch err := c.Client.Get(ctx, model.Key{Name: c.key.Namespace}, &namespace); {
 	case apierrors.IsNotFound(err):
-		return "", fmt.Errorf("a service is imported only where its namespace exists: kubectl create namespace %s", c.key.Namespace)
+		return "", fmt.Errorf("a service is imported only where its namespace exists: kubectl create namespace %s",
+			c.key.Namespace)
 	case err != nil:
 		return "", err
 	case !namespace.DeletionTimestamp.IsZero():
@@ -44,12 +46,12 @@ func (c *Chain) serviceImport(ctx context.Context) (string, error) {
 		return "", errors.New("there is no ServiceImport: check that the operator watches this namespace, and read its log")
 	case err != nil:
 		return "", err
-	case !controller.IsManagedImport(&imported):
+	case !derived.IsManagedImport(&imported):
 		return "", errors.New("something else made this ServiceImport, so the operator leaves it alone: delete it")
 	case reconcile.Paused(&imported):
 		return "", errors.New("the ServiceImport is paused: remove its annotation " + reconcile.PauseAnnotation)
 	}
-	if err := requireTrue(imported.Status.Conditions, status.Ready, controller.ConditionSynced); err != nil {
+	if err := requireTrue(imported.Status.Conditions, status.Ready, serviceimport.ConditionSynced); err != nil {
 		return "", err
 	}
 	return strings.TrimSpace(string(imported.Spec.Type) + " " + strings.Join(imported.Spec.IPs, " ")), nil
@@ -57,7 +59,12 @@ func (c *Chain) serviceImport(ctx context.Context) (string, error) {
 
 func (c *Chain) slices(ctx context.Context) (string, error) {
 	var list discoveryv1.EndpointSliceList
-	if err := c.Client.List(ctx, &list, client.InNamespace(c.key.Namespace), client.MatchingLabels{mcs.LabelServiceName: c.key.Name}); err != nil {
+	if err := c.Client.List(
+		ctx,
+		&list,
+		client.InNamespace(c.key.Namespace),
+		client.MatchingLabels{mcs.LabelServiceName: c.key.Name},
+	); err != nil {
 		return "", err
 	}
 	var present []string
@@ -68,7 +75,8 @@ func (c *Chain) slices(ctx context.Context) (string, error) {
 	for _, group := range slicing.Groups(spec, merge.Expire(c.exports, c.silent, false), c.Self.Cluster) {
 		for _, address := range readyIn(group.Endpoints) {
 			if !slices.Contains(present, address) {
-				return "", fmt.Errorf("%s of %s is ready in Cloud Map but not here: try again in a few seconds, then read the operator's log", address, group.Cluster)
+				return "", fmt.Errorf("%s of %s is ready in Cloud Map but not here: try again in a few seconds, "+
+					"then read the operator's log", address, group.Cluster)
 			}
 		}
 	}

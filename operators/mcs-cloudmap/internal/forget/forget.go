@@ -16,9 +16,11 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
-// Cluster removes every instance that mcs-cloudmap wrote for the cluster, its heartbeat last. It refuses while that heartbeat is alive.
-// What the AWS controller wrote under the same id stays. It can be run again after a failure.
-func Cluster(ctx context.Context, cloud *cloudmap.Client, gone model.Identity, expiry time.Duration, out io.Writer) error {
+// Cluster removes every instance that mcs-cloudmap wrote for the cluster, its heartbeat last. It refuses while that
+// heartbeat is alive. What the AWS controller wrote under the same id stays. It can be run again after a failure.
+func Cluster(
+	ctx context.Context, cloud *cloudmap.Client, gone model.Identity, expiry time.Duration, out io.Writer,
+) error {
 	began, index := time.Now(), record.IndexKey(gone.ClusterSet)
 	instances, err := cloud.List(ctx, index, began)
 	if err != nil {
@@ -30,8 +32,10 @@ func Cluster(ctx context.Context, cloud *cloudmap.Client, gone model.Identity, e
 		if member.Identity != gone {
 			continue
 		}
-		if found = true; !entry.Stopped(expiry) {
-			return fmt.Errorf("cluster %s was heard %s ago: stop its operator, and try again once it has expired", gone.Cluster, entry.Age().Round(time.Second))
+		found = true
+		if !entry.Stopped(expiry) {
+			return fmt.Errorf("cluster %s was heard %s ago: stop its operator, and try again once it has expired",
+				gone.Cluster, entry.Age().Round(time.Second))
 		}
 	}
 	if !found {
@@ -52,10 +56,13 @@ func Cluster(ctx context.Context, cloud *cloudmap.Client, gone model.Identity, e
 		keys = append(keys, services...)
 	}
 	for _, key := range append(keys, index) {
-		removed, err := empty(ctx, &publish.Ledger{Cloud: cloud, Key: key, Anchor: record.ExportID(gone), MaxBackoff: 5 * time.Second,
+		syncer := &publish.InstanceSyncer{
+			Cloud: cloud, Key: key, Anchor: record.ExportID(gone), MaxBackoff: 5 * time.Second,
 			Owns: func(attributes model.Attributes) bool {
 				return record.Owner(attributes) == gone && record.Stamp(attributes) != 0
-			}})
+			},
+		}
+		removed, err := removeAll(ctx, syncer)
 		if err == nil && removed > 0 {
 			_, err = fmt.Fprintf(out, "%s: removed %d instances\n", key, removed)
 		}
@@ -66,16 +73,16 @@ func Cluster(ctx context.Context, cloud *cloudmap.Client, gone model.Identity, e
 	return nil
 }
 
-func empty(ctx context.Context, ledger *publish.Ledger) (removed int, err error) {
+func removeAll(ctx context.Context, syncer *publish.InstanceSyncer) (removed int, err error) {
 	for {
-		progress := ledger.Sync(ctx, func(stored model.Instances, _ int) model.Instances {
-			removed = max(removed, len(stored))
-			return nil
-		})
+		observed := syncer.Observe(ctx)
+		removed = max(removed, len(observed.Stored))
+		writes := publish.Plan(nil, observed, syncer.Anchor)
+		progress := syncer.Apply(ctx, writes)
 		if reconcile.Classify(progress.Err).Class != reconcile.ClassWait {
 			return removed, progress.Err
 		}
-		if err := cloudmap.Sleep(ctx, progress.Again); err != nil {
+		if err := cloudmap.Sleep(ctx, progress.RetryAfter); err != nil {
 			return removed, err
 		}
 	}

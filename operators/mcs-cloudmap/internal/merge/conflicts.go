@@ -12,9 +12,9 @@ import (
 )
 
 type rule struct {
-	reason   mcs.ServiceExportConditionReason
-	property string
-	outcome  string
+	reason     mcs.ServiceExportConditionReason
+	property   string
+	resolution string
 	// inferable says whether the AWS controller's exports state the property.
 	inferable bool
 	agree     func(a, b model.Spec) bool
@@ -25,7 +25,8 @@ const oldestWins = "the older export wins"
 var rules = []rule{
 	{mcs.ServiceExportReasonTypeConflict, "being headless", oldestWins, true,
 		func(a, b model.Spec) bool { return a.Type == b.Type }},
-	{mcs.ServiceExportReasonPortConflict, "ports", "all are imported, but of two with one name or number only the older", true,
+	{mcs.ServiceExportReasonPortConflict, "ports",
+		"all are imported, but of two with one name or number only the older", true,
 		func(a, b model.Spec) bool { return sameSet(withoutAppProtocol(a.Ports), withoutAppProtocol(b.Ports)) }},
 	{mcs.ServiceExportReasonPortConflict, "a port's appProtocol", oldestWins, false,
 		func(a, b model.Spec) bool { return sameSet(a.Ports, b.Ports) }},
@@ -63,8 +64,9 @@ func conflicts(all []model.Export) []Conflict {
 			}
 		}
 		if len(differing) > 0 && !slices.ContainsFunc(found, func(c Conflict) bool { return c.Reason == rule.reason }) {
-			found = append(found, Conflict{Reason: rule.reason, Message: fmt.Sprintf("the export of %s differs in %s from the older one of %s: %s",
-				strings.Join(differing, " and "), rule.property, exports[0].Cluster, rule.outcome)})
+			message := fmt.Sprintf("the export of %s differs in %s from the older one of %s: %s",
+				strings.Join(differing, " and "), rule.property, exports[0].Cluster, rule.resolution)
+			found = append(found, Conflict{Reason: rule.reason, Message: message})
 		}
 	}
 	return found

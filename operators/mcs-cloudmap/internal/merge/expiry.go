@@ -84,3 +84,10 @@ func splitLost(exports []model.Export, lost []string) (live, expired []model.Exp
 	}
 	return live, expired
 }
+
+// LostExporters returns the lost clusters that have one of the exports.
+func LostExporters(exports []model.Export, lost []string) []string {
+	return slices.DeleteFunc(slices.Clone(lost), func(cluster string) bool {
+		return !slices.ContainsFunc(exports, func(export model.Export) bool { return export.Cluster == cluster })
+	})
+}

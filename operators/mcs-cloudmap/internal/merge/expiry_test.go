@@ -12,7 +12,9 @@ func TestExpire(t *testing.T) {
 	type endpoints = []model.Endpoint
 	ready := model.Endpoint{Address: netip.MustParseAddr("10.0.0.1"), Serves: tcp("", 80).Socket(), Ready: true}
 	unready, otherPort, otherFamily, foreign := ready, ready, ready, ready
-	unready.Ready, otherPort.Serves.Port, otherFamily.Address, foreign.Foreign = false, 81, netip.MustParseAddr("2001:db8::1"), true
+	unready.Ready, otherPort.Serves.Port, otherFamily.Address, foreign.Foreign = false, 81, netip.MustParseAddr(
+		"2001:db8::1",
+	), true
 
 	for name, test := range map[string]struct {
 		live, lost endpoints
@@ -29,7 +31,10 @@ func TestExpire(t *testing.T) {
 		"another controller's counts as live": {nil, endpoints{ready, foreign}, true, endpoints{foreign}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			exports := []model.Export{{Cluster: "live", Endpoints: test.live}, {Cluster: "lost", Endpoints: slices.Clone(test.lost)}}
+			exports := []model.Export{
+				{Cluster: "live", Endpoints: test.live},
+				{Cluster: "lost", Endpoints: slices.Clone(test.lost)},
+			}
 			want := []model.Export{{Cluster: "live", Endpoints: test.live}, {Cluster: "lost", Endpoints: test.want}}
 			checkEqual(t, want, Expire(exports, []string{"lost"}, test.keepLast))
 			// The input is a shared view, from which a cluster that returns gets its endpoints back.

@@ -49,7 +49,8 @@ func Exports(exports []model.Export, lost ...string) Import {
 	for _, export := range slices.Backward(withoutInferred(exports)) {
 		// A port that was inferred has no appProtocol, so the oldest export that states the same port gives it.
 		for _, port := range export.Spec.Ports {
-			if i := slices.IndexFunc(merged.Spec.Ports, func(p model.Port) bool { return p.Name == port.Name && p.Socket() == port.Socket() }); i >= 0 {
+			isSame := func(p model.Port) bool { return p.Name == port.Name && p.Socket() == port.Socket() }
+			if i := slices.IndexFunc(merged.Spec.Ports, isSame); i >= 0 {
 				merged.Spec.Ports[i] = port
 			}
 		}
@@ -63,7 +64,8 @@ func Exports(exports []model.Export, lost ...string) Import {
 // addPorts adds each port whose name, the empty one too, and whose protocol and number are both still free.
 func addPorts(union, ports []model.Port) []model.Port {
 	for _, port := range ports {
-		if !slices.ContainsFunc(union, func(p model.Port) bool { return p.Name == port.Name || p.Socket() == port.Socket() }) {
+		clashes := func(p model.Port) bool { return p.Name == port.Name || p.Socket() == port.Socket() }
+		if !slices.ContainsFunc(union, clashes) {
 			union = append(union, port)
 		}
 	}

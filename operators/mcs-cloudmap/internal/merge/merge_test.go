@@ -30,9 +30,14 @@ func udp(name string, number int32) model.Port {
 
 func exportOf(cluster string, created int64) model.Export {
 	return model.Export{Cluster: cluster, Created: time.Unix(created, 0), Spec: model.Spec{
-		Type: mcs.ClusterSetIP, Ports: []model.Port{tcp("http", 80)}, IPFamilies: []corev1.IPFamily{ipv4},
-		SessionAffinity: corev1.ServiceAffinityClientIP, AffinitySeconds: 10, InternalTrafficPolicy: corev1.ServiceInternalTrafficPolicyCluster,
-		Labels: map[string]string{"tier": "web"}, Annotations: map[string]string{"team": "a"},
+		Type:                  mcs.ClusterSetIP,
+		Ports:                 []model.Port{tcp("http", 80)},
+		IPFamilies:            []corev1.IPFamily{ipv4},
+		SessionAffinity:       corev1.ServiceAffinityClientIP,
+		AffinitySeconds:       10,
+		InternalTrafficPolicy: corev1.ServiceInternalTrafficPolicyCluster,
+		Labels:                map[string]string{"tier": "web"},
+		Annotations:           map[string]string{"team": "a"},
 	}}
 }
 
@@ -73,7 +78,11 @@ func TestTheOldestExportWinsEachConflict(t *testing.T) {
 				checkEqual(t, exports[oldest].Spec, merged.Spec)
 				checkEqual(t, []string{"east", "west"}, merged.Clusters)
 				checkEqual(t, reason, reasons(merged))
-				if message := merged.Conflicts[0].Message; !strings.Contains(message, "older one of "+exports[oldest].Cluster) || !strings.Contains(message, exports[1-oldest].Cluster) {
+				if message := merged.Conflicts[0].Message; !strings.Contains(
+					message,
+					"older one of "+exports[oldest].Cluster,
+				) ||
+					!strings.Contains(message, exports[1-oldest].Cluster) {
 					t.Errorf("%q does not name the winner and the loser", message)
 				}
 			}

@@ -26,21 +26,49 @@ func drawExports(t *rapid.T) []model.Export {
 		export.Inferred = oneOf(t, "inferred", false, false, true)
 		export.Spec = model.Spec{
 			Type: oneOf(t, "type", mcs.ClusterSetIP, mcs.Headless),
-			Ports: oneOf(t, "ports", []model.Port{tcp("", 80)}, []model.Port{tcp("a", 80)}, []model.Port{tcp("a", 81), udp("b", 80)},
-				[]model.Port{tcp("b", 80), tcp("c", 82)}, []model.Port{{Name: "a", Protocol: corev1.ProtocolTCP, Port: 80, AppProtocol: "h2c"}}),
-			IPFamilies:            oneOf(t, "families", []corev1.IPFamily{ipv4}, []corev1.IPFamily{ipv6}, []corev1.IPFamily{ipv6, ipv4}),
-			SessionAffinity:       oneOf(t, "affinity", corev1.ServiceAffinityNone, corev1.ServiceAffinityClientIP),
-			AffinitySeconds:       oneOf[int32](t, "seconds", 10, 20),
-			InternalTrafficPolicy: oneOf(t, "policy", corev1.ServiceInternalTrafficPolicyCluster, corev1.ServiceInternalTrafficPolicyLocal),
-			TrafficDistribution:   oneOf(t, "distribution", "", "PreferSameZone", "PreferSameNode"),
-			Labels:                oneOf(t, "labels", nil, map[string]string{"a": "1"}),
-			Annotations:           oneOf(t, "annotations", nil, map[string]string{"a": "1"}),
+			Ports: oneOf(
+				t,
+				"ports",
+				[]model.Port{tcp("", 80)},
+				[]model.Port{tcp("a", 80)},
+				[]model.Port{tcp("a", 81), udp("b", 80)},
+				[]model.Port{
+					tcp("b", 80),
+					tcp("c", 82),
+				},
+				[]model.Port{{Name: "a", Protocol: corev1.ProtocolTCP, Port: 80, AppProtocol: "h2c"}},
+			),
+			IPFamilies: oneOf(
+				t,
+				"families",
+				[]corev1.IPFamily{ipv4},
+				[]corev1.IPFamily{ipv6},
+				[]corev1.IPFamily{ipv6, ipv4},
+			),
+			SessionAffinity: oneOf(t, "affinity", corev1.ServiceAffinityNone, corev1.ServiceAffinityClientIP),
+			AffinitySeconds: oneOf[int32](t, "seconds", 10, 20),
+			InternalTrafficPolicy: oneOf(
+				t,
+				"policy",
+				corev1.ServiceInternalTrafficPolicyCluster,
+				corev1.ServiceInternalTrafficPolicyLocal,
+			),
+			TrafficDistribution: oneOf(t, "distribution", "", "PreferSameZone", "PreferSameNode"),
+			Labels:              oneOf(t, "labels", nil, map[string]string{"a": "1"}),
+			Annotations:         oneOf(t, "annotations", nil, map[string]string{"a": "1"}),
 		}
 		for _, address := range []string{"10.0.0.1", "10.0.0.2", "2001:db8::1"}[:rapid.IntRange(0, 3).Draw(t, "pods")] {
 			for _, port := range export.Spec.Ports {
 				export.Endpoints = append(export.Endpoints, model.Endpoint{
-					Address: netip.MustParseAddr(address), Serves: port.Socket(), PortName: port.Name, Port: oneOf[int32](t, "port", 8080, 8081),
-					Ready: rapid.Bool().Draw(t, "ready"), Node: "node", Zone: "zone",
+					Address: netip.MustParseAddr(
+						address,
+					),
+					Serves:   port.Socket(),
+					PortName: port.Name,
+					Port:     oneOf[int32](t, "port", 8080, 8081),
+					Ready:    rapid.Bool().Draw(t, "ready"),
+					Node:     "node",
+					Zone:     "zone",
 				})
 			}
 		}
@@ -60,7 +88,11 @@ func TestTheImportDoesNotDependOnTheOrderOfTheExports(t *testing.T) {
 		checkEqual(t, one, other)
 
 		lost, keepLast := []string{"c1"}, rapid.Bool().Draw(t, "keep last")
-		checkEqual(t, slicing.Groups(one.Spec, Expire(exports, lost, keepLast), "c0"), slicing.Groups(other.Spec, Expire(shuffled, lost, keepLast), "c0"))
+		checkEqual(
+			t,
+			slicing.Groups(one.Spec, Expire(exports, lost, keepLast), "c0"),
+			slicing.Groups(other.Spec, Expire(shuffled, lost, keepLast), "c0"),
+		)
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
-const maxPause = time.Minute
+const maxDelay = time.Minute
 
 var key = model.Key{Namespace: "demo", Name: "web"}
 
@@ -32,7 +32,9 @@ type fakeCloud struct {
 	discoveries, lists   int
 }
 
-func (c *fakeCloud) Discover(context.Context, model.Key, model.Attributes, time.Time) (model.Instances, model.Revision, error) {
+func (c *fakeCloud) Discover(
+	context.Context, model.Key, model.Attributes, time.Time,
+) (model.Instances, model.Revision, error) {
 	if c.discoveries++; c.discoverErr != nil {
 		return nil, model.Revision{}, c.discoverErr
 	}
@@ -62,11 +64,11 @@ func (c *fakeCloud) write(id string, attributes model.Attributes) {
 	c.history = append(c.history, next)
 }
 
-// deleteService starts the revision again, as a service that is made anew does.
+// deleteService starts the revision again, as a service that is made again does.
 func (c *fakeCloud) deleteService() { c.history = append(c.history, version{}) }
 
-// rig is a mirror of a service that the cluster east exports.
-type rig struct {
+// harness is a mirror of a service that the cluster east exports.
+type harness struct {
 	*fakeCloud
 	t        rapid.TB
 	mirror   *Mirror
@@ -75,60 +77,68 @@ type rig struct {
 	shown int
 }
 
-func newRig(t rapid.TB) *rig {
+func newHarness(t rapid.TB) *harness {
 	cloud := &fakeCloud{history: []version{{}}}
-	return &rig{fakeCloud: cloud, t: t, mirror: New(cloud, maxPause), imported: true}
+	return &harness{fakeCloud: cloud, t: t, mirror: New(cloud, maxDelay), imported: true}
 }
 
 func foreignPod(cluster string, n int, ready bool) model.Attributes {
 	return model.Attributes{
-		"CLUSTER_ID": cluster, "CLUSTERSET_ID": "prod", "AWS_INSTANCE_IPV4": "10.0.0." + strconv.Itoa(n), "AWS_INSTANCE_PORT": "80",
-		"SERVICE_PORT": "80", "SERVICE_PROTOCOL": "TCP", "READY": strconv.FormatBool(ready),
+		"CLUSTER_ID":        cluster,
+		"CLUSTERSET_ID":     "prod",
+		"AWS_INSTANCE_IPV4": "10.0.0." + strconv.Itoa(n),
+		"AWS_INSTANCE_PORT": "80",
+		"SERVICE_PORT":      "80",
+		"SERVICE_PROTOCOL":  "TCP",
+		"READY":             strconv.FormatBool(ready),
 	}
 }
 
 // putPod registers a pod of east, with a stamp later than all before it.
-func (r *rig) putPod(n int) {
-	r.write(strconv.Itoa(n), record.Stamped(foreignPod("east", n, true), int64(len(r.history))))
+func (h *harness) putPod(n int) {
+	h.write(strconv.Itoa(n), record.Stamped(foreignPod("east", n, true), int64(len(h.history))))
 }
 
-func (r *rig) removePod(n int) { r.write(strconv.Itoa(n), nil) }
+func (h *harness) removePod(n int) { h.write(strconv.Itoa(n), nil) }
 
 // observe asks with an index that is up to date, and fails if the view has gone back in time.
-func (r *rig) observe() Outcome {
-	r.t.Helper()
-	hints := map[string]string{"east": digests("prod", r.latest().instances)["east"]}
-	outcome := r.mirror.Observe(context.Background(), Query{Key: key, ClusterSet: "prod", Hints: hints, Imported: r.imported})
-	for was := r.shown; outcome.View != nil && !r.shows(outcome, r.shown); {
-		if r.shown++; r.shown == len(r.history) {
-			r.t.Fatalf("the view has gone back from version %d to %+v", was, outcome.View.Exports)
+func (h *harness) observe() Result {
+	h.t.Helper()
+	hints := map[string]string{"east": digests("prod", h.latest().instances)["east"]}
+	result := h.mirror.Observe(
+		context.Background(),
+		Query{Key: key, ClusterSet: "prod", Hints: hints, Imported: h.imported},
+	)
+	for was := h.shown; result.View != nil && !h.shows(result, h.shown); {
+		if h.shown++; h.shown == len(h.history) {
+			h.t.Fatalf("the view has gone back from version %d to %+v", was, result.View.Exports)
 		}
 	}
-	return outcome
+	return result
 }
 
-func (r *rig) shows(outcome Outcome, n int) bool {
-	return outcome.View != nil && maps.Equal(outcome.View.Digests, digests("prod", r.history[n].instances))
+func (h *harness) shows(result Result, n int) bool {
+	return result.View != nil && maps.Equal(result.View.Digests, digests("prod", h.history[n].instances))
 }
 
 // reread forces a read, which discovery answers from so many versions ago.
-func (r *rig) reread(lag int) Outcome {
-	r.t.Helper()
-	r.lag = lag
-	r.mirror.Expire(key)
-	return r.observe()
+func (h *harness) reread(lag int) Result {
+	h.t.Helper()
+	h.lag = lag
+	h.mirror.Expire(key)
+	return h.observe()
 }
 
-func (r *rig) checkSettled(outcome Outcome) {
-	r.t.Helper()
-	if !r.shows(outcome, len(r.history)-1) || outcome.Again != 0 || outcome.Err != nil {
-		r.t.Fatalf("not settled on the latest version: %+v, view %+v", outcome, outcome.View)
+func (h *harness) checkSettled(result Result) {
+	h.t.Helper()
+	if !h.shows(result, len(h.history)-1) || result.RetryAfter != 0 || result.Err != nil {
+		h.t.Fatalf("not settled on the latest version: %+v, view %+v", result, result.View)
 	}
 }
 
-func (r *rig) checkCalls(discoveries, lists int) {
-	r.t.Helper()
-	if r.discoveries != discoveries || r.lists != lists {
-		r.t.Fatalf("%d discoveries and %d lists, want %d and %d", r.discoveries, r.lists, discoveries, lists)
+func (h *harness) checkCalls(discoveries, lists int) {
+	h.t.Helper()
+	if h.discoveries != discoveries || h.lists != lists {
+		h.t.Fatalf("%d discoveries and %d lists, want %d and %d", h.discoveries, h.lists, discoveries, lists)
 	}
 }

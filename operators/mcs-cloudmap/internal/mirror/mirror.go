@@ -1,4 +1,14 @@
-// Package mirror holds what this cluster believes of each Cloud Map service. It reads only when there is cause to, and never goes back in time.
+// Package mirror caches each Cloud Map service, and never replaces its copy with an older one.
+//
+// It reads a service only if that differs from the index's hints, or if the resync has expired it. It reads again,
+// ever less often, until the two agree.
+//
+// DiscoverInstances is cheap, but its answer may be of any age. The mirror accepts an answer only if it is provably
+// newer than the copy, and is what the hints say. Cloud Map's revision orders additions and removals, and our stamps
+// order replacements (snapshot.go). For any other answer that differs, it calls ListInstances, which is current but is
+// throttled sooner (read.go).
+//
+// A failed read keeps the copy.
 package mirror
 
 import (
@@ -18,7 +28,12 @@ import (
 
 // Cloud is the part of *cloudmap.Client that a Mirror uses.
 type Cloud interface {
-	Discover(ctx context.Context, key model.Key, filter model.Attributes, since time.Time) (model.Instances, model.Revision, error)
+	Discover(
+		ctx context.Context,
+		key model.Key,
+		filter model.Attributes,
+		since time.Time,
+	) (model.Instances, model.Revision, error)
 	List(ctx context.Context, key model.Key, since time.Time) (model.Instances, error)
 }
 
@@ -45,14 +60,14 @@ type Query struct {
 	Imported bool
 }
 
-// Outcome is the result of Observe.
-type Outcome struct {
+// Result is what Observe knows of a service.
+type Result struct {
 	// View is nil until the service has been read once.
 	View *View
 	// Fresh says that this call read it.
 	Fresh bool
-	// Again, if not zero, is when to call again.
-	Again time.Duration
+	// RetryAfter, if not zero, is when to call again.
+	RetryAfter time.Duration
 	// Err is why the last attempt to read failed, and Failing for how long attempts have.
 	Err     error
 	Failing time.Duration
@@ -61,8 +76,8 @@ type Outcome struct {
 // Mirror is safe for concurrent use, but for one key only one Observe may run at a time.
 type Mirror struct {
 	cloud Cloud
-	// maxPause is the longest wait before another read of a service that does not match the index.
-	maxPause time.Duration
+	// maxDelay is the longest wait before another read of a service that does not match the index.
+	maxDelay time.Duration
 
 	mu       sync.Mutex
 	services map[model.Key]service
@@ -70,67 +85,71 @@ type Mirror struct {
 }
 
 type service struct {
-	view  *View
-	held  snapshot
-	hints map[string]string
-	// wanted is when the need for a read arose, zero while there is none; asked is when the current attempt first began.
-	wanted, asked, next time.Time
-	err                 error
-	failing             time.Time
+	view    *View
+	current snapshot
+	hints   map[string]string
+	// neededSince is when the need for a read arose, and zero while there is none. attemptedSince is when the current
+	// attempt first began.
+	neededSince, attemptedSince, nextRead time.Time
+	err                                   error
+	failingSince                          time.Time
 }
 
 const (
-	shortestPause = 200 * time.Millisecond
-	// longestBackoff bounds the wait after a failure, so that the end of an outage is noticed soon.
-	longestBackoff = 15 * time.Second
+	minDelay = 200 * time.Millisecond
+	// maxDelayAfterFailure bounds the wait after a failure, so that the end of an outage is noticed soon.
+	maxDelayAfterFailure = 15 * time.Second
 )
 
 // Observe returns the service, reading it first if it has expired or does not match the index.
-func (m *Mirror) Observe(ctx context.Context, query Query) Outcome {
+func (m *Mirror) Observe(ctx context.Context, query Query) Result {
 	s, expired := m.take(query.Key)
 	now := time.Now()
 	unread := s.view == nil && (query.Imported || hinted(query.Hints))
-	if expired || (!maps.Equal(s.hints, query.Hints) && !agrees(s.view, query.Hints)) || (unread && s.wanted.IsZero()) {
-		s.wanted, s.asked, s.next = now, now, now
+	hintsChanged := !maps.Equal(s.hints, query.Hints) && !agrees(s.view, query.Hints)
+	if expired || hintsChanged || (unread && s.neededSince.IsZero()) {
+		s.neededSince, s.attemptedSince, s.nextRead = now, now, now
 	}
 	s.hints = query.Hints
 
-	var outcome Outcome
-	if !s.wanted.IsZero() && !now.Before(s.next) {
-		outcome.Fresh = m.refresh(ctx, query, &s)
+	var result Result
+	if !s.neededSince.IsZero() && !now.Before(s.nextRead) {
+		result.Fresh = m.refresh(ctx, query, &s)
 	}
 	if s.err == nil && agrees(s.view, query.Hints) {
-		s.wanted = time.Time{}
+		s.neededSince = time.Time{}
 	}
-	if !s.wanted.IsZero() {
-		outcome.Again = max(time.Until(s.next), time.Millisecond)
+	if !s.neededSince.IsZero() {
+		result.RetryAfter = max(time.Until(s.nextRead), time.Millisecond)
 	}
-	if outcome.View, outcome.Err = s.view, s.err; s.err != nil {
-		outcome.Failing = time.Since(s.failing)
+	result.View, result.Err = s.view, s.err
+	if s.err != nil {
+		result.Failing = time.Since(s.failingSince)
 	}
-	m.keep(query.Key, s, query.Imported)
-	return outcome
+	m.store(query.Key, s, query.Imported)
+	return result
 }
 
-// refresh reads the service, and sets the time of the next read should that not settle it. The pause grows with the time spent trying.
+// refresh reads the service, and sets the time of the next read in case this one does not match the index. The delay
+// grows with the time spent trying.
 func (m *Mirror) refresh(ctx context.Context, query Query, s *service) bool {
 	if s.err == nil {
-		s.asked = time.Now()
+		s.attemptedSince = time.Now()
 	}
-	if s.err == nil || errors.Is(s.err, cloudmap.ErrNoTurn) {
-		// Our own rate limit is no failure of Cloud Map's.
-		s.failing = time.Now()
+	if s.err == nil || errors.Is(s.err, cloudmap.ErrRateLimited) {
+		// Our own rate limit does not count as a failure of Cloud Map.
+		s.failingSince = time.Now()
 	}
 	err := m.read(ctx, query, s)
-	pause := min(max(time.Since(s.wanted)/3, shortestPause), m.maxPause)
+	delay := min(max(time.Since(s.neededSince)/3, minDelay), m.maxDelay)
 	if err != nil {
 		classified := reconcile.Classify(err)
-		pause = max(min(pause, longestBackoff), classified.After)
+		delay = max(min(delay, maxDelayAfterFailure), classified.After)
 		if classified.Class != reconcile.ClassWait && ctx.Err() == nil && (s.err == nil || s.err.Error() != err.Error()) {
 			log.FromContext(ctx).Error(err, "Cannot read from Cloud Map; keeping what is known")
 		}
 	}
-	s.err, s.next = err, time.Now().Add(wait.Jitter(pause, 0.2))
+	s.err, s.nextRead = err, time.Now().Add(wait.Jitter(delay, 0.2))
 	return err == nil
 }
 

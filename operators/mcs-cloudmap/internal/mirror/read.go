@@ -11,40 +11,43 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
-// read takes discovery's word when that is safe, and otherwise asks the control plane.
+// read uses discovery's answer when that is safe, and otherwise lists the instances.
 func (m *Mirror) read(ctx context.Context, query Query, s *service) error {
 	began := time.Now()
-	instances, revision, err := m.cloud.Discover(ctx, query.Key, nil, s.asked)
+	instances, revision, err := m.cloud.Discover(ctx, query.Key, nil, s.attemptedSince)
 	if err != nil {
 		return err
 	}
 	answer := snapshotOf(query.ClusterSet, instances, revision)
 	next, found := answer, digests(query.ClusterSet, instances)
 	switch {
-	case s.view != nil && answer.same(s.held):
-		next = s.held
-	case s.view != nil && answer.succeeds(s.held) && followsHints(s.view.Digests, found, query.Hints):
+	case s.view != nil && answer.same(s.current):
+		next = s.current
+	case s.view != nil && answer.succeeds(s.current) && followsHints(s.view.Digests, found, query.Hints):
 	case s.view == nil && !query.Imported && allHinted(found, query.Hints):
 		// There is nothing to lose, and no export that has gone is revived, so an old answer costs only time.
 	case s.view == nil && len(found) > 0 && allHinted(found, query.Hints) && agrees(&View{Digests: found}, query.Hints):
-		// It is exactly what the index says, which was listed at the start. Listing every service too would make a restart slow.
+		// It is exactly what the index says, which was listed at the start. Listing every service too would make a restart
+		// slow.
 	default:
-		if instances, err = m.cloud.List(ctx, query.Key, s.asked); err != nil {
+		instances, err = m.cloud.List(ctx, query.Key, s.attemptedSince)
+		if err != nil {
 			return err
 		}
 		found = digests(query.ClusterSet, instances)
-		if next = snapshotOf(query.ClusterSet, instances, s.held.revision); len(instances) == 0 {
+		next = snapshotOf(query.ClusterSet, instances, s.current.revision)
+		if len(instances) == 0 {
 			// The service may have been deleted, and the next of its name counts from the start.
 			next.revision = model.Revision{}
 		}
 	}
 	exports, problems := record.DecodeExports(query.ClusterSet, instances)
-	if s.view == nil || !next.same(s.held) {
+	if s.view == nil || !next.same(s.current) {
 		for _, problem := range problems {
 			log.FromContext(ctx).Error(problem, "Skipping a Cloud Map instance")
 		}
 	}
-	s.held = next.confirmedBy(answer)
+	s.current = next.confirmedBy(answer)
 	s.view = &View{
 		Exports: exports, Digests: found, Counts: counts(query.ClusterSet, instances), Total: len(instances),
 		Read: began, Opaque: errors.Is(errors.Join(problems...), record.ErrUnknownFormat),

@@ -24,7 +24,10 @@ func snapshotOf(clusterSet string, instances model.Instances, revision model.Rev
 	s := snapshot{instances: map[string]fingerprint{}, revision: revision}
 	for id, attributes := range instances {
 		if record.Owner(attributes).ClusterSet == clusterSet {
-			s.instances[id] = fingerprint{digest: record.Digest(model.Instances{id: attributes}), stamp: record.Stamp(attributes)}
+			s.instances[id] = fingerprint{
+				digest: record.Digest(model.Instances{id: attributes}),
+				stamp:  record.Stamp(attributes),
+			}
 		}
 	}
 	return s
@@ -32,11 +35,12 @@ func snapshotOf(clusterSet string, instances model.Instances, revision model.Rev
 
 func (s snapshot) same(other snapshot) bool { return maps.Equal(s.instances, other.instances) }
 
-func (s snapshot) precedes(held snapshot) bool {
-	return s.revision[0] < held.revision[0] || s.revision[1] < held.revision[1]
+func (s snapshot) precedes(current snapshot) bool {
+	return s.revision[0] < current.revision[0] || s.revision[1] < current.revision[1]
 }
 
-// confirmedBy dates s by an answer of discovery that shows the same, unless that is an old one which only looks the same.
+// confirmedBy dates s by an answer of discovery that shows the same, unless that is an old one which only looks the
+// same.
 func (s snapshot) confirmedBy(answer snapshot) snapshot {
 	if answer.same(s) && !answer.precedes(s) {
 		s.revision, s.dated = answer.revision, true
@@ -44,18 +48,18 @@ func (s snapshot) confirmedBy(answer snapshot) snapshot {
 	return s
 }
 
-// succeeds reports whether s is provably a later state than held. Cloud Map's revision orders additions and removals;
-// it may not rise when an instance is replaced, and there our stamps give the order.
-func (s snapshot) succeeds(held snapshot) bool {
-	if !held.dated || s.precedes(held) {
+// succeeds reports whether s is provably a later state than current. Cloud Map's revision orders additions and
+// removals; it may not rise when an instance is replaced, and there our stamps give the order.
+func (s snapshot) succeeds(current snapshot) bool {
+	if !current.dated || s.precedes(current) {
 		return false
 	}
-	rose := s.revision != held.revision
-	if !rose && len(s.instances) != len(held.instances) {
+	rose := s.revision != current.revision
+	if !rose && len(s.instances) != len(current.instances) {
 		return false
 	}
 	for id, now := range s.instances {
-		was, existed := held.instances[id]
+		was, existed := current.instances[id]
 		switch {
 		case now == was:
 		case existed && now.stamp > was.stamp:

@@ -9,8 +9,8 @@ import (
 )
 
 // New returns an empty mirror.
-func New(cloud Cloud, maxPause time.Duration) *Mirror {
-	return &Mirror{cloud: cloud, maxPause: maxPause, services: map[model.Key]service{}, expired: map[model.Key]bool{}}
+func New(cloud Cloud, maxDelay time.Duration) *Mirror {
+	return &Mirror{cloud: cloud, maxDelay: maxDelay, services: map[model.Key]service{}, expired: map[model.Key]bool{}}
 }
 
 // View returns the service as last read, or nil.
@@ -20,14 +20,14 @@ func (m *Mirror) View(key model.Key) *View {
 	return m.services[key].view
 }
 
-// Keys returns the services that are held.
+// Keys returns the services that are current.
 func (m *Mirror) Keys() []model.Key {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Keys(m.services))
 }
 
-// AnyExport reports whether any held service has an export that matches.
+// AnyExport reports whether any current service has an export that matches.
 func (m *Mirror) AnyExport(matches func(model.Export) bool) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -62,11 +62,12 @@ func (m *Mirror) take(key model.Key) (s service, expired bool) {
 	return m.services[key], expired
 }
 
-// keep stores the service, unless nothing is left of it in Cloud Map or in the cluster.
-func (m *Mirror) keep(key model.Key, s service, imported bool) {
+// store saves the service, unless nothing is left of it in Cloud Map or in the cluster.
+func (m *Mirror) store(key model.Key, s service, imported bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.services[key] = s; len(s.held.instances) == 0 && s.wanted.IsZero() && !imported {
+	m.services[key] = s
+	if len(s.current.instances) == 0 && s.neededSince.IsZero() && !imported {
 		delete(m.services, key)
 	}
 }

@@ -26,7 +26,8 @@ func (a Attributes) HasPort() bool { return a[AttributePort] != "" }
 // Instances holds the instances of one service, by id.
 type Instances map[string]Attributes
 
-// Revision rises when an instance is added or removed. It has two parts because in a DNS namespace a service is stored as two.
+// Revision rises when an instance is added or removed. It has two parts because in a DNS namespace a service is stored
+// as two.
 type Revision [2]int64
 
 // Hash returns a short name for a list of strings. It is part of the stored format.

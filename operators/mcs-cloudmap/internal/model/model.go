@@ -67,7 +67,7 @@ type Endpoint struct {
 	Ready, Serving, Terminating bool
 	Hostname, Node, Zone        string
 
-	// Foreign is set on an endpoint that another controller wrote, for which no heartbeat vouches.
+	// Foreign is set on an endpoint that another controller wrote. No heartbeat covers it, so it never expires.
 	Foreign bool
 }
 

@@ -72,9 +72,14 @@ func TestSpecValidate(t *testing.T) {
 		"reserved in other case":        {annotation("Multicluster.K8s.AWS/derived-service"), "reserved"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			spec := Spec{Type: mcs.ClusterSetIP, IPFamilies: []corev1.IPFamily{corev1.IPv4Protocol}, Ports: []Port{{Name: "http", Protocol: corev1.ProtocolTCP, Port: 80}}}
+			spec := Spec{
+				Type:       mcs.ClusterSetIP,
+				IPFamilies: []corev1.IPFamily{corev1.IPv4Protocol},
+				Ports:      []Port{{Name: "http", Protocol: corev1.ProtocolTCP, Port: 80}},
+			}
 			test.change(&spec)
-			if err := spec.Validate(); (err == nil) != (test.problem == "") || (err != nil && !strings.Contains(err.Error(), test.problem)) {
+			if err := spec.Validate(); (err == nil) != (test.problem == "") ||
+				(err != nil && !strings.Contains(err.Error(), test.problem)) {
 				t.Errorf("got %v, want problem %q", err, test.problem)
 			}
 		})

@@ -11,7 +11,7 @@ import (
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 )
 
-// reservedDomains hold the keys that steer this operator, which one cluster must not set in another.
+// reservedDomains hold the keys that control this operator, which one cluster must not set in another.
 var reservedDomains = []string{"microoperators.io", "multicluster.k8s.aws"}
 
 // Validate checks what would otherwise make an API server refuse the import, in every cluster.
@@ -44,7 +44,8 @@ func (s Spec) Validate() error {
 // Validate checks the port's name, protocol and number.
 func (p Port) Validate() error {
 	known := slices.Contains([]corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}, p.Protocol)
-	if !known || len(validation.IsValidPortNum(int(p.Port))) > 0 || (p.Name != "" && len(validation.IsDNS1123Label(p.Name)) > 0) {
+	if !known || len(validation.IsValidPortNum(int(p.Port))) > 0 ||
+		(p.Name != "" && len(validation.IsDNS1123Label(p.Name)) > 0) {
 		return fmt.Errorf("bad port %q %d/%s", p.Name, p.Port, p.Protocol)
 	}
 	return nil

@@ -17,7 +17,7 @@ const (
 	operationTime = 300 * time.Millisecond
 )
 
-// Two faults take effect after the call has been accepted. Any other error refuses the call.
+// Two failures take effect after the call has been accepted. Any other error refuses the call.
 var (
 	errReplyLost       = errors.New("the reply was lost")
 	errOperationFailed = errors.New("the operation failed")
@@ -28,9 +28,9 @@ type fakeCloud struct {
 	mu         sync.Mutex
 	instances  model.Instances
 	operations []*fakeOperation
-	// fault, if set, is asked about each call: "list", "poll", "+ID" to register or "-ID" to deregister.
-	fault func(call string) error
-	calls []string
+	// inject, if set, is asked about each call: "list", "poll", "+ID" to register or "-ID" to deregister.
+	inject func(call string) error
+	calls  []string
 	// busy counts the writes that met a running operation.
 	busy int
 	// unanchored is set once one of our instances has existed without the anchor.
@@ -46,16 +46,16 @@ type fakeOperation struct {
 }
 
 // answer lets time pass and then runs the body of a call under the lock.
-func (c *fakeCloud) answer(call string, body func(fault error) error) error {
+func (c *fakeCloud) answer(call string, body func(injected error) error) error {
 	time.Sleep(callTime)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.finishDue()
 	c.calls = append(c.calls, call)
-	if c.fault == nil {
+	if c.inject == nil {
 		return body(nil)
 	}
-	return body(c.fault(call))
+	return body(c.inject(call))
 }
 
 func (c *fakeCloud) finishDue() {
@@ -76,29 +76,33 @@ func (c *fakeCloud) finishDue() {
 }
 
 func (c *fakeCloud) List(context.Context, model.Key, time.Time) (instances model.Instances, err error) {
-	err = c.answer("list", func(fault error) error {
-		if fault == nil {
+	err = c.answer("list", func(injected error) error {
+		if injected == nil {
 			instances = maps.Clone(c.instances)
 		}
-		return fault
+		return injected
 	})
 	return instances, err
 }
 
-func (c *fakeCloud) Register(_ context.Context, _ model.Key, id string, attributes model.Attributes) (cloudmap.OperationID, error) {
+func (c *fakeCloud) Register(
+	_ context.Context, _ model.Key, id string, attributes model.Attributes,
+) (cloudmap.OperationID, error) {
 	return c.begin("+"+id, &fakeOperation{id: id, attributes: attributes})
 }
 
-func (c *fakeCloud) Deregister(_ context.Context, _ model.Key, id string, _ model.Attributes) (cloudmap.OperationID, error) {
+func (c *fakeCloud) Deregister(
+	_ context.Context, _ model.Key, id string, _ model.Attributes,
+) (cloudmap.OperationID, error) {
 	return c.begin("-"+id, &fakeOperation{id: id})
 }
 
-func (c *fakeCloud) begin(call string, op *fakeOperation) (ticket cloudmap.OperationID, err error) {
-	err = c.answer(call, func(fault error) error {
-		if errors.Is(fault, errOperationFailed) {
-			op.err, fault = fault, nil
-		} else if fault != nil && !errors.Is(fault, errReplyLost) {
-			return fault
+func (c *fakeCloud) begin(call string, op *fakeOperation) (operationID cloudmap.OperationID, err error) {
+	err = c.answer(call, func(injected error) error {
+		if errors.Is(injected, errOperationFailed) {
+			op.err, injected = injected, nil
+		} else if injected != nil && !errors.Is(injected, errReplyLost) {
+			return injected
 		}
 		for _, other := range c.operations {
 			if other.id == op.id && !other.done {
@@ -107,27 +111,27 @@ func (c *fakeCloud) begin(call string, op *fakeOperation) (ticket cloudmap.Opera
 			}
 		}
 		if op.attributes == nil && c.instances[op.id] == nil {
-			return fault
+			return injected
 		}
 		op.due = time.Now().Add(operationTime)
-		if c.operations = append(c.operations, op); fault == nil {
-			ticket = cloudmap.OperationID(strconv.Itoa(len(c.operations) - 1))
+		if c.operations = append(c.operations, op); injected == nil {
+			operationID = cloudmap.OperationID(strconv.Itoa(len(c.operations) - 1))
 		}
-		return fault
+		return injected
 	})
-	return ticket, err
+	return operationID, err
 }
 
-func (c *fakeCloud) Finished(_ context.Context, ticket cloudmap.OperationID) (done bool, err error) {
-	n, err := strconv.Atoi(string(ticket))
+func (c *fakeCloud) Finished(_ context.Context, operationID cloudmap.OperationID) (done bool, err error) {
+	n, err := strconv.Atoi(string(operationID))
 	if err != nil {
 		return true, err
 	}
-	err = c.answer("poll", func(fault error) error {
-		if done = fault == nil && c.operations[n].done; done {
+	err = c.answer("poll", func(injected error) error {
+		if done = injected == nil && c.operations[n].done; done {
 			return c.operations[n].err
 		}
-		return fault
+		return injected
 	})
 	return done, err
 }

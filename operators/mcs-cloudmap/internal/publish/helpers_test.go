@@ -27,8 +27,8 @@ func endpoint(ready bool) model.Attributes {
 	return model.Attributes{"CLUSTER_ID": "east", "READY": strconv.FormatBool(ready)}
 }
 
-// wish returns the anchor and a ready endpoint for each id.
-func wish(ids ...string) model.Instances {
+// wantedWith returns the anchor and a ready endpoint for each id.
+func wantedWith(ids ...string) model.Instances {
 	instances := model.Instances{anchor: {"CLUSTER_ID": "east"}}
 	for _, id := range ids {
 		instances[id] = endpoint(true)
@@ -40,81 +40,81 @@ func othersInstances() model.Instances {
 	return model.Instances{"wests": {"CLUSTER_ID": "west"}, "nobodys": {"READY": "true"}}
 }
 
-// rig is a ledger and its service, which also holds instances of others.
-type rig struct {
+// harness is a syncer and its service, which also holds instances of others.
+type harness struct {
 	t      rapid.TB
 	cloud  *fakeCloud
-	ledger *Ledger
+	syncer *InstanceSyncer
 }
 
-func newRig(t rapid.TB) *rig {
-	r := &rig{t: t, cloud: &fakeCloud{instances: othersInstances()}}
-	r.restart()
-	return r
+func newHarness(t rapid.TB) *harness {
+	h := &harness{t: t, cloud: &fakeCloud{instances: othersInstances()}}
+	h.restart()
+	return h
 }
 
-func (r *rig) restart() {
-	r.ledger = &Ledger{Cloud: r.cloud, Owns: isOurs, Anchor: anchor, MaxBackoff: maxBackoff}
+func (h *harness) restart() {
+	h.syncer = &InstanceSyncer{Cloud: h.cloud, Owns: isOurs, Anchor: anchor, MaxBackoff: maxBackoff}
 }
 
-func (r *rig) sync(wanted model.Instances) Progress {
-	return r.ledger.Sync(context.Background(), func(model.Instances, int) model.Instances { return wanted })
+func (h *harness) sync(wanted model.Instances) Progress {
+	return h.syncer.Sync(context.Background(), wanted)
 }
 
-// pursue calls Sync whenever it asks to be called, until it is done or the time is up.
-func (r *rig) pursue(wanted model.Instances, limit time.Duration) Progress {
-	r.t.Helper()
+// syncUntil calls Sync whenever it asks to be called, until it is done or the time is up.
+func (h *harness) syncUntil(wanted model.Instances, limit time.Duration) Progress {
+	h.t.Helper()
 	for end := time.Now().Add(limit); ; {
-		progress := r.sync(wanted)
+		progress := h.sync(wanted)
 		if progress.Err == nil || !time.Now().Before(end) {
 			return progress
 		}
-		if progress.Again <= 0 || progress.Again > maxBackoff {
-			r.t.Fatalf("Sync asks to be called again in %s", progress.Again)
+		if progress.RetryAfter <= 0 || progress.RetryAfter > maxBackoff {
+			h.t.Fatalf("Sync asks to be called again in %s", progress.RetryAfter)
 		}
-		time.Sleep(min(progress.Again, time.Until(end)))
+		time.Sleep(min(progress.RetryAfter, time.Until(end)))
 	}
 }
 
 // converge fails unless the service comes to hold exactly what is wanted, beside the others' instances.
-func (r *rig) converge(wanted model.Instances) {
-	r.t.Helper()
-	if progress := r.pursue(wanted, 3*maxBackoff); progress.Err != nil {
-		r.t.Fatalf("not settled: %v", progress.Err)
+func (h *harness) converge(wanted model.Instances) {
+	h.t.Helper()
+	if progress := h.syncUntil(wanted, 3*maxBackoff); progress.Err != nil {
+		h.t.Fatalf("not settled: %v", progress.Err)
 	}
-	// An operation that the ledger has lost sight of must have its chance to land.
+	// An operation that the syncer has lost sight of must have its chance to land.
 	time.Sleep(operationTime)
-	r.cloud.finishDue()
+	h.cloud.finishDue()
 	want := othersInstances()
 	for id, attributes := range wanted {
-		want[id] = record.Stamped(attributes, record.Stamp(r.cloud.instances[id]))
+		want[id] = record.Stamped(attributes, record.Stamp(h.cloud.instances[id]))
 	}
-	checkEqual(r.t, want, r.cloud.instances)
-	if digest, known := r.ledger.Digest(); !known || digest != r.digestInCloud() {
-		r.t.Fatalf("the ledger's digest is %q, known %t; the service's is %q", digest, known, r.digestInCloud())
+	checkEqual(h.t, want, h.cloud.instances)
+	if digest, known := h.syncer.Digest(); !known || digest != h.digestInCloud() {
+		h.t.Fatalf("the syncer's digest is %q, known %t; the service's is %q", digest, known, h.digestInCloud())
 	}
 }
 
-func (r *rig) digestInCloud() string {
-	ours := maps.Clone(r.cloud.instances)
+func (h *harness) digestInCloud() string {
+	ours := maps.Clone(h.cloud.instances)
 	maps.DeleteFunc(ours, func(_ string, attributes model.Attributes) bool { return !isOurs(attributes) })
 	return record.Digest(ours)
 }
 
 // takeCalls returns the calls since it was last asked, sorted and without the polls.
-func (r *rig) takeCalls() []string {
-	calls := slices.DeleteFunc(r.cloud.calls, func(call string) bool { return call == "poll" })
-	r.cloud.calls = nil
+func (h *harness) takeCalls() []string {
+	calls := slices.DeleteFunc(h.cloud.calls, func(call string) bool { return call == "poll" })
+	h.cloud.calls = nil
 	slices.Sort(calls)
 	return calls
 }
 
 func failOnce(call string, err error) func(string) error {
-	return func(made string) (fault error) {
+	return func(made string) (injected error) {
 		if made == call {
-			fault, err = err, nil
+			injected, err = err, nil
 		}
-		return fault
+		return injected
 	}
 }
 

@@ -6,29 +6,32 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/microoperators/microoperators/common/backoff"
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
 const (
-	// batch bounds the calls of one kind in one Sync, so that a large service does not hold a worker for long.
-	batch    = 32
-	parallel = 8
+	// maxBatch bounds the calls of one kind in one reconcile, so that a large service does not hold a worker for long.
+	maxBatch    = 32
+	maxParallel = 8
 
-	firstPoll = 200 * time.Millisecond
-	slowPoll  = 5 * time.Second
+	minPollInterval = 200 * time.Millisecond
+	maxPollInterval = 5 * time.Second
+	initialBackoff  = 200 * time.Millisecond
 )
 
+// operation is a write that Cloud Map has accepted. It is next polled at due.
 type operation struct {
-	write
-	ticket       cloudmap.OperationID
+	id           cloudmap.OperationID
+	write        Write
 	started, due time.Time
 }
 
+// failure is the last of count failed attempts in a row. The next attempt is allowed at due.
 type failure struct {
 	err    error
 	count  int
@@ -36,127 +39,152 @@ type failure struct {
 	remove bool
 }
 
-// start begins the writes whose instance is neither being changed nor backing off.
-func (l *Ledger) start(ctx context.Context, writes []write) {
-	var due []write
-	probing := false
-	for _, w := range writes {
-		if l.waitsForQuota(w) || (probing && l.adds(w)) {
-			continue
+func (s *InstanceSyncer) startWrites(ctx context.Context, writes []Write) {
+	due, probing := s.dueWrites(writes)
+	ids, errs := inParallel(due, func(write Write) (cloudmap.OperationID, error) {
+		if write.Remove {
+			return s.Cloud.Deregister(ctx, s.Key, write.ID, write.Attributes)
 		}
-		_, running := l.running[w.id]
-		if f := l.failures[w.id]; running || (f.remove == w.remove && time.Now().Before(f.due)) || len(due) == batch {
-			continue
-		}
-		if !w.remove {
-			w.attributes = record.Stamped(w.attributes, max(time.Now().UnixMilli(), record.Stamp(l.stored[w.id])+1))
-		}
-		due = append(due, w)
-		probing = probing || (l.adds(w) && l.quota.err != nil)
-	}
-	each(due, func(w write) (cloudmap.OperationID, error) {
-		if w.remove {
-			return l.Cloud.Deregister(ctx, l.Key, w.id, w.attributes)
-		}
-		return l.Cloud.Register(ctx, l.Key, w.id, w.attributes)
-	}, func(w write, ticket cloudmap.OperationID, err error) {
-		if probing && l.adds(w) && err == nil {
-			l.quota = failure{}
-		}
-		switch now := time.Now(); {
-		case err != nil:
-			l.fail(ctx, w, err)
-		case ticket == "":
-			l.confirm(w)
-		default:
-			l.running[w.id] = operation{write: w, ticket: ticket, started: now, due: now.Add(firstPoll)}
-		}
+		return s.Cloud.Register(ctx, s.Key, write.ID, write.Attributes)
 	})
+	for i, write := range due {
+		if probing && s.adds(write) && errs[i] == nil {
+			s.quota = failure{}
+		}
+		now := time.Now()
+		switch {
+		case errs[i] != nil:
+			s.recordFailure(ctx, write, errs[i])
+		case ids[i] == "":
+			s.recordSuccess(write)
+		default:
+			s.running[write.ID] = operation{id: ids[i], write: write, started: now, due: now.Add(minPollInterval)}
+		}
+	}
 }
 
-// follow asks after the operations that are due, less often as they age.
-func (l *Ledger) follow(ctx context.Context) {
+// dueWrites returns a batch of the writes whose instance is neither being changed nor backing off, with their stamps.
+// probing is true if the batch adds just one instance, to find out whether the quota has room again.
+func (s *InstanceSyncer) dueWrites(writes []Write) (due []Write, probing bool) {
+	for _, write := range writes {
+		if s.waitsForQuota(write) || (probing && s.adds(write)) {
+			continue
+		}
+		_, running := s.running[write.ID]
+		last := s.failures[write.ID]
+		backingOff := last.remove == write.Remove && time.Now().Before(last.due)
+		if running || backingOff || len(due) == maxBatch {
+			continue
+		}
+		if !write.Remove {
+			stamp := max(time.Now().UnixMilli(), record.Stamp(s.stored[write.ID])+1)
+			write.Attributes = record.Stamped(write.Attributes, stamp)
+		}
+		due = append(due, write)
+		probing = probing || (s.adds(write) && s.quota.err != nil)
+	}
+	return due, probing
+}
+
+// pollOperations polls the operations that are due, less often as they age.
+func (s *InstanceSyncer) pollOperations(ctx context.Context) {
 	var due []operation
-	for _, op := range l.running {
-		// A little early is fine, and lets operations that began together be asked after together.
-		if time.Until(op.due) < firstPoll/8 && len(due) < batch {
+	for _, op := range s.running {
+		// Polling a little early keeps operations that began together in one batch.
+		if time.Until(op.due) < minPollInterval/8 && len(due) < maxBatch {
 			due = append(due, op)
 		}
 	}
-	each(due, func(op operation) (bool, error) { return l.Cloud.Finished(ctx, op.ticket) }, func(op operation, done bool, err error) {
-		if !done {
-			op.due = time.Now().Add(min(max(time.Since(op.started)/2, firstPoll, reconcile.Classify(err).After), slowPoll, l.MaxBackoff))
-			l.running[op.id] = op
-			if err != nil {
-				l.failures[op.id] = failure{err: err}
-			}
-			return
+	done, errs := inParallel(due, func(op operation) (bool, error) { return s.Cloud.Finished(ctx, op.id) })
+	for i, op := range due {
+		switch {
+		case !done[i]:
+			s.pollLater(op, errs[i])
+		case errs[i] != nil:
+			delete(s.running, op.write.ID)
+			s.recordFailure(ctx, op.write, errs[i])
+		default:
+			delete(s.running, op.write.ID)
+			s.recordSuccess(op.write)
 		}
-		if delete(l.running, op.id); err != nil {
-			l.fail(ctx, op.write, err)
-		} else {
-			l.confirm(op.write)
-		}
-	})
-}
-
-func (l *Ledger) confirm(w write) {
-	if l.stored[w.id] = w.attributes; w.remove {
-		delete(l.stored, w.id)
-		l.RetryQuota()
 	}
-	delete(l.unsure, w.id)
-	delete(l.failures, w.id)
-	l.written, l.behind = time.Now(), time.Now()
 }
 
-func (l *Ledger) fail(ctx context.Context, w write, err error) {
-	switch class := reconcile.Classify(err).Class; {
+func (s *InstanceSyncer) pollLater(op operation, pollErr error) {
+	interval := max(time.Since(op.started)/2, minPollInterval, reconcile.Classify(pollErr).After)
+	op.due = time.Now().Add(min(interval, maxPollInterval, s.MaxBackoff))
+	s.running[op.write.ID] = op
+	if pollErr != nil {
+		s.failures[op.write.ID] = failure{err: pollErr}
+	}
+}
+
+func (s *InstanceSyncer) recordSuccess(write Write) {
+	if write.Remove {
+		delete(s.stored, write.ID)
+		s.RetryQuota()
+	} else {
+		s.stored[write.ID] = write.Attributes
+	}
+	delete(s.uncertain, write.ID)
+	delete(s.failures, write.ID)
+	s.writtenAt, s.behindSince = time.Now(), time.Now()
+}
+
+func (s *InstanceSyncer) recordFailure(ctx context.Context, write Write, err error) {
+	switch {
 	case errors.Is(err, cloudmap.ErrGone):
-		l.Doubt(time.Now())
-		delete(l.unsure, w.id)
+		s.Invalidate(time.Now())
+		delete(s.uncertain, write.ID)
 		err = reconcile.Wait(500*time.Millisecond, cloudmap.ReasonPending, "%w; creating it again", err)
-	case class == reconcile.ClassTransient, errors.Is(err, cloudmap.ErrBusy):
-		l.unsure[w.id] = w.attributes
+	case reconcile.Classify(err).Class == reconcile.ClassTransient, errors.Is(err, cloudmap.ErrBusy):
+		s.uncertain[write.ID] = write.Attributes
 	}
-	previous := l.failures[w.id]
-	if reconcile.Classify(err).Class != reconcile.ClassWait && ctx.Err() == nil && !l.hasFailure(err) {
-		log.FromContext(ctx).Error(err, "Cannot write to Cloud Map", "service", l.Key, "instance", w.id)
+	if reconcile.Classify(err).Class != reconcile.ClassWait && ctx.Err() == nil && !s.hasFailure(err) {
+		log.FromContext(ctx).Error(err, "Cannot write to Cloud Map", "service", s.Key, "instance", write.ID)
 	}
-	next := failure{err: err, count: previous.count + 1, due: time.Now().Add(l.backoff(err, previous.count+1)), remove: w.remove}
-	if l.adds(w) && reconcile.Classify(err).Reason == cloudmap.ReasonQuotaExceeded {
+	next := s.nextFailure(s.failures[write.ID], err)
+	next.remove = write.Remove
+	if s.adds(write) && reconcile.Classify(err).Reason == cloudmap.ReasonQuotaExceeded {
 		// All new instances share this back-off, so that the ready ones are the first to be tried again.
-		l.quota, next.due = next, time.Time{}
+		s.quota = next
+		next.due = time.Time{}
 	}
-	l.failures[w.id] = next
+	s.failures[write.ID] = next
 }
 
-func (l *Ledger) hasFailure(err error) bool {
-	for _, f := range l.failures {
-		if f.err.Error() == err.Error() {
+func (s *InstanceSyncer) hasFailure(err error) bool {
+	for _, other := range s.failures {
+		if other.err.Error() == err.Error() {
 			return true
 		}
 	}
 	return false
 }
 
-func (l *Ledger) backoff(err error, failures int) time.Duration {
-	classified := reconcile.Classify(err)
-	delay := max(classified.After, 100*time.Millisecond<<min(failures, 12))
-	switch {
-	case classified.Class == reconcile.ClassNeedsUser:
-		delay = l.MaxBackoff
-	case classified.Reason == cloudmap.ReasonPending:
-		delay = classified.After
-	}
-	return wait.Jitter(min(delay, l.MaxBackoff)*3/4, 1.0/3)
+func (s *InstanceSyncer) nextFailure(previous failure, err error) failure {
+	count := previous.count + 1
+	return failure{err: err, count: count, due: time.Now().Add(s.retryDelay(count, err))}
 }
 
-// each makes a call for each item, several at once, and hands their outcomes to settle one at a time after all have returned.
-func each[Item, Out any](items []Item, call func(Item) (Out, error), settle func(Item, Out, error)) {
+func (s *InstanceSyncer) retryDelay(attempts int, err error) time.Duration {
+	classified := reconcile.Classify(err)
+	switch {
+	case classified.Class == reconcile.ClassNeedsUser:
+		return backoff.Policy{Initial: s.MaxBackoff, Max: s.MaxBackoff}.Delay(1, nil)
+	case classified.Reason == cloudmap.ReasonPending:
+		// Waiting for another operation is not a failure, so the delay does not grow.
+		return backoff.Policy{Initial: classified.After, Max: s.MaxBackoff}.Delay(1, nil)
+	}
+	policy := backoff.Policy{Initial: initialBackoff, Max: s.MaxBackoff}
+	return min(policy.Delay(attempts, err), s.MaxBackoff)
+}
+
+// inParallel makes a call for each item, several at once, and returns the results in the items' order.
+func inParallel[Item, Out any](items []Item, call func(Item) (Out, error)) ([]Out, []error) {
 	outs, errs := make([]Out, len(items)), make([]error, len(items))
 	var group errgroup.Group
-	group.SetLimit(parallel)
+	group.SetLimit(maxParallel)
 	for i, item := range items {
 		group.Go(func() error {
 			outs[i], errs[i] = call(item)
@@ -164,7 +192,5 @@ func each[Item, Out any](items []Item, call func(Item) (Out, error), settle func
 		})
 	}
 	_ = group.Wait()
-	for i, item := range items {
-		settle(item, outs[i], errs[i])
-	}
+	return outs, errs
 }

@@ -9,45 +9,65 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/record"
 )
 
-// write is one call to make: a registration or, with remove, a deregistration of the instance that has these attributes.
-type write struct {
-	id         string
-	attributes model.Attributes
-	remove     bool
+// Write registers an instance or, with Remove, deregisters the instance that has these attributes.
+type Write struct {
+	ID         string
+	Attributes model.Attributes
+	Remove     bool
 }
 
-// plan lists the writes that lead from stored to wanted, those that stop traffic first.
-// An unsure instance had a write of unknown outcome, so it may exist, with any content.
-// The anchor is written before any other instance is added, and removed after them all, so that readers never see those without it.
-func plan(wanted, stored, unsure model.Instances, anchor string) []write {
-	var writes []write
-	waitForAnchor := wanted[anchor] != nil && (stored[anchor] == nil || (unsure[anchor] != nil && len(stored) == 1))
+// String describes the write.
+func (w Write) String() string {
+	if w.Remove {
+		return "deregister instance " + w.ID
+	}
+	return "register instance " + w.ID
+}
+
+// Plan returns the writes that lead from the observed instances to the wanted ones. Those that stop traffic come first.
+// The anchor is written before any other instance is added, and removed after all others.
+func Plan(wanted model.Instances, observed Observed, anchor string) []Write {
+	if !observed.Listed {
+		return nil
+	}
+	stored, uncertain := observed.Stored, observed.Uncertain
+	anchorMayBeAbsent := stored[anchor] == nil || (uncertain[anchor] != nil && len(stored) == 1)
+	waitForAnchor := wanted[anchor] != nil && anchorMayBeAbsent
+
+	var writes []Write
 	for id, attributes := range wanted {
-		if (id == anchor || !waitForAnchor || stored[id] != nil) && (unsure[id] != nil || !record.Says(stored[id], attributes)) {
-			writes = append(writes, write{id: id, attributes: attributes})
+		allowed := id == anchor || !waitForAnchor || stored[id] != nil
+		// An uncertain instance may exist, with any content.
+		needed := uncertain[id] != nil || !record.Matches(stored[id], attributes)
+		if allowed && needed {
+			writes = append(writes, Write{ID: id, Attributes: attributes})
 		}
 	}
-	existing := overlay(unsure, stored)
+	existing := overlay(uncertain, stored)
 	for id, attributes := range existing {
 		if wanted[id] == nil && (id != anchor || len(existing) == 1) {
-			writes = append(writes, write{id: id, attributes: attributes, remove: true})
+			writes = append(writes, Write{ID: id, Attributes: attributes, Remove: true})
 		}
 	}
-	urgency := func(w write) int {
-		switch {
-		case w.id == anchor:
-			return 0
-		case record.IsReady(stored[w.id]) && (w.remove || !record.IsReady(w.attributes)):
-			return 1
-		case w.remove:
-			return 2
-		case record.IsReady(w.attributes):
-			return 3
-		}
-		return 4
-	}
-	slices.SortFunc(writes, func(a, b write) int { return cmp.Or(cmp.Compare(urgency(a), urgency(b)), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(writes, func(a, b Write) int {
+		return cmp.Or(cmp.Compare(a.rank(stored, anchor), b.rank(stored, anchor)), cmp.Compare(a.ID, b.ID))
+	})
 	return writes
+}
+
+// rank is lower for a write that is more urgent.
+func (w Write) rank(stored model.Instances, anchor string) int {
+	switch {
+	case w.ID == anchor:
+		return 0
+	case record.IsReady(stored[w.ID]) && (w.Remove || !record.IsReady(w.Attributes)):
+		return 1
+	case w.Remove:
+		return 2
+	case record.IsReady(w.Attributes):
+		return 3
+	}
+	return 4
 }
 
 func overlay(below, above model.Instances) model.Instances {
@@ -55,26 +75,4 @@ func overlay(below, above model.Instances) model.Instances {
 	maps.Copy(all, below)
 	maps.Copy(all, above)
 	return all
-}
-
-// Fit returns as many of the endpoints as there is room for, the ready ones first and among those the stored ones.
-func Fit(endpoints, stored model.Instances, room int) model.Instances {
-	if len(endpoints) <= room {
-		return endpoints
-	}
-	rank := func(id string) (rank int) {
-		if !record.IsReady(endpoints[id]) {
-			rank += 2
-		}
-		if stored[id] == nil {
-			rank++
-		}
-		return rank
-	}
-	ids := slices.SortedFunc(maps.Keys(endpoints), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
-	fitting := model.Instances{}
-	for _, id := range ids[:max(room, 0)] {
-		fitting[id] = endpoints[id]
-	}
-	return fitting
 }

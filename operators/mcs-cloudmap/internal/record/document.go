@@ -28,7 +28,8 @@ var ErrUnknownFormat = errors.New("unknown format")
 type TooLargeError struct{ Size int }
 
 func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("%d characters exceed Cloud Map's fixed quota of %d characters of attributes per instance", e.Size, maxTotal)
+	return fmt.Sprintf("%d characters exceed Cloud Map's fixed quota of %d characters of attributes per instance",
+		e.Size, maxTotal)
 }
 
 func encodeDocument[T any](owner model.Identity, kind string, content T) (model.Attributes, error) {
@@ -36,7 +37,12 @@ func encodeDocument[T any](owner model.Identity, kind string, content T) (model.
 	if err != nil {
 		return nil, err
 	}
-	attributes := model.Attributes{attrCluster: owner.Cluster, attrHiddenSet: owner.ClusterSet, attrKind: kind, attrFormat: format}
+	attributes := model.Attributes{
+		attrCluster:   owner.Cluster,
+		attrHiddenSet: owner.ClusterSet,
+		attrKind:      kind,
+		attrFormat:    format,
+	}
 	text := escape(data)
 	for i := 0; text != ""; i++ {
 		n := min(len(text), maxValue)
@@ -56,7 +62,8 @@ func encodeDocument[T any](owner model.Identity, kind string, content T) (model.
 func decodeDocument[T any](attributes model.Attributes) (T, error) {
 	var content T
 	if attributes[attrFormat] != format {
-		return content, fmt.Errorf("%w: it is %q and this release reads %q: upgrade mcs-cloudmap in this cluster", ErrUnknownFormat, attributes[attrFormat], format)
+		return content, fmt.Errorf("%w: it is %q and this release reads %q: upgrade mcs-cloudmap in this cluster",
+			ErrUnknownFormat, attributes[attrFormat], format)
 	}
 	var text strings.Builder
 	for i := 0; attributes[attrData+strconv.Itoa(i)] != ""; i++ {

@@ -30,7 +30,7 @@ const (
 	attrController       = "K8S_CONTROLLER"
 )
 
-// Ours, which it ignores. Each is left out when it says nothing new.
+// Our attributes, which the AWS controller ignores. Each is left out when it has its default value.
 const (
 	attrServing     = "MCS_SERVING"
 	attrTerminating = "MCS_TERMINATING"
@@ -53,7 +53,8 @@ func slotOf(e model.Endpoint) slot { return slot{e.Address, e.Serves, e.Port} }
 func endpointID(owner model.Identity, e model.Endpoint) string {
 	protocol := cmp.Or(strings.ToLower(string(e.Serves.Protocol)), "ip")
 	address := strings.NewReplacer(".", "_", ":", "_").Replace(e.Address.String())
-	return fmt.Sprintf("%s-%s-%d-%s", protocol, address, e.Port, model.Hash(owner.ClusterSet, owner.Cluster, decimal(e.Serves.Port)))
+	return fmt.Sprintf("%s-%s-%d-%s",
+		protocol, address, e.Port, model.Hash(owner.ClusterSet, owner.Cluster, decimal(e.Serves.Port)))
 }
 
 func encodeEndpoint(owner model.Identity, export model.Export, e model.Endpoint) model.Attributes {
@@ -95,7 +96,8 @@ func encodeEndpoint(owner model.Identity, export model.Export, e model.Endpoint)
 	return attributes
 }
 
-// decodeEndpoint refuses what an API server would refuse, so that one bad instance cannot block its whole EndpointSlice.
+// decodeEndpoint refuses what an API server would refuse, so that one bad instance cannot block its whole
+// EndpointSlice.
 func decodeEndpoint(attributes model.Attributes) (model.Endpoint, error) {
 	address, addressErr := netip.ParseAddr(cmp.Or(attributes[model.AttributeIPv4], attributes[model.AttributeIPv6]))
 	port, portErr := strconv.ParseUint(cmp.Or(attributes[model.AttributePort], "0"), 10, 16)

@@ -19,10 +19,22 @@ const awsID = "tcp-10_0_1_5-8080"
 // awsInstance is webEndpoint as the AWS controller registers it.
 func awsInstance() model.Attributes {
 	return model.Attributes{
-		"AWS_INSTANCE_IPV4": "10.0.1.5", "AWS_INSTANCE_PORT": "8080", "ENDPOINT_PORT_NAME": "http", "ENDPOINT_PROTOCOL": "TCP",
-		"SERVICE_PORT": "80", "SERVICE_PORT_NAME": "http", "SERVICE_PROTOCOL": "TCP", "SERVICE_TARGET_PORT": "web", "SERVICE_TYPE": "ClusterSetIP",
-		"CLUSTER_ID": "east", "CLUSTERSET_ID": "prod", "READY": "true", "SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
-		"HOSTNAME": "", "NODENAME": "", "K8S_CONTROLLER": "aws-cloud-map-mcs-controller-for-k8s v0.3.1 (abcdef0)",
+		"AWS_INSTANCE_IPV4":                 "10.0.1.5",
+		"AWS_INSTANCE_PORT":                 "8080",
+		"ENDPOINT_PORT_NAME":                "http",
+		"ENDPOINT_PROTOCOL":                 "TCP",
+		"SERVICE_PORT":                      "80",
+		"SERVICE_PORT_NAME":                 "http",
+		"SERVICE_PROTOCOL":                  "TCP",
+		"SERVICE_TARGET_PORT":               "web",
+		"SERVICE_TYPE":                      "ClusterSetIP",
+		"CLUSTER_ID":                        "east",
+		"CLUSTERSET_ID":                     "prod",
+		"READY":                             "true",
+		"SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
+		"HOSTNAME":                          "",
+		"NODENAME":                          "",
+		"K8S_CONTROLLER":                    "aws-cloud-map-mcs-controller-for-k8s v0.3.1 (abcdef0)",
 	}
 }
 
@@ -56,7 +68,13 @@ func TestTheAWSControllersInstanceIsAdoptedByOnePortOnly(t *testing.T) {
 
 func TestEndpointIDsAreLegalAndNeverCollide(t *testing.T) {
 	seen := map[string]string{}
-	addresses := []string{"10.0.1.5", "10.0.15.1", "2001:db8::1:5", "2001:db8:1::5", "2001:1db8:1111:2222:3333:4444:5555:6666"}
+	addresses := []string{
+		"10.0.1.5",
+		"10.0.15.1",
+		"2001:db8::1:5",
+		"2001:db8:1::5",
+		"2001:1db8:1111:2222:3333:4444:5555:6666",
+	}
 	for _, owner := range []model.Identity{east, {Cluster: "west", ClusterSet: "prod"}, {Cluster: "east", ClusterSet: "test"}, {Cluster: "deast", ClusterSet: "pro"}, {Cluster: "east8", ClusterSet: "prod"}} {
 		for _, address := range addresses {
 			for _, socket := range []model.Socket{tcp80, {Protocol: corev1.ProtocolUDP, Port: 80}, {Protocol: corev1.ProtocolTCP, Port: 880}, {Protocol: corev1.ProtocolSCTP, Port: 65535}} {
@@ -84,12 +102,23 @@ func TestEndpointsRoundTrip(t *testing.T) {
 		export := webExport(model.Endpoint{
 			Address: netip.MustParseAddr(address),
 			Serves: model.Socket{
-				Protocol: rapid.SampledFrom([]corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}).Draw(t, "protocol"),
-				Port:     rapid.Int32Range(1, 65535).Draw(t, "service port"),
+				Protocol: rapid.SampledFrom([]corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}).
+					Draw(t, "protocol"),
+				Port: rapid.Int32Range(1, 65535).Draw(t, "service port"),
 			},
-			PortName: label.Draw(t, "port name"), TargetPort: label.Draw(t, "target port"), Port: rapid.Int32Range(1, 65535).Draw(t, "port"),
-			Ready: rapid.Bool().Draw(t, "ready"), Serving: rapid.Bool().Draw(t, "serving"), Terminating: rapid.Bool().Draw(t, "terminating"),
-			Hostname: label.Draw(t, "hostname"), Node: label.Draw(t, "node"), Zone: label.Draw(t, "zone"),
+			PortName: label.Draw(
+				t,
+				"port name",
+			),
+			TargetPort: label.Draw(t, "target port"),
+			Port:       rapid.Int32Range(1, 65535).Draw(t, "port"),
+			Ready: rapid.Bool().
+				Draw(t, "ready"),
+			Serving:     rapid.Bool().Draw(t, "serving"),
+			Terminating: rapid.Bool().Draw(t, "terminating"),
+			Hostname:    label.Draw(t, "hostname"),
+			Node:        label.Draw(t, "node"),
+			Zone:        label.Draw(t, "zone"),
 		})
 		instances := published(t, east, export)
 		checkLegal(t, instances)

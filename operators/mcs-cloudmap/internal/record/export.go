@@ -15,7 +15,7 @@ import (
 
 const kindExport = "export"
 
-// exportDocument says what endpoints cannot, and keeps an export alive while it has none.
+// exportDocument holds what the endpoints do not, and keeps an export alive while it has no endpoints.
 type exportDocument struct {
 	Created int64      `json:"created"`
 	Spec    model.Spec `json:"spec"`
@@ -53,7 +53,8 @@ func EncodeEndpoints(owner model.Identity, export model.Export, stored model.Ins
 // IsReady reports whether the instance is an endpoint that may be sent traffic.
 func IsReady(attributes model.Attributes) bool { return attributes[attrReady] == "true" }
 
-// DecodeExports returns the clusterset's exports of one service, sorted by cluster, and a problem for each instance that it skipped.
+// DecodeExports returns the clusterset's exports of one service, sorted by cluster, and a problem for each instance
+// that it skipped.
 func DecodeExports(clusterSet string, instances model.Instances) (exports []model.Export, problems []error) {
 	clusters := ByCluster(clusterSet, instances)
 	for _, cluster := range slices.Sorted(maps.Keys(clusters)) {

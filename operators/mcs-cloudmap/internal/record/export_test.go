@@ -96,7 +96,7 @@ func TestDecodeExportsTakesOnlyTheClustersetsValidClusters(t *testing.T) {
 	}
 }
 
-func TestSaysIgnoresOnlyTheStampsValue(t *testing.T) {
+func TestMatchesIgnoresOnlyTheStampsValue(t *testing.T) {
 	wanted := model.Attributes{"READY": "true"}
 	for name, test := range map[string]struct {
 		stored model.Attributes
@@ -108,7 +108,7 @@ func TestSaysIgnoresOnlyTheStampsValue(t *testing.T) {
 		"other value":     {Stamped(with(wanted, "READY", "false"), 5), false},
 		"extra attribute": {Stamped(with(wanted, "HOSTNAME", ""), 5), false},
 	} {
-		if got := Says(test.stored, wanted); got != test.want {
+		if got := Matches(test.stored, wanted); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

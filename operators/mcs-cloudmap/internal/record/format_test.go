@@ -85,7 +85,11 @@ func TestFormatOfExportRecord(t *testing.T) {
 		Labels: map[string]string{"tier": "web"}, Annotations: map[string]string{"note": "é 5%"},
 	}}
 	stored := model.Instances{"export-hdeeikfkjppe": {
-		"CLUSTER_ID": "east", "MCS_CLUSTERSET": "prod", "MCS_KIND": "export", "MCS_FORMAT": "1", "MCS_WRITTEN": "7",
+		"CLUSTER_ID":     "east",
+		"MCS_CLUSTERSET": "prod",
+		"MCS_KIND":       "export",
+		"MCS_FORMAT":     "1",
+		"MCS_WRITTEN":    "7",
 		"MCS_DATA_0": `{"created":1700000000000,"spec":{"type":"ClusterSetIP","ports":[{"name":"http","protocol":"TCP","port":80,"appProtocol":"h2c"}],` +
 			`"ipFamilies":["IPv6","IPv4"],"sessionAffinity":"ClientIP","affinitySeconds":10,"internalTrafficPolicy":"Local",` +
 			`"trafficDistribution":"PreferSameZone","labels":{"tier":"web"},"annotations":{"note":"%C3%A9%205%25"}}}`,
@@ -101,15 +105,31 @@ func TestFormatOfIndex(t *testing.T) {
 	checkEqual(t, model.Key{Namespace: "mcs-cloudmap.index", Name: "clusterset-psnvu9beest6"}, IndexKey("prod"))
 
 	member, hints := Member{Identity: east, UID: "uid-1"}, Hints{{Namespace: "demo", Name: "web"}: "d1"}
-	heartbeat := Heartbeat{Beat: 1700000000000, PeriodMS: 30000, Claim: 1600000000000, Standby: true, Lost: map[string]int64{"heartbeat-x": 5}}
+	heartbeat := Heartbeat{
+		Beat:     1700000000000,
+		PeriodMS: 30000,
+		Claim:    1600000000000,
+		Standby:  true,
+		Lost:     map[string]int64{"heartbeat-x": 5},
+	}
 	stored := model.Instances{
 		"heartbeat-mpee527eee3g": {
-			"CLUSTER_ID": "east", "MCS_CLUSTERSET": "prod", "MCS_MEMBER": "uid-1", "MCS_KIND": "heartbeat", "MCS_FORMAT": "1", "MCS_WRITTEN": "7",
-			"MCS_DATA_0": `{"beat":1700000000000,"periodMs":30000,"claim":1600000000000,"standby":true,"hints":"720pbekui08m","lost":{"heartbeat-x":5}}`,
+			"CLUSTER_ID":     "east",
+			"MCS_CLUSTERSET": "prod",
+			"MCS_MEMBER":     "uid-1",
+			"MCS_KIND":       "heartbeat",
+			"MCS_FORMAT":     "1",
+			"MCS_WRITTEN":    "7",
+			"MCS_DATA_0":     `{"beat":1700000000000,"periodMs":30000,"claim":1600000000000,"standby":true,"hints":"720pbekui08m","lost":{"heartbeat-x":5}}`,
 		},
 		"shard-mpee527eee3g-0": {
-			"CLUSTER_ID": "east", "MCS_CLUSTERSET": "prod", "MCS_MEMBER": "uid-1", "MCS_KIND": "shard", "MCS_FORMAT": "1", "MCS_WRITTEN": "7",
-			"MCS_DATA_0": `{"demo/web":"d1"}`,
+			"CLUSTER_ID":     "east",
+			"MCS_CLUSTERSET": "prod",
+			"MCS_MEMBER":     "uid-1",
+			"MCS_KIND":       "shard",
+			"MCS_FORMAT":     "1",
+			"MCS_WRITTEN":    "7",
+			"MCS_DATA_0":     `{"demo/web":"d1"}`,
 		},
 	}
 	checkEqual(t, stored, stampAll(encodeIndex(t, member, heartbeat, hints), 7))

@@ -10,7 +10,8 @@ import (
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
-// spoil adds each attribute of some instances as a seed, and fuzzes those instances with one attribute replaced in each.
+// spoil adds each attribute of some instances as a seed, and fuzzes those instances with one attribute replaced in
+// each.
 func spoil(f *testing.F, instances model.Instances, check func(*testing.T, model.Instances)) {
 	for _, attributes := range instances {
 		for key, value := range attributes {
@@ -37,7 +38,8 @@ func FuzzDecodeExports(f *testing.F) {
 				t.Errorf("%v: %+v", err, export)
 			}
 			for _, e := range export.Endpoints {
-				if !e.Address.IsGlobalUnicast() || e.Serves != (model.Socket{}) && len(validation.IsValidPortNum(int(e.Port))) > 0 {
+				if !e.Address.IsGlobalUnicast() ||
+					e.Serves != (model.Socket{}) && len(validation.IsValidPortNum(int(e.Port))) > 0 {
 					t.Errorf("a bad endpoint: %+v", e)
 				}
 			}
@@ -46,7 +48,11 @@ func FuzzDecodeExports(f *testing.F) {
 }
 
 func FuzzDecodeIndex(f *testing.F) {
-	index, err := EncodeIndex(Member{Identity: east, UID: "uid"}, Heartbeat{Beat: 1, PeriodMS: 30000}, Hints{{Namespace: "shop", Name: "web"}: "digest"})
+	index, err := EncodeIndex(
+		Member{Identity: east, UID: "uid"},
+		Heartbeat{Beat: 1, PeriodMS: 30000},
+		Hints{{Namespace: "shop", Name: "web"}: "digest"},
+	)
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -23,12 +23,22 @@ var (
 )
 
 func webEndpoint() model.Endpoint {
-	return model.Endpoint{Address: netip.MustParseAddr("10.0.1.5"), Serves: tcp80, PortName: "http", TargetPort: "web", Port: 8080, Ready: true, Serving: true}
+	return model.Endpoint{
+		Address:    netip.MustParseAddr("10.0.1.5"),
+		Serves:     tcp80,
+		PortName:   "http",
+		TargetPort: "web",
+		Port:       8080,
+		Ready:      true,
+		Serving:    true,
+	}
 }
 
 func webExport(endpoints ...model.Endpoint) model.Export {
 	return model.Export{Cluster: "east", Created: created, Endpoints: endpoints, Spec: model.Spec{
-		Type: mcs.ClusterSetIP, IPFamilies: ipv4, Ports: []model.Port{{Name: "http", Protocol: corev1.ProtocolTCP, Port: 80}},
+		Type:       mcs.ClusterSetIP,
+		IPFamilies: ipv4,
+		Ports:      []model.Port{{Name: "http", Protocol: corev1.ProtocolTCP, Port: 80}},
 	}}
 }
 

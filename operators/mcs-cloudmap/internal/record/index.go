@@ -29,7 +29,8 @@ func IndexKey(clusterSet string) model.Key {
 // HeartbeatsOnly is the discovery filter that leaves the shards out.
 func HeartbeatsOnly() model.Attributes { return model.Attributes{attrKind: kindHeartbeat} }
 
-// Member is one physical cluster. Two that claim the same id differ in UID, which is that of their kube-system namespace.
+// Member is one physical cluster. Two that claim the same id differ in UID, which is that of their kube-system
+// namespace.
 type Member struct {
 	model.Identity
 	UID string
@@ -50,7 +51,7 @@ type Heartbeat struct {
 	PeriodMS int64 `json:"periodMs"`
 	// Claim orders members that share a cluster id: the lowest that is alive holds it.
 	Claim int64 `json:"claim"`
-	// Standby marks a member that waits for the id, and speaks for no endpoint.
+	// Standby marks a member that waits for the id. Its heartbeat keeps no endpoint alive.
 	Standby bool `json:"standby,omitempty"`
 	// Hints is the digest of the member's hints, so that the shards are read only after a change.
 	Hints string `json:"hints"`
@@ -58,7 +59,8 @@ type Heartbeat struct {
 	Lost map[string]int64 `json:"lost,omitempty"`
 }
 
-// MinExpiryBeats is the shortest expiry, in periods. An outage that hits everyone may be counted against a peer for three.
+// MinExpiryBeats is the shortest expiry, in periods. An outage that hits everyone may be counted against a peer for
+// three.
 const MinExpiryBeats = 4
 
 // Period is the time between the member's heartbeats.
@@ -83,7 +85,8 @@ type Entry struct {
 	Hints     Hints
 }
 
-// Age is how long ago the heartbeat was written, if the two clocks agree. The operator never relies on that; commands do.
+// Age is how long ago the heartbeat was written, if the two clocks agree. The operator never relies on that; commands
+// do.
 func (e Entry) Age() time.Duration { return max(time.Since(time.UnixMilli(e.Stamp)), 0) }
 
 // Stopped reports whether Age is beyond the expiry and beyond MinExpiryBeats periods.
@@ -98,7 +101,8 @@ func EncodeIndex(member Member, heartbeat Heartbeat, hints Hints) (model.Instanc
 		return nil, err
 	}
 	heartbeat.Hints = hints.Digest()
-	if instances[member.HeartbeatID()], err = encodeDocument(member.Identity, kindHeartbeat, heartbeat); err != nil {
+	instances[member.HeartbeatID()], err = encodeDocument(member.Identity, kindHeartbeat, heartbeat)
+	if err != nil {
 		return nil, err
 	}
 	for _, attributes := range instances {
@@ -140,7 +144,8 @@ func encodeShards(member Member, hints Hints) (model.Instances, error) {
 	return nil, errors.New("too many exports for the index")
 }
 
-// DecodeIndex returns the entry of each member whose heartbeat it can read, and a problem for each instance that it cannot.
+// DecodeIndex returns the entry of each member whose heartbeat it can read, and a problem for each instance that it
+// cannot.
 func DecodeIndex(instances model.Instances) (map[Member]Entry, []error) {
 	entries, hints := map[Member]Entry{}, map[Member]Hints{}
 	var problems []error

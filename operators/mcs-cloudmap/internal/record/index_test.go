@@ -46,8 +46,10 @@ func checkIndexRoundTrip(t rapid.TB, hints Hints) {
 	checkLegal(t, instances)
 	entries, problems := DecodeIndex(instances)
 	checkEqual(t, nil, problems)
-	if entry := entries[longestMember]; len(entries) != 1 || !maps.Equal(entry.Hints, hints) || entry.Heartbeat.Hints != hints.Digest() {
-		t.Fatalf("%d hints came back as %d, in %d entries, or under another digest", len(hints), len(entry.Hints), len(entries))
+	if entry := entries[longestMember]; len(entries) != 1 || !maps.Equal(entry.Hints, hints) ||
+		entry.Heartbeat.Hints != hints.Digest() {
+		t.Fatalf("%d hints came back as %d, in %d entries, or under another digest",
+			len(hints), len(entry.Hints), len(entries))
 	}
 }
 

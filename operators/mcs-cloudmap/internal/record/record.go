@@ -13,7 +13,8 @@ import (
 // Attributes that several kinds of instance share.
 const (
 	attrCluster = "CLUSTER_ID"
-	// attrClusterSet makes an instance visible to the AWS controller; attrHiddenSet stands in for it on those that it cannot read.
+	// attrClusterSet makes an instance visible to the AWS controller; attrHiddenSet stands in for it on those that it
+	// cannot read.
 	attrClusterSet = "CLUSTERSET_ID"
 	attrHiddenSet  = "MCS_CLUSTERSET"
 	attrKind       = "MCS_KIND"
@@ -23,7 +24,10 @@ const (
 
 // Owner returns the cluster that an instance belongs to. It is zero for one that belongs to none.
 func Owner(attributes model.Attributes) model.Identity {
-	return model.Identity{Cluster: attributes[attrCluster], ClusterSet: cmp.Or(attributes[attrClusterSet], attributes[attrHiddenSet])}
+	return model.Identity{
+		Cluster:    attributes[attrCluster],
+		ClusterSet: cmp.Or(attributes[attrClusterSet], attributes[attrHiddenSet]),
+	}
 }
 
 // Stamp returns a number that rises with each of our writes to the instance, or 0 if another controller wrote it.
@@ -39,8 +43,8 @@ func Stamped(attributes model.Attributes, stamp int64) model.Attributes {
 	return stamped
 }
 
-// Says reports whether a stored instance is the wanted one, stamped.
-func Says(stored, wanted model.Attributes) bool {
+// Matches reports whether a stored instance is the wanted one, stamped.
+func Matches(stored, wanted model.Attributes) bool {
 	return stored != nil && maps.Equal(stored, Stamped(wanted, Stamp(stored)))
 }
 

@@ -64,7 +64,10 @@ func Groups(spec model.Spec, exports []model.Export, localCluster string) []Grou
 			}
 			key := group.key()
 			group.Endpoints = groups[key].Endpoints
-			group.Endpoints = append(group.Endpoints, endpoint(backend, spec.TrafficDistribution, export.Cluster == localCluster))
+			group.Endpoints = append(
+				group.Endpoints,
+				endpoint(backend, spec.TrafficDistribution, export.Cluster == localCluster),
+			)
 			groups[key] = group
 		}
 	}
@@ -79,7 +82,12 @@ func Groups(spec model.Spec, exports []model.Export, localCluster string) []Grou
 // as two host-network pods on one node can, counts as two backends.
 func backends(endpoints []model.Endpoint, ports map[model.Socket]model.Port) [][]model.Endpoint {
 	endpoints = slices.SortedFunc(slices.Values(endpoints), func(a, b model.Endpoint) int {
-		return cmp.Or(a.Address.Compare(b.Address), cmp.Compare(a.Serves.Port, b.Serves.Port), cmp.Compare(a.Serves.Protocol, b.Serves.Protocol), cmp.Compare(a.Port, b.Port))
+		return cmp.Or(
+			a.Address.Compare(b.Address),
+			cmp.Compare(a.Serves.Port, b.Serves.Port),
+			cmp.Compare(a.Serves.Protocol, b.Serves.Protocol),
+			cmp.Compare(a.Port, b.Port),
+		)
 	})
 	var all [][]model.Endpoint
 	var address netip.Addr
@@ -113,14 +121,18 @@ func PortToEndpointPort(port model.Port, number int32) discoveryv1.EndpointPort 
 	return converted
 }
 
-// remoteNode stands in a hint for a node of another cluster: kube-proxy ignores node hints unless every endpoint has one.
+// remoteNode stands in a hint for a node of another cluster: kube-proxy ignores node hints unless every endpoint has
+// one.
 const remoteNode = "another-cluster.invalid"
 
 func endpoint(backend []model.Endpoint, distribution string, local bool) discoveryv1.Endpoint {
-	// Ports are written one by one, so they can disagree for a moment. Bad news wins.
+	// Ports are written one by one, so they can disagree for a moment. The endpoint is ready only if all of them are.
 	e := backend[0]
 	for _, other := range backend[1:] {
-		e.Ready, e.Serving, e.Terminating = e.Ready && other.Ready, e.Serving && other.Serving, e.Terminating || other.Terminating
+		e.Ready, e.Serving, e.Terminating = e.Ready &&
+			other.Ready, e.Serving &&
+			other.Serving, e.Terminating ||
+			other.Terminating
 	}
 	converted := discoveryv1.Endpoint{
 		Addresses:  []string{e.Address.String()},

@@ -26,7 +26,14 @@ func tcp(name string, number int32) model.Port {
 }
 
 func serving(address string, port model.Port, target int32) model.Endpoint {
-	return model.Endpoint{Address: netip.MustParseAddr(address), Serves: port.Socket(), PortName: port.Name, Port: target, Ready: true, Serving: true}
+	return model.Endpoint{
+		Address:  netip.MustParseAddr(address),
+		Serves:   port.Socket(),
+		PortName: port.Name,
+		Port:     target,
+		Ready:    true,
+		Serving:  true,
+	}
 }
 
 func from(cluster string, endpoints ...model.Endpoint) model.Export {
@@ -119,16 +126,34 @@ func TestGroups(t *testing.T) {
 
 func TestGroupsCarryTheImportsProtocols(t *testing.T) {
 	port := model.Port{Name: "dns", Protocol: corev1.ProtocolUDP, Port: 53, AppProtocol: "dns"}
-	groups := Groups(model.Spec{Ports: []model.Port{port}}, []model.Export{from("east", serving("10.0.0.1", port, 5353))}, "east")
-	checkEqual(t, []discoveryv1.EndpointPort{{Name: new("dns"), Protocol: new(corev1.ProtocolUDP), Port: new(int32(5353)), AppProtocol: new("dns")}}, groups[0].Ports)
+	groups := Groups(
+		model.Spec{Ports: []model.Port{port}},
+		[]model.Export{from("east", serving("10.0.0.1", port, 5353))},
+		"east",
+	)
+	checkEqual(
+		t,
+		[]discoveryv1.EndpointPort{
+			{Name: new("dns"), Protocol: new(corev1.ProtocolUDP), Port: new(int32(5353)), AppProtocol: new("dns")},
+		},
+		groups[0].Ports,
+	)
 }
 
-func TestBadNewsOnOnePortWins(t *testing.T) {
+func TestOneUnreadyPortMakesTheEndpointUnready(t *testing.T) {
 	for bad := range 2 {
 		endpoints := []model.Endpoint{serving("10.0.0.1", httpPort, 80), serving("10.0.0.1", grpcPort, 90)}
 		endpoints[bad].Ready, endpoints[bad].Serving, endpoints[bad].Terminating = false, false, true
-		groups := Groups(model.Spec{Ports: []model.Port{httpPort, grpcPort}}, []model.Export{from("east", endpoints...)}, "east")
-		checkEqual(t, discoveryv1.EndpointConditions{Ready: new(false), Serving: new(false), Terminating: new(true)}, groups[0].Endpoints[0].Conditions)
+		groups := Groups(
+			model.Spec{Ports: []model.Port{httpPort, grpcPort}},
+			[]model.Export{from("east", endpoints...)},
+			"east",
+		)
+		checkEqual(
+			t,
+			discoveryv1.EndpointConditions{Ready: new(false), Serving: new(false), Terminating: new(true)},
+			groups[0].Endpoints[0].Conditions,
+		)
 	}
 }
 
@@ -149,11 +174,23 @@ func TestTopology(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := serving("10.0.0.1", httpPort, 80)
 			e.Hostname, e.Node, e.Zone = "web-0", "node-1", "zone-a"
-			groups := Groups(model.Spec{Ports: []model.Port{httpPort}, TrafficDistribution: test.distribution}, []model.Export{from(test.cluster, e)}, "east")
-			checkEqual(t, []discoveryv1.Endpoint{{
-				Addresses: []string{"10.0.0.1"}, Conditions: discoveryv1.EndpointConditions{Ready: new(true), Serving: new(true), Terminating: new(false)},
-				Hostname: new("web-0"), Zone: new("zone-a"), NodeName: test.node, Hints: test.hints,
-			}}, groups[0].Endpoints)
+			groups := Groups(
+				model.Spec{Ports: []model.Port{httpPort}, TrafficDistribution: test.distribution},
+				[]model.Export{from(test.cluster, e)},
+				"east",
+			)
+			checkEqual(t, []discoveryv1.Endpoint{
+				{
+					Addresses: []string{
+						"10.0.0.1",
+					},
+					Conditions: discoveryv1.EndpointConditions{Ready: new(true), Serving: new(true), Terminating: new(false)},
+					Hostname:   new("web-0"),
+					Zone:       new("zone-a"),
+					NodeName:   test.node,
+					Hints:      test.hints,
+				},
+			}, groups[0].Endpoints)
 		})
 	}
 }

@@ -69,42 +69,51 @@ func handovers(template metav1.ObjectMeta, groups []Group, existing []*discovery
 	handsOver := map[string]bool{}
 	for _, slice := range existing {
 		handsOver[slice.Name] = slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool {
-			homes := prefixes[e.Addresses[0]]
-			return len(homes) > 0 && !slices.ContainsFunc(homes, func(prefix string) bool { return strings.HasPrefix(slice.Name, prefix) })
+			wantedPrefixes := prefixes[e.Addresses[0]]
+			return len(wantedPrefixes) > 0 &&
+				!slices.ContainsFunc(wantedPrefixes, func(prefix string) bool { return strings.HasPrefix(slice.Name, prefix) })
 		})
 	}
 	return handsOver
 }
 
 // place returns the endpoints of each of a group's slices, by name.
-func place(prefix string, endpoints []discoveryv1.Endpoint, existing []*discoveryv1.EndpointSlice, closed map[string]bool) map[string][]discoveryv1.Endpoint {
-	home := map[string]string{}
+func place(
+	prefix string, endpoints []discoveryv1.Endpoint, existing []*discoveryv1.EndpointSlice, closed map[string]bool,
+) map[string][]discoveryv1.Endpoint {
+	sliceOf := map[string]string{}
 	for _, slice := range existing {
 		for _, e := range slice.Endpoints {
 			if address := e.Addresses[0]; strings.HasPrefix(slice.Name, prefix) {
-				home[address] = max(home[address], slice.Name)
+				sliceOf[address] = max(sliceOf[address], slice.Name)
 			}
 		}
 	}
 	contents := map[string][]discoveryv1.Endpoint{}
-	var homeless []discoveryv1.Endpoint
+	var unplaced []discoveryv1.Endpoint
 	for _, e := range endpoints {
-		if name, found := home[e.Addresses[0]]; found {
+		if name, found := sliceOf[e.Addresses[0]]; found {
 			contents[name] = append(contents[name], e)
 		} else {
-			homeless = append(homeless, e)
+			unplaced = append(unplaced, e)
 		}
 	}
-	for n := 0; len(homeless) > 0; n++ {
+	for n := 0; len(unplaced) > 0; n++ {
 		name := fmt.Sprint(prefix, n)
-		if count := min(len(homeless), maxEndpoints-len(contents[name])); count > 0 && !closed[name] {
-			contents[name], homeless = append(contents[name], homeless[:count]...), homeless[count:]
+		if count := min(len(unplaced), maxEndpoints-len(contents[name])); count > 0 && !closed[name] {
+			contents[name], unplaced = append(contents[name], unplaced[:count]...), unplaced[count:]
 		}
 	}
 	return contents
 }
 
-func fill(old *discoveryv1.EndpointSlice, name string, template metav1.ObjectMeta, group Group, endpoints []discoveryv1.Endpoint) *discoveryv1.EndpointSlice {
+func fill(
+	old *discoveryv1.EndpointSlice,
+	name string,
+	template metav1.ObjectMeta,
+	group Group,
+	endpoints []discoveryv1.Endpoint,
+) *discoveryv1.EndpointSlice {
 	slice := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: template.Namespace, Name: name}}
 	if old != nil {
 		slice = old.DeepCopy()
@@ -115,6 +124,9 @@ func fill(old *discoveryv1.EndpointSlice, name string, template metav1.ObjectMet
 	metav1.SetMetaDataLabel(&slice.ObjectMeta, mcs.LabelSourceCluster, group.Cluster)
 	slice.OwnerReferences = template.OwnerReferences
 	slice.AddressType, slice.Ports = group.AddressType, group.Ports
-	slice.Endpoints = slices.SortedFunc(slices.Values(endpoints), func(a, b discoveryv1.Endpoint) int { return cmp.Compare(a.Addresses[0], b.Addresses[0]) })
+	slice.Endpoints = slices.SortedFunc(
+		slices.Values(endpoints),
+		func(a, b discoveryv1.Endpoint) int { return cmp.Compare(a.Addresses[0], b.Addresses[0]) },
+	)
 	return slice
 }

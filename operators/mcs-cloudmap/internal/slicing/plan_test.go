@@ -29,8 +29,12 @@ func (s store) plan(groups []Group) Changes {
 func (s store) apply(t rapid.TB, changes Changes, lasting ...string) {
 	t.Helper()
 	for i, slice := range slices.Concat(changes.Create, changes.Update, changes.Delete) {
-		if exists, creating := s[slice.Name] != nil, i < len(changes.Create); exists == creating || len(slice.Endpoints) > 100 {
-			t.Fatalf("write %d to %s is wrong: exists %t, creating %t, %d endpoints", i, slice.Name, exists, creating, len(slice.Endpoints))
+		if exists, creating := s[slice.Name] != nil, i < len(
+			changes.Create,
+		); exists == creating ||
+			len(slice.Endpoints) > 100 {
+			t.Fatalf("write %d to %s is wrong: exists %t, creating %t, %d endpoints",
+				i, slice.Name, exists, creating, len(slice.Endpoints))
 		}
 		if s[slice.Name] = slice; i >= len(changes.Create)+len(changes.Update) {
 			delete(s, slice.Name)
@@ -47,7 +51,10 @@ func (s store) apply(t rapid.TB, changes Changes, lasting ...string) {
 func (s store) groups() []Group {
 	var groups []Group
 	for _, slice := range s {
-		groups = append(groups, Group{slice.Labels["multicluster.kubernetes.io/source-cluster"], slice.AddressType, slice.Ports, slice.Endpoints})
+		groups = append(
+			groups,
+			Group{slice.Labels["multicluster.kubernetes.io/source-cluster"], slice.AddressType, slice.Ports, slice.Endpoints},
+		)
 	}
 	return groups
 }
@@ -89,7 +96,11 @@ func pods(first, end int, target int32) []model.Endpoint {
 }
 
 func groupsOf(endpoints ...[]model.Endpoint) []Group {
-	return Groups(model.Spec{Ports: []model.Port{httpPort}}, []model.Export{from("east", slices.Concat(endpoints...)...)}, "east")
+	return Groups(
+		model.Spec{Ports: []model.Port{httpPort}},
+		[]model.Export{from("east", slices.Concat(endpoints...)...)},
+		"east",
+	)
 }
 
 func drawPods(t *rapid.T, first int, target int32) []model.Endpoint {
@@ -101,7 +112,7 @@ func drawPods(t *rapid.T, first int, target int32) []model.Endpoint {
 	return endpoints
 }
 
-func TestPlanLeadsToExactlyTheWantedEndpointsAndThenRests(t *testing.T) {
+func TestPlanLeadsToExactlyTheWantedEndpointsAndThenWritesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := store{}
 		for range 3 {
@@ -148,7 +159,9 @@ func TestReplacingOnePodUpdatesOneSlice(t *testing.T) {
 
 func TestAnotherControllersSliceIsReplacedWithoutAGap(t *testing.T) {
 	groups := groupsOf(pods(0, 2, 8080))
-	s := store{"imported-x-abcde": {ObjectMeta: metav1.ObjectMeta{Name: "imported-x-abcde"}, Endpoints: groups[0].Endpoints}}
+	s := store{
+		"imported-x-abcde": {ObjectMeta: metav1.ObjectMeta{Name: "imported-x-abcde"}, Endpoints: groups[0].Endpoints},
+	}
 	checkNoGap(t, s, groups)
 	if len(s) != 1 || s["imported-x-abcde"] != nil {
 		t.Errorf("slices = %v, want one new one", slices.Collect(maps.Keys(s)))
@@ -163,8 +176,15 @@ func TestPlanRestoresItsOwnMetadataAndKeepsOthers(t *testing.T) {
 	updates := Plan(template, groups, []*discoveryv1.EndpointSlice{edited}).Update
 	checkEqual(t, 1, len(updates))
 	checkEqual(t, metav1.ObjectMeta{
-		Namespace: "demo", Name: edited.Name, ResourceVersion: "5", OwnerReferences: template.OwnerReferences,
-		Labels: map[string]string{"team": "a", "kubernetes.io/service-name": "imported-x", "multicluster.kubernetes.io/source-cluster": "east"},
+		Namespace:       "demo",
+		Name:            edited.Name,
+		ResourceVersion: "5",
+		OwnerReferences: template.OwnerReferences,
+		Labels: map[string]string{
+			"team":                       "a",
+			"kubernetes.io/service-name": "imported-x",
+			"multicluster.kubernetes.io/source-cluster": "east",
+		},
 	}, updates[0].ObjectMeta)
 	// The input belongs to the cache.
 	checkEqual(t, map[string]string{"team": "a"}, edited.Labels)

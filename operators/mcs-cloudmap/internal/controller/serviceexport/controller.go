@@ -1,0 +1,155 @@
+// Package serviceexport keeps this cluster's instances in Cloud Map in step with its ServiceExports.
+//
+// A key may have no ServiceExport. Its instances are then orphans, and are withdrawn.
+package serviceexport
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/common/controller"
+	"github.com/microoperators/microoperators/common/mapper"
+	"github.com/microoperators/microoperators/common/reconcile"
+	"github.com/microoperators/microoperators/common/status"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/clusterset"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/derived"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/exportplan"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/mirror"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/publish"
+)
+
+// +kubebuilder:rbac:namespace=watched,groups=multicluster.x-k8s.io,resources=serviceexports,verbs=list;watch;patch
+// +kubebuilder:rbac:namespace=watched,groups=multicluster.x-k8s.io,resources=serviceexports/status,verbs=update
+// +kubebuilder:rbac:namespace=watched,groups=events.k8s.io,resources=events,verbs=create;patch
+
+// An API server that enforces owner permissions needs delete before it lets us drop an owner reference.
+// +kubebuilder:rbac:namespace=watched,groups=multicluster.x-k8s.io,resources=serviceexports,verbs=delete
+
+// Finalizer holds an export until its instances have left Cloud Map. The AWS controller uses the same name.
+const Finalizer = "multicluster.k8s.aws/service-export-finalizer"
+
+type exportScope = controller.Scope[*mcs.ServiceExport]
+
+// Reconciler reconciles ServiceExports.
+type Reconciler struct {
+	Client  client.Client
+	Syncers *publish.Pool
+	Mirror  *mirror.Mirror
+	Members *clusterset.Membership
+	Timing  clusterset.Timing
+	// Namespace is the only one to work in, or "".
+	Namespace string
+
+	// Reread has services read from Cloud Map, which then queues their exports.
+	Reread func(...model.Key)
+	// CleanUp queues services that may be empty.
+	CleanUp func(...model.Key)
+}
+
+// SetupWithManager adds the controller and its watches. The trigger brings the keys that change in Cloud Map.
+func (r *Reconciler) SetupWithManager(mgr manager.Manager, trigger *controller.Trigger) error {
+	loop := &controller.Loop[*mcs.ServiceExport]{
+		Name:       "export",
+		Reconciler: r,
+		Client:     r.Client,
+		Finalizer:  Finalizer,
+		Workers:    16,
+		Get:        r.get,
+		Paused:     r.paused,
+		Missing:    r.reconcileMissing,
+		Status: controller.Status[*mcs.ServiceExport]{
+			Conditions:    func(e *mcs.ServiceExport) []metav1.Condition { return e.Status.Conditions },
+			SetConditions: func(e *mcs.ServiceExport, list []metav1.Condition) { e.Status.Conditions = list },
+			ExportMetrics: true,
+		},
+		Events: controller.Events[*mcs.ServiceExport]{Recorder: mgr.GetEventRecorder(derived.FieldManager)},
+	}
+	informers := mgr.GetCache()
+	self := mapper.Self[*mcs.ServiceExport]()
+	exportOfService := mapper.Chain(informers, mapper.Self[*corev1.Service](), self)
+	exportOfSlice := mapper.Chain(
+		informers,
+		mapper.ByLabel[*discoveryv1.EndpointSlice](discoveryv1.LabelServiceName),
+		self,
+	)
+	specChanged := mapper.Changed(func(service *corev1.Service) corev1.ServiceSpec { return service.Spec })
+	_, err := loop.Register(mgr,
+		mapper.Watch(informers, self),
+		mapper.Watch(informers, exportOfService, specChanged),
+		mapper.Watch(informers, exportOfSlice),
+		trigger,
+	)
+	return err
+}
+
+// get treats an export outside the watched namespace as missing, because nothing would keep its instances current.
+func (r *Reconciler) get(ctx context.Context, key model.Key) (*mcs.ServiceExport, error) {
+	if r.Namespace != "" && r.Namespace != key.Namespace {
+		return nil, nil
+	}
+	return reconcile.Find[mcs.ServiceExport](ctx, r.Client, key)
+}
+
+// paused also holds every export, and its status, while the operator may write nothing.
+func (r *Reconciler) paused(_ context.Context, scope *exportScope) (bool, error) {
+	if !r.Members.State().Active {
+		scope.SkipStatus()
+		return true, nil
+	}
+	return reconcile.Paused(scope.Object), nil
+}
+
+// Reconcile publishes a valid export, and withdraws an invalid one.
+func (r *Reconciler) Reconcile(ctx context.Context, scope *exportScope) error {
+	observed, err := r.observe(ctx, scope.Object)
+	if err != nil {
+		scope.SkipStatus()
+		return err
+	}
+
+	needsFinalizer := observed.export != nil || controllerutil.ContainsFinalizer(scope.Object, Finalizer)
+	canWrite := observed.membership.Unwritable == nil
+	if canWrite && needsFinalizer {
+		err = scope.EnsureFinalizer(ctx, func() { dropServiceOwner(scope.Object) })
+		if err != nil {
+			return err
+		}
+	}
+	progress := publish.Progress{Err: observed.membership.Unwritable}
+	if canWrite && (needsFinalizer || r.mayHaveInstances(scope.Key, observed.membership)) {
+		progress = r.reconcileInstances(ctx, scope.Key, observed)
+	}
+
+	view := r.Mirror.View(scope.Key)
+	scope.UpdateStatus(func(conditions *status.Conditions, _ error) {
+		updateStatus(conditions, observed, progress, view)
+	})
+	return retryError(progress)
+}
+
+// reconcileInstances takes Cloud Map one step towards the observed export or, without one, towards none of ours.
+func (r *Reconciler) reconcileInstances(ctx context.Context, key model.Key, observed observation) publish.Progress {
+	owner := observed.membership.Identity
+	syncer := r.Syncers.Get(key, owner, r.Members.OwnHint(key))
+
+	instances := r.observeInstances(ctx, syncer, observed)
+	plan := exportplan.New(owner, observed.export, instances)
+	return r.apply(ctx, syncer, plan, observed)
+}
+
+// retryError leaves the timing to the syncer, which backs off for each instance.
+// Progress without a delay waits for a change of membership, which queues every export.
+func retryError(progress publish.Progress) error {
+	if progress.Err == nil || progress.RetryAfter == 0 {
+		return nil
+	}
+	return reconcile.Wait(progress.RetryAfter, string(mcs.ServiceExportReasonPending), "%w", progress.Err)
+}

@@ -1,0 +1,90 @@
+package importplan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
+
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/derived"
+	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
+)
+
+// These annotations list the keys that an import took from its exports, so that only those keys are ever removed.
+const (
+	exportedLabelsAnnotation      = "mcs-cloudmap.microoperators.io/exported-labels"
+	exportedAnnotationsAnnotation = "mcs-cloudmap.microoperators.io/exported-annotations"
+)
+
+// DesiredImport is what a ServiceImport should hold, apart from the IPs that the API server gives its Service.
+type DesiredImport struct {
+	Spec        model.Spec
+	ServiceName string
+}
+
+// CopyTo sets an import's metadata and spec, with the IPs of the stored Service.
+// If service is nil, the import keeps its IPs, so that the next Service can ask for them.
+func (d DesiredImport) CopyTo(imported *mcs.ServiceImport, service *corev1.Service) {
+	spec := d.Spec
+	metav1.SetMetaDataAnnotation(&imported.ObjectMeta, derived.ServiceAnnotation, d.ServiceName)
+	annotations := imported.Annotations
+	imported.Labels = replaceExported(imported.Labels, spec.Labels, annotations, exportedLabelsAnnotation)
+	imported.Annotations = replaceExported(annotations, spec.Annotations, annotations, exportedAnnotationsAnnotation)
+
+	oldIPs := imported.Spec.IPs
+	imported.Spec = mcs.ServiceImportSpec{
+		Type:                  spec.Type,
+		Ports:                 []mcs.ServicePort{},
+		SessionAffinity:       spec.SessionAffinity,
+		SessionAffinityConfig: affinityConfig(spec.AffinitySeconds),
+		InternalTrafficPolicy: ifSet(spec.InternalTrafficPolicy),
+		TrafficDistribution:   ifSet(spec.TrafficDistribution),
+	}
+	for _, port := range spec.Ports {
+		imported.Spec.Ports = append(imported.Spec.Ports, mcs.ServicePort{
+			Name: port.Name, Protocol: port.Protocol, Port: port.Port, AppProtocol: ifSet(port.AppProtocol),
+		})
+	}
+	switch {
+	case spec.Type == mcs.Headless:
+		imported.Spec.IPFamilies = spec.IPFamilies
+	case service != nil:
+		imported.Spec.IPs, imported.Spec.IPFamilies = service.Spec.ClusterIPs, service.Spec.IPFamilies
+	default:
+		imported.Spec.IPs, imported.Spec.IPFamilies = reusableIPs(oldIPs, spec.IPFamilies)
+	}
+}
+
+// replaceExported replaces the entries that annotations[listKey] names with the exported ones, and updates that list.
+func replaceExported(entries, exported, annotations map[string]string, listKey string) map[string]string {
+	for key := range strings.SplitSeq(annotations[listKey], ",") {
+		delete(entries, key)
+	}
+	delete(annotations, listKey)
+	if len(exported) == 0 {
+		return entries
+	}
+	if entries == nil {
+		entries = map[string]string{}
+	}
+	maps.Copy(entries, exported)
+	annotations[listKey] = strings.Join(slices.Sorted(maps.Keys(exported)), ",")
+	return entries
+}
+
+func affinityConfig(seconds int32) *corev1.SessionAffinityConfig {
+	if seconds == 0 {
+		return nil
+	}
+	return &corev1.SessionAffinityConfig{ClientIP: &corev1.ClientIPConfig{TimeoutSeconds: &seconds}}
+}
+
+func ifSet[T ~string](value T) *T {
+	if value == "" {
+		return nil
+	}
+	return &value
+}
