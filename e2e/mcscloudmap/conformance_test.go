@@ -14,9 +14,12 @@ import (
 // The other eleven specs run commands in pods. One of them would pass here, but only because it ignores that they fail.
 func TestConformanceSpecsThatNeedOnlyTheAPI(t *testing.T) {
 	g, ctx, l := NewWithT(t), t.Context(), lab.ForTest(t)
-	world, err := mcscloudmap.NewEnvironment(ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "one", DualStack: true}, lab.ClusterSpec{Name: "two", DualStack: true})
+	env, err := mcscloudmap.NewEnvironment(
+		ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "one", DualStack: true},
+		lab.ClusterSpec{Name: "two", DualStack: true},
+	)
 	g.Expect(err).NotTo(HaveOccurred())
-	for _, member := range world.Members {
+	for _, member := range env.Members {
 		g.Expect(member.Start(ctx, "--poll-period=200ms")).To(Succeed())
 	}
 	kubeconfig := filepath.Join(l.Dir, "kubeconfig")
@@ -24,9 +27,9 @@ func TestConformanceSpecsThatNeedOnlyTheAPI(t *testing.T) {
 
 	tally, err := mcscloudmap.RunConformance(ctx, l.Dir, t.Output(), "-kubeconfig", kubeconfig, "-contexts", "one,two",
 		"-ginkgo.label-filter", "!DNS && !Connectivity", "-ginkgo.skip", "not exported")
-	g.Expect(err).NotTo(HaveOccurred(), func() string { return world.Members[0].Log() + world.Members[1].Log() })
+	g.Expect(err).NotTo(HaveOccurred(), func() string { return env.Members[0].Log() + env.Members[1].Log() })
 	g.Expect(tally).To(Equal("17 Passed | 0 Failed | 0 Pending | 11 Skipped"))
-	for _, member := range world.Members {
+	for _, member := range env.Members {
 		g.Expect(member.ExitCode()).To(Equal(-1), member.Log)
 		g.Expect(member.Denied()).To(BeEmpty())
 	}

@@ -29,45 +29,58 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world    *Environment
+	env      *Environment
 	from, to *lab.Cluster
 }
 
-// Start sets up the world and exports the Service.
+// Start sets up the environment and exports the Service.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
-	d.Say("== Building mcs-cloudmap; starting cluster-1, cluster-2 and a Cloud Map simulator; installing the chart in both")
-	if d.world, err = NewEnvironment(ctx, l, cloudmap.DefaultSettings(), lab.ClusterSpec{Name: "cluster-1"}, lab.ClusterSpec{Name: "cluster-2"}); err != nil {
+	d.Say(
+		"== Building mcs-cloudmap; starting cluster-1, cluster-2 and a Cloud Map simulator; installing the chart in both",
+	)
+	specs := []lab.ClusterSpec{{Name: "cluster-1"}, {Name: "cluster-2"}}
+	d.env, err = NewEnvironment(ctx, l, cloudmap.DefaultSettings(), specs...)
+	if err != nil {
 		return err
 	}
-	for _, member := range d.world.Members {
+	for _, member := range d.env.Members {
 		if err := member.Start(ctx); err != nil {
 			return err
 		}
 	}
-	d.from, d.to = d.world.Members[0].Cluster, d.world.Members[1].Cluster
-	return d.step(ctx, "Applying examples/web.yaml in cluster-1, and creating its namespace in cluster-2", 2, func() error {
-		return errors.Join(lab.ApplyFile(ctx, d.from, Example("web.yaml")), d.to.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: web.Namespace}}))
+	d.from, d.to = d.env.Members[0].Cluster, d.env.Members[1].Cluster
+	const title = "Applying examples/web.yaml in cluster-1, and creating its namespace in cluster-2"
+	return d.step(ctx, title, 2, func() error {
+		err := lab.ApplyFile(ctx, d.from, Example("web.yaml"))
+		if err != nil {
+			return err
+		}
+		return d.to.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: web.Namespace}})
 	})
 }
 
-// Hints returns commands to try in the world that Start left.
+// Hints returns commands to try in the environment that Start left.
 func (d *Demo) Hints() []string {
 	return []string{
 		"kubectl --context cluster-2 -n demo get serviceimports,services,endpointslices",
 		"kubectl --context cluster-1 -n demo scale deployment web --replicas 5",
-		"curl " + d.world.Endpoint + "/_sim/cloudmap/state",
+		"curl " + d.env.Endpoint + "/_sim/cloudmap/state",
 	}
 }
 
 // Finish scales the Service, and then unexports it.
 func (d *Demo) Finish(ctx context.Context) error {
 	named := metav1.ObjectMeta{Namespace: web.Namespace, Name: web.Name}
-	if err := d.step(ctx, "Scaling web to 3 pods in cluster-1", 3, func() error {
-		return d.from.Patch(ctx, &appsv1.Deployment{ObjectMeta: named}, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`)))
-	}); err != nil {
+	err := d.step(ctx, "Scaling web to 3 pods in cluster-1", 3, func() error {
+		scale := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":3}}`))
+		return d.from.Patch(ctx, &appsv1.Deployment{ObjectMeta: named}, scale)
+	})
+	if err != nil {
 		return err
 	}
-	return d.step(ctx, "Deleting the ServiceExport in cluster-1", 0, func() error { return d.from.Delete(ctx, &mcs.ServiceExport{ObjectMeta: named}) })
+	return d.step(ctx, "Deleting the ServiceExport in cluster-1", 0, func() error {
+		return d.from.Delete(ctx, &mcs.ServiceExport{ObjectMeta: named})
+	})
 }
 
 // step acts, waits until cluster-2 has so many endpoints (for 0, until everything has gone), and prints what it read.
@@ -77,29 +90,32 @@ func (d *Demo) step(ctx context.Context, title string, endpoints int, act func()
 		return err
 	}
 	began := time.Now()
-	var seen sight
+	var seen observation
 	if err := lab.Await(ctx, 2*time.Minute, func() (err error) {
-		if seen, err = d.look(ctx); err == nil && !seen.shows(endpoints) {
+		if seen, err = d.observe(ctx); err == nil && !seen.shows(endpoints) {
 			err = fmt.Errorf("waiting for %d endpoints, and seeing:\n%s", endpoints, seen)
 		}
 		return err
 	}); err != nil {
-		return fmt.Errorf("%w\n%s\n%s", err, d.world.Members[0].Log(), d.world.Members[1].Log())
+		return fmt.Errorf("%w\n%s\n%s", err, d.env.Members[0].Log(), d.env.Members[1].Log())
 	}
 	d.Say("%s\n(read back after %.1f s)", seen, time.Since(began).Seconds())
 	return nil
 }
 
-// sight is one reading of the chain. An object that does not exist is nil.
-type sight struct {
+// observation is one reading of the export, Cloud Map and the import. An object that does not exist is nil.
+type observation struct {
 	export    *mcs.ServiceExport
 	instances []string
 	imported  *mcs.ServiceImport
 	endpoints []string
 }
 
-func (d *Demo) look(ctx context.Context) (sight, error) {
-	seen := sight{export: &mcs.ServiceExport{}, imported: &mcs.ServiceImport{}, instances: slices.Sorted(maps.Keys(d.world.Instances(web.Namespace, web.Name)))}
+func (d *Demo) observe(ctx context.Context) (observation, error) {
+	seen := observation{
+		export: &mcs.ServiceExport{}, imported: &mcs.ServiceImport{},
+		instances: slices.Sorted(maps.Keys(d.env.Instances(web.Namespace, web.Name))),
+	}
 	exportErr, importErr := d.from.Get(ctx, web, seen.export), d.to.Get(ctx, web, seen.imported)
 	if apierrors.IsNotFound(exportErr) {
 		seen.export, exportErr = nil, nil
@@ -110,21 +126,27 @@ func (d *Demo) look(ctx context.Context) (sight, error) {
 	endpointSlices, err := Slices(ctx, d.to, web)
 	for _, slice := range endpointSlices {
 		for _, address := range ReadyAddresses(slice) {
-			seen.endpoints = append(seen.endpoints, fmt.Sprintf("%s:%d from %s", address, *slice.Ports[0].Port, slice.Labels[mcs.LabelSourceCluster]))
+			seen.endpoints = append(
+				seen.endpoints, fmt.Sprintf("%s:%d from %s", address, *slice.Ports[0].Port, slice.Labels[mcs.LabelSourceCluster]),
+			)
 		}
 	}
 	return seen, errors.Join(exportErr, importErr, err)
 }
 
-func (s sight) shows(endpoints int) bool {
+func (s observation) shows(endpoints int) bool {
 	if endpoints == 0 {
 		return s.export == nil && s.imported == nil && len(s.instances)+len(s.endpoints) == 0
 	}
-	return len(s.endpoints) == endpoints && s.imported != nil && meta.IsStatusConditionTrue(s.imported.Status.Conditions, "Ready") &&
-		s.export != nil && meta.IsStatusConditionTrue(s.export.Status.Conditions, "Ready") && meta.IsStatusConditionFalse(s.export.Status.Conditions, "Conflict")
+	if len(s.endpoints) != endpoints || s.imported == nil || s.export == nil {
+		return false
+	}
+	return meta.IsStatusConditionTrue(s.imported.Status.Conditions, "Ready") &&
+		meta.IsStatusConditionTrue(s.export.Status.Conditions, "Ready") &&
+		meta.IsStatusConditionFalse(s.export.Status.Conditions, "Conflict")
 }
 
-func (s sight) String() string {
+func (s observation) String() string {
 	var export, imported []string
 	if s.export != nil {
 		export = conditions(s.export.Status.Conditions)

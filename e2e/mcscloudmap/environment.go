@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,9 +32,12 @@ type Environment struct {
 	Simulator *cloudmap.Simulator
 	// Endpoint is the simulator's URL.
 	Endpoint string
-	// Interceptor is before the simulator.
+	// HTTPClient reaches Endpoint. It is nil for the default client.
+	HTTPClient aws.HTTPClient
+	// Interceptor sees each request before the simulator does.
 	Interceptor lab.Interceptor
-	// Members holds each cluster's operator, not yet started. Its cluster id and its AWS access key id are the cluster's name.
+	// Members holds each cluster's operator, not yet started. Its cluster id and its AWS access key id are the cluster's
+	// name.
 	Members []*lab.Operator
 }
 
@@ -45,7 +49,9 @@ func Scheme() *runtime.Scheme {
 }
 
 // NewEnvironment starts an environment in the lab. Each member may do only what the documented IAM policy allows.
-func NewEnvironment(ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs ...lab.ClusterSpec) (*Environment, error) {
+func NewEnvironment(
+	ctx context.Context, l *lab.Lab, settings cloudmap.Settings, specs ...lab.ClusterSpec,
+) (*Environment, error) {
 	binary, err := l.Build(ctx, Name)
 	if err != nil {
 		return nil, err
@@ -58,8 +64,8 @@ func NewEnvironment(ctx context.Context, l *lab.Lab, settings cloudmap.Settings,
 	for _, spec := range specs {
 		settings.Policies[spec.Name] = policy
 	}
-	w := &Environment{Simulator: cloudmap.New(settings), Members: make([]*lab.Operator, len(specs))}
-	w.Endpoint = l.Serve(w.Interceptor.Wrap(w.Simulator))
+	e := &Environment{Simulator: cloudmap.New(settings), Members: make([]*lab.Operator, len(specs))}
+	e.Endpoint = l.Serve(e.Interceptor.Wrap(e.Simulator))
 
 	clusters, err := l.StartClusters(ctx, Scheme(), specs...)
 	if err != nil {
@@ -68,11 +74,11 @@ func NewEnvironment(ctx context.Context, l *lab.Lab, settings cloudmap.Settings,
 	var group errgroup.Group
 	for i, cluster := range clusters {
 		group.Go(func() (err error) {
-			w.Members[i], err = cluster.Install(ctx, binary, Values(cluster.Name, w.Endpoint, nil))
+			e.Members[i], err = cluster.Install(ctx, binary, Values(cluster.Name, e.Endpoint, nil))
 			return err
 		})
 	}
-	return w, group.Wait()
+	return e, group.Wait()
 }
 
 // Values returns the chart's values for one cluster that uses the simulator, with some of them replaced.
@@ -107,19 +113,20 @@ func Policy(names ...string) (cloudmap.Policy, error) {
 	return sum, nil
 }
 
-// Calls counts a member's Cloud Map calls so far that match.
-func (w *Environment) Calls(member *lab.Operator, matches func(cloudmap.CallCount) bool) (count int) {
-	for _, calls := range w.Simulator.Calls() {
-		if calls.AccessKey == member.Cluster.Name && matches(calls) {
+// Calls counts a cluster's Cloud Map calls so far that match.
+func (e *Environment) Calls(cluster string, matches func(cloudmap.CallCount) bool) (count int) {
+	for _, calls := range e.Simulator.Calls() {
+		if calls.AccessKey == cluster && matches(calls) {
 			count += calls.Count
 		}
 	}
 	return count
 }
 
-// Instances returns what one of the account's own Cloud Map services really holds, by id. It is nil if there is no such service.
-func (w *Environment) Instances(namespace, name string) map[string]map[string]string {
-	for _, ns := range w.Simulator.Snapshot() {
+// Instances returns what one of the account's own Cloud Map services really holds, by id. It is nil if there is no
+// such service.
+func (e *Environment) Instances(namespace, name string) map[string]map[string]string {
+	for _, ns := range e.Simulator.Snapshot() {
 		for _, service := range ns.Services {
 			if ns.Region == Region && ns.SharedBy == "" && ns.Name == namespace && service.Name == name {
 				return service.Instances

@@ -18,7 +18,7 @@ func Benchmark100Exports(b *testing.B) {
 	w := newWorkload(b, cloudmap.DefaultSettings(), 100)
 	lab.Report(b, w.exportAll().Seconds(), 25, "s-to-converge")
 
-	w.awaitRest()
+	w.awaitIdle()
 	var worst, sum time.Duration
 	for i := range 20 {
 		// A change that follows straight on the last would always meet the importer's poll at the same phase.
@@ -45,16 +45,17 @@ func BenchmarkCost(b *testing.B) {
 	})
 }
 
-// restartAndIdle measures rest after a restart. Before one, the resync would still be sitting out the round in which it found nothing.
+// restartAndIdle measures the idle cost after a restart. Without one, the resync would still be waiting out the round
+// in which it found nothing.
 func restartAndIdle(b *testing.B, w *workload, callTarget float64) {
-	w.awaitRest()
+	w.awaitIdle()
 	peak := w.peakMiB()
 	w.start()
 	b.ReportMetric(w.change(w.services-1, "10.9.1.1").Seconds(), "s-change-at-restart")
-	w.awaitRest()
+	w.awaitIdle()
 	written := w.kubeWrites()
 
-	// A start ends with a second look at every export, after two heartbeats.
+	// After a start, the operator reads every export again two heartbeats later.
 	time.Sleep(90 * time.Second)
 	lab.Report(b, w.idleCalls(2), callTarget, "idle-calls/min")
 	lab.Report(b, float64(w.kubeWrites()-written), 0, "idle-kube-writes")

@@ -38,20 +38,27 @@ type workload struct {
 func newWorkload(b *testing.B, settings cloudmap.Settings, services int) *workload {
 	w := &workload{WithT: NewWithT(b), ctx: b.Context(), services: services}
 	var err error
-	w.Environment, err = mcscloudmap.NewEnvironment(w.ctx, lab.ForTest(b), settings, lab.ClusterSpec{Name: "exporter"}, lab.ClusterSpec{Name: "importer"})
+	w.Environment, err = mcscloudmap.NewEnvironment(
+		w.ctx, lab.ForTest(b), settings, lab.ClusterSpec{Name: "exporter"}, lab.ClusterSpec{Name: "importer"},
+	)
 	w.Expect(err).NotTo(HaveOccurred())
 	for _, member := range w.Members {
 		for i := range namespaces {
-			w.Expect(member.Cluster.Create(w.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name(i).Namespace}})).To(Succeed())
+			w.Expect(member.Cluster.Create(w.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name(i).Namespace}})).
+				To(Succeed())
 		}
 	}
 	for i := range services {
-		service := &corev1.Service{ObjectMeta: name(i), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "http", Port: 80}}}}
+		service := &corev1.Service{
+			ObjectMeta: name(i), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "http", Port: 80}}},
+		}
 		w.Expect(w.Members[0].Cluster.Create(w.ctx, service)).To(Succeed())
 		w.Expect(w.Members[0].Cluster.Create(w.ctx, slice(i, addresses(i)))).To(Succeed())
 	}
 
-	w.imported, err = cache.New(w.Members[1].Cluster.Config, cache.Options{Scheme: mcscloudmap.Scheme(), DefaultUnsafeDisableDeepCopy: new(true)})
+	w.imported, err = cache.New(
+		w.Members[1].Cluster.Config, cache.Options{Scheme: mcscloudmap.Scheme(), DefaultUnsafeDisableDeepCopy: new(true)},
+	)
 	w.Expect(err).NotTo(HaveOccurred())
 	var watching sync.WaitGroup
 	watching.Go(func() { _ = w.imported.Start(w.ctx) })
@@ -81,7 +88,10 @@ func addresses(i int) (three []string) {
 }
 
 func slice(i int, addresses []string) *discoveryv1.EndpointSlice {
-	s := &discoveryv1.EndpointSlice{ObjectMeta: name(i), AddressType: discoveryv1.AddressTypeIPv4, Ports: []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(80))}}}
+	s := &discoveryv1.EndpointSlice{
+		ObjectMeta: name(i), AddressType: discoveryv1.AddressTypeIPv4,
+		Ports: []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(80))}},
+	}
 	s.Labels = map[string]string{discoveryv1.LabelServiceName: s.Name}
 	for _, address := range addresses {
 		s.Endpoints = append(s.Endpoints, discoveryv1.Endpoint{Addresses: []string{address}})
@@ -89,7 +99,8 @@ func slice(i int, addresses []string) *discoveryv1.EndpointSlice {
 	return s
 }
 
-// exportAll returns the time from the first export until the other cluster has every import with its IP and all its endpoints.
+// exportAll returns the time from the first export until the other cluster has every import with its IP and all its
+// endpoints.
 func (w *workload) exportAll() time.Duration {
 	began := time.Now()
 	for i := range w.services {
@@ -114,7 +125,9 @@ func (w *workload) change(i int, address string) time.Duration {
 	began := time.Now()
 	w.Expect(w.Members[0].Cluster.Update(w.ctx, slice(i, wanted))).To(Succeed())
 	w.Eventually(func() ([]string, error) {
-		found, err := mcscloudmap.Slices(w.ctx, w.imported, client.ObjectKey{Namespace: name(i).Namespace, Name: name(i).Name})
+		found, err := mcscloudmap.Slices(
+			w.ctx, w.imported, client.ObjectKey{Namespace: name(i).Namespace, Name: name(i).Name},
+		)
 		return mcscloudmap.ReadyAddresses(found...), err
 	}, time.Minute, 10*time.Millisecond).Should(Equal(wanted))
 	return time.Since(began)
@@ -129,8 +142,8 @@ func (w *workload) kubeWrites() (count int) {
 	return count
 }
 
-// awaitRest waits for five seconds without a write to either cluster.
-func (w *workload) awaitRest() {
+// awaitIdle waits for five seconds without a write to either cluster.
+func (w *workload) awaitIdle() {
 	w.Eventually(func() int {
 		before := w.kubeWrites()
 		time.Sleep(5 * time.Second)
@@ -140,7 +153,9 @@ func (w *workload) awaitRest() {
 
 // idleCalls watches some minutes, and returns the most Cloud Map calls that either cluster made in one.
 func (w *workload) idleCalls(minutes int) (calls float64) {
-	count := func(member int) int { return w.Calls(w.Members[member], func(cloudmap.CallCount) bool { return true }) }
+	count := func(member int) int {
+		return w.Calls(w.Members[member].Cluster.Name, func(cloudmap.CallCount) bool { return true })
+	}
 	for range minutes {
 		before := []int{count(0), count(1)}
 		time.Sleep(time.Minute)

@@ -34,7 +34,12 @@ func setUp(t *testing.T) clusterset {
 	c := clusters[0]
 	c.Expect(err).NotTo(HaveOccurred())
 	c.CreateNamespace("cloudsim")
-	return clusterset{clusters, c.StartSimulator("--cloudmap-settings=" + c.JSON(map[string]map[string]cloudmap.Policy{"policies": {clusterID(0): policy, clusterID(1): policy}}))}
+	return clusterset{
+		clusters,
+		c.StartSimulator("--cloudmap-settings=" + c.JSON(
+			map[string]map[string]cloudmap.Policy{"policies": {clusterID(0): policy, clusterID(1): policy}},
+		)),
+	}
 }
 
 func (s clusterset) both(t *testing.T) (first, second shipping.Cluster) {
@@ -50,17 +55,25 @@ func (s clusterset) install(t *testing.T, cluster int, replaced lab.Values) {
 }
 
 func (s clusterset) awaitEmptyCloud(g Gomega) {
-	g.Eventually(shipping.Inspect[[]cloudmap.Namespace]).WithArguments(s.simulator, "cloudmap/state").Should(ConsistOf(HaveField("Name", "mcs-cloudmap.index")))
+	g.Eventually(shipping.Inspect[[]cloudmap.Namespace]).WithArguments(s.simulator, "cloudmap/state").
+		Should(ConsistOf(HaveField("Name", "mcs-cloudmap.index")))
 }
 
 func TestClusterPackages(t *testing.T) {
 	s := setUp(t)
-	values := mcscloudmap.Values(clusterID(0), s.simulator.URL(), lab.Values{"clusterID": "", "clusterSetID": "", "cleanup": true})
+	values := mcscloudmap.Values(
+		clusterID(0), s.simulator.URL(), lab.Values{"clusterID": "", "clusterSetID": "", "cleanup": true},
+	)
 	shipping.Subject{
 		Name: mcscloudmap.Name, Target: "demo", Values: values, Kept: "serviceexports,serviceimports,services",
-		Config: shipping.Config{Env: append(values["extraEnv"].([]corev1.EnvVar), corev1.EnvVar{Name: "AWS_REGION", Value: mcscloudmap.Region}, corev1.EnvVar{Name: "MCS_CLEANUP", Value: "true"})},
+		Config: shipping.Config{Env: append(
+			values["extraEnv"].([]corev1.EnvVar), corev1.EnvVar{Name: "AWS_REGION", Value: mcscloudmap.Region},
+			corev1.EnvVar{Name: "MCS_CLEANUP", Value: "true"},
+		)},
 		Create: func(c shipping.Cluster) {
-			c.KubectlWithInput("apply", c.Read(mcscloudmap.Example("cluster-properties.yaml"))+"---\n"+c.Read(mcscloudmap.Example("web.yaml")))
+			c.KubectlWithInput(
+				"apply", c.Read(mcscloudmap.Example("cluster-properties.yaml"))+"---\n"+c.Read(mcscloudmap.Example("web.yaml")),
+			)
 		},
 		Works: func(c shipping.Cluster) {
 			c.Kubectl("-n demo wait serviceexport/web --for=condition=Ready --timeout=5m")
@@ -99,18 +112,18 @@ func (s clusterset) testExample(t *testing.T) {
 	from.KubectlWithInput("apply", from.Read(mcscloudmap.Example("web.yaml")))
 	from.Kubectl("-n demo wait serviceexport/web --for=condition=Ready --timeout=2m")
 	to.ExpectReply("demo", "web.demo.svc.clusterset.local", "^hello from web-")
-	to.Eventually(to.TryKubectl).WithArguments("-n " + operatorNamespace + " exec deployment/mcs-cloudmap -- mcs-cloudmap explain demo/web").Should(ContainSubstring("web.demo.svc.clusterset.local should work"))
+	to.Eventually(to.TryKubectl).WithArguments(
+		"-n " + operatorNamespace + " exec deployment/mcs-cloudmap -- mcs-cloudmap explain demo/web",
+	).Should(ContainSubstring("web.demo.svc.clusterset.local should work"))
 
 	from.Kubectl("-n demo delete serviceexport/web")
-	to.Eventually(to.TryKubectl).WithArguments("-n demo get serviceimports,services,endpointslices -o name").Should(BeEmpty())
+	to.Eventually(to.TryKubectl).WithArguments("-n demo get serviceimports,services,endpointslices -o name").
+		Should(BeEmpty())
 }
 
 // testSamples has the first cluster take its ids from the sample ClusterProperty objects.
 func (s clusterset) testSamples(t *testing.T) {
-	samples := lab.Path("..", "shared", "data", "mcs-cloudmap")
-	if _, err := os.Stat(samples); err != nil {
-		t.Skip("the AWS controller's samples are not beside this checkout")
-	}
+	samples := lab.TestData(t, "mcs-cloudmap")
 	from, to := s.both(t)
 	sample := func(verb, name string) {
 		from.KubectlWithInput(verb, from.Read(filepath.Join(samples, "example-"+name+".yaml")))
@@ -129,7 +142,10 @@ spec:
   hostname: one
   subdomain: my-service
   terminationGracePeriodSeconds: 1
-  containers: [{name: web, image: "alpine/socat:1.7.4.4", command: [socat, "TCP-LISTEN:80,fork,reuseaddr", "SYSTEM:echo sample"]}]`)
+  containers:
+    - name: web
+      image: "alpine/socat:1.7.4.4"
+      command: [socat, "TCP-LISTEN:80,fork,reuseaddr", "SYSTEM:echo sample"]`)
 
 	sample("apply", "service")
 	sample("apply", "serviceexport")
@@ -145,7 +161,9 @@ spec:
 // testConformance uses 28 namespaces a run, so a second run fits in the quota of 50 only if clean-up works.
 func (s clusterset) testConformance(t *testing.T) {
 	c, _ := s.both(t)
-	c.Expect(mcscloudmap.RunConformance(t.Context(), lab.Path("dist", mcscloudmap.Name, "conformance"), t.Output(), "-contexts", os.Getenv("CONTEXTS"))).
+	c.Expect(mcscloudmap.RunConformance(
+		t.Context(), lab.Path("dist", mcscloudmap.Name, "conformance"), t.Output(), "-contexts", os.Getenv("CONTEXTS"),
+	)).
 		To(Equal("28 Passed | 0 Failed | 0 Pending | 0 Skipped"))
 	s.awaitEmptyCloud(c)
 }

@@ -1,5 +1,5 @@
-// Package conformance_test is the official suite, unmodified. It has a package of its own because its specs and flags register on import.
-// The lab and cluster tests compile it and run it against their clusters.
+// Package conformance_test is the official suite, unmodified. It has a package of its own because its specs and flags
+// register on import. The lab and cluster tests compile it and run it against their clusters.
 package conformance_test
 
 import (

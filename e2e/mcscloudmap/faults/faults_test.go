@@ -1,4 +1,5 @@
-// Package faults_test puts mcs-cloudmap through the fault sweep. It exports and imports one Service, to which a second cluster adds an endpoint of its own.
+// Package faults_test injects faults into mcs-cloudmap. It exports and imports one Service, to which a second cluster
+// adds an endpoint of its own.
 package faults_test
 
 import (
@@ -31,7 +32,7 @@ import (
 )
 
 func TestFaults(t *testing.T) {
-	faults.Run(t, func(tb testing.TB, sweep func(faults.Subject)) { sweep(newSubject(tb)) })
+	faults.Run(t, func(tb testing.TB, run func(faults.Subject)) { run(newSubject(tb)) })
 }
 
 func BenchmarkFailover(b *testing.B) { faults.BenchmarkFailover(b, newSubject(b)) }
@@ -45,26 +46,31 @@ const (
 type export struct {
 	*mcscloudmap.Environment
 	near, far *lab.Cluster
-	calm      cloudmap.Settings
+	baseline  cloudmap.Settings
 	serial    int
 }
 
-// The resync finds what the index cannot show: a change behind the exporter's back.
+// The resync finds what the index cannot show: a change that someone else makes to our instances.
 var quick = []string{"--poll-period=50ms", "--heartbeat-period=500ms", "--resync-period=3s"}
 
 func newSubject(tb testing.TB) faults.Subject {
 	g, l, settings := NewWithT(tb), lab.ForTest(tb), cloudmap.DefaultSettings()
 	settings.OperationDuration, settings.ControlPlaneRate = sim.Duration(20*time.Millisecond), 0
-	w, err := mcscloudmap.NewEnvironment(tb.Context(), l, settings, lab.ClusterSpec{Name: "near"}, lab.ClusterSpec{Name: "far"})
+	env, err := mcscloudmap.NewEnvironment(
+		tb.Context(), l, settings, lab.ClusterSpec{Name: "near"}, lab.ClusterSpec{Name: "far"},
+	)
 	g.Expect(err).NotTo(HaveOccurred())
-	e := &export{Environment: w, near: w.Members[0].Cluster, far: w.Members[1].Cluster, calm: w.Simulator.Settings()}
-	for _, member := range w.Members {
+	e := &export{
+		Environment: env, near: env.Members[0].Cluster, far: env.Members[1].Cluster, baseline: env.Simulator.Settings(),
+	}
+	for _, member := range env.Members {
 		g.Expect(lab.Apply(tb.Context(), member.Cluster, namespaceManifest)).To(Succeed())
 	}
-	g.Expect(errors.Join(e.Rename(tb.Context()), w.Members[1].Start(tb.Context(), "--heartbeat-period=5s"))).To(Succeed())
+	g.Expect(e.Rename(tb.Context())).To(Succeed())
+	g.Expect(env.Members[1].Start(tb.Context(), "--heartbeat-period=5s")).To(Succeed())
 	return faults.Subject{
-		Name: mcscloudmap.Name + "/export", Scenario: e, Lab: l, Operator: w.Members[0], Args: quick,
-		IdleReads: 5, Cloud: e, Interceptor: &w.Interceptor,
+		Name: mcscloudmap.Name + "/export", Scenario: e, Lab: l, Operator: env.Members[0], Args: quick,
+		IdleReads: 5, Cloud: e, Interceptor: &env.Interceptor,
 		Deletions: e.deletions(), CRDDeletions: crdDeletions(), LabelRemovals: e.labelRemovals(),
 	}
 }
@@ -79,13 +85,17 @@ func (e *export) service(addresses ...string) string {
 	return fmt.Sprintf(`---
 {apiVersion: v1, kind: Service, metadata: {namespace: shop, name: %[1]s}, spec: {ports: [{name: http, port: 80}]}}
 ---
-{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {namespace: shop, name: %[1]s, labels: {kubernetes.io/service-name: %[1]s}},
+{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice,
+ metadata: {namespace: shop, name: %[1]s, labels: {kubernetes.io/service-name: %[1]s}},
  addressType: IPv4, ports: [{name: http, port: 80}], endpoints: [%s]}
 `, e.name(), strings.Join(endpoints, ", "))
 }
 
 func (e *export) export(labels string) string {
-	return fmt.Sprintf("---\n{apiVersion: multicluster.x-k8s.io/v1beta1, kind: ServiceExport, metadata: {namespace: shop, name: %s}, spec: {exportedLabels: {%s}}}\n", e.name(), labels)
+	return fmt.Sprintf(
+		"---\n{apiVersion: multicluster.x-k8s.io/v1beta1, kind: ServiceExport, "+
+			"metadata: {namespace: shop, name: %s}, spec: {exportedLabels: {%s}}}\n", e.name(), labels,
+	)
 }
 
 const farAddress = "10.2.0.1"
@@ -111,7 +121,7 @@ func (e *export) Progress(ctx context.Context, stage faults.Stage) (faults.Progr
 	return faults.GetProgress(ctx, e.near, stage, object, &object.Status.Conditions)
 }
 
-var tier = regexp.MustCompile(`"tier":"(\w*)"`)
+var tier = regexp.MustCompile(`"tier":"(\env*)"`)
 
 func (e *export) Observe(ctx context.Context) (resources []faults.Resource, err error) {
 	for id, attributes := range e.Instances(namespace, e.name()) {
@@ -129,7 +139,13 @@ func (e *export) Observe(ctx context.Context) (resources []faults.Resource, err 
 	}
 	key, imported := client.ObjectKey{Namespace: namespace, Name: e.name()}, &mcs.ServiceImport{}
 	if err = e.near.Get(ctx, key, imported); err == nil {
-		resources = append(resources, faults.Resource{Kind: "import", ID: string(imported.UID) + fmt.Sprint(imported.Spec.IPs), Summary: fmt.Sprint(len(imported.Status.Clusters)), Detail: faults.JSON(imported.Spec.Ports, imported.Labels)})
+		resources = append(
+			resources,
+			faults.Resource{
+				Kind: "import", ID: string(imported.UID) + fmt.Sprint(imported.Spec.IPs),
+				Summary: fmt.Sprint(len(imported.Status.Clusters)), Detail: faults.JSON(imported.Spec.Ports, imported.Labels),
+			},
+		)
 	}
 	endpointSlices, listErr := e.importedSlices(ctx)
 	for _, address := range mcscloudmap.ReadyAddresses(endpointSlices...) {
@@ -149,7 +165,8 @@ func (*export) Want(stage faults.Stage) []string {
 	return append(want, "import 2", "record "+label(stage))
 }
 
-// GuaranteedKinds leaves endpoints out while the export exists: they are not in its generation, and Ready stays true through a routine change.
+// GuaranteedKinds leaves endpoints out while the export exists: they are not in its generation, and Ready stays true
+// through a routine change.
 func (*export) GuaranteedKinds(stage faults.Stage) []string {
 	if stage == faults.Absent {
 		return []string{"record", "instance"}
@@ -161,7 +178,10 @@ func (e *export) Drifts() map[string]func(context.Context) error {
 	return map[string]func(context.Context) error{
 		"instance deregistered": e.deregister,
 		"slices deleted": func(ctx context.Context) error {
-			return e.near.DeleteAllOf(ctx, &discoveryv1.EndpointSlice{}, client.InNamespace(namespace), client.MatchingLabels{mcs.LabelServiceName: e.name()})
+			return e.near.DeleteAllOf(
+				ctx, &discoveryv1.EndpointSlice{}, client.InNamespace(namespace),
+				client.MatchingLabels{mcs.LabelServiceName: e.name()},
+			)
 		},
 	}
 }
@@ -173,7 +193,9 @@ func (e *export) deregister(ctx context.Context) error {
 				if service.Name != e.name() || !strings.HasPrefix(attributes["AWS_INSTANCE_IPV4"], "10.1.") {
 					continue
 				}
-				started, err := e.Hand().DeregisterInstance(ctx, &servicediscovery.DeregisterInstanceInput{ServiceId: &service.ID, InstanceId: &id})
+				started, err := e.Admin().DeregisterInstance(
+					ctx, &servicediscovery.DeregisterInstanceInput{ServiceId: &service.ID, InstanceId: &id},
+				)
 				if err != nil {
 					return err
 				}
@@ -188,15 +210,18 @@ func (e *export) deregister(ctx context.Context) error {
 func (e *export) Rename(ctx context.Context) error {
 	old := e.service() + e.export("")
 	e.serial++
-	if err := errors.Join(lab.Delete(ctx, e.near, old), lab.Delete(ctx, e.far, old)); err != nil {
-		return err
+	for _, cluster := range []*lab.Cluster{e.near, e.far} {
+		err := lab.Delete(ctx, cluster, old)
+		if err != nil {
+			return err
+		}
 	}
 	return lab.Apply(ctx, e.far, e.service(farAddress)+e.export(""))
 }
 
-var serviceID = regexp.MustCompile(`srv-\w{16}`)
+var serviceID = regexp.MustCompile(`srv-\env{16}`)
 
-// Describe passes over the writes to the index, which are on a timer. The resync would mend a lost one.
+// Describe skips the writes to the index, which are on a timer. The resync would repair a lost one.
 func (e *export) Describe(r *http.Request) faults.Call {
 	if !strings.Contains(r.Header.Get("Authorization"), "Credential="+e.near.Name+"/") {
 		return faults.Call{}
@@ -207,25 +232,29 @@ func (e *export) Describe(r *http.Request) faults.Call {
 	if bytes.Contains(body, []byte("heartbeat-")) || bytes.Contains(body, []byte("shard-")) {
 		return faults.Call{}
 	}
-	// Or else the index, which is read first, would take every refusal.
+	// Each read gets its own name. Otherwise the index, which is read first, would take every injected failure.
 	if operation == "ListInstances" {
 		operation += " of " + string(serviceID.Find(body))
 	} else if operation == "DiscoverInstances" && bytes.Contains(body, []byte("clusterset-")) {
 		operation += " of the index"
 	}
-	reads := strings.HasPrefix(operation, "Discover") || strings.HasPrefix(operation, "Get") || strings.HasPrefix(operation, "List")
+	reads := strings.HasPrefix(operation, "Discover") || strings.HasPrefix(operation,
+		"Get") || strings.HasPrefix(operation, "List")
 	return faults.Call{Name: operation, Write: !reads, Invocation: r.Header.Get("Amz-Sdk-Invocation-Id")}
 }
 
-func (*export) CanInject(refusal faults.Failure) bool { return refusal != faults.Conflict }
+func (*export) CanInject(failure faults.Failure) bool { return failure != faults.Conflict }
 
-func (e *export) Inject(refusal faults.Failure) {
+func (e *export) Inject(failure faults.Failure) {
 	e.Simulator.Configure(func(s *cloudmap.Settings) {
-		switch refusal {
+		switch failure {
 		case faults.Throttled:
 			s.ThrottleFraction = 1
 		case faults.Forbidden:
-			s.Policies = map[string]cloudmap.Policy{e.near.Name: {Version: "2012-10-17", Statement: []cloudmap.Statement{{Effect: "Deny", Action: []string{"*"}, Resource: []string{"*"}}}}}
+			s.Policies = map[string]cloudmap.Policy{e.near.Name: {
+				Version:   "2012-10-17",
+				Statement: []cloudmap.Statement{{Effect: "Deny", Action: []string{"*"}, Resource: []string{"*"}}},
+			}}
 		case faults.FailedOperation:
 			s.FailOperations = 1
 		default:
@@ -240,4 +269,4 @@ func (e *export) Lag() {
 	})
 }
 
-func (e *export) Recover() { e.Simulator.Configure(func(s *cloudmap.Settings) { *s = e.calm }) }
+func (e *export) Recover() { e.Simulator.Configure(func(s *cloudmap.Settings) { *s = e.baseline }) }

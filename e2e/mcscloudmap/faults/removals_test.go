@@ -16,8 +16,8 @@ import (
 	"github.com/microoperators/microoperators/e2e/lab"
 )
 
-// remove deletes the scenario's object of one kind.
-func (e *export) remove(object client.Object, policy metav1.DeletionPropagation) faults.Action {
+// deleteAction deletes the scenario's object of one kind.
+func (e *export) deleteAction(object client.Object, policy metav1.DeletionPropagation) faults.Action {
 	return func(ctx context.Context) error {
 		object.SetNamespace(namespace)
 		object.SetName(e.name())
@@ -27,22 +27,26 @@ func (e *export) remove(object client.Object, policy metav1.DeletionPropagation)
 
 func (e *export) deletions() map[string]faults.Deletion {
 	const background, foreground = metav1.DeletePropagationBackground, metav1.DeletePropagationForeground
-	removeExport := e.remove(&mcs.ServiceExport{}, background)
+	removeExport := e.deleteAction(&mcs.ServiceExport{}, background)
 	// The far cluster still exports the service, so the near cluster imports it again.
 	imports := []string{"import", "imported"}
 	return map[string]faults.Deletion{
-		"foreground": {Steps: []faults.Action{e.remove(&mcs.ServiceExport{}, foreground)}},
-		"orphaning":  {Steps: []faults.Action{e.remove(&mcs.ServiceExport{}, metav1.DeletePropagationOrphan)}},
+		"foreground": {Steps: []faults.Action{e.deleteAction(&mcs.ServiceExport{}, foreground)}},
+		"orphaning":  {Steps: []faults.Action{e.deleteAction(&mcs.ServiceExport{}, metav1.DeletePropagationOrphan)}},
 		"all in the foreground": {Steps: []faults.Action{
-			e.remove(&corev1.Service{}, foreground),
-			e.remove(&discoveryv1.EndpointSlice{}, foreground),
-			e.remove(&mcs.ServiceExport{}, foreground),
+			e.deleteAction(&corev1.Service{}, foreground),
+			e.deleteAction(&discoveryv1.EndpointSlice{}, foreground),
+			e.deleteAction(&mcs.ServiceExport{}, foreground),
 		}},
-		"service first": {Steps: []faults.Action{e.remove(&corev1.Service{}, background), e.checkWithdrawn, removeExport}},
-		"slice first":   {Steps: []faults.Action{e.remove(&discoveryv1.EndpointSlice{}, background), removeExport}},
-		"import first":  {Steps: []faults.Action{e.remove(&mcs.ServiceImport{}, background), removeExport}, Recreated: imports},
+		"service first": {
+			Steps: []faults.Action{e.deleteAction(&corev1.Service{}, background), e.checkWithdrawn, removeExport},
+		},
+		"slice first": {Steps: []faults.Action{e.deleteAction(&discoveryv1.EndpointSlice{}, background), removeExport}},
+		"import first": {
+			Steps: []faults.Action{e.deleteAction(&mcs.ServiceImport{}, background), removeExport}, Recreated: imports,
+		},
 		"import first in the foreground": {
-			Steps:     []faults.Action{e.remove(&mcs.ServiceImport{}, foreground), removeExport},
+			Steps:     []faults.Action{e.deleteAction(&mcs.ServiceImport{}, foreground), removeExport},
 			Recreated: imports,
 		},
 		"namespace": {Steps: []faults.Action{e.removeNamespace, e.recreateNamespace}, Recreated: imports},
@@ -134,7 +138,9 @@ func (e *export) importedSlice(ctx context.Context) (client.Object, error) {
 
 func (e *export) derivedService(ctx context.Context) (client.Object, error) {
 	var services corev1.ServiceList
-	err := e.near.List(ctx, &services, client.InNamespace(namespace), client.MatchingLabels{mcs.LabelServiceName: e.name()})
+	err := e.near.List(
+		ctx, &services, client.InNamespace(namespace), client.MatchingLabels{mcs.LabelServiceName: e.name()},
+	)
 	if err != nil {
 		return nil, err
 	}

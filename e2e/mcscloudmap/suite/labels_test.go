@@ -9,22 +9,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 var _ = Describe("An import, its Service and its slices", func() {
 	DescribeTable("get their metadata back", func(removal string, whileStopped bool) {
 		s := newService()
-		s.create(east, plain, "10.1.0.1")
-		s.export(east, mcs.ServiceExportSpec{ExportedLabels: map[string]string{"tier": "gold"}})
-		imported := s.awaitImport(west, "10.1.0.1")
-		originals := []client.Object{imported, &Must(s.derivedIn(west)())[0], &Must(s.slicesIn(west)())[0]}
+		s.Create(east, plain, "10.1.0.1")
+		s.Export(east, mcs.ServiceExportSpec{ExportedLabels: map[string]string{"tier": "gold"}})
+		imported := s.AwaitImport(west, "10.1.0.1")
+		originals := []client.Object{imported, &Must(s.DerivedIn(west)())[0], &Must(s.SlicesIn(west)())[0]}
 
 		if whileStopped {
 			kill(west)
 		}
 		for _, original := range originals {
-			patch(west, original.DeepCopyObject().(client.Object), "%s", removal)
+			f.Patch(west, original.DeepCopyObject().(client.Object), "%s", removal)
 		}
 		if whileStopped {
 			restart(only(west))
@@ -40,69 +41,38 @@ var _ = Describe("An import, its Service and its slices", func() {
 				HaveField("OwnerReferences", Equal(original.GetOwnerReferences())),
 			))
 		}
-		s.serve(east, "10.1.0.2")
-		Expect(s.awaitImport(west, "10.1.0.2").Spec.IPs).To(Equal(imported.Spec.IPs))
+		s.SetEndpoints(east, "10.1.0.2")
+		Expect(s.AwaitImport(west, "10.1.0.2").Spec.IPs).To(Equal(imported.Spec.IPs))
 	},
 		Entry("by their owner reference", `{"metadata":{"labels":null,"managedFields":[{}]}}`, false),
 		Entry("by their field manager", `{"metadata":{"labels":null,"annotations":null,"ownerReferences":null}}`, true),
 	)
 
-	It("get back the labels that were given other values", func() {
-		s, other := newService(), newService()
-		s.offer(east, plain, "10.1.0.1")
-		other.offer(east, plain, "10.1.0.9")
-		s.awaitImport(west, "10.1.0.1")
-		other.awaitImport(west, "10.1.0.9")
-		derived, slice := Must(s.derivedIn(west)())[0], Must(s.slicesIn(west)())[0]
-		for _, original := range []client.Object{&derived, &slice} {
-			changed := original.DeepCopyObject().(client.Object)
-			for key := range original.GetLabels() {
-				changed.GetLabels()[key] = other.Name
-			}
-			Expect(west.Cluster.Update(ctx, changed)).To(Succeed())
-		}
-		Eventually(s.derivedIn(west)).Should(ConsistOf(And(HaveField("UID", derived.UID), HaveField("Labels", derived.Labels))))
-		Eventually(s.slicesIn(west)).Should(ConsistOf(And(HaveField("UID", slice.UID), HaveField("Labels", slice.Labels))))
-	})
-
 	It("leave a Service and a slice alone that another controller gives the import", func() {
 		s := newService()
-		s.offer(east, plain, "10.1.0.1")
-		imported := s.awaitImport(west, "10.1.0.1")
-		ours := Must(s.slicesIn(west)())[0]
+		s.CreateAndExport(east, plain, "10.1.0.1")
+		imported := s.AwaitImport(west, "10.1.0.1")
+		ours := Must(s.SlicesIn(west)())[0]
 		theirs := &discoveryv1.EndpointSlice{AddressType: discoveryv1.AddressTypeIPv4, ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.Namespace, Name: s.Name + "-gateway", OwnerReferences: ours.OwnerReferences,
 		}}
 		Expect(west.Cluster.Create(ctx, theirs)).To(Succeed())
 		theirService := &corev1.Service{
-			ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "imported-" + s.Name, OwnerReferences: ours.OwnerReferences},
-			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{port("http", 80, 80)}},
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: s.Namespace, Name: "imported-" + s.Name, OwnerReferences: ours.OwnerReferences,
+			},
+			Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{fixture.Port("http", 80, 80)}},
 		}
 		Expect(west.Cluster.Create(ctx, theirService)).To(Succeed())
-		s.serve(east, "10.1.0.2")
-		s.awaitImport(west, "10.1.0.2")
-		Expect(read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(theirs))).To(Equal(theirs))
+		s.SetEndpoints(east, "10.1.0.2")
+		s.AwaitImport(west, "10.1.0.2")
+		Expect(fixture.Read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(theirs))).To(Equal(theirs))
 
 		By("reporting a slice of one of their names when nothing shows that it is ours")
-		patch(west, &ours, `{"metadata":{"labels":null,"ownerReferences":null,"managedFields":[{}]}}`)
-		Eventually(s.importIn(west)).Should(have("Ready=False/NameTaken", ours.Name))
+		f.Patch(west, &ours, `{"metadata":{"labels":null,"ownerReferences":null,"managedFields":[{}]}}`)
+		Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/NameTaken", ours.Name))
 		Expect(west.Cluster.Delete(ctx, &ours)).To(Succeed())
-		Expect(s.awaitImport(west, "10.1.0.2").Spec.IPs).To(Equal(imported.Spec.IPs))
-		Expect(read[corev1.Service](west, client.ObjectKeyFromObject(theirService))).To(Equal(theirService))
-	})
-
-	It("are removed together though their labels went while the operator was stopped", func() {
-		s := newService()
-		s.offer(east, plain, "10.1.0.1")
-		s.awaitImport(west, "10.1.0.1")
-		derived, slice := &Must(s.derivedIn(west)())[0], &Must(s.slicesIn(west)())[0]
-		kill(west)
-		patch(west, derived, `{"metadata":{"labels":null,"ownerReferences":null}}`)
-		patch(west, slice, `{"metadata":{"labels":null,"ownerReferences":null}}`)
-		s.unexport(east)
-		restart(only(west))
-		s.awaitGone(west)
-		Expect(read[corev1.Service](west, client.ObjectKeyFromObject(derived))).Error().To(beNotFound)
-		Expect(read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(slice))).Error().To(beNotFound)
+		Expect(s.AwaitImport(west, "10.1.0.2").Spec.IPs).To(Equal(imported.Spec.IPs))
+		Expect(fixture.Read[corev1.Service](west, client.ObjectKeyFromObject(theirService))).To(Equal(theirService))
 	})
 })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -15,24 +16,25 @@ const (
 	propertyCRD = "clusterproperties.about.k8s.io"
 
 	westProperties = `---
-{apiVersion: about.k8s.io/v1beta1, kind: ClusterProperty, metadata: {name: cluster.clusterset.k8s.io}, spec: {value: west}}
+{apiVersion: about.k8s.io/v1beta1, kind: ClusterProperty, metadata: {name: cluster.clusterset.k8s.io},
+ spec: {value: west}}
 ---
 {apiVersion: about.k8s.io/v1beta1, kind: ClusterProperty, metadata: {name: clusterset.k8s.io}, spec: {value: lab}}`
 )
 
-func deleteCRD(in *lab.Operator, name string) {
+func deleteCRD(in *clusterMember, name string) {
 	GinkgoHelper()
 	Must(in.Cluster.Kubectl(ctx, "", "delete", "crd", name, "--wait=false"))
 }
 
-func awaitCRDGone(in *lab.Operator, name string) {
+func awaitCRDGone(in *clusterMember, name string) {
 	GinkgoHelper()
 	Must(in.Cluster.Kubectl(ctx, "", "wait", "crd", name, "--for=delete", "--timeout=90s"))
 }
 
-func reinstallCRDs(in *lab.Operator) {
+func reinstallCRDs(in *clusterMember) {
 	GinkgoHelper()
-	Expect(in.Upgrade(ctx, mcscloudmap.Values(in.Cluster.Name, world.Endpoint, nil))).To(Succeed())
+	Expect(in.Upgrade(ctx, mcscloudmap.Values(in.Cluster.Name, env.Endpoint, nil))).To(Succeed())
 }
 
 var _ = Describe("When the CRDs are deleted one by one", func() {
@@ -41,9 +43,9 @@ var _ = Describe("When the CRDs are deleted one by one", func() {
 		withoutIDs := []string{"--cluster-id=", "--clusterset-id="}
 		Expect(lab.Apply(ctx, west.Cluster, westProperties)).To(Succeed())
 		restart(only(west), withoutIDs...)
-		s.offer(west, plain, "10.2.0.1")
-		s.awaitImport(west, "10.2.0.1")
-		s.awaitImport(east, "10.2.0.1")
+		s.CreateAndExport(west, plain, "10.2.0.1")
+		s.AwaitImport(west, "10.2.0.1")
+		s.AwaitImport(east, "10.2.0.1")
 		DeferCleanup(reinstallCRDs, west)
 
 		kill(west)
@@ -53,19 +55,19 @@ var _ = Describe("When the CRDs are deleted one by one", func() {
 		awaitCRDGone(west, importCRD)
 		launch(west, nil, withoutIDs...)
 		Eventually(west.Log).Should(ContainSubstring("does not serve the CRD " + importCRD))
-		Eventually(s.exportIn(west)).Should(have("Ready=False/NoClusterID"))
+		Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=False/NoClusterID"))
 
 		deleteCRD(west, exportCRD)
 		awaitCRDGone(west, exportCRD)
-		Expect(s.instances()).To(BeEmpty())
-		s.awaitGone(east)
-		Eventually(s.slicesIn(west)).Should(BeEmpty())
-		Eventually(s.derivedIn(west)).Should(BeEmpty())
+		Expect(s.Instances()).To(BeEmpty())
+		s.AwaitGone(east)
+		Eventually(s.SlicesIn(west)).Should(BeEmpty())
+		Eventually(s.DerivedIn(west)).Should(BeEmpty())
 
 		By("importing again once the CRDs are back")
 		reinstallCRDs(west)
-		s.offer(east, plain, "10.1.0.1")
-		Expect(west.Cluster.Delete(ctx, s.awaitImport(west, "10.1.0.1"))).To(Succeed())
-		s.awaitImport(west, "10.1.0.1")
+		s.CreateAndExport(east, plain, "10.1.0.1")
+		Expect(west.Cluster.Delete(ctx, s.AwaitImport(west, "10.1.0.1"))).To(Succeed())
+		s.AwaitImport(west, "10.1.0.1")
 	})
 })

@@ -5,7 +5,6 @@ package upgrade_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
@@ -49,7 +49,7 @@ func TestUpgrade(t *testing.T) {
 	ips := c.clusterSetIPs()
 
 	t.Log("upgrading one cluster")
-	c.awaitRest()
+	c.awaitIdle()
 	c.upgradeWithoutWrites(c.east)
 
 	t.Log("changing endpoints on both sides of the mixed clusterset")
@@ -58,7 +58,7 @@ func TestUpgrade(t *testing.T) {
 	c.awaitImports("web", "10.1.0.1", "10.1.0.5", "10.2.0.1", "10.2.0.5")
 
 	t.Log("upgrading the other cluster, after another account has shared an older namespace of the same name")
-	c.awaitRest()
+	c.awaitIdle()
 	c.Expect(c.west.Kill()).To(Succeed())
 	_, err := c.Simulator.Share(cloudmap.SharedNamespace{
 		Region: mcscloudmap.Region, Owner: "210987654321", Name: namespace, Age: sim.Duration(time.Hour),
@@ -91,11 +91,11 @@ func startReleased(t *testing.T) *clusterSet {
 	g.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	settings := cloudmap.DefaultSettings()
 	settings.OperationDuration, settings.ControlPlaneRate = sim.Duration(50*time.Millisecond), 10
-	world, err := mcscloudmap.NewEnvironment(t.Context(), lab.ForUpgradeTest(t), settings,
+	env, err := mcscloudmap.NewEnvironment(t.Context(), lab.ForUpgradeTest(t), settings,
 		lab.ClusterSpec{Name: "east"}, lab.ClusterSpec{Name: "west"})
 	g.Expect(err).NotTo(HaveOccurred())
 
-	c := &clusterSet{WithT: g, Environment: world, t: t, east: world.Members[0], west: world.Members[1]}
+	c := &clusterSet{WithT: g, Environment: env, t: t, east: env.Members[0], west: env.Members[1]}
 	for _, member := range c.Members {
 		created := &corev1.Namespace{}
 		created.Name = namespace
@@ -114,48 +114,33 @@ func (c *clusterSet) start(member *lab.Operator, args ...string) {
 // upgradeWithoutWrites proves that no instance, import, Service or slice is written, in either cluster.
 func (c *clusterSet) upgradeWithoutWrites(member *lab.Operator) {
 	c.t.Helper()
-	before := c.footprint()
+	before := c.snapshot()
 	c.Expect(before.Writes).NotTo(BeEmpty(), "the lab must be counting")
 	c.Expect(member.UpgradeToCheckout(c.t.Context())).To(Succeed())
 	c.start(member)
 	c.awaitResyncs(member, 3)
-	c.Expect(c.footprint()).To(BeComparableTo(before))
+	c.Expect(c.snapshot()).To(BeComparableTo(before))
 }
 
-// footprint holds every instance but the heartbeats, and each operator's writes to its cluster.
-// An instance carries the time of its last write, so one that is registered again differs.
-type footprint struct {
-	Instances map[string]map[string]string
-	Writes    []string
-}
-
-func (c *clusterSet) footprint() footprint {
+func (c *clusterSet) snapshot() fixture.Snapshot {
 	c.t.Helper()
-	f := footprint{Instances: map[string]map[string]string{}}
-	for _, cloudNamespace := range c.Simulator.Snapshot() {
-		for _, service := range cloudNamespace.Services {
-			for id, attributes := range service.Instances {
-				f.Instances[service.ID+"/"+id] = attributes
-			}
-		}
-	}
-	maps.DeleteFunc(f.Instances, func(id string, _ map[string]string) bool { return strings.Contains(id, "/heartbeat-") })
+	var all []string
 	for _, member := range c.Members {
 		writes, err := member.Writes()
 		c.Expect(err).NotTo(HaveOccurred())
 		for _, write := range writes {
-			f.Writes = append(f.Writes, member.Cluster.Name+": "+write.String())
+			all = append(all, member.Cluster.Name+": "+write.String())
 		}
 	}
-	return f
+	return fixture.TakeSnapshot(c.Simulator, all)
 }
 
-func (c *clusterSet) awaitRest() {
+func (c *clusterSet) awaitIdle() {
 	c.t.Helper()
 	c.Eventually(func(g Gomega) {
-		settled := c.footprint()
+		settled := c.snapshot()
 		c.awaitResyncs(c.west, 2)
-		g.Expect(c.footprint()).To(BeComparableTo(settled))
+		g.Expect(c.snapshot()).To(BeComparableTo(settled))
 	}).Should(Succeed())
 }
 
@@ -163,7 +148,7 @@ func (c *clusterSet) awaitRest() {
 func (c *clusterSet) awaitResyncs(member *lab.Operator, count int) {
 	c.t.Helper()
 	listings := func() int {
-		return c.Calls(member, func(call cloudmap.CallCount) bool { return call.Operation == "ListNamespaces" })
+		return c.Calls(member.Cluster.Name, func(call cloudmap.CallCount) bool { return call.Operation == "ListNamespaces" })
 	}
 	c.Eventually(listings).Should(BeNumerically(">=", listings()+count))
 }

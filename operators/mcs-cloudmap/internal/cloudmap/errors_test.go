@@ -26,8 +26,10 @@ func TestClassifyAnswers(t *testing.T) {
 		"UnrecognizedClientException": {reconcile.ClassNeedsUser, ReasonAccessDenied, "credentials"},
 		"ResourceLimitExceeded":       {reconcile.ClassNeedsUser, ReasonQuotaExceeded, "instances per namespace"},
 		"InvalidInput":                {reconcile.ClassNeedsUser, ReasonRefused, "the message"},
-		"InternalFailure":             {reconcile.ClassTransient, reconcile.ReasonFailed, "RegisterInstance failed with InternalFailure"},
-		"ServiceNotFound":             {reconcile.ClassTransient, reconcile.ReasonFailed, "ServiceNotFound"},
+		"InternalFailure": {
+			reconcile.ClassTransient, reconcile.ReasonFailed, "RegisterInstance failed with InternalFailure",
+		},
+		"ServiceNotFound": {reconcile.ClassTransient, reconcile.ReasonFailed, "ServiceNotFound"},
 	} {
 		t.Run(code, func(t *testing.T) {
 			err := classify("RegisterInstance", fmt.Errorf("RequestID: 1234, %w",
@@ -49,7 +51,9 @@ func TestClassifyAnswers(t *testing.T) {
 
 func TestNoAnswerIsTransientAndReadsTheSameEachTime(t *testing.T) {
 	for want, cause := range map[string]error{
-		"connection refused":              &net.OpError{Op: "read", Net: "tcp", Source: &net.TCPAddr{Port: 50123}, Err: errDown},
+		"connection refused": &net.OpError{
+			Op: "read", Net: "tcp", Source: &net.TCPAddr{Port: 50123}, Err: errDown,
+		},
 		"cannot resolve cloudmap.invalid": &net.DNSError{Name: "cloudmap.invalid", Err: "read udp :50123: i/o timeout"},
 	} {
 		err := classify("ListInstances", fmt.Errorf("attempt 3: %w", cause))

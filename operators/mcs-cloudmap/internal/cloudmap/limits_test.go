@@ -52,7 +52,8 @@ func TestABacklogUsesEveryTokenAndFewRetries(t *testing.T) {
 		var callers sync.WaitGroup
 		for range backlog {
 			callers.Go(func() {
-				for err := rates.acquire(t.Context(), "CreateService"); err != nil; err = rates.acquire(t.Context(), "CreateService") {
+				for err := rates.acquire(t.Context(), "CreateService"); err != nil; err = rates.acquire(t.Context(),
+					"CreateService") {
 					rejections.Add(1)
 					time.Sleep(reconcile.Classify(err).After)
 				}

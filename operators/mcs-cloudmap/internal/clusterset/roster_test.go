@@ -66,7 +66,9 @@ func TestChangedKeysCoversAdditionsChangesAndRemovals(t *testing.T) {
 	key := func(name string) model.Key { return model.Key{Name: name} }
 	changed := map[string]bool{}
 	for _, k := range changedKeys(
-		map[string]record.Hints{"east": {key("same"): "1", key("changed"): "1", key("removed"): "1"}, "gone": {key("left"): "1"}},
+		map[string]record.Hints{
+			"east": {key("same"): "1", key("changed"): "1", key("removed"): "1"}, "gone": {key("left"): "1"},
+		},
 		map[string]record.Hints{"east": {key("same"): "1", key("changed"): "2", key("added"): "1"}},
 	) {
 		changed[k.Name] = true
@@ -84,16 +86,32 @@ func TestDecideRole(t *testing.T) {
 		want              role
 		wantClaim         int64
 	}{
-		"no competitor":                 {competitor: peer, rivalClaim: 1, want: holder, wantClaim: now},
-		"a live senior":                 {competitor: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
-		"a senior whose clock is ahead": {competitor: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51},
-		"a junior":                      {competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5},
-		"an older claim that was never published": {competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7},
-		"a tie with a lower UID":                  {competitor: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5},
-		"a tie with a higher UID":                 {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5},
-		"a senior that is late":                   {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6},
-		"a quiet senior":                          {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6},
-		"a lost senior":                           {competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4},
+		"no competitor": {competitor: peer, rivalClaim: 1, want: holder, wantClaim: now},
+		"a live senior": {competitor: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
+		"a senior whose clock is ahead": {
+			competitor: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51,
+		},
+		"a junior": {
+			competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5,
+		},
+		"an older claim that was never published": {
+			competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7,
+		},
+		"a tie with a lower UID": {
+			competitor: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5,
+		},
+		"a tie with a higher UID": {
+			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5,
+		},
+		"a senior that is late": {
+			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6,
+		},
+		"a quiet senior": {
+			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6,
+		},
+		"a lost senior": {
+			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := roster{self: self, timing: defaults, members: map[record.Member]*member{

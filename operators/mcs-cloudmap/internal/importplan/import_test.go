@@ -45,11 +45,21 @@ func TestDescribeImportGivesOneIPForEachFamily(t *testing.T) {
 		ips      []string
 		families []corev1.IPFamily
 	}{
-		"headless":                   {[]string{"None"}, webSpec(mcs.Headless, dualStack), serviceAt("s", onlyIPv4, "None"), nil, dualStack},
-		"dual stack":                 {nil, webSpec(mcs.ClusterSetIP, dualStack), serviceAt("s", dualStack, "10.96.0.5", "fd00::5"), []string{"10.96.0.5", "fd00::5"}, dualStack},
-		"in a single-stack cluster":  {nil, webSpec(mcs.ClusterSetIP, dualStack), serviceAt("s", onlyIPv6, "fd00::5"), []string{"fd00::5"}, onlyIPv6},
-		"no Service yet":             {nil, webSpec(mcs.ClusterSetIP, onlyIPv4), nil, nil, nil},
-		"no Service for the present": {[]string{"None", "fd00::5", "10.96.0.5", "10.96.0.6"}, webSpec(mcs.ClusterSetIP, onlyIPv4), nil, []string{"10.96.0.5"}, onlyIPv4},
+		"headless": {
+			[]string{"None"}, webSpec(mcs.Headless, dualStack), serviceAt("s", onlyIPv4, "None"), nil, dualStack,
+		},
+		"dual stack": {
+			nil, webSpec(mcs.ClusterSetIP, dualStack), serviceAt("s", dualStack, "10.96.0.5", "fd00::5"),
+			[]string{"10.96.0.5", "fd00::5"}, dualStack,
+		},
+		"in a single-stack cluster": {
+			nil, webSpec(mcs.ClusterSetIP, dualStack), serviceAt("s", onlyIPv6, "fd00::5"), []string{"fd00::5"}, onlyIPv6,
+		},
+		"no Service yet": {nil, webSpec(mcs.ClusterSetIP, onlyIPv4), nil, nil, nil},
+		"no Service for the present": {
+			[]string{"None", "fd00::5", "10.96.0.5", "10.96.0.6"}, webSpec(mcs.ClusterSetIP, onlyIPv4), nil,
+			[]string{"10.96.0.5"}, onlyIPv4,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			imported := webImport(test.had...)

@@ -52,8 +52,10 @@ func TestMustRecreateOnlyForWhatKubernetesCannotChange(t *testing.T) {
 		spec    model.Spec
 		want    bool
 	}{
-		"unchanged":                {single, webSpec(mcs.ClusterSetIP, onlyIPv4), false},
-		"gains a family in front":  {single, webSpec(mcs.ClusterSetIP, []corev1.IPFamily{corev1.IPv6Protocol, corev1.IPv4Protocol}), false},
+		"unchanged": {single, webSpec(mcs.ClusterSetIP, onlyIPv4), false},
+		"gains a family in front": {
+			single, webSpec(mcs.ClusterSetIP, []corev1.IPFamily{corev1.IPv6Protocol, corev1.IPv4Protocol}), false,
+		},
 		"loses its second family":  {dual, webSpec(mcs.ClusterSetIP, onlyIPv4), false},
 		"loses its first family":   {dual, webSpec(mcs.ClusterSetIP, onlyIPv6), true},
 		"becomes headless":         {single, webSpec(mcs.Headless, onlyIPv4), true},
@@ -69,11 +71,12 @@ func TestMustRecreateOnlyForWhatKubernetesCannotChange(t *testing.T) {
 func TestDescribeServiceAdoptsInPlaceAndSpellsOutTheDefaults(t *testing.T) {
 	service := serviceAt("imported-a", dualStack, "10.96.0.5", "fd00::5")
 	service.Labels = map[string]string{"multicluster.kubernetes.io/source-cluster": "cls1", "team": "a"}
-	service.Spec.SessionAffinity, service.Spec.SessionAffinityConfig, service.Spec.TrafficDistribution = "ClientIP", affinityConfig(
-		10,
-	), new(
-		"PreferClose",
-	)
+	service.Spec.SessionAffinity, service.Spec.SessionAffinityConfig, service.Spec.TrafficDistribution = "ClientIP",
+		affinityConfig(
+			10,
+		), new(
+			"PreferClose",
+		)
 	spec := webSpec(mcs.ClusterSetIP, onlyIPv4)
 	spec.Ports = append(spec.Ports, model.Port{Protocol: corev1.ProtocolUDP, Port: 53, AppProtocol: "dns"})
 
@@ -117,7 +120,8 @@ func TestDescribeServiceAdoptsInPlaceAndSpellsOutTheDefaults(t *testing.T) {
 func TestDescribeServiceCopiesThePoliciesAndLeavesDualStackToTheAPIServer(t *testing.T) {
 	for seconds, want := range map[int32]int32{10: 10, 0: 10800} {
 		service, spec := serviceAt("s", onlyIPv4, "10.96.0.5"), webSpec(mcs.ClusterSetIP, dualStack)
-		spec.SessionAffinity, spec.AffinitySeconds, spec.InternalTrafficPolicy, spec.TrafficDistribution = "ClientIP", seconds, "Local", "PreferSameZone"
+		spec.SessionAffinity, spec.AffinitySeconds, spec.InternalTrafficPolicy, spec.TrafficDistribution = "ClientIP",
+			seconds, "Local", "PreferSameZone"
 		describeService(service, webImport(), spec)
 		service.Spec.Ports = nil
 		checkEqual(t, corev1.ServiceSpec{

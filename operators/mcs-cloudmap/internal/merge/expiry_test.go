@@ -21,11 +21,13 @@ func TestExpire(t *testing.T) {
 		keepLast   bool
 		want       endpoints
 	}{
-		"another cluster serves":              {endpoints{ready}, endpoints{ready, unready}, true, nil},
-		"no other endpoint":                   {nil, endpoints{ready}, true, endpoints{ready}},
-		"no other ready endpoint":             {endpoints{unready}, endpoints{ready}, true, endpoints{ready}},
-		"the last of one port":                {endpoints{ready}, endpoints{ready, otherPort}, true, endpoints{otherPort}},
-		"the last of one family":              {endpoints{ready}, endpoints{ready, otherFamily}, true, endpoints{otherFamily}},
+		"another cluster serves":  {endpoints{ready}, endpoints{ready, unready}, true, nil},
+		"no other endpoint":       {nil, endpoints{ready}, true, endpoints{ready}},
+		"no other ready endpoint": {endpoints{unready}, endpoints{ready}, true, endpoints{ready}},
+		"the last of one port":    {endpoints{ready}, endpoints{ready, otherPort}, true, endpoints{otherPort}},
+		"the last of one family": {
+			endpoints{ready}, endpoints{ready, otherFamily}, true, endpoints{otherFamily},
+		},
 		"the last, when told not to keep it":  {nil, endpoints{ready}, false, nil},
 		"another controller's never expires":  {endpoints{ready}, endpoints{foreign}, false, endpoints{foreign}},
 		"another controller's counts as live": {nil, endpoints{ready, foreign}, true, endpoints{foreign}},

@@ -58,15 +58,19 @@ func checkEqual[T any](t rapid.TB, want, got T) {
 
 func TestTheOldestExportWinsEachConflict(t *testing.T) {
 	for reason, change := range map[string]func(*model.Spec){
-		"TypeConflict":                  func(s *model.Spec) { s.Type = mcs.Headless },
-		"PortConflict":                  func(s *model.Spec) { s.Ports[0].AppProtocol = "h2c" },
-		"SessionAffinityConflict":       func(s *model.Spec) { s.SessionAffinity, s.AffinitySeconds = corev1.ServiceAffinityNone, 0 },
+		"TypeConflict": func(s *model.Spec) { s.Type = mcs.Headless },
+		"PortConflict": func(s *model.Spec) { s.Ports[0].AppProtocol = "h2c" },
+		"SessionAffinityConflict": func(s *model.Spec) {
+			s.SessionAffinity, s.AffinitySeconds = corev1.ServiceAffinityNone, 0
+		},
 		"SessionAffinityConfigConflict": func(s *model.Spec) { s.AffinitySeconds = 20 },
-		"InternalTrafficPolicyConflict": func(s *model.Spec) { s.InternalTrafficPolicy = corev1.ServiceInternalTrafficPolicyLocal },
-		"TrafficDistributionConflict":   func(s *model.Spec) { s.TrafficDistribution = "PreferSameZone" },
-		"LabelsConflict":                func(s *model.Spec) { s.Labels["extra"] = "x" },
-		"AnnotationsConflict":           func(s *model.Spec) { s.Annotations = nil },
-		"TypeConflict,LabelsConflict":   func(s *model.Spec) { s.Type, s.Labels = mcs.Headless, nil },
+		"InternalTrafficPolicyConflict": func(s *model.Spec) {
+			s.InternalTrafficPolicy = corev1.ServiceInternalTrafficPolicyLocal
+		},
+		"TrafficDistributionConflict": func(s *model.Spec) { s.TrafficDistribution = "PreferSameZone" },
+		"LabelsConflict":              func(s *model.Spec) { s.Labels["extra"] = "x" },
+		"AnnotationsConflict":         func(s *model.Spec) { s.Annotations = nil },
+		"TypeConflict,LabelsConflict": func(s *model.Spec) { s.Type, s.Labels = mcs.Headless, nil },
 	} {
 		t.Run(reason, func(t *testing.T) {
 			for oldest := range 2 {
@@ -102,15 +106,23 @@ func TestPortsAreAUnion(t *testing.T) {
 		older, newer, want ports
 		reasons            string
 	}{
-		"same in another order":     {ports{tcp("a", 1), tcp("b", 2)}, ports{tcp("b", 2), tcp("a", 1)}, ports{tcp("a", 1), tcp("b", 2)}, ""},
-		"disjoint":                  {ports{tcp("a", 1)}, ports{tcp("b", 2)}, ports{tcp("a", 1), tcp("b", 2)}, "PortConflict"},
-		"subset":                    {ports{tcp("a", 1), tcp("b", 2)}, ports{tcp("a", 1)}, ports{tcp("a", 1), tcp("b", 2)}, "PortConflict"},
-		"one name, two numbers":     {ports{tcp("a", 1)}, ports{tcp("a", 2)}, ports{tcp("a", 1)}, "PortConflict"},
-		"one name, two protocols":   {ports{tcp("a", 1)}, ports{udp("a", 1)}, ports{tcp("a", 1)}, "PortConflict"},
-		"one number, two names":     {ports{tcp("a", 1)}, ports{tcp("b", 1)}, ports{tcp("a", 1)}, "PortConflict"},
-		"one number, two protocols": {ports{tcp("a", 1)}, ports{udp("b", 1)}, ports{tcp("a", 1), udp("b", 1)}, "PortConflict"},
-		"the empty name is a name":  {ports{tcp("", 1)}, ports{tcp("", 2)}, ports{tcp("", 1)}, "PortConflict"},
-		"unnamed and named":         {ports{tcp("", 1)}, ports{tcp("b", 2)}, ports{tcp("", 1), tcp("b", 2)}, "PortConflict"},
+		"same in another order": {
+			ports{tcp("a", 1), tcp("b", 2)}, ports{tcp("b", 2), tcp("a", 1)}, ports{tcp("a", 1), tcp("b", 2)}, "",
+		},
+		"disjoint": {
+			ports{tcp("a", 1)}, ports{tcp("b", 2)}, ports{tcp("a", 1), tcp("b", 2)}, "PortConflict",
+		},
+		"subset": {
+			ports{tcp("a", 1), tcp("b", 2)}, ports{tcp("a", 1)}, ports{tcp("a", 1), tcp("b", 2)}, "PortConflict",
+		},
+		"one name, two numbers":   {ports{tcp("a", 1)}, ports{tcp("a", 2)}, ports{tcp("a", 1)}, "PortConflict"},
+		"one name, two protocols": {ports{tcp("a", 1)}, ports{udp("a", 1)}, ports{tcp("a", 1)}, "PortConflict"},
+		"one number, two names":   {ports{tcp("a", 1)}, ports{tcp("b", 1)}, ports{tcp("a", 1)}, "PortConflict"},
+		"one number, two protocols": {
+			ports{tcp("a", 1)}, ports{udp("b", 1)}, ports{tcp("a", 1), udp("b", 1)}, "PortConflict",
+		},
+		"the empty name is a name": {ports{tcp("", 1)}, ports{tcp("", 2)}, ports{tcp("", 1)}, "PortConflict"},
+		"unnamed and named":        {ports{tcp("", 1)}, ports{tcp("b", 2)}, ports{tcp("", 1), tcp("b", 2)}, "PortConflict"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			older, newer := exportOf("west", 1), exportOf("east", 2)

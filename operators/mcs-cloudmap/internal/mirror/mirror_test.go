@@ -18,7 +18,9 @@ func TestAChangeCostsOneDiscoveryAndIdlingCostsNothing(t *testing.T) {
 		if result := h.observe(); result != (Result{}) {
 			t.Fatalf("a service that nobody exports gave %+v", result)
 		}
-		for i, change := range []func(){func() { h.putPod(1) }, func() { h.putPod(2) }, func() { h.putPod(2) }, func() { h.removePod(1) }} {
+		for i, change := range []func(){
+			func() { h.putPod(1) }, func() { h.putPod(2) }, func() { h.putPod(2) }, func() { h.removePod(1) },
+		} {
 			change()
 			first := h.observe()
 			h.imported = true

@@ -23,7 +23,8 @@ func TestHashIsPinnedAndKeepsItsPartsApart(t *testing.T) {
 func TestValidateCluster(t *testing.T) {
 	for id, valid := range map[string]bool{
 		"cls1": true, "eu-west-1.prod": true, "721ab723-13bc-11e5-aec2-42010af0021e": true, strings.Repeat("a", 63): true,
-		"": false, strings.Repeat("a", 64): false, "-a": false, "a-": false, "a b": false, "arn:aws:eks/prod": false, "é": false,
+		"": false, strings.Repeat("a", 64): false, "-a": false, "a-": false, "a b": false, "arn:aws:eks/prod": false,
+		"é": false,
 	} {
 		if err := ValidateCluster(id); (err == nil) != valid {
 			t.Errorf("ValidateCluster(%q) = %v, want valid = %t", id, err, valid)
@@ -51,9 +52,11 @@ func TestSpecValidate(t *testing.T) {
 		change  func(*Spec)
 		problem string
 	}{
-		"headless without ports":        {func(s *Spec) { s.Type, s.Ports = mcs.Headless, nil }, ""},
-		"dual stack":                    {func(s *Spec) { s.IPFamilies = append(s.IPFamilies, corev1.IPv6Protocol) }, ""},
-		"unnamed SCTP port":             {func(s *Spec) { s.Ports[0] = Port{Protocol: corev1.ProtocolSCTP, Port: 65535} }, ""},
+		"headless without ports": {func(s *Spec) { s.Type, s.Ports = mcs.Headless, nil }, ""},
+		"dual stack":             {func(s *Spec) { s.IPFamilies = append(s.IPFamilies, corev1.IPv6Protocol) }, ""},
+		"unnamed SCTP port": {
+			func(s *Spec) { s.Ports[0] = Port{Protocol: corev1.ProtocolSCTP, Port: 65535} }, "",
+		},
 		"label":                         {label("example.com/tier", ""), ""},
 		"annotation with capitals":      {annotation("Example.com/Note"), ""},
 		"look-alike of reserved domain": {annotation("notmicrooperators.io/paused"), ""},

@@ -75,9 +75,15 @@ func TestEndpointIDsAreLegalAndNeverCollide(t *testing.T) {
 		"2001:db8:1::5",
 		"2001:1db8:1111:2222:3333:4444:5555:6666",
 	}
-	for _, owner := range []model.Identity{east, {Cluster: "west", ClusterSet: "prod"}, {Cluster: "east", ClusterSet: "test"}, {Cluster: "deast", ClusterSet: "pro"}, {Cluster: "east8", ClusterSet: "prod"}} {
+	for _, owner := range []model.Identity{
+		east, {Cluster: "west", ClusterSet: "prod"}, {Cluster: "east", ClusterSet: "test"},
+		{Cluster: "deast", ClusterSet: "pro"}, {Cluster: "east8", ClusterSet: "prod"},
+	} {
 		for _, address := range addresses {
-			for _, socket := range []model.Socket{tcp80, {Protocol: corev1.ProtocolUDP, Port: 80}, {Protocol: corev1.ProtocolTCP, Port: 880}, {Protocol: corev1.ProtocolSCTP, Port: 65535}} {
+			for _, socket := range []model.Socket{
+				tcp80, {Protocol: corev1.ProtocolUDP, Port: 80}, {Protocol: corev1.ProtocolTCP, Port: 880},
+				{Protocol: corev1.ProtocolSCTP, Port: 65535},
+			} {
 				for _, port := range []int32{80, 65535} {
 					e := model.Endpoint{Address: netip.MustParseAddr(address), Serves: socket, Port: port}
 					instances := published(t, owner, webExport(e))

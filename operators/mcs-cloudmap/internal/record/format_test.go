@@ -28,24 +28,35 @@ func TestFormatOfEndpoints(t *testing.T) {
 			},
 			"tcp-10_0_1_5-8080-t0strspaav0l",
 			model.Attributes{
-				"AWS_INSTANCE_IPV4": "10.0.1.5", "AWS_INSTANCE_PORT": "8080", "ENDPOINT_PORT_NAME": "http", "ENDPOINT_PROTOCOL": "TCP",
-				"SERVICE_PORT": "80", "SERVICE_PORT_NAME": "http", "SERVICE_PROTOCOL": "TCP", "SERVICE_TARGET_PORT": "web", "SERVICE_TYPE": "ClusterSetIP",
-				"CLUSTER_ID": "east", "CLUSTERSET_ID": "prod", "READY": "true", "SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
-				"HOSTNAME": "", "NODENAME": "node-1", "K8S_CONTROLLER": "mcs-cloudmap", "MCS_ZONE": "us-west-2a", "MCS_WRITTEN": "7",
+				"AWS_INSTANCE_IPV4": "10.0.1.5", "AWS_INSTANCE_PORT": "8080", "ENDPOINT_PORT_NAME": "http",
+				"ENDPOINT_PROTOCOL": "TCP",
+				"SERVICE_PORT":      "80", "SERVICE_PORT_NAME": "http", "SERVICE_PROTOCOL": "TCP", "SERVICE_TARGET_PORT": "web",
+				"SERVICE_TYPE": "ClusterSetIP",
+				"CLUSTER_ID":   "east", "CLUSTERSET_ID": "prod", "READY": "true",
+				"SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
+				"HOSTNAME":                          "", "NODENAME": "node-1", "K8S_CONTROLLER": "mcs-cloudmap",
+				"MCS_ZONE":    "us-west-2a",
+				"MCS_WRITTEN": "7",
 			},
 		},
 		"IPv6, unnamed port, draining": {
 			mcs.ClusterSetIP,
 			model.Endpoint{
-				Address: netip.MustParseAddr("2001:db8::5"), Serves: model.Socket{Protocol: corev1.ProtocolUDP, Port: 53}, TargetPort: "5353", Port: 5353,
+				Address: netip.MustParseAddr("2001:db8::5"), Serves: model.Socket{Protocol: corev1.ProtocolUDP, Port: 53},
+				TargetPort: "5353", Port: 5353,
 				Serving: true, Terminating: true,
 			},
 			"udp-2001_db8__5-5353-1gdqjg5eahje",
 			model.Attributes{
-				"AWS_INSTANCE_IPV6": "2001:db8::5", "AWS_INSTANCE_PORT": "5353", "ENDPOINT_PORT_NAME": "", "ENDPOINT_PROTOCOL": "UDP",
-				"SERVICE_PORT": "53", "SERVICE_PORT_NAME": "", "SERVICE_PROTOCOL": "UDP", "SERVICE_TARGET_PORT": "5353", "SERVICE_TYPE": "ClusterSetIP",
-				"CLUSTER_ID": "east", "CLUSTERSET_ID": "prod", "READY": "false", "SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
-				"HOSTNAME": "", "NODENAME": "", "K8S_CONTROLLER": "mcs-cloudmap", "MCS_SERVING": "true", "MCS_TERMINATING": "true", "MCS_WRITTEN": "7",
+				"AWS_INSTANCE_IPV6": "2001:db8::5", "AWS_INSTANCE_PORT": "5353", "ENDPOINT_PORT_NAME": "",
+				"ENDPOINT_PROTOCOL": "UDP",
+				"SERVICE_PORT":      "53", "SERVICE_PORT_NAME": "", "SERVICE_PROTOCOL": "UDP", "SERVICE_TARGET_PORT": "5353",
+				"SERVICE_TYPE": "ClusterSetIP",
+				"CLUSTER_ID":   "east", "CLUSTERSET_ID": "prod", "READY": "false",
+				"SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
+				"HOSTNAME":                          "", "NODENAME": "", "K8S_CONTROLLER": "mcs-cloudmap", "MCS_SERVING": "true",
+				"MCS_TERMINATING": "true",
+				"MCS_WRITTEN":     "7",
 			},
 		},
 		"portless, hidden from the AWS controller": {
@@ -54,9 +65,11 @@ func TestFormatOfEndpoints(t *testing.T) {
 			"ip-10_0_1_5-0-u6jhe0abmu5m",
 			model.Attributes{
 				"AWS_INSTANCE_IPV4": "10.0.1.5", "ENDPOINT_PORT_NAME": "", "ENDPOINT_PROTOCOL": "",
-				"SERVICE_PORT": "0", "SERVICE_PORT_NAME": "", "SERVICE_PROTOCOL": "", "SERVICE_TARGET_PORT": "", "SERVICE_TYPE": "Headless",
-				"CLUSTER_ID": "east", "MCS_CLUSTERSET": "prod", "READY": "true", "SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
-				"HOSTNAME": "db-0", "NODENAME": "", "K8S_CONTROLLER": "mcs-cloudmap", "MCS_WRITTEN": "7",
+				"SERVICE_PORT": "0", "SERVICE_PORT_NAME": "", "SERVICE_PROTOCOL": "", "SERVICE_TARGET_PORT": "",
+				"SERVICE_TYPE": "Headless",
+				"CLUSTER_ID":   "east", "MCS_CLUSTERSET": "prod", "READY": "true",
+				"SERVICE_EXPORT_CREATION_TIMESTAMP": "1700000000000",
+				"HOSTNAME":                          "db-0", "NODENAME": "", "K8S_CONTROLLER": "mcs-cloudmap", "MCS_WRITTEN": "7",
 			},
 		},
 	} {
@@ -90,7 +103,8 @@ func TestFormatOfExportRecord(t *testing.T) {
 		"MCS_KIND":       "export",
 		"MCS_FORMAT":     "1",
 		"MCS_WRITTEN":    "7",
-		"MCS_DATA_0": `{"created":1700000000000,"spec":{"type":"ClusterSetIP","ports":[{"name":"http","protocol":"TCP","port":80,"appProtocol":"h2c"}],` +
+		"MCS_DATA_0": `{"created":1700000000000,"spec":{"type":"ClusterSetIP",` +
+			`"ports":[{"name":"http","protocol":"TCP","port":80,"appProtocol":"h2c"}],` +
 			`"ipFamilies":["IPv6","IPv4"],"sessionAffinity":"ClientIP","affinitySeconds":10,"internalTrafficPolicy":"Local",` +
 			`"trafficDistribution":"PreferSameZone","labels":{"tier":"web"},"annotations":{"note":"%C3%A9%205%25"}}}`,
 	}}
@@ -120,7 +134,8 @@ func TestFormatOfIndex(t *testing.T) {
 			"MCS_KIND":       "heartbeat",
 			"MCS_FORMAT":     "1",
 			"MCS_WRITTEN":    "7",
-			"MCS_DATA_0":     `{"beat":1700000000000,"periodMs":30000,"claim":1600000000000,"standby":true,"hints":"720pbekui08m","lost":{"heartbeat-x":5}}`,
+			"MCS_DATA_0": `{"beat":1700000000000,"periodMs":30000,"claim":1600000000000,"standby":true,` +
+				`"hints":"720pbekui08m","lost":{"heartbeat-x":5}}`,
 		},
 		"shard-mpee527eee3g-0": {
 			"CLUSTER_ID":     "east",

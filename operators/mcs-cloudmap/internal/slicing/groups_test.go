@@ -73,7 +73,10 @@ func TestGroups(t *testing.T) {
 		"no endpoints": {[]model.Port{httpPort}, []model.Export{from("east")}, nil},
 		"the ports of an address go together, with the target's numbers": {
 			[]model.Port{httpPort, grpcPort},
-			[]model.Export{from("east", serving(b, grpcPort, 9090), serving(a, httpPort, 8080), serving(b, httpPort, 8080), serving(a, grpcPort, 9090))},
+			[]model.Export{from(
+				"east", serving(b, grpcPort, 9090), serving(a, httpPort, 8080), serving(b, httpPort, 8080),
+				serving(a, grpcPort, 9090),
+			)},
 			[]string{"east IPv4 http:8080 grpc:9090 10.0.0.1 10.0.0.2"},
 		},
 		"a named target port resolves to two numbers": {
@@ -83,7 +86,10 @@ func TestGroups(t *testing.T) {
 		},
 		"clusters and families stay apart": {
 			[]model.Port{httpPort},
-			[]model.Export{from("east", serving(a, httpPort, 80), serving("2001:db8::1", httpPort, 80)), from("west", serving(a, httpPort, 80))},
+			[]model.Export{
+				from("east", serving(a, httpPort, 80), serving("2001:db8::1", httpPort, 80)),
+				from("west", serving(a, httpPort, 80)),
+			},
 			[]string{"east IPv4 http:80 10.0.0.1", "east IPv6 http:80 2001:db8::1", "west IPv4 http:80 10.0.0.1"},
 		},
 		"a port reaches only the clusters that expose it": {
@@ -93,7 +99,9 @@ func TestGroups(t *testing.T) {
 		},
 		"a port that lost its name to another number is dropped": {
 			[]model.Port{httpPort, grpcPort},
-			[]model.Export{from("west", serving(a, tcp("http", 8080), 8080), serving(a, grpcPort, 90), serving(b, tcp("http", 8080), 8080))},
+			[]model.Export{from(
+				"west", serving(a, tcp("http", 8080), 8080), serving(a, grpcPort, 90), serving(b, tcp("http", 8080), 8080),
+			)},
 			[]string{"west IPv4 grpc:90 10.0.0.1"},
 		},
 		"the same number under another name takes the import's name": {
@@ -106,10 +114,15 @@ func TestGroups(t *testing.T) {
 			[]model.Export{from("east", serving(a, tcp("", 80), 8080))},
 			[]string{"east IPv4 tcp-80:8080 10.0.0.1"},
 		},
-		"portless": {nil, []model.Export{from("east", serving(a, model.Port{}, 0), serving(b, model.Port{}, 0))}, []string{"east IPv4 10.0.0.1 10.0.0.2"}},
+		"portless": {
+			nil, []model.Export{from("east", serving(a, model.Port{}, 0), serving(b, model.Port{}, 0))},
+			[]string{"east IPv4 10.0.0.1 10.0.0.2"},
+		},
 		"duplicate instances count once": {
 			[]model.Port{httpPort, grpcPort},
-			[]model.Export{from("east", serving(a, httpPort, 80), serving(a, grpcPort, 90), serving(a, httpPort, 80), serving(a, grpcPort, 90))},
+			[]model.Export{from(
+				"east", serving(a, httpPort, 80), serving(a, grpcPort, 90), serving(a, httpPort, 80), serving(a, grpcPort, 90),
+			)},
 			[]string{"east IPv4 http:80 grpc:90 10.0.0.1"},
 		},
 		"two host-network pods on one node": {
@@ -164,12 +177,18 @@ func TestTopology(t *testing.T) {
 		node                  *string
 		hints                 *discoveryv1.EndpointHints
 	}{
-		"local":             {"east", "", new("node-1"), nil},
-		"remote":            {"west", "", nil, nil},
-		"close":             {"west", "PreferClose", nil, &discoveryv1.EndpointHints{ForZones: zone}},
-		"same zone":         {"east", "PreferSameZone", new("node-1"), &discoveryv1.EndpointHints{ForZones: zone}},
-		"same node, local":  {"east", "PreferSameNode", new("node-1"), &discoveryv1.EndpointHints{ForZones: zone, ForNodes: []discoveryv1.ForNode{{Name: "node-1"}}}},
-		"same node, remote": {"west", "PreferSameNode", nil, &discoveryv1.EndpointHints{ForZones: zone, ForNodes: []discoveryv1.ForNode{{Name: remoteNode}}}},
+		"local":     {"east", "", new("node-1"), nil},
+		"remote":    {"west", "", nil, nil},
+		"close":     {"west", "PreferClose", nil, &discoveryv1.EndpointHints{ForZones: zone}},
+		"same zone": {"east", "PreferSameZone", new("node-1"), &discoveryv1.EndpointHints{ForZones: zone}},
+		"same node, local": {
+			"east", "PreferSameNode", new("node-1"),
+			&discoveryv1.EndpointHints{ForZones: zone, ForNodes: []discoveryv1.ForNode{{Name: "node-1"}}},
+		},
+		"same node, remote": {
+			"west", "PreferSameNode", nil,
+			&discoveryv1.EndpointHints{ForZones: zone, ForNodes: []discoveryv1.ForNode{{Name: remoteNode}}},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := serving("10.0.0.1", httpPort, 80)

@@ -62,23 +62,27 @@ func TestUpdateStatus(t *testing.T) {
 			conditions{"Valid": "False NoService", "Ready": "False NoService", "Stalled": "True NoService"},
 		},
 		"the Service is back": {
-			[]step{{invalid: reconcile.NeedsUser("NoService", "no Service")}, settled}, conditions{"Valid": valid, "Ready": exported},
+			[]step{{invalid: reconcile.NeedsUser("NoService", "no Service")}, settled},
+			conditions{"Valid": valid, "Ready": exported},
 		},
 		"a conflict that it loses": {
 			[]step{seeing(differing("west", time.Hour))}, conditions{"Valid": valid, "Ready": exported, "Conflict": conflicting},
 		},
 		"a conflict that it wins": {
-			[]step{seeing(differing("west", -time.Hour))}, conditions{"Valid": valid, "Ready": exported, "Conflict": conflicting},
+			[]step{seeing(differing("west", -time.Hour))},
+			conditions{"Valid": valid, "Ready": exported, "Conflict": conflicting},
 		},
 		"a conflict stands while nothing is known": {
-			[]step{seeing(differing("west", 0)), settled}, conditions{"Valid": valid, "Ready": exported, "Conflict": conflicting},
+			[]step{seeing(differing("west", 0)), settled},
+			conditions{"Valid": valid, "Ready": exported, "Conflict": conflicting},
 		},
 		"a lost cluster's export is no conflict": {
 			[]step{{view: &mirror.View{Exports: []model.Export{differing("west", time.Hour)}}, lost: []string{"west"}}},
 			conditions{"Valid": valid, "Ready": exported, "Conflict": "False NoConflicts"},
 		},
 		"its own outdated record is no conflict": {
-			[]step{seeing(differing("east", 0), webExport("west"))}, conditions{"Valid": valid, "Ready": exported, "Conflict": "False NoConflicts"},
+			[]step{seeing(differing("east", 0), webExport("west"))},
+			conditions{"Valid": valid, "Ready": exported, "Conflict": "False NoConflicts"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
