@@ -34,6 +34,7 @@ linters:
       dot-import-whitelist:
         - github.com/onsi/gomega
         - github.com/microoperators/microoperators/e2e/specs
+        - github.com/microoperators/microoperators/e2e/psc/psctest
         - github.com/microoperators/microoperators/e2e/solokubeclients/fixtures
     revive:
       enable-default-rules: true
@@ -44,6 +45,7 @@ linters:
                 - github.com/onsi/ginkgo/v2
                 - github.com/onsi/gomega
                 - github.com/microoperators/microoperators/e2e/specs
+                - github.com/microoperators/microoperators/e2e/psc/psctest
                 - github.com/microoperators/microoperators/e2e/solokubeclients/fixtures
 formatters:
   enable: [gofmt, goimports]
