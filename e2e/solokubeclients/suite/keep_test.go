@@ -37,7 +37,6 @@ var _ = Describe("Pruning keeps", func() {
 			Expect(output).To(ContainSubstring("secrets is forbidden"))
 		}
 	})
-
 })
 
 var _ = Describe("An immutable change", func() {

@@ -46,5 +46,4 @@ var _ = Describe("Pruning", func() {
 		Expect(sync(stays, "--prune-namespaces")).To(Prints("1 pruned, 1 unchanged"))
 		Expect(exists(crd) || exists(Namespace(name))).To(BeFalse())
 	})
-
 })

@@ -14,7 +14,6 @@ var _ = Describe("--wait", func() {
 		Expect(sync(Ending(Job("good", "a", ""), "Succeeded"), "--wait")).To(Prints("all ready"))
 		Expect(sync(Ending(Job("bad", "a", "backoffLimit: 0"), "Failed"), "--wait")).To(Fails("BackoffLimitExceeded"))
 	})
-
 })
 
 var _ = Describe("A failed Job that deletes itself", func() {
@@ -26,5 +25,4 @@ var _ = Describe("A failed Job that deletes itself", func() {
 		expectNoWrite(func() { Expect(sync(failing, "--wait")).To(Fails("it failed, and has since been deleted")) })
 		Expect(sync(strings.Replace(failing, "Failed", "Succeeded", 1), "--wait")).To(Prints("1 created", "all ready"))
 	})
-
 })

@@ -1,10 +1,8 @@
 package test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -12,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/microoperators/microoperators/e2e/inprocess"
 	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 )
 
@@ -21,20 +18,7 @@ func TestAKilledSyncHasRecordedItsObjectsAndItsLeaseExpires(t *testing.T) {
 		e.Expect(e.sync(ConfigMap("stays"))).To(Prints("1 created"))
 		e.create(Namespace("far"))
 		stray := InNamespace("far", Deployment("stray", ""))
-		// No request gets through after the one that creates the Deployment, as if the process had been killed.
-		var killed atomic.Bool
-		e.cluster.Intercept(func(r inprocess.Request) error {
-			if r.User != "killed" {
-				return nil
-			}
-			if killed.Load() {
-				return errors.New("killed")
-			}
-			killed.Store(r.IsWrite() && r.Name == "stray")
-			return nil
-		})
-		e.runAs("killed", Documents(stays, stray), setArgs("sync", "-f", "-")...)
-		e.Expect(killed.Load()).To(BeTrue())
+		e.syncUntilKilled(Documents(stays, stray), "patch deployments far/stray", 1)
 
 		e.Expect(e.sync(ConfigMap("stays"), "--timeout=5s")).To(Fails("taking the lease", "timed out"))
 		e.Expect(e.exists(stray)).To(BeTrue())
