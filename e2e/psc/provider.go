@@ -20,28 +20,31 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
 )
 
-// LoadBalancerType is the annotation whose value Internal makes a Service's load balancer so.
+// LoadBalancerType is the annotation that, set to Internal, gives a Service an internal load balancer.
 const LoadBalancerType = "networking.gke.io/load-balancer-type"
 
 const cleanupFinalizer = "service.kubernetes.io/load-balancer-cleanup"
 
-// provider stands in for cloud-provider-gcp. It makes and deletes the forwarding rule of each Service that has no loadBalancerClass, and never changes one.
+// provider stands in for cloud-provider-gcp. It creates and deletes the forwarding rule of each Service that has no
+// loadBalancerClass, and never changes one.
 type provider struct {
-	world   *Environment
-	cluster *lab.Cluster
+	cloud   *Cloud
+	client  client.Client
+	project string
 	ips     map[types.UID]string
 }
 
-func (w *Environment) startProvider(ctx context.Context, cluster *lab.Cluster) error {
-	return cluster.RunControllers(ctx, func(mgr manager.Manager) error {
-		options := controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, time.Second)}
-		return builder.ControllerManagedBy(mgr).For(&corev1.Service{}).WithOptions(options).Complete(
-			reconcile.AsReconciler(mgr.GetClient(), &provider{world: w, cluster: cluster, ips: map[types.UID]string{}}))
-	})
+// AddProvider adds the stand-in cloud provider to the manager of a cluster in the project.
+func (c *Cloud) AddProvider(mgr manager.Manager, project string) error {
+	p := &provider{cloud: c, client: mgr.GetClient(), project: project, ips: map[types.UID]string{}}
+	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, time.Second)
+	return builder.ControllerManagedBy(mgr).
+		For(&corev1.Service{}).
+		WithOptions(controller.Options{RateLimiter: limiter}).
+		Complete(reconcile.AsReconciler(p.client, p))
 }
 
 // RuleName returns the name that the cloud provider gives to a Service's forwarding rule.
@@ -58,17 +61,17 @@ func (p *provider) Reconcile(ctx context.Context, service *corev1.Service) (_ re
 	switch {
 	case service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.Spec.LoadBalancerClass != nil:
 	case !service.DeletionTimestamp.IsZero():
-		err = p.remove(ctx, service)
+		err = p.deleteRule(ctx, service)
 	case controllerutil.AddFinalizer(service, cleanupFinalizer):
-		err = p.cluster.Update(ctx, service)
+		err = p.client.Update(ctx, service)
 	case len(service.Status.LoadBalancer.Ingress) == 0:
-		err = p.provide(ctx, service)
+		err = p.createRule(ctx, service)
 	}
 	return reconcile.Result{}, err
 }
 
-func (p *provider) provide(ctx context.Context, service *corev1.Service) (err error) {
-	project := p.cluster.Name
+func (p *provider) createRule(ctx context.Context, service *corev1.Service) (err error) {
+	project := p.project
 	rule := gce.LoadBalancer{
 		Project: project, Region: Region, Name: RuleName(service), Subnet: Path(project, "subnetworks", Subnet),
 		Description: RuleDescription(client.ObjectKeyFromObject(service)), Protocol: string(service.Spec.Ports[0].Protocol),
@@ -80,20 +83,21 @@ func (p *provider) provide(ctx context.Context, service *corev1.Service) (err er
 		rule.Ports = append(rule.Ports, strconv.Itoa(int(port.Port)))
 	}
 	if p.ips[service.UID] == "" {
-		if p.ips[service.UID], err = p.world.Simulator.AddLoadBalancer(rule); err != nil {
+		if p.ips[service.UID], err = p.cloud.Simulator.AddLoadBalancer(rule); err != nil {
 			return err
 		}
 	}
 	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: p.ips[service.UID]}}
-	return p.cluster.Status().Update(ctx, service)
+	return p.client.Status().Update(ctx, service)
 }
 
-func (p *provider) remove(ctx context.Context, service *corev1.Service) error {
-	hand := p.world.Hand
-	err := hand.Finish(hand.ForwardingRules.Delete(p.cluster.Name, Region, RuleName(service)).Do())
-	if refusal, refused := errors.AsType[*googleapi.Error](err); err != nil && (!refused || refusal.Code != http.StatusNotFound) {
+func (p *provider) deleteRule(ctx context.Context, service *corev1.Service) error {
+	admin := p.cloud.Admin
+	err := admin.Finish(admin.ForwardingRules.Delete(p.project, Region, RuleName(service)).Do())
+	apiErr, isAPIErr := errors.AsType[*googleapi.Error](err)
+	if alreadyGone := isAPIErr && apiErr.Code == http.StatusNotFound; err != nil && !alreadyGone {
 		return err
 	}
 	controllerutil.RemoveFinalizer(service, cleanupFinalizer)
-	return client.IgnoreNotFound(p.cluster.Update(ctx, service))
+	return client.IgnoreNotFound(p.client.Update(ctx, service))
 }

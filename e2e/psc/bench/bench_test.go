@@ -62,9 +62,9 @@ func BenchmarkCost(b *testing.B) {
 // cloudChanges returns how long an edit stays in the cloud, and how long a new consumer stays out of the status.
 func (w *workload) cloudChanges() (edit, consumer time.Duration) {
 	edited := w.nameInCloud(0)
-	w.must(w.world.Hand.Patch(psc.Producer, edited, compute.ServiceAttachment{EnableProxyProtocol: true}))
+	w.must(w.world.Admin.Patch(psc.Producer, edited, compute.ServiceAttachment{EnableProxyProtocol: true}))
 	editedAt := time.Now()
-	_, err := w.world.Hand.Connect(psc.Consumer, "client", psc.Path(psc.Producer, "serviceAttachments", w.nameInCloud(1)))
+	_, err := w.world.Admin.Connect(psc.Consumer, "client", psc.Path(psc.Producer, "serviceAttachments", w.nameInCloud(1)))
 	w.must(err)
 	connectedAt := time.Now()
 

@@ -114,7 +114,7 @@ func anyCall(gce.CallCount) bool   { return true }
 func isWrite(c gce.CallCount) bool { return c.Write }
 
 func (w *workload) calls(matches func(gce.CallCount) bool) int {
-	return w.world.Calls(w.operator, matches)
+	return w.world.Calls(w.operator.Cluster.Name, matches)
 }
 
 func (w *workload) kubeWrites() int {

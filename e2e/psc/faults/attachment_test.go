@@ -93,10 +93,10 @@ func (a *attachment) Drifts() map[string]func(context.Context) error {
 	}
 	return map[string]func(context.Context) error{
 		"edited": func(context.Context) error {
-			return a.Hand.Patch(psc.Producer, name(), compute.ServiceAttachment{ConsumerRejectLists: []string{psc.Producer}})
+			return a.Admin.Patch(psc.Producer, name(), compute.ServiceAttachment{ConsumerRejectLists: []string{psc.Producer}})
 		},
 		"deleted": func(context.Context) error {
-			return a.Hand.Finish(a.Hand.ServiceAttachments.Delete(psc.Producer, psc.Region, name()).Do())
+			return a.Admin.Finish(a.Admin.ServiceAttachments.Delete(psc.Producer, psc.Region, name()).Do())
 		},
 	}
 }

@@ -121,7 +121,7 @@ func (e *endpoint) Drifts() map[string]func(context.Context) error {
 		"rule deleted": func(context.Context) error {
 			all := e.Simulator.Snapshot().Endpoints
 			own := all[slices.IndexFunc(all, func(each gce.Endpoint) bool { return !strings.HasPrefix(each.Name, foreign) })]
-			return e.Hand.Finish(e.Hand.ForwardingRules.Delete(psc.Producer, psc.Region, own.Name).Do())
+			return e.Admin.Finish(e.Admin.ForwardingRules.Delete(psc.Producer, psc.Region, own.Name).Do())
 		},
 		"service deleted": func(ctx context.Context) error {
 			return e.operator.Cluster.Delete(ctx, &corev1.Service{ObjectMeta: e.meta()})

@@ -57,11 +57,11 @@ func newWorld(tb testing.TB) *world {
 	for _, project := range []string{psc.Producer, psc.Consumer} {
 		_, err := w.Simulator.AddLoadBalancer(gce.LoadBalancer{Project: project, Region: psc.Region, Name: foreign, Subnet: psc.Path(project, "subnetworks", psc.Subnet), GlobalAccess: true})
 		g.Expect(errors.Join(err, w.AddNATSubnet(project, foreign))).To(Succeed())
-		g.Expect(w.Hand.Finish(w.Hand.ServiceAttachments.Insert(project, psc.Region, &compute.ServiceAttachment{
+		g.Expect(w.Admin.Finish(w.Admin.ServiceAttachments.Insert(project, psc.Region, &compute.ServiceAttachment{
 			Name: foreign, ConnectionPreference: "ACCEPT_AUTOMATIC", TargetService: psc.Path(project, "forwardingRules", foreign), NatSubnets: []string{psc.Path(project, "subnetworks", foreign)},
 		}).Do())).To(Succeed())
 	}
-	g.Expect(w.Hand.Connect(psc.Producer, foreign+"-endpoint", target)).Error().NotTo(HaveOccurred())
+	g.Expect(w.Admin.Connect(psc.Producer, foreign+"-endpoint", target)).Error().NotTo(HaveOccurred())
 	return w
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
+	. "github.com/microoperators/microoperators/e2e/psc/psctest"
 )
 
 // openShift has no more of the Infrastructure CRD than its names.
@@ -53,47 +54,47 @@ status:
 var _ = Describe("At its start, psc", func() {
 	It("reads where it is from a gce.conf", func() {
 		file := filepath.Join(theLab.Dir, "gce.conf")
-		content := fmt.Sprintf("[global]\r\nproject-id = producer\r\nlocal-zone = us-central1-b\r\napi-endpoint = %s/compute/v1/\r\n", world.Endpoint)
+		content := fmt.Sprintf("[global]\r\nproject-id = producer\r\nlocal-zone = us-central1-b\r\napi-endpoint = %s/compute/v1/\r\n", env.Endpoint)
 		Expect(os.WriteFile(file, []byte(content), 0o600)).To(Succeed())
 		restart(producer, "--project=", "--region=", "--config-file-path="+file, "--enable-psc", "--gce-ratelimit=ga.ServiceAttachments.Get,qps,100,5")
-		a := published()
-		Expect(a.cloud().Description).To(Equal(upstreamDescription(a.ObjectKey, "/zones/us-central1-b/clusters/blue")))
+		a := h.Published()
+		Expect(a.InCloud().Description).To(Equal(UpstreamDescription(a.ObjectKey, "/zones/us-central1-b/clusters/blue")))
 	})
 
 	It("reads where it is from OpenShift", func() {
-		Eventually(lab.Apply).WithArguments(ctx, consumer.Cluster, openShift).Should(Succeed())
+		Eventually(lab.Apply).WithArguments(ctx, h.Consumer, openShift).Should(Succeed())
 		restart(consumer, "--project=", "--region=", "--subnetwork=")
-		Expect(connected().inCloud().Addresses).To(ConsistOf(HaveField("Subnet", psc.Path(psc.Consumer, "subnetworks", psc.Subnet))))
+		Expect(h.Connected().InCloud().Addresses).To(ConsistOf(HaveField("Subnet", psc.Path(psc.Consumer, "subnetworks", psc.Subnet))))
 	})
 
 	It("says in one line what it lacks", func() {
 		launch(producer, nil, "--project=")
-		Expect(lastWords(producer)).To(HavePrefix("psc: no project: set the chart's value project"))
+		Expect(exitMessage(producer)).To(HavePrefix("psc: no project: set the chart's value project"))
 		launch(producer, nil, "--region=")
-		Expect(lastWords(producer)).To(HavePrefix("psc: no region: set the chart's value region"))
+		Expect(exitMessage(producer)).To(HavePrefix("psc: no region: set the chart's value region"))
 		// GCE_METADATA_HOST is the simulator, which has no token to give.
 		launch(producer, []string{"GOOGLE_APPLICATION_CREDENTIALS="})
-		Expect(lastWords(producer)).To(HavePrefix("psc: no usable Google credentials: set up Workload Identity"))
+		Expect(exitMessage(producer)).To(HavePrefix("psc: no usable Google credentials: set up Workload Identity"))
 		launch(producer, nil, "--api-group=psc.microoperators.io")
-		Expect(lastWords(producer)).To(ContainSubstring("does not serve the CRD serviceattachments.psc.microoperators.io"))
+		Expect(exitMessage(producer)).To(ContainSubstring("does not serve the CRD serviceattachments.psc.microoperators.io"))
 	})
 
 	It("keeps to its shard and namespace, under a lease and RBAC of its own", func() {
 		kill(producer)
-		shard := producer.Cluster.Release(world.Binary, "psc-red")
-		Expect(shard.Upgrade(ctx, producerValues(lab.Values{"watchFilter": "red", "watchNamespace": shop, "crds": lab.Values{"enabled": false}}))).To(Succeed())
+		shard := producer.Cluster.Release(env.Binary, "psc-red")
+		Expect(shard.Upgrade(ctx, producerValues(lab.Values{"watchFilter": "red", "watchNamespace": Shop, "crds": lab.Values{"enabled": false}}))).To(Succeed())
 		restart(shard)
 		defer func() { Expect(shard.Kill()).To(Succeed()) }()
-		mine, unlabelled, elsewhere := newAttachment(), newAttachment(), attachmentAt(producer.Cluster, "default", "elsewhere")
-		for _, a := range []attachment{unlabelled, elsewhere, mine} {
-			if a.create(); a != unlabelled {
-				a.patch("metadata: {labels: {microoperators.io/watch-filter: red}}")
+		mine, unlabelled, elsewhere := h.NewAttachment(), h.NewAttachment(), h.AttachmentAt(h.Producer, "default", "elsewhere")
+		for _, a := range []Attachment{unlabelled, elsewhere, mine} {
+			if a.Create(); a != unlabelled {
+				a.Patch("metadata: {labels: {microoperators.io/watch-filter: red}}")
 			}
 		}
-		mine.await(ready())
-		awaitPolls(shard, 2)
-		Expect(unlabelled.conditions()).To(BeEmpty())
-		Expect(elsewhere.conditions()).To(BeEmpty())
+		mine.Await(BeReady())
+		h.AwaitPolls(h.Producer, 2)
+		Expect(unlabelled.Conditions()).To(BeEmpty())
+		Expect(elsewhere.Conditions()).To(BeEmpty())
 		Expect(shard.Denied()).To(BeEmpty())
 		Expect(shard.Log()).To(ContainSubstring("psc-red-system/psc-red"))
 	})

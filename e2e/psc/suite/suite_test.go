@@ -1,5 +1,5 @@
-// Package suite_test runs the real psc in two lab clusters. A label such as TF#17153 names the field failure that a spec guards against:
-// TF is hashicorp/terraform-provider-google, MM is GoogleCloudPlatform/magic-modules, and KCC is GoogleCloudPlatform/k8s-config-connector.
+// Package suite_test runs the psc binary in two lab clusters. It covers what needs a real API server: schemas, RBAC,
+// garbage collection and start-up. The other controller tests run in process, in operators/psc/test.
 package suite_test
 
 import (
@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,9 +14,9 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/psc"
-	"github.com/microoperators/microoperators/e2e/sim"
+	. "github.com/microoperators/microoperators/e2e/psc/psctest"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
-	. "github.com/microoperators/microoperators/e2e/specs"
+	"github.com/microoperators/microoperators/e2e/specs"
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
@@ -25,45 +24,47 @@ import (
 var (
 	ctx      = context.Background()
 	theLab   *lab.Lab
-	world    *psc.Environment
+	env      *psc.Environment
+	h        *Harness
 	baseline gce.Settings
-	// producer has only the role for publishing, and consumer only that for consuming.
+	// producer and consumer are the operators of h.Producer and h.Consumer.
 	producer, consumer *lab.Operator
 	// altered holds the operators that a spec has stopped, or started with flags of its own.
 	altered = map[*lab.Operator]bool{}
 )
 
-const (
-	quick = "--sync-period=150ms"
-	// eventsOnly leaves no poll to cover for a missed event.
-	eventsOnly    = "--sync-period=1h"
-	allowDelete   = `metadata: {annotations: {psc.microoperators.io/allow-delete: "true"}}`
-	allowRecreate = `metadata: {annotations: {psc.microoperators.io/allow-recreate: "true"}}`
-	// clusterPath is how the producer's cluster appears in descriptions.
-	clusterPath = "/regions/us-central1/clusters/blue"
-)
+// eventsOnly leaves no poll to cover for a missed event.
+const eventsOnly = "--sync-period=1h"
 
-func TestSuite(t *testing.T) { RunSuite(t, "psc") }
+func TestSuite(t *testing.T) { specs.RunSuite(t, "psc") }
 
 var _ = BeforeSuite(func() {
-	theLab = NewLab()
-	settings := gce.DefaultSettings()
-	settings.OperationDuration, settings.RequestsPerMinute = sim.Duration(20*time.Millisecond), 0
-	settings.VerifiedDomains = []string{"example.com"}
-	world = Must(psc.NewEnvironment(ctx, theLab, settings))
-	clusters := Must(world.StartClusters(ctx, psc.Producer, psc.Consumer))
-	producer = Must(clusters[0].Install(ctx, world.Binary, producerValues(nil)))
-	consumer = Must(clusters[1].Install(ctx, world.Binary, world.Values(psc.Consumer, lab.Values{"subnetwork": psc.Subnet})))
-	baseline = world.Simulator.Settings()
-	createNamespace(shop, producer, consumer)
+	theLab = specs.NewLab()
+	env = Must(psc.NewEnvironment(ctx, theLab, CloudSettings()))
+	clusters := Must(env.StartClusters(ctx, psc.Producer, psc.Consumer))
+	producer = Must(clusters[0].Install(ctx, env.Binary, producerValues(nil)))
+	consumer = Must(clusters[1].Install(ctx, env.Binary, env.Values(psc.Consumer, lab.Values{"subnetwork": psc.Subnet})))
+	baseline = env.Simulator.Settings()
+	h = &Harness{Gomega: Default, T: GinkgoT(), Cloud: env.Cloud, Producer: clusterOf(producer), Consumer: clusterOf(consumer)}
+	h.CreateNamespace(h.Producer, Shop)
+	h.CreateNamespace(h.Consumer, Shop)
 	restart(producer)
 	restart(consumer)
 	clear(altered)
 })
 
+func clusterOf(o *lab.Operator) *Cluster {
+	return &Cluster{
+		Client:         o.Cluster,
+		Project:        o.Cluster.Name,
+		Kubectl:        func(args ...string) (string, error) { return o.Cluster.Kubectl(ctx, "", args...) },
+		OperatorWrites: func() int { return len(Must(o.Writes())) },
+	}
+}
+
 func producerValues(replaced lab.Values) lab.Values {
-	values := world.Values(psc.Producer, replaced)
-	values["cluster"], values["forwardingRuleNamespaces"] = lab.Values{"name": "blue"}, []string{"gateways"}
+	values := env.Values(psc.Producer, replaced)
+	values["cluster"], values["forwardingRuleNamespaces"] = lab.Values{"name": "blue"}, []string{Gateways}
 	return values
 }
 
@@ -76,11 +77,11 @@ var _ = AfterSuite(func() {
 	}
 })
 
-var _ = JustAfterEach(func() { ShowLogsOnFailure(both()...) })
+var _ = JustAfterEach(func() { specs.ShowLogsOnFailure(both()...) })
 
 // Each spec leaves no fault, no object, and both operators running with the usual flags.
 var _ = AfterEach(func() {
-	configure(func(s *gce.Settings) { *s = baseline })
+	h.Simulator.Configure(func(s *gce.Settings) { *s = baseline })
 	for o := range altered {
 		restart(o)
 	}
@@ -91,7 +92,7 @@ var _ = AfterEach(func() {
 		g.Expect(producer.Cluster.List(ctx, &attachments)).To(Succeed())
 		g.Expect(consumer.Cluster.List(ctx, &endpoints)).To(Succeed())
 		for _, object := range attachments.Items {
-			g.Expect(client.IgnoreNotFound(producer.Cluster.Patch(ctx, &object, lab.MergePatch(allowDelete)))).To(Succeed())
+			g.Expect(client.IgnoreNotFound(producer.Cluster.Patch(ctx, &object, lab.MergePatch(AllowDelete)))).To(Succeed())
 			g.Expect(client.IgnoreNotFound(producer.Cluster.Delete(ctx, &object))).To(Succeed())
 		}
 		for _, object := range endpoints.Items {
@@ -104,23 +105,13 @@ var _ = AfterEach(func() {
 
 func both() []*lab.Operator { return []*lab.Operator{producer, consumer} }
 
-func configure(change func(*gce.Settings)) { world.Simulator.Configure(change) }
-
-// inject replaces the simulator's faults with some that strike only one operator.
-func inject(o *lab.Operator, faults ...gce.Fault) {
-	for i := range faults {
-		faults[i].Principal = o.Cluster.Name
-	}
-	configure(func(s *gce.Settings) { s.Faults = faults })
-}
-
 // launch kills an operator and starts it again, and does not wait for it.
 func launch(o *lab.Operator, environment []string, args ...string) {
 	GinkgoHelper()
 	if slices.Contains(both(), o) {
 		altered[o] = true
 	}
-	Expect(o.StartWith(ctx, environment, append([]string{quick}, args...)...)).To(Succeed())
+	Expect(o.StartWith(ctx, environment, append([]string{"--sync-period=" + Period.String()}, args...)...)).To(Succeed())
 }
 
 func restart(o *lab.Operator, args ...string) {
@@ -135,36 +126,10 @@ func kill(o *lab.Operator) {
 	Expect(o.Kill()).To(Succeed())
 }
 
-// lastWords waits for an operator to fail, and returns the last line that it printed.
-func lastWords(o *lab.Operator) string {
+// exitMessage waits for an operator to fail, and returns the last line that it printed.
+func exitMessage(o *lab.Operator) string {
 	GinkgoHelper()
 	Eventually(o.ExitCode).Should(Equal(1), o.Log)
 	lines := strings.Split(strings.TrimSpace(o.Log()), "\n")
 	return lines[len(lines)-1]
-}
-
-// awaitPolls returns once the operator has listed the cloud so many more times: time in which it could have done something wrong.
-func awaitPolls(o *lab.Operator, polls int) {
-	GinkgoHelper()
-	lists := func() int { return calls(o, "serviceAttachments.list") + calls(o, "addresses.list") }
-	Eventually(lists).Should(BeNumerically(">=", lists()+polls))
-}
-
-// expectRest fails if the operator writes anything in the next few polls.
-func expectRest(o *lab.Operator) {
-	GinkgoHelper()
-	// Events are sent in the background, after the status that the spec has waited for.
-	awaitPolls(o, 2)
-	cloud, kube := cloudWrites(o), Must(o.Writes())
-	awaitPolls(o, 3)
-	Expect(cloudWrites(o)).To(Equal(cloud))
-	Expect(Must(o.Writes())[len(kube):]).To(BeEmpty())
-}
-
-func calls(o *lab.Operator, method string) int {
-	return world.Calls(o, func(c gce.CallCount) bool { return c.Method == method })
-}
-
-func cloudWrites(o *lab.Operator) int {
-	return world.Calls(o, func(c gce.CallCount) bool { return c.Write })
 }

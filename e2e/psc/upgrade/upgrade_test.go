@@ -176,7 +176,7 @@ spec: {serviceAttachment: %s, subnetwork: nodes, %s}`, name, e.inCloud(attachmen
 
 func (e *environment) connect(attachment, project string) string {
 	e.t.Helper()
-	path, err := e.world.Hand.Connect(project, attachment, e.inCloud(attachment).Path)
+	path, err := e.world.Admin.Connect(project, attachment, e.inCloud(attachment).Path)
 	e.Expect(err).NotTo(HaveOccurred())
 	e.Expect(e.inCloud(attachment).Connections).To(HaveKeyWithValue(path, "ACCEPTED"))
 	return path
@@ -239,14 +239,16 @@ func (e *environment) identities() gce.State {
 }
 
 func (e *environment) cloudWrites(operator *lab.Operator) int {
-	return e.world.Calls(operator, func(c gce.CallCount) bool { return c.Write })
+	return e.world.Calls(operator.Cluster.Name, func(c gce.CallCount) bool { return c.Write })
 }
 
 // awaitPolls returns once both operators have listed the cloud several more times.
 func (e *environment) awaitPolls() {
 	e.t.Helper()
 	for operator, method := range map[*lab.Operator]string{e.producer: "serviceAttachments.list", e.consumer: "addresses.list"} {
-		lists := func() int { return e.world.Calls(operator, func(c gce.CallCount) bool { return c.Method == method }) }
+		lists := func() int {
+			return e.world.Calls(operator.Cluster.Name, func(c gce.CallCount) bool { return c.Method == method })
+		}
 		e.Eventually(lists).Should(BeNumerically(">=", lists()+4))
 	}
 }
