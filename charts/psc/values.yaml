@@ -5,7 +5,7 @@ apiGroup: networking.gke.io
 project: ""
 # The cluster's region.
 region: ""
-# Only for a zonal cluster that has a name.
+# The cluster's zone. Needed only for a zonal cluster that has a name.
 zone: ""
 # The Shared VPC host. Empty: the network's project, or the cluster's.
 networkProject: ""
@@ -14,7 +14,7 @@ network: ""
 # The subnet of PrivateEndpoints that name none.
 subnetwork: ""
 cluster:
-  # Unique in the project and location. Another cluster of the same name can take its attachments over, once you confirm that.
+  # The cluster's name, unique in the project and location. Another cluster of the same name can take over its attachments, once you confirm that.
   name: ""
   # ZONAL or REGIONAL. Empty: ZONAL if a zone is known.
   type: ""
@@ -25,7 +25,7 @@ syncPeriod: 1m
 # Work only on objects whose label microoperators.io/watch-filter has this value. Install one release per value.
 watchFilter: ""
 crds:
-  # Write the networking.gke.io CRD whatever is there. Never on GKE, nor while ingress-gce's PSC controller runs.
+  # Overwrite the networking.gke.io CRD, whoever owns it. Never use this on GKE, or while ingress-gce's PSC controller runs.
   takeOver: false
   # Install the CRDs. They are upgraded with the chart, and kept when it is uninstalled.
   enabled: true

@@ -55,7 +55,12 @@ func (a Admin) Connect(project, name, attachment string) (string, error) {
 	if err := a.Finish(a.Addresses.Insert(project, Region, address).Do()); err != nil {
 		return "", err
 	}
-	rule := &compute.ForwardingRule{Name: name, IPAddress: Path(project, "addresses", name), Network: NetworkOf(project), Target: attachment}
+	rule := &compute.ForwardingRule{
+		Name:      name,
+		IPAddress: Path(project, "addresses", name),
+		Network:   NetworkOf(project),
+		Target:    attachment,
+	}
 	return Path(project, "forwardingRules", name), a.Finish(a.ForwardingRules.Insert(project, Region, rule).Do())
 }
 

@@ -62,14 +62,21 @@ func (c *Cloud) AddProject(id string) (uint64, error) {
 	if err := c.Simulator.AddProject(id, number); err != nil {
 		return 0, err
 	}
-	return number, c.Simulator.AddSubnet(gce.Subnet{Project: id, Region: Region, Name: Subnet, Network: Network, CIDR: "10.0.0.0/16"})
+	return number, c.Simulator.AddSubnet(gce.Subnet{
+		Project: id,
+		Region:  Region,
+		Name:    Subnet,
+		Network: Network,
+		CIDR:    "10.0.0.0/16",
+	})
 }
 
 // AddNATSubnet makes a subnet with room for four endpoints.
 func (c *Cloud) AddNATSubnet(project, name string) error {
 	n := c.serial.Add(1)
 	return c.Simulator.AddSubnet(gce.Subnet{
-		Project: project, Region: Region, Name: name, Network: Network, CIDR: fmt.Sprintf("10.128.%d.%d/29", n/32, n%32*8), Purpose: "PRIVATE_SERVICE_CONNECT",
+		Project: project, Region: Region, Name: name, Network: Network,
+		CIDR: fmt.Sprintf("10.128.%d.%d/29", n/32, n%32*8), Purpose: "PRIVATE_SERVICE_CONNECT",
 	})
 }
 

@@ -36,37 +36,48 @@ type Demo struct {
 	// Say prints one line.
 	Say func(format string, args ...any)
 
-	world              *Environment
+	env                *Environment
 	producer, consumer *lab.Operator
 }
 
-// Start sets up the world, publishes the Service, and connects a consumer that is not yet allowed.
+// Start sets up the environment, publishes the Service, and connects a consumer that is not yet allowed.
 func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
-	d.Say("== Building psc; starting a Compute simulator, and a cluster in each of the projects producer and consumer; installing the chart in both")
+	d.Say(
+		"== Building psc; starting a Compute simulator, and a cluster in each of the projects producer and consumer; " +
+			"installing the chart in both")
 	settings := gce.DefaultSettings()
 	settings.OperationDuration = sim.Duration(500 * time.Millisecond)
-	if d.world, err = NewEnvironment(ctx, l, settings); err != nil {
+	if d.env, err = NewEnvironment(ctx, l, settings); err != nil {
 		return err
 	}
-	operators, err := d.world.Install(ctx, Producer, Consumer)
+	operators, err := d.env.Install(ctx, Producer, Consumer)
 	if err != nil {
 		return err
 	}
 	d.producer, d.consumer = operators[0], operators[1]
 	d.Say("(they list the cloud every second here, and every minute by default)")
-	if err := errors.Join(d.world.AddNATSubnet(Producer, "web-nat"), d.producer.Start(ctx, "--sync-period=1s"), d.consumer.Start(ctx, "--sync-period=1s")); err != nil {
+	err = d.env.AddNATSubnet(Producer, "web-nat")
+	if err != nil {
 		return err
 	}
-	if err := d.step(ctx, "Applying examples/publish.yaml in producer", sight.published, func() error {
+	for _, operator := range operators {
+		err = operator.Start(ctx, "--sync-period=1s")
+		if err != nil {
+			return err
+		}
+	}
+	err = d.step(ctx, "Applying examples/publish.yaml in producer", observation.published, func() error {
 		return lab.ApplyFile(ctx, d.producer.Cluster, Example("publish.yaml"))
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	return d.step(ctx, "Applying examples/consume.yaml, with that attachment, in consumer", connection(pscv1.Pending), func() error { return d.consume(ctx) })
+	return d.step(ctx, "Applying examples/consume.yaml, with that attachment, in consumer", connection(pscv1.Pending),
+		func() error { return d.consume(ctx) })
 }
 
 func (d *Demo) consume(ctx context.Context) error {
-	seen, err := d.look(ctx)
+	observed, err := d.observe(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,15 +86,19 @@ func (d *Demo) consume(ctx context.Context) error {
 		return err
 	}
 	placeholder := regexp.MustCompile(`projects/\S+/attachment-name`)
-	return lab.Apply(ctx, d.consumer.Cluster, placeholder.ReplaceAllLiteralString(string(example), seen.attachment.Status.ServiceAttachmentURL))
+	return lab.Apply(
+		ctx,
+		d.consumer.Cluster,
+		placeholder.ReplaceAllLiteralString(string(example), observed.attachment.Status.ServiceAttachmentURL),
+	)
 }
 
-// Hints returns commands to try in the world that Start left.
+// Hints returns commands to try in the environment that Start left.
 func (d *Demo) Hints() []string {
 	return []string{
 		"kubectl --context producer -n shop patch serviceattachment web --type merge -p '" + allowConsumer + "'",
 		"kubectl --context consumer -n storefront get privateendpoints,services,endpointslices",
-		"curl " + d.world.Endpoint + "/_sim/gce/state",
+		"curl " + d.env.Endpoint + "/_sim/gce/state",
 	}
 }
 
@@ -91,56 +106,68 @@ func (d *Demo) Hints() []string {
 func (d *Demo) Finish(ctx context.Context) error {
 	edit := func(patch string) func() error {
 		return func() error {
-			return d.producer.Cluster.Patch(ctx, &networkingv1.ServiceAttachment{ObjectMeta: web}, client.RawPatch(types.MergePatchType, []byte(patch)))
+			return d.producer.Cluster.Patch(
+				ctx, &networkingv1.ServiceAttachment{ObjectMeta: web}, client.RawPatch(types.MergePatchType, []byte(patch)),
+			)
 		}
 	}
-	if err := d.step(ctx, "Putting the project consumer on consumerAllowList", connection(pscv1.Accepted), edit(allowConsumer)); err != nil {
+	err := d.step(ctx, "Putting the project consumer on consumerAllowList", connection(pscv1.Accepted),
+		edit(allowConsumer))
+	if err != nil {
 		return err
 	}
-	if err := d.step(ctx, "Taking it off again, which empties the list", connection(pscv1.Pending), edit(`{"spec":{"consumerAllowList":null}}`)); err != nil {
+	err = d.step(ctx, "Taking it off again, which empties the list", connection(pscv1.Pending),
+		edit(`{"spec":{"consumerAllowList":null}}`))
+	if err != nil {
 		return err
 	}
-	return d.step(ctx, "Deleting the PrivateEndpoint, the ServiceAttachment and the Service", sight.empty, func() error {
-		return errors.Join(d.consumer.Cluster.Delete(ctx, &pscv1.PrivateEndpoint{ObjectMeta: shop}),
-			d.producer.Cluster.Delete(ctx, &networkingv1.ServiceAttachment{ObjectMeta: web}), d.producer.Cluster.Delete(ctx, &corev1.Service{ObjectMeta: web}))
-	})
+	deleteAll := func() error {
+		endpointErr := d.consumer.Cluster.Delete(ctx, &pscv1.PrivateEndpoint{ObjectMeta: shop})
+		attachmentErr := d.producer.Cluster.Delete(ctx, &networkingv1.ServiceAttachment{ObjectMeta: web})
+		serviceErr := d.producer.Cluster.Delete(ctx, &corev1.Service{ObjectMeta: web})
+		return errors.Join(endpointErr, attachmentErr, serviceErr)
+	}
+	return d.step(ctx, "Deleting the PrivateEndpoint, the ServiceAttachment and the Service", observation.empty, deleteAll)
 }
 
-// step acts, waits until it sees what it wants, and prints that.
-func (d *Demo) step(ctx context.Context, title string, wanted func(sight) bool, act func() error) error {
+// step runs act, waits for the wanted observation, and prints it.
+func (d *Demo) step(ctx context.Context, title string, wanted func(observation) bool, act func() error) error {
 	d.Say("\n== %s", title)
 	if err := act(); err != nil {
 		return err
 	}
 	began := time.Now()
-	var seen sight
+	var observed observation
 	if err := lab.Await(ctx, 2*time.Minute, func() (err error) {
-		if seen, err = d.look(ctx); err == nil && !wanted(seen) {
-			err = fmt.Errorf("still seeing:\n%s", seen)
+		if observed, err = d.observe(ctx); err == nil && !wanted(observed) {
+			err = fmt.Errorf("still seeing:\n%s", observed)
 		}
 		return err
 	}); err != nil {
 		return fmt.Errorf("%w\n%s\n%s", err, d.producer.Log(), d.consumer.Log())
 	}
-	d.Say("%s\n(read back after %.1f s)", seen, time.Since(began).Seconds())
+	d.Say("%s\n(read back after %.1f s)", observed, time.Since(began).Seconds())
 	return nil
 }
 
-// sight is one reading of both ends and of the cloud. An object that does not exist is nil.
-type sight struct {
+// observation is one reading of both ends and of the cloud. An object that does not exist is nil.
+type observation struct {
 	attachment *networkingv1.ServiceAttachment
 	endpoint   *pscv1.PrivateEndpoint
 	slice      *discoveryv1.EndpointSlice
 	cloud      gce.State
 }
 
-func (d *Demo) look(ctx context.Context) (seen sight, err error) {
+func (d *Demo) observe(ctx context.Context) (observed observation, err error) {
 	var errs [3]error
-	seen.attachment, errs[0] = find(ctx, d.producer, &networkingv1.ServiceAttachment{ObjectMeta: web})
-	seen.endpoint, errs[1] = find(ctx, d.consumer, &pscv1.PrivateEndpoint{ObjectMeta: shop})
-	seen.slice, errs[2] = find(ctx, d.consumer, &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: shop.Namespace, Name: shop.Name + "-psc"}})
-	seen.cloud = d.world.Simulator.Snapshot()
-	return seen, errors.Join(errs[:]...)
+	observed.attachment, errs[0] = find(ctx, d.producer, &networkingv1.ServiceAttachment{ObjectMeta: web})
+	observed.endpoint, errs[1] = find(ctx, d.consumer, &pscv1.PrivateEndpoint{ObjectMeta: shop})
+	observed.slice, errs[2] = find(ctx, d.consumer, &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{
+		Namespace: shop.Namespace,
+		Name:      shop.Name + "-psc",
+	}})
+	observed.cloud = d.env.Simulator.Snapshot()
+	return observed, errors.Join(errs[:]...)
 }
 
 func find[T client.Object](ctx context.Context, in *lab.Operator, object T) (none T, err error) {
@@ -150,39 +177,52 @@ func find[T client.Object](ctx context.Context, in *lab.Operator, object T) (non
 	return object, err
 }
 
-func (s sight) published() bool {
-	return s.attachment != nil && s.attachment.Status.ObservedGeneration == s.attachment.Generation && meta.IsStatusConditionTrue(s.attachment.Status.Conditions, "Ready")
+func (s observation) published() bool {
+	return s.attachment != nil && s.attachment.Status.ObservedGeneration == s.attachment.Generation &&
+		meta.IsStatusConditionTrue(s.attachment.Status.Conditions, "Ready")
 }
 
-func connection(status pscv1.ConnectionStatus) func(sight) bool {
-	return func(s sight) bool {
+func connection(status pscv1.ConnectionStatus) func(observation) bool {
+	return func(s observation) bool {
 		if !s.published() || s.endpoint == nil || s.slice == nil || len(s.slice.Endpoints) == 0 {
 			return false
 		}
 		consumers := s.attachment.Status.ConsumerForwardingRules
-		return s.endpoint.Status.ConnectionStatus == status && len(consumers) == 1 && consumers[0].Status == status && *s.slice.Endpoints[0].Conditions.Ready == status.Admitted()
+		return s.endpoint.Status.ConnectionStatus == status && len(consumers) == 1 && consumers[0].Status == status &&
+			*s.slice.Endpoints[0].Conditions.Ready == status.Admitted()
 	}
 }
 
-func (s sight) empty() bool {
+func (s observation) empty() bool {
 	c := s.cloud
-	return s.attachment == nil && s.endpoint == nil && s.slice == nil && len(c.LoadBalancers)+len(c.Attachments)+len(c.Endpoints)+len(c.Addresses)+c.RunningOperations == 0
+	return s.attachment == nil && s.endpoint == nil && s.slice == nil &&
+		len(c.LoadBalancers)+len(c.Attachments)+len(c.Endpoints)+len(c.Addresses)+c.RunningOperations == 0
 }
 
-func (s sight) String() string {
+func (s observation) String() string {
 	attachment, endpoint, slice := "none", "none", "none"
 	if a := s.attachment; a != nil {
 		_, name, _ := strings.Cut(a.Status.ServiceAttachmentURL, "/serviceAttachments/")
-		attachment = fmt.Sprintf("%s %s accepted=%d pending=%d", ready(a.Status.Conditions), name, a.Status.AcceptedConsumers, a.Status.PendingConsumers)
+		attachment = fmt.Sprintf(
+			"%s %s accepted=%d pending=%d", ready(a.Status.Conditions), name, a.Status.AcceptedConsumers,
+			a.Status.PendingConsumers,
+		)
 	}
 	if e := s.endpoint; e != nil {
 		endpoint = fmt.Sprintf("%s %s %s", ready(e.Status.Conditions), e.Status.IPAddress, e.Status.ConnectionStatus)
 	}
 	if s.slice != nil && len(s.slice.Endpoints) > 0 {
-		slice = fmt.Sprintf("%s:%d ready=%t", s.slice.Endpoints[0].Addresses[0], *s.slice.Ports[0].Port, *s.slice.Endpoints[0].Conditions.Ready)
+		slice = fmt.Sprintf(
+			"%s:%d ready=%t",
+			s.slice.Endpoints[0].Addresses[0],
+			*s.slice.Ports[0].Port,
+			*s.slice.Endpoints[0].Conditions.Ready,
+		)
 	}
 	c := s.cloud
-	return fmt.Sprintf("producer   ServiceAttachment  %s\nconsumer   PrivateEndpoint    %s\nconsumer   EndpointSlice      %s\nsimulator  load balancers: %d, attachments: %d, endpoints: %d, addresses: %d",
+	return fmt.Sprintf(
+		"producer   ServiceAttachment  %s\nconsumer   PrivateEndpoint    %s\nconsumer   EndpointSlice      "+
+			"%s\nsimulator  load balancers: %d, attachments: %d, endpoints: %d, addresses: %d",
 		attachment, endpoint, slice, len(c.LoadBalancers), len(c.Attachments), len(c.Endpoints), len(c.Addresses))
 }
 

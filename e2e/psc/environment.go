@@ -64,7 +64,12 @@ func NewEnvironment(ctx context.Context, l *lab.Lab, settings gce.Settings) (*En
 // Scheme returns Kubernetes' own types and psc's.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), networkingv1.AddToScheme(scheme), pscv1.AddToScheme(scheme)))
+	utilruntime.Must(errors.Join(
+		clientgoscheme.AddToScheme(scheme),
+		apiextensionsv1.AddToScheme(scheme),
+		networkingv1.AddToScheme(scheme),
+		pscv1.AddToScheme(scheme),
+	))
 	return scheme
 }
 

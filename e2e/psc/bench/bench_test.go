@@ -62,14 +62,17 @@ func BenchmarkCost(b *testing.B) {
 // cloudChanges returns how long an edit stays in the cloud, and how long a new consumer stays out of the status.
 func (w *workload) cloudChanges() (edit, consumer time.Duration) {
 	edited := w.nameInCloud(0)
-	w.must(w.world.Admin.Patch(psc.Producer, edited, compute.ServiceAttachment{EnableProxyProtocol: true}))
+	w.must(w.env.Admin.Patch(psc.Producer, edited, compute.ServiceAttachment{EnableProxyProtocol: true}))
 	editedAt := time.Now()
-	_, err := w.world.Admin.Connect(psc.Consumer, "client", psc.Path(psc.Producer, "serviceAttachments", w.nameInCloud(1)))
+	_, err := w.env.Admin.Connect(psc.Consumer, "client", psc.Path(psc.Producer, "serviceAttachments", w.nameInCloud(1)))
 	w.must(err)
 	connectedAt := time.Now()
 
 	w.await("the edit to be undone and the consumer to show", func() bool {
-		if edit == 0 && !slices.ContainsFunc(w.world.Simulator.Snapshot().Attachments, func(a gce.Attachment) bool { return a.ProxyProtocol }) {
+		if edit == 0 &&
+			!slices.ContainsFunc(
+				w.env.Simulator.Snapshot().Attachments, func(a gce.Attachment) bool { return a.ProxyProtocol },
+			) {
 			edit = time.Since(editedAt)
 		}
 		if consumer == 0 && w.get(1).Status.AcceptedConsumers == 1 {

@@ -24,7 +24,7 @@ import (
 // workload is one cluster with some Services, each with a load balancer and a NAT subnet, and a running operator.
 type workload struct {
 	b        *testing.B
-	world    *psc.Environment
+	env      *psc.Environment
 	operator *lab.Operator
 	size     int
 }
@@ -36,17 +36,19 @@ func named(i int) metav1.ObjectMeta {
 func newWorkload(b *testing.B, size int) *workload {
 	w := &workload{b: b, size: size}
 	var err error
-	w.world, err = psc.NewEnvironment(b.Context(), lab.ForTest(b), gce.DefaultSettings())
+	w.env, err = psc.NewEnvironment(b.Context(), lab.ForTest(b), gce.DefaultSettings())
 	w.must(err)
-	operators, err := w.world.Install(b.Context(), psc.Producer)
+	operators, err := w.env.Install(b.Context(), psc.Producer)
 	w.must(err)
 	w.operator = operators[0]
 	for i := range size {
-		service := &corev1.Service{ObjectMeta: named(i), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}}}
+		service := &corev1.Service{ObjectMeta: named(i), Spec: corev1.ServiceSpec{
+			Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}},
+		}}
 		service.Annotations = map[string]string{psc.LoadBalancerType: "Internal"}
-		w.must(errors.Join(w.world.AddNATSubnet(psc.Producer, service.Name), w.operator.Cluster.Create(b.Context(), service)))
+		w.must(errors.Join(w.env.AddNATSubnet(psc.Producer, service.Name), w.operator.Cluster.Create(b.Context(), service)))
 	}
-	w.await("the load balancers", func() bool { return len(w.world.Simulator.Snapshot().LoadBalancers) == size })
+	w.await("the load balancers", func() bool { return len(w.env.Simulator.Snapshot().LoadBalancers) == size })
 	w.must(w.operator.Start(b.Context()))
 	w.await("the operator", func() bool { return strings.Contains(w.operator.Log(), "Starting workers") })
 	return w
@@ -74,9 +76,12 @@ func (w *workload) publishAll() time.Duration {
 	began := time.Now()
 	for i := range w.size {
 		name := named(i).Name
-		w.must(w.operator.Cluster.Create(w.b.Context(), &networkingv1.ServiceAttachment{ObjectMeta: named(i), Spec: networkingv1.ServiceAttachmentSpec{
-			ConnectionPreference: networkingv1.AcceptAutomatic, NATSubnets: []string{name}, ResourceRef: &corev1.TypedLocalObjectReference{Kind: "Service", Name: name},
-		}}))
+		attachment := &networkingv1.ServiceAttachment{ObjectMeta: named(i), Spec: networkingv1.ServiceAttachmentSpec{
+			ConnectionPreference: networkingv1.AcceptAutomatic,
+			NATSubnets:           []string{name},
+			ResourceRef:          &corev1.TypedLocalObjectReference{Kind: "Service", Name: name},
+		}}
+		w.must(w.operator.Cluster.Create(w.b.Context(), attachment))
 	}
 	ready := 0
 	w.await("all to be Ready", func() bool {
@@ -114,7 +119,7 @@ func anyCall(gce.CallCount) bool   { return true }
 func isWrite(c gce.CallCount) bool { return c.Write }
 
 func (w *workload) calls(matches func(gce.CallCount) bool) int {
-	return w.world.Calls(w.operator.Cluster.Name, matches)
+	return w.env.Calls(w.operator.Cluster.Name, matches)
 }
 
 func (w *workload) kubeWrites() int {

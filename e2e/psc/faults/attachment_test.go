@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -21,25 +20,28 @@ import (
 )
 
 type attachment struct {
-	*world
+	*environment
 	serial int
 }
 
-func (w *world) publisher(tb testing.TB) faults.Subject {
-	a := &attachment{world: w}
-	NewWithT(tb).Expect(errors.Join(w.AddNATSubnet(psc.Producer, "first"), w.AddNATSubnet(psc.Producer, "second"), a.prepare(tb.Context()))).To(Succeed())
+func (env *environment) publisher(tb testing.TB) faults.Subject {
+	a := &attachment{environment: env}
+	g := NewWithT(tb)
+	g.Expect(env.AddNATSubnet(psc.Producer, "first")).To(Succeed())
+	g.Expect(env.AddNATSubnet(psc.Producer, "second")).To(Succeed())
+	g.Expect(a.prepare(tb.Context())).To(Succeed())
 	object := func() client.Object {
 		return &networkingv1.ServiceAttachment{ObjectMeta: metav1.ObjectMeta{Namespace: publishing, Name: a.name()}}
 	}
 	service := func() client.Object {
 		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: publishing, Name: "web"}}
 	}
-	subject := w.subject("attachment", a)
+	subject := env.subject("attachment", a)
 	subject.Deletions = map[string]faults.Deletion{
-		"foreground":    {Steps: []faults.Action{w.delete(object, foreground)}},
-		"namespace":     {Steps: []faults.Action{w.delete(namespace(publishing))}, Restore: a.prepare},
-		"service first": {Steps: []faults.Action{w.delete(service), w.delete(object)}, Restore: a.prepare},
-		"service last":  {Steps: []faults.Action{w.delete(object), w.delete(service)}, Restore: a.prepare},
+		"foreground":    {Steps: []faults.Action{env.delete(object, foreground)}},
+		"namespace":     {Steps: []faults.Action{env.delete(namespace(publishing))}, Restore: a.prepare},
+		"service first": {Steps: []faults.Action{env.delete(service), env.delete(object)}, Restore: a.prepare},
+		"service last":  {Steps: []faults.Action{env.delete(object), env.delete(service)}, Restore: a.prepare},
 	}
 	subject.CRDDeletions = crdDeletions(attachmentCRD, endpointCRD, []string{"attachment"}, nil)
 	return subject
@@ -49,16 +51,22 @@ const publishing = "publishing"
 
 func (a *attachment) prepare(ctx context.Context) error {
 	return a.create(ctx, namespace(publishing)(), &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: publishing, Name: "web", Annotations: map[string]string{psc.LoadBalancerType: "Internal"}},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: publishing, Name: "web", Annotations: map[string]string{psc.LoadBalancerType: "Internal"},
+		},
+		Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
 	})
 }
 
 func (a *attachment) name() string { return fmt.Sprint("web-", a.serial) }
 
 func (a *attachment) manifest(spec string) string {
-	return fmt.Sprintf(`---
-{apiVersion: networking.gke.io/v1, kind: ServiceAttachment, metadata: {namespace: %s, name: %s}, spec: {connectionPreference: ACCEPT_MANUAL, resourceRef: {kind: Service, name: web}, %s}}`, publishing, a.name(), spec)
+	return fmt.Sprintf(`
+apiVersion: networking.gke.io/v1
+kind: ServiceAttachment
+metadata: {namespace: %s, name: %s}
+spec: {connectionPreference: ACCEPT_MANUAL, resourceRef: {kind: Service, name: web}, %s}
+`, publishing, a.name(), spec)
 }
 
 func (a *attachment) Apply(ctx context.Context, stage faults.Stage) error {
@@ -66,7 +74,8 @@ func (a *attachment) Apply(ctx context.Context, stage faults.Stage) error {
 		return lab.Delete(ctx, a.operator.Cluster, a.manifest(""))
 	}
 	const changed = "proxyProtocol: true, consumerAllowList: [{project: consumer, connectionLimit: 2}], "
-	return lab.Apply(ctx, a.operator.Cluster, a.manifest([]string{"natSubnets: [first]", changed + "natSubnets: [first]", changed + "natSubnets: [first, second]"}[stage-1]))
+	specs := []string{"natSubnets: [first]", changed + "natSubnets: [first]", changed + "natSubnets: [first, second]"}
+	return lab.Apply(ctx, a.operator.Cluster, a.manifest(specs[stage-1]))
 }
 
 func (a *attachment) ApplyInvalid(ctx context.Context) error {
@@ -81,7 +90,14 @@ func (a *attachment) Progress(ctx context.Context, stage faults.Stage) (faults.P
 func (a *attachment) Observe(context.Context) ([]faults.Resource, error) { return a.inCloud(), nil }
 
 func (*attachment) Want(stage faults.Stage) []string {
-	return wanting([][]string{nil, {"attachment proxy=false subnets=1 accept=map[]"}, {"attachment proxy=true subnets=1 accept=map[consumer:2]"}, {"attachment proxy=true subnets=2 accept=map[consumer:2]"}}[stage]...)
+	return withForeign(
+		[][]string{
+			nil,
+			{"attachment proxy=false subnets=1 accept=map[]"},
+			{"attachment proxy=true subnets=1 accept=map[consumer:2]"},
+			{"attachment proxy=true subnets=2 accept=map[consumer:2]"},
+		}[stage]...,
+	)
 }
 
 func (*attachment) GuaranteedKinds(faults.Stage) []string { return []string{"attachment"} }

@@ -26,25 +26,25 @@ func namespace(name string) locator {
 	return func() client.Object { return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}} }
 }
 
-func (w *world) delete(locate locator, options ...client.DeleteOption) faults.Action {
+func (env *environment) delete(locate locator, options ...client.DeleteOption) faults.Action {
 	return func(ctx context.Context) error {
-		return client.IgnoreNotFound(w.operator.Cluster.Delete(ctx, locate(), options...))
+		return client.IgnoreNotFound(env.operator.Cluster.Delete(ctx, locate(), options...))
 	}
 }
 
-func (w *world) find(locate locator) func(context.Context) (client.Object, error) {
+func (env *environment) find(locate locator) func(context.Context) (client.Object, error) {
 	return func(ctx context.Context) (client.Object, error) {
 		object := locate()
-		return object, w.operator.Cluster.Get(ctx, client.ObjectKeyFromObject(object), object)
+		return object, env.operator.Cluster.Get(ctx, client.ObjectKeyFromObject(object), object)
 	}
 }
 
 // create fails while an earlier object of the same name is still being deleted.
-func (w *world) create(ctx context.Context, objects ...client.Object) error {
+func (env *environment) create(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
-		err := w.operator.Cluster.Create(ctx, object)
+		err := env.operator.Cluster.Create(ctx, object)
 		if apierrors.IsAlreadyExists(err) {
-			err = w.operator.Cluster.Get(ctx, client.ObjectKeyFromObject(object), object)
+			err = env.operator.Cluster.Get(ctx, client.ObjectKeyFromObject(object), object)
 		}
 		if err != nil {
 			return err

@@ -22,34 +22,38 @@ import (
 )
 
 type endpoint struct {
-	*world
+	*environment
 	serial int
 }
 
 const consuming = "consuming"
 
-func (w *world) consumer(tb testing.TB) faults.Subject {
-	e := &endpoint{world: w}
-	prepare := func(ctx context.Context) error { return w.create(ctx, namespace(consuming)()) }
+func (env *environment) consumer(tb testing.TB) faults.Subject {
+	e := &endpoint{environment: env}
+	prepare := func(ctx context.Context) error { return env.create(ctx, namespace(consuming)()) }
 	NewWithT(tb).Expect(prepare(tb.Context())).To(Succeed())
 	object := func() client.Object { return &pscv1.PrivateEndpoint{ObjectMeta: e.meta()} }
 	service := func() client.Object { return &corev1.Service{ObjectMeta: e.meta()} }
 	slice := func() client.Object {
 		return &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: consuming, Name: e.meta().Name + "-psc"}}
 	}
-	subject := w.subject("endpoint", e)
+	subject := env.subject("endpoint", e)
 	subject.Deletions = map[string]faults.Deletion{
-		"foreground": {Steps: []faults.Action{w.delete(object, foreground)}},
-		"namespace":  {Steps: []faults.Action{w.delete(namespace(consuming))}, Restore: prepare},
-		// A Service that goes first is rightly created again, unless its namespace is being deleted.
-		"all at once": {Steps: []faults.Action{w.delete(object), w.delete(service), w.delete(slice)}},
+		"foreground": {Steps: []faults.Action{env.delete(object, foreground)}},
+		"namespace":  {Steps: []faults.Action{env.delete(namespace(consuming))}, Restore: prepare},
+		// A Service that goes first is correctly created again, unless its namespace is being deleted.
+		"all at once": {Steps: []faults.Action{env.delete(object), env.delete(service), env.delete(slice)}},
 	}
-	subject.CRDDeletions = crdDeletions(endpointCRD, attachmentCRD, []string{"rule", "address"}, []string{"service", "slice"})
+	subject.CRDDeletions = crdDeletions(
+		endpointCRD, attachmentCRD, []string{"rule", "address"}, []string{"service", "slice"},
+	)
 	const ownLabel = "psc.microoperators.io/private-endpoint"
 	subject.LabelRemovals = map[string]faults.LabelRemoval{
-		"service":       {Find: w.find(service), Keys: []string{ownLabel}},
-		"slice manager": {Find: w.find(slice), Keys: []string{discoveryv1.LabelManagedBy}},
-		"slice":         {Find: w.find(slice), Keys: []string{ownLabel, discoveryv1.LabelManagedBy, discoveryv1.LabelServiceName}},
+		"service":       {Find: env.find(service), Keys: []string{ownLabel}},
+		"slice manager": {Find: env.find(slice), Keys: []string{discoveryv1.LabelManagedBy}},
+		"slice": {Find: env.find(slice), Keys: []string{
+			ownLabel, discoveryv1.LabelManagedBy, discoveryv1.LabelServiceName,
+		}},
 	}
 	return subject
 }
@@ -59,7 +63,12 @@ func (e *endpoint) meta() metav1.ObjectMeta {
 }
 
 func (e *endpoint) manifest(spec string) string {
-	return fmt.Sprintf("---\n{apiVersion: psc.microoperators.io/v1, kind: PrivateEndpoint, metadata: {namespace: %s, name: %s}, spec: {serviceAttachment: %s, %s}}", consuming, e.meta().Name, target, spec)
+	return fmt.Sprintf(`
+apiVersion: psc.microoperators.io/v1
+kind: PrivateEndpoint
+metadata: {namespace: %s, name: %s}
+spec: {serviceAttachment: %s, %s}
+`, consuming, e.meta().Name, target, spec)
 }
 
 func (e *endpoint) Apply(ctx context.Context, stage faults.Stage) error {
@@ -68,12 +77,19 @@ func (e *endpoint) Apply(ctx context.Context, stage faults.Stage) error {
 	}
 	const changed = "globalAccess: true, labels: {team: a}, "
 	return lab.Apply(ctx, e.operator.Cluster, e.manifest("subnetwork: nodes, "+[]string{
-		"service: {ports: [{name: a, port: 80}]}", changed + "service: {ports: [{name: a, port: 80}]}", changed + "service: {ports: [{name: a, port: 80}, {name: b, port: 81}]}",
+		"service: {ports: [{name: a, port: 80}]}",
+		changed + "service: {ports: [{name: a, port: 80}]}",
+		changed + "service: {ports: [{name: a, port: 80}, {name: b, port: 81}]}",
 	}[stage-1]))
 }
 
 func (e *endpoint) ApplyInvalid(ctx context.Context) error {
-	return e.operator.Cluster.Patch(ctx, &pscv1.PrivateEndpoint{ObjectMeta: e.meta()}, lab.MergePatch("spec: {subnetwork: nowhere}"), client.FieldOwner("lab"))
+	return e.operator.Cluster.Patch(
+		ctx,
+		&pscv1.PrivateEndpoint{ObjectMeta: e.meta()},
+		lab.MergePatch("spec: {subnetwork: nowhere}"),
+		client.FieldOwner("lab"),
+	)
 }
 
 func (e *endpoint) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
@@ -85,27 +101,37 @@ func (e *endpoint) Observe(ctx context.Context) ([]faults.Resource, error) {
 	resources, service, slice := e.inCloud(), &corev1.Service{}, &discoveryv1.EndpointSlice{}
 	serviceErr := e.operator.Cluster.Get(ctx, client.ObjectKey{Namespace: consuming, Name: e.meta().Name}, service)
 	if serviceErr == nil {
-		resources = append(resources, faults.Resource{Kind: "service", ID: string(service.UID), Summary: fmt.Sprint(len(service.Spec.Ports)), Detail: faults.JSON(service.Labels, service.Spec.Ports)})
+		resources = append(resources, faults.Resource{
+			Kind:    "service",
+			ID:      string(service.UID),
+			Summary: fmt.Sprint(len(service.Spec.Ports)),
+			Detail:  faults.JSON(service.Labels, service.Spec.Ports),
+		})
 	}
 	sliceErr := e.operator.Cluster.Get(ctx, client.ObjectKey{Namespace: consuming, Name: e.meta().Name + "-psc"}, slice)
 	if sliceErr == nil {
 		leads := slices.ContainsFunc(e.Simulator.Snapshot().Endpoints, func(rule gce.Endpoint) bool {
-			return len(slice.Endpoints) == 1 && *slice.Endpoints[0].Conditions.Ready && slice.Endpoints[0].Addresses[0] == rule.IP
+			return len(slice.Endpoints) == 1 && *slice.Endpoints[0].Conditions.Ready &&
+				slice.Endpoints[0].Addresses[0] == rule.IP
 		})
-		resources = append(resources, faults.Resource{Kind: "slice", ID: string(slice.UID), Summary: fmt.Sprint(len(slice.Ports), " leads to the rule: ", leads)})
+		resources = append(resources, faults.Resource{
+			Kind: "slice", ID: string(slice.UID), Summary: fmt.Sprint(len(slice.Ports), " leads to the rule: ", leads),
+		})
 	}
 	return resources, errors.Join(client.IgnoreNotFound(serviceErr), client.IgnoreNotFound(sliceErr))
 }
 
 func (*endpoint) Want(stage faults.Stage) []string {
 	if stage == faults.Absent {
-		return wanting()
+		return withForeign()
 	}
 	rule, ports := "rule global=true labels=map[team:a]", max(1, int(stage)-1)
 	if stage == faults.Created {
 		rule = "rule global=false labels=map[]"
 	}
-	return wanting(rule, "address", fmt.Sprint("service ", ports), fmt.Sprint("slice ", ports, " leads to the rule: true"))
+	return withForeign(
+		rule, "address", fmt.Sprint("service ", ports), fmt.Sprint("slice ", ports, " leads to the rule: true"),
+	)
 }
 
 // GuaranteedKinds leaves the Service to the garbage collector.

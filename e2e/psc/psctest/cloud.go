@@ -36,7 +36,13 @@ func (h *Harness) NewConsumerSubnet() (name, ip string) {
 	h.T.Helper()
 	name = h.UniqueName("other")
 	prefix := fmt.Sprintf("10.%d.%d", 1+h.serial/256, h.serial%256)
-	subnet := gce.Subnet{Project: psc.Consumer, Region: psc.Region, Name: name, Network: psc.Network, CIDR: prefix + ".0/24"}
+	subnet := gce.Subnet{
+		Project: psc.Consumer,
+		Region:  psc.Region,
+		Name:    name,
+		Network: psc.Network,
+		CIDR:    prefix + ".0/24",
+	}
 	h.Expect(h.Simulator.AddSubnet(subnet)).To(Succeed())
 	return name, prefix + ".9"
 }

@@ -8,7 +8,9 @@ import (
 )
 
 // HaveCondition matches conditions that include this one, with each given part in its message.
-func HaveCondition(conditionType string, status metav1.ConditionStatus, reason string, parts ...string) types.GomegaMatcher {
+func HaveCondition(
+	conditionType string, status metav1.ConditionStatus, reason string, parts ...string,
+) types.GomegaMatcher {
 	fields := []types.GomegaMatcher{
 		HaveField("Type", conditionType), HaveField("Status", status), HaveField("Reason", reason),
 	}

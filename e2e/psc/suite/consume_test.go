@@ -14,25 +14,36 @@ import (
 )
 
 var _ = Describe("A PrivateEndpoint", func() {
-	It("is made with no scheme and labelled afterwards, on events alone, and leaves nothing", Label("TF#12326", "TF#16255"), func() {
-		restart(consumer, eventsOnly)
-		labelled := h.CloudCalls(h.Consumer, "forwardingRules.setLabels")
-		e := h.Connected("labels: {team: shop}", WithService)
-		stored, rule := Must(e.Get()), e.Rule()
-		Expect(rule).To(And(HaveField("Target", stored.Spec.ServiceAttachment), HaveField("Status", "ACCEPTED"), HaveField("Labels", map[string]string{"team": "shop"})))
-		Expect(h.CloudCalls(h.Consumer, "forwardingRules.setLabels")).To(Equal(labelled + 1))
-		Expect(stored.Status).To(And(HaveField("IPAddress", rule.IP), HaveField("ForwardingRuleURL", HaveSuffix(rule.Path)), HaveField("ConnectionID", Not(BeEmpty()))))
-		Expect(e.Service()).To(HaveField("Spec.Ports", ConsistOf(And(HaveField("Name", "tcp-5432"), HaveField("Port", BeEquivalentTo(5432))))))
-		Expect(e.Backends()).To(ConsistOf(rule.IP + " ready=true"))
+	It("is made with no scheme and labelled afterwards, on events alone, and leaves nothing",
+		Label("TF#12326", "TF#16255"), func() {
+			restart(consumer, eventsOnly)
+			labelled := h.CloudCalls(h.Consumer, "forwardingRules.setLabels")
+			e := h.Connected("labels: {team: shop}", WithService)
+			stored, rule := Must(e.Get()), e.Rule()
+			Expect(rule).To(And(
+				HaveField("Target", stored.Spec.ServiceAttachment),
+				HaveField("Status", "ACCEPTED"),
+				HaveField("Labels", map[string]string{"team": "shop"}),
+			))
+			Expect(h.CloudCalls(h.Consumer, "forwardingRules.setLabels")).To(Equal(labelled + 1))
+			Expect(stored.Status).To(And(
+				HaveField("IPAddress", rule.IP),
+				HaveField("ForwardingRuleURL", HaveSuffix(rule.Path)),
+				HaveField("ConnectionID", Not(BeEmpty())),
+			))
+			Expect(e.Service()).To(HaveField("Spec.Ports", ConsistOf(
+				And(HaveField("Name", "tcp-5432"), HaveField("Port", BeEquivalentTo(5432))),
+			)))
+			Expect(e.Backends()).To(ConsistOf(rule.IP + " ready=true"))
 
-		By("putting back a Service that is deleted")
-		Expect(e.Cluster.Delete(ctx, Must(e.Service()))).To(Succeed())
-		Eventually(e.Service).Should(HaveField("Spec.Ports", HaveLen(1)))
+			By("putting back a Service that is deleted")
+			Expect(e.Cluster.Delete(ctx, Must(e.Service()))).To(Succeed())
+			Eventually(e.Service).Should(HaveField("Spec.Ports", HaveLen(1)))
 
-		e.DeleteAndWait()
-		e.ExpectNothingInCloud()
-		e.ExpectNoService()
-	})
+			e.DeleteAndWait()
+			e.ExpectNothingInCloud()
+			e.ExpectNoService()
+		})
 
 	It("follows the producer's decision, and leads pods to it only while it is accepted", func() {
 		h.Simulator.Configure(func(s *gce.Settings) { s.ProjectNumbers = true })
@@ -51,7 +62,10 @@ var _ = Describe("A PrivateEndpoint", func() {
 
 	It("waits for another's Service to go, and makes its own headless, or not at all, as told", func() {
 		e := h.NewEndpoint()
-		others := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}}}
+		others := &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name},
+			Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}},
+		}
 		Expect(e.Cluster.Create(ctx, others)).To(Succeed())
 		e.Create(h.CreateCloudAttachment(&compute.ServiceAttachment{}), WithService)
 		e.Await(BeStalled("ServiceConflict"))
@@ -69,11 +83,16 @@ var _ = Describe("A PrivateEndpoint", func() {
 
 	It("is refused by the schema where it could never work", func() {
 		target := psc.Path(psc.Producer, "serviceAttachments", "a")
-		Expect(h.NewEndpoint().TryCreate("serviceAttachment: a")).To(MatchError(ContainSubstring("must be projects/PROJECT/regions/REGION")))
-		Expect(h.NewEndpoint().TryCreate("ipAddress: 10.0.0, serviceAttachment: " + target)).To(MatchError(ContainSubstring("must be an IPv4 address")))
-		Expect(h.EndpointAt(Shop, "a.b").TryCreate(WithService, "serviceAttachment: "+target)).To(MatchError(ContainSubstring("the name must suit a Service")))
+		Expect(h.NewEndpoint().TryCreate("serviceAttachment: a")).
+			To(MatchError(ContainSubstring("must be projects/PROJECT/regions/REGION")))
+		Expect(h.NewEndpoint().TryCreate("ipAddress: 10.0.0, serviceAttachment: " + target)).
+			To(MatchError(ContainSubstring("must be an IPv4 address")))
+		Expect(h.EndpointAt(Shop, "a.b").TryCreate(WithService, "serviceAttachment: "+target)).
+			To(MatchError(ContainSubstring("the name must suit a Service")))
 		e := h.Connected()
-		Expect(e.Cluster.Patch(ctx, e.Stub(), lab.MergePatch("spec: {serviceAttachment: projects/producer/regions/europe-west1/serviceAttachments/a}"))).
+		Expect(e.Cluster.Patch(ctx, e.Stub(), lab.MergePatch(
+			"spec: {serviceAttachment: projects/producer/regions/europe-west1/serviceAttachments/a}",
+		))).
 			To(MatchError(ContainSubstring("the region cannot change")))
 	})
 })

@@ -23,7 +23,10 @@ spec:
   scope: Namespaced
   names: {kind: ServiceAttachment, plural: serviceattachments}
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `
 
 var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordered, func() {
@@ -58,7 +61,8 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 	})
 
 	It("helm install leaves it alone, and names the value to set", func() {
-		Expect(release.Upgrade(ctx, env.Values(project, nil))).To(MatchError(ContainSubstring("set apiGroup=psc.microoperators.io")))
+		Expect(release.Upgrade(ctx, env.Values(project, nil))).
+			To(MatchError(ContainSubstring("set apiGroup=psc.microoperators.io")))
 		Expect(crd().ResourceVersion).To(Equal(version))
 	})
 
@@ -84,7 +88,8 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 	})
 
 	It("psc takes it over, with its objects, once it is labelled, and stops when it is taken back", func() {
-		Expect(cluster.Patch(ctx, crd(), lab.MergePatch("metadata: {labels: {microoperators.io/operator: psc}}"))).To(Succeed())
+		Expect(cluster.Patch(ctx, crd(), lab.MergePatch("metadata: {labels: {microoperators.io/operator: psc}}"))).
+			To(Succeed())
 		Expect(release.ApplyTemplate(ctx, env.Values(project, nil))).To(Succeed())
 		restart(release)
 		theirs.Await(BeReady())
@@ -97,7 +102,10 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 	It("psc installs its own where that has gone", func() {
 		Expect(cluster.Delete(ctx, crd())).To(Succeed())
 		Eventually(func() error {
-			return cluster.Get(ctx, client.ObjectKey{Name: "serviceattachments.networking.gke.io"}, &apiextensionsv1.CustomResourceDefinition{})
+			return cluster.Get(
+				ctx, client.ObjectKey{Name: "serviceattachments.networking.gke.io"},
+				&apiextensionsv1.CustomResourceDefinition{},
+			)
 		}).Should(BeNotFound())
 		restart(release)
 		a := fresh()
@@ -124,7 +132,8 @@ var _ = Describe("On a cluster whose networking.gke.io CRD is another's", Ordere
 		upgraded := crd()
 		upgraded.Spec = current
 		Expect(cluster.Update(ctx, upgraded)).To(Succeed())
-		Eventually(func() error { return list(h.UniqueName("other")) }).Should(MatchError(ContainSubstring("remove consumerAllowList")))
+		Eventually(func() error { return list(h.UniqueName("other")) }).
+			Should(MatchError(ContainSubstring("remove consumerAllowList")))
 
 		a.Edit("proxyProtocol: true")
 		a.Await(BeStalled("InvalidSpec", "consumerAllowList has no effect"), HaveNotAllowed(stranger))

@@ -28,7 +28,9 @@ var _ = Describe("Deleting an attachment with connected consumers", func() {
 		a.AwaitGone()
 		Expect(a.AllInCloud()).To(BeEmpty())
 	},
-		Entry("in the foreground", func(a Attachment) { a.Delete(client.PropagationPolicy(metav1.DeletePropagationForeground)) }),
+		Entry("in the foreground", func(a Attachment) {
+			a.Delete(client.PropagationPolicy(metav1.DeletePropagationForeground))
+		}),
 		Entry("with the namespace", func(a Attachment) {
 			Expect(a.Cluster.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.Namespace}})).To(Succeed())
 		}),
@@ -39,8 +41,12 @@ var _ = Describe("An endpoint's Service", func() {
 	It("gets its label and its owner back when it loses both", func() {
 		e := h.Connected(WithService)
 		before := Must(e.Service())
-		Expect(e.Cluster.Patch(ctx, before.DeepCopy(), lab.MergePatch("metadata: {labels: null, ownerReferences: null}"))).To(Succeed())
+		Expect(e.Cluster.Patch(ctx, before.DeepCopy(), lab.MergePatch("metadata: {labels: null, ownerReferences: null}"))).
+			To(Succeed())
 		Eventually(e.Service).Should(And(
-			HaveField("UID", before.UID), HaveField("Labels", before.Labels), HaveField("OwnerReferences", before.OwnerReferences)))
+			HaveField("UID", before.UID),
+			HaveField("Labels", before.Labels),
+			HaveField("OwnerReferences", before.OwnerReferences),
+		))
 	})
 })

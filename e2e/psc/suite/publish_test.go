@@ -20,17 +20,29 @@ var _ = Describe("A ServiceAttachment", func() {
 		a.Create()
 		stored := a.Await(BeReady())
 		Expect(a.InCloud()).To(And(
-			HaveField("Name", h.UpstreamName(a.ObjectKey, stored.UID)), HaveField("Target", rule), HaveField("ConnectionPreference", "ACCEPT_AUTOMATIC"),
-			HaveField("Description", UpstreamDescription(a.ObjectKey, ClusterPath)), HaveField("NATSubnets", ConsistOf(psc.Path(psc.Producer, "subnetworks", a.Name)))))
+			HaveField("Name", h.UpstreamName(a.ObjectKey, stored.UID)),
+			HaveField("Target", rule),
+			HaveField("ConnectionPreference", "ACCEPT_AUTOMATIC"),
+			HaveField("Description", UpstreamDescription(a.ObjectKey, ClusterPath)),
+			HaveField("NATSubnets", ConsistOf(psc.Path(psc.Producer, "subnetworks", a.Name))),
+		))
 		Expect(stored.Finalizers).To(ConsistOf("networking.gke.io/service-attachment-finalizer"))
-		Expect(stored.Status).To(And(HaveField("ServiceAttachmentURL", "https://www.googleapis.com/compute/v1/"+a.InCloud().Path),
-			HaveField("ForwardingRuleURL", HaveSuffix(rule)), HaveField("LastModifiedTimestamp", Not(BeZero())), HaveField("ObservedGeneration", stored.Generation)))
+		Expect(stored.Status).To(And(
+			HaveField("ServiceAttachmentURL", "https://www.googleapis.com/compute/v1/"+a.InCloud().Path),
+			HaveField("ForwardingRuleURL", HaveSuffix(rule)),
+			HaveField("LastModifiedTimestamp", Not(BeZero())),
+			HaveField("ObservedGeneration", stored.Generation),
+		))
 
 		a.Connect(psc.Consumer)
-		Expect(a.Get()).To(HaveField("Status", And(HaveField("AcceptedConsumers", BeEquivalentTo(1)), HaveField("ConsumerForwardingRules", ConsistOf(HaveField("Status", BeEquivalentTo("ACCEPTED")))))))
+		Expect(a.Get()).To(HaveField("Status", And(
+			HaveField("AcceptedConsumers", BeEquivalentTo(1)),
+			HaveField("ConsumerForwardingRules", ConsistOf(HaveField("Status", BeEquivalentTo("ACCEPTED")))),
+		)))
 		h.ExpectIdle(h.Producer)
 		Eventually(a.Events).Should(ConsistOf("Normal ServiceAttachmentCreated", "Normal Published"))
-		Expect(a.Cluster.Kubectl("get", "serviceattachments", "-n", Shop)).To(MatchRegexp(`READY +REASON +PREFERENCE +ACCEPTED +PENDING +AGE\n\S+ +True +Published +ACCEPT_AUTOMATIC +1 +0`))
+		Expect(a.Cluster.Kubectl("get", "serviceattachments", "-n", Shop)).
+			To(MatchRegexp(`READY +REASON +PREFERENCE +ACCEPTED +PENDING +AGE\n\S+ +True +Published +ACCEPT_AUTOMATIC +1 +0`))
 
 		By("restarting the operator")
 		cloud, kube := h.CloudWrites(h.Producer), Must(producer.Writes())
@@ -57,7 +69,8 @@ var _ = Describe("A ServiceAttachment", func() {
 		Eventually(scrape).WithArguments(address).Should(And(
 			ContainSubstring(`number_of_service_attachments{feature="ServiceAttachmentInSuccess"} 1`),
 			ContainSubstring(`psc_controller_psc_process_duration_seconds_count{process="Sync",result="error"}`),
-			ContainSubstring(`microoperators_cloud_calls_total{operation="ServiceAttachments.Patch",result="OK"} 1`)))
+			ContainSubstring(`microoperators_cloud_calls_total{operation="ServiceAttachments.Patch",result="OK"} 1`),
+		))
 		a.DeleteAndWait()
 		Expect(a.AllInCloud()).To(BeEmpty())
 	})
@@ -77,10 +90,16 @@ var _ = Describe("A ServiceAttachment", func() {
 		rule := h.CreateService(a.Cluster, h.AttachmentAt(a.Cluster, namespace, service).Service())
 		Expect(a.Cluster.Kubectl("apply", "-f", sample)).To(ContainSubstring("created"))
 		Expect(a.Cluster.Kubectl("wait", "--for=condition=Ready", "-f", sample)).To(ContainSubstring("condition met"))
-		Expect(a.InCloud()).To(And(HaveField("Target", rule), HaveField("Name", h.UpstreamName(a.ObjectKey, Must(a.Get()).UID))))
+		Expect(a.InCloud()).To(And(
+			HaveField("Target", rule),
+			HaveField("Name", h.UpstreamName(a.ObjectKey, Must(a.Get()).UID)),
+		))
 	},
 		Entry(nil, "manifest-minimal.yaml", "default", "my-attachment", "my-service", "my-psc-nat-subnet"),
-		Entry(nil, "manifest-mesh-gateway.yaml", "asm-ingress-int", "asm-ingressgateway-svcatt", "asm-ingressgateway", "gke-nat-subnet"),
+		Entry(
+			nil, "manifest-mesh-gateway.yaml", "asm-ingress-int", "asm-ingressgateway-svcatt", "asm-ingressgateway",
+			"gke-nat-subnet",
+		),
 	)
 
 	DescribeTable("is refused by the schema", func(fields, message string) {
@@ -91,11 +110,26 @@ var _ = Describe("A ServiceAttachment", func() {
 		Entry("with no subnet", "natSubnets: []", "at least 1 items"),
 		Entry("with two targets", "forwardingRule: rule", "exactly one of resourceRef and forwardingRule"),
 		Entry("with no target", "resourceRef: null", "exactly one of resourceRef and forwardingRule"),
-		Entry("with a Gateway as resourceRef", "resourceRef: {kind: Gateway, name: a}", "publish anything else with forwardingRule"),
+		Entry(
+			"with a Gateway as resourceRef",
+			"resourceRef: {kind: Gateway, name: a}",
+			"publish anything else with forwardingRule",
+		),
 		Entry("with a reject list that would admit everyone", "consumerRejectList: [a]", "ACCEPT_AUTOMATIC admits everyone"),
-		Entry("with an allow list that would admit everyone", "consumerAllowList: [{project: a}]", "remove consumerAllowList"),
-		Entry("with projects and networks", Label("TF#15203"), Manual+", consumerAllowList: [{project: a}], consumerRejectList: [projects/a/global/networks/b]", "only projects or only networks"),
-		Entry("with an entry for nobody", Manual+", consumerAllowList: [{connectionLimit: 1}]", "exactly one of project and network"),
+		Entry(
+			"with an allow list that would admit everyone", "consumerAllowList: [{project: a}]", "remove consumerAllowList",
+		),
+		Entry(
+			"with projects and networks",
+			Label("TF#15203"),
+			Manual+", consumerAllowList: [{project: a}], consumerRejectList: [projects/a/global/networks/b]",
+			"only projects or only networks",
+		),
+		Entry(
+			"with an entry for nobody",
+			Manual+", consumerAllowList: [{connectionLimit: 1}]",
+			"exactly one of project and network",
+		),
 		Entry("with a domain that lacks its dot", "domainNames: [p.example.com]", "ends with a dot"),
 	)
 })

@@ -17,7 +17,11 @@ var _ = Describe("Replacing an endpoint", func() {
 		e.Patch(AllowRecreate)
 		e.Edit("serviceAttachment: " + before.Target + "x")
 		e.Await(BeStalled("NotFound", path.Base(before.Target)+"x", "was restored"))
-		Expect(e.Rule()).To(And(HaveField("Target", before.Target), HaveField("IP", before.IP), HaveField("Status", "ACCEPTED")))
+		Expect(e.Rule()).To(And(
+			HaveField("Target", before.Target),
+			HaveField("IP", before.IP),
+			HaveField("Status", "ACCEPTED"),
+		))
 		e.Edit("serviceAttachment: " + before.Target)
 		Expect(e.Await(BeReady()).Status.Replacement).To(BeNil())
 	})

@@ -24,7 +24,10 @@ spec:
   scope: Cluster
   names: {kind: Infrastructure, plural: infrastructures}
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 ---
 apiVersion: v1
 kind: Namespace
@@ -54,9 +57,15 @@ status:
 var _ = Describe("At its start, psc", func() {
 	It("reads where it is from a gce.conf", func() {
 		file := filepath.Join(theLab.Dir, "gce.conf")
-		content := fmt.Sprintf("[global]\r\nproject-id = producer\r\nlocal-zone = us-central1-b\r\napi-endpoint = %s/compute/v1/\r\n", env.Endpoint)
+		content := fmt.Sprintf(
+			"[global]\r\nproject-id = producer\r\nlocal-zone = us-central1-b\r\napi-endpoint = %s/compute/v1/\r\n",
+			env.Endpoint,
+		)
 		Expect(os.WriteFile(file, []byte(content), 0o600)).To(Succeed())
-		restart(producer, "--project=", "--region=", "--config-file-path="+file, "--enable-psc", "--gce-ratelimit=ga.ServiceAttachments.Get,qps,100,5")
+		restart(
+			producer, "--project=", "--region=", "--config-file-path="+file, "--enable-psc",
+			"--gce-ratelimit=ga.ServiceAttachments.Get,qps,100,5",
+		)
 		a := h.Published()
 		Expect(a.InCloud().Description).To(Equal(UpstreamDescription(a.ObjectKey, "/zones/us-central1-b/clusters/blue")))
 	})
@@ -64,7 +73,9 @@ var _ = Describe("At its start, psc", func() {
 	It("reads where it is from OpenShift", func() {
 		Eventually(lab.Apply).WithArguments(ctx, h.Consumer, openShift).Should(Succeed())
 		restart(consumer, "--project=", "--region=", "--subnetwork=")
-		Expect(h.Connected().InCloud().Addresses).To(ConsistOf(HaveField("Subnet", psc.Path(psc.Consumer, "subnetworks", psc.Subnet))))
+		Expect(h.Connected().InCloud().Addresses).To(ConsistOf(HaveField(
+			"Subnet", psc.Path(psc.Consumer, "subnetworks", psc.Subnet),
+		)))
 	})
 
 	It("says in one line what it lacks", func() {
@@ -82,10 +93,14 @@ var _ = Describe("At its start, psc", func() {
 	It("keeps to its shard and namespace, under a lease and RBAC of its own", func() {
 		kill(producer)
 		shard := producer.Cluster.Release(env.Binary, "psc-red")
-		Expect(shard.Upgrade(ctx, producerValues(lab.Values{"watchFilter": "red", "watchNamespace": Shop, "crds": lab.Values{"enabled": false}}))).To(Succeed())
+		Expect(shard.Upgrade(ctx, producerValues(lab.Values{
+			"watchFilter": "red", "watchNamespace": Shop, "crds": lab.Values{"enabled": false},
+		}))).To(Succeed())
 		restart(shard)
 		defer func() { Expect(shard.Kill()).To(Succeed()) }()
-		mine, unlabelled, elsewhere := h.NewAttachment(), h.NewAttachment(), h.AttachmentAt(h.Producer, "default", "elsewhere")
+		mine, unlabelled, elsewhere := h.NewAttachment(), h.NewAttachment(), h.AttachmentAt(
+			h.Producer, "default", "elsewhere",
+		)
 		for _, a := range []Attachment{unlabelled, elsewhere, mine} {
 			if a.Create(); a != unlabelled {
 				a.Patch("metadata: {labels: {microoperators.io/watch-filter: red}}")

@@ -45,7 +45,9 @@ var _ = BeforeSuite(func() {
 	producer = Must(clusters[0].Install(ctx, env.Binary, producerValues(nil)))
 	consumer = Must(clusters[1].Install(ctx, env.Binary, env.Values(psc.Consumer, lab.Values{"subnetwork": psc.Subnet})))
 	baseline = env.Simulator.Settings()
-	h = &Harness{Gomega: Default, T: GinkgoT(), Cloud: env.Cloud, Producer: clusterOf(producer), Consumer: clusterOf(consumer)}
+	h = &Harness{
+		Gomega: Default, T: GinkgoT(), Cloud: env.Cloud, Producer: clusterOf(producer), Consumer: clusterOf(consumer),
+	}
 	h.CreateNamespace(h.Producer, Shop)
 	h.CreateNamespace(h.Consumer, Shop)
 	restart(producer)

@@ -35,7 +35,7 @@ func TestUpgrade(t *testing.T) {
 	rejected, leaving := e.connect("drifted", "rejected"), e.connect("drifted", "leaving")
 	e.edit("drifted", allow("listed", "leaving")+", consumerRejectList: [rejected]")
 	e.awaitReady("drifted", "Published")
-	number, err := e.world.AddProject("numbered")
+	number, err := e.env.AddProject("numbered")
 	e.Expect(err).NotTo(HaveOccurred())
 	e.publish("by-number", allow("numbered", "leaving"))
 	numbered, other := e.connect("by-number", "numbered"), e.connect("by-number", "leaving")
@@ -59,13 +59,14 @@ func TestUpgrade(t *testing.T) {
 		e.Expect(operator.Kill()).To(Succeed())
 	}
 	// The release needed the field on read. Today's psc must do without.
-	e.world.Simulator.Configure(func(s *gce.Settings) { s.ReturnNoAutomateDNSZone = false })
+	e.env.Simulator.Configure(func(s *gce.Settings) { s.ReturnNoAutomateDNSZone = false })
 	e.run()
 
 	e.awaitReady("drifted", "UnlistedConsumers", unlisted, rejected)
 	e.awaitReady("by-number", "UnlistedConsumers", numbered)
 	e.awaitReady("open-with-list", "InvalidSpec", "consumerAllowList")
-	e.Expect(e.attachment("open-with-list").Status.Conditions).To(haveCondition("ConsumersNotAllowed", "StillConnected", stranger))
+	e.Expect(e.attachment("open-with-list").Status.Conditions).
+		To(haveCondition("ConsumersNotAllowed", "StillConnected", stranger))
 	e.Eventually(e.inCloud).WithArguments("tidy").Should(HaveField("ReconcileConnections", true))
 	e.awaitPolls()
 	for _, name := range []string{"tidy", "lenient", "open"} {
@@ -96,7 +97,9 @@ func TestUpgrade(t *testing.T) {
 	e.Expect(e.producer.Cluster.Delete(t.Context(), e.attachment("open-with-list"))).To(Succeed())
 	e.awaitReady("open-with-list", "ConsumersConnected", stranger)
 	e.edit("open-with-list", "deletionPolicy: Retain")
-	e.Eventually(e.producer.Cluster.Get).WithArguments(t.Context(), key("open-with-list"), &networkingv1.ServiceAttachment{}).
+	e.Eventually(e.producer.Cluster.Get).WithArguments(
+		t.Context(), key("open-with-list"), &networkingv1.ServiceAttachment{},
+	).
 		Should(MatchError(ContainSubstring("not found")))
 	e.Expect(e.producer.Denied()).To(BeEmpty())
 	e.Expect(e.consumer.Denied()).To(BeEmpty())
@@ -105,7 +108,7 @@ func TestUpgrade(t *testing.T) {
 type environment struct {
 	*WithT
 	t                  *testing.T
-	world              *psc.Environment
+	env                *psc.Environment
 	producer, consumer *lab.Operator
 }
 
@@ -117,12 +120,12 @@ func start(t *testing.T) *environment {
 	settings.OperationDuration, settings.RequestsPerMinute = sim.Duration(20*time.Millisecond), 0
 	settings.ReturnNoAutomateDNSZone = true
 	var err error
-	e.world, err = psc.NewEnvironment(t.Context(), lab.ForUpgradeTest(t), settings)
+	e.env, err = psc.NewEnvironment(t.Context(), lab.ForUpgradeTest(t), settings)
 	e.Expect(err).NotTo(HaveOccurred())
 	for _, project := range []string{"listed", "unlisted", "rejected", "leaving"} {
-		e.Expect(e.world.AddProject(project)).Error().NotTo(HaveOccurred())
+		e.Expect(e.env.AddProject(project)).Error().NotTo(HaveOccurred())
 	}
-	operators, err := e.world.Install(t.Context(), psc.Producer, psc.Consumer)
+	operators, err := e.env.Install(t.Context(), psc.Producer, psc.Consumer)
 	e.Expect(err).NotTo(HaveOccurred())
 	e.producer, e.consumer = operators[0], operators[1]
 	e.run()
@@ -146,7 +149,7 @@ func allow(projects ...string) string {
 
 func (e *environment) publish(name, fields string) {
 	e.t.Helper()
-	e.Expect(e.world.AddNATSubnet(psc.Producer, name)).To(Succeed())
+	e.Expect(e.env.AddNATSubnet(psc.Producer, name)).To(Succeed())
 	e.Expect(lab.Apply(e.t.Context(), e.producer.Cluster, fmt.Sprintf(`
 apiVersion: v1
 kind: Service
@@ -156,7 +159,8 @@ spec: {type: LoadBalancer, ports: [{port: 80}]}
 apiVersion: networking.gke.io/v1
 kind: ServiceAttachment
 metadata: {namespace: default, name: %[1]s}
-spec: {resourceRef: {kind: Service, name: %[1]s}, natSubnets: [%[1]s], %[3]s}`, name, psc.LoadBalancerType, fields))).To(Succeed())
+spec: {resourceRef: {kind: Service, name: %[1]s}, natSubnets: [%[1]s], %[3]s}
+`, name, psc.LoadBalancerType, fields))).To(Succeed())
 	e.awaitReady(name, "Published")
 }
 
@@ -176,7 +180,7 @@ spec: {serviceAttachment: %s, subnetwork: nodes, %s}`, name, e.inCloud(attachmen
 
 func (e *environment) connect(attachment, project string) string {
 	e.t.Helper()
-	path, err := e.world.Admin.Connect(project, attachment, e.inCloud(attachment).Path)
+	path, err := e.env.Admin.Connect(project, attachment, e.inCloud(attachment).Path)
 	e.Expect(err).NotTo(HaveOccurred())
 	e.Expect(e.inCloud(attachment).Connections).To(HaveKeyWithValue(path, "ACCEPTED"))
 	return path
@@ -184,7 +188,8 @@ func (e *environment) connect(attachment, project string) string {
 
 func (e *environment) edit(name, fields string) {
 	e.t.Helper()
-	e.Expect(e.producer.Cluster.Patch(e.t.Context(), e.attachment(name), lab.MergePatch("spec: {"+fields+"}"))).To(Succeed())
+	e.Expect(e.producer.Cluster.Patch(e.t.Context(), e.attachment(name), lab.MergePatch("spec: {"+fields+"}"))).
+		To(Succeed())
 }
 
 func (e *environment) attachment(name string) *networkingv1.ServiceAttachment {
@@ -205,7 +210,8 @@ func (e *environment) awaitReady(name, reason string, texts ...string) {
 	e.t.Helper()
 	e.Eventually(func() []metav1.Condition {
 		attachment := e.attachment(name)
-		if ready := meta.FindStatusCondition(attachment.Status.Conditions, "Ready"); ready == nil || ready.ObservedGeneration != attachment.Generation {
+		if ready := meta.FindStatusCondition(attachment.Status.Conditions, "Ready"); ready == nil ||
+			ready.ObservedGeneration != attachment.Generation {
 			return nil
 		}
 		return attachment.Status.Conditions
@@ -222,7 +228,7 @@ func haveCondition(conditionType, reason string, texts ...string) types.GomegaMa
 
 func (e *environment) inCloud(name string) gce.Attachment {
 	e.t.Helper()
-	url, all := e.attachment(name).Status.ServiceAttachmentURL, e.world.Simulator.Snapshot().Attachments
+	url, all := e.attachment(name).Status.ServiceAttachmentURL, e.env.Simulator.Snapshot().Attachments
 	i := slices.IndexFunc(all, func(a gce.Attachment) bool { return strings.HasSuffix(url, a.Path) })
 	e.Expect(i).NotTo(Equal(-1), "the cloud has no attachment %s", url)
 	return all[i]
@@ -230,7 +236,7 @@ func (e *environment) inCloud(name string) gce.Attachment {
 
 // identities returns the cloud's state without the consumer lists and their switch, which an upgrade may change.
 func (e *environment) identities() gce.State {
-	state := e.world.Simulator.Snapshot()
+	state := e.env.Simulator.Snapshot()
 	for i := range state.Attachments {
 		attachment := &state.Attachments[i]
 		attachment.Accept, attachment.Reject, attachment.ReconcileConnections = nil, nil, false
@@ -239,15 +245,17 @@ func (e *environment) identities() gce.State {
 }
 
 func (e *environment) cloudWrites(operator *lab.Operator) int {
-	return e.world.Calls(operator.Cluster.Name, func(c gce.CallCount) bool { return c.Write })
+	return e.env.Calls(operator.Cluster.Name, func(c gce.CallCount) bool { return c.Write })
 }
 
 // awaitPolls returns once both operators have listed the cloud several more times.
 func (e *environment) awaitPolls() {
 	e.t.Helper()
-	for operator, method := range map[*lab.Operator]string{e.producer: "serviceAttachments.list", e.consumer: "addresses.list"} {
+	for operator, method := range map[*lab.Operator]string{
+		e.producer: "serviceAttachments.list", e.consumer: "addresses.list",
+	} {
 		lists := func() int {
-			return e.world.Calls(operator.Cluster.Name, func(c gce.CallCount) bool { return c.Method == method })
+			return e.env.Calls(operator.Cluster.Name, func(c gce.CallCount) bool { return c.Method == method })
 		}
 		e.Eventually(lists).Should(BeNumerically(">=", lists()+4))
 	}

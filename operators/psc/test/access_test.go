@@ -23,8 +23,14 @@ func TestAccess(t *testing.T) {
 		connection := a.Connect(psc.Consumer)
 		h.Expect(a.InCloud().Connections).To(HaveKeyWithValue(connection, "ACCEPTED"))
 		a.Edit("consumerAllowList: null")
-		h.Expect(a.Await(BeReady(), LackCondition("ConsumersNotAllowed")).Status).To(And(HaveField("AcceptedConsumers", BeZero()), HaveField("PendingConsumers", BeEquivalentTo(1))))
-		h.Expect(a.InCloud()).To(And(HaveField("Accept", BeEmpty()), HaveField("Connections", HaveKeyWithValue(connection, "PENDING"))))
+		h.Expect(a.Await(BeReady(), LackCondition("ConsumersNotAllowed")).Status).To(And(
+			HaveField("AcceptedConsumers", BeZero()),
+			HaveField("PendingConsumers", BeEquivalentTo(1)),
+		))
+		h.Expect(a.InCloud()).To(And(
+			HaveField("Accept", BeEmpty()),
+			HaveField("Connections", HaveKeyWithValue(connection, "PENDING")),
+		))
 	})
 
 	run(t, "names consumers that are connected though no longer allowed", func(h *harness) {
@@ -32,7 +38,9 @@ func TestAccess(t *testing.T) {
 		a := h.Published(Allow(psc.Consumer, friend), NotEnforced)
 		connection, kept := a.Connect(psc.Consumer), a.Connect(friend)
 		a.Edit(Allow(friend))
-		a.Await(BeReady(), HaveCondition("ConsumersNotAllowed", metav1.ConditionTrue, "StillConnected", connection, "spec.reconcileConnections"))
+		a.Await(BeReady(), HaveCondition(
+			"ConsumersNotAllowed", metav1.ConditionTrue, "StillConnected", connection, "spec.reconcileConnections",
+		))
 		h.Expect(a.Conditions()).NotTo(ContainElement(HaveField("Message", ContainSubstring(kept))))
 		a.Edit(Enforced)
 		a.Await(BeReady(), LackCondition("ConsumersNotAllowed"))
@@ -62,7 +70,11 @@ func TestAccess(t *testing.T) {
 		a := h.Published(Allow(psc.Consumer), "consumerRejectList: ["+enemy+"]")
 		a.Edit("connectionPreference: ACCEPT_AUTOMATIC, consumerAllowList: null, consumerRejectList: null")
 		a.Await(BeReady())
-		h.Expect(a.InCloud()).To(And(HaveField("ConnectionPreference", "ACCEPT_AUTOMATIC"), HaveField("Accept", BeEmpty()), HaveField("Reject", BeEmpty())))
+		h.Expect(a.InCloud()).To(And(
+			HaveField("ConnectionPreference", "ACCEPT_AUTOMATIC"),
+			HaveField("Accept", BeEmpty()),
+			HaveField("Reject", BeEmpty()),
+		))
 	})
 
 	// TF#12409
@@ -90,7 +102,8 @@ func TestAccess(t *testing.T) {
 			for _, project := range []string{intruder, two, psc.Consumer} {
 				list = append(list, &compute.ServiceAttachmentConsumerProjectLimit{ProjectIdOrNum: project, ConnectionLimit: 9})
 			}
-			h.Expect(h.Admin.Patch(psc.Producer, a.InCloud().Name, compute.ServiceAttachment{ConsumerAcceptLists: list})).To(Succeed())
+			h.Expect(h.Admin.Patch(psc.Producer, a.InCloud().Name, compute.ServiceAttachment{ConsumerAcceptLists: list})).
+				To(Succeed())
 			h.Eventually(a.InCloud).Should(HaveField("Accept", wanted))
 		})
 	}
@@ -119,13 +132,20 @@ func TestAccess(t *testing.T) {
 		h.Expect(before.Connections).To(Equal(map[string]string{first: "ACCEPTED", second: "PENDING"}))
 		a.Edit(Allow(psc.Consumer, friend))
 		a.Await(BeReady())
-		h.Expect(a.InCloud()).To(And(HaveField("ID", before.ID), HaveField("Connections", map[string]string{first: "ACCEPTED", second: "ACCEPTED"})))
+		h.Expect(a.InCloud()).To(And(
+			HaveField("ID", before.ID),
+			HaveField("Connections", map[string]string{first: "ACCEPTED", second: "ACCEPTED"}),
+		))
 	})
 
 	// TF#15203
 	run(t, "may go by network", func(h *harness) {
 		enemy, _ := h.NewProject()
-		a := h.Published(Manual, fmt.Sprintf("consumerAllowList: [{network: %s, connectionLimit: 1}], consumerRejectList: [%s]", psc.NetworkOf(psc.Consumer), psc.NetworkOf(enemy)))
+		a := h.Published(Manual, fmt.Sprintf(
+			"consumerAllowList: [{network: %s, connectionLimit: 1}], consumerRejectList: [%s]",
+			psc.NetworkOf(psc.Consumer),
+			psc.NetworkOf(enemy),
+		))
 		welcome, unwelcome := a.Connect(psc.Consumer), a.Connect(enemy)
 		h.Expect(a.InCloud().Connections).To(Equal(map[string]string{welcome: "ACCEPTED", unwelcome: "REJECTED"}))
 		a.Await(BeReady(), LackCondition("ConsumersNotAllowed"))

@@ -21,9 +21,16 @@ func TestAdoption(t *testing.T) {
 		a.Create(Allow(psc.Consumer))
 		a.Patch("metadata: {finalizers: [networking.gke.io/service-attachment-finalizer]}")
 		path := h.CreateCloudAttachment(&compute.ServiceAttachment{
-			Name: h.UpstreamName(a.ObjectKey, Must(a.Get()).UID), Description: UpstreamDescription(a.ObjectKey, ClusterPath), TargetService: rule,
-			NatSubnets: []string{psc.Path(psc.Producer, "subnetworks", a.Name)}, ConnectionPreference: "ACCEPT_MANUAL", ReconcileConnections: true, PropagatedConnectionLimit: 3,
-			ConsumerAcceptLists: []*compute.ServiceAttachmentConsumerProjectLimit{{ProjectIdOrNum: psc.Consumer, ConnectionLimit: 9}},
+			Name:                      h.UpstreamName(a.ObjectKey, Must(a.Get()).UID),
+			Description:               UpstreamDescription(a.ObjectKey, ClusterPath),
+			TargetService:             rule,
+			NatSubnets:                []string{psc.Path(psc.Producer, "subnetworks", a.Name)},
+			ConnectionPreference:      "ACCEPT_MANUAL",
+			ReconcileConnections:      true,
+			PropagatedConnectionLimit: 3,
+			ConsumerAcceptLists: []*compute.ServiceAttachmentConsumerProjectLimit{
+				{ProjectIdOrNum: psc.Consumer, ConnectionLimit: 9},
+			},
 		})
 		url := "https://www.googleapis.com/compute/v1/" + path
 		a.EditStatus(fmt.Sprintf("serviceAttachmentURL: %q", url))
@@ -31,7 +38,10 @@ func TestAdoption(t *testing.T) {
 		before, writes := a.InCloud(), h.CloudWrites(h.Producer)
 
 		h.producer.restart()
-		h.Expect(a.Await(BeReady()).Status).To(And(HaveField("ServiceAttachmentURL", url), HaveField("AcceptedConsumers", BeEquivalentTo(1))))
+		h.Expect(a.Await(BeReady()).Status).To(And(
+			HaveField("ServiceAttachmentURL", url),
+			HaveField("AcceptedConsumers", BeEquivalentTo(1)),
+		))
 		h.Eventually(a.Events).Should(ContainElement("Normal ServiceAttachmentAdopted"))
 		h.Expect(a.InCloud()).To(Equal(before))
 		h.Expect(h.CloudWrites(h.Producer)).To(Equal(writes))
@@ -52,18 +62,23 @@ func TestAdoption(t *testing.T) {
 		h.Expect(a.AllInCloud()).To(BeEmpty())
 	})
 
-	run(t, "gives a cluster that was rebuilt under its name the old one's attachment, with a new target, once that is confirmed", func(h *harness) {
-		a := h.NewAttachmentWithoutService()
-		path, rule := h.createOtherClustersAttachment(a, ClusterPath), h.CreateService(a.Cluster, a.Service())
-		connection := Must(h.Admin.Connect(psc.Consumer, h.UniqueName("by-hand"), path))
-		a.Create()
-		a.Confirm("TakeOverRequired")
-		h.Expect(a.Await(BeReady()).Status.ServiceAttachmentURL).To(HaveSuffix(path))
-		h.Expect(a.InCloud()).To(And(HaveField("Target", rule), HaveField("Connections", HaveKeyWithValue(connection, "ACCEPTED"))))
-		h.ExpectIdle(h.Producer)
-		a.DeleteWithConsumers()
-		h.Expect(a.AllInCloud()).To(BeEmpty())
-	})
+	run(t,
+		"gives a cluster that was rebuilt under its name the old one's attachment, with a new target, "+
+			"once that is confirmed", func(h *harness) {
+			a := h.NewAttachmentWithoutService()
+			path, rule := h.createOtherClustersAttachment(a, ClusterPath), h.CreateService(a.Cluster, a.Service())
+			connection := Must(h.Admin.Connect(psc.Consumer, h.UniqueName("by-hand"), path))
+			a.Create()
+			a.Confirm("TakeOverRequired")
+			h.Expect(a.Await(BeReady()).Status.ServiceAttachmentURL).To(HaveSuffix(path))
+			h.Expect(a.InCloud()).To(And(
+				HaveField("Target", rule),
+				HaveField("Connections", HaveKeyWithValue(connection, "ACCEPTED")),
+			))
+			h.ExpectIdle(h.Producer)
+			a.DeleteWithConsumers()
+			h.Expect(a.AllInCloud()).To(BeEmpty())
+		})
 
 	run(t, "leaves nothing of an object that is deleted while it adopts, and the operator is down", func(h *harness) {
 		a, patches := h.NewAttachment(), h.CloudCalls(h.Producer, "serviceAttachments.patch")
@@ -83,7 +98,9 @@ func TestAdoption(t *testing.T) {
 	run(t, "does not turn to a leftover when the object's attachment is deleted in the cloud", func(h *harness) {
 		a := h.Published()
 		own := a.InCloud()
-		leftover := h.CloudAttachment(h.CreateCloudAttachment(&compute.ServiceAttachment{Name: h.UpstreamName(a.ObjectKey, "earlier"), Description: own.Description}))
+		leftover := h.CloudAttachment(h.CreateCloudAttachment(&compute.ServiceAttachment{
+			Name: h.UpstreamName(a.ObjectKey, "earlier"), Description: own.Description,
+		}))
 		h.AwaitPolls(h.Producer, 2)
 		h.DeleteCloudAttachment(own.Name)
 		h.Eventually(a.AllInCloud).Should(ConsistOf(Equal(leftover), HaveField("Name", own.Name)))
@@ -127,7 +144,9 @@ func TestAdoption(t *testing.T) {
 		a := h.Published()
 		taken := UpstreamDescription(a.ObjectKey, ClusterPath)
 		taken = taken[:len(taken)-1] + `,"clusterHash":"00000000"}`
-		h.Expect(h.Admin.Patch(psc.Producer, a.InCloud().Name, compute.ServiceAttachment{Description: taken, EnableProxyProtocol: true})).To(Succeed())
+		h.Expect(h.Admin.Patch(
+			psc.Producer, a.InCloud().Name, compute.ServiceAttachment{Description: taken, EnableProxyProtocol: true},
+		)).To(Succeed())
 		before := a.InCloud()
 		a.Await(BeStalled("NotOwned"))
 		a.DeleteAndWait()
@@ -155,13 +174,17 @@ func TestForgedStatus(t *testing.T) {
 		}
 		twin := h.Published("proxyProtocol: true, natSubnets: [" + h.NewNATSubnet(psc.Producer) + "]")
 		own := twin.InCloud().Path
-		victims = append(victims, victims[0], victims[1], h.createOtherClustersAttachment(twin, "/regions/us-central1/clusters/green"))
+		victims = append(
+			victims, victims[0], victims[1], h.createOtherClustersAttachment(twin, "/regions/us-central1/clusters/green"),
+		)
 		forgers = append(forgers, twin)
 		before := h.Simulator.Snapshot().Attachments
 
 		h.producer.stop()
 		for i, forger := range forgers {
-			forger.EditStatus(fmt.Sprintf("serviceAttachmentURL: https://www.googleapis.com/compute/v1/%s, clusterHash: %q", victims[i], hash))
+			forger.EditStatus(fmt.Sprintf(
+				"serviceAttachmentURL: https://www.googleapis.com/compute/v1/%s, clusterHash: %q", victims[i], hash,
+			))
 			// The first two live on, and must have their status corrected.
 			if i >= 2 {
 				forger.Delete()

@@ -103,7 +103,12 @@ func TestCloudErrors(t *testing.T) {
 
 	run(t, "stops taking a 412 for a race, and serves the other objects meanwhile", func(h *harness) {
 		a := h.Published()
-		h.Inject(h.Producer, gce.Fault{Method: "serviceAttachments.patch", Resource: a.InCloud().Name, Code: http.StatusPreconditionFailed, Reason: "conditionNotMet"})
+		h.Inject(h.Producer, gce.Fault{
+			Method:   "serviceAttachments.patch",
+			Resource: a.InCloud().Name,
+			Code:     http.StatusPreconditionFailed,
+			Reason:   "conditionNotMet",
+		})
 		a.Edit("proxyProtocol: true")
 		a.Await(BeStalled("ConditionNotMet", "organisation policy"))
 		h.Published()

@@ -12,16 +12,25 @@ import (
 )
 
 func TestServiceAttachment(t *testing.T) {
-	run(t, "undoes an edit made in the cloud, but for fields that it has never set, and outlives a deletion there under the same URL", func(h *harness) {
-		a := h.Published()
-		before := a.InCloud()
-		h.Expect(h.Admin.Patch(psc.Producer, before.Name, compute.ServiceAttachment{EnableProxyProtocol: true, PropagatedConnectionLimit: 7})).To(Succeed())
-		h.Eventually(a.InCloud).Should(And(HaveField("ProxyProtocol", false), HaveField("PropagatedConnectionLimit", BeEquivalentTo(7))))
+	run(t,
+		"undoes an edit made in the cloud, but for fields that it has never set, and outlives a deletion there under "+
+			"the same URL", func(h *harness) {
+			a := h.Published()
+			before := a.InCloud()
+			h.Expect(h.Admin.Patch(
+				psc.Producer, before.Name, compute.ServiceAttachment{EnableProxyProtocol: true, PropagatedConnectionLimit: 7},
+			)).To(Succeed())
+			h.Eventually(a.InCloud).Should(And(
+				HaveField("ProxyProtocol", false),
+				HaveField("PropagatedConnectionLimit", BeEquivalentTo(7)),
+			))
 
-		h.DeleteCloudAttachment(before.Name)
-		h.Eventually(a.AllInCloud).Should(ConsistOf(And(HaveField("Name", before.Name), HaveField("ID", Not(Equal(before.ID))))))
-		h.Expect(a.Await(BeReady()).Status.ServiceAttachmentURL).To(HaveSuffix(before.Path))
-	})
+			h.DeleteCloudAttachment(before.Name)
+			h.Eventually(a.AllInCloud).Should(ConsistOf(
+				And(HaveField("Name", before.Name), HaveField("ID", Not(Equal(before.ID)))),
+			))
+			h.Expect(a.Await(BeReady()).Status.ServiceAttachmentURL).To(HaveSuffix(before.Path))
+		})
 
 	run(t, "leaves the cloud alone while it is paused, even when deleted", func(h *harness) {
 		a := h.Published()

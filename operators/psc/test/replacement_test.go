@@ -43,7 +43,9 @@ func TestReplacingAnEndpoint(t *testing.T) {
 	} {
 		run(t, "leaves no trial behind when the object is deleted "+name, func(h *harness) {
 			e := h.Connected("deletionPolicy: " + policy)
-			e.Edit("serviceAttachment: " + h.CreateCloudAttachment(&compute.ServiceAttachment{ConnectionPreference: "ACCEPT_MANUAL"}))
+			e.Edit("serviceAttachment: " + h.CreateCloudAttachment(
+				&compute.ServiceAttachment{ConnectionPreference: "ACCEPT_MANUAL"},
+			))
 			e.Await(BeWaiting("ReplacementPending"))
 			h.Expect(e.TrialAddresses()).To(HaveLen(1))
 			e.DeleteAndWait()
@@ -63,7 +65,9 @@ func TestReplacingAnEndpoint(t *testing.T) {
 	run(t, "goes back to the old address if the cloud refuses the new one after its trial", func(h *harness) {
 		e := h.Connected()
 		before := e.Rule()
-		h.Inject(h.Consumer, gce.Fault{Method: "addresses.insert", Resource: before.Name, Times: 1, Code: http.StatusBadRequest, Reason: "invalid"})
+		h.Inject(h.Consumer, gce.Fault{
+			Method: "addresses.insert", Resource: before.Name, Times: 1, Code: http.StatusBadRequest, Reason: "invalid",
+		})
 		e.Edit("ipAddress: 10.0.201.1")
 		e.Await(BeStalled("Refused", "was restored"))
 		h.Expect(e.Rule()).To(And(HaveField("IP", before.IP), HaveField("Status", "ACCEPTED")))

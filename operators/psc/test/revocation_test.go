@@ -54,7 +54,11 @@ func TestRevocation(t *testing.T) {
 			try("a connected project in capitals", Allow(strings.ToUpper(friend)), "InvalidSpec")
 			try("an invalid subnet", Allow(friend)+", natSubnets: [bad_name]", "InvalidSpec")
 			try("a mistyped rejection", fmt.Sprintf("consumerRejectList: [%s, no-such-project]", psc.Consumer), "Refused")
-			try("a target that the namespace may not use", Allow(friend, stranger)+", resourceRef: null, forwardingRule: any", "ForwardingRuleNotAllowed")
+			try(
+				"a target that the namespace may not use",
+				Allow(friend, stranger)+", resourceRef: null, forwardingRule: any",
+				"ForwardingRuleNotAllowed",
+			)
 
 			a.Edit(Allow(psc.Consumer, friend, dead) + ", consumerRejectList: [" + dead + "]")
 			a.Await(BeReady())
@@ -103,7 +107,9 @@ func TestRevocation(t *testing.T) {
 				}
 				h.Expect(a.InCloud().Connections).To(HaveEach("ACCEPTED"))
 				a.Edit(edit + ", " + c.problem)
-				h.Eventually(a.InCloud).Should(HaveField("Connections", map[string]string{leaving: leavingStatus, staying: stayingStatus}))
+				h.Eventually(a.InCloud).Should(HaveField(
+					"Connections", map[string]string{leaving: leavingStatus, staying: stayingStatus},
+				))
 				a.Await(BeStalled(c.reason), LackCondition("ConsumersNotAllowed"))
 			}
 			try("going from automatic to manual", "", Allow(friend), "PENDING", "ACCEPTED")
@@ -113,7 +119,9 @@ func TestRevocation(t *testing.T) {
 			try("rejecting a network", networks, "consumerRejectList: ["+psc.NetworkOf(psc.Consumer)+"]", "REJECTED", "ACCEPTED")
 
 			h.t.Log("unlisting a network beside that of a deleted project")
-			a.Edit("consumerRejectList: null, " + strings.Replace(a.Defaults(), "connectionPreference: ACCEPT_AUTOMATIC", networks, 1))
+			a.Edit("consumerRejectList: null, " + strings.Replace(
+				a.Defaults(), "connectionPreference: ACCEPT_AUTOMATIC", networks, 1,
+			))
 			a.Await(BeReady())
 			h.Expect(h.Simulator.DeleteProject(dead)).To(Succeed())
 			a.Edit(allowNetworks(friend, dead) + ", " + c.problem)
@@ -151,7 +159,10 @@ func TestRevocation(t *testing.T) {
 			a.Create(Allow(listedNumber))
 			a.Await(BeStalled("UnlistedConsumers", connections[later], connections[rejected], connections[last]))
 			h.Expect(a.Conditions()).NotTo(BeStalled("UnlistedConsumers", connections[listed]))
-			h.Expect(a.InCloud()).To(And(HaveField("ReconcileConnections", true), HaveField("Connections", HaveEach("ACCEPTED"))))
+			h.Expect(a.InCloud()).To(And(
+				HaveField("ReconcileConnections", true),
+				HaveField("Connections", HaveEach("ACCEPTED")),
+			))
 			h.Eventually(a.Events).Should(ContainElement("Warning UnsyncedField"))
 			h.ExpectIdle(h.Producer)
 
@@ -162,13 +173,20 @@ func TestRevocation(t *testing.T) {
 			h.t.Log("listing one, rejecting one, and taking a listed one off")
 			a.Edit(Allow(later) + ", consumerRejectList: [" + rejected + "]")
 			h.Expect(a.Await(BeStalled("UnlistedConsumers", connections[last])).Status.UnlistedConsumers).To(HaveLen(1))
-			h.Expect(a.InCloud()).To(And(HaveConnection(connections[listed], "PENDING"), HaveConnection(connections[later], "ACCEPTED"),
-				HaveConnection(connections[rejected], "REJECTED"), HaveConnection(connections[last], "ACCEPTED")))
+			h.Expect(a.InCloud()).To(And(
+				HaveConnection(connections[listed], "PENDING"),
+				HaveConnection(connections[later], "ACCEPTED"),
+				HaveConnection(connections[rejected], "REJECTED"),
+				HaveConnection(connections[last], "ACCEPTED"),
+			))
 
 			h.t.Log("setting the field")
 			a.Edit(Enforced)
 			a.Await(BeReady(), LackCondition("ConsumersNotAllowed"))
-			h.Expect(a.InCloud()).To(And(HaveConnection(connections[last], "PENDING"), HaveConnection(connections[later], "ACCEPTED")))
+			h.Expect(a.InCloud()).To(And(
+				HaveConnection(connections[last], "PENDING"),
+				HaveConnection(connections[later], "ACCEPTED"),
+			))
 		})
 	}
 }

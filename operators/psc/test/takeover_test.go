@@ -21,7 +21,8 @@ func TestTakeover(t *testing.T) {
 			rule := h.CreateService(a.Cluster, a.Service())
 			path := h.createOtherClustersAttachment(a, otherCluster)
 			if otherCluster == "" {
-				h.Expect(h.Admin.Patch(psc.Producer, h.CloudAttachment(path).Name, compute.ServiceAttachment{TargetService: rule})).To(Succeed())
+				h.Expect(h.Admin.Patch(psc.Producer, h.CloudAttachment(path).Name, compute.ServiceAttachment{TargetService: rule})).
+					To(Succeed())
 			}
 			Must(h.Admin.Connect(psc.Consumer, h.UniqueName("by-hand"), path))
 			before := a.InCloud()
@@ -50,25 +51,28 @@ func TestTakeover(t *testing.T) {
 		})
 	}
 
-	run(t, "keeps unlisted consumers, and needs a new confirmation after the other cluster has taken the attachment back", func(h *harness) {
-		a := h.NewAttachment()
-		path := h.createOtherClustersAttachment(a, ClusterPath)
-		connection := Must(h.Admin.Connect(psc.Consumer, h.UniqueName("by-hand"), path))
-		theirs := a.InCloud()
-		a.Create(Manual)
-		a.Confirm("TakeOverRequired")
-		a.Await(BeStalled("UnlistedConsumers", connection))
-		ours := a.InCloud()
-		h.Expect(ours).To(And(HaveConnection(connection, "ACCEPTED"), HaveField("Target", Not(Equal(theirs.Target)))))
+	run(t, "keeps unlisted consumers, and needs a new confirmation after the other cluster has taken the attachment back",
+		func(h *harness) {
+			a := h.NewAttachment()
+			path := h.createOtherClustersAttachment(a, ClusterPath)
+			connection := Must(h.Admin.Connect(psc.Consumer, h.UniqueName("by-hand"), path))
+			theirs := a.InCloud()
+			a.Create(Manual)
+			a.Confirm("TakeOverRequired")
+			a.Await(BeStalled("UnlistedConsumers", connection))
+			ours := a.InCloud()
+			h.Expect(ours).To(And(HaveConnection(connection, "ACCEPTED"), HaveField("Target", Not(Equal(theirs.Target)))))
 
-		takenBack := theirs.Description[:len(theirs.Description)-1] + `,"takeOvers":2}`
-		h.Expect(h.Admin.Patch(psc.Producer, ours.Name, compute.ServiceAttachment{Description: takenBack, TargetService: theirs.Target})).To(Succeed())
-		a.Await(BeStalled("NotOwned", "cut back"))
-		h.ExpectIdle(h.Producer)
-		h.Expect(a.InCloud().Target).To(Equal(theirs.Target))
-		a.Confirm("NotOwned")
-		h.Eventually(a.InCloud).Should(And(HaveField("Target", ours.Target), HaveConnection(connection, "ACCEPTED")))
-	})
+			takenBack := theirs.Description[:len(theirs.Description)-1] + `,"takeOvers":2}`
+			h.Expect(h.Admin.Patch(
+				psc.Producer, ours.Name, compute.ServiceAttachment{Description: takenBack, TargetService: theirs.Target},
+			)).To(Succeed())
+			a.Await(BeStalled("NotOwned", "cut back"))
+			h.ExpectIdle(h.Producer)
+			h.Expect(a.InCloud().Target).To(Equal(theirs.Target))
+			a.Confirm("NotOwned")
+			h.Eventually(a.InCloud).Should(And(HaveField("Target", ours.Target), HaveConnection(connection, "ACCEPTED")))
+		})
 
 	run(t, "is not undone by the losing cluster when the other deletes the attachment", func(h *harness) {
 		a := h.Published()
@@ -80,7 +84,10 @@ func TestTakeover(t *testing.T) {
 		a.Await(BeStalled("NotOwned", "has since been deleted"))
 		h.Expect(a.AllInCloud()).To(BeEmpty())
 		a.Confirm("NotOwned")
-		h.Expect(a.Await(BeReady()).Status).To(And(HaveField("ServiceAttachmentURL", HaveSuffix(before.Path)), HaveField("TakenOver", false)))
+		h.Expect(a.Await(BeReady()).Status).To(And(
+			HaveField("ServiceAttachmentURL", HaveSuffix(before.Path)),
+			HaveField("TakenOver", false),
+		))
 	})
 
 	run(t, "from ingress-gce waits if the spec would change the traffic, and disconnects nobody", func(h *harness) {
@@ -92,7 +99,9 @@ func TestTakeover(t *testing.T) {
 			Name: h.UpstreamName(a.ObjectKey, Must(a.Get()).UID), Description: UpstreamDescription(a.ObjectKey, ClusterPath),
 			NatSubnets: []string{psc.Path(psc.Producer, "subnetworks", a.Name)}, EnableProxyProtocol: true,
 			ConnectionPreference: "ACCEPT_MANUAL", ReconcileConnections: true,
-			ConsumerAcceptLists: []*compute.ServiceAttachmentConsumerProjectLimit{{ProjectIdOrNum: psc.Consumer, ConnectionLimit: 9}},
+			ConsumerAcceptLists: []*compute.ServiceAttachmentConsumerProjectLimit{
+				{ProjectIdOrNum: psc.Consumer, ConnectionLimit: 9},
+			},
 		})
 		a.EditStatus(fmt.Sprintf("serviceAttachmentURL: %q", path))
 		connection := Must(h.Admin.Connect(psc.Consumer, h.UniqueName("by-hand"), path))
@@ -104,6 +113,10 @@ func TestTakeover(t *testing.T) {
 		h.Expect(a.InCloud()).To(Equal(before))
 		a.Confirm("TakeOverRequired")
 		a.Await(BeStalled("UnlistedConsumers", connection))
-		h.Expect(a.InCloud()).To(And(HaveField("Target", rule), HaveField("ProxyProtocol", false), HaveConnection(connection, "ACCEPTED")))
+		h.Expect(a.InCloud()).To(And(
+			HaveField("Target", rule),
+			HaveField("ProxyProtocol", false),
+			HaveConnection(connection, "ACCEPTED"),
+		))
 	})
 }

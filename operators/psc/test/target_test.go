@@ -18,7 +18,8 @@ import (
 
 const tcpRule, udpRule = "service.kubernetes.io/tcp-forwarding-rule", "service.kubernetes.io/udp-forwarding-rule"
 
-// createServiceAt makes the attachment's Service as another cloud provider would leave it. With no address, it is still waiting for one.
+// createServiceAt makes the attachment's Service as another cloud provider would leave it.
+// With no address, it is still waiting for one.
 func (h *harness) createServiceAt(a Attachment, ip string, annotations map[string]string) {
 	h.t.Helper()
 	service := a.Service()
@@ -31,7 +32,9 @@ func (h *harness) createServiceAt(a Attachment, ip string, annotations map[strin
 
 func (h *harness) giveAddress(a Attachment, ip string) {
 	h.t.Helper()
-	h.Expect(a.Cluster.Status().Patch(h.t.Context(), a.Service(), lab.MergePatch("status: {loadBalancer: {ingress: [{ip: "+ip+"}]}}"))).To(Succeed())
+	h.Expect(a.Cluster.Status().Patch(
+		h.t.Context(), a.Service(), lab.MergePatch("status: {loadBalancer: {ingress: [{ip: "+ip+"}]}}"),
+	)).To(Succeed())
 }
 
 func TestTarget(t *testing.T) {
@@ -53,8 +56,17 @@ func TestTarget(t *testing.T) {
 
 	run(t, "is found by its description, among rules that share an address", func(h *harness) {
 		a := h.NewAttachmentWithoutService()
-		_, ip := h.AddRule(gce.LoadBalancer{Name: h.UniqueName("aaa"), Ports: []string{"81"}, Description: psc.RuleDescription(client.ObjectKey{Namespace: "other", Name: a.Name})})
-		rule, _ := h.AddRule(gce.LoadBalancer{Name: h.UniqueName("zzz"), IP: ip, Ports: []string{"80"}, Description: fmt.Sprintf(`{"networking.gke.io/service-name":%q}`, a.ObjectKey)})
+		_, ip := h.AddRule(gce.LoadBalancer{
+			Name:        h.UniqueName("aaa"),
+			Ports:       []string{"81"},
+			Description: psc.RuleDescription(client.ObjectKey{Namespace: "other", Name: a.Name}),
+		})
+		rule, _ := h.AddRule(gce.LoadBalancer{
+			Name:        h.UniqueName("zzz"),
+			IP:          ip,
+			Ports:       []string{"80"},
+			Description: fmt.Sprintf(`{"networking.gke.io/service-name":%q}`, a.ObjectKey),
+		})
 		h.createServiceAt(a, ip, nil)
 		a.Create()
 		a.Await(BeReady())
@@ -63,7 +75,9 @@ func TestTarget(t *testing.T) {
 
 	run(t, "is never another's rule that a tenant's annotation names", func(h *harness) {
 		a, name := h.NewAttachmentWithoutService(), h.UniqueName("victim")
-		_, ip := h.AddRule(gce.LoadBalancer{Name: name, Description: psc.RuleDescription(client.ObjectKey{Namespace: "bank", Name: "ledger"})})
+		_, ip := h.AddRule(gce.LoadBalancer{
+			Name: name, Description: psc.RuleDescription(client.ObjectKey{Namespace: "bank", Name: "ledger"}),
+		})
 		h.createServiceAt(a, ip, map[string]string{tcpRule: name})
 		a.Create()
 		a.Await(BeStalled("ForwardingRuleNotFound", ip))
@@ -73,7 +87,9 @@ func TestTarget(t *testing.T) {
 	run(t, "is the Service's own rule, where its annotation names one by hand that shares the address", func(h *harness) {
 		a, name := h.NewAttachmentWithoutService(), h.UniqueName("victim")
 		_, ip := h.AddRule(gce.LoadBalancer{Name: name, Ports: []string{"81"}})
-		own, _ := h.AddRule(gce.LoadBalancer{Name: h.UniqueName("own"), IP: ip, Ports: []string{"80"}, Description: psc.RuleDescription(a.ObjectKey)})
+		own, _ := h.AddRule(gce.LoadBalancer{
+			Name: h.UniqueName("own"), IP: ip, Ports: []string{"80"}, Description: psc.RuleDescription(a.ObjectKey),
+		})
 		h.createServiceAt(a, ip, map[string]string{tcpRule: name})
 		a.Create()
 		a.Await(BeReady())
@@ -97,7 +113,11 @@ func TestTarget(t *testing.T) {
 		rule := h.CreateService(a.Cluster, other.Service())
 		a.Edit("resourceRef: {name: " + other.Name + "}")
 		h.Expect(a.Await(BeReady()).Status.ForwardingRuleURL).To(HaveSuffix(rule))
-		h.Expect(a.InCloud()).To(And(HaveField("ID", before.ID), HaveField("Target", rule), HaveField("Connections", HaveKeyWithValue(connection, "ACCEPTED"))))
+		h.Expect(a.InCloud()).To(And(
+			HaveField("ID", before.ID),
+			HaveField("Target", rule),
+			HaveField("Connections", HaveKeyWithValue(connection, "ACCEPTED")),
+		))
 	})
 
 	// KCC#763
@@ -122,10 +142,13 @@ func TestTarget(t *testing.T) {
 	run(t, "is named as the blocker of its Service's rule, and is not deleted unasked", func(h *harness) {
 		a := h.Published()
 		before := a.InCloud()
-		h.Expect(a.Cluster.Patch(h.t.Context(), a.Service(), lab.MergePatch("spec: {ports: [{port: 443, protocol: TCP}]}"))).To(Succeed())
+		h.Expect(a.Cluster.Patch(h.t.Context(), a.Service(), lab.MergePatch("spec: {ports: [{port: 443, protocol: TCP}]}"))).
+			To(Succeed())
 		a.Await(BeReady(), HaveCondition("BlocksLoadBalancer", metav1.ConditionTrue, "PortsChanged", before.Name))
 		h.Expect(a.Cluster.Delete(h.t.Context(), a.Service())).To(Succeed())
-		a.Await(BeStalled("ServiceBeingDeleted"), HaveCondition("BlocksLoadBalancer", metav1.ConditionTrue, "ServiceBeingDeleted", before.Name))
+		a.Await(BeStalled("ServiceBeingDeleted"), HaveCondition(
+			"BlocksLoadBalancer", metav1.ConditionTrue, "ServiceBeingDeleted", before.Name,
+		))
 		h.Eventually(a.Events).Should(ContainElement("Warning BlockedByServiceAttachment"))
 		h.AwaitPolls(h.Producer, 2)
 		h.Expect(a.InCloud()).To(Equal(before))
@@ -135,14 +158,21 @@ func TestTarget(t *testing.T) {
 		h.Eventually(a.InCloud).Should(HaveField("ConnectionPreference", "ACCEPT_MANUAL"))
 
 		a.DeleteAndWait()
-		h.Eventually(func() error { return a.Cluster.Get(h.t.Context(), a.ObjectKey, &corev1.Service{}) }).Should(BeNotFound())
+		h.Eventually(func() error { return a.Cluster.Get(h.t.Context(), a.ObjectKey, &corev1.Service{}) }).
+			Should(BeNotFound())
 	})
 
 	run(t, "works in a Shared VPC, with subnets as names, paths and URLs", func(h *harness) {
 		host, _ := h.NewProject()
 		h.producer.restart(func(o *controller.Options) { o.Site.NetworkProject = host })
-		a, subnets := h.NewAttachmentWithoutService(), []string{h.NewNATSubnet(host), h.NewNATSubnet(host), h.NewNATSubnet(host)}
-		_, ip := h.AddRule(gce.LoadBalancer{Name: h.UniqueName("shared"), Subnet: psc.Path(host, "subnetworks", psc.Subnet), Description: psc.RuleDescription(a.ObjectKey)})
+		a, subnets := h.NewAttachmentWithoutService(), []string{
+			h.NewNATSubnet(host), h.NewNATSubnet(host), h.NewNATSubnet(host),
+		}
+		_, ip := h.AddRule(gce.LoadBalancer{
+			Name:        h.UniqueName("shared"),
+			Subnet:      psc.Path(host, "subnetworks", psc.Subnet),
+			Description: psc.RuleDescription(a.ObjectKey),
+		})
 		h.createServiceAt(a, ip, nil)
 		in := func(i int) string { return psc.Path(host, "subnetworks", subnets[i]) }
 		a.Create(fmt.Sprintf("natSubnets: [%q, %q, %q]", subnets[0], in(1), "https://www.googleapis.com/compute/v1/"+in(2)))

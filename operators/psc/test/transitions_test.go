@@ -37,7 +37,8 @@ func setChangeClear(field string, values ...string) (steps []step) {
 	return append(steps, step{edit: field + ": null"})
 }
 
-// statesWhenCreated returns the state of a new object with the base spec, and then that for each step. Every step must make a difference.
+// statesWhenCreated returns the state of a new object with the base spec, and then that for each step.
+// Every step must make a difference.
 func (s subject[State]) statesWhenCreated(base string, steps []step) (states []State) {
 	s.h.t.Helper()
 	known := map[string]State{}
@@ -127,7 +128,9 @@ func TestAttachmentTransitions(t *testing.T) {
 	run(t, "natSubnets", func(h *harness) {
 		a := h.NewAttachment()
 		other := h.NewNATSubnet(psc.Producer)
-		h.attachmentSubject(a).compare("", []step{to("natSubnets: [" + a.Name + ", " + other + "]"), to("natSubnets: [" + other + "]")})
+		h.attachmentSubject(a).compare(
+			"", []step{to("natSubnets: [" + a.Name + ", " + other + "]"), to("natSubnets: [" + other + "]")},
+		)
 	})
 
 	run(t, "resourceRef and forwardingRule", func(h *harness) {
@@ -147,7 +150,9 @@ func TestAttachmentTransitions(t *testing.T) {
 	// MM#18194
 	run(t, "proxyProtocol", func(h *harness) {
 		a := h.NewAttachment()
-		h.Expect(h.attachmentSubject(a).compare("", setChangeClear("proxyProtocol", "true", "false", "true"))[1].ProxyProtocol).To(BeTrue())
+		h.Expect(
+			h.attachmentSubject(a).compare("", setChangeClear("proxyProtocol", "true", "false", "true"))[1].ProxyProtocol,
+		).To(BeTrue())
 	})
 
 	// MM#9026
@@ -161,19 +166,30 @@ func TestAttachmentTransitions(t *testing.T) {
 
 	run(t, "consumerAllowList", func(h *harness) {
 		a := h.NewAttachment()
-		states := h.attachmentSubject(a).compare(Manual, setChangeClear("consumerAllowList", "[{project: consumer, connectionLimit: 2}]",
-			"[{project: consumer, forceSendFields: [ConnectionLimit]}]", "[{network: "+psc.NetworkOf(psc.Consumer)+", connectionLimit: 3}]", "[{project: producer, nullFields: [ConnectionLimit]}]"))
+		states := h.attachmentSubject(a).compare(Manual,
+			setChangeClear("consumerAllowList", "[{project: consumer, connectionLimit: 2}]",
+				"[{project: consumer, forceSendFields: [ConnectionLimit]}]", "[{network: "+psc.NetworkOf(
+					psc.Consumer,
+				)+", connectionLimit: 3}]", "[{project: producer, nullFields: [ConnectionLimit]}]"))
 		h.Expect(states[1].Accept).To(Equal(map[string]int64{psc.Consumer: 2}))
 	})
 
 	run(t, "consumerRejectList", func(h *harness) {
 		a := h.NewAttachment()
-		h.Expect(h.attachmentSubject(a).compare(Manual, setChangeClear("consumerRejectList", "[consumer]", "["+psc.NetworkOf(psc.Consumer)+"]"))[1].Reject).To(ConsistOf(psc.Consumer))
+		h.Expect(
+			h.attachmentSubject(a).compare(
+				Manual, setChangeClear("consumerRejectList", "[consumer]", "["+psc.NetworkOf(psc.Consumer)+"]"),
+			)[1].Reject,
+		).To(ConsistOf(psc.Consumer))
 	})
 
 	run(t, "domainNames", func(h *harness) {
 		a := h.NewAttachment()
-		h.Expect(h.attachmentSubject(a).compare("", setChangeClear("domainNames", "[a.example.com.]", "[b.example.com.]"))[2].DomainNames).To(ConsistOf("b.example.com."))
+		h.Expect(
+			h.attachmentSubject(a).compare(
+				"", setChangeClear("domainNames", "[a.example.com.]", "[b.example.com.]"),
+			)[2].DomainNames,
+		).To(ConsistOf("b.example.com."))
 	})
 
 	// TF#22939
@@ -190,10 +206,16 @@ func TestAttachmentTransitions(t *testing.T) {
 		a := h.NewAttachment()
 		other := h.NewAttachmentWithoutService()
 		h.CreateService(a.Cluster, other.Service())
-		set := Allow(psc.Consumer) + ", consumerRejectList: [producer], proxyProtocol: true, propagatedConnectionLimit: 0, domainNames: [a.example.com.], " + Enforced
-		changed := strings.NewReplacer("consumer\"", "producer\"", "[producer]", "[consumer]", "Limit: 0", "Limit: 4", "a.example", "b.example").Replace(set) + ", " +
+		set := Allow(psc.Consumer) +
+			", consumerRejectList: [producer], proxyProtocol: true, propagatedConnectionLimit: 0, " +
+			"domainNames: [a.example.com.], " + Enforced
+		changed := strings.NewReplacer(
+			"consumer\"", "producer\"", "[producer]", "[consumer]", "Limit: 0", "Limit: 4", "a.example", "b.example",
+		).Replace(set) + ", " +
 			strings.TrimPrefix(other.Defaults(), "connectionPreference: ACCEPT_AUTOMATIC, ")
-		cleared := a.Defaults() + ", consumerAllowList: null, consumerRejectList: null, proxyProtocol: null, propagatedConnectionLimit: null, domainNames: null, reconcileConnections: null"
+		cleared := a.Defaults() +
+			", consumerAllowList: null, consumerRejectList: null, proxyProtocol: null, propagatedConnectionLimit: null, " +
+			"domainNames: null, reconcileConnections: null"
 		h.attachmentSubject(a).compare("", []step{to(set), to(changed), {edit: cleared}})
 	})
 }
@@ -214,7 +236,8 @@ func TestEndpointTransitions(t *testing.T) {
 
 	run(t, "ipAddress", func(h *harness) {
 		s := h.endpointSubject(h.NewEndpoint(), h.CreateCloudAttachment(&compute.ServiceAttachment{}))
-		h.Expect(s.compare("", setChangeClear("ipAddress", "10.0.200.1", "10.0.200.2"))[2].Rules[0].IP).To(Equal("10.0.200.2"))
+		h.Expect(s.compare("", setChangeClear("ipAddress", "10.0.200.1", "10.0.200.2"))[2].Rules[0].IP).
+			To(Equal("10.0.200.2"))
 	})
 
 	run(t, "globalAccess", func(h *harness) {
@@ -224,21 +247,30 @@ func TestEndpointTransitions(t *testing.T) {
 
 	run(t, "noAutomateDNSZone", func(h *harness) {
 		s := h.endpointSubject(h.NewEndpoint(), h.CreateCloudAttachment(&compute.ServiceAttachment{}))
-		h.Expect(s.compare("", setChangeClear("noAutomateDNSZone", "true", "false", "true"))[1].Rules[0].NoAutomateDNSZone).To(BeTrue())
+		h.Expect(s.compare("", setChangeClear("noAutomateDNSZone", "true", "false", "true"))[1].Rules[0].NoAutomateDNSZone).
+			To(BeTrue())
 	})
 
 	run(t, "labels", func(h *harness) {
 		s := h.endpointSubject(h.NewEndpoint(), h.CreateCloudAttachment(&compute.ServiceAttachment{}))
-		steps := []step{to("labels: {a: b, c: d}"), {edit: "labels: {a: e, c: null}", create: "labels: {a: e}"}, {edit: "labels: null"}}
+		steps := []step{
+			to("labels: {a: b, c: d}"), {edit: "labels: {a: e, c: null}", create: "labels: {a: e}"}, {edit: "labels: null"},
+		}
 		h.Expect(s.compare("", steps)[2].Rules[0].Labels).To(Equal(map[string]string{"a": "e"}))
 	})
 
 	run(t, "fields together", func(h *harness) {
 		s := h.endpointSubject(h.NewEndpoint(), h.CreateCloudAttachment(&compute.ServiceAttachment{}))
 		subnet, ip := h.NewConsumerSubnet()
-		set := fmt.Sprintf("subnetwork: %s, ipAddress: %s, noAutomateDNSZone: true, globalAccess: true, labels: {a: b}, %s", subnet, ip, WithService)
+		set := fmt.Sprintf(
+			"subnetwork: %s, ipAddress: %s, noAutomateDNSZone: true, globalAccess: true, labels: {a: b}, %s",
+			subnet,
+			ip,
+			WithService,
+		)
 		changed := strings.NewReplacer("Access: true", "Access: false", "a: b", "a: c").Replace(set)
-		cleared := "subnetwork: null, ipAddress: null, noAutomateDNSZone: null, globalAccess: null, labels: null, service: null"
+		cleared := "subnetwork: null, ipAddress: null, noAutomateDNSZone: null, globalAccess: null, labels: null, " +
+			"service: null"
 		s.compare("", []step{to(set), to(changed), {edit: cleared}})
 	})
 }

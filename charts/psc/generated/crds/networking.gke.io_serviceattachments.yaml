@@ -140,7 +140,7 @@ spec:
               domainNames:
                 description: |-
                   At most one domain, with a trailing dot, under which consumers get DNS records.
-                  A change makes the attachment anew, and so waits until it has no consumers.
+                  A change recreates the attachment, and so waits until it has no consumers.
                 items:
                   maxLength: 254
                   type: string
@@ -169,8 +169,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               propagatedConnectionLimit:
-                description: How many Network Connectivity Center spokes one consumer's
-                  connections may reach. 0 is none; the cloud's default is 250.
+                description: |-
+                  How many Network Connectivity Center spokes one consumer's connections may reach.
+                  0 is none; the cloud's default is 250.
                 format: int64
                 maximum: 4294967295
                 minimum: 0
@@ -181,7 +182,8 @@ spec:
                 type: boolean
               reconcileConnections:
                 description: |-
-                  Whether a consumer that leaves the allow list, or joins the reject list, is disconnected. With false it stays connected.
+                  Whether a consumer that leaves the allow list, or joins the reject list, is disconnected.
+                  With false it stays connected.
                   Left out, it is disconnected; only the consumers in status.unlistedConsumers stay until they are listed or rejected.
                 type: boolean
               resourceRef:
@@ -240,15 +242,17 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: ServiceAttachmentStatus is what the cloud last said.
+            description: ServiceAttachmentStatus is the last observed state of the
+              attachment.
             properties:
               acceptedConsumers:
                 description: How many endpoints are ACCEPTED.
                 format: int32
                 type: integer
               clusterHash:
-                description: The hash of this cluster, once the attachment has been
-                  seen to be this cluster's. It tells a take-over from a restore.
+                description: |-
+                  The hash of this cluster, set once the attachment is known to be this cluster's.
+                  It distinguishes a takeover by another cluster from a restore.
                 type: string
               conditions:
                 description: The manual lists each type and reason.
@@ -319,17 +323,16 @@ spec:
                       description: The endpoint's URL.
                       type: string
                     status:
-                      description: 'ConnectionStatus is the state of a connection,
-                        which is the same at both ends: ACCEPTED, PENDING, REJECTED,
-                        NEEDS_ATTENTION or CLOSED.'
+                      description: |-
+                        ConnectionStatus is the state of a connection, which is the same at both ends: ACCEPTED, PENDING, REJECTED,
+                        NEEDS_ATTENTION or CLOSED.
                       type: string
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
               consumerListsDigest:
-                description: 'Set where the cloud gives projects by number and the
-                  spec by id, or the reverse: a digest of two lists known to be the
-                  same.'
+                description: A digest that pairs the spec's consumer lists with the
+                  cloud's, if one has project ids and the other has numbers.
                 type: string
               consumersRecordedFor:
                 description: The UID of the object for which unlistedConsumers was
@@ -375,7 +378,7 @@ spec:
                 nullable: true
                 type: string
               observedGeneration:
-                description: The generation that this status speaks of.
+                description: The generation that this status describes.
                 format: int64
                 type: integer
               pendingConsumers:
@@ -386,8 +389,9 @@ spec:
                 description: The URL that consumers connect to.
                 type: string
               takenOver:
-                description: True once another cluster has taken the attachment over.
-                  If it is then deleted, this cluster does not create it again unasked.
+                description: |-
+                  True once another cluster has taken the attachment over.
+                  If it is then deleted, this cluster does not recreate it without a confirmation.
                 type: boolean
               unlistedConsumers:
                 description: |-
@@ -517,7 +521,7 @@ spec:
               domainNames:
                 description: |-
                   At most one domain, with a trailing dot, under which consumers get DNS records.
-                  A change makes the attachment anew, and so waits until it has no consumers.
+                  A change recreates the attachment, and so waits until it has no consumers.
                 items:
                   maxLength: 254
                   type: string
@@ -546,8 +550,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               propagatedConnectionLimit:
-                description: How many Network Connectivity Center spokes one consumer's
-                  connections may reach. 0 is none; the cloud's default is 250.
+                description: |-
+                  How many Network Connectivity Center spokes one consumer's connections may reach.
+                  0 is none; the cloud's default is 250.
                 format: int64
                 maximum: 4294967295
                 minimum: 0
@@ -558,7 +563,8 @@ spec:
                 type: boolean
               reconcileConnections:
                 description: |-
-                  Whether a consumer that leaves the allow list, or joins the reject list, is disconnected. With false it stays connected.
+                  Whether a consumer that leaves the allow list, or joins the reject list, is disconnected.
+                  With false it stays connected.
                   Left out, it is disconnected; only the consumers in status.unlistedConsumers stay until they are listed or rejected.
                 type: boolean
               resourceRef:
@@ -617,15 +623,17 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: ServiceAttachmentStatus is what the cloud last said.
+            description: ServiceAttachmentStatus is the last observed state of the
+              attachment.
             properties:
               acceptedConsumers:
                 description: How many endpoints are ACCEPTED.
                 format: int32
                 type: integer
               clusterHash:
-                description: The hash of this cluster, once the attachment has been
-                  seen to be this cluster's. It tells a take-over from a restore.
+                description: |-
+                  The hash of this cluster, set once the attachment is known to be this cluster's.
+                  It distinguishes a takeover by another cluster from a restore.
                 type: string
               conditions:
                 description: The manual lists each type and reason.
@@ -696,17 +704,16 @@ spec:
                       description: The endpoint's URL.
                       type: string
                     status:
-                      description: 'ConnectionStatus is the state of a connection,
-                        which is the same at both ends: ACCEPTED, PENDING, REJECTED,
-                        NEEDS_ATTENTION or CLOSED.'
+                      description: |-
+                        ConnectionStatus is the state of a connection, which is the same at both ends: ACCEPTED, PENDING, REJECTED,
+                        NEEDS_ATTENTION or CLOSED.
                       type: string
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
               consumerListsDigest:
-                description: 'Set where the cloud gives projects by number and the
-                  spec by id, or the reverse: a digest of two lists known to be the
-                  same.'
+                description: A digest that pairs the spec's consumer lists with the
+                  cloud's, if one has project ids and the other has numbers.
                 type: string
               consumersRecordedFor:
                 description: The UID of the object for which unlistedConsumers was
@@ -752,7 +759,7 @@ spec:
                 nullable: true
                 type: string
               observedGeneration:
-                description: The generation that this status speaks of.
+                description: The generation that this status describes.
                 format: int64
                 type: integer
               pendingConsumers:
@@ -763,8 +770,9 @@ spec:
                 description: The URL that consumers connect to.
                 type: string
               takenOver:
-                description: True once another cluster has taken the attachment over.
-                  If it is then deleted, this cluster does not create it again unasked.
+                description: |-
+                  True once another cluster has taken the attachment over.
+                  If it is then deleted, this cluster does not recreate it without a confirmation.
                 type: boolean
               unlistedConsumers:
                 description: |-

@@ -87,12 +87,12 @@ spec:
                 additionalProperties:
                   type: string
                 description: Cloud labels of the endpoint's forwarding rule. Any others
-                  are removed, but for Google's own, which start with goog-.
+                  are removed, except Google's own, which start with goog-.
                 maxProperties: 64
                 type: object
               noAutomateDNSZone:
-                description: Make no Cloud DNS zone for the attachment's domain. A
-                  change replaces the connection, and keeps the IP address.
+                description: Create no Cloud DNS zone for the attachment's domain.
+                  A change replaces the connection, and keeps the IP address.
                 type: boolean
               service:
                 description: Publish a Service of the same name, which leads to the
@@ -135,7 +135,8 @@ spec:
                 type: object
               serviceAttachment:
                 description: |-
-                  The attachment's path, projects/PROJECT/regions/REGION/serviceAttachments/NAME, or its URL. The endpoint is made in that region.
+                  The attachment's path, projects/PROJECT/regions/REGION/serviceAttachments/NAME, or its URL.
+                  The endpoint is created in that region.
                   A change replaces the connection once the producer has accepted a trial endpoint, and keeps the IP address.
                 maxLength: 512
                 type: string
@@ -158,14 +159,15 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: PrivateEndpointStatus is what the cloud last said.
+            description: PrivateEndpointStatus is the last observed state of the endpoint.
             properties:
               addressURL:
                 description: The reserved address.
                 type: string
               assumedNoAutomateDNSZone:
-                description: The noAutomateDNSZone that the rule is taken to have,
-                  if its description does not say. Google does not return the field.
+                description: |-
+                  The noAutomateDNSZone that the rule is assumed to have, if its description does not say.
+                  Google does not return the field.
                 type: boolean
               conditions:
                 description: The manual lists each type and reason.
@@ -231,13 +233,13 @@ spec:
                 description: The connection's id, which the producer sees too.
                 type: string
               connectionStatus:
-                description: 'ConnectionStatus is the state of a connection, which
-                  is the same at both ends: ACCEPTED, PENDING, REJECTED, NEEDS_ATTENTION
-                  or CLOSED.'
+                description: |-
+                  ConnectionStatus is the state of a connection, which is the same at both ends: ACCEPTED, PENDING, REJECTED,
+                  NEEDS_ATTENTION or CLOSED.
                 type: string
               defaultSubnetworkApplied:
-                description: True once the spec has left subnetwork out and the address
-                  is where that put it. A new default then does not move it.
+                description: True once the address has been placed with spec.subnetwork
+                  left out. A new default subnet then does not move it.
                 type: boolean
               forwardingRuleURL:
                 description: The endpoint's forwarding rule.
@@ -246,7 +248,7 @@ spec:
                 description: The address that clients connect to.
                 type: string
               observedGeneration:
-                description: The generation that this status speaks of.
+                description: The generation that this status describes.
                 format: int64
                 type: integer
               replacement:

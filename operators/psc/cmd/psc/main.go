@@ -20,41 +20,52 @@ import (
 
 func main() {
 	s := newSettings()
+	addAttachments := func(scheme *runtime.Scheme) error { return networkingv1.AddToSchemeAs(scheme, s.group) }
 	operator.Operator{
-		Name:    "psc",
-		Summary: "psc publishes Services (ServiceAttachment) and consumes them (PrivateEndpoint) through Google Cloud's Private Service Connect.",
-		Schemes: runtime.SchemeBuilder{pscv1.AddToScheme, apiextensionsv1.AddToScheme, site.AddToScheme, func(scheme *runtime.Scheme) error {
-			return networkingv1.AddToSchemeAs(scheme, s.group)
-		}},
-		// This only checks the connection. Prepare checks the CRDs, because it may have work to do when one is missing.
+		Name: "psc",
+		Summary: "psc publishes Services (ServiceAttachment) and consumes them (PrivateEndpoint) " +
+			"through Google Cloud's Private Service Connect.",
+		Schemes: runtime.SchemeBuilder{addAttachments, pscv1.AddToScheme, apiextensionsv1.AddToScheme, site.AddToScheme},
+		// This only checks the connection. prepare checks the CRDs, because it may have work to do if one is missing.
 		Requires: []client.Object{&apiextensionsv1.CustomResourceDefinition{}},
-		Shards:   operator.Shards{Label: controller.WatchFilterLabel, Kinds: []client.Object{&networkingv1.ServiceAttachment{}, &pscv1.PrivateEndpoint{}}},
-		Flags:    s.bind,
-		Validate: s.validate,
-		Prepare: func(ctx context.Context, c client.Client) error {
-			if err := controller.FinishUninstall(ctx, c, s.group, s.namespace); err != nil {
-				return err
-			}
-			if err := crd.RequireEndpoints(ctx, c); err != nil {
-				return err
-			}
-			return crd.Ensure(ctx, c, s.group, s.installCRD)
+		Shards: operator.Shards{
+			Label: controller.WatchFilterLabel,
+			Kinds: []client.Object{&networkingv1.ServiceAttachment{}, &pscv1.PrivateEndpoint{}},
 		},
+		Flags:     s.bind,
+		Validate:  s.validate,
+		Prepare:   s.prepare,
 		Configure: controller.NarrowCache,
-		Setup: func(ctx context.Context, mgr manager.Manager, _ operator.Environment) error {
-			options, err := s.options(ctx, mgr.GetAPIReader())
-			if err != nil {
-				return err
-			}
-			cloud, err := gce.Connect(ctx, options.Site.Project, options.Site.APIEndpoint, s.limits)
-			if err != nil {
-				return err
-			}
-			mgr.GetLogger().Info("Using Google Cloud", "project", options.Site.Project, "region", options.Site.Region, "networkProject", options.Site.NetworkProject, "apiGroup", s.group)
-			if err := crd.Guard(ctx, mgr, s.group); err != nil {
-				return err
-			}
-			return controller.Setup(ctx, mgr, cloud, options)
-		},
+		Setup:     s.setup,
 	}.Main()
+}
+
+// prepare finishes an uninstall if one is under way, and otherwise makes sure that both CRDs are served.
+func (s *settings) prepare(ctx context.Context, c client.Client) error {
+	err := controller.FinishUninstall(ctx, c, s.group, s.namespace)
+	if err != nil {
+		return err
+	}
+	if err := crd.RequireEndpoints(ctx, c); err != nil {
+		return err
+	}
+	return crd.Ensure(ctx, c, s.group, s.installCRD)
+}
+
+// setup connects to the cloud and adds the controllers.
+func (s *settings) setup(ctx context.Context, mgr manager.Manager, _ operator.Environment) error {
+	options, err := s.options(ctx, mgr.GetAPIReader())
+	if err != nil {
+		return err
+	}
+	cloud, err := gce.Connect(ctx, options.Site.Project, options.Site.APIEndpoint, s.limits)
+	if err != nil {
+		return err
+	}
+	mgr.GetLogger().Info("Using Google Cloud", "project", options.Site.Project, "region", options.Site.Region,
+		"networkProject", options.Site.NetworkProject, "apiGroup", s.group)
+	if err := crd.Guard(ctx, mgr, s.group); err != nil {
+		return err
+	}
+	return controller.Setup(ctx, mgr, cloud, options)
 }

@@ -41,25 +41,40 @@ func newSettings() *settings {
 }
 
 func (s *settings) bind(flags *flag.FlagSet) {
-	flags.Func("api-group", "The `group` of ServiceAttachment: networking.gke.io (the default), or psc.microoperators.io where that CRD is GKE's.",
+	flags.Func("api-group",
+		"The `group` of ServiceAttachment: networking.gke.io (the default), "+
+			"or psc.microoperators.io where that CRD is GKE's.",
 		oneOf(&s.group, networkingv1.GroupVersion.Group, pscv1.GroupVersion.Group))
-	flags.BoolVar(&s.installCRD, "install-crd", false, "Create the CRD serviceattachments.networking.gke.io, or upgrade it if it is psc's.")
-	flags.StringVar(&s.site.Project, "project", "", "The cluster's Google Cloud project. By default gce.conf's, or OpenShift's.")
-	flags.StringVar(&s.site.Region, "region", "", "The cluster's region. By default that of its zone, or OpenShift's.")
+	flags.BoolVar(&s.installCRD, "install-crd", false,
+		"Create the CRD serviceattachments.networking.gke.io, or upgrade it if it is psc's.")
+	flags.StringVar(&s.site.Project, "project", "",
+		"The cluster's Google Cloud project. By default gce.conf's, or OpenShift's.")
+	flags.StringVar(&s.site.Region, "region", "", "The cluster's region. By default its zone's, or OpenShift's.")
 	flags.StringVar(&s.site.Zone, "zone", "", "The cluster's zone, if it is zonal. By default gce.conf's.")
-	flags.StringVar(&s.site.NetworkProject, "network-project", "", "The Shared VPC host project. By default the network's, or the cluster's.")
-	flags.StringVar(&s.site.Network, "network", "", "The cluster's network, as a name or a path. Load balancers in any other are not a Service's.")
+	flags.StringVar(&s.site.NetworkProject, "network-project", "",
+		"The Shared VPC host project. By default the network's, or the cluster's.")
+	flags.StringVar(&s.site.Network, "network", "",
+		"The cluster's network, as a name or a path. psc ignores load balancers in other networks.")
 	flags.StringVar(&s.site.Subnetwork, "subnetwork", "", "The subnet of PrivateEndpoints that name none.")
-	flags.StringVar(&s.site.APIEndpoint, "api-endpoint", "", "The URL of the Compute API. By default gce.conf's, or Google's.")
+	flags.StringVar(&s.site.APIEndpoint, "api-endpoint", "",
+		"The URL of the Compute API. By default gce.conf's, or Google's.")
 	flags.StringVar(&s.configPath, "config-file-path", "", "Path of a gce.conf, for what the flags leave out.")
-	flags.StringVar(&s.clusterName, "gke-cluster-name", "", "The cluster's name, on GKE or not, unique in the project and location. Another cluster of this name can take its attachments over.")
-	flags.Func("gke-cluster-type", "The cluster's `type`: ZONAL or REGIONAL. By default ZONAL if a zone is known.", oneOf(&s.clusterType, zonal, regional))
-	flags.DurationVar(&s.period, "sync-period", time.Minute, "How often to list the cloud's resources, and to retry a write that was refused.")
-	flags.Func("forwarding-rule-namespaces", "The `namespaces`, separated by commas, that may publish any load balancer with spec.forwardingRule.", s.addRuleNamespaces)
-	flags.Func("gce-ratelimit", "A `limit` for one method, as in ga.ServiceAttachments.Get,qps,1.5,5. It may be repeated.", s.limits.Add)
-	flags.Func("watch-namespace", "The one `namespace` to work in; the same as --namespace.", func(namespace string) error { return flags.Set("namespace", namespace) })
+	flags.StringVar(&s.clusterName, "gke-cluster-name", "",
+		"The cluster's name, on GKE or not, unique in the project and location. "+
+			"Another cluster of this name can take over its attachments.")
+	flags.Func("gke-cluster-type", "The cluster's `type`: ZONAL or REGIONAL. By default ZONAL if a zone is known.",
+		oneOf(&s.clusterType, zonal, regional))
+	flags.DurationVar(&s.period, "sync-period", time.Minute,
+		"How often to list the cloud's resources, and to retry a write that was refused.")
+	flags.Func("forwarding-rule-namespaces",
+		"The `namespaces`, separated by commas, that may publish any load balancer with spec.forwardingRule.",
+		s.addRuleNamespaces)
+	flags.Func("gce-ratelimit",
+		"A `limit` for one method, as in ga.ServiceAttachments.Get,qps,1.5,5. It may be repeated.", s.limits.Add)
+	flags.Func("watch-namespace", "The one `namespace` to work in; the same as --namespace.",
+		func(namespace string) error { return flags.Set("namespace", namespace) })
 	for _, name := range []string{"enable-psc", "enable-psc-reconcile-connections"} {
-		flags.BoolFunc(name, "Always on; accepted for the sake of ingress-gce's command lines.", func(text string) error {
+		flags.BoolFunc(name, "Always on. Accepted for compatibility with ingress-gce.", func(text string) error {
 			if on, _ := strconv.ParseBool(text); !on {
 				return errors.New("it cannot be turned off")
 			}
@@ -103,7 +118,15 @@ func (s *settings) options(ctx context.Context, cluster client.Reader) (controll
 		return controller.Options{}, err
 	}
 	path, err := s.clusterPath(here)
-	return controller.Options{Site: here, Cluster: owner.Cluster{Path: path, Group: s.group}, Period: s.period, RuleNamespaces: s.ruleNamespaces}, err
+	if err != nil {
+		return controller.Options{}, err
+	}
+	return controller.Options{
+		Site:           here,
+		Cluster:        owner.Cluster{Path: path, Group: s.group},
+		Period:         s.period,
+		RuleNamespaces: s.ruleNamespaces,
+	}, nil
 }
 
 func (s *settings) clusterPath(here site.Site) (string, error) {
@@ -113,7 +136,8 @@ func (s *settings) clusterPath(here site.Site) (string, error) {
 	case s.clusterType != regional && here.Zone != "":
 		return "/zones/" + here.Zone + "/clusters/" + s.clusterName, nil
 	case s.clusterType == zonal:
-		return "", errors.New("a ZONAL cluster needs its zone: set the chart's value zone (--zone), or local-zone in gce.conf")
+		return "", errors.New(
+			"a ZONAL cluster needs its zone: set the chart's value zone (--zone), or local-zone in gce.conf")
 	default:
 		return "/regions/" + here.Region + "/clusters/" + s.clusterName, nil
 	}

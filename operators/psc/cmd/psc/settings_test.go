@@ -32,10 +32,16 @@ func parse(t *testing.T, args string) (options controller.Options, namespace str
 
 func TestFlagsBecomeOptions(t *testing.T) {
 	for args, want := range map[string]controller.Options{
-		"": {Site: site.Site{Project: "shop", Region: "us-east1", NetworkProject: "shop"}, Cluster: owner.Cluster{Group: "networking.gke.io"}, Period: time.Minute},
+		"": {
+			Site:    site.Site{Project: "shop", Region: "us-east1", NetworkProject: "shop"},
+			Cluster: owner.Cluster{Group: "networking.gke.io"},
+			Period:  time.Minute,
+		},
 		`--api-group=psc.microoperators.io --sync-period=50ms --forwarding-rule-namespaces=a,b, --forwarding-rule-namespaces=c
 			--network-project=host --network=vpc --subnetwork=nodes --api-endpoint=http://127.0.0.1:1`: {
-			Cluster: owner.Cluster{Group: "psc.microoperators.io"}, Period: 50 * time.Millisecond, RuleNamespaces: []string{"a", "b", "c"},
+			Cluster:        owner.Cluster{Group: "psc.microoperators.io"},
+			Period:         50 * time.Millisecond,
+			RuleNamespaces: []string{"a", "b", "c"},
 			Site: site.Site{
 				Project: "shop", Region: "us-east1", NetworkProject: "host", APIEndpoint: "http://127.0.0.1:1/compute/v1/",
 				Network:    model.Ref{Project: "host", Collection: model.Networks, Name: "vpc"},
@@ -50,7 +56,8 @@ func TestFlagsBecomeOptions(t *testing.T) {
 }
 
 func TestTheCommandLineOfIngressGCEIsAccepted(t *testing.T) {
-	_, namespace, err := parse(t, `--enable-psc --enable-psc-reconcile-connections=true --watch-namespace=shop --sync-period=10m
+	_, namespace, err := parse(t, `--enable-psc --enable-psc-reconcile-connections=true
+		--watch-namespace=shop --sync-period=10m
 		--gce-ratelimit=ga.Operations.Get,qps,10,100 --gce-ratelimit=beta.ServiceAttachments.Get,qps,1.5,5`)
 	if namespace != "shop" || err != nil {
 		t.Errorf("got the namespace %q, and %v", namespace, err)

@@ -58,7 +58,13 @@ func (a Action) ChecksDestination() bool {
 }
 
 func newAction(step Step, current Resources, desired Desired) Action {
-	action := Action{Step: step, Resource: current.RuleRef, Reason: model.ReasonUpdating, Current: current, Desired: desired}
+	action := Action{
+		Step:     step,
+		Resource: current.RuleRef,
+		Reason:   model.ReasonUpdating,
+		Current:  current,
+		Desired:  desired,
+	}
 	name := current.Name()
 	switch step {
 	case ReserveAddress:

@@ -11,7 +11,7 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// The reasons why a spec cannot be met.
+// Condition reasons for an address that cannot be reserved.
 const (
 	ReasonSubnetUnsuitable = "SubnetUnsuitable"
 	ReasonAddressTaken     = "AddressTaken"
@@ -22,7 +22,7 @@ type Desired struct {
 	Target model.Ref
 	// Subnet is zero if the spec names none, and there is no default in the target's region.
 	Subnet model.Ref
-	// IP is zero for any.
+	// IP is zero if any address will do.
 	IP                netip.Addr
 	GlobalAccess      bool
 	NoAutomateDNSZone bool
@@ -44,9 +44,14 @@ func Target(spec pscv1.PrivateEndpointSpec) (model.Ref, error) {
 	return target, nil
 }
 
-// ParseSpec reads a spec.
+// ParseSpec resolves a spec's names and defaults.
 func ParseSpec(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err error) {
-	d = Desired{GlobalAccess: spec.GlobalAccess, NoAutomateDNSZone: spec.NoAutomateDNSZone, Labels: spec.Labels, subnetGiven: spec.Subnetwork != ""}
+	d = Desired{
+		GlobalAccess:      spec.GlobalAccess,
+		NoAutomateDNSZone: spec.NoAutomateDNSZone,
+		Labels:            spec.Labels,
+		subnetGiven:       spec.Subnetwork != "",
+	}
 	if d.Target, err = Target(spec); err != nil {
 		return Desired{}, err
 	}
@@ -65,7 +70,8 @@ func ParseSpec(spec pscv1.PrivateEndpointSpec, here site.Site) (d Desired, err e
 		return Desired{}, reconcile.InvalidSpec("subnetwork: %w", err)
 	}
 	if d.Subnet.Region != d.Target.Region {
-		return Desired{}, reconcile.InvalidSpec("subnetwork: %s is not in the attachment's region, %s", d.Subnet, d.Target.Region)
+		return Desired{}, reconcile.InvalidSpec("subnetwork: %s is not in the attachment's region, %s",
+			d.Subnet, d.Target.Region)
 	}
 	return d, nil
 }
@@ -84,23 +90,33 @@ func (d Desired) RequireSubnet() error {
 	return nil
 }
 
-// Endpoint returns the rule to make on an address in that network.
+// Endpoint returns the rule to create on an address in that network.
 func (d Desired) Endpoint(network model.Ref, mark owner.Mark) model.EndpointSettings {
-	mark.ServiceAttachment, mark.NoAutomateDNSZone = d.Target.String(), &d.NoAutomateDNSZone
-	return model.EndpointSettings{Description: mark.String(), Target: d.Target, Network: network, GlobalAccess: d.GlobalAccess, NoAutomateDNSZone: d.NoAutomateDNSZone}
+	mark.ServiceAttachment = d.Target.String()
+	mark.NoAutomateDNSZone = &d.NoAutomateDNSZone
+	return model.EndpointSettings{
+		Description:       mark.String(),
+		Target:            d.Target,
+		Network:           network,
+		GlobalAccess:      d.GlobalAccess,
+		NoAutomateDNSZone: d.NoAutomateDNSZone,
+	}
 }
 
-// CheckSubnet catches what it can before a working endpoint is given up for a new address in d.Subnet.
+// CheckSubnet fails if d.Subnet cannot hold the address. It runs before a working endpoint is deleted for a move.
 func (d Desired) CheckSubnet(subnet model.Subnet) error {
 	// PRIVATE_RFC_1918 is an older name of PRIVATE.
 	if subnet.Purpose != "" && strings.TrimSuffix(subnet.Purpose, "_RFC_1918") != "PRIVATE" {
-		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "subnet %s has the purpose %s; an endpoint needs an ordinary subnet", d.Subnet.Name, subnet.Purpose)
+		return reconcile.NeedsUser(ReasonSubnetUnsuitable,
+			"subnet %s has the purpose %s; an endpoint needs an ordinary subnet", d.Subnet.Name, subnet.Purpose)
 	}
 	if d.IP.IsValid() && !subnet.Range.Contains(d.IP) {
-		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "ipAddress %s is outside subnet %s, which has %s", d.IP, d.Subnet.Name, subnet.Range)
+		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "ipAddress %s is outside subnet %s, which has %s",
+			d.IP, d.Subnet.Name, subnet.Range)
 	}
 	if d.IP.IsValid() && (!subnet.Range.Contains(d.IP.Prev().Prev()) || !subnet.Range.Contains(d.IP.Next().Next())) {
-		return reconcile.NeedsUser(ReasonSubnetUnsuitable, "ipAddress %s is one of the first two or last two of %s, which the cloud keeps", d.IP, subnet.Range)
+		return reconcile.NeedsUser(ReasonSubnetUnsuitable,
+			"ipAddress %s is one of the first two or last two of %s, which the cloud keeps", d.IP, subnet.Range)
 	}
 	return nil
 }
@@ -109,7 +125,8 @@ func (d Desired) CheckSubnet(subnet model.Subnet) error {
 func (d Desired) CheckFree(own string, addresses map[string]model.Address) error {
 	for name, address := range addresses {
 		if name != own && address.IP == d.IP && address.Subnet.Matches(d.Subnet) {
-			return reconcile.NeedsUser(ReasonAddressTaken, "ipAddress %s is reserved as %s; choose another, or release that", d.IP, name)
+			return reconcile.NeedsUser(ReasonAddressTaken, "ipAddress %s is reserved as %s; choose another, or release that",
+				d.IP, name)
 		}
 	}
 	return nil

@@ -12,20 +12,24 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// IsConnected reports whether there is a rule, and it may carry traffic.
+// IsConnected reports whether there is a rule that may carry traffic.
 func IsConnected(rule *model.Endpoint) bool { return rule != nil && rule.Status.Admitted() }
 
-// IsDisruptive reports whether the next step would give up the address, or a connection that works.
+// IsDisruptive reports whether the next step would release the address, or close a working connection.
 func (d Desired) IsDisruptive(address *model.Address, rule *model.Endpoint) bool {
-	return address != nil && (d.mustMove(*address) || IsConnected(rule) && slices.Contains(d.Steps(address, rule), Disconnect))
+	if address == nil {
+		return false
+	}
+	return d.mustMove(*address) || IsConnected(rule) && slices.Contains(d.Steps(address, rule), Disconnect)
 }
 
 // InPlace reports whether the address and the rule exist, and neither has to be replaced.
 func (d Desired) InPlace(address *model.Address, rule *model.Endpoint) bool {
-	return !slices.ContainsFunc(d.Steps(address, rule), func(step Step) bool { return step != SetGlobalAccess && step != SetLabels })
+	replaces := func(step Step) bool { return step != SetGlobalAccess && step != SetLabels }
+	return !slices.ContainsFunc(d.Steps(address, rule), replaces)
 }
 
-// Digest stands for the settings that a new address and rule are created with.
+// Digest identifies the settings that a new address and rule are created with.
 func (d Desired) Digest() string {
 	sum := sha256.Sum256(fmt.Appendln(nil, d.Target, d.Subnet, d.IP, d.GlobalAccess, d.NoAutomateDNSZone))
 	return fmt.Sprintf("%x", sum[:12])
@@ -35,7 +39,13 @@ func (d Desired) Digest() string {
 // A move is tried at its destination, and any other change on a spare address of the same subnet.
 func (d Desired) Trial(address model.Address) Desired {
 	// A DNS record for the trial could clash with that of the endpoint.
-	trial := Desired{Target: d.Target, Subnet: address.Subnet, GlobalAccess: d.GlobalAccess, NoAutomateDNSZone: true, subnetGiven: true}
+	trial := Desired{
+		Target:            d.Target,
+		Subnet:            address.Subnet,
+		GlobalAccess:      d.GlobalAccess,
+		NoAutomateDNSZone: true,
+		subnetGiven:       true,
+	}
 	if d.mustMove(address) {
 		trial.Subnet, trial.IP = d.Subnet, d.IP
 	}
@@ -47,7 +57,8 @@ func (d Desired) Previous(address model.Address, rule *model.Endpoint) pscv1.Pre
 	previous := pscv1.PreviousEndpoint{Subnetwork: address.Subnet.String(), IPAddress: address.IP.String()}
 	if IsConnected(rule) {
 		previous.ServiceAttachment = cmp.Or(owner.ParseMark(rule.Description).ServiceAttachment, rule.Target.String())
-		previous.GlobalAccess, previous.NoAutomateDNSZone = rule.GlobalAccess, d.noAutomateDNSZoneOf(*rule)
+		previous.GlobalAccess = rule.GlobalAccess
+		previous.NoAutomateDNSZone = d.noAutomateDNSZoneOf(*rule)
 	}
 	return previous
 }

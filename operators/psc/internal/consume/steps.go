@@ -11,10 +11,10 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/owner"
 )
 
-// Step is one write.
+// Step is the kind of write that an Action makes.
 type Step string
 
-// The steps. A move gives up the address, so it is taken only after CheckSubnet has passed.
+// The steps. A move releases the address, so its destination is checked first.
 const (
 	ReserveAddress Step = "ReserveAddress"
 	Connect        Step = "Connect"
@@ -29,7 +29,8 @@ const (
 	ReleaseAddress Step = "ReleaseAddress"
 )
 
-// Steps returns the writes that could be made now, any one of which is progress. address and rule are nil if they do not exist.
+// Steps returns the writes that could be made now. Any one of them is progress.
+// address and rule are nil if they do not exist.
 func (d Desired) Steps(address *model.Address, rule *model.Endpoint) []Step {
 	switch {
 	case address == nil:
@@ -40,8 +41,7 @@ func (d Desired) Steps(address *model.Address, rule *model.Endpoint) []Step {
 		return []Step{ReleaseAddressToMove}
 	case rule == nil:
 		return []Step{Connect}
-	// CLOSED is final, even if the attachment is made again.
-	case rule.Status == pscv1.Closed, !d.isTargetOf(*rule), d.noAutomateDNSZoneOf(*rule) != d.NoAutomateDNSZone, rule.IP != address.IP:
+	case d.mustReconnect(*address, *rule):
 		return []Step{Disconnect}
 	}
 	var steps []Step
@@ -54,10 +54,21 @@ func (d Desired) Steps(address *model.Address, rule *model.Endpoint) []Step {
 	return steps
 }
 
-// mustMove is false when only the default subnet has changed: an administrator's flag must not renumber every endpoint.
+// mustReconnect reports whether the rule has to be replaced. CLOSED is final, even if the attachment is recreated.
+func (d Desired) mustReconnect(address model.Address, rule model.Endpoint) bool {
+	return rule.Status == pscv1.Closed ||
+		!d.isTargetOf(rule) ||
+		d.noAutomateDNSZoneOf(rule) != d.NoAutomateDNSZone ||
+		rule.IP != address.IP
+}
+
+// mustMove reports whether the address has to be replaced. A new default subnet does not count, because an
+// administrator's flag must not renumber every endpoint.
 func (d Desired) mustMove(address model.Address) bool {
 	followsSpec := d.subnetGiven || owner.ParseMark(address.Description).Subnetwork && !d.DefaultApplied
-	return d.IP.IsValid() && address.IP.IsValid() && d.IP != address.IP || followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
+	wrongIP := d.IP.IsValid() && address.IP.IsValid() && d.IP != address.IP
+	wrongSubnet := followsSpec && d.Subnet != model.Ref{} && !d.Subnet.Matches(address.Subnet)
+	return wrongIP || wrongSubnet
 }
 
 // AppliesDefault returns the next value of DefaultApplied.
@@ -66,11 +77,13 @@ func (d Desired) AppliesDefault(address *model.Address) bool {
 }
 
 func (d Desired) isTargetOf(rule model.Endpoint) bool {
-	return rule.Target == d.Target || rule.Target.Matches(d.Target) && owner.ParseMark(rule.Description).ServiceAttachment == d.Target.String()
+	// The cloud may give the target's project by number, so the mark says which project id the rule was created with.
+	recorded := owner.ParseMark(rule.Description).ServiceAttachment
+	return rule.Target == d.Target || rule.Target.Matches(d.Target) && recorded == d.Target.String()
 }
 
 // noAutomateDNSZoneOf returns what a rule was created with. A read cannot tell, because the cloud may omit the field.
-// If nothing has recorded it, the rule is taken to match the spec.
+// If nothing has recorded it, the rule is assumed to match the spec.
 func (d Desired) noAutomateDNSZoneOf(rule model.Endpoint) bool {
 	if recorded := owner.ParseMark(rule.Description).NoAutomateDNSZone; recorded != nil {
 		return *recorded

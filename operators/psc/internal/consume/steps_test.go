@@ -33,7 +33,7 @@ func siteWith(subnet string) site.Site {
 	return here
 }
 
-func desire(t rapid.TB, s spec, subnet string) Desired {
+func mustParse(t rapid.TB, s spec, subnet string) Desired {
 	t.Helper()
 	d, err := ParseSpec(s, siteWith(subnet))
 	if err != nil {
@@ -72,7 +72,12 @@ func (c *cloud) take(t rapid.TB, d Desired, step Step) {
 			c.address.IP = netip.AddrFrom4([4]byte{10, 9, 9, c.reserved})
 		}
 	case step == Connect && c.address != nil && c.rule == nil:
-		c.rule = &model.Endpoint{EndpointSettings: d.Endpoint(model.Ref{}, owner.Mark{}), IP: c.address.IP, Status: pscv1.Accepted, Labels: map[string]string{"goog-made": "yes"}}
+		c.rule = &model.Endpoint{
+			EndpointSettings: d.Endpoint(model.Ref{}, owner.Mark{}),
+			IP:               c.address.IP,
+			Status:           pscv1.Accepted,
+			Labels:           map[string]string{"goog-made": "yes"},
+		}
 		c.noAutomateDNSZone, c.rule.NoAutomateDNSZone = c.rule.NoAutomateDNSZone, false
 		if c.byNumber {
 			c.rule.Target.Project = "1234"
@@ -90,8 +95,8 @@ func (c *cloud) take(t rapid.TB, d Desired, step Step) {
 	}
 }
 
-// settle follows the plan to its end, and returns the steps taken. pick chooses among those on offer.
-func (c *cloud) settle(t rapid.TB, d Desired, pick func([]Step) Step) (taken []Step) {
+// converge follows the plan to its end, and returns the steps taken. pick chooses among those on offer.
+func (c *cloud) converge(t rapid.TB, d Desired, pick func([]Step) Step) (taken []Step) {
 	for steps := d.Steps(c.address, c.rule); len(steps) > 0; steps = d.Steps(c.address, c.rule) {
 		step := pick(steps)
 		if slices.Contains(taken, step) {
@@ -112,28 +117,52 @@ func TestTheStepsOfEachChange(t *testing.T) {
 		status        pscv1.ConnectionStatus
 		want          []Step
 	}{
-		"pending":                         {plain, plain, defaultSubnet, pscv1.Pending, nil},
-		"rejected":                        {plain, plain, defaultSubnet, pscv1.Rejected, nil},
-		"closed":                          {plain, plain, defaultSubnet, pscv1.Closed, replace},
-		"another project's attachment":    {plain, spec{ServiceAttachment: dbOfAnother}, defaultSubnet, pscv1.Accepted, replace},
-		"the attachment by URL":           {plain, spec{ServiceAttachment: "https://www.googleapis.com/compute/beta/" + db}, defaultSubnet, pscv1.Accepted, nil},
-		"no DNS zone":                     {plain, spec{ServiceAttachment: db, NoAutomateDNSZone: true}, defaultSubnet, pscv1.Accepted, replace},
-		"global access":                   {plain, spec{ServiceAttachment: db, GlobalAccess: true}, defaultSubnet, pscv1.Accepted, []Step{SetGlobalAccess}},
-		"the last label goes":             {spec{ServiceAttachment: db, Labels: map[string]string{"a": ""}}, plain, defaultSubnet, pscv1.Accepted, []Step{SetLabels}},
-		"another default subnet":          {plain, plain, "other", pscv1.Accepted, nil},
-		"the spec pins what it has":       {plain, spec{ServiceAttachment: db, Subnetwork: defaultSubnet, IPAddress: "10.9.9.1"}, defaultSubnet, pscv1.Accepted, nil},
-		"the address is left out":         {placed, spec{ServiceAttachment: db, Subnetwork: "a"}, defaultSubnet, pscv1.Accepted, nil},
-		"another address":                 {placed, spec{ServiceAttachment: db, Subnetwork: "a", IPAddress: "10.0.0.2"}, defaultSubnet, pscv1.Accepted, move},
-		"another subnet":                  {plain, spec{ServiceAttachment: db, Subnetwork: "a"}, defaultSubnet, pscv1.Accepted, move},
-		"back to the default subnet":      {placed, plain, defaultSubnet, pscv1.Accepted, move},
-		"no default subnet to go back to": {spec{ServiceAttachment: dbInTheWest, Subnetwork: "a"}, spec{ServiceAttachment: dbInTheWest}, defaultSubnet, pscv1.Accepted, nil},
+		"pending":  {plain, plain, defaultSubnet, pscv1.Pending, nil},
+		"rejected": {plain, plain, defaultSubnet, pscv1.Rejected, nil},
+		"closed":   {plain, plain, defaultSubnet, pscv1.Closed, replace},
+		"another project's attachment": {
+			plain, spec{ServiceAttachment: dbOfAnother}, defaultSubnet, pscv1.Accepted, replace,
+		},
+		"the attachment by URL": {
+			plain, spec{ServiceAttachment: "https://www.googleapis.com/compute/beta/" + db}, defaultSubnet, pscv1.Accepted,
+			nil,
+		},
+		"no DNS zone": {
+			plain, spec{ServiceAttachment: db, NoAutomateDNSZone: true}, defaultSubnet, pscv1.Accepted, replace,
+		},
+		"global access": {
+			plain, spec{ServiceAttachment: db, GlobalAccess: true}, defaultSubnet, pscv1.Accepted, []Step{SetGlobalAccess},
+		},
+		"the last label goes": {
+			spec{ServiceAttachment: db, Labels: map[string]string{"a": ""}}, plain, defaultSubnet, pscv1.Accepted,
+			[]Step{SetLabels},
+		},
+		"another default subnet": {plain, plain, "other", pscv1.Accepted, nil},
+		"the spec pins what it has": {
+			plain, spec{ServiceAttachment: db, Subnetwork: defaultSubnet, IPAddress: "10.9.9.1"}, defaultSubnet,
+			pscv1.Accepted, nil,
+		},
+		"the address is left out": {
+			placed, spec{ServiceAttachment: db, Subnetwork: "a"}, defaultSubnet, pscv1.Accepted, nil,
+		},
+		"another address": {
+			placed, spec{ServiceAttachment: db, Subnetwork: "a", IPAddress: "10.0.0.2"}, defaultSubnet, pscv1.Accepted, move,
+		},
+		"another subnet": {
+			plain, spec{ServiceAttachment: db, Subnetwork: "a"}, defaultSubnet, pscv1.Accepted, move,
+		},
+		"back to the default subnet": {placed, plain, defaultSubnet, pscv1.Accepted, move},
+		"no default subnet to go back to": {
+			spec{ServiceAttachment: dbInTheWest, Subnetwork: "a"}, spec{ServiceAttachment: dbInTheWest}, defaultSubnet,
+			pscv1.Accepted, nil,
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			for _, byNumber := range []bool{false, true} {
 				world := cloud{byNumber: byNumber}
-				world.settle(t, desire(t, c.before, defaultSubnet), slices.Min)
+				world.converge(t, mustParse(t, c.before, defaultSubnet), slices.Min)
 				world.rule.Status = c.status
-				checkEqual(t, c.want, world.settle(t, desire(t, c.after, c.newDefault), slices.Min))
+				checkEqual(t, c.want, world.converge(t, mustParse(t, c.after, c.newDefault), slices.Min))
 			}
 		})
 	}
@@ -154,7 +183,7 @@ func drawSpec(t *rapid.T) spec {
 func drawCloud(t *rapid.T) *cloud {
 	c := &cloud{byNumber: rapid.Bool().Draw(t, "by number")}
 	for range rapid.IntRange(0, 3).Draw(t, "earlier specs") {
-		d := desire(t, drawSpec(t), oneOf(t, "default subnet", defaultSubnet, "other"))
+		d := mustParse(t, drawSpec(t), oneOf(t, "default subnet", defaultSubnet, "other"))
 		for range rapid.IntRange(1, 6).Draw(t, "steps") {
 			if steps := d.Steps(c.address, c.rule); len(steps) > 0 {
 				c.take(t, d, steps[0])
@@ -173,13 +202,15 @@ func drawCloud(t *rapid.T) *cloud {
 func TestThePlanEndsAtTheSpecFromAnyState(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, s := drawCloud(t), drawSpec(t)
-		d := desire(t, s, defaultSubnet)
-		c.settle(t, d, func(steps []Step) Step { return oneOf(t, "step", steps...) })
+		d := mustParse(t, s, defaultSubnet)
+		c.converge(t, d, func(steps []Step) Step { return oneOf(t, "step", steps...) })
 
-		if s.IPAddress != "" && c.address.IP.String() != s.IPAddress || s.Subnetwork != "" && c.address.Subnet.Name != s.Subnetwork {
+		if s.IPAddress != "" && c.address.IP.String() != s.IPAddress || s.Subnetwork != "" &&
+			c.address.Subnet.Name != s.Subnetwork {
 			t.Errorf("the address is %+v", c.address)
 		}
-		if c.rule.IP != c.address.IP || c.rule.Status == pscv1.Closed || c.rule.GlobalAccess != s.GlobalAccess || c.noAutomateDNSZone != s.NoAutomateDNSZone {
+		if c.rule.IP != c.address.IP || c.rule.Status == pscv1.Closed || c.rule.GlobalAccess != s.GlobalAccess ||
+			c.noAutomateDNSZone != s.NoAutomateDNSZone {
 			t.Errorf("the rule is %+v", c.rule)
 		}
 		checkEqual(t, s.ServiceAttachment, owner.ParseMark(c.rule.Description).ServiceAttachment)
@@ -192,11 +223,11 @@ func TestThePlanEndsAtTheSpecFromAnyState(t *testing.T) {
 func TestTheAddressOutlivesEveryChangeToTheRule(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, before, after := drawCloud(t), drawSpec(t), drawSpec(t)
-		c.settle(t, desire(t, before, defaultSubnet), slices.Min)
+		c.converge(t, mustParse(t, before, defaultSubnet), slices.Min)
 		address := c.address
 		c.rule.Status = oneOf(t, "status", pscv1.Accepted, pscv1.Closed)
 		after.Subnetwork, after.IPAddress = before.Subnetwork, before.IPAddress
-		if steps := c.settle(t, desire(t, after, defaultSubnet), slices.Max); c.address != address {
+		if steps := c.converge(t, mustParse(t, after, defaultSubnet), slices.Max); c.address != address {
 			t.Fatalf("the steps %v gave up the address", steps)
 		}
 	})
@@ -208,7 +239,7 @@ func TestASubnetIsOfTheNetworksProjectAndTheAttachmentsRegion(t *testing.T) {
 		{dbInTheWest, "a", "projects/host/regions/us-west1/subnetworks/a"},
 		{db, "projects/other/regions/us-east1/subnetworks/a", "projects/other/regions/us-east1/subnetworks/a"},
 	} {
-		d := desire(t, spec{ServiceAttachment: c.attachment, Subnetwork: c.subnet}, defaultSubnet)
+		d := mustParse(t, spec{ServiceAttachment: c.attachment, Subnetwork: c.subnet}, defaultSubnet)
 		checkEqual(t, c.want, d.Subnet.String())
 		checkEqual(t, nil, d.RequireSubnet())
 	}
@@ -216,12 +247,13 @@ func TestASubnetIsOfTheNetworksProjectAndTheAttachmentsRegion(t *testing.T) {
 
 func checkNeedsUser(t *testing.T, err error, reason, problem string) {
 	t.Helper()
-	if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != reason || !strings.Contains(err.Error(), problem) {
+	if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != reason ||
+		!strings.Contains(err.Error(), problem) {
 		t.Errorf("got %v (%s), want %q (%s)", err, c.Reason, problem, reason)
 	}
 }
 
-func TestABadSpecNamesTheFieldAtFault(t *testing.T) {
+func TestABadSpecNamesTheBadField(t *testing.T) {
 	for problem, s := range map[string]spec{
 		`serviceAttachment: "db"`:                  {ServiceAttachment: "db"},
 		"ipAddress: ":                              {ServiceAttachment: db, IPAddress: "10.0.0.1/32"},
@@ -231,7 +263,12 @@ func TestABadSpecNamesTheFieldAtFault(t *testing.T) {
 		_, err := ParseSpec(s, siteWith(defaultSubnet))
 		checkNeedsUser(t, err, reconcile.ReasonInvalidSpec, problem)
 	}
-	checkNeedsUser(t, desire(t, spec{ServiceAttachment: dbInTheWest}, defaultSubnet).RequireSubnet(), reconcile.ReasonInvalidSpec, "no default subnet in us-west1")
+	checkNeedsUser(
+		t,
+		mustParse(t, spec{ServiceAttachment: dbInTheWest}, defaultSubnet).RequireSubnet(),
+		reconcile.ReasonInvalidSpec,
+		"no default subnet in us-west1",
+	)
 }
 
 func TestCheckSubnet(t *testing.T) {
@@ -243,7 +280,9 @@ func TestCheckSubnet(t *testing.T) {
 		{"REGIONAL_MANAGED_PROXY", "", "the purpose REGIONAL_MANAGED_PROXY"},
 		{"PRIVATE", "10.0.1.9", "outside subnet nodes, which has 10.0.0.0/24"},
 	} {
-		err := desire(t, spec{ServiceAttachment: db, IPAddress: c.address}, defaultSubnet).CheckSubnet(model.Subnet{Purpose: c.purpose, Range: netip.MustParsePrefix("10.0.0.0/24")})
+		err := mustParse(t, spec{ServiceAttachment: db, IPAddress: c.address}, defaultSubnet).CheckSubnet(model.Subnet{
+			Purpose: c.purpose, Range: netip.MustParsePrefix("10.0.0.0/24"),
+		})
 		if c.problem == "" {
 			checkEqual(t, nil, err)
 		} else {
@@ -253,7 +292,7 @@ func TestCheckSubnet(t *testing.T) {
 }
 
 func TestAnAddressThatIsStillBeingReservedIsKept(t *testing.T) {
-	d := desire(t, spec{ServiceAttachment: db, IPAddress: "10.0.0.1"}, defaultSubnet)
+	d := mustParse(t, spec{ServiceAttachment: db, IPAddress: "10.0.0.1"}, defaultSubnet)
 	address := d.Address("name", owner.Mark{})
 	address.IP = netip.Addr{}
 	checkEqual(t, []Step{Connect}, d.Steps(&address, nil))
@@ -261,31 +300,33 @@ func TestAnAddressThatIsStillBeingReservedIsKept(t *testing.T) {
 
 func TestANewDefaultSparesAnEndpointThatOnceNamedTheOldOne(t *testing.T) {
 	var c cloud
-	c.settle(t, desire(t, spec{ServiceAttachment: db, Subnetwork: defaultSubnet}, defaultSubnet), slices.Min)
-	cleared, later := desire(t, spec{ServiceAttachment: db}, defaultSubnet), desire(t, spec{ServiceAttachment: db}, "other")
-	checkEqual(t, nil, c.settle(t, cleared, slices.Min))
+	c.converge(t, mustParse(t, spec{ServiceAttachment: db, Subnetwork: defaultSubnet}, defaultSubnet), slices.Min)
+	cleared, later := mustParse(
+		t, spec{ServiceAttachment: db}, defaultSubnet,
+	), mustParse(t, spec{ServiceAttachment: db}, "other")
+	checkEqual(t, nil, c.converge(t, cleared, slices.Min))
 	checkEqual(t, false, later.AppliesDefault(c.address))
 	later.DefaultApplied = cleared.AppliesDefault(c.address)
-	checkEqual(t, nil, c.settle(t, later, slices.Min))
+	checkEqual(t, nil, c.converge(t, later, slices.Min))
 }
 
 func TestARuleWhoseDNSSettingIsUnknownIsReplacedOnlyAfterAnEdit(t *testing.T) {
 	for _, value := range []bool{false, true} {
 		var c cloud
-		d := desire(t, spec{ServiceAttachment: db, NoAutomateDNSZone: value}, defaultSubnet)
-		c.settle(t, d, slices.Min)
+		d := mustParse(t, spec{ServiceAttachment: db, NoAutomateDNSZone: value}, defaultSubnet)
+		c.converge(t, d, slices.Min)
 		c.rule.Description = owner.Mark{ServiceAttachment: db}.String()
 		checkEqual(t, nil, d.Steps(c.address, c.rule))
 		d.AssumedNoAutomateDNSZone, d.NoAutomateDNSZone = d.AssumeDNSZone(c.rule), !value
-		checkEqual(t, []Step{Disconnect, Connect}, c.settle(t, d, slices.Min))
+		checkEqual(t, []Step{Disconnect, Connect}, c.converge(t, d, slices.Min))
 	}
 }
 
 func TestARollbackRestoresWhatWorkedFromAnyStepOfAReplacement(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, before, after := &cloud{byNumber: rapid.Bool().Draw(t, "by number")}, drawSpec(t), drawSpec(t)
-		c.settle(t, desire(t, before, defaultSubnet), slices.Min)
-		d := desire(t, after, defaultSubnet)
+		c.converge(t, mustParse(t, before, defaultSubnet), slices.Min)
+		d := mustParse(t, after, defaultSubnet)
 		checkEqual(t, !d.InPlace(c.address, c.rule), d.IsDisruptive(c.address, c.rule))
 		previous := d.Previous(*c.address, c.rule)
 		for range rapid.IntRange(0, 4).Draw(t, "steps") {
@@ -295,7 +336,7 @@ func TestARollbackRestoresWhatWorkedFromAnyStepOfAReplacement(t *testing.T) {
 		}
 		back, err := Rollback(after, previous, siteWith(defaultSubnet))
 		checkEqual(t, nil, err)
-		c.settle(t, back, slices.Min)
+		c.converge(t, back, slices.Min)
 		checkEqual(t, previous, back.Previous(*c.address, c.rule))
 		checkEqual(t, before.ServiceAttachment, previous.ServiceAttachment)
 	})

@@ -1,4 +1,4 @@
-// Package crd makes sure that the ServiceAttachment CRD is psc's, because GKE and ingress-gce install one of the same name.
+// Package crd makes sure that the ServiceAttachment CRD is psc's. GKE and ingress-gce install one of the same name.
 package crd
 
 import (
@@ -25,7 +25,7 @@ import (
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
 
-// The chart grants the right to write it only where it passes --install-crd.
+// The chart grants permission to write the CRD only where it passes --install-crd.
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=serviceattachments.networking.gke.io;serviceattachments.psc.microoperators.io,verbs=get;list;watch
 
 const ownerLabel, ownerValue = reconcile.OperatorLabel, "psc"
@@ -39,25 +39,26 @@ const Endpoints = "privateendpoints.psc.microoperators.io"
 // Attachments returns the name of a group's ServiceAttachment CRD.
 func Attachments(group string) string { return "serviceattachments." + group }
 
-// Ensure returns nil if the group's CRD is psc's, and is served. With install, it first creates the default group's, or upgrades one that is psc's.
-// A chart cannot do that safely, because helm template cannot see what is there.
+// Ensure returns nil if the group's CRD is psc's and is served. With install, it first creates the default group's
+// CRD, or upgrades it if it is psc's. A chart cannot do that safely, because helm template cannot see the cluster.
 func Ensure(ctx context.Context, c client.Client, group string, install bool) error {
 	install = install && group == networkingv1.GroupVersion.Group
 	var crd apiextensionsv1.CustomResourceDefinition
-	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		switch err := c.Get(ctx, client.ObjectKey{Name: Attachments(group)}, &crd); {
 		case apierrors.IsNotFound(err) && !install:
-			return missing(group)
+			return missingError(group)
 		case client.IgnoreNotFound(err) != nil:
 			return fmt.Errorf("reading the CRD %s: %w", Attachments(group), err)
 		case err == nil && !definition(crd.Name).IsOwn(&crd):
-			return foreign(group)
+			return foreignError(group)
 		case install:
 			return apply(ctx, c, crd.ResourceVersion)
 		default:
 			return nil
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return awaitServed(ctx, c, group)
@@ -71,11 +72,12 @@ func apply(ctx context.Context, c client.Client, resourceVersion string) error {
 	}
 	crd.SetResourceVersion(resourceVersion)
 	var options []client.ApplyOption
-	// Without force, a CRD that another has made since the read is a conflict.
+	// Without force, a CRD that someone else has created since the read is a conflict.
 	if resourceVersion != "" {
 		options = append(options, client.ForceOwnership)
 	}
-	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(&crd), options...); err != nil {
+	err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(&crd), options...)
+	if err != nil {
 		return fmt.Errorf("installing the CRD %s: %w", crd.GetName(), err)
 	}
 	return nil
@@ -83,21 +85,27 @@ func apply(ctx context.Context, c client.Client, resourceVersion string) error {
 
 func awaitServed(ctx context.Context, c client.Client, group string) error {
 	var crd apiextensionsv1.CustomResourceDefinition
-	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
-		if err := c.Get(ctx, client.ObjectKey{Name: Attachments(group)}, &crd); err != nil || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+	isServed := func(ctx context.Context) (bool, error) {
+		err := c.Get(ctx, client.ObjectKey{Name: Attachments(group)}, &crd)
+		if err != nil || !apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
 			return false, err
 		}
-		_, err := c.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: "ServiceAttachment"}, networkingv1.GroupVersion.Version)
+		kind := schema.GroupKind{Group: group, Kind: "ServiceAttachment"}
+		_, err = c.RESTMapper().RESTMapping(kind, networkingv1.GroupVersion.Version)
 		if meta.IsNoMatchError(err) {
 			return false, nil
 		}
 		return true, err
-	}); err != nil {
+	}
+	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 30*time.Second, true, isServed); err != nil {
 		return fmt.Errorf("waiting for the CRD %s to be served: %w", Attachments(group), err)
 	}
 	// A CRD that has only been labelled still has its old schema, which would drop most of each status.
-	if has, _ := apihelpers.GetSubresourcesForVersion(&crd, networkingv1.GroupVersion.Version); has == nil || has.Status == nil {
-		return fmt.Errorf("the CRD %s has psc's label but not its schema: upgrade the psc chart with crds.takeOver=true and Helm's --take-ownership --force-conflicts", Attachments(group))
+	subresources, _ := apihelpers.GetSubresourcesForVersion(&crd, networkingv1.GroupVersion.Version)
+	if subresources == nil || subresources.Status == nil {
+		return fmt.Errorf(
+			"the CRD %s has psc's label but not its schema: upgrade the psc chart with crds.takeOver=true and Helm's "+
+				"--take-ownership --force-conflicts", Attachments(group))
 	}
 	return nil
 }
@@ -109,7 +117,8 @@ func RequireEndpoints(ctx context.Context, c client.Reader) error {
 		return fmt.Errorf("reading the CRD %s: %w", Endpoints, err)
 	}
 	if crd == nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
-		return fmt.Errorf("the cluster does not serve the CRD %s at %s: install or upgrade the psc chart with crds.enabled=true",
+		return fmt.Errorf(
+			"the cluster does not serve the CRD %s at %s: install or upgrade the psc chart with crds.enabled=true",
 			Endpoints, pscv1.GroupVersion.Version)
 	}
 	return nil
@@ -127,22 +136,30 @@ func Terminating(ctx context.Context, c client.Reader, name string) (bool, error
 // Guard stops the manager when the group's CRD is no longer psc's. ingress-gce overwrites the CRD at each start, and
 // then reconciles every object. Deleting the CRD does not stop the manager, because PrivateEndpoints still need it.
 func Guard(ctx context.Context, mgr manager.Manager, group string) error {
-	return definition(Attachments(group)).Guard(ctx, mgr, foreign(group))
+	return definition(Attachments(group)).Guard(ctx, mgr, foreignError(group))
 }
 
 func definition(name string) operator.CRD { return operator.CRD{Name: name, Operator: ownerValue} }
 
-func missing(group string) error {
+func missingError(group string) error {
 	if group == pscv1.GroupVersion.Group {
-		return fmt.Errorf("the cluster does not serve the CRD %s: install or upgrade the psc chart with crds.enabled=true and apiGroup=%s", Attachments(group), group)
+		return fmt.Errorf(
+			"the cluster does not serve the CRD %s: install or upgrade the psc chart with crds.enabled=true and "+
+				"apiGroup=%s", Attachments(group), group)
 	}
-	return fmt.Errorf("the cluster does not serve the CRD %s: install or upgrade the psc chart with crds.enabled=true and crds.takeOver=true, or pass --install-crd", Attachments(group))
+	return fmt.Errorf(
+		"the cluster does not serve the CRD %s: install or upgrade the psc chart with crds.enabled=true and "+
+			"crds.takeOver=true, or pass --install-crd", Attachments(group))
 }
 
-func foreign(group string) error {
+func foreignError(group string) error {
 	if group == pscv1.GroupVersion.Group {
-		return fmt.Errorf("the CRD %s lacks the label %s=%s: upgrade the psc chart with crds.enabled=true", Attachments(group), ownerLabel, ownerValue)
+		return fmt.Errorf("the CRD %s lacks the label %s=%s: upgrade the psc chart with crds.enabled=true",
+			Attachments(group), ownerLabel, ownerValue)
 	}
-	return fmt.Errorf("the CRD %s is another controller's, and is left alone: set the chart's value apiGroup=%s (--api-group) to run beside it; "+
-		"or, off GKE and with ingress-gce's PSC controller stopped, label the CRD %s=%s to take it over", Attachments(group), pscv1.GroupVersion.Group, ownerLabel, ownerValue)
+	return fmt.Errorf(
+		"the CRD %s is another controller's, and is left alone: "+
+			"set the chart's value apiGroup=%s (--api-group) to run beside it; "+
+			"or, off GKE and with ingress-gce's PSC controller stopped, label the CRD %s=%s to take it over",
+		Attachments(group), pscv1.GroupVersion.Group, ownerLabel, ownerValue)
 }

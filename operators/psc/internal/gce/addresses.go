@@ -9,12 +9,12 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
 
-// Addresses returns those whose names start with the prefix.
+// Addresses returns the addresses whose names start with the prefix.
 func (r Region) Addresses(ctx context.Context, prefix string) (map[string]model.Address, error) {
 	return r.addresses(ctx, nameStartsWith(prefix))
 }
 
-// AddressesAt returns those that hold an IP, in any network.
+// AddressesAt returns the addresses that hold an IP, in any network.
 func (r Region) AddressesAt(ctx context.Context, ip netip.Addr) (map[string]model.Address, error) {
 	return r.addresses(ctx, `address = "`+ip.String()+`"`)
 }
@@ -29,26 +29,31 @@ func (r Region) addresses(ctx context.Context, filter string) (map[string]model.
 		})
 }
 
-// Address returns nil if there is none of that name.
+// Address returns the address of that name, or nil if there is none.
 func (r Region) Address(ctx context.Context, name string) (*model.Address, error) {
 	return get(ctx, r.Client, "Addresses.Get", name, r.api.Addresses.Get(r.project, r.region, name), toAddress)
 }
 
-// CreateAddress starts to reserve one.
+// CreateAddress starts reserving an internal address.
 func (r Region) CreateAddress(ctx context.Context, address model.Address) (model.Operation, error) {
-	body := &compute.Address{Name: address.Name, Description: address.Description, AddressType: "INTERNAL", Subnetwork: address.Subnet.URL()}
+	body := &compute.Address{
+		Name:        address.Name,
+		Description: address.Description,
+		AddressType: "INTERNAL",
+		Subnetwork:  address.Subnet.URL(),
+	}
 	if address.IP.IsValid() {
 		body.Address = address.IP.String()
 	}
 	return start(ctx, r.Client, "Addresses.Insert", r.api.Addresses.Insert(r.project, r.region, body))
 }
 
-// DeleteAddress starts to release one.
+// DeleteAddress starts releasing an address.
 func (r Region) DeleteAddress(ctx context.Context, name string) (model.Operation, error) {
 	return start(ctx, r.Client, "Addresses.Delete", r.api.Addresses.Delete(r.project, r.region, name))
 }
 
-// Subnet reads one of any project. It is an error if there is none.
+// Subnet reads a subnet of any project. It fails if there is none.
 func (c *Client) Subnet(ctx context.Context, subnet model.Ref) (model.Subnet, error) {
 	reply, err := call(ctx, c, "Subnetworks.Get", c.api.Subnetworks.Get(subnet.Project, subnet.Region, subnet.Name))
 	if err != nil {
@@ -60,5 +65,11 @@ func (c *Client) Subnet(ctx context.Context, subnet model.Ref) (model.Subnet, er
 }
 
 func toAddress(a *compute.Address) model.Address {
-	return model.Address{Name: a.Name, URL: a.SelfLink, Description: a.Description, Subnet: ref(a.Subnetwork, model.Subnets), IP: toIP(a.Address)}
+	return model.Address{
+		Name:        a.Name,
+		URL:         a.SelfLink,
+		Description: a.Description,
+		Subnet:      ref(a.Subnetwork, model.Subnets),
+		IP:          toIP(a.Address),
+	}
 }

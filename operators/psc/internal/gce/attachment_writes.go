@@ -8,29 +8,42 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
 
-// CreateAttachment starts to make one.
-func (r Region) CreateAttachment(ctx context.Context, name string, settings model.AttachmentSettings) (model.Operation, error) {
-	fields := []model.AttachmentField{model.FieldDescription, model.FieldTarget, model.FieldNATSubnets, model.FieldConsumers, model.FieldReconcileConnections}
+// CreateAttachment starts creating an attachment.
+func (r Region) CreateAttachment(
+	ctx context.Context, name string, settings model.AttachmentSettings,
+) (model.Operation, error) {
+	fields := []model.AttachmentField{
+		model.FieldDescription, model.FieldTarget, model.FieldNATSubnets,
+		model.FieldConsumers, model.FieldReconcileConnections,
+	}
 	if settings.PropagatedConnectionLimit != nil {
 		fields = append(fields, model.FieldPropagationLimit)
 	}
 	body := attachmentBody(name, model.AttachmentPatch{Settings: settings, Fields: fields})
 	body.DomainNames = settings.DomainNames
-	return start(ctx, r.Client, "ServiceAttachments.Insert", r.api.ServiceAttachments.Insert(r.project, r.region, body))
+	request := r.api.ServiceAttachments.Insert(r.project, r.region, body)
+	return start(ctx, r.Client, "ServiceAttachments.Insert", request)
 }
 
-// PatchAttachment starts to change one. The cloud refuses if it is no longer as it was read.
-func (r Region) PatchAttachment(ctx context.Context, name, fingerprint string, patch model.AttachmentPatch) (model.Operation, error) {
+// PatchAttachment starts changing an attachment. The cloud refuses if its fingerprint is no longer this one.
+func (r Region) PatchAttachment(
+	ctx context.Context, name, fingerprint string, patch model.AttachmentPatch,
+) (model.Operation, error) {
 	body := attachmentBody(name, patch)
 	body.Fingerprint = fingerprint
-	return start(ctx, r.Client, "ServiceAttachments.Patch", r.api.ServiceAttachments.Patch(r.project, r.region, name, body))
+	request := r.api.ServiceAttachments.Patch(r.project, r.region, name, body)
+	return start(ctx, r.Client, "ServiceAttachments.Patch", request)
 }
 
-// attachmentBody forces out false, 0 and empty lists, which the SDK would drop and the cloud would then keep.
+// attachmentBody sends false, 0 and empty lists explicitly. The SDK would drop them, and the old values would stay.
 func attachmentBody(name string, patch model.AttachmentPatch) *compute.ServiceAttachment {
 	s := patch.Settings
-	// The cloud is known to misjudge a patch that lacks either of these.
-	body := &compute.ServiceAttachment{Name: name, EnableProxyProtocol: s.ProxyProtocol, ForceSendFields: []string{"EnableProxyProtocol"}}
+	// The cloud is known to mishandle a patch that lacks the name or enableProxyProtocol.
+	body := &compute.ServiceAttachment{
+		Name:                name,
+		EnableProxyProtocol: s.ProxyProtocol,
+		ForceSendFields:     []string{"EnableProxyProtocol"},
+	}
 	force := func(fields ...string) { body.ForceSendFields = append(body.ForceSendFields, fields...) }
 	for _, field := range patch.Fields {
 		switch field {
@@ -62,11 +75,15 @@ func attachmentBody(name string, patch model.AttachmentPatch) *compute.ServiceAt
 }
 
 func setConsumers(body *compute.ServiceAttachment, access model.Access) {
-	if body.ConnectionPreference = acceptManual; access.Automatic {
+	body.ConnectionPreference = acceptManual
+	if access.Automatic {
 		body.ConnectionPreference = acceptAutomatic
 	}
 	for _, allowance := range access.Allowed {
-		entry := &compute.ServiceAttachmentConsumerProjectLimit{ProjectIdOrNum: allowance.Consumer, ConnectionLimit: allowance.Limit}
+		entry := &compute.ServiceAttachmentConsumerProjectLimit{
+			ProjectIdOrNum:  allowance.Consumer,
+			ConnectionLimit: allowance.Limit,
+		}
 		if network := ref(allowance.Consumer, model.Networks); network.Name != "" {
 			entry.ProjectIdOrNum, entry.NetworkUrl = "", network.URL()
 		}

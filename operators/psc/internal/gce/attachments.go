@@ -25,21 +25,33 @@ func (r Region) Attachments(ctx context.Context) (map[string]model.Attachment, e
 		})
 }
 
-// Attachment returns nil if there is none of that name.
+// Attachment returns the attachment of that name, or nil if there is none.
 func (r Region) Attachment(ctx context.Context, name string) (*model.Attachment, error) {
-	return get(ctx, r.Client, "ServiceAttachments.Get", name, r.api.ServiceAttachments.Get(r.project, r.region, name), toAttachment)
+	request := r.api.ServiceAttachments.Get(r.project, r.region, name)
+	return get(ctx, r.Client, "ServiceAttachments.Get", name, request, toAttachment)
 }
 
-// DeleteAttachment starts to delete one, which closes its connections for good.
+// DeleteAttachment starts deleting an attachment, which closes its connections for good.
 func (r Region) DeleteAttachment(ctx context.Context, name string) (model.Operation, error) {
 	return start(ctx, r.Client, "ServiceAttachments.Delete", r.api.ServiceAttachments.Delete(r.project, r.region, name))
 }
 
 func toAttachment(a *compute.ServiceAttachment) model.Attachment {
 	target := cmp.Or(a.TargetService, a.ProducerForwardingRule)
-	attachment := model.Attachment{Name: a.Name, ID: a.Id, URL: a.SelfLink, Fingerprint: a.Fingerprint, TargetURL: target, AttachmentSettings: model.AttachmentSettings{
-		Description: a.Description, Target: ref(target, model.Rules), ProxyProtocol: a.EnableProxyProtocol, DomainNames: a.DomainNames, Access: toAccess(a),
-	}}
+	attachment := model.Attachment{
+		Name:        a.Name,
+		ID:          a.Id,
+		URL:         a.SelfLink,
+		Fingerprint: a.Fingerprint,
+		TargetURL:   target,
+		AttachmentSettings: model.AttachmentSettings{
+			Description:   a.Description,
+			Target:        ref(target, model.Rules),
+			ProxyProtocol: a.EnableProxyProtocol,
+			DomainNames:   a.DomainNames,
+			Access:        toAccess(a),
+		},
+	}
 	if a.PropagatedConnectionLimit != 0 {
 		attachment.PropagatedConnectionLimit = &a.PropagatedConnectionLimit
 	}
@@ -48,7 +60,10 @@ func toAttachment(a *compute.ServiceAttachment) model.Attachment {
 	}
 	for _, e := range a.ConnectedEndpoints {
 		attachment.Connections = append(attachment.Connections, model.Connection{
-			EndpointURL: e.Endpoint, Project: projectIn(e.Endpoint), Network: ref(e.ConsumerNetwork, model.Networks), Status: pscv1.ConnectionStatus(e.Status),
+			EndpointURL: e.Endpoint,
+			Project:     projectIn(e.Endpoint),
+			Network:     ref(e.ConsumerNetwork, model.Networks),
+			Status:      pscv1.ConnectionStatus(e.Status),
 		})
 	}
 	slices.SortFunc(attachment.NATSubnets, model.CompareRefs)
@@ -59,9 +74,13 @@ func toAttachment(a *compute.ServiceAttachment) model.Attachment {
 }
 
 func toAccess(a *compute.ServiceAttachment) model.Access {
-	access := model.Access{Automatic: a.ConnectionPreference == acceptAutomatic, ReconcileConnections: a.ReconcileConnections}
+	access := model.Access{
+		Automatic:            a.ConnectionPreference == acceptAutomatic,
+		ReconcileConnections: a.ReconcileConnections,
+	}
 	for _, entry := range a.ConsumerAcceptLists {
-		access.Allowed = append(access.Allowed, model.Allowance{Consumer: toConsumer(cmp.Or(entry.ProjectIdOrNum, entry.NetworkUrl, entry.EndpointUrl)), Limit: entry.ConnectionLimit})
+		consumer := toConsumer(cmp.Or(entry.ProjectIdOrNum, entry.NetworkUrl, entry.EndpointUrl))
+		access.Allowed = append(access.Allowed, model.Allowance{Consumer: consumer, Limit: entry.ConnectionLimit})
 	}
 	for _, entry := range a.ConsumerRejectLists {
 		access.Rejected = append(access.Rejected, toConsumer(entry))

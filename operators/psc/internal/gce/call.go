@@ -34,20 +34,30 @@ func call[Reply any, R request[R, Reply]](ctx context.Context, c *Client, method
 	defer cancel()
 	began := time.Now()
 	reply, err := r.Context(ctx).Do()
-	operator.ObserveCloudCall(method, result(err), time.Since(began))
+	operator.ObserveCloudCall(method, resultLabel(err), time.Since(began))
 	return reply, classify(method, err)
 }
 
-// get returns nil if the cloud says that this very resource does not exist. A 404 for the project, or from a proxy, is an error.
-func get[Item, Reply any, R request[R, Reply]](ctx context.Context, c *Client, method, name string, r R, convert func(*Reply) Item) (*Item, error) {
+// get reads one resource. It returns nil if the resource does not exist.
+func get[Item, Reply any, R request[R, Reply]](
+	ctx context.Context, c *Client, method, name string, r R, convert func(*Reply) Item,
+) (*Item, error) {
 	reply, err := call(ctx, c, method, r)
-	if refusal, ok := errors.AsType[*googleapi.Error](err); ok && refusal.Code == http.StatusNotFound && strings.Contains(refusal.Message, "/"+name+"'") &&
-		slices.ContainsFunc(refusal.Errors, func(e googleapi.ErrorItem) bool { return e.Reason == "notFound" }) {
+	if isNotFound(err, name) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return new(convert(reply)), nil
+}
+
+// isNotFound reports whether the cloud says that this very resource does not exist.
+// A 404 for the project, or from a proxy, does not count.
+func isNotFound(err error, name string) bool {
+	reply, ok := errors.AsType[*googleapi.Error](err)
+	return ok && reply.Code == http.StatusNotFound && strings.Contains(reply.Message, "/"+name+"'") &&
+		slices.ContainsFunc(reply.Errors, func(item googleapi.ErrorItem) bool { return item.Reason == "notFound" })
 }
 
 type listRequest[Self, Page any] interface {
@@ -55,8 +65,11 @@ type listRequest[Self, Page any] interface {
 	PageToken(string) Self
 }
 
-// list hands each page to read, which adds its items and returns the next page's token. If any page fails, it returns nothing.
-func list[Item, Page any, R listRequest[R, Page]](ctx context.Context, c *Client, method string, r R, read func(*Page, map[string]Item) string) (map[string]Item, error) {
+// list passes each page to read, which adds its items and returns the next page's token.
+// If any page fails, it returns nothing.
+func list[Item, Page any, R listRequest[R, Page]](
+	ctx context.Context, c *Client, method string, r R, read func(*Page, map[string]Item) string,
+) (map[string]Item, error) {
 	items := map[string]Item{}
 	for {
 		page, err := call(ctx, c, method, r)
@@ -71,7 +84,10 @@ func list[Item, Page any, R listRequest[R, Page]](ctx context.Context, c *Client
 	}
 }
 
-func start[R request[R, compute.Operation]](ctx context.Context, c *Client, method string, r R) (model.Operation, error) {
+// start sends a request that returns an operation.
+func start[R request[R, compute.Operation]](
+	ctx context.Context, c *Client, method string, r R,
+) (model.Operation, error) {
 	reply, err := call(ctx, c, method, r)
 	if err != nil {
 		return model.Operation{}, err

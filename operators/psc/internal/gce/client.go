@@ -1,4 +1,4 @@
-// Package gce is the only importer of Google's SDK. It speaks the types of package model, and returns errors that have a class.
+// Package gce is the only importer of Google's SDK. It uses the types of package model, and classifies its errors.
 package gce
 
 import (
@@ -22,18 +22,19 @@ const (
 	waitTimeout = 2*time.Minute + requestTimeout
 )
 
-// Client reaches one project.
+// Client calls the API of one project.
 type Client struct {
 	api     *compute.Service
 	project string
 	limits  Limits
 }
 
-// Connect uses Application Default Credentials, and fetches a token at once so that a fault in them shows at the start. The endpoint may be empty.
+// Connect returns a client with Application Default Credentials. It fetches a token at once, so that bad credentials
+// fail at start-up. The endpoint may be empty.
 func Connect(ctx context.Context, project, endpoint string, limits Limits) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 32
-	// Without pings, a connection that died in silence would swallow every request for many minutes.
+	// Without pings, a connection that died silently would fail every request for many minutes.
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: requestTimeout}
 	ctx = context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: transport, Timeout: requestTimeout})
 
@@ -42,7 +43,9 @@ func Connect(ctx context.Context, project, endpoint string, limits Limits) (*Cli
 		_, err = credentials.TokenSource.Token()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("no usable Google credentials: set up Workload Identity, or point GOOGLE_APPLICATION_CREDENTIALS at a credential file: %w", err)
+		return nil, fmt.Errorf(
+			"no usable Google credentials: set up Workload Identity, or point GOOGLE_APPLICATION_CREDENTIALS at a "+
+				"credential file: %w", err)
 	}
 	authorized := &http.Client{Transport: &oauth2.Transport{Source: credentials.TokenSource, Base: transport}}
 	return NewClient(ctx, authorized, project, endpoint, limits)
@@ -62,7 +65,7 @@ func NewClient(ctx context.Context, httpClient *http.Client, project, endpoint s
 	return &Client{api: api, project: project, limits: limits}, nil
 }
 
-// Region reaches one region of the project.
+// Region calls the API of one region of the project.
 type Region struct {
 	*Client
 	region string

@@ -17,20 +17,20 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
 
-// refusal shows only the cloud's message; the SDK's own text runs over many lines.
-type refusal struct {
+// apiError shows only the cloud's message; the SDK's own text runs over many lines.
+type apiError struct {
 	action string
 	reply  *googleapi.Error
 }
 
-func (r refusal) Error() string {
+func (r apiError) Error() string {
 	return r.action + ": " + cmp.Or(r.reply.Message, "HTTP status "+strconv.Itoa(r.reply.Code))
 }
 
-func (r refusal) Unwrap() error { return r.reply }
+func (r apiError) Unwrap() error { return r.reply }
 
 // is reports whether the reply gives a reason. Requests spell one as quotaExceeded, and operations as QUOTA_EXCEEDED.
-func (r refusal) is(reason string) bool {
+func (r apiError) is(reason string) bool {
 	for _, item := range r.reply.Errors {
 		if strings.EqualFold(strings.ReplaceAll(item.Reason, "_", ""), reason) {
 			return true
@@ -39,6 +39,17 @@ func (r refusal) is(reason string) bool {
 	return false
 }
 
+func (r apiError) isThrottled() bool {
+	return r.reply.Code == http.StatusTooManyRequests ||
+		r.is("rateLimitExceeded") || r.is("userRateLimitExceeded") || r.is("resourceOperationRateExceeded") ||
+		strings.Contains(r.reply.Body, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED")
+}
+
+func (r apiError) isAboutDomain() bool {
+	return strings.Contains(r.reply.Message, "PTR") || strings.Contains(r.reply.Message, "resource.domainNames")
+}
+
+// classify gives an SDK error its class and its condition reason.
 func classify(action string, err error) error {
 	if err == nil {
 		return nil
@@ -47,12 +58,11 @@ func classify(action string, err error) error {
 	if !ok {
 		return reconcile.Transient(model.ReasonCloudUnavailable, "%s: %w", action, err)
 	}
-	r := refusal{action: action, reply: reply}
+	r := apiError{action: action, reply: reply}
 	seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After"))
 	after := min(time.Duration(seconds)*time.Second, time.Hour)
 	switch code := reply.Code; {
-	case code == http.StatusTooManyRequests, r.is("rateLimitExceeded"), r.is("userRateLimitExceeded"), r.is("resourceOperationRateExceeded"),
-		strings.Contains(reply.Body, "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"):
+	case r.isThrottled():
 		return reconcile.Wait(cmp.Or(max(after, 0), wait.Jitter(5*time.Second, 1)), model.ReasonThrottled, "%w", r)
 	case r.is("quotaExceeded"):
 		return reconcile.NeedsUser(model.ReasonQuotaExceeded, "%w; raise the quota, or free some of it", r)
@@ -63,15 +73,17 @@ func classify(action string, err error) error {
 	case code == http.StatusConflict, code == http.StatusPreconditionFailed:
 		return reconcile.Wait(200*time.Millisecond, model.ReasonConditionNotMet, "%w: %w", model.ErrRaced, r)
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		denied := reconcile.NeedsUser(model.ReasonPermissionDenied, "%w; check psc's IAM role, in the Shared VPC host project too", r)
+		denied := reconcile.NeedsUser(model.ReasonPermissionDenied,
+			"%w; check psc's IAM role, in the Shared VPC host project too", r)
 		if code == http.StatusForbidden {
 			return model.ForbiddenError{Err: denied}
 		}
 		return denied
 	case code == http.StatusNotFound:
 		return reconcile.NeedsUser(model.ReasonNotFound, "%w", r)
-	case code == http.StatusBadRequest && (strings.Contains(reply.Message, "PTR") || strings.Contains(reply.Message, "resource.domainNames")):
-		return reconcile.NeedsUser(model.ReasonDomainNotVerified, "%w; verify domain ownership for psc's service account in Google Search Console", r)
+	case code == http.StatusBadRequest && r.isAboutDomain():
+		return reconcile.NeedsUser(model.ReasonDomainNotVerified,
+			"%w; verify domain ownership for psc's service account in Google Search Console", r)
 	case code == http.StatusBadRequest:
 		return reconcile.NeedsUser(model.ReasonRefused, "%w", r)
 	case after > 0:
@@ -81,23 +93,24 @@ func classify(action string, err error) error {
 	}
 }
 
-// failureOf returns nil for an operation that has not failed.
-func failureOf(operation *compute.Operation) error {
+// operationError returns nil for an operation that has not failed.
+func operationError(operation *compute.Operation) error {
 	if operation.Error == nil {
 		return nil
 	}
 	reply := &googleapi.Error{Code: int(operation.HttpErrorStatusCode)}
 	var messages []string
 	for _, item := range operation.Error.Errors {
-		reply.Errors, messages = append(reply.Errors, googleapi.ErrorItem{Reason: item.Code}), append(messages, cmp.Or(item.Message, item.Code))
+		reply.Errors = append(reply.Errors, googleapi.ErrorItem{Reason: item.Code})
+		messages = append(messages, cmp.Or(item.Message, item.Code))
 		reply.Body += item.Code + " "
 	}
 	reply.Message = strings.Join(messages, "; ")
 	return classify("the operation failed", reply)
 }
 
-// result is a metric's label, and so never free text.
-func result(err error) string {
+// resultLabel returns the result label of the call metric. It is never free text.
+func resultLabel(err error) string {
 	switch reply, ok := errors.AsType[*googleapi.Error](err); {
 	case err == nil:
 		return operator.ResultOK

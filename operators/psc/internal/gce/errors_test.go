@@ -24,21 +24,32 @@ func errorFor(t *testing.T, answer reply) error {
 func checkClass(t *testing.T, class reconcile.Class, reason, text string, err error) {
 	t.Helper()
 	c := reconcile.Classify(err)
-	if c.Class != class || c.Reason != reason || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "\n") ||
+	if c.Class != class || c.Reason != reason || !strings.Contains(err.Error(), text) ||
+		strings.Contains(err.Error(), "\n") ||
 		errors.Is(err, model.ErrRaced) != (reason == model.ReasonConditionNotMet) {
 		t.Errorf("got %q (%d, %s), want one line with %q (%d, %s)", err, c.Class, c.Reason, text, class, reason)
 	}
 }
 
-func TestTheClassOfEachRefusal(t *testing.T) {
+func TestTheClassOfEachError(t *testing.T) {
 	for _, c := range []struct {
 		answer       reply
 		class        reconcile.Class
 		reason, text string
 	}{
-		{failure(400, "invalid", "no such project"), needsUser, model.ReasonRefused, "ServiceAttachments.Delete: no such project"},
+		{
+			failure(400, "invalid", "no such project"),
+			needsUser,
+			model.ReasonRefused,
+			"ServiceAttachments.Delete: no such project",
+		},
 		{failure(400, "invalid", "no PTR record"), needsUser, model.ReasonDomainNotVerified, "verify domain ownership"},
-		{failure(400, "invalid", "bad 'resource.domainNames'"), needsUser, model.ReasonDomainNotVerified, "verify domain ownership"},
+		{
+			failure(400, "invalid", "bad 'resource.domainNames'"),
+			needsUser,
+			model.ReasonDomainNotVerified,
+			"verify domain ownership",
+		},
 		{failure(400, "resourceInUseByAnotherResource", "used by x"), needsUser, model.ReasonInUse, "used by x"},
 		{failure(400, "resourceNotReady", "busy"), transient, model.ReasonResourceNotReady, "busy"},
 		{failure(401, "authError", "who"), needsUser, model.ReasonPermissionDenied, "IAM role"},
@@ -46,7 +57,16 @@ func TestTheClassOfEachRefusal(t *testing.T) {
 		{failure(403, "quotaExceeded", "full"), needsUser, model.ReasonQuotaExceeded, "raise the quota"},
 		{failure(403, "rateLimitExceeded", "slow"), later, model.ReasonThrottled, "slow"},
 		{failure(403, "userRateLimitExceeded", "slow"), later, model.ReasonThrottled, "slow"},
-		{reply{code: 403, body: `{"error": {"code": 403, "message": "slow", "details": [{"reason": "CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"}]}}`}, later, model.ReasonThrottled, "slow"},
+		{
+			reply{
+				code: 403,
+				body: `{"error": {"code": 403, "message": "slow", "details": [{"reason": ` +
+					`"CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"}]}}`,
+			},
+			later,
+			model.ReasonThrottled,
+			"slow",
+		},
 		{failure(404, "notFound", "no target"), needsUser, model.ReasonNotFound, "no target"},
 		{failure(409, "alreadyExists", "twice"), later, model.ReasonConditionNotMet, "twice"},
 		{failure(412, "conditionNotMet", "stale"), later, model.ReasonConditionNotMet, "stale"},
@@ -60,7 +80,7 @@ func TestTheClassOfEachRefusal(t *testing.T) {
 	}
 }
 
-func TestOnlyAMissingRightIsForbidden(t *testing.T) {
+func TestOnlyAMissingPermissionIsForbidden(t *testing.T) {
 	for answer, want := range map[reply]bool{
 		failure(403, "forbidden", "no"):           true,
 		failure(403, "quotaExceeded", "full"):     false,
@@ -88,7 +108,12 @@ func TestTheClassOfEachFailedOperation(t *testing.T) {
 		{412, "CONDITION_NOT_MET", later, model.ReasonConditionNotMet},
 		{0, "INTERNAL_ERROR", transient, model.ReasonCloudUnavailable},
 	} {
-		r, _ := connect(t, ok(fmt.Sprintf(`{"status": "DONE", "httpErrorStatusCode": %d, "error": {"errors": [{"code": "OTHER", "message": "first"}, {"code": %q}]}}`, c.status, c.code)))
+		r, _ := connect(t, ok(fmt.Sprintf(
+			`{"status": "DONE", "httpErrorStatusCode": %d, "error": {"errors": [{"code": "OTHER", "message": "first"}, `+
+				`{"code": %q}]}}`,
+			c.status,
+			c.code,
+		)))
 		operation, err := r.AwaitOperation(t.Context(), "op")
 		checkEqual(t, nil, err)
 		checkClass(t, c.class, c.reason, "first; "+c.code, operation.Err)
@@ -111,12 +136,14 @@ func TestRetryAfterIsHonouredWithinReason(t *testing.T) {
 }
 
 func TestCredentialsThatGetNoTokenFailAtTheStart(t *testing.T) {
-	endpoint := serve(t, reply{code: http.StatusBadRequest, body: `{"error": "invalid_grant"}`}, func(r *http.Request) reply {
-		t.Errorf("a request for %s", r.URL)
-		return reply{}
-	})
+	endpoint := serve(t, reply{code: http.StatusBadRequest, body: `{"error": "invalid_grant"}`},
+		func(r *http.Request) reply {
+			t.Errorf("a request for %s", r.URL)
+			return reply{}
+		})
 	_, err := Connect(t.Context(), "shop", endpoint, nil)
-	if text := fmt.Sprint(err); !strings.Contains(text, "GOOGLE_APPLICATION_CREDENTIALS") || !strings.Contains(text, "invalid_grant") || strings.Contains(text, "secret") {
+	if text := fmt.Sprint(err); !strings.Contains(text, "GOOGLE_APPLICATION_CREDENTIALS") ||
+		!strings.Contains(text, "invalid_grant") || strings.Contains(text, "secret") {
 		t.Error(text)
 	}
 }

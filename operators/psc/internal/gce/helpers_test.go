@@ -39,7 +39,12 @@ type reply struct {
 func ok(body string) reply { return reply{code: http.StatusOK, body: body} }
 
 func failure(code int, reason, message string) reply {
-	return reply{code: code, body: fmt.Sprintf(`{"error": {"code": %d, "message": %q, "errors": [{"domain": "global", "reason": %q, "message": %[2]q}]}}`, code, message, reason)}
+	return reply{code: code, body: fmt.Sprintf(
+		`{"error": {"code": %d, "message": %q, "errors": [{"domain": "global", "reason": %q, "message": %[2]q}]}}`,
+		code,
+		message,
+		reason,
+	)}
 }
 
 // received is a request. Its line is the method, and the path below the region's.
@@ -48,7 +53,8 @@ type received struct {
 	query      url.Values
 }
 
-// serve points the credentials and the metadata host at a server on loopback, which grants tokens as told, and hands the rest to api.
+// serve points the credentials and the metadata host at a server on loopback, which grants tokens as told, and hands
+// the rest to api.
 func serve(t *testing.T, token reply, api func(*http.Request) reply) (endpoint string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := token
@@ -65,7 +71,11 @@ func serve(t *testing.T, token reply, api func(*http.Request) reply) (endpoint s
 	}))
 	t.Cleanup(server.Close)
 	path := filepath.Join(t.TempDir(), "credentials.json")
-	if err := os.WriteFile(path, fmt.Appendf(nil, `{"type": "authorized_user", "refresh_token": "secret", "token_uri": "%s/token"}`, server.URL), 0o600); err != nil {
+	if err := os.WriteFile(
+		path,
+		fmt.Appendf(nil, `{"type": "authorized_user", "refresh_token": "secret", "token_uri": "%s/token"}`, server.URL),
+		0o600,
+	); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", path)
@@ -73,7 +83,8 @@ func serve(t *testing.T, token reply, api func(*http.Request) reply) (endpoint s
 	return server.URL + "/compute/v1/"
 }
 
-// connect returns a client that gets those replies in turn, and the requests that it makes. The zero reply breaks the connection.
+// connect returns a client that gets those replies in turn, and the requests that it makes.
+// The zero reply breaks the connection.
 func connect(t *testing.T, replies ...reply) (Region, <-chan received) {
 	t.Helper()
 	pending, requests := make(chan reply, len(replies)), make(chan received, len(replies))
@@ -87,7 +98,9 @@ func connect(t *testing.T, replies ...reply) (Region, <-chan received) {
 		select {
 		case answer := <-pending:
 			body, _ := io.ReadAll(r.Body)
-			requests <- received{r.Method + " " + strings.TrimPrefix(r.URL.Path, "/compute/v1/"+regionPath), string(body), r.URL.Query()}
+			requests <- received{
+				r.Method + " " + strings.TrimPrefix(r.URL.Path, "/compute/v1/"+regionPath), string(body), r.URL.Query(),
+			}
 			return answer
 		default:
 			t.Errorf("one request too many: %s %s", r.Method, r.URL)
@@ -103,7 +116,9 @@ func connect(t *testing.T, replies ...reply) (Region, <-chan received) {
 
 func checkEqual[T any](t *testing.T, want, got T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(netip.Addr{}, netip.Prefix{})); diff != "" {
+	if diff := cmp.Diff(
+		want, got, cmpopts.EquateEmpty(), cmpopts.EquateComparable(netip.Addr{}, netip.Prefix{}),
+	); diff != "" {
 		t.Fatalf("(-want +got):\n%s", diff)
 	}
 }

@@ -37,7 +37,7 @@ func serviceIn(description string) string {
 	return cmp.Or(names.CloudProvider, names.GKE)
 }
 
-// toIP takes an IPv6 rule's range for its first address, as a Service's status does.
+// toIP parses an address. For an IPv6 rule's range it returns the first address, as a Service's status does.
 func toIP(text string) netip.Addr {
 	address, _, _ := strings.Cut(text, "/")
 	ip, _ := netip.ParseAddr(address)

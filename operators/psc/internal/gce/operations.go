@@ -12,7 +12,8 @@ const methodWait = "RegionOperations.Wait"
 
 // RunningOperations returns the region's operations that have not ended.
 func (r Region) RunningOperations(ctx context.Context) (map[string]model.Operation, error) {
-	return list(ctx, r.Client, "RegionOperations.List", r.api.RegionOperations.List(r.project, r.region).Filter(`status != "DONE"`),
+	request := r.api.RegionOperations.List(r.project, r.region).Filter(`status != "DONE"`)
+	return list(ctx, r.Client, "RegionOperations.List", request,
 		func(page *compute.OperationList, items map[string]model.Operation) string {
 			for _, item := range page.Items {
 				items[item.Name] = toOperation(item)
@@ -27,7 +28,7 @@ func (r Region) AwaitOperation(ctx context.Context, name string) (model.Operatio
 }
 
 func toOperation(o *compute.Operation) model.Operation {
-	operation := model.Operation{Name: o.Name, Done: o.Status == "DONE", Err: failureOf(o)}
+	operation := model.Operation{Name: o.Name, Done: o.Status == "DONE", Err: operationError(o)}
 	for _, collection := range []model.Collection{model.Attachments, model.Rules, model.Addresses} {
 		if target := ref(o.TargetLink, collection); target.Name != "" {
 			operation.Target = target

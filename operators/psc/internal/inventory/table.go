@@ -1,4 +1,12 @@
-// Package inventory shares reads of the cloud, so that their cost follows the number of collections and not of objects.
+// Package inventory caches the cloud's lists, so that the cost of reads depends on the number of collections and not on
+// the number of objects.
+//
+// A Table holds one collection. Each caller says how recent a list it needs, and all callers share that list. A caller
+// never waits for another's request: it gets reconcile.ErrRequeue, and tries again.
+//
+// Compute's lists lag behind its writes, so a list alone never proves a change. An item is invalid after psc has
+// written it, and when a list shows it as new, changed or gone. The next caller that needs an invalid item reads it
+// by name. A failed read is always an error, and never an empty result.
 package inventory
 
 import (
@@ -20,15 +28,15 @@ type Source[T any] struct {
 	Get func(ctx context.Context, name string) (*T, error)
 }
 
-// Table is what is known of one collection. No caller waits for another's request.
+// Table caches one collection.
 type Table[T any] struct {
 	source Source[T]
 	period time.Duration
 
 	mu    sync.Mutex
 	items map[string]T
-	// doubted holds the names to read before they are used, and since when.
-	doubted map[string]time.Time
+	// invalid holds the names that must be read again before use, each with the time of its invalidation.
+	invalid map[string]time.Time
 
 	// listed is when the last list that succeeded began.
 	listed  time.Time
@@ -39,17 +47,20 @@ type Table[T any] struct {
 
 // NewTable returns an empty table. After failures, it lists at least once a period if it is asked to.
 func NewTable[T any](source Source[T], period time.Duration) *Table[T] {
-	return &Table[T]{source: source, period: period, items: map[string]T{}, doubted: map[string]time.Time{}}
+	return &Table[T]{source: source, period: period, items: map[string]T{}, invalid: map[string]time.Time{}}
 }
 
-// Select returns the items that keep wants, from a list that began after since. It must not change them.
-// keep sees the zero item for a doubted name that the table does not have. An error is reconcile.ErrRequeue or a model.ReadError.
-func (t *Table[T]) Select(ctx context.Context, since time.Time, keep func(name string, item T) bool) (map[string]T, error) {
+// Select returns the items that keep accepts, from a list that began after since. The caller must not change them.
+// keep sees the zero item for an invalid name that the table lacks.
+// An error is reconcile.ErrRequeue or a model.ReadError.
+func (t *Table[T]) Select(
+	ctx context.Context, since time.Time, keep func(name string, item T) bool,
+) (map[string]T, error) {
 	if err := t.Refresh(ctx, since); err != nil {
 		return nil, err
 	}
-	selected, doubted := t.selectKnown(keep)
-	for _, name := range doubted {
+	selected, invalid := t.selectKnown(keep)
+	for _, name := range invalid {
 		item, err := t.Read(ctx, name)
 		if err != nil {
 			return nil, err
@@ -61,21 +72,21 @@ func (t *Table[T]) Select(ctx context.Context, since time.Time, keep func(name s
 	return selected, nil
 }
 
-func (t *Table[T]) selectKnown(keep func(string, T) bool) (selected map[string]T, doubted []string) {
+func (t *Table[T]) selectKnown(keep func(string, T) bool) (selected map[string]T, invalid []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	selected = map[string]T{}
 	for name, item := range t.items {
-		if t.doubted[name].IsZero() && keep(name, item) {
+		if t.invalid[name].IsZero() && keep(name, item) {
 			selected[name] = item
 		}
 	}
-	for name := range t.doubted {
+	for name := range t.invalid {
 		if keep(name, t.items[name]) {
-			doubted = append(doubted, name)
+			invalid = append(invalid, name)
 		}
 	}
-	return selected, doubted
+	return selected, invalid
 }
 
 // Find is Select for one name. It returns nil if there is no such item.
@@ -90,7 +101,7 @@ func (t *Table[T]) Find(ctx context.Context, since time.Time, name string) (*T, 
 // Read asks the cloud for one item now. It returns nil if there is none.
 func (t *Table[T]) Read(ctx context.Context, name string) (*T, error) {
 	t.mu.Lock()
-	doubt := t.doubted[name]
+	invalidSince := t.invalid[name]
 	t.mu.Unlock()
 	item, err := t.source.Get(ctx, name)
 	if err != nil {
@@ -98,25 +109,26 @@ func (t *Table[T]) Read(ctx context.Context, name string) (*T, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// A doubt that was raised during the request still stands.
-	if t.doubted[name].Equal(doubt) {
-		delete(t.doubted, name)
+	// An invalidation during the request still counts.
+	if t.invalid[name].Equal(invalidSince) {
+		delete(t.invalid, name)
 	}
-	if delete(t.items, name); item != nil {
+	delete(t.items, name)
+	if item != nil {
 		t.items[name] = *item
 	}
-	// The first list is believed, and may be older than this.
+	// The first list is trusted without a read, and may be older than this read.
 	if t.listed.IsZero() {
-		t.doubted[name] = time.Now()
+		t.invalid[name] = time.Now()
 	}
 	return item, nil
 }
 
-// Invalidate has an item read before its next use. The source must have Get.
+// Invalidate makes the next use of an item read it again. The source must have Get.
 func (t *Table[T]) Invalidate(name string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.doubted[name] = time.Now()
+	t.invalid[name] = time.Now()
 }
 
 // Drop forgets an item until a list shows it again.
@@ -149,7 +161,7 @@ func (t *Table[T]) Refresh(ctx context.Context, since time.Time) error {
 	return nil
 }
 
-// beginList returns the zero time if the caller is not to list.
+// beginList returns the zero time if the caller must not list.
 func (t *Table[T]) beginList(since time.Time) (time.Time, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -172,22 +184,22 @@ func (t *Table[T]) merge(listed map[string]T) {
 		return
 	}
 	for name := range t.items {
-		if _, found := listed[name]; !found && t.doubted[name].IsZero() {
-			t.doubted[name] = time.Now()
+		if _, found := listed[name]; !found && t.invalid[name].IsZero() {
+			t.invalid[name] = time.Now()
 		}
 	}
-	for name, since := range t.doubted {
-		// Nobody has asked for it, and no list lags this long.
+	for name, since := range t.invalid {
+		// No caller has needed the item, and no list lags this long.
 		if _, found := listed[name]; !found && time.Since(since) > 10*time.Minute {
 			delete(t.items, name)
-			delete(t.doubted, name)
+			delete(t.invalid, name)
 		}
 	}
 	for name, item := range listed {
 		known, found := t.items[name]
 		// Confirming the first list would cost a read of every item at each start.
 		if !reflect.DeepEqual(known, item) && (found || !t.listed.IsZero()) {
-			t.doubted[name] = time.Now()
+			t.invalid[name] = time.Now()
 		}
 		t.items[name] = item
 	}

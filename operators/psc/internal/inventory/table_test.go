@@ -86,7 +86,7 @@ func (f *fixture) checkUnreadable(since time.Time) {
 	}
 }
 
-func TestAtRestOneListServesEveryone(t *testing.T) {
+func TestWhenIdleOneListServesEveryone(t *testing.T) {
 	run(t, func(_ *testing.T, f *fixture) {
 		for range 3 {
 			since := nextPeriod()
@@ -123,7 +123,8 @@ func TestOnlyWhatIsAskedForIsRead(t *testing.T) {
 		f.Invalidate("b")
 		found, err := f.Find(t.Context(), anyAge, "a")
 		missing, missingErr := f.Find(t.Context(), anyAge, "c")
-		if err != nil || found == nil || *found != 1 || missing != nil || missingErr != nil || !slices.Equal(f.calls, []string{"list", "get a"}) {
+		if err != nil || found == nil || *found != 1 || missing != nil || missingErr != nil ||
+			!slices.Equal(f.calls, []string{"list", "get a"}) {
 			t.Errorf("got %v, %v and %v, %v after %q", found, err, missing, missingErr, f.calls)
 		}
 	})
@@ -134,13 +135,14 @@ func TestAnItemThatIsReadAgainMustStillBeWanted(t *testing.T) {
 		f.check(anyAge, f.items, "list")
 		f.items["a"] = 5
 		f.Invalidate("a")
-		if got, err := f.Select(t.Context(), anyAge, func(_ string, n int) bool { return n == 1 }); len(got) > 0 || err != nil {
+		if got, err := f.Select(t.Context(), anyAge, func(_ string, n int) bool { return n == 1 }); len(got) > 0 ||
+			err != nil {
 			t.Errorf("got %v, %v", got, err)
 		}
 	})
 }
 
-func TestADoubtOutlastsAReadThatBeganBeforeIt(t *testing.T) {
+func TestAnInvalidationOutlastsAReadThatBeganBeforeIt(t *testing.T) {
 	run(t, func(_ *testing.T, f *fixture) {
 		f.check(anyAge, f.items, "list")
 		f.Invalidate("a")
@@ -151,7 +153,7 @@ func TestADoubtOutlastsAReadThatBeganBeforeIt(t *testing.T) {
 	})
 }
 
-func TestADoubtAboutAnUnlistedItemExpires(t *testing.T) {
+func TestTheInvalidationOfAnUnlistedItemExpires(t *testing.T) {
 	run(t, func(t *testing.T, f *fixture) {
 		f.check(anyAge, f.items, "list")
 		delete(f.items, "b")
@@ -165,7 +167,7 @@ func TestADoubtAboutAnUnlistedItemExpires(t *testing.T) {
 	})
 }
 
-func TestWithoutGetAListIsBelieved(t *testing.T) {
+func TestWithoutGetAListIsTrusted(t *testing.T) {
 	run(t, func(_ *testing.T, f *fixture) {
 		f.Table = NewTable(Source[int]{List: f.list}, period)
 		f.check(anyAge, f.items, "list")
@@ -217,7 +219,7 @@ func TestListsThatFailAreSpacedOutAndThenRecover(t *testing.T) {
 		least, most int
 	}{
 		"backing off to at least half a period": {errDown, 20, 26},
-		"as the cloud asks":            {reconcile.Wait(5*period, "Throttled", "%w", errDown), 2, 2},
+		"as the cloud asks":                     {reconcile.Wait(5*period, "Throttled", "%w", errDown), 2, 2},
 	} {
 		run(t, func(t *testing.T, f *fixture) {
 			f.listErr = c.err

@@ -38,7 +38,9 @@ const (
 var (
 	project = regexp.MustCompile(`^` + projectPattern + `$`)
 	name    = regexp.MustCompile(`^` + namePattern + `$`)
-	path    = regexp.MustCompile(`^(?:https://[^/]+/compute/[a-z0-9_]+/|/)?(?:projects/(` + projectPattern + `)/)?(?:global|regions/(` + namePattern + `))/([A-Za-z]+)/(` + namePattern + `)$`)
+	path    = regexp.MustCompile(`^(?:https://[^/]+/compute/[a-z0-9_]+/|/)?` +
+		`(?:projects/(` + projectPattern + `)/)?` +
+		`(?:global|regions/(` + namePattern + `))/([A-Za-z]+)/(` + namePattern + `)$`)
 )
 
 // IsProject reports whether text has the form of a project's id or number.
@@ -50,14 +52,20 @@ func IsName(text string) bool { return name.MatchString(text) }
 // IsProjectNumber tells a project's number from its id, which has a letter.
 func IsProjectNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
-// MayBeSameProject is false only if two projects are known to differ. Compute cannot say which number goes with which id.
+// MayBeSameProject is false only if two projects are known to differ.
+// Compute cannot say which number goes with which id.
 func MayBeSameProject(a, b string) bool { return a == b || IsProjectNumber(a) != IsProjectNumber(b) }
 
-// ParseRef reads a name, a path or a URL. It must be of within's collection, and what it leaves out is taken from within.
+// ParseRef parses a name, a path or a URL of within's collection. The parts that it leaves out come from within.
 func ParseRef(text string, within Ref) (Ref, error) {
 	ref := within
 	if parts := path.FindStringSubmatch(text); parts != nil {
-		ref = Ref{Project: cmp.Or(parts[1], within.Project), Region: parts[2], Collection: Collection(parts[3]), Name: parts[4]}
+		ref = Ref{
+			Project:    cmp.Or(parts[1], within.Project),
+			Region:     parts[2],
+			Collection: Collection(parts[3]),
+			Name:       parts[4],
+		}
 	} else {
 		ref.Name = text
 	}
@@ -95,7 +103,8 @@ func (r Ref) Named(name string) Ref {
 
 // Matches is equality that lets one side give the project by number, and the other by id.
 func (r Ref) Matches(other Ref) bool {
-	return r.Name == other.Name && r.Region == other.Region && r.Collection == other.Collection && MayBeSameProject(r.Project, other.Project)
+	return r.Name == other.Name && r.Region == other.Region && r.Collection == other.Collection &&
+		MayBeSameProject(r.Project, other.Project)
 }
 
 // CompareRefs orders resources by name first, so that lists which match line up.

@@ -46,17 +46,27 @@ func TestParseRefRefusesTheRestAndShowsTheForm(t *testing.T) {
 		texts  []string
 	}{
 		{subnets, "not a name, a path such as projects/PROJECT/regions/REGION/subnetworks/NAME", []string{
-			"", "NAT", " nat", "nat\n", "1nat", "nat-", "nat.a", "nät", "nat_a", strings.Repeat("n", 64), "subnetworks/nat", "../nat",
-			"projects/p/regions/r/subnetworks/", "projects/p/regions/r/subnetworks/nat/", "projects/p/regions/r/subnetworks/nat?alt=json",
+			"", "NAT", " nat", "nat\n", "1nat", "nat-", "nat.a", "nät", "nat_a", strings.Repeat("n", 64), "subnetworks/nat",
+			"../nat",
+			"projects/p/regions/r/subnetworks/",
+			"projects/p/regions/r/subnetworks/nat/",
+			"projects/p/regions/r/subnetworks/nat?alt=json",
 			"projects//regions/r/subnetworks/nat", "projects/../regions/r/subnetworks/nat", "projects/p/zones/z/subnetworks/nat",
-			"projects/p/global/subnetworks/nat", "projects/p/regions/r/addresses/nat", "https://example.com/projects/p/regions/r/subnetworks/nat",
+			"projects/p/global/subnetworks/nat",
+			"projects/p/regions/r/addresses/nat",
+			"https://example.com/projects/p/regions/r/subnetworks/nat",
 		}},
 		{networks, "projects/PROJECT/global/networks/NAME", []string{"projects/p/regions/r/networks/vpc"}},
-		{Ref{Collection: Attachments}, "not a path such as projects/PROJECT/regions/REGION/serviceAttachments/NAME", []string{"db", "regions/r/serviceAttachments/db"}},
+		{
+			Ref{Collection: Attachments},
+			"not a path such as projects/PROJECT/regions/REGION/serviceAttachments/NAME",
+			[]string{"db", "regions/r/serviceAttachments/db"},
+		},
 	} {
 		for _, text := range c.texts {
 			got, err := ParseRef(text, c.within)
-			if got != (Ref{}) || err == nil || !strings.Contains(err.Error(), c.form) || !strings.Contains(err.Error(), strconv.Quote(text)) {
+			if got != (Ref{}) || err == nil || !strings.Contains(err.Error(), c.form) ||
+				!strings.Contains(err.Error(), strconv.Quote(text)) {
 				t.Errorf("%q: got %+v, %v", text, got, err)
 			}
 		}

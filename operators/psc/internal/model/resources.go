@@ -8,7 +8,8 @@ import (
 	pscv1 "github.com/microoperators/microoperators/operators/psc/api/psc/v1"
 )
 
-// Attachment is a service attachment as read. Its lists are sorted, because the cloud's order changes from reply to reply.
+// Attachment is a service attachment as read.
+// Its lists are sorted, because the cloud's order changes from reply to reply.
 type Attachment struct {
 	Name        string
 	ID          uint64
@@ -126,7 +127,7 @@ type Endpoint struct {
 	ConnectionID uint64
 }
 
-// EndpointSettings is what an endpoint is made with, beside the address of the same name.
+// EndpointSettings is what an endpoint is created with, beside the address of the same name.
 type EndpointSettings struct {
 	Description  string
 	Target       Ref

@@ -169,7 +169,9 @@ func TestAWriteIsFollowedInTheBackground(t *testing.T) {
 }
 
 func TestARefusedChangeWaitsAsItsClassSays(t *testing.T) {
-	for err, delay := range map[error]time.Duration{errRefused: period, errThrottled: 7 * time.Second, errRaced: time.Second} {
+	for err, delay := range map[error]time.Duration{
+		errRefused: period, errThrottled: 7 * time.Second, errRaced: time.Second,
+	} {
 		run(t, func(t *testing.T, f *fixture) {
 			change := f.refused("a", err)
 			checkEqual(t, reconcile.ErrRequeue, f.try(change))

@@ -11,13 +11,14 @@ import (
 type Claim int
 
 const (
-	// Foreign is another object's or another cluster's, or was made by hand.
+	// Foreign is another object's or another cluster's, or was created by hand.
 	Foreign Claim = iota
-	// Unnamed is for an object with this key in a cluster with another UID, and names no cluster: that could be a twin of this one.
+	// Unnamed was created for an object with this key, in a cluster with another UID and no name.
+	// That cluster could be a copy of this one.
 	Unnamed
-	// Unconfirmed was made in this cluster under a cluster name, and psc has been given none to compare.
+	// Unconfirmed was created in this cluster under a cluster name, and psc has no name to compare that with.
 	Unconfirmed
-	// Restored is for an object with this key in a cluster with this one's name and another UID.
+	// Restored was created for an object with this key, in a cluster with this one's name and another UID.
 	Restored
 	// Owned is this object's.
 	Owned
@@ -25,7 +26,7 @@ const (
 
 // ClaimOn returns the claim of the object with that key on an attachment.
 func (c Cluster) ClaimOn(key types.NamespacedName, name, description string) Claim {
-	// Every object asks about every attachment, so most are turned away unparsed.
+	// Every object asks about every attachment, so most are ruled out without parsing.
 	if !strings.Contains(description, key.Name+`"`) {
 		return Foreign
 	}
@@ -48,8 +49,9 @@ func (c Cluster) ClaimOn(key types.NamespacedName, name, description string) Cla
 }
 
 // OwnsEndpoint reports whether an address or a rule with the object's EndpointName is the object's.
-// These descriptions cannot be changed, so one that names no cluster, or does while psc has no name, still counts.
+// These descriptions are immutable, so the cluster names are compared only if both sides have one.
 func (c Cluster) OwnsEndpoint(key types.NamespacedName, description string) bool {
 	mark := ParseMark(description)
-	return mark.Resource == c.EndpointMark(key).Resource && (mark.Cluster == c.Path || mark.Cluster == "" || c.Path == "")
+	sameCluster := mark.Cluster == c.Path || mark.Cluster == "" || c.Path == ""
+	return mark.Resource == c.EndpointMark(key).Resource && sameCluster
 }

@@ -15,9 +15,12 @@ func TestTheStoredFormatOfMarks(t *testing.T) {
 		resource + `,"k8sCluster":"/zones/us-central1-a/clusters/prod"}`: home.AttachmentMark(key, name),
 		resource + `}`: nameless.AttachmentMark(key, name),
 		resource + `,"apiGroup":"psc.microoperators.io"}`: inGroup(nameless, ownGroup).AttachmentMark(key, name),
-		resource + `,"clusterHash":"u3uoqjo7"}`:           nameless.AttachmentMark(key, rebuilt(home).AttachmentName(key, objectUID)),
+		resource + `,"clusterHash":"u3uoqjo7"}`: nameless.AttachmentMark(
+			key, rebuilt(home).AttachmentName(key, objectUID),
+		),
 
-		`{"k8sResource":"/namespaces/default/privateendpoints/my-sa","k8sCluster":"/zones/us-central1-a/clusters/prod"}`: home.EndpointMark(key),
+		`{"k8sResource":"/namespaces/default/privateendpoints/my-sa",` +
+			`"k8sCluster":"/zones/us-central1-a/clusters/prod"}`: home.EndpointMark(key),
 		`{"k8sResource":"r","domainNames":true,"propagatedConnectionLimit":0,"subnetwork":true,"serviceAttachment":"s"}`: {
 			Resource: "r", DomainNames: true, PropagatedConnectionLimit: new(int64(0)), Subnetwork: true, ServiceAttachment: "s",
 		},
@@ -85,12 +88,15 @@ func TestTheRightNameIsNoProof(t *testing.T) {
 	}
 }
 
-func TestAClusterHoldsWhatItMarksWhateverItsName(t *testing.T) {
+func TestAClusterOwnsWhatItMarksWhateverItsName(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		key := drawKey(t)
-		name := rapid.SampledFrom([]string{"by-hand", home.AttachmentName(key, objectUID), rebuilt(home).AttachmentName(key, objectUID)}).Draw(t, "name")
+		name := rapid.SampledFrom([]string{
+			"by-hand", home.AttachmentName(key, objectUID), rebuilt(home).AttachmentName(key, objectUID),
+		}).Draw(t, "name")
 		description := home.AttachmentMark(key, name).String()
-		if own, other := home.ClaimOn(key, name, description), rebuilt(home).ClaimOn(key, name, description); own != Owned || other == Owned {
+		if own, other := home.ClaimOn(key, name, description), rebuilt(home).ClaimOn(key, name, description); own != Owned ||
+			other == Owned {
 			t.Fatalf("%s: the claims are %d here and %d elsewhere", description, own, other)
 		}
 	})
@@ -106,9 +112,11 @@ func TestOwnsEndpoint(t *testing.T) {
 		"made before the cluster got a name": {home, named(home, "").EndpointMark(key), true},
 		"the cluster has lost its name":      {named(home, ""), home.EndpointMark(key), true},
 		"another cluster's":                  {home, named(home, "/regions/r/clusters/other").EndpointMark(key), false},
-		"another object's":                   {home, home.EndpointMark(types.NamespacedName{Namespace: "staging", Name: "my-sa"}), false},
-		"another kind's":                     {home, home.AttachmentMark(key, ""), false},
-		"nobody's":                           {named(home, ""), Mark{}, false},
+		"another object's": {
+			home, home.EndpointMark(types.NamespacedName{Namespace: "staging", Name: "my-sa"}), false,
+		},
+		"another kind's": {home, home.AttachmentMark(key, ""), false},
+		"nobody's":       {named(home, ""), Mark{}, false},
 	} {
 		if got := c.asker.OwnsEndpoint(key, c.mark.String()); got != c.want {
 			t.Errorf("%s: got %t", what, got)

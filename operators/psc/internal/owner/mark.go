@@ -8,8 +8,8 @@ import (
 	networkingv1 "github.com/microoperators/microoperators/operators/psc/api/networking/v1"
 )
 
-// Mark is the JSON in a resource's description. Its first two keys are ingress-gce's, and the rest appear only where they must.
-// It is a stored format: add keys, and never change one.
+// Mark is the JSON in a resource's description, which says who owns the resource. It is a stored format: add keys,
+// and never change one. The first two keys are ingress-gce's, and the rest appear only where they are needed.
 type Mark struct {
 	Resource string `json:"k8sResource"`
 	Cluster  string `json:"k8sCluster,omitempty"`
@@ -20,13 +20,14 @@ type Mark struct {
 	// TakeOvers counts how often an attachment has moved to another cluster.
 	TakeOvers int `json:"takeOvers,omitempty"`
 
-	// The rest records what a spec asked for, in the same write that asked. It tells a field that has been cleared, which is reset,
-	// from one that psc never set, which is kept.
+	// The remaining keys record what a spec asked for, in the write that applied it. They distinguish a field that the
+	// user has cleared, which psc resets, from one that psc never set, which it keeps.
 
 	DomainNames               bool   `json:"domainNames,omitempty"`
 	PropagatedConnectionLimit *int64 `json:"propagatedConnectionLimit,omitempty"`
 	Subnetwork                bool   `json:"subnetwork,omitempty"`
-	// ServiceAttachment is an endpoint's target. The cloud may give its project by number, which would hide a change of project.
+	// ServiceAttachment is an endpoint's target.
+	// The cloud may give its project by number, which would hide a change of project.
 	ServiceAttachment string `json:"serviceAttachment,omitempty"`
 	// NoAutomateDNSZone is what an endpoint's rule was created with. The cloud does not return that field.
 	NoAutomateDNSZone *bool `json:"noAutomateDnsZone,omitempty"`
@@ -37,7 +38,7 @@ func (m Mark) ForTrial() Mark {
 	return Mark{Resource: m.Resource + "/trial", Cluster: m.Cluster, Group: m.Group}
 }
 
-// ParseMark returns the zero Mark, which is nobody's, for any other description.
+// ParseMark parses a description. For one that is not a mark it returns the zero Mark, which no object owns.
 func ParseMark(description string) Mark {
 	var mark Mark
 	if json.Unmarshal([]byte(description), &mark) != nil {

@@ -22,7 +22,7 @@ type Cluster struct {
 }
 
 const (
-	// gkePrefix is ingress-gce's. Beside that controller, in psc's own group, names must not meet.
+	// gkePrefix is ingress-gce's. psc's own API group uses another, so that both controllers can run.
 	gkePrefix        = "k8s1-sa-"
 	attachmentPrefix = "psc1-sa-"
 	endpointPrefix   = "psc1-ep-"
@@ -32,12 +32,14 @@ const (
 	nameBudget = 36
 )
 
-// Hash returns the part of a name that stands for the cluster.
+// Hash returns the part of a name that identifies the cluster.
 func (c Cluster) Hash() string { return hash(string(c.UID)) }
 
-// AttachmentName returns the name of a new attachment for an object. In the default group it is the one that ingress-gce would choose.
+// AttachmentName returns the name of a new attachment for an object.
+// In the default group it is the one that ingress-gce would choose.
 func (c Cluster) AttachmentName(key types.NamespacedName, uid types.UID) string {
-	return c.attachmentPrefix() + c.Hash() + "-" + middle(key) + "-" + hash(string(c.UID), key.Namespace, key.Name, string(uid))
+	suffix := hash(string(c.UID), key.Namespace, key.Name, string(uid))
+	return c.attachmentPrefix() + c.Hash() + "-" + middle(key) + "-" + suffix
 }
 
 // CouldBeAttachmentName reports whether some cluster could have given that name to an object with this key.
@@ -50,7 +52,8 @@ func (c Cluster) CouldBeAttachmentName(name string, key types.NamespacedName) bo
 // EndpointPrefix starts the name of each of this cluster's endpoints and addresses.
 func (c Cluster) EndpointPrefix() string { return endpointPrefix + c.Hash() + "-" }
 
-// EndpointName returns the name of a PrivateEndpoint's address and rule. It does not depend on the UID, so a restored object finds them.
+// EndpointName returns the name of a PrivateEndpoint's address and rule.
+// It does not depend on the UID, so a restored object finds them.
 func (c Cluster) EndpointName(key types.NamespacedName) string {
 	return c.EndpointPrefix() + middle(key) + "-" + hash(string(c.UID), key.Namespace, key.Name)
 }
@@ -90,7 +93,8 @@ func clusterHashIn(name string) string {
 	return ""
 }
 
-// middle shortens the namespace and the name in proportion. Dots, with which ingress-gce makes invalid names, become dashes.
+// middle shortens the namespace and the name in proportion.
+// Dots, with which ingress-gce makes invalid names, become dashes.
 func middle(key types.NamespacedName) string {
 	parts := []string{key.Namespace, strings.ReplaceAll(key.Name, ".", "-")}
 	total := len(parts[0]) + len(parts[1])

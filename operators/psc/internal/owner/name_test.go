@@ -16,8 +16,10 @@ const (
 )
 
 var (
-	home = Cluster{UID: "11111111-2222-3333-4444-555555555555", Path: "/zones/us-central1-a/clusters/prod", Group: gkeGroup}
-	key  = types.NamespacedName{Namespace: "default", Name: "my-sa"}
+	home = Cluster{
+		UID: "11111111-2222-3333-4444-555555555555", Path: "/zones/us-central1-a/clusters/prod", Group: gkeGroup,
+	}
+	key = types.NamespacedName{Namespace: "default", Name: "my-sa"}
 )
 
 func inGroup(c Cluster, group string) Cluster { c.Group = group; return c }
@@ -35,7 +37,9 @@ func drawKey(t *rapid.T) types.NamespacedName {
 func TestAttachmentNamesAreThoseOfIngressGCE(t *testing.T) {
 	for key, want := range map[types.NamespacedName]string{
 		key: "k8s1-sa-u3uoqjo7-default-my-sa-xa86m3jd",
-		{Namespace: "payments-production-europe", Name: "checkout-gateway-attachment"}: "k8s1-sa-u3uoqjo7-payments-productio-checkout-gateway-a-10aelrd5",
+		{
+			Namespace: "payments-production-europe", Name: "checkout-gateway-attachment",
+		}: "k8s1-sa-u3uoqjo7-payments-productio-checkout-gateway-a-10aelrd5",
 	} {
 		if got := home.AttachmentName(key, objectUID); got != want {
 			t.Errorf("%s: got %s, want %s", key, got, want)
@@ -51,7 +55,8 @@ func TestNamesInTheOwnGroupHaveTheirOwnPrefix(t *testing.T) {
 
 func TestAnEndpointsNameDependsOnlyOnTheClusterUIDAndTheKey(t *testing.T) {
 	for _, c := range []Cluster{home, named(home, ""), inGroup(home, ownGroup)} {
-		if got := c.EndpointName(key); got != "psc1-ep-u3uoqjo7-default-my-sa-fefduiwc" || !strings.HasPrefix(got, c.EndpointPrefix()) {
+		if got := c.EndpointName(key); got != "psc1-ep-u3uoqjo7-default-my-sa-fefduiwc" ||
+			!strings.HasPrefix(got, c.EndpointPrefix()) {
 			t.Errorf("%+v: got %s, with the prefix %s", c, got, c.EndpointPrefix())
 		}
 	}

@@ -4,16 +4,16 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/model"
 )
 
-// Audit sorts out the connections that carry traffic though the lists would not admit them now. It returns their URLs.
-// A connection is uncertain if that depends on whether a project's number and an id are the same project, or on a network that the cloud does not give.
-// The spellings are the same lists, as the cloud and the spec give them.
+// Audit returns the URLs of the connections that carry traffic although the lists would not admit them now.
+// A connection is uncertain if that depends on whether a project number and an id are the same project, or on a
+// network that the cloud does not report. The spellings are the same lists, as the spec and the cloud give them.
 func Audit(connections []model.Connection, spellings ...model.Access) (notAllowed, uncertain []string) {
 	lists := indexAll(spellings...)
 	for _, connection := range connections {
 		if !connection.Status.Admitted() {
 			continue
 		}
-		allowed, rejected := lists.judge(connection)
+		allowed, rejected := lists.lookUp(connection)
 		switch {
 		case allowed == no || rejected == yes:
 			notAllowed = append(notAllowed, connection.EndpointURL)
@@ -34,8 +34,8 @@ func indexAll(spellings ...model.Access) (all indexes) {
 	return all
 }
 
-// judge says whether a connection is allowed, and whether it is on the reject list.
-func (all indexes) judge(connection model.Connection) (allowed, rejected answer) {
+// lookUp says whether a connection is allowed, and whether it is on the reject list.
+func (all indexes) lookUp(connection model.Connection) (allowed, rejected answer) {
 	for _, i := range all {
 		if i[everyone] {
 			allowed = yes
@@ -46,6 +46,7 @@ func (all indexes) judge(connection model.Connection) (allowed, rejected answer)
 	return allowed, rejected
 }
 
+// answer is a three-valued truth. maybe means that only the cloud could tell.
 type answer int
 
 const (
@@ -61,7 +62,8 @@ func (a answer) or(other answer) answer {
 	return a
 }
 
-// index holds a pair of lists' entries with no limits. For each it also holds one whose project says only how that was spelled.
+// index is the set of both lists' entries, without their limits.
+// For each entry it also holds one with anyProject, which records whether the project was a number or an id.
 type index map[entry]bool
 
 const someNetwork = "some network"
@@ -76,12 +78,13 @@ func indexOf(access model.Access) index {
 		if e.network != "" {
 			i[entry{list: e.list, network: someNetwork}] = true
 		}
-		i[entry{list: e.list, network: e.network, project: spelling(model.IsProjectNumber(e.project))}] = true
+		i[entry{list: e.list, network: e.network, project: anyProject(model.IsProjectNumber(e.project))}] = true
 	}
 	return i
 }
 
-func spelling(byNumber bool) string {
+// anyProject returns the placeholder for some project that is given by number, or by id.
+func anyProject(byNumber bool) string {
 	if byNumber {
 		return "some number"
 	}
@@ -93,7 +96,9 @@ func (i index) holds(list string, c model.Connection) answer {
 	if c.Network.Name == "" && i[entry{list: list, network: someNetwork}] {
 		found = maybe
 	}
-	for _, e := range []entry{{list: list, project: c.Project}, {list: list, project: c.Network.Project, network: c.Network.Name}} {
+	byProject := entry{list: list, project: c.Project}
+	byNetwork := entry{list: list, project: c.Network.Project, network: c.Network.Name}
+	for _, e := range []entry{byProject, byNetwork} {
 		if e.project == "" {
 			continue
 		}
@@ -110,10 +115,12 @@ func (i index) holds(list string, c model.Connection) answer {
 
 // has says whether an entry is on its list, whatever its limit.
 func (i index) has(e entry) answer {
-	if e.limit = 0; i[e] {
+	e.limit = 0
+	if i[e] {
 		return yes
 	}
-	if e.project = spelling(!model.IsProjectNumber(e.project)); i[e] {
+	e.project = anyProject(!model.IsProjectNumber(e.project))
+	if i[e] {
 		return maybe
 	}
 	return no

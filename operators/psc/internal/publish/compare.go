@@ -9,32 +9,37 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/owner"
 )
 
-// WithMark returns the settings of a new attachment.
+// WithMark returns the settings with their description, which records the owner and the fields that the spec sets.
 func WithMark(desired model.AttachmentSettings, mark owner.Mark) model.AttachmentSettings {
-	mark.DomainNames, mark.PropagatedConnectionLimit = len(desired.DomainNames) > 0, desired.PropagatedConnectionLimit
+	mark.DomainNames = len(desired.DomainNames) > 0
+	mark.PropagatedConnectionLimit = desired.PropagatedConnectionLimit
 	desired.Description = mark.String()
 	return desired
 }
 
-// Diff is what an attachment that exists still needs.
+// Diff is the difference between an existing attachment and the desired one.
 type Diff struct {
 	// Patch has no fields if nothing that can be patched differs.
 	Patch model.AttachmentPatch
-	// Recreate is true if the domain names differ, which only a new attachment can mend.
+	// Recreate is true if the domain names differ, which needs a new attachment.
 	Recreate bool
 }
 
-// Compare plans the changes to an attachment. A zero target keeps the one that it has. sameLists vouches for consumer lists that look different.
+// Compare returns the changes that an attachment needs. A zero target keeps the current one.
+// sameLists says that the consumer lists are equal even if they look different.
 func Compare(desired model.AttachmentSettings, mark owner.Mark, current model.Attachment, sameLists bool) Diff {
-	had, want := owner.ParseMark(current.Description), WithMark(desired, mark)
-	recreate := (len(desired.DomainNames) > 0 || had.DomainNames) && !slices.Equal(desired.DomainNames, current.DomainNames)
+	recorded, want := owner.ParseMark(current.Description), WithMark(desired, mark)
+	recreate := (len(desired.DomainNames) > 0 || recorded.DomainNames) &&
+		!slices.Equal(desired.DomainNames, current.DomainNames)
 	if recreate {
-		// The mark speaks of the domain that the attachment has, and must outlast a wait for its consumers to leave.
+		// The mark describes the current domain, and must stay so while the recreation waits for consumers to leave.
 		kept := owner.ParseMark(want.Description)
-		kept.DomainNames = had.DomainNames
+		kept.DomainNames = recorded.DomainNames
 		want.Description = kept.String()
 	}
 	limit := want.PropagatedConnectionLimit
+	limitDiffers := !ptr.Equal(limit, recorded.PropagatedConnectionLimit) ||
+		limit != nil && *limit != ptr.Deref(current.PropagatedConnectionLimit, 0)
 	patch := model.AttachmentPatch{Settings: want}
 	for _, check := range []struct {
 		field   model.AttachmentField
@@ -45,8 +50,8 @@ func Compare(desired model.AttachmentSettings, mark owner.Mark, current model.At
 		{model.FieldTarget, want.Target != model.Ref{} && !want.Target.Matches(current.Target)},
 		{model.FieldNATSubnets, !slices.EqualFunc(want.NATSubnets, current.NATSubnets, model.Ref.Matches)},
 		{model.FieldProxyProtocol, want.ProxyProtocol != current.ProxyProtocol},
-		{model.FieldPropagationLimit, !ptr.Equal(limit, had.PropagatedConnectionLimit) || limit != nil && *limit != ptr.Deref(current.PropagatedConnectionLimit, 0)},
-		{model.FieldDescription, want.Description != had.String()},
+		{model.FieldPropagationLimit, limitDiffers},
+		{model.FieldDescription, want.Description != recorded.String()},
 	} {
 		if check.differs {
 			patch.Fields = append(patch.Fields, check.field)
@@ -56,7 +61,7 @@ func Compare(desired model.AttachmentSettings, mark owner.Mark, current model.At
 }
 
 // AccessPatch returns the patch that changes who may connect, and nothing else. It has no fields if nothing differs.
-// sameLists vouches for consumer lists that look different.
+// sameLists says that the consumer lists are equal even if they look different.
 func AccessPatch(access model.Access, current model.Attachment, sameLists bool) model.AttachmentPatch {
 	patch := model.AttachmentPatch{Settings: current.AttachmentSettings}
 	patch.Settings.Access = access

@@ -51,10 +51,14 @@ func patched(current model.Attachment, patch model.AttachmentPatch) model.Attach
 
 func drawSettings(t *rapid.T) settings {
 	s := settings{
-		Target:                    oneOf(t, "target", rule("a"), rule("b")),
-		NATSubnets:                oneOf(t, "subnets", []model.Ref{subnet("a")}, []model.Ref{subnet("b")}, []model.Ref{subnet("a"), subnet("b")}),
-		ProxyProtocol:             rapid.Bool().Draw(t, "proxy protocol"),
-		Access:                    oneOf(t, "access", model.Access{Automatic: true}, lists(), lists("a"), lists("1"), lists("a", "!b"), lists("a", "b")),
+		Target: oneOf(t, "target", rule("a"), rule("b")),
+		NATSubnets: oneOf(
+			t, "subnets", []model.Ref{subnet("a")}, []model.Ref{subnet("b")}, []model.Ref{subnet("a"), subnet("b")},
+		),
+		ProxyProtocol: rapid.Bool().Draw(t, "proxy protocol"),
+		Access: oneOf(
+			t, "access", model.Access{Automatic: true}, lists(), lists("a"), lists("1"), lists("a", "!b"), lists("a", "b"),
+		),
 		DomainNames:               oneOf(t, "domain", nil, []string{"a.example."}, []string{"b.example."}),
 		PropagatedConnectionLimit: oneOf(t, "limit", nil, new(int64(0)), new(int64(9))),
 	}
@@ -62,17 +66,21 @@ func drawSettings(t *rapid.T) settings {
 	return s
 }
 
-// drawAttachment returns one whose description may speak of other settings than it has, as after a change by hand.
+// drawAttachment returns one whose description may describe other settings than it has, as after a change by hand.
 func drawAttachment(t *rapid.T) model.Attachment {
 	s := drawSettings(t)
-	s.Description = oneOf(t, "description", WithMark(s, mark), WithMark(drawSettings(t), mark), WithMark(s, owner.Mark{Resource: mark.Resource, ClusterHash: "earlier"})).Description
+	s.Description = oneOf(
+		t, "description", WithMark(s, mark), WithMark(drawSettings(t), mark),
+		WithMark(s, owner.Mark{Resource: mark.Resource, ClusterHash: "earlier"}),
+	).Description
 	return readBack(s)
 }
 
 func TestANewAttachmentNeedsNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		desired := drawSettings(t)
-		if plan := Compare(desired, mark, readBack(WithMark(desired, mark)), false); len(plan.Patch.Fields) > 0 || plan.Recreate {
+		if plan := Compare(desired, mark, readBack(WithMark(desired, mark)), false); len(plan.Patch.Fields) > 0 ||
+			plan.Recreate {
 			t.Fatalf("%+v", plan)
 		}
 	})
@@ -110,16 +118,30 @@ func TestCompareAsksForNoMoreThanItMust(t *testing.T) {
 		want                fields
 		recreate            bool
 	}{
-		"the last consumer goes":     {keep, keep, func(s *settings) { s.Allowed = nil }, fields{model.FieldConsumers}, false},
-		"manual to automatic":        {keep, keep, func(s *settings) { s.Access = model.Access{Automatic: true} }, fields{model.FieldConsumers}, false},
-		"PROXY protocol goes":        {keep, keep, func(s *settings) { s.ProxyProtocol = false }, fields{model.FieldProxyProtocol}, false},
-		"another target":             {keep, keep, func(s *settings) { s.Target = rule("b") }, fields{model.FieldTarget}, false},
-		"no target is known":         {keep, keep, func(s *settings) { s.Target = model.Ref{} }, nil, false},
-		"the target by number":       {keep, func(s *settings) { s.Target.Project = "1" }, keep, nil, false},
-		"a subnet by number":         {keep, func(s *settings) { s.NATSubnets[0].Project = "1" }, keep, nil, false},
-		"a mark with later keys":     {keep, func(s *settings) { s.Description = `{"later": 1, ` + s.Description[1:] }, keep, nil, false},
-		"a limit of 0 is set":        {keep, keep, limit(0), fields{model.FieldPropagationLimit, model.FieldDescription}, false},
-		"a limit of 0 is cleared":    {limit(0), keep, keep, fields{model.FieldPropagationLimit, model.FieldDescription}, false},
+		"the last consumer goes": {
+			keep, keep, func(s *settings) { s.Allowed = nil }, fields{model.FieldConsumers}, false,
+		},
+		"manual to automatic": {
+			keep, keep, func(s *settings) { s.Access = model.Access{Automatic: true} }, fields{model.FieldConsumers}, false,
+		},
+		"PROXY protocol goes": {
+			keep, keep, func(s *settings) { s.ProxyProtocol = false }, fields{model.FieldProxyProtocol}, false,
+		},
+		"another target": {
+			keep, keep, func(s *settings) { s.Target = rule("b") }, fields{model.FieldTarget}, false,
+		},
+		"no target is known":   {keep, keep, func(s *settings) { s.Target = model.Ref{} }, nil, false},
+		"the target by number": {keep, func(s *settings) { s.Target.Project = "1" }, keep, nil, false},
+		"a subnet by number":   {keep, func(s *settings) { s.NATSubnets[0].Project = "1" }, keep, nil, false},
+		"a mark with later keys": {
+			keep, func(s *settings) { s.Description = `{"later": 1, ` + s.Description[1:] }, keep, nil, false,
+		},
+		"a limit of 0 is set": {
+			keep, keep, limit(0), fields{model.FieldPropagationLimit, model.FieldDescription}, false,
+		},
+		"a limit of 0 is cleared": {
+			limit(0), keep, keep, fields{model.FieldPropagationLimit, model.FieldDescription}, false,
+		},
 		"a limit drifts":             {limit(0), limit(9), limit(0), fields{model.FieldPropagationLimit}, false},
 		"a limit that no spec set":   {keep, limit(250), keep, nil, false},
 		"a domain is set":            {keep, keep, domain, nil, true},
@@ -140,10 +162,16 @@ func TestCompareAsksForNoMoreThanItMust(t *testing.T) {
 	}
 }
 
-func TestVouchingForTheListsDoesNotHideThePreference(t *testing.T) {
+func TestSameListsDoesNotHideThePreference(t *testing.T) {
 	desired := settings{Access: lists("a")}
 	checkEqual(t, nil, Compare(desired, mark, readBack(WithMark(settings{Access: lists("1")}, mark)), true).Patch.Fields)
-	checkEqual(t, fields{model.FieldConsumers}, Compare(settings{}, mark, readBack(WithMark(settings{Access: model.Access{Automatic: true}}, mark)), true).Patch.Fields)
+	checkEqual(
+		t,
+		fields{model.FieldConsumers},
+		Compare(
+			settings{}, mark, readBack(WithMark(settings{Access: model.Access{Automatic: true}}, mark)), true,
+		).Patch.Fields,
+	)
 }
 
 func TestTheFallBackChangesAccessAndNothingElse(t *testing.T) {

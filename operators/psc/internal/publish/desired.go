@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,17 +12,21 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// ParseSpec reads a spec. The description, the target and reconcileConnections depend on more than the spec, and are left zero.
+// ParseSpec converts a spec to the cloud's settings.
+// The description, the target and reconcileConnections depend on more than the spec, and are left zero.
 func ParseSpec(spec networkingv1.ServiceAttachmentSpec, here site.Site) (model.AttachmentSettings, error) {
-	settings := model.AttachmentSettings{ProxyProtocol: spec.ProxyProtocol, DomainNames: spec.DomainNames, PropagatedConnectionLimit: spec.PropagatedConnectionLimit}
-	var err error
-	if settings.NATSubnets, err = natSubnets(spec.NATSubnets, here); err == nil {
-		settings.Access, err = access(spec)
-	}
-	if err != nil {
+	subnets, subnetsErr := natSubnets(spec.NATSubnets, here)
+	access, accessErr := parseAccess(spec)
+	if err := cmp.Or(subnetsErr, accessErr); err != nil {
 		return model.AttachmentSettings{}, reconcile.InvalidSpec("%w", err)
 	}
-	return settings, nil
+	return model.AttachmentSettings{
+		NATSubnets:                subnets,
+		ProxyProtocol:             spec.ProxyProtocol,
+		Access:                    access,
+		DomainNames:               spec.DomainNames,
+		PropagatedConnectionLimit: spec.PropagatedConnectionLimit,
+	}, nil
 }
 
 // CheckAllowList fails if the spec has an allow list that restricts nobody.
@@ -50,17 +55,19 @@ func natSubnets(texts []string, here site.Site) ([]model.Ref, error) {
 	return slices.CompactFunc(subnets, model.Ref.Matches), nil
 }
 
-func access(spec networkingv1.ServiceAttachmentSpec) (access model.Access, err error) {
+func parseAccess(spec networkingv1.ServiceAttachmentSpec) (access model.Access, err error) {
 	switch spec.ConnectionPreference {
 	case networkingv1.AcceptManual:
 	case networkingv1.AcceptAutomatic:
 		// The cloud takes no lists with it. CheckAllowList reports an allow list.
 		if len(spec.ConsumerRejectList) > 0 {
-			return access, fmt.Errorf("%s admits everyone: remove consumerRejectList, or use %s", networkingv1.AcceptAutomatic, networkingv1.AcceptManual)
+			return access, fmt.Errorf("%s admits everyone: remove consumerRejectList, or use %s",
+				networkingv1.AcceptAutomatic, networkingv1.AcceptManual)
 		}
 		return model.Access{Automatic: true}, nil
 	default:
-		return access, fmt.Errorf("connectionPreference must be %s or %s, not %q", networkingv1.AcceptAutomatic, networkingv1.AcceptManual, spec.ConnectionPreference)
+		return access, fmt.Errorf("connectionPreference must be %s or %s, not %q",
+			networkingv1.AcceptAutomatic, networkingv1.AcceptManual, spec.ConnectionPreference)
 	}
 	limits := map[string]int64{}
 	for _, entry := range spec.ConsumerAllowList {
@@ -69,9 +76,11 @@ func access(spec networkingv1.ServiceAttachmentSpec) (access model.Access, err e
 			return access, fmt.Errorf("consumerAllowList: %w", err)
 		}
 		if limit, repeated := limits[allowed.Consumer]; !repeated {
-			limits[allowed.Consumer], access.Allowed = allowed.Limit, append(access.Allowed, allowed)
+			limits[allowed.Consumer] = allowed.Limit
+			access.Allowed = append(access.Allowed, allowed)
 		} else if limit != allowed.Limit {
-			return access, fmt.Errorf("consumerAllowList: %s has two limits, %d and %d; keep one", allowed.Consumer, limit, allowed.Limit)
+			return access, fmt.Errorf("consumerAllowList: %s has two limits, %d and %d; keep one",
+				allowed.Consumer, limit, allowed.Limit)
 		}
 	}
 	for _, text := range spec.ConsumerRejectList {

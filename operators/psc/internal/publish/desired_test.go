@@ -16,14 +16,16 @@ import (
 // specWith returns the least that a manual spec needs, with those fields laid over it.
 func specWith(t rapid.TB, fields string) networkingv1.ServiceAttachmentSpec {
 	t.Helper()
-	spec := networkingv1.ServiceAttachmentSpec{ConnectionPreference: networkingv1.AcceptManual, NATSubnets: []string{"nat"}}
+	spec := networkingv1.ServiceAttachmentSpec{
+		ConnectionPreference: networkingv1.AcceptManual, NATSubnets: []string{"nat"},
+	}
 	if err := yaml.UnmarshalStrict([]byte(fields), &spec); err != nil {
 		t.Fatal(err)
 	}
 	return spec
 }
 
-func TestDesire(t *testing.T) {
+func TestParseSpec(t *testing.T) {
 	const vpc = "projects/a/global/networks/vpc"
 	allow := func(allowed ...model.Allowance) model.AttachmentSettings {
 		return model.AttachmentSettings{Access: model.Access{Allowed: allowed}}
@@ -32,19 +34,36 @@ func TestDesire(t *testing.T) {
 		`{proxyProtocol: true, domainNames: [p.example.com.], propagatedConnectionLimit: 0}`: {
 			ProxyProtocol: true, DomainNames: []string{"p.example.com."}, PropagatedConnectionLimit: new(int64(0)),
 		},
-		`natSubnets: [b, "https://www.googleapis.com/compute/beta/projects/host/regions/us-east1/subnetworks/a", projects/42/regions/us-east1/subnetworks/c, a]`: {
-			NATSubnets: []model.Ref{subnet("a"), subnet("b"), {Project: "42", Region: "us-east1", Collection: model.Subnets, Name: "c"}},
+		`natSubnets: [b, "https://www.googleapis.com/compute/beta/projects/host/regions/us-east1/subnetworks/a", ` +
+			`projects/42/regions/us-east1/subnetworks/c, a]`: {
+			NATSubnets: []model.Ref{subnet("a"), subnet("b"), {
+				Project: "42", Region: "us-east1", Collection: model.Subnets, Name: "c",
+			}},
 		},
-		`{connectionPreference: ACCEPT_AUTOMATIC, consumerAllowList: [{project: a}]}`:            {Access: model.Access{Automatic: true}},
-		`consumerRejectList: [b, "42", b]`:                                                       {Access: lists("!42", "!b")},
+		`{connectionPreference: ACCEPT_AUTOMATIC, consumerAllowList: [{project: a}]}`: {
+			Access: model.Access{Automatic: true},
+		},
+		`consumerRejectList: [b, "42", b]`: {
+			Access: lists("!42", "!b"),
+		},
 		`consumerRejectList: ["https://www.googleapis.com/compute/v1/` + vpc + `", ` + vpc + `]`: {Access: lists("!" + vpc)},
 
-		`consumerAllowList: [{project: b}, {project: a}, {project: b}]`:         allow(model.Allowance{Consumer: "a"}, model.Allowance{Consumer: "b"}),
-		`consumerAllowList: [{network: /` + vpc + `, connectionLimit: 5}]`:      allow(model.Allowance{Consumer: vpc, Limit: 5, Zero: model.ZeroSent}),
-		`consumerAllowList: [{project: a, connectionLimit: 0}]`:                 allow(model.Allowance{Consumer: "a", Zero: model.ZeroSent}),
-		`consumerAllowList: [{project: a, forceSendFields: [ConnectionLimit]}]`: allow(model.Allowance{Consumer: "a", Zero: model.ZeroSent}),
-		`consumerAllowList: [{project: a, nullFields: [ConnectionLimit]}]`:      allow(model.Allowance{Consumer: "a", Zero: model.ZeroNull}),
-		`consumerAllowList: [{project: a, nullFields: [Project]}]`:              allow(model.Allowance{Consumer: "a"}),
+		`consumerAllowList: [{project: b}, {project: a}, {project: b}]`: allow(
+			model.Allowance{Consumer: "a"}, model.Allowance{Consumer: "b"},
+		),
+		`consumerAllowList: [{network: /` + vpc + `, connectionLimit: 5}]`: allow(
+			model.Allowance{Consumer: vpc, Limit: 5, Zero: model.ZeroSent},
+		),
+		`consumerAllowList: [{project: a, connectionLimit: 0}]`: allow(
+			model.Allowance{Consumer: "a", Zero: model.ZeroSent},
+		),
+		`consumerAllowList: [{project: a, forceSendFields: [ConnectionLimit]}]`: allow(
+			model.Allowance{Consumer: "a", Zero: model.ZeroSent},
+		),
+		`consumerAllowList: [{project: a, nullFields: [ConnectionLimit]}]`: allow(
+			model.Allowance{Consumer: "a", Zero: model.ZeroNull},
+		),
+		`consumerAllowList: [{project: a, nullFields: [Project]}]`: allow(model.Allowance{Consumer: "a"}),
 	} {
 		t.Run(fields, func(t *testing.T) {
 			if want.NATSubnets == nil {
@@ -57,7 +76,7 @@ func TestDesire(t *testing.T) {
 	}
 }
 
-func TestDesireNamesTheFieldAtFault(t *testing.T) {
+func TestParseSpecNamesTheBadField(t *testing.T) {
 	for fields, problem := range map[string]string{
 		`natSubnets: []`:                      "natSubnets: name at least one",
 		`natSubnets: [nat, Other]`:            `natSubnets: "Other"`,
@@ -70,28 +89,37 @@ func TestDesireNamesTheFieldAtFault(t *testing.T) {
 		`consumerRejectList: [projects/a]`:                                    `consumerRejectList: "projects/a"`,
 	} {
 		_, err := ParseSpec(specWith(t, fields), here)
-		if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != reconcile.ReasonInvalidSpec || !strings.Contains(err.Error(), problem) {
+		if c := reconcile.Classify(err); c.Class != reconcile.ClassNeedsUser || c.Reason != reconcile.ReasonInvalidSpec ||
+			!strings.Contains(err.Error(), problem) {
 			t.Errorf("%s: got %v, want %q", fields, err, problem)
 		}
 	}
 }
 
 func TestASpecsListsAreSets(t *testing.T) {
-	spec := specWith(t, `{natSubnets: [a, b, c], consumerRejectList: [d, e, "7"], consumerAllowList: [{project: a}, {project: b, connectionLimit: 2}, {project: "9"}]}`)
+	spec := specWith(
+		t,
+		`{natSubnets: [a, b, c], consumerRejectList: [d, e, "7"], consumerAllowList: [{project: a}, {project: b, `+
+			`connectionLimit: 2}, {project: "9"}]}`,
+	)
 	want, err := ParseSpec(spec, here)
 	checkEqual(t, nil, err)
 	rapid.Check(t, func(t *rapid.T) {
 		other := spec
-		other.NATSubnets, other.ConsumerRejectList, other.ConsumerAllowList = jumble(t, spec.NATSubnets), jumble(t, spec.ConsumerRejectList), jumble(t, spec.ConsumerAllowList)
+		other.NATSubnets, other.ConsumerRejectList, other.ConsumerAllowList = shuffleWithRepeats(
+			t, spec.NATSubnets,
+		), shuffleWithRepeats(t, spec.ConsumerRejectList), shuffleWithRepeats(t, spec.ConsumerAllowList)
 		got, err := ParseSpec(other, here)
 		checkEqual(t, nil, err)
 		checkEqual(t, want, got)
 	})
 }
 
-// jumble repeats some items, and shuffles all.
-func jumble[T any](t *rapid.T, items []T) []T {
-	return rapid.Permutation(slices.Concat(items, rapid.SliceOfN(rapid.SampledFrom(items), 0, 3).Draw(t, "repeats"))).Draw(t, "order")
+// shuffleWithRepeats repeats some items, and shuffles all.
+func shuffleWithRepeats[T any](t *rapid.T, items []T) []T {
+	return rapid.Permutation(slices.Concat(
+		items, rapid.SliceOfN(rapid.SampledFrom(items), 0, 3).Draw(t, "repeats"),
+	)).Draw(t, "order")
 }
 
 func TestReconcileConnectionsIsOnUnlessTheSpecSaysOtherwise(t *testing.T) {

@@ -37,7 +37,8 @@ func Intent(spec networkingv1.ServiceAttachmentSpec, current model.Attachment) m
 	}
 	access.Sort()
 	// Of two limits for one consumer, the lower is first.
-	access.Allowed = slices.CompactFunc(access.Allowed, func(a, b model.Allowance) bool { return a.Consumer == b.Consumer })
+	sameConsumer := func(a, b model.Allowance) bool { return a.Consumer == b.Consumer }
+	access.Allowed = slices.CompactFunc(access.Allowed, sameConsumer)
 	access.Rejected = slices.Compact(access.Rejected)
 	return access
 }

@@ -42,7 +42,7 @@ func entryFor(list, consumer string) entry {
 // EqualLists reports whether two sorted pairs of lists are spelled alike.
 func EqualLists(a, b model.Access) bool { return slices.Equal(entries(a), entries(b)) }
 
-// Digest stands for the lists of each access in turn.
+// Digest returns a hash of the lists of each access in turn.
 func Digest(accesses ...model.Access) string {
 	hash := sha256.New()
 	for _, access := range accesses {
@@ -51,16 +51,21 @@ func Digest(accesses ...model.Access) string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
 }
 
-// SameLists reports whether the cloud's lists are the desired ones, and returns the digest to remember, if one is needed.
+// SameLists reports whether the cloud's lists are the desired ones, and returns the digest to remember, if one is
+// needed.
 //
-// The cloud may answer with a project's number where it was given the id, and Compute cannot say which goes with which.
-// So what it answers just after it was sent the desired lists (written is their Digest) is remembered as their other spelling.
-func SameLists(desired, current model.Access, remembered, written string) (same bool, digest string) {
+// The cloud may return a project's number where it was given the id, and Compute cannot say which goes with which.
+// So the lists that it returns just after a write are remembered as the other spelling of the lists that were written.
+// lastApplied is the Digest of those.
+func SameLists(desired, current model.Access, remembered, lastApplied string) (same bool, digest string) {
 	if EqualLists(desired, current) {
 		return true, ""
 	}
 	pair := Digest(desired, current)
-	if remembered == pair || written == Digest(desired) && differOnlyInSpelling(entries(desired), entries(current)) {
+	if remembered == pair {
+		return true, pair
+	}
+	if lastApplied == Digest(desired) && differOnlyInSpelling(entries(desired), entries(current)) {
 		return true, pair
 	}
 	return false, remembered
@@ -68,7 +73,8 @@ func SameLists(desired, current model.Access, remembered, written string) (same 
 
 func differOnlyInSpelling(a, b []entry) bool {
 	return slices.EqualFunc(without(a, b), without(b, a), func(a, b entry) bool {
-		return a.list == b.list && a.network == b.network && a.limit == b.limit && model.MayBeSameProject(a.project, b.project)
+		return a.list == b.list && a.network == b.network && a.limit == b.limit &&
+			model.MayBeSameProject(a.project, b.project)
 	})
 }
 

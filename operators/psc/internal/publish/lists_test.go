@@ -20,15 +20,17 @@ func TestJustAfterAWriteOnlyTheSpellingOfProjectsMayDiffer(t *testing.T) {
 		desired, current model.Access
 		want             bool
 	}{
-		"numbers for ids":             {lists("a", "b", "!c"), lists("2", "1", "!3"), true},
-		"an id for a number":          {lists("1"), lists("a"), true},
-		"only some by number":         {lists("a", "b", "7"), lists("a", "2", "7"), true},
-		"a network's project":         {lists(network("a", "vpc").String()), lists(network("1", "vpc").String()), true},
-		"another network":             {lists(network("a", "vpc").String()), lists(network("1", "other").String()), false},
-		"a network's whole project":   {lists(network("a", "vpc").String()), lists("1"), false},
-		"another id":                  {lists("a"), lists("b"), false},
-		"another number":              {lists("1"), lists("2"), false},
-		"another limit":               {lists("a"), model.Access{Allowed: []model.Allowance{{Consumer: "1", Limit: 2}}}, false},
+		"numbers for ids":           {lists("a", "b", "!c"), lists("2", "1", "!3"), true},
+		"an id for a number":        {lists("1"), lists("a"), true},
+		"only some by number":       {lists("a", "b", "7"), lists("a", "2", "7"), true},
+		"a network's project":       {lists(network("a", "vpc").String()), lists(network("1", "vpc").String()), true},
+		"another network":           {lists(network("a", "vpc").String()), lists(network("1", "other").String()), false},
+		"a network's whole project": {lists(network("a", "vpc").String()), lists("1"), false},
+		"another id":                {lists("a"), lists("b"), false},
+		"another number":            {lists("1"), lists("2"), false},
+		"another limit": {
+			lists("a"), model.Access{Allowed: []model.Allowance{{Consumer: "1", Limit: 2}}}, false,
+		},
 		"the other list":              {lists("!a"), model.Access{Allowed: []model.Allowance{{Consumer: "1"}}}, false},
 		"one too many":                {lists("a"), lists("1", "2"), false},
 		"the last one is still there": {lists(), lists("1"), false},
@@ -52,7 +54,8 @@ func TestASpellingIsRememberedUntilEitherSideChanges(t *testing.T) {
 		"somebody swaps one in the cloud":  {lists("a"), lists("2"), learnt, "", false},
 		"the write was of an earlier spec": {lists("b"), lists("1"), "", Digest(lists("a")), false},
 	} {
-		if same, digest := SameLists(c.desired, c.current, c.remembered, c.written); same != c.want || digest != c.remembered {
+		if same, digest := SameLists(c.desired, c.current, c.remembered, c.written); same != c.want ||
+			digest != c.remembered {
 			t.Errorf("%s: got %t, %q", what, same, digest)
 		}
 	}
@@ -83,8 +86,12 @@ func TestAudit(t *testing.T) {
 	} {
 		t.Run(what, func(t *testing.T) {
 			var connections []model.Connection
-			for _, status := range []pscv1.ConnectionStatus{pscv1.Accepted, pscv1.Pending, pscv1.Rejected, pscv1.NeedsAttention, pscv1.Closed} {
-				connections = append(connections, model.Connection{EndpointURL: string(status), Project: "a", Network: vpc, Status: status})
+			for _, status := range []pscv1.ConnectionStatus{
+				pscv1.Accepted, pscv1.Pending, pscv1.Rejected, pscv1.NeedsAttention, pscv1.Closed,
+			} {
+				connections = append(connections, model.Connection{
+					EndpointURL: string(status), Project: "a", Network: vpc, Status: status,
+				})
 			}
 			want := map[string][]string{c.want: {"ACCEPTED", "NEEDS_ATTENTION"}}
 			gotNotAllowed, gotUncertain := Audit(connections, c.spellings...)
@@ -94,8 +101,11 @@ func TestAudit(t *testing.T) {
 	}
 }
 
-func TestAuditAccusesNoConsumerWhoseNetworkIsUnknown(t *testing.T) {
-	notAllowed, uncertain := Audit([]model.Connection{{EndpointURL: "e", Project: "a", Status: pscv1.Accepted}}, lists(network("host", "vpc").String()))
+func TestAuditNamesNoConsumerWhoseNetworkIsUnknown(t *testing.T) {
+	notAllowed, uncertain := Audit(
+		[]model.Connection{{EndpointURL: "e", Project: "a", Status: pscv1.Accepted}},
+		lists(network("host", "vpc").String()),
+	)
 	checkEqual(t, nil, notAllowed)
 	checkEqual(t, []string{"e"}, uncertain)
 }

@@ -17,7 +17,8 @@ import (
 // ReasonClusterNameNeeded means that an attachment names a cluster, and psc has no name to compare that with.
 const ReasonClusterNameNeeded = "ClusterNameNeeded"
 
-// AttachmentResolver is an object in search of its attachment. Its status may be forged, so it only ever picks among what the claims allow, or holds back.
+// AttachmentResolver decides which attachment belongs to an object. Users can write the object's status, so the status
+// only chooses among the attachments that owner.Claim allows, or stops a change.
 type AttachmentResolver struct {
 	cluster owner.Cluster
 	key     types.NamespacedName
@@ -25,11 +26,11 @@ type AttachmentResolver struct {
 	collection model.Ref
 	// derived is the name that is computed from the object's key and UID.
 	derived string
-	// reported is the name in the status, if that is of this project and region.
+	// reported is the name in the status, if that is in this project and region.
 	reported string
-	// held is true if the status says that this cluster has had that attachment.
-	held bool
-	// elsewhere is that attachment, if it is not of this project and region.
+	// claimed is true if the status says that this cluster has owned the reported attachment.
+	claimed bool
+	// elsewhere is the attachment in the status, if it is outside this project and region.
 	elsewhere model.Ref
 	// inherited is true if the status was written by ingress-gce, and psc has not claimed the attachment since.
 	inherited bool
@@ -39,17 +40,26 @@ type AttachmentResolver struct {
 	takeOver string
 }
 
-// NewAttachmentResolver returns the seeker of an object.
-func NewAttachmentResolver(object *networkingv1.ServiceAttachment, cluster owner.Cluster, here site.Site) AttachmentResolver {
+// NewAttachmentResolver returns the resolver for an object.
+func NewAttachmentResolver(
+	object *networkingv1.ServiceAttachment, cluster owner.Cluster, here site.Site,
+) AttachmentResolver {
 	key := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
-	r := AttachmentResolver{cluster: cluster, key: key, derived: cluster.AttachmentName(key, object.UID), held: object.Status.ClusterHash == cluster.Hash()}
-	r.takeOver, r.takenOver = object.Annotations[TakeOverAnnotation], object.Status.TakenOver
-	r.inherited = object.Status.ServiceAttachmentURL != "" && object.Status.ClusterHash == ""
 	within := here.In(model.Attachments)
-	r.collection = within
-	if ref, err := model.ParseRef(object.Status.ServiceAttachmentURL, within); err == nil && ref.Matches(within.Named(ref.Name)) {
+	r := AttachmentResolver{
+		cluster:    cluster,
+		key:        key,
+		collection: within,
+		derived:    cluster.AttachmentName(key, object.UID),
+		claimed:    object.Status.ClusterHash == cluster.Hash(),
+		inherited:  object.Status.ServiceAttachmentURL != "" && object.Status.ClusterHash == "",
+		takenOver:  object.Status.TakenOver,
+		takeOver:   object.Annotations[TakeOverAnnotation],
+	}
+	ref, err := model.ParseRef(object.Status.ServiceAttachmentURL, within)
+	if err == nil && ref.Matches(within.Named(ref.Name)) {
 		r.reported = ref.Name
-	} else if r.held {
+	} else if r.claimed {
 		r.elsewhere = ref
 	}
 	return r
@@ -78,7 +88,7 @@ func (r AttachmentResolver) NewMark(name string) owner.Mark {
 	return r.cluster.AttachmentMark(r.key, name)
 }
 
-// CheckLocation fails if psc has been pointed away from the object's attachment, which would then seem to have gone.
+// CheckLocation fails if psc's project or region has changed, so that the object's attachment would seem to have gone.
 func (r AttachmentResolver) CheckLocation() error {
 	if r.elsewhere == (model.Ref{}) {
 		return nil
@@ -87,9 +97,9 @@ func (r AttachmentResolver) CheckLocation() error {
 }
 
 // HasReported reports whether the status gives any attachment as this cluster'r.
-func (r AttachmentResolver) HasReported() bool { return r.held && r.reported != "" }
+func (r AttachmentResolver) HasReported() bool { return r.claimed && r.reported != "" }
 
-// Names returns the names under which the object may have had an attachment made or changed.
+// Names returns the names under which the object may have created or changed an attachment.
 func (r AttachmentResolver) Names() []string {
 	if r.reported == "" || r.reported == r.derived {
 		return []string{r.derived}
@@ -107,22 +117,24 @@ func (r AttachmentResolver) IsCandidate(name string, a model.Attachment) bool {
 	return name == r.derived || name == r.reported || r.Claim(a) != owner.Foreign
 }
 
-// NewName returns the name for a new attachment. One that has gone keeps its name, so that consumers can connect to the same URL again.
+// NewName returns the name for a new attachment. One that has gone keeps its name, so that its URL works again.
 func (r AttachmentResolver) NewName(existing map[string]model.Attachment) string {
-	if _, taken := existing[r.reported]; !taken && r.held && r.cluster.CouldBeAttachmentName(r.reported, r.key) {
+	_, taken := existing[r.reported]
+	if !taken && r.claimed && r.cluster.CouldBeAttachmentName(r.reported, r.key) {
 		return r.reported
 	}
 	return r.derived
 }
 
 // IsReported reports whether the status gives that name as this cluster's attachment.
-func (r AttachmentResolver) IsReported(name string) bool { return r.held && name == r.reported }
+func (r AttachmentResolver) IsReported(name string) bool { return r.claimed && name == r.reported }
 
-// IsDerived reports whether the name was made for this very object.
+// IsDerived reports whether the name was derived for this very object.
 func (r AttachmentResolver) IsDerived(name string) bool { return name == r.derived }
 
-// Choose returns the attachment that the object has or may adopt, or nil if it should make one.
-// target is zero if it is not known yet. Nothing is adopted from another cluster until it is known and the user confirms.
+// Choose returns the attachment that the object has or may adopt, or nil if it should create one.
+// target is zero if it is not known yet.
+// Nothing is adopted from another cluster until it is known and the user confirms.
 func (r AttachmentResolver) Choose(existing map[string]model.Attachment, target model.Ref) (*model.Attachment, error) {
 	ranked := slices.SortedFunc(maps.Values(existing), r.compare)
 	best := func(matches func(model.Attachment) bool) *model.Attachment {
@@ -131,47 +143,58 @@ func (r AttachmentResolver) Choose(existing map[string]model.Attachment, target 
 		}
 		return nil
 	}
-	// One that has gone is made again. Another of this object's is a leftover, which consumers do not know.
+	// A reported attachment that has gone is created again.
+	// Any other attachment of this object is a leftover, whose URL consumers do not know.
 	if _, found := existing[r.derived]; !found && !r.takenOver && r.IsReported(r.NewName(existing)) {
 		return nil, nil
 	}
 	if own := best(func(a model.Attachment) bool { return r.Claim(a) == owner.Owned }); own != nil {
 		return own, nil
 	}
-	if doubtful := best(func(a model.Attachment) bool { return r.Claim(a) == owner.Unconfirmed }); doubtful != nil {
-		return nil, ClusterNameNeeded(*doubtful)
+	unconfirmed := best(func(a model.Attachment) bool { return r.Claim(a) == owner.Unconfirmed })
+	if unconfirmed != nil {
+		return nil, ClusterNameNeeded(*unconfirmed)
 	}
-	if lost, found := existing[r.reported]; found && r.held {
+	if lost, found := existing[r.reported]; found && r.claimed {
 		return r.takeBack(lost, target)
 	}
-	if adoptable := best(func(a model.Attachment) bool {
+	adoptable := best(func(a model.Attachment) bool {
 		claim := r.Claim(a)
 		return target != model.Ref{} && (claim == owner.Restored || claim == owner.Unnamed && a.Target.Matches(target))
-	}); adoptable != nil {
+	})
+	if adoptable != nil {
 		if !r.mayTakeOver(*adoptable) {
 			return nil, r.takeOverRequired(*adoptable)
 		}
 		return adoptable, nil
 	}
-	if squatter, found := existing[r.derived]; found {
-		return nil, notOwned(squatter)
+	if foreign, found := existing[r.derived]; found {
+		return nil, notOwnedError(foreign)
 	}
 	return nil, r.checkRepublish()
 }
 
-// compare puts first the attachment that was made for this object, then the one that it reports, and then the busiest.
+// compare puts first the attachment that was derived for this object, then the one that it reports, and then the
+// busiest.
 func (r AttachmentResolver) compare(a, b model.Attachment) int {
 	rank := func(a model.Attachment) int { return slices.Index([]string{r.reported, r.derived}, a.Name) }
-	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(len(b.Connections), len(a.Connections)), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(
+		cmp.Compare(rank(b), rank(a)),
+		cmp.Compare(len(b.Connections), len(a.Connections)),
+		cmp.Compare(a.Name, b.Name),
+	)
 }
 
 // ClusterNameNeeded explains the claim owner.Unconfirmed.
 func ClusterNameNeeded(a model.Attachment) error {
-	return reconcile.NeedsUser(ReasonClusterNameNeeded, "attachment %s belongs to the cluster %q; if that is this one, give psc its name with the chart's value cluster.name (--gke-cluster-name)",
+	return reconcile.NeedsUser(ReasonClusterNameNeeded,
+		"attachment %s belongs to the cluster %q; if that is this one, give psc its name with the chart's value "+
+			"cluster.name (--gke-cluster-name)",
 		a.Name, owner.ParseMark(a.Description).Cluster)
 }
 
-func notOwned(a model.Attachment) error {
-	return reconcile.NeedsUser(owner.ReasonNotOwned, "attachment %s is left alone, because its description gives it to another cluster or object: %q; "+
-		"check --gke-cluster-name, or delete this object, which keeps the attachment", a.Name, a.Description)
+func notOwnedError(a model.Attachment) error {
+	return reconcile.NeedsUser(owner.ReasonNotOwned,
+		"attachment %s is left alone, because its description gives it to another cluster or object: %q; "+
+			"check --gke-cluster-name, or delete this object, which keeps the attachment", a.Name, a.Description)
 }

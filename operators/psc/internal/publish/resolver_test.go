@@ -58,21 +58,41 @@ func TestChoose(t *testing.T) {
 		target       model.Ref
 		want, reason string
 	}{
-		"nothing exists":                  {fresh, nil, lb, "", ""},
-		"its own, with no target":         {fresh, byName(markedBy(cluster, derived, 0)), model.Ref{}, derived, ""},
-		"an earlier object's":             {fresh, byName(markedBy(cluster, earlier, 0)), lb, earlier, ""},
-		"derived before reported":         {resolver(cluster, reporting("a", cluster)), byName(markedBy(cluster, "a", 9), markedBy(cluster, derived, 0)), lb, derived, ""},
-		"reported before busiest":         {resolver(cluster, reporting("b", cluster)), byName(markedBy(cluster, "a", 9), markedBy(cluster, "b", 0)), lb, "b", ""},
-		"busiest, then by name":           {fresh, byName(markedBy(cluster, "a", 0), markedBy(cluster, "b", 1), markedBy(cluster, "c", 1)), lb, "b", ""},
-		"held before adoptable":           {fresh, byName(markedBy(namesake, "a", 9), markedBy(cluster, "b", 0)), lb, "b", ""},
-		"a namesake's, to another target": {resolver(cluster, reporting("a", namesake)), byName(markedBy(namesake, "a", 0)), rule("new"), "", ReasonTakeOverRequired},
-		"a namesake's, with no target":    {fresh, byName(markedBy(namesake, "a", 0)), model.Ref{}, "", ""},
-		"a twin's, with the same target":  {fresh, byName(markedBy(twin, "a", 0)), lb, "", ReasonTakeOverRequired},
-		"a twin's, with another target":   {fresh, byName(markedBy(twin, "a", 0)), rule("new"), "", ""},
-		"a stranger's, reported":          {resolver(cluster, reporting("a", stranger)), byName(markedBy(stranger, "a", 0)), lb, "", ""},
-		"taken over by a namesake":        {resolver(cluster, reporting(earlier, cluster)), byName(markedBy(namesake, earlier, 0)), lb, "", owner.ReasonNotOwned},
-		"a squatter on the derived name":  {fresh, byName(model.Attachment{Name: derived}), lb, "", owner.ReasonNotOwned},
-		"psc has lost the cluster's name": {resolver(nameless, objectStatus{}), byName(markedBy(cluster, earlier, 0)), lb, "", ReasonClusterNameNeeded},
+		"nothing exists":          {fresh, nil, lb, "", ""},
+		"its own, with no target": {fresh, byName(markedBy(cluster, derived, 0)), model.Ref{}, derived, ""},
+		"an earlier object's":     {fresh, byName(markedBy(cluster, earlier, 0)), lb, earlier, ""},
+		"derived before reported": {
+			resolver(cluster, reporting("a", cluster)), byName(markedBy(cluster, "a", 9), markedBy(cluster, derived, 0)), lb,
+			derived, "",
+		},
+		"reported before busiest": {
+			resolver(cluster, reporting("b", cluster)), byName(markedBy(cluster, "a", 9), markedBy(cluster, "b", 0)), lb,
+			"b", "",
+		},
+		"busiest, then by name": {
+			fresh, byName(markedBy(cluster, "a", 0), markedBy(cluster, "b", 1), markedBy(cluster, "c", 1)), lb, "b", "",
+		},
+		"owned before adoptable": {
+			fresh, byName(markedBy(namesake, "a", 9), markedBy(cluster, "b", 0)), lb, "b", "",
+		},
+		"a namesake's, to another target": {
+			resolver(cluster, reporting("a", namesake)), byName(markedBy(namesake, "a", 0)), rule("new"), "",
+			ReasonTakeOverRequired,
+		},
+		"a namesake's, with no target":   {fresh, byName(markedBy(namesake, "a", 0)), model.Ref{}, "", ""},
+		"a twin's, with the same target": {fresh, byName(markedBy(twin, "a", 0)), lb, "", ReasonTakeOverRequired},
+		"a twin's, with another target":  {fresh, byName(markedBy(twin, "a", 0)), rule("new"), "", ""},
+		"a stranger's, reported": {
+			resolver(cluster, reporting("a", stranger)), byName(markedBy(stranger, "a", 0)), lb, "", "",
+		},
+		"taken over by a namesake": {
+			resolver(cluster, reporting(earlier, cluster)), byName(markedBy(namesake, earlier, 0)), lb, "",
+			owner.ReasonNotOwned,
+		},
+		"a squatter on the derived name": {fresh, byName(model.Attachment{Name: derived}), lb, "", owner.ReasonNotOwned},
+		"psc has lost the cluster's name": {
+			resolver(nameless, objectStatus{}), byName(markedBy(cluster, earlier, 0)), lb, "", ReasonClusterNameNeeded,
+		},
 	} {
 		var got string
 		chosen, err := c.resolver.Choose(c.existing, c.target)
@@ -85,16 +105,20 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestNoStatusWinsAForeignAttachmentAndConcernsHidesNothingThatCounts(t *testing.T) {
+func TestNoStatusWinsAForeignAttachmentAndIsCandidateHidesNothingThatCounts(t *testing.T) {
 	names, clusters := []string{derived, earlier, "a", "b"}, []owner.Cluster{cluster, nameless, namesake, twin, stranger}
 	rapid.Check(t, func(t *rapid.T) {
-		s := resolver(oneOf(t, "cluster", cluster, nameless), reporting(oneOf(t, "reported", names...), oneOf(t, "holder", clusters...)))
+		s := resolver(oneOf(t, "cluster", cluster, nameless), reporting(
+			oneOf(t, "reported", names...), oneOf(t, "holder", clusters...),
+		))
 		all, concerning, foreign := byName(), byName(), map[string]bool{}
 		for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom(names), rapid.ID).Draw(t, "names") {
 			marker := oneOf(t, "marker", clusters...)
 			a := markedBy(marker, name, rapid.IntRange(0, 1).Draw(t, "connections"))
 			if foreign[name] = marker == stranger; rapid.Bool().Draw(t, "another namespace's") {
-				a.Description, foreign[name] = marker.AttachmentMark(types.NamespacedName{Namespace: "bank", Name: key.Name}, name).String(), true
+				a.Description, foreign[name] = marker.AttachmentMark(
+					types.NamespacedName{Namespace: "bank", Name: key.Name}, name,
+				).String(), true
 			}
 			if all[name] = a; s.IsCandidate(name, a) {
 				concerning[name] = a
@@ -119,12 +143,15 @@ func TestAnAttachmentThatHasGoneKeepsItsName(t *testing.T) {
 		existing     map[string]model.Attachment
 		want         string
 	}{
-		"no objectStatus":              {objectStatus{}, nil, derived},
-		"it was an earlier object's":   {reporting(earlier, cluster), nil, earlier},
-		"it was adopted":               {reporting(adopted, cluster), nil, adopted},
-		"it was never this cluster's":  {reporting(adopted, namesake), nil, derived},
-		"the name is taken":            {reporting(earlier, cluster), byName(model.Attachment{Name: earlier}), derived},
-		"the name is another object's": {reporting(cluster.AttachmentName(types.NamespacedName{Namespace: "bank", Name: "db"}, "x"), cluster), nil, derived},
+		"no objectStatus":             {objectStatus{}, nil, derived},
+		"it was an earlier object's":  {reporting(earlier, cluster), nil, earlier},
+		"it was adopted":              {reporting(adopted, cluster), nil, adopted},
+		"it was never this cluster's": {reporting(adopted, namesake), nil, derived},
+		"the name is taken":           {reporting(earlier, cluster), byName(model.Attachment{Name: earlier}), derived},
+		"the name is another object's": {
+			reporting(cluster.AttachmentName(types.NamespacedName{Namespace: "bank", Name: "db"}, "x"), cluster), nil,
+			derived,
+		},
 	} {
 		if got := resolver(cluster, c.objectStatus).NewName(c.existing); got != c.want {
 			t.Errorf("%s: got %s, want %s", what, got, c.want)

@@ -13,8 +13,8 @@ import (
 // revocation. These functions derive smaller lists that still revoke. None of them drops a consumer that is both
 // allowed and connected, unless the cloud has refused that very entry.
 
-// Revokes reports whether the desired access shuts out anyone whom the attachment admits, or has connected.
-// A connection that only the cloud can match with the lists, as by a project's number, counts as shut out.
+// Revokes reports whether the desired access excludes anyone whom the attachment admits, or has connected.
+// A connection that only the cloud can match with the lists, as by a project's number, counts as excluded.
 func Revokes(desired model.Access, current model.Attachment) bool {
 	if desired.Automatic {
 		return false
@@ -22,22 +22,26 @@ func Revokes(desired model.Access, current model.Attachment) bool {
 	if current.Automatic || len(desired.Allowed) < len(current.Allowed) || len(desired.Rejected) > len(current.Rejected) {
 		return true
 	}
-	want, have := indexOf(desired), indexOf(current.Access)
-	unlists := slices.ContainsFunc(entries(current.Access), func(e entry) bool { return e.list == allowList && want.has(e) == no })
-	rejects := slices.ContainsFunc(entries(desired), func(e entry) bool { return e.list == rejectList && have.has(e) == no })
+	wanted, listed := indexOf(desired), indexOf(current.Access)
+	unlists := slices.ContainsFunc(entries(current.Access), func(e entry) bool {
+		return e.list == allowList && wanted.has(e) == no
+	})
+	rejects := slices.ContainsFunc(entries(desired), func(e entry) bool {
+		return e.list == rejectList && listed.has(e) == no
+	})
 	notAllowed, uncertain := Audit(current.Connections, desired)
 	return unlists || rejects || len(notAllowed) > 0 || len(uncertain) > 0
 }
 
-// WithoutGrants returns the desired access less what it would newly allow: consumers, and higher limits.
+// WithoutGrants returns the desired access without what it would newly allow: consumers, and higher limits.
 func WithoutGrants(desired model.Access, current model.Attachment) model.Access {
 	if current.Automatic {
 		return desired
 	}
-	have, isConnected := indexOf(current.Access), mayBeConnected(current)
-	narrowed := filter(desired, func(e entry) bool {
+	listed, isConnected := indexOf(current.Access), mayBeConnected(current)
+	narrowed := keepEntries(desired, func(e entry) bool {
 		asRejected := entry{list: rejectList, project: e.project, network: e.network}
-		return e.list == rejectList || isConnected(e) || have.has(e) == yes && have.has(asRejected) != yes
+		return e.list == rejectList || isConnected(e) || listed.has(e) == yes && listed.has(asRejected) != yes
 	})
 	limits := map[string]int64{}
 	for _, allowed := range current.Allowed {
@@ -53,14 +57,14 @@ func WithoutGrants(desired model.Access, current model.Attachment) model.Access 
 
 // OnlyConnected returns the shortest lists that keep the allowed consumers connected. Everyone else has to wait.
 func OnlyConnected(desired model.Access, current model.Attachment) model.Access {
-	want, isConnected := indexOf(desired), mayBeConnected(current)
-	narrowed := filter(desired, func(e entry) bool {
+	wanted, isConnected := indexOf(desired), mayBeConnected(current)
+	narrowed := keepEntries(desired, func(e entry) bool {
 		asRejected := entry{list: rejectList, project: e.project, network: e.network}
-		return e.list == rejectList || isConnected(e) && want.has(asRejected) != yes
+		return e.list == rejectList || isConnected(e) && wanted.has(asRejected) != yes
 	})
 	// A rejection matters only if its consumer may still be on the accept list, in another spelling.
 	left := indexOf(narrowed)
-	return filter(narrowed, func(e entry) bool {
+	return keepEntries(narrowed, func(e entry) bool {
 		asAllowed := entry{list: allowList, project: e.project, network: e.network}
 		return left.has(asAllowed) != no
 	})
@@ -68,7 +72,7 @@ func OnlyConnected(desired model.Access, current model.Attachment) model.Access 
 
 // Without returns the access with one consumer taken off both lists.
 func Without(access model.Access, consumer string) model.Access {
-	return filter(access, func(e entry) bool { return e.consumer() != consumer })
+	return keepEntries(access, func(e entry) bool { return e.consumer() != consumer })
 }
 
 var (
@@ -76,7 +80,7 @@ var (
 	quotedValue  = regexp.MustCompile(`'[^'\s]+'|"[^"\s]+"`)
 )
 
-// ConsumerNamedIn returns the consumer that the cloud's refusal of these lists names, or "" if it names none.
+// ConsumerNamedIn returns the consumer that the cloud's error about these lists names, or "" if it names none.
 func ConsumerNamedIn(access model.Access, message string) string {
 	all := entries(access)
 	if match := listPosition.FindStringSubmatch(message); match != nil {
@@ -103,12 +107,14 @@ func ConsumerNamedIn(access model.Access, message string) string {
 // mayBeConnected returns a test that fails only for an allow list's entry that is known to have no connection.
 func mayBeConnected(current model.Attachment) func(entry) bool {
 	connected := indexConnections(current)
-	networkUnknown := slices.ContainsFunc(current.Connected(), func(c model.Connection) bool { return c.Network.Name == "" })
+	networkUnknown := slices.ContainsFunc(current.Connected(), func(c model.Connection) bool {
+		return c.Network.Name == ""
+	})
 	return func(e entry) bool { return connected.has(e) != no || e.network != "" && networkUnknown }
 }
 
-// filter returns a copy of the access with only some entries.
-func filter(access model.Access, keep func(entry) bool) model.Access {
+// keepEntries returns a copy of the access with only some entries.
+func keepEntries(access model.Access, keep func(entry) bool) model.Access {
 	access.Allowed = slices.DeleteFunc(slices.Clone(access.Allowed), func(allowed model.Allowance) bool {
 		return !keep(entryFor(allowList, allowed.Consumer))
 	})

@@ -41,7 +41,9 @@ func TestShorterListsRevokeAllGrantNothingAndDisconnectNobodyElse(t *testing.T) 
 		current := connectedTo(drawLists(t, "current"), connected...)
 		for _, project := range []string{"a", "b", "c"} {
 			isConnected, wanted := slices.Contains(connected, project), admits(desired, project)
-			checkEqual(t, wanted && (isConnected || admits(current.Access, project)), admits(WithoutGrants(desired, current), project))
+			checkEqual(
+				t, wanted && (isConnected || admits(current.Access, project)), admits(WithoutGrants(desired, current), project),
+			)
 			checkEqual(t, wanted && isConnected, admits(OnlyConnected(desired, current), project))
 			if !wanted && (isConnected || admits(current.Access, project)) {
 				checkEqual(t, true, Revokes(desired, current))
@@ -61,7 +63,7 @@ func TestReplacingOneNumberWithAnotherMayRevoke(t *testing.T) {
 	checkEqual(t, true, Revokes(lists("a", "!1"), connectedTo(lists("a", "!b"), "a")))
 }
 
-func TestBlame(t *testing.T) {
+func TestConsumerNamedIn(t *testing.T) {
 	vpc := network("host", "vpc")
 	for message, want := range map[string]string{
 		"Invalid value for field 'resource.consumerAcceptLists[1]': '42'.":    "b",
@@ -81,7 +83,8 @@ func TestBlame(t *testing.T) {
 
 func TestIntentReadsWhatItCan(t *testing.T) {
 	spec := specWith(t, `{natSubnets: [bad_name], consumerRejectList: [" Gone", "no such"], consumerAllowList: [
-		{project: Connected, connectionLimit: 1}, {project: Stranger}, {project: a, connectionLimit: 9}, {project: a, connectionLimit: 1}]}`)
+		{project: Connected, connectionLimit: 1}, {project: Stranger},
+		{project: a, connectionLimit: 9}, {project: a, connectionLimit: 1}]}`)
 	if got := Intent(spec, connectedTo(lists(), "connected")); !EqualLists(got, lists("a", "connected", "!gone")) {
 		t.Errorf("got %+v", got)
 	}
@@ -95,7 +98,9 @@ func TestTakingOverDisconnectsOnlyWhomTheUserHasJustRejected(t *testing.T) {
 		access := KeepConnected(intent, unlisted, current)
 		for _, project := range []string{"a", "b", "c"} {
 			justRejected := slices.Contains(intent.Rejected, project) && !slices.Contains(current.Rejected, project)
-			checkEqual(t, admits(intent, project) || slices.Contains(connected, project) && !justRejected, admits(access, project))
+			checkEqual(
+				t, admits(intent, project) || slices.Contains(connected, project) && !justRejected, admits(access, project),
+			)
 		}
 		current.Access = access
 		checkEqual(t, unlisted, StillUnlisted(unlisted, current, intent))

@@ -13,7 +13,7 @@ const (
 	// TakeOverAnnotation confirms a takeover that changes where an attachment's consumers are sent.
 	// Its value is the token that the Ready condition gives.
 	TakeOverAnnotation = "psc.microoperators.io/take-over"
-	// ReasonTakeOverRequired is that of an object which waits for the annotation.
+	// ReasonTakeOverRequired means that an object waits for the annotation.
 	ReasonTakeOverRequired = "TakeOverRequired"
 )
 
@@ -37,7 +37,8 @@ func (r AttachmentResolver) AwaitsHandOver(a model.Attachment) bool {
 func (r AttachmentResolver) CheckHandOver(a model.Attachment, target model.Ref, proxyProtocol bool) error {
 	var changes []string
 	if !target.Matches(a.Target) {
-		changes = append(changes, fmt.Sprintf("send its consumers to forwarding rule %s instead of %s", target.Name, a.Target.Name))
+		changes = append(changes, fmt.Sprintf("send its consumers to forwarding rule %s instead of %s",
+			target.Name, a.Target.Name))
 	}
 	if a.ProxyProtocol && !proxyProtocol {
 		changes = append(changes, "turn proxyProtocol off")
@@ -75,20 +76,21 @@ func (r AttachmentResolver) takeOverRequired(a model.Attachment) error {
 // takeBack returns an attachment that this cluster has lost, if the user has asked for it back.
 func (r AttachmentResolver) takeBack(lost model.Attachment, target model.Ref) (*model.Attachment, error) {
 	if r.Claim(lost) == owner.Foreign {
-		return nil, notOwned(lost)
+		return nil, notOwnedError(lost)
 	}
 	if r.mayTakeOver(lost) && target != (model.Ref{}) {
 		return &lost, nil
 	}
 	return nil, reconcile.NeedsUser(owner.ReasonNotOwned,
-		"another cluster has taken attachment %s over, so this spec has no effect, and deleting this object leaves it alone; "+
+		"another cluster has taken attachment %s over, so this spec has no effect, and deleting this object leaves it "+
+			"alone; "+
 			"to cut back to this cluster once its load balancer and pods are ready, run: %s", lost.Name, r.takeOverCommand(lost))
 }
 
 // IsTakenOver reports whether another cluster now has the attachment that this one had.
 func (r AttachmentResolver) IsTakenOver(existing map[string]model.Attachment) bool {
 	a, found := existing[r.reported]
-	return found && r.held && (r.Claim(a) == owner.Restored || r.Claim(a) == owner.Unnamed)
+	return found && r.claimed && (r.Claim(a) == owner.Restored || r.Claim(a) == owner.Unnamed)
 }
 
 // checkRepublish fails if the attachment has gone since another cluster took it over, unless the user wants it back.
@@ -98,6 +100,7 @@ func (r AttachmentResolver) checkRepublish() error {
 		return nil
 	}
 	return reconcile.NeedsUser(owner.ReasonNotOwned,
-		"another cluster took attachment %s over, and it has since been deleted; to publish it from this cluster again, run: %s",
+		"another cluster took attachment %s over, and it has since been deleted; "+
+			"to publish it from this cluster again, run: %s",
 		r.reported, r.takeOverCommand(model.Attachment{}))
 }

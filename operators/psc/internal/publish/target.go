@@ -17,7 +17,7 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/site"
 )
 
-// The reasons why there is nothing to publish.
+// Condition reasons for an object that has no forwarding rule to publish.
 const (
 	ReasonServiceNotFound     = "ServiceNotFound"
 	ReasonServiceDeleted      = "ServiceBeingDeleted"
@@ -32,13 +32,13 @@ var ruleAnnotations = []string{"service.kubernetes.io/tcp-forwarding-rule", "ser
 
 // Query describes the forwarding rule to publish.
 type Query struct {
-	// names are tried in turn. For an explicit rule that is all there is.
+	// names are the rule names to look for, best first. A query for an explicit rule has nothing else.
 	names []string
 
 	service string
 	ips     []netip.Addr
 	network model.Ref
-	// ports holds the Service's, by protocol.
+	// ports holds the Service's ports, by protocol.
 	ports map[string][]string
 }
 
@@ -50,7 +50,9 @@ func RuleQuery(text string, here site.Site) (Query, error) {
 		return Query{}, reconcile.InvalidSpec("forwardingRule: %w", err)
 	}
 	if !ref.Matches(within.Named(ref.Name)) {
-		return Query{}, reconcile.InvalidSpec("forwardingRule: %s is not in project %s and region %s, where the attachment is made", ref, here.Project, here.Region)
+		return Query{}, reconcile.InvalidSpec(
+			"forwardingRule: %s is not in project %s and region %s, where the attachment is made",
+			ref, here.Project, here.Region)
 	}
 	return Query{names: []string{ref.Name}}, nil
 }
@@ -67,9 +69,11 @@ func ServiceQuery(service *corev1.Service, here site.Site) (Query, error) {
 	case !service.DeletionTimestamp.IsZero():
 		return Query{}, reconcile.NeedsUser(ReasonServiceDeleted, "Service %s is being deleted", service.Name)
 	case service.Spec.Type != corev1.ServiceTypeLoadBalancer:
-		return Query{}, reconcile.NeedsUser(ReasonNotALoadBalancer, "Service %s is of type %s; it needs type LoadBalancer and %s", service.Name, service.Spec.Type, makeInternal)
+		return Query{}, reconcile.NeedsUser(ReasonNotALoadBalancer,
+			"Service %s is of type %s; it needs type LoadBalancer and %s", service.Name, service.Spec.Type, makeInternal)
 	case len(q.ips) == 0:
-		return Query{}, reconcile.Wait(time.Minute, ReasonLoadBalancerPending, "waiting for Service %s to get its load balancer's address", service.Name)
+		return Query{}, reconcile.Wait(time.Minute, ReasonLoadBalancerPending,
+			"waiting for Service %s to get its load balancer's address", service.Name)
 	}
 	for _, key := range ruleAnnotations {
 		if name := service.Annotations[key]; name != "" {
@@ -90,28 +94,34 @@ const makeInternal = "the annotation networking.gke.io/load-balancer-type: Inter
 func (q Query) Key() string { return fmt.Sprint(q.names, q.ips, q.ports) }
 
 // Matches reports whether the rule is one that is asked for.
-// Anyone may annotate a Service or share an address, so a named rule must have the Service's address too, and be no other Service's.
+// Anyone may annotate a Service or share an address, so a named rule must have the Service's address too, and be no
+// other Service's.
 func (q Query) Matches(_ string, rule model.LoadBalancer) bool {
 	named := slices.Contains(q.names, rule.Name)
 	if q.service == "" {
 		return named
 	}
 	elsewhere := q.network != model.Ref{} && rule.Network != model.Ref{} && !rule.Network.Matches(q.network)
-	return slices.Contains(q.ips, rule.IP) && !elsewhere && (rule.Service == q.service || named && rule.Service == "")
+	belongsToService := rule.Service == q.service || named && rule.Service == ""
+	return slices.Contains(q.ips, rule.IP) && !elsewhere && belongsToService
 }
 
 // IsFirstChoice reports whether no other rule could be better.
 func (q Query) IsFirstChoice(rule model.LoadBalancer) bool { return rule.Name == q.names[0] }
 
-// Pick returns the best of the rules that match. Of those that the Service does not name, one that is published already stays.
-func (q Query) Pick(matches map[string]model.LoadBalancer, published func(name string) bool) (model.LoadBalancer, error) {
+// Pick returns the best of the rules that match.
+// Of those that the Service does not name, one that is published already stays.
+func (q Query) Pick(
+	matches map[string]model.LoadBalancer, published func(name string) bool,
+) (model.LoadBalancer, error) {
+	// A lower rank is better.
 	rank := func(rule model.LoadBalancer) int {
 		switch i := slices.Index(q.names, rule.Name); {
 		case i >= 0 && (rule.Service != "" || i == len(q.names)-1 || published(rule.Name)):
 			return i - len(q.names)
 		case published(rule.Name):
 			return 0
-		// Only an annotation speaks for it, and a tenant who shares its address could have written that.
+		// Only an annotation names this rule, and a tenant who shares its address could have written that.
 		case i >= 0:
 			return 3
 		case rule.Protocol == "TCP" && rule.IP.Is4():
@@ -127,28 +137,37 @@ func (q Query) Pick(matches map[string]model.LoadBalancer, published func(name s
 		return model.LoadBalancer{}, q.notFound()
 	}
 	best := rules[0]
-	if i := slices.IndexFunc(rules, func(r model.LoadBalancer) bool { return r.Network != best.Network }); i >= 0 && rank(best) > 0 {
-		return model.LoadBalancer{}, reconcile.NeedsUser(ReasonRuleAmbiguous, "forwarding rules %s and %s, in two networks, both fit Service %s; give psc the cluster's with --network", best.Name, rules[i].Name, q.service)
+	i := slices.IndexFunc(rules, func(rule model.LoadBalancer) bool { return rule.Network != best.Network })
+	if i >= 0 && rank(best) > 0 {
+		return model.LoadBalancer{}, reconcile.NeedsUser(ReasonRuleAmbiguous,
+			"forwarding rules %s and %s, in two networks, both fit Service %s; give psc the cluster's with --network",
+			best.Name, rules[i].Name, q.service)
 	}
 	switch {
 	case strings.HasPrefix(best.Scheme, "INTERNAL"):
 		return best, nil
 	case q.service == "":
-		return model.LoadBalancer{}, reconcile.NeedsUser(ReasonNotInternal, "forwarding rule %s is not that of an internal load balancer", best.Name)
+		return model.LoadBalancer{}, reconcile.NeedsUser(ReasonNotInternal,
+			"forwarding rule %s is not that of an internal load balancer", best.Name)
 	default:
-		return model.LoadBalancer{}, reconcile.NeedsUser(ReasonNotInternal, "Service %s has an external load balancer; it needs %s", q.service, makeInternal)
+		return model.LoadBalancer{}, reconcile.NeedsUser(ReasonNotInternal,
+			"Service %s has an external load balancer; it needs %s", q.service, makeInternal)
 	}
 }
 
 func (q Query) notFound() error {
 	if q.service == "" {
-		return reconcile.NeedsUser(ReasonRuleNotFound, "there is no forwarding rule %s in psc's project and region", q.names[0])
+		return reconcile.NeedsUser(ReasonRuleNotFound, "there is no forwarding rule %s in psc's project and region",
+			q.names[0])
 	}
-	return reconcile.NeedsUser(ReasonRuleNotFound, "no forwarding rule of Service %s has its address %s, neither one named %s nor one whose description names the Service; check psc's project, region and network",
+	return reconcile.NeedsUser(ReasonRuleNotFound,
+		"no forwarding rule of Service %s has its address %s, neither one named %s nor one whose description names the "+
+			"Service; check psc's project, region and network",
 		q.service, q.ips[0], strings.Join(q.names, " or "))
 }
 
-// NeedsRebuild reports whether the Service's ports or protocol are no longer the rule's. The cloud provider changes those by replacing the rule.
+// NeedsRebuild reports whether the Service's ports or protocol are no longer the rule's.
+// The cloud provider changes those by replacing the rule.
 func (q Query) NeedsRebuild(rule model.LoadBalancer) bool {
 	if q.service == "" || rule.Protocol != "TCP" && rule.Protocol != "UDP" {
 		return false

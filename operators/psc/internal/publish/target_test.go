@@ -15,12 +15,18 @@ const legacyName = "a0123456789abcdef0123456789abcde"
 
 func loadBalanced() *corev1.Service {
 	return &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db", UID: "01234567-89ab-cdef-0123-456789abcdef", Annotations: map[string]string{
-			"service.kubernetes.io/tcp-forwarding-rule": "tcp", "service.kubernetes.io/udp-forwarding-rule": "udp",
-			"service.kubernetes.io/l3-forwarding-rule": "l3", "service.kubernetes.io/tcp-forwarding-rule-ipv6": "ipv6",
-		}},
-		Spec:   corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Protocol: "TCP", Port: 80}, {Protocol: "TCP", Port: 443}}},
-		Status: corev1.ServiceStatus{LoadBalancer: corev1.LoadBalancerStatus{Ingress: []corev1.LoadBalancerIngress{{IP: "2001:db8:0:0:0:0:0:1"}, {IP: "10.0.0.1"}}}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db", UID: "01234567-89ab-cdef-0123-456789abcdef",
+			Annotations: map[string]string{
+				"service.kubernetes.io/tcp-forwarding-rule": "tcp", "service.kubernetes.io/udp-forwarding-rule": "udp",
+				"service.kubernetes.io/l3-forwarding-rule": "l3", "service.kubernetes.io/tcp-forwarding-rule-ipv6": "ipv6",
+			}},
+		Spec: corev1.ServiceSpec{
+			Type:  corev1.ServiceTypeLoadBalancer,
+			Ports: []corev1.ServicePort{{Protocol: "TCP", Port: 80}, {Protocol: "TCP", Port: 443}},
+		},
+		Status: corev1.ServiceStatus{LoadBalancer: corev1.LoadBalancerStatus{Ingress: []corev1.LoadBalancerIngress{
+			{IP: "2001:db8:0:0:0:0:0:1"}, {IP: "10.0.0.1"},
+		}}},
 	}
 }
 
@@ -67,7 +73,9 @@ func TestTheSearchForAServicesRule(t *testing.T) {
 	type rules = []model.LoadBalancer
 	vpc := network("host", "vpc")
 	lb := func(name string, changes ...func(*model.LoadBalancer)) model.LoadBalancer {
-		r := model.LoadBalancer{Name: name, IP: netip.MustParseAddr("10.0.0.1"), Protocol: "TCP", Scheme: "INTERNAL", Network: vpc}
+		r := model.LoadBalancer{
+			Name: name, IP: netip.MustParseAddr("10.0.0.1"), Protocol: "TCP", Scheme: "INTERNAL", Network: vpc,
+		}
 		for _, change := range changes {
 			change(&r)
 		}
@@ -86,22 +94,32 @@ func TestTheSearchForAServicesRule(t *testing.T) {
 		network      model.Ref
 		want, reason string
 	}{
-		"the TCP annotation is first":         {rules{lb(legacyName), lb("udp", described), lb("tcp", described)}, vpc, "tcp", ""},
-		"the UDP annotation is second":        {rules{lb(legacyName), lb("udp", described)}, vpc, "udp", ""},
-		"the name from the UID is third":      {rules{lb(legacyName), lb("published", described)}, vpc, legacyName, ""},
-		"then what is published":              {rules{lb("a", described), lb("published", described, udp)}, vpc, "published", ""},
-		"then TCP over IPv4":                  {rules{lb("a", described, udp), lb("b", described, at("2001:db8::1")), lb("c", described)}, vpc, "c", ""},
+		"the TCP annotation is first": {
+			rules{lb(legacyName), lb("udp", described), lb("tcp", described)}, vpc, "tcp", "",
+		},
+		"the UDP annotation is second":   {rules{lb(legacyName), lb("udp", described)}, vpc, "udp", ""},
+		"the name from the UID is third": {rules{lb(legacyName), lb("published", described)}, vpc, legacyName, ""},
+		"then what is published": {
+			rules{lb("a", described), lb("published", described, udp)}, vpc, "published", "",
+		},
+		"then TCP over IPv4": {
+			rules{lb("a", described, udp), lb("b", described, at("2001:db8::1")), lb("c", described)}, vpc, "c", "",
+		},
 		"IPv6, however it is spelled":         {rules{lb("a", described, at("2001:db8::1"))}, vpc, "a", ""},
 		"other annotations count for nothing": {rules{lb("l3"), lb("ipv6")}, vpc, "", ReasonRuleNotFound},
 		"a named rule at another address":     {rules{lb("tcp", described, at("10.0.0.2"))}, vpc, "", ReasonRuleNotFound},
 		"a named rule of another Service":     {rules{lb("tcp", anothers)}, vpc, "", ReasonRuleNotFound},
 		"a named rule in another network":     {rules{lb("tcp", elsewhere)}, vpc, "", ReasonRuleNotFound},
 		"two networks, and psc knows its own": {rules{lb("a", described, elsewhere), lb("b", described)}, vpc, "b", ""},
-		"two networks, and one rule is named": {rules{lb("a", described, elsewhere), lb("tcp", described)}, model.Ref{}, "tcp", ""},
-		"a rule with no description is last":  {rules{lb("tcp"), lb("z", described, udp)}, vpc, "z", ""},
-		"but it will do":                      {rules{lb("tcp")}, vpc, "tcp", ""},
-		"two networks, and no way to tell":    {rules{lb("a", described, elsewhere), lb("b", described)}, model.Ref{}, "", ReasonRuleAmbiguous},
-		"an external load balancer":           {rules{lb("tcp", external)}, vpc, "", ReasonNotInternal},
+		"two networks, and one rule is named": {
+			rules{lb("a", described, elsewhere), lb("tcp", described)}, model.Ref{}, "tcp", "",
+		},
+		"a rule with no description is last": {rules{lb("tcp"), lb("z", described, udp)}, vpc, "z", ""},
+		"but it will do":                     {rules{lb("tcp")}, vpc, "tcp", ""},
+		"two networks, and no way to tell": {
+			rules{lb("a", described, elsewhere), lb("b", described)}, model.Ref{}, "", ReasonRuleAmbiguous,
+		},
+		"an external load balancer": {rules{lb("tcp", external)}, vpc, "", ReasonNotInternal},
 	} {
 		if got, reason := search(queryFor(t, loadBalanced(), c.network), c.rules...); got != c.want || reason != c.reason {
 			t.Errorf("%s: got %q, %s; want %q, %s", what, got, reason, c.want, c.reason)
@@ -123,7 +141,11 @@ func TestTheSearchForAnExplicitRule(t *testing.T) {
 		q, err := RuleQuery(text, here)
 		got := reasonOf(err)
 		if err == nil {
-			name, reason := search(q, model.LoadBalancer{Name: "gateway", Scheme: "INTERNAL_MANAGED"}, model.LoadBalancer{Name: "public", Scheme: "EXTERNAL_MANAGED"})
+			name, reason := search(
+				q,
+				model.LoadBalancer{Name: "gateway", Scheme: "INTERNAL_MANAGED"},
+				model.LoadBalancer{Name: "public", Scheme: "EXTERNAL_MANAGED"},
+			)
 			got = name + reason
 		}
 		if got != want {

@@ -101,17 +101,22 @@ func JoinEndpoints(urls []string) string {
 func FindUnlisted(current model.Attachment, spellings ...model.Access) (unlisted []networkingv1.UnlistedConsumer) {
 	lists, cloud := indexAll(spellings...), indexOf(current.Access)
 	for _, connection := range current.Connected() {
-		allowed, rejected := lists.judge(connection)
+		allowed, rejected := lists.lookUp(connection)
 		if allowed == yes && rejected != yes || rejected == yes && cloud.holds(rejectList, connection) == no {
 			continue
 		}
-		unlisted = append(unlisted, networkingv1.UnlistedConsumer{ForwardingRuleURL: connection.EndpointURL, Rejected: rejected == yes})
+		unlisted = append(unlisted, networkingv1.UnlistedConsumer{
+			ForwardingRuleURL: connection.EndpointURL,
+			Rejected:          rejected == yes,
+		})
 	}
 	return unlisted
 }
 
 // StillUnlisted drops the recorded endpoints that have gone, or that the user has since listed or rejected.
-func StillUnlisted(recorded []networkingv1.UnlistedConsumer, current model.Attachment, intent model.Access) []networkingv1.UnlistedConsumer {
+func StillUnlisted(
+	recorded []networkingv1.UnlistedConsumer, current model.Attachment, intent model.Access,
+) []networkingv1.UnlistedConsumer {
 	if len(recorded) == 0 {
 		return nil
 	}
@@ -119,7 +124,7 @@ func StillUnlisted(recorded []networkingv1.UnlistedConsumer, current model.Attac
 	lists, connections := indexAll(intent), connectedByURL(current)
 	for _, consumer := range recorded {
 		connection, connected := connections[consumer.ForwardingRuleURL]
-		allowed, rejected := lists.judge(connection)
+		allowed, rejected := lists.lookUp(connection)
 		if !connected || allowed == yes && rejected != yes || rejected == yes && !consumer.Rejected {
 			continue
 		}
@@ -130,21 +135,25 @@ func StillUnlisted(recorded []networkingv1.UnlistedConsumer, current model.Attac
 }
 
 // KeepConnected returns the access with room for the unlisted endpoints, and for no more of their consumers' endpoints.
-func KeepConnected(access model.Access, unlisted []networkingv1.UnlistedConsumer, current model.Attachment) model.Access {
+func KeepConnected(
+	access model.Access, unlisted []networkingv1.UnlistedConsumer, current model.Attachment,
+) model.Access {
 	if len(unlisted) == 0 || access.Automatic {
 		return access
 	}
-	connections, byNetwork, counts := connectedByURL(current), namesNetworks(access), map[string]int64{}
+	connections := connectedByURL(current)
+	byNetwork := namesNetworks(access)
+	counts := map[string]int64{}
 	for _, endpoint := range unlisted {
 		consumer := consumerOf(connections[endpoint.ForwardingRuleURL], byNetwork)
 		if consumer == "" {
-			// It cannot be listed, so turning the switch on would disconnect it.
+			// The consumer cannot be listed, so turning reconcileConnections on would disconnect it.
 			access.ReconcileConnections = current.ReconcileConnections
 			continue
 		}
 		counts[consumer]++
 	}
-	access = filter(access, func(e entry) bool { return counts[e.consumer()] == 0 })
+	access = keepEntries(access, func(e entry) bool { return counts[e.consumer()] == 0 })
 	for consumer, count := range counts {
 		access.Allowed = append(access.Allowed, model.Allowance{Consumer: consumer, Limit: count})
 	}
@@ -165,7 +174,9 @@ func MayRejectConnected(intent model.Access, current model.Attachment) bool {
 }
 
 // ForgetConsumer drops the unlisted endpoints of one project or network.
-func ForgetConsumer(unlisted []networkingv1.UnlistedConsumer, consumer string, current model.Attachment) []networkingv1.UnlistedConsumer {
+func ForgetConsumer(
+	unlisted []networkingv1.UnlistedConsumer, consumer string, current model.Attachment,
+) []networkingv1.UnlistedConsumer {
 	connections := connectedByURL(current)
 	return slices.DeleteFunc(slices.Clone(unlisted), func(endpoint networkingv1.UnlistedConsumer) bool {
 		connection := connections[endpoint.ForwardingRuleURL]

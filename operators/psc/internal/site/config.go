@@ -18,7 +18,9 @@ func ParseConfig(content []byte) (Settings, error) {
 	if !bytes.Contains(content, []byte("\n")) {
 		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 	}
-	file, err := ini.LoadSources(ini.LoadOptions{Insensitive: true, AllowBooleanKeys: true, KeyValueDelimiters: "="}, content)
+	file, err := ini.LoadSources(
+		ini.LoadOptions{Insensitive: true, AllowBooleanKeys: true, KeyValueDelimiters: "="}, content,
+	)
 	if err != nil {
 		return Settings{}, errFormat
 	}
@@ -35,7 +37,8 @@ func ParseConfig(content []byte) (Settings, error) {
 		"project-id": &s.Project, "network-project-id": &s.NetworkProject, "local-zone": &s.Zone,
 		"network-name": &s.Network, "subnetwork-name": &s.Subnetwork, "api-endpoint": &s.APIEndpoint,
 	} {
-		if *setting = global.Key(key).Value(); *setting == "true" {
+		*setting = global.Key(key).Value()
+		if *setting == "true" {
 			return Settings{}, fmt.Errorf("%s has no value", key)
 		}
 	}

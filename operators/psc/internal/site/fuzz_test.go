@@ -6,7 +6,10 @@ import (
 )
 
 func FuzzParseConfig(f *testing.F) {
-	for _, seed := range []string{"project-id = p\nlocal-zone = \"r-a\"", "project-id\r\n", "project-id: p", "[other]\nproject-id = p", "network-name = `open"} {
+	for _, seed := range []string{
+		"project-id = p\nlocal-zone = \"r-a\"", "project-id\r\n", "project-id: p", "[other]\nproject-id = p",
+		"network-name = `open",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, lines string) {

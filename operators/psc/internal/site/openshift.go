@@ -18,12 +18,15 @@ import (
 // AddToScheme registers the type that Find reads on OpenShift.
 func AddToScheme(scheme *runtime.Scheme) error { return configv1.Install(scheme) }
 
-// fromOpenShift returns no settings on any other cluster. The network is in the gce.conf that the Infrastructure points to.
+// fromOpenShift returns no settings on any other cluster.
+// The network is in the gce.conf that the Infrastructure points to.
 func fromOpenShift(ctx context.Context, cluster client.Reader) (Settings, error) {
 	var infrastructure configv1.Infrastructure
-	if err := cluster.Get(ctx, client.ObjectKey{Name: "cluster"}, &infrastructure); meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+	err := cluster.Get(ctx, client.ObjectKey{Name: "cluster"}, &infrastructure)
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
 		return Settings{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Settings{}, fmt.Errorf("reading OpenShift's Infrastructure: %w", err)
 	}
 	platform := infrastructure.Status.PlatformStatus

@@ -40,7 +40,8 @@ type Site struct {
 	APIEndpoint string
 }
 
-// Find fills what the flags leave out from a gce.conf, if one is named, and then from OpenShift, if the project or the region is still missing.
+// Find fills what the flags leave out from a gce.conf, if one is named, and then from OpenShift, if the project or the
+// region is still missing.
 func Find(ctx context.Context, flags Settings, configPath string, cluster client.Reader) (Site, error) {
 	settings := flags
 	if configPath != "" {
@@ -66,9 +67,13 @@ func Find(ctx context.Context, flags Settings, configPath string, cluster client
 
 func (s Settings) or(fallback Settings) Settings {
 	return Settings{
-		Project: cmp.Or(s.Project, fallback.Project), Region: cmp.Or(s.Region, fallback.Region), Zone: cmp.Or(s.Zone, fallback.Zone),
-		NetworkProject: cmp.Or(s.NetworkProject, fallback.NetworkProject), Network: cmp.Or(s.Network, fallback.Network),
-		Subnetwork: cmp.Or(s.Subnetwork, fallback.Subnetwork), APIEndpoint: cmp.Or(s.APIEndpoint, fallback.APIEndpoint),
+		Project:        cmp.Or(s.Project, fallback.Project),
+		Region:         cmp.Or(s.Region, fallback.Region),
+		Zone:           cmp.Or(s.Zone, fallback.Zone),
+		NetworkProject: cmp.Or(s.NetworkProject, fallback.NetworkProject),
+		Network:        cmp.Or(s.Network, fallback.Network),
+		Subnetwork:     cmp.Or(s.Subnetwork, fallback.Subnetwork),
+		APIEndpoint:    cmp.Or(s.APIEndpoint, fallback.APIEndpoint),
 	}
 }
 
@@ -79,7 +84,9 @@ func (s Settings) resolve() (site Site, err error) {
 	}
 	switch {
 	case s.Project == "":
-		return Site{}, errors.New("no project: set the chart's value project (--project), or project-id in the file that --config-file-path names")
+		return Site{}, errors.New(
+			"no project: set the chart's value project (--project), or project-id in the file that --config-file-path " +
+				"names")
 	case !model.IsProject(s.Project):
 		return Site{}, fmt.Errorf("%q is not a project's id or number", s.Project)
 	case !model.IsProject(site.NetworkProject):
@@ -87,14 +94,16 @@ func (s Settings) resolve() (site Site, err error) {
 	case s.Zone != "" && (!model.IsName(s.Zone) || !looksLikeZone(s.Zone)):
 		return Site{}, fmt.Errorf("%q is not a zone such as us-central1-a", s.Zone)
 	case site.Region == "":
-		return Site{}, errors.New("no region: set the chart's value region (--region), or local-zone in the file that --config-file-path names")
+		return Site{}, errors.New(
+			"no region: set the chart's value region (--region), or local-zone in the file that --config-file-path names")
 	case !model.IsName(site.Region) || looksLikeZone(site.Region):
 		return Site{}, fmt.Errorf("%q is not a region such as us-central1", site.Region)
 	case s.Zone != "" && !strings.HasPrefix(s.Zone, site.Region+"-"):
 		return Site{}, fmt.Errorf("the zone %s is not in the region %s", s.Zone, site.Region)
 	}
 	if s.Network != "" {
-		if site.Network, err = model.ParseRef(s.Network, model.Ref{Project: site.NetworkProject, Collection: model.Networks}); err != nil {
+		site.Network, err = model.ParseRef(s.Network, model.Ref{Project: site.NetworkProject, Collection: model.Networks})
+		if err != nil {
 			return Site{}, fmt.Errorf("the network: %w", err)
 		}
 		if s.NetworkProject != "" && !model.MayBeSameProject(s.NetworkProject, site.Network.Project) {
@@ -119,7 +128,8 @@ func baseURL(endpoint string) (string, error) {
 	}
 	parsed, err := url.Parse(endpoint)
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
-		return "", fmt.Errorf("the API endpoint %q is not a URL such as https://compute.googleapis.com/compute/v1/", endpoint)
+		return "", fmt.Errorf("the API endpoint %q is not a URL such as https://compute.googleapis.com/compute/v1/",
+			endpoint)
 	}
 	parsed.Path = cmp.Or(strings.TrimSuffix(parsed.Path, "/"), "/compute/v1") + "/"
 	return parsed.String(), nil

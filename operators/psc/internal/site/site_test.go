@@ -39,7 +39,9 @@ var kubernetes = cluster{err: &meta.NoKindMatchError{}}
 func openShift(configMap, config string) cluster {
 	c := cluster{config: config}
 	c.infrastructure.Spec.CloudConfig = configv1.ConfigMapFileReference{Name: configMap, Key: "config"}
-	c.infrastructure.Status.PlatformStatus = &configv1.PlatformStatus{GCP: &configv1.GCPPlatformStatus{ProjectID: "shift", Region: "asia-east1"}}
+	c.infrastructure.Status.PlatformStatus = &configv1.PlatformStatus{GCP: &configv1.GCPPlatformStatus{
+		ProjectID: "shift", Region: "asia-east1",
+	}}
 	return c
 }
 
@@ -68,7 +70,14 @@ func find(t *testing.T, flags Settings, config string, c cluster) (Site, error) 
 }
 
 func TestParseConfigReadsFilesAsUsersSaveThem(t *testing.T) {
-	want := Settings{Project: "shop", NetworkProject: "host", Zone: "us-east1-b", Network: "vpc", Subnetwork: "nodes", APIEndpoint: "https://compute.example/compute/v1/"}
+	want := Settings{
+		Project:        "shop",
+		NetworkProject: "host",
+		Zone:           "us-east1-b",
+		Network:        "vpc",
+		Subnetwork:     "nodes",
+		APIEndpoint:    "https://compute.example/compute/v1/",
+	}
 	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(gceConf) }
 	for what, content := range map[string]string{
 		"plain":             gceConf,
@@ -82,8 +91,11 @@ func TestParseConfigReadsFilesAsUsersSaveThem(t *testing.T) {
 		"trailing comments": edit("[global]", "[global] ; main", "shop", "shop # ours", "host", "host ; theirs"),
 		"quotes":            edit("shop", `"shop"`, "host", `"host" ; theirs`),
 		"a key given twice": edit("[global]\n", "[global]\nproject-id = old\n"),
-		"unknown keys":      edit("[global]\n", "[global]\nmultizone\nnode-tags = a\nnode-tags = b\ntoken-url =\n"+`token-body = "{\"projectNumber\":1}"`+"\n"),
-		"another section":   gceConf + "[other]\nproject-id = other\n",
+		"unknown keys": edit(
+			"[global]\n",
+			"[global]\nmultizone\nnode-tags = a\nnode-tags = b\ntoken-url =\n"+`token-body = "{\"projectNumber\":1}"`+"\n",
+		),
+		"another section": gceConf + "[other]\nproject-id = other\n",
 	} {
 		if got, err := ParseConfig([]byte(content)); got != want || err != nil {
 			t.Errorf("%s: got %+v, %v", what, got, err)
@@ -101,7 +113,8 @@ func TestParseConfigRefusesOtherFilesWithoutQuotingThem(t *testing.T) {
 		"[global token-body = secret\n":                        "not in gce.conf's format",
 		"[global]\ntoken-body = `secret\n":                     "not in gce.conf's format",
 	} {
-		if _, err := ParseConfig([]byte(content)); err == nil || !strings.Contains(err.Error(), problem) || strings.Contains(err.Error(), "secret") {
+		if _, err := ParseConfig([]byte(content)); err == nil || !strings.Contains(err.Error(), problem) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %q", content, err, problem)
 		}
 	}
@@ -120,16 +133,44 @@ func TestFindTakesFlagsThenTheFileThenOpenShift(t *testing.T) {
 		cluster cluster
 		want    Site
 	}{
-		"flags": {Settings{Project: "p", Region: "us-west1"}, "", unasked, Site{Project: "p", Region: "us-west1", NetworkProject: "p"}},
-		"a network's path gives the host project": {Settings{Project: "p", Region: "us-west1", Network: vpc.URL(), Subnetwork: "nodes"}, "", unasked,
+		"flags": {
+			Settings{Project: "p", Region: "us-west1"},
+			"",
+			unasked,
+			Site{Project: "p", Region: "us-west1", NetworkProject: "p"},
+		},
+		"a network's path gives the host project": {Settings{Project: "p", Region: "us-west1",
+			Network: vpc.URL(), Subnetwork: "nodes"}, "", unasked,
 			Site{Project: "p", Region: "us-west1", NetworkProject: "host", Network: vpc, Subnetwork: nodes("us-west1")}},
 		"the file": {Settings{}, gceConf, unasked,
-			Site{Project: "shop", Region: "us-east1", Zone: "us-east1-b", NetworkProject: "host", Network: vpc, Subnetwork: nodes("us-east1"), APIEndpoint: endpoint}},
+			Site{
+				Project:        "shop",
+				Region:         "us-east1",
+				Zone:           "us-east1-b",
+				NetworkProject: "host",
+				Network:        vpc,
+				Subnetwork:     nodes("us-east1"),
+				APIEndpoint:    endpoint,
+			}},
 		"flags over the file": {Settings{Project: "p", Zone: "us-west1-a"}, gceConf, unasked,
-			Site{Project: "p", Region: "us-west1", Zone: "us-west1-a", NetworkProject: "host", Network: vpc, Subnetwork: nodes("us-west1"), APIEndpoint: endpoint}},
-		"OpenShift": {Settings{}, "", openShift("cloud-provider-config", "[global]\nproject-id = old\nnetwork-project-id = host\nsubnetwork-name = nodes"),
+			Site{
+				Project:        "p",
+				Region:         "us-west1",
+				Zone:           "us-west1-a",
+				NetworkProject: "host",
+				Network:        vpc,
+				Subnetwork:     nodes("us-west1"),
+				APIEndpoint:    endpoint,
+			}},
+		"OpenShift": {Settings{}, "",
+			openShift("cloud-provider-config", "[global]\nproject-id = old\nnetwork-project-id = host\nsubnetwork-name = nodes"),
 			Site{Project: "shift", Region: "asia-east1", NetworkProject: "host", Subnetwork: nodes("asia-east1")}},
-		"the file over OpenShift": {Settings{}, "[global]\nproject-id = p", openShift("", ""), Site{Project: "p", Region: "asia-east1", NetworkProject: "p"}},
+		"the file over OpenShift": {
+			Settings{},
+			"[global]\nproject-id = p",
+			openShift("", ""),
+			Site{Project: "p", Region: "asia-east1", NetworkProject: "p"},
+		},
 	} {
 		if got, err := find(t, c.flags, c.config, c.cluster); got != c.want || err != nil {
 			t.Errorf("%s: got %+v, %v; want %+v", what, got, err, c.want)
@@ -137,17 +178,19 @@ func TestFindTakesFlagsThenTheFileThenOpenShift(t *testing.T) {
 	}
 }
 
-func TestFindNamesTheSettingAtFault(t *testing.T) {
+func TestFindNamesTheBadSetting(t *testing.T) {
 	for problem, flags := range map[string]Settings{
-		"no project: ":                          {Region: "us-east1"},
-		"no region: ":                           {Project: "p"},
-		`"My Shop" is not a project`:            {Project: "My Shop", Region: "us-east1"},
-		`the network's project "Host"`:          {Project: "p", Region: "us-east1", NetworkProject: "Host"},
-		`"us-east1-b" is not a region`:          {Project: "p", Region: "us-east1-b"},
-		`"us-east1" is not a zone`:              {Project: "p", Zone: "us-east1"},
-		`the network: "a/b"`:                    {Project: "p", Region: "us-east1", Network: "a/b"},
-		"us-west1-a is not in the region":       {Project: "p", Region: "us-east1", Zone: "us-west1-a"},
-		"not in the network's project, a":       {Project: "p", Region: "us-east1", NetworkProject: "a", Network: "projects/b/global/networks/vpc"},
+		"no project: ":                    {Region: "us-east1"},
+		"no region: ":                     {Project: "p"},
+		`"My Shop" is not a project`:      {Project: "My Shop", Region: "us-east1"},
+		`the network's project "Host"`:    {Project: "p", Region: "us-east1", NetworkProject: "Host"},
+		`"us-east1-b" is not a region`:    {Project: "p", Region: "us-east1-b"},
+		`"us-east1" is not a zone`:        {Project: "p", Zone: "us-east1"},
+		`the network: "a/b"`:              {Project: "p", Region: "us-east1", Network: "a/b"},
+		"us-west1-a is not in the region": {Project: "p", Region: "us-east1", Zone: "us-west1-a"},
+		"not in the network's project, a": {
+			Project: "p", Region: "us-east1", NetworkProject: "a", Network: "projects/b/global/networks/vpc",
+		},
 		`the subnetwork: "a/b"`:                 {Project: "p", Region: "us-east1", Subnetwork: "a/b"},
 		`endpoint "compute.example:443" is not`: {Project: "p", Region: "us-east1", APIEndpoint: "compute.example:443"},
 	} {
@@ -157,7 +200,7 @@ func TestFindNamesTheSettingAtFault(t *testing.T) {
 	}
 }
 
-func TestFindNamesTheSourceAtFault(t *testing.T) {
+func TestFindNamesTheBadSource(t *testing.T) {
 	for problem, c := range map[string]struct {
 		config  string
 		cluster cluster
@@ -172,7 +215,9 @@ func TestFindNamesTheSourceAtFault(t *testing.T) {
 			t.Errorf("got %v, want %q", err, problem)
 		}
 	}
-	if _, err := Find(t.Context(), Settings{Project: "p", Region: "us-east1"}, filepath.Join(t.TempDir(), "missing"), kubernetes); !errors.Is(err, os.ErrNotExist) {
+	if _, err := Find(
+		t.Context(), Settings{Project: "p", Region: "us-east1"}, filepath.Join(t.TempDir(), "missing"), kubernetes,
+	); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing file: got %v", err)
 	}
 }

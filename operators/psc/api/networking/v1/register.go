@@ -1,4 +1,5 @@
-// Package v1 holds ServiceAttachment. The same types are served at networking.gke.io/v1 or, on GKE, at psc.microoperators.io/v1.
+// Package v1 holds ServiceAttachment.
+// The same types are served at networking.gke.io/v1 or, on GKE, at psc.microoperators.io/v1.
 //
 // +kubebuilder:object:generate=true
 // +groupName=networking.gke.io

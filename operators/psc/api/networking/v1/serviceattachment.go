@@ -86,7 +86,8 @@ type ServiceAttachmentSpec struct {
 	// +optional
 	ProxyProtocol bool `json:"proxyProtocol,omitempty"`
 
-	// Whether a consumer that leaves the allow list, or joins the reject list, is disconnected. With false it stays connected.
+	// Whether a consumer that leaves the allow list, or joins the reject list, is disconnected.
+	// With false it stays connected.
 	// Left out, it is disconnected; only the consumers in status.unlistedConsumers stay until they are listed or rejected.
 	// +optional
 	ReconcileConnections *bool `json:"reconcileConnections,omitempty"`
@@ -106,7 +107,7 @@ type ServiceAttachmentSpec struct {
 	ConsumerRejectList []string `json:"consumerRejectList,omitempty"`
 
 	// At most one domain, with a trailing dot, under which consumers get DNS records.
-	// A change makes the attachment anew, and so waits until it has no consumers.
+	// A change recreates the attachment, and so waits until it has no consumers.
 	// +kubebuilder:validation:MaxItems=1
 	// +kubebuilder:validation:items:MaxLength=254
 	// +kubebuilder:validation:items:XValidation:rule="self.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?[.])+$')",message="a domain name is in lower case and ends with a dot, as in p.example.com."
@@ -114,7 +115,8 @@ type ServiceAttachmentSpec struct {
 	// +optional
 	DomainNames []string `json:"domainNames,omitempty"`
 
-	// How many Network Connectivity Center spokes one consumer's connections may reach. 0 is none; the cloud's default is 250.
+	// How many Network Connectivity Center spokes one consumer's connections may reach.
+	// 0 is none; the cloud's default is 250.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=4294967295
 	// +optional
@@ -159,7 +161,7 @@ type ConsumerProject struct {
 	NullFields []string `json:"nullFields,omitempty"`
 }
 
-// ServiceAttachmentStatus is what the cloud last said.
+// ServiceAttachmentStatus is the last observed state of the attachment.
 type ServiceAttachmentStatus struct {
 	// The URL that consumers connect to.
 	// +optional
@@ -187,11 +189,12 @@ type ServiceAttachmentStatus struct {
 	// +optional
 	PendingConsumers int32 `json:"pendingConsumers"`
 
-	// The hash of this cluster, once the attachment has been seen to be this cluster's. It tells a take-over from a restore.
+	// The hash of this cluster, set once the attachment is known to be this cluster's.
+	// It distinguishes a takeover by another cluster from a restore.
 	// +optional
 	ClusterHash string `json:"clusterHash,omitempty"`
 
-	// Set where the cloud gives projects by number and the spec by id, or the reverse: a digest of two lists known to be the same.
+	// A digest that pairs the spec's consumer lists with the cloud's, if one has project ids and the other has numbers.
 	// +optional
 	ConsumerListsDigest string `json:"consumerListsDigest,omitempty"`
 
@@ -205,7 +208,8 @@ type ServiceAttachmentStatus struct {
 	// +optional
 	ConsumersRecordedFor types.UID `json:"consumersRecordedFor,omitempty"`
 
-	// True once another cluster has taken the attachment over. If it is then deleted, this cluster does not create it again unasked.
+	// True once another cluster has taken the attachment over.
+	// If it is then deleted, this cluster does not recreate it without a confirmation.
 	// +optional
 	TakenOver bool `json:"takenOver,omitempty"`
 
@@ -213,7 +217,7 @@ type ServiceAttachmentStatus struct {
 	// +optional
 	DomainChange *DomainChange `json:"domainChange,omitempty"`
 
-	// The generation that this status speaks of.
+	// The generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 

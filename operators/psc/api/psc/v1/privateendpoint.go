@@ -39,7 +39,8 @@ type PrivateEndpointList struct {
 
 // PrivateEndpointSpec says what to connect to, and from where.
 type PrivateEndpointSpec struct {
-	// The attachment's path, projects/PROJECT/regions/REGION/serviceAttachments/NAME, or its URL. The endpoint is made in that region.
+	// The attachment's path, projects/PROJECT/regions/REGION/serviceAttachments/NAME, or its URL.
+	// The endpoint is created in that region.
 	// A change replaces the connection once the producer has accepted a trial endpoint, and keeps the IP address.
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(https://[^/]+/compute/[a-z0-9_]+/)?projects/[a-z0-9]([-a-z0-9.:]*[a-z0-9])?/regions/[a-z]([-a-z0-9]*[a-z0-9])?/serviceAttachments/[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')",message="must be projects/PROJECT/regions/REGION/serviceAttachments/NAME, or that attachment's URL"
@@ -63,11 +64,11 @@ type PrivateEndpointSpec struct {
 	// +optional
 	GlobalAccess bool `json:"globalAccess,omitempty"`
 
-	// Make no Cloud DNS zone for the attachment's domain. A change replaces the connection, and keeps the IP address.
+	// Create no Cloud DNS zone for the attachment's domain. A change replaces the connection, and keeps the IP address.
 	// +optional
 	NoAutomateDNSZone bool `json:"noAutomateDNSZone,omitempty"`
 
-	// Cloud labels of the endpoint's forwarding rule. Any others are removed, but for Google's own, which start with goog-.
+	// Cloud labels of the endpoint's forwarding rule. Any others are removed, except Google's own, which start with goog-.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
@@ -110,7 +111,7 @@ type EndpointPort struct {
 	Protocol corev1.Protocol `json:"protocol,omitempty"`
 }
 
-// PrivateEndpointStatus is what the cloud last said.
+// PrivateEndpointStatus is the last observed state of the endpoint.
 type PrivateEndpointStatus struct {
 	// The address that clients connect to.
 	// +optional
@@ -131,11 +132,12 @@ type PrivateEndpointStatus struct {
 	// +optional
 	ForwardingRuleURL string `json:"forwardingRuleURL,omitempty"`
 
-	// True once the spec has left subnetwork out and the address is where that put it. A new default then does not move it.
+	// True once the address has been placed with spec.subnetwork left out. A new default subnet then does not move it.
 	// +optional
 	DefaultSubnetworkApplied bool `json:"defaultSubnetworkApplied,omitempty"`
 
-	// The noAutomateDNSZone that the rule is taken to have, if its description does not say. Google does not return the field.
+	// The noAutomateDNSZone that the rule is assumed to have, if its description does not say.
+	// Google does not return the field.
 	// +optional
 	AssumedNoAutomateDNSZone *bool `json:"assumedNoAutomateDNSZone,omitempty"`
 
@@ -147,7 +149,7 @@ type PrivateEndpointStatus struct {
 	// +optional
 	Replacement *Replacement `json:"replacement,omitempty"`
 
-	// The generation that this status speaks of.
+	// The generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 

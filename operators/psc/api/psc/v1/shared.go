@@ -11,7 +11,8 @@ const (
 	Retain DeletionPolicy = "Retain"
 )
 
-// ConnectionStatus is the state of a connection, which is the same at both ends: ACCEPTED, PENDING, REJECTED, NEEDS_ATTENTION or CLOSED.
+// ConnectionStatus is the state of a connection, which is the same at both ends: ACCEPTED, PENDING, REJECTED,
+// NEEDS_ATTENTION or CLOSED.
 type ConnectionStatus string
 
 // The states of a connection. The cloud may add others.

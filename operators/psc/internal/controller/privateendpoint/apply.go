@@ -153,7 +153,9 @@ func (r *Reconciler) applyService(ctx context.Context, object *pscv1.PrivateEndp
 	return cmp.Or(errors.Join(errs...), plan.Err)
 }
 
-func (r *Reconciler) writeChild(ctx context.Context, object *pscv1.PrivateEndpoint, action consume.ServiceAction) error {
+func (r *Reconciler) writeChild(
+	ctx context.Context, object *pscv1.PrivateEndpoint, action consume.ServiceAction,
+) error {
 	if action.Current != nil {
 		patch := client.MergeFromWithOptions(action.Current, client.MergeFromWithOptimisticLock{})
 		return r.client.Patch(ctx, action.Desired, patch)
