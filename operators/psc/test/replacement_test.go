@@ -120,3 +120,22 @@ func TestRecreatingForAnUnverifiedDomain(t *testing.T) {
 		h.Expect(e.Await(BeReady()).Status.IPAddress).To(Equal(address))
 	})
 }
+
+// The end of each operation must queue the object, or a change of several steps would take a period for each.
+func TestChangesOfSeveralStepsNeedNoPoll(t *testing.T) {
+	run(t, "a recreation", func(h *harness) {
+		h.producer.restart(withoutPolling)
+		a := h.Published()
+		a.Edit("domainNames: [p.example.com.]")
+		a.Await(BeReady())
+		h.Expect(a.InCloud().DomainNames).To(ConsistOf("p.example.com."))
+	})
+
+	run(t, "a replacement", func(h *harness) {
+		h.consumer.restart(withoutPolling)
+		e, other := h.Connected(), h.CreateCloudAttachment(&compute.ServiceAttachment{})
+		e.Edit("serviceAttachment: " + other)
+		e.Await(BeReady())
+		h.Expect(e.Rule().Target).To(Equal(other))
+	})
+}

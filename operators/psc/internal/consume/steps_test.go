@@ -159,10 +159,10 @@ func TestTheStepsOfEachChange(t *testing.T) {
 	} {
 		t.Run(what, func(t *testing.T) {
 			for _, byNumber := range []bool{false, true} {
-				world := cloud{byNumber: byNumber}
-				world.converge(t, mustParse(t, c.before, defaultSubnet), slices.Min)
-				world.rule.Status = c.status
-				checkEqual(t, c.want, world.converge(t, mustParse(t, c.after, c.newDefault), slices.Min))
+				state := cloud{byNumber: byNumber}
+				state.converge(t, mustParse(t, c.before, defaultSubnet), slices.Min)
+				state.rule.Status = c.status
+				checkEqual(t, c.want, state.converge(t, mustParse(t, c.after, c.newDefault), slices.Min))
 			}
 		})
 	}

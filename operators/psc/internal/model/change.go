@@ -14,8 +14,8 @@ const (
 	ReasonDeleting = "Deleting"
 )
 
-// AllowRecreateAnnotation, set to "true", lets psc recreate an attachment that has consumers,
-// or replace an endpoint without a trial.
+// AllowRecreateAnnotation lets psc recreate an attachment that has consumers, or replace an endpoint without a trial.
+// Its value must be "true".
 const AllowRecreateAnnotation = "psc.microoperators.io/allow-recreate"
 
 // ChangeID identifies a cloud write across reconciles, so that its retries share one back-off.

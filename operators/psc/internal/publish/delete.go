@@ -8,7 +8,7 @@ import (
 const (
 	// ReasonConsumersConnected means that deleting the attachment would close connections.
 	ReasonConsumersConnected = "ConsumersConnected"
-	// AllowDeleteAnnotation, set to "true", lets such a deletion go ahead.
+	// AllowDeleteAnnotation lets such a deletion go ahead. Its value must be "true".
 	AllowDeleteAnnotation = "psc.microoperators.io/allow-delete"
 )
 
