@@ -121,7 +121,7 @@ func (e *export) Progress(ctx context.Context, stage faults.Stage) (faults.Progr
 	return faults.GetProgress(ctx, e.near, stage, object, &object.Status.Conditions)
 }
 
-var tier = regexp.MustCompile(`"tier":"(\env*)"`)
+var tier = regexp.MustCompile(`"tier":"(\w*)"`)
 
 func (e *export) Observe(ctx context.Context) (resources []faults.Resource, err error) {
 	for id, attributes := range e.Instances(namespace, e.name()) {
@@ -219,7 +219,7 @@ func (e *export) Rename(ctx context.Context) error {
 	return lab.Apply(ctx, e.far, e.service(farAddress)+e.export(""))
 }
 
-var serviceID = regexp.MustCompile(`srv-\env{16}`)
+var serviceID = regexp.MustCompile(`srv-\w{16}`)
 
 // Describe skips the writes to the index, which are on a timer. The resync would repair a lost one.
 func (e *export) Describe(r *http.Request) faults.Call {

@@ -159,7 +159,7 @@ func TestWaitingEndpointsAreExportedWhenTheNamespaceHasRoom(t *testing.T) {
 		quota := env.instancesInNamespace(waiting.Namespace)
 		env.configure(func(s *cloudmap.Settings) { s.MaxInstancesPerNamespace = quota })
 
-		t.Log("replacing its own endpoint, whose removal lands after the new one is refused")
+		t.Log("replacing its own endpoint, whose removal completes after the new one is refused")
 		waiting.SetEndpoints(west, "10.2.0.2")
 		waiting.AwaitImport(west, "10.2.0.2")
 

@@ -28,11 +28,8 @@ func TestNameCacheListsOnlyToProveAnAbsence(t *testing.T) {
 		check := func(name string, since time.Time, want, listings int) {
 			t.Helper()
 			time.Sleep(time.Second)
-			if got, found, err := names.find(
-				name,
-				since,
-				source.list,
-			); err != nil || got != want || found != (want != 0) ||
+			got, found, err := names.find(name, since, source.list)
+			if err != nil || got != want || found != (want != 0) ||
 				source.listings != listings {
 				t.Fatalf("find(%s) = %d, %t, %v after %d listings; want %d after %d",
 					name, got, found, err, source.listings, want, listings)

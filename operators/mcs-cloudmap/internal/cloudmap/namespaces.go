@@ -29,8 +29,9 @@ type namespace struct {
 	// name.
 	owner *string
 	// httpName is what discovery calls it. It differs from the name once that has been used twice.
-	httpName    string
-	dns         bool
+	httpName string
+	dns      bool
+	// createdByUs is only a sign, as that of a service is.
 	createdByUs bool
 }
 

@@ -19,7 +19,8 @@ import (
 const companionSuffix = ".mcs-exports"
 
 type service struct {
-	id          string
+	id string
+	// createdByUs is only a sign, taken from the description. Clean-up checks the request id before it deletes.
 	createdByUs bool
 }
 

@@ -20,7 +20,7 @@ var errOutage = errors.New("no answer from Cloud Map")
 type index struct {
 	mu        sync.Mutex
 	instances model.Instances
-	// running holds the operations that have not landed, by the id of their instance.
+	// running holds the operations that have not completed, by the id of their instance.
 	running map[string]pendingWrite
 	// slowness is added to the time that an operation takes.
 	slowness time.Duration
@@ -31,7 +31,7 @@ type pendingWrite struct {
 	due        time.Time
 }
 
-// lock also lands the operations whose time has come.
+// lock also completes the operations whose time has come.
 func (x *index) lock() {
 	x.mu.Lock()
 	for id, write := range x.running {

@@ -22,7 +22,7 @@ const (
 	poll      = 1200 * time.Millisecond
 	heartbeat = 30 * time.Second
 	expiry    = 3 * time.Minute
-	// soon is enough for a write to land and be read.
+	// soon is enough for a write to complete and be read.
 	soon = 3 * poll
 )
 

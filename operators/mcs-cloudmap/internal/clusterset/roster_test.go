@@ -80,42 +80,42 @@ func TestDecideRole(t *testing.T) {
 	now := epoch.UnixMilli()
 	for name, test := range map[string]struct {
 		competitor        record.Member
-		rivalClaim, claim int64
+		otherClaim, claim int64
 		quiet             time.Duration
 		lost, unpublished bool
 		want              role
 		wantClaim         int64
 	}{
-		"no competitor": {competitor: peer, rivalClaim: 1, want: holder, wantClaim: now},
-		"a live senior": {competitor: memberOf("east", "z"), rivalClaim: 5, want: duplicate, wantClaim: now},
+		"no competitor": {competitor: peer, otherClaim: 1, want: holder, wantClaim: now},
+		"a live senior": {competitor: memberOf("east", "z"), otherClaim: 5, want: duplicate, wantClaim: now},
 		"a senior whose clock is ahead": {
-			competitor: memberOf("east", "z"), rivalClaim: now + 50, want: duplicate, wantClaim: now + 51,
+			competitor: memberOf("east", "z"), otherClaim: now + 50, want: duplicate, wantClaim: now + 51,
 		},
 		"a junior": {
-			competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, want: holder, wantClaim: 5,
+			competitor: memberOf("east", "a"), otherClaim: 6, claim: 5, want: holder, wantClaim: 5,
 		},
 		"an older claim that was never published": {
-			competitor: memberOf("east", "a"), rivalClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7,
+			competitor: memberOf("east", "a"), otherClaim: 6, claim: 5, unpublished: true, want: duplicate, wantClaim: 7,
 		},
 		"a tie with a lower UID": {
-			competitor: memberOf("east", "a"), rivalClaim: 5, claim: 5, want: duplicate, wantClaim: 5,
+			competitor: memberOf("east", "a"), otherClaim: 5, claim: 5, want: duplicate, wantClaim: 5,
 		},
 		"a tie with a higher UID": {
-			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 5, want: holder, wantClaim: 5,
+			competitor: memberOf("east", "z"), otherClaim: 5, claim: 5, want: holder, wantClaim: 5,
 		},
 		"a senior that is late": {
-			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6,
+			competitor: memberOf("east", "z"), otherClaim: 5, claim: 6, quiet: 2 * heartbeat, want: duplicate, wantClaim: 6,
 		},
 		"a quiet senior": {
-			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6,
+			competitor: memberOf("east", "z"), otherClaim: 5, claim: 6, quiet: 3 * heartbeat, want: standby, wantClaim: 6,
 		},
 		"a lost senior": {
-			competitor: memberOf("east", "z"), rivalClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4,
+			competitor: memberOf("east", "z"), otherClaim: 5, claim: 6, quiet: expiry, lost: true, want: holder, wantClaim: 4,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := roster{self: self, timing: defaults, members: map[record.Member]*member{
-				test.competitor: {Entry: entryOf(1, test.rivalClaim, nil), changedAt: epoch.Add(-test.quiet), lost: test.lost},
+				test.competitor: {Entry: entryOf(1, test.otherClaim, nil), changedAt: epoch.Add(-test.quiet), lost: test.lost},
 			}}
 			if test.claim != 0 && !test.unpublished {
 				r.members[self] = &member{Entry: entryOf(1, test.claim, nil)}

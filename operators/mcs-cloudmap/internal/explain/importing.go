@@ -59,12 +59,9 @@ func (c *Chain) serviceImport(ctx context.Context) (string, error) {
 
 func (c *Chain) slices(ctx context.Context) (string, error) {
 	var list discoveryv1.EndpointSliceList
-	if err := c.Client.List(
-		ctx,
-		&list,
-		client.InNamespace(c.key.Namespace),
-		client.MatchingLabels{mcs.LabelServiceName: c.key.Name},
-	); err != nil {
+	ofImport := client.MatchingLabels{mcs.LabelServiceName: c.key.Name}
+	err := c.Client.List(ctx, &list, client.InNamespace(c.key.Namespace), ofImport)
+	if err != nil {
 		return "", err
 	}
 	var present []string

@@ -24,8 +24,8 @@ func webSpec(kind mcs.ServiceImportType, families []corev1.IPFamily) model.Spec 
 	return model.Spec{Type: kind, IPFamilies: families, Ports: []model.Port{httpPort}}
 }
 
-func webExport(cluster string, pods int) model.Export {
-	export := model.Export{Cluster: cluster, Created: time.Unix(1700000000, 0), Spec: webSpec(mcs.ClusterSetIP, onlyIPv4)}
+func webExport(pods int) model.Export {
+	export := model.Export{Cluster: "east", Created: time.Unix(1700000000, 0), Spec: webSpec(mcs.ClusterSetIP, onlyIPv4)}
 	for n := range pods {
 		export.Endpoints = append(export.Endpoints, model.Endpoint{
 			Address: netip.AddrFrom4(

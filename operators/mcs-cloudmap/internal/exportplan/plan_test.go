@@ -15,9 +15,8 @@ var eastOwner = model.Identity{Cluster: "east", ClusterSet: "prod"}
 
 func checkIncomplete(t *testing.T, err error, reason, says string) {
 	t.Helper()
-	if got := reconcile.Classify(
-		err,
-	); got.Class != reconcile.ClassNeedsUser || got.Reason != reason ||
+	got := reconcile.Classify(err)
+	if got.Class != reconcile.ClassNeedsUser || got.Reason != reason ||
 		!strings.Contains(err.Error(), says) {
 		t.Errorf("got %+v, want a %s error for the user that says %q", got, reason, says)
 	}
@@ -28,7 +27,7 @@ func TestInstancesForKeepsRoomForTheRecordAndNamesTheQuota(t *testing.T) {
 		pods, room, instances int
 		says                  string
 	}{{0, 1, 1, ""}, {3, 4, 4, ""}, {3, 3, 3, "only 2 of 3"}, {3, 1, 1, "1000 instances per service"}} {
-		instances, err := instancesFor(eastOwner, webExport("east", test.pods), nil, test.room)
+		instances, err := instancesFor(eastOwner, webExport(test.pods), nil, test.room)
 		if len(instances) != test.instances || instances[record.ExportID(eastOwner)] == nil {
 			t.Errorf("%+v: got %v", test, instances)
 		}
@@ -49,14 +48,14 @@ func TestBadMetadataBlocksANewExportButNotTheEndpointsOfAnOldOne(t *testing.T) {
 		"InvalidMetadata": {map[string]string{"not a key": "x"}, "not a key"},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			export := webExport("east", 2)
+			export := webExport(2)
 			export.Spec.Annotations = test.annotations
 			instances, err := instancesFor(eastOwner, export, nil, model.MaxInstances)
 			checkIncomplete(t, err, reason, test.says)
 			checkEqual(t, nil, instances)
 
 			id := record.ExportID(eastOwner)
-			stored, err := instancesFor(eastOwner, webExport("east", 1), nil, model.MaxInstances)
+			stored, err := instancesFor(eastOwner, webExport(1), nil, model.MaxInstances)
 			checkEqual(t, nil, err)
 			stored[id] = record.Stamped(stored[id], 7)
 			instances, err = instancesFor(eastOwner, export, stored, model.MaxInstances)
@@ -68,7 +67,7 @@ func TestBadMetadataBlocksANewExportButNotTheEndpointsOfAnOldOne(t *testing.T) {
 }
 
 func TestNew(t *testing.T) {
-	export := webExport("east", 1)
+	export := webExport(1)
 	stored, err := instancesFor(eastOwner, export, nil, model.MaxInstances)
 	checkEqual(t, nil, err)
 	for id, attributes := range stored {
@@ -89,7 +88,7 @@ func TestNew(t *testing.T) {
 			export: &export, observed: publish.Observed{Listed: true, Room: 3}, want: []string{"register instance " + recordID},
 		},
 		"nothing changed":       {export: &export, observed: published, full: true},
-		"no room for one more":  {export: new(webExport("east", 2)), observed: published, full: true, incomplete: true},
+		"no room for one more":  {export: new(webExport(2)), observed: published, full: true, incomplete: true},
 		"endpoints leave first": {observed: published, want: []string{"deregister instance tcp-10_0_0_1-8080-"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -82,7 +82,7 @@ func (h *harness) converge(wanted model.Instances) {
 	if progress := h.syncUntil(wanted, 3*maxBackoff); progress.Err != nil {
 		h.t.Fatalf("not settled: %v", progress.Err)
 	}
-	// An operation that the syncer has lost sight of must have its chance to land.
+	// An operation that the syncer no longer tracks needs time to complete.
 	time.Sleep(operationTime)
 	h.cloud.finishDue()
 	want := othersInstances()

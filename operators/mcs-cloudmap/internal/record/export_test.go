@@ -42,7 +42,7 @@ func TestARecordMayFillAnInstanceAndNoMore(t *testing.T) {
 		}
 		tooLarge, ok := errors.AsType[*TooLargeError](err)
 		if !ok || tooLarge.Size != 5001 || !strings.Contains(err.Error(), "quota of 5000") || largest == nil {
-			t.Fatalf("first refusal, at length %d: %v", length, err)
+			t.Fatalf("first error, at length %d: %v", length, err)
 		}
 		checkLegal(t, model.Instances{"largest": Stamped(largest, math.MaxInt64)})
 		return

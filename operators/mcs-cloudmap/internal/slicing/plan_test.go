@@ -29,9 +29,8 @@ func (s store) plan(groups []Group) Changes {
 func (s store) apply(t rapid.TB, changes Changes, lasting ...string) {
 	t.Helper()
 	for i, slice := range slices.Concat(changes.Create, changes.Update, changes.Delete) {
-		if exists, creating := s[slice.Name] != nil, i < len(
-			changes.Create,
-		); exists == creating ||
+		exists, creating := s[slice.Name] != nil, i < len(changes.Create)
+		if exists == creating ||
 			len(slice.Endpoints) > 100 {
 			t.Fatalf("write %d to %s is wrong: exists %t, creating %t, %d endpoints",
 				i, slice.Name, exists, creating, len(slice.Endpoints))

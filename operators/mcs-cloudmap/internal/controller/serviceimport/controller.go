@@ -134,7 +134,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *importScope) error {
 		return nil
 	case cloud.isExported():
 		return r.reconcileExported(ctx, scope, cloud)
-	case imported != nil && cloud.view == nil && cloud.unreachableErr != nil:
+	case imported != nil && cloud.isUnreadable():
 		scope.UpdateStatus(func(conditions *status.Conditions, _ error) { setSynced(conditions, cloud.unreachableErr) })
 		return nil
 	default:

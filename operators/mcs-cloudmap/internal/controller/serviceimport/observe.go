@@ -29,6 +29,8 @@ type cloudObservation struct {
 
 func (c cloudObservation) isExported() bool { return c.view != nil && len(c.view.Exports) > 0 }
 
+func (c cloudObservation) isUnreadable() bool { return c.view == nil && c.unreachableErr != nil }
+
 // observeCloudMap has the mirror read the service if it differs from the index, and sets the timer for the next read.
 func (r *Reconciler) observeCloudMap(ctx context.Context, scope *importScope) (cloudObservation, error) {
 	key := scope.Key
