@@ -44,7 +44,8 @@ type PoolUpdate struct {
 	// VMsKnown says that ProviderIDs comes from a complete read. Otherwise the object keeps its list.
 	VMsKnown    bool
 	ProviderIDs []string
-	// DetachOtherNodes asks for another pool's Nodes to be taken off the MachinePool first.
+	// DetachOtherNodes asks for another pool's Nodes to be taken off the MachinePool. Until they have been, nothing
+	// else is written to the MachinePool or to the agent pool.
 	DetachOtherNodes bool
 
 	// SetAutoscaler and UnsetAutoscaler change the MachinePool's annotation replicas-managed-by.
@@ -75,7 +76,7 @@ func planPools(in Input) (plans []PoolPlan) {
 		if taggedByAnother || !tagged && claimed.Has(name) {
 			plan = newPoolPlan(in, pool)
 			plan.Err = reconcile.NeedsUser("OwnedByAnother", "another AzureManagedMachinePool of this Cluster has "+
-				"the agent pool %s: make this one again with another spec.name", name)
+				"the agent pool %s: recreate this one with another spec.name", name)
 		} else {
 			claimed.Insert(name)
 			plan = planPool(in, pool, have)
@@ -127,6 +128,10 @@ func planPool(in Input, pool Pool, have *model.AgentPool) PoolPlan {
 	}
 	upToDate := stepsErr == nil && len(steps) == 0
 	plan.Update = planPoolUpdate(in, pool, plan.Owned, upToDate)
+	if plan.Update.DetachOtherNodes {
+		plan.Err = capi.DetachingError(pool.MachinePool)
+		return plan
+	}
 	plan.Queue = poolQueue(pool, steps)
 	plan.Err = cmp.Or(specErr, reconcile.MostSevere(stepsErr, checkPoolVMs(in, plan.Owned)))
 	return plan
@@ -171,7 +176,7 @@ func planPoolUpdate(in Input, pool Pool, owned *model.AgentPool, upToDate bool) 
 	if vms, read := in.Azure.VMs[owned.Name]; read && vms.Err == nil {
 		update.VMsKnown = true
 		update.ProviderIDs = vms.ProviderIDs
-		update.DetachOtherNodes = !object.Status.Ready
+		update.DetachOtherNodes = !object.Status.Ready && capi.ListsOtherNodes(pool.MachinePool, vms.ProviderIDs)
 	}
 	if scaling || hasOtherAutoscaler(pool.MachinePool) {
 		update.Replicas = new(owned.Settings.Count)

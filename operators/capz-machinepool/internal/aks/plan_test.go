@@ -58,6 +58,11 @@ func withoutCluster(in *Input) {
 	}
 }
 
+// listOtherNode gives the user pool's MachinePool a VM that the agent pool does not have.
+func listOtherNode(in *Input) {
+	in.Pools[1].MachinePool.Spec.ProviderIDList = []string{nodeID + "/other"}
+}
+
 func markDeleted(object metav1.Object) { object.SetDeletionTimestamp(new(metav1.Now())) }
 
 // words describes a plan in a line that a table can hold.
@@ -135,6 +140,10 @@ func TestPlanForAnExistingCluster(t *testing.T) {
 			in.Azure.Cluster.Host = "shop.privatelink.westeurope.azmk8s.io"
 		}},
 		{"a new pool", "user:CreatePool", func(in *Input) { in.Azure.Cluster.Pools = in.Azure.Cluster.Pools[:1] }},
+		{"another pool's Nodes hold back an update", "user:DetachingNodes", func(in *Input) {
+			listOtherNode(in)
+			in.Pools[1].MachinePool.Spec.Replicas = new(int32(3))
+		}},
 		{"an untagged pool", "user:NotAdopted", func(in *Input) { in.Azure.Cluster.Pools[1].Tags = nil }},
 		{"a recreated object that differs from its retained pool", "user:SpecDiffers", func(in *Input) {
 			in.Pools[1].Object.Finalizers = nil
@@ -217,14 +226,18 @@ func TestPoolUpdate(t *testing.T) {
 		in.Pools[1].MachinePool.Annotations = map[string]string{clusterv1.ReplicasManagedByAnnotation: value}
 	}
 	for _, c := range []planCase{
-		{"idle", "vms detach", func(*Input) {}},
-		{"ready", "vms", func(in *Input) { in.Pools[1].Object.Status.Ready = true }},
+		{"idle", "vms", func(*Input) {}},
+		{"another pool's Nodes", "vms detach", listOtherNode},
+		{"a VM of a ready pool has gone", "vms", func(in *Input) {
+			listOtherNode(in)
+			in.Pools[1].Object.Status.Ready = true
+		}},
 		{"an incomplete list", "", func(in *Input) { in.Azure.VMs["user"] = PoolVMs{Err: errRunning} }},
-		{"scaling is turned on", "vms detach set replicas", func(in *Input) {
+		{"scaling is turned on", "vms set replicas", func(in *Input) {
 			in.Pools[1].Object.Spec.Scaling = &infrav1.Scaling{MaxSize: 3}
 		}},
-		{"scaling is turned off", "vms detach unset", func(in *Input) { managedBy(in, Autoscaler) }},
-		{"another autoscaler", "vms detach replicas", func(in *Input) { managedBy(in, "other") }},
+		{"scaling is turned off", "vms unset", func(in *Input) { managedBy(in, Autoscaler) }},
+		{"another autoscaler", "vms replicas", func(in *Input) { managedBy(in, "other") }},
 	} {
 		in := idleInput(t)
 		c.edit(&in)

@@ -28,20 +28,6 @@ func ListsOtherNodes(machinePool *clusterv1.MachinePool, providerIDs []string) b
 	return machinePool != nil && !sets.New(providerIDs...).HasAll(machinePool.Spec.ProviderIDList...)
 }
 
-// DetachOtherNodes returns nil once the MachinePool lists no VMs but these.
-func DetachOtherNodes(
-	ctx context.Context, writer client.Writer, machinePool *clusterv1.MachinePool, providerIDs []string,
-) error {
-	if !ListsOtherNodes(machinePool, providerIDs) {
-		return nil
-	}
-	err := PauseToDetachNodes(ctx, writer, machinePool)
-	if err != nil {
-		return err
-	}
-	return DetachingError(machinePool)
-}
-
 // PauseToDetachNodes is step 2 of the protocol. It leaves a pause of the user's as it is.
 func PauseToDetachNodes(ctx context.Context, writer client.Writer, machinePool *clusterv1.MachinePool) error {
 	return reconcile.Patch(ctx, writer, machinePool, func() {

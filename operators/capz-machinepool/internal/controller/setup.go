@@ -28,6 +28,7 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/machinepoolcounts"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/machinepoolnodes"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/uninstall"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/secrets"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
@@ -78,4 +79,9 @@ func Setup(ctx context.Context, mgr manager.Manager, connector *azure.Connector,
 		azureclusteridentity.Setup(mgr, deps),
 		identitysecret.Setup(mgr, deps),
 	)
+}
+
+// FinishUninstall releases the objects of each CRD that is being deleted. The client must have no cache.
+func FinishUninstall(ctx context.Context, c client.Client, options Options) error {
+	return uninstall.Finish(ctx, shared.NewDeps(c, c, nil, nil, options))
 }

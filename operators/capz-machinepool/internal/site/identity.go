@@ -135,7 +135,7 @@ func (f Finder) usableIdentity(
 		return Identity{}, nil, reconcile.NeedsUser(identityInvalid,
 			"identityRef.apiVersion must be in the group %s or %s, not %q", f.Group, infrav1.CAPZGroup, group)
 	}
-	if err := f.Client.Get(ctx, key, object); IsMissing(err) {
+	if err := f.Client.Get(ctx, key, object); isMissing(err) {
 		return Identity{}, nil, reconcile.NeedsUser(IdentityNotFound,
 			"there is no AzureClusterIdentity %s in %s: create it", key, ref.APIVersion)
 	} else if err != nil {

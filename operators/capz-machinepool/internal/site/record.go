@@ -58,7 +58,7 @@ func (f Finder) LostIdentity(ctx context.Context, access *infrav1.Access) (Ident
 	if err == nil {
 		return Identity{}, false, nil
 	}
-	if !IsMissing(err) {
+	if !isMissing(err) {
 		return Identity{}, false, fmt.Errorf("reading CAPZ's AzureClusterIdentity %s: %w", identity.Key, err)
 	}
 	identity.Deleting = true

@@ -30,7 +30,7 @@ func (i Identity) SecretKey() client.ObjectKey {
 func (f Finder) password(ctx context.Context, identity Identity) (string, error) {
 	key := identity.SecretKey()
 	secret, err := f.Secrets.Get(ctx, key)
-	if IsMissing(err) {
+	if isMissing(err) {
 		return "", reconcile.NeedsUser(IdentityNotFound,
 			"there is no Secret %s for the AzureClusterIdentity %s: create it", key, identity.Key)
 	} else if err != nil {
@@ -77,7 +77,7 @@ func mayCopySecret(identity Identity, object client.Object, namespace string) bo
 func (f Finder) IdentitiesWithSecret(ctx context.Context, secret client.ObjectKey) (identities []Identity, err error) {
 	var own infrav1.AzureClusterIdentityList
 	err = f.Live.List(ctx, &own, client.InNamespace(secret.Namespace))
-	if err != nil && !IsMissing(err) {
+	if err != nil && !isMissing(err) {
 		return nil, fmt.Errorf("listing AzureClusterIdentities: %w", err)
 	}
 	for _, item := range own.Items {
@@ -86,7 +86,7 @@ func (f Finder) IdentitiesWithSecret(ctx context.Context, secret client.ObjectKe
 	if f.Group != infrav1.CAPZGroup {
 		var capzList capz.AzureClusterIdentityList
 		err = f.Live.List(ctx, &capzList, client.InNamespace(f.Namespace))
-		if err != nil && !IsMissing(err) {
+		if err != nil && !isMissing(err) {
 			return nil, fmt.Errorf("listing CAPZ's AzureClusterIdentities: %w", err)
 		}
 		for _, item := range capzList.Items {

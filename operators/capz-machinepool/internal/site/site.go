@@ -6,14 +6,13 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	infrav1 "github.com/microoperators/microoperators/operators/capz-machinepool/api/v1beta1"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/aks"
+	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capi"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/capz"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/secrets"
 )
@@ -69,7 +68,7 @@ func (f Finder) describe(
 ) (infrav1.AzureNetworkSpec, string, error) {
 	get := func(kind, name string, into client.Object) error {
 		err := f.Client.Get(ctx, client.ObjectKey{Namespace: pool.Namespace, Name: name}, into)
-		if IsMissing(err) {
+		if isMissing(err) {
 			return reconcile.NeedsUser(noNetwork, "there is no %s %s in this namespace: create it", kind, name)
 		} else if err != nil {
 			return fmt.Errorf("reading the %s %s: %w", kind, name, err)
@@ -102,5 +101,5 @@ func (f Finder) describe(
 	}
 }
 
-// IsMissing reports whether a read failed because the object, or its whole kind, does not exist.
-func IsMissing(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+// isMissing reports whether a read failed because the object, or its whole kind, does not exist.
+func isMissing(err error) bool { return err != nil && capi.IgnoreMissing(err) == nil }

@@ -36,7 +36,8 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *identityScope) 
 // It is for an operator that runs no controllers.
 func Release(ctx context.Context, deps shared.Deps, identity *clusterIdentity) error {
 	key := client.ObjectKey{Namespace: identity.Namespace, Name: identity.Spec.ClientSecret.Name}
-	if err := identitysecret.Release(ctx, deps, key); err != nil {
+	err := identitysecret.Release(ctx, deps, key)
+	if err != nil {
 		return err
 	}
 	return reconcile.RemoveFinalizer(ctx, deps.Client, identity, infrav1.InUseFinalizer)

@@ -23,10 +23,12 @@ type result struct {
 func (r *Reconciler) apply(
 	ctx context.Context, scope *planeScope, state *state, observed observation, plan aks.Plan,
 ) (applied result, err error) {
-	if err := r.updateControlPlane(ctx, scope, observed, plan); err != nil {
+	err = r.updateControlPlane(ctx, scope, observed, plan)
+	if err != nil {
 		return applied, err
 	}
-	if err := r.recordProtections(ctx, scope.Object, plan); err != nil {
+	err = r.recordProtections(ctx, scope.Object, plan)
+	if err != nil {
 		return applied, err
 	}
 	applied.pools = r.preparePools(ctx, state, observed, plan.Pools)
@@ -70,7 +72,7 @@ func (r *Reconciler) updateControlPlane(
 }
 
 func (r *Reconciler) recordProtections(ctx context.Context, plane *controlPlane, plan aks.Plan) error {
-	record := func(object client.Object, metadata *metav1.ObjectMeta, record *aks.ProtectionRecord) error {
+	store := func(object client.Object, metadata *metav1.ObjectMeta, record *aks.ProtectionRecord) error {
 		if record == nil {
 			return nil
 		}
@@ -78,12 +80,14 @@ func (r *Reconciler) recordProtections(ctx context.Context, plane *controlPlane,
 			owner.RecordProtections(metadata, record.Protections, record.Adopted)
 		})
 	}
-	if err := record(plane, &plane.ObjectMeta, plan.Protections); err != nil {
+	err := store(plane, &plane.ObjectMeta, plan.Protections)
+	if err != nil {
 		return err
 	}
 	for _, pool := range plan.Pools {
 		object := pool.Pool.Object
-		if err := record(object, &object.ObjectMeta, pool.Protections); err != nil {
+		err := store(object, &object.ObjectMeta, pool.Protections)
+		if err != nil {
 			return err
 		}
 	}

@@ -77,10 +77,7 @@ func (r *Reconciler) updateMachinePool(
 	ctx context.Context, machinePool *clusterv1.MachinePool, update aks.PoolUpdate,
 ) error {
 	if update.DetachOtherNodes {
-		err := capi.DetachOtherNodes(ctx, r.deps.Client, machinePool, update.ProviderIDs)
-		if err != nil {
-			return err
-		}
+		return capi.PauseToDetachNodes(ctx, r.deps.Client, machinePool)
 	}
 	return reconcile.Patch(ctx, r.deps.Client, machinePool, func() {
 		if update.SetAutoscaler {

@@ -7,6 +7,16 @@
 //
 // A cluster that lacks the owner tag is neither written to nor asked for credentials until the checks for adoption
 // have passed. The kubeconfig Secrets are kept current even while ARM cannot be read, because a token expires.
+//
+// Data flows one way through a reconcile:
+//
+//	connect.go   signs in
+//	observe.go   reads the Cluster, its pools and the AKS cluster; credentials.go caches the kubeconfigs
+//	aks.NewPlan  decides what to do
+//	apply.go     executes the plan, with apply_pools.go, apply_access.go and apply_azure.go
+//	status.go    fills in the statuses
+//
+// delete.go does the same, with aks.NewDeletionPlan, for a control plane that is being deleted.
 package azuremanagedcontrolplane
 
 import (
@@ -24,7 +34,6 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/drain"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
-	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/site"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/tracker"
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/watch"
 )
@@ -90,19 +99,19 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *planeScope) error {
 		err = r.connect(ctx, state, observed.input.Request)
 	}
 	if err != nil {
-		r.report(scope, state, observed, result{})
+		r.setStatus(scope, state, observed, result{})
 		return err
 	}
 	observed, err = r.observeAzure(ctx, state, observed)
 	if err != nil {
 		reachable, renewErr := r.renewKubeconfigs(ctx, state, observed.input.Request)
-		r.report(scope, state, observed, result{reachable: reachable})
+		r.setStatus(scope, state, observed, result{reachable: reachable})
 		return reconcile.MostSevere(err, renewErr)
 	}
 
 	plan := aks.NewPlan(observed.input)
 	applied, err := r.apply(ctx, scope, state, observed, plan)
-	r.report(scope, state, observed, applied)
+	r.setStatus(scope, state, observed, applied)
 	return err
 }
 
@@ -121,18 +130,4 @@ func (r *Reconciler) isPaused(ctx context.Context, scope *planeScope) (bool, err
 	}
 	uninstalling, err := r.isUninstalling(ctx, cluster)
 	return !uninstalling, err
-}
-
-// connect signs in to Azure. It adds the finalizers that keep the identity and its Secret.
-func (r *Reconciler) connect(ctx context.Context, state *state, request aks.Request) error {
-	plane := request.ControlPlane
-	_, err := shared.Connect(ctx, r.deps, &state.resource, plane, r.accessOf(plane), request.Ref().Subscription)
-	return err
-}
-
-func (r *Reconciler) accessOf(plane *controlPlane) infrav1.Access {
-	return infrav1.Access{
-		IdentityRef:      site.Qualified(plane.Spec.IdentityRef, r.deps.Group, plane.Namespace),
-		AzureEnvironment: plane.Spec.AzureEnvironment,
-	}
 }

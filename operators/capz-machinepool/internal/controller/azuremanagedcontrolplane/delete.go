@@ -34,7 +34,7 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *planeScope) err
 
 	observed, deletion, err := r.observeDeletedObjects(ctx, plane)
 	if err != nil {
-		r.report(scope, state, observed, result{})
+		r.setStatus(scope, state, observed, result{})
 		return err
 	}
 	if capi.IsPaused(plane, observed.cluster) {
@@ -51,7 +51,7 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *planeScope) err
 		plan := aks.NewDeletionPlan(observed.input, deletion)
 		applied, err = r.applyDeletion(ctx, state, observed, plan)
 	}
-	r.report(scope, state, observed, applied)
+	r.setStatus(scope, state, observed, applied)
 
 	if deletion.Retains(plane) && reconcile.Classify(err).Class == reconcile.ClassNeedsUser {
 		// Only the tag remains to be removed, and that must not block the deletion for ever.

@@ -16,8 +16,8 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/model"
 )
 
-// report tells the loop how to fill in the statuses of the control plane and its pools, and when to come back.
-func (r *Reconciler) report(scope *planeScope, state *state, observed observation, applied result) {
+// setStatus tells the loop how to fill in the statuses of the control plane and its pools, and when to come back.
+func (r *Reconciler) setStatus(scope *planeScope, state *state, observed observation, applied result) {
 	plane := scope.Object
 	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
 		conditions.MarkResult(err, status.Ready, "the AKS cluster is as the spec says")

@@ -48,7 +48,8 @@ func Release(ctx context.Context, deps shared.Deps, pool *managedPool) error {
 	if err != nil {
 		return err
 	}
-	if err := recordRetention(ctx, deps.Client, pool, owners); err != nil {
+	err = recordRetention(ctx, deps.Client, pool, owners)
+	if err != nil {
 		return err
 	}
 	return reconcile.RemoveFinalizer(ctx, deps.Client, pool, infrav1.ManagedMachinePoolFinalizer)

@@ -75,7 +75,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *secretScope) error {
 		return err
 	}
 	next := plan(observed)
-	if err := r.apply(ctx, observed, next); err != nil {
+	err = r.apply(ctx, observed, next)
+	if err != nil {
 		return err
 	}
 	switch next {

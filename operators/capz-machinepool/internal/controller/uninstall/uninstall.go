@@ -1,4 +1,5 @@
-package controller
+// Package uninstall ends the deletion of the operator's CRDs when the operator cannot start its controllers.
+package uninstall
 
 import (
 	"context"
@@ -20,12 +21,11 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/controller/shared"
 )
 
-// FinishUninstall releases the objects of each CRD that is being deleted, as with Retain, and does not call Azure.
+// Finish releases the objects of each CRD that is being deleted, as with Retain, and does not call Azure.
 //
 // It is for an operator that cannot start because one of its CRDs has gone already. The deletion of the others would
-// otherwise never end. The client must have no cache.
-func FinishUninstall(ctx context.Context, c client.Client, options Options) error {
-	deps := shared.NewDeps(c, c, nil, nil, options)
+// otherwise never end. The client in deps must have no cache.
+func Finish(ctx context.Context, deps shared.Deps) error {
 	var errs []error
 	for _, each := range []struct {
 		kind schema.GroupKind
@@ -37,7 +37,8 @@ func FinishUninstall(ctx context.Context, c client.Client, options Options) erro
 		{deps.Kinds.ControlPlane, &infrav1.AzureManagedControlPlaneList{}},
 		{deps.Kinds.Identity, &infrav1.AzureClusterIdentityList{}},
 	} {
-		errs = append(errs, releaseKind(ctx, deps, each.kind, each.list))
+		err := releaseKind(ctx, deps, each.kind, each.list)
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }
@@ -53,7 +54,8 @@ func releaseKind(ctx context.Context, deps shared.Deps, kind schema.GroupKind, l
 	}
 	var errs []error
 	err = meta.EachListItem(list, func(object runtime.Object) error {
-		errs = append(errs, releaseObject(ctx, deps, object))
+		err := releaseObject(ctx, deps, object)
+		errs = append(errs, err)
 		return nil
 	})
 	return errors.Join(append(errs, err)...)
