@@ -160,7 +160,7 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: cannot change
+                - message: 'type cannot change in place: create another identity'
                   rule: self == oldSelf
               userAssignedIdentityCredentialsCloudType:
                 description: UnsupportedText is Unsupported for a string.

@@ -76,7 +76,8 @@ spec:
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
-                - message: cannot change
+                - message: 'providerID cannot change: to replace the VM, delete its
+                    Machine'
                   rule: self == oldSelf
             required:
             - providerID

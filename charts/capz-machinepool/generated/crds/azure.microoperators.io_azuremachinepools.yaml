@@ -104,7 +104,7 @@ spec:
                 pattern: ^[0-9A-Za-z][ 0-9A-Za-z]*$
                 type: string
                 x-kubernetes-validations:
-                - message: 'cannot change: make another pool'
+                - message: 'location cannot change in place: create another pool'
                   rule: self == oldSelf
               networkRef:
                 description: |-
@@ -594,10 +594,10 @@ spec:
                 - vmSize
                 type: object
                 x-kubernetes-validations:
-                - message: 'a pool cannot change between spot and regular VMs: make
+                - message: 'a pool cannot change between spot and regular VMs: create
                     another pool'
                   rule: has(self.spotVMOptions) == has(oldSelf.spotVMOptions)
-                - message: 'osDisk.osType cannot change: make another pool'
+                - message: 'osDisk.osType cannot change in place: create another pool'
                   rule: (self.osDisk.?osType.orValue('Linux') == 'Linux') == (oldSelf.osDisk.?osType.orValue('Linux')
                     == 'Linux')
                 - message: 'a spot VM with an ephemeral disk cannot be deallocated:
@@ -633,7 +633,7 @@ spec:
             - template
             type: object
             x-kubernetes-validations:
-            - message: 'orchestrationMode cannot change: make another pool'
+            - message: 'orchestrationMode cannot change in place: create another pool'
               rule: (self.?orchestrationMode.orValue('Uniform') == 'Uniform') == (oldSelf.?orchestrationMode.orValue('Uniform')
                 == 'Uniform')
             - message: identity UserAssigned and userAssignedIdentities go together

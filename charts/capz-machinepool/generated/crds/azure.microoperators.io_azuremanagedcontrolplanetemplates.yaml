@@ -629,54 +629,65 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .virtualNetwork
-                      message: cannot change
+                      message: 'virtualNetwork cannot change in place: create another
+                        template'
                       rule: 'has(self.virtualNetwork) ? has(oldSelf.virtualNetwork)
                         && self.virtualNetwork == oldSelf.virtualNetwork : !has(oldSelf.virtualNetwork)'
                     - fieldPath: .location
-                      message: cannot change
+                      message: 'location cannot change in place: create another cluster'
                       rule: self.location == oldSelf.location
                     - fieldPath: .subscriptionID
-                      message: cannot change
+                      message: 'subscriptionID cannot change in place: create another
+                        cluster'
                       rule: self.subscriptionID == oldSelf.subscriptionID
                     - fieldPath: .resourceGroupName
-                      message: cannot change
+                      message: 'resourceGroupName cannot change in place: create another
+                        cluster'
                       rule: 'has(self.resourceGroupName) ? has(oldSelf.resourceGroupName)
                         && self.resourceGroupName == oldSelf.resourceGroupName : !has(oldSelf.resourceGroupName)'
                     - fieldPath: .nodeResourceGroupName
-                      message: cannot change
+                      message: 'nodeResourceGroupName cannot change in place: create
+                        another cluster'
                       rule: 'has(self.nodeResourceGroupName) ? has(oldSelf.nodeResourceGroupName)
                         && self.nodeResourceGroupName == oldSelf.nodeResourceGroupName
                         : !has(oldSelf.nodeResourceGroupName)'
                     - fieldPath: .azureEnvironment
-                      message: cannot change
+                      message: 'azureEnvironment cannot change in place: create another
+                        cluster'
                       rule: 'has(self.azureEnvironment) ? has(oldSelf.azureEnvironment)
                         && self.azureEnvironment == oldSelf.azureEnvironment : !has(oldSelf.azureEnvironment)'
                     - fieldPath: .sshPublicKey
-                      message: cannot change
+                      message: 'sshPublicKey cannot change in place: create another
+                        cluster'
                       rule: 'has(self.sshPublicKey) ? has(oldSelf.sshPublicKey) &&
                         self.sshPublicKey == oldSelf.sshPublicKey : !has(oldSelf.sshPublicKey)'
                     - fieldPath: .dnsPrefix
-                      message: cannot change
+                      message: 'dnsPrefix cannot change in place: create another cluster'
                       rule: 'has(self.dnsPrefix) ? has(oldSelf.dnsPrefix) && self.dnsPrefix
                         == oldSelf.dnsPrefix : !has(oldSelf.dnsPrefix)'
                     - fieldPath: .networkPlugin
-                      message: cannot change
+                      message: 'networkPlugin cannot change in place: create another
+                        cluster'
                       rule: 'has(self.networkPlugin) ? has(oldSelf.networkPlugin)
                         && self.networkPlugin == oldSelf.networkPlugin : !has(oldSelf.networkPlugin)'
                     - fieldPath: .networkPolicy
-                      message: cannot change
+                      message: 'networkPolicy cannot change in place: create another
+                        cluster'
                       rule: 'has(self.networkPolicy) ? has(oldSelf.networkPolicy)
                         && self.networkPolicy == oldSelf.networkPolicy : !has(oldSelf.networkPolicy)'
                     - fieldPath: .networkDataplane
-                      message: cannot change
+                      message: 'networkDataplane cannot change in place: create another
+                        cluster'
                       rule: 'has(self.networkDataplane) ? has(oldSelf.networkDataplane)
                         && self.networkDataplane == oldSelf.networkDataplane : !has(oldSelf.networkDataplane)'
                     - fieldPath: .dnsServiceIP
-                      message: cannot change
+                      message: 'dnsServiceIP cannot change in place: create another
+                        cluster'
                       rule: 'has(self.dnsServiceIP) ? has(oldSelf.dnsServiceIP) &&
                         self.dnsServiceIP == oldSelf.dnsServiceIP : !has(oldSelf.dnsServiceIP)'
                     - fieldPath: .outboundType
-                      message: cannot change
+                      message: 'outboundType cannot change in place: create another
+                        cluster'
                       rule: 'has(self.outboundType) ? has(oldSelf.outboundType) &&
                         self.outboundType == oldSelf.outboundType : !has(oldSelf.outboundType)'
                     - message: apiServerAccessProfile.enablePrivateCluster cannot

@@ -328,38 +328,43 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .name
-                      message: cannot change
+                      message: 'name cannot change in place: create another pool'
                       rule: 'has(self.name) ? has(oldSelf.name) && self.name == oldSelf.name
                         : !has(oldSelf.name)'
                     - fieldPath: .sku
-                      message: cannot change
+                      message: 'sku cannot change in place: create another pool'
                       rule: self.sku == oldSelf.sku
                     - fieldPath: .availabilityZones
-                      message: cannot change
+                      message: 'availabilityZones cannot change in place: create another
+                        pool'
                       rule: 'has(self.availabilityZones) ? has(oldSelf.availabilityZones)
                         && self.availabilityZones == oldSelf.availabilityZones : !has(oldSelf.availabilityZones)'
                     - fieldPath: .maxPods
-                      message: cannot change
+                      message: 'maxPods cannot change in place: create another pool'
                       rule: 'has(self.maxPods) ? has(oldSelf.maxPods) && self.maxPods
                         == oldSelf.maxPods : !has(oldSelf.maxPods)'
                     - fieldPath: .osDiskSizeGB
-                      message: cannot change
+                      message: 'osDiskSizeGB cannot change in place: create another
+                        pool'
                       rule: 'has(self.osDiskSizeGB) ? has(oldSelf.osDiskSizeGB) &&
                         self.osDiskSizeGB == oldSelf.osDiskSizeGB : !has(oldSelf.osDiskSizeGB)'
                     - fieldPath: .subnetName
-                      message: cannot change
+                      message: 'subnetName cannot change in place: create another
+                        pool'
                       rule: 'has(self.subnetName) ? has(oldSelf.subnetName) && self.subnetName
                         == oldSelf.subnetName : !has(oldSelf.subnetName)'
                     - fieldPath: .osDiskType
-                      message: cannot change
+                      message: 'osDiskType cannot change in place: create another
+                        pool'
                       rule: (self.?osDiskType.orValue('Managed') == 'Managed') ==
                         (oldSelf.?osDiskType.orValue('Managed') == 'Managed')
                     - fieldPath: .osType
-                      message: cannot change
+                      message: 'osType cannot change in place: create another pool'
                       rule: (self.?osType.orValue('Linux') == 'Linux') == (oldSelf.?osType.orValue('Linux')
                         == 'Linux')
                     - fieldPath: .scaleSetPriority
-                      message: cannot change
+                      message: 'scaleSetPriority cannot change in place: create another
+                        pool'
                       rule: (self.?scaleSetPriority.orValue('Regular') == 'Regular')
                         == (oldSelf.?scaleSetPriority.orValue('Regular') == 'Regular')
                     - message: a System pool must be Linux, and cannot be Spot

@@ -203,7 +203,7 @@ spec:
                 pattern: ^[-\p{L}\p{N}_.()]*[-\p{L}\p{N}_()]$
                 type: string
                 x-kubernetes-validations:
-                - message: cannot change
+                - message: 'resourceGroup cannot change in place: create another AzureNetwork'
                   rule: self == oldSelf
               subscriptionID:
                 description: The subscription of the scale sets and the network.
@@ -211,7 +211,8 @@ spec:
                 pattern: ^[-0-9A-Za-z]+$
                 type: string
                 x-kubernetes-validations:
-                - message: cannot change
+                - message: 'subscriptionID cannot change in place: create another
+                    AzureNetwork'
                   rule: self == oldSelf
             required:
             - identityRef

@@ -35,7 +35,7 @@ type AzureClusterIdentitySpec struct {
 	// How the principal signs in. ServicePrincipalCertificate and UserAssignedIdentityCredential are not supported.
 	// +kubebuilder:validation:Enum=WorkloadIdentity;ServicePrincipal;ManualServicePrincipal;UserAssignedMSI
 	// +kubebuilder:validation:MaxLength=32
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="type cannot change in place: create another identity"
 	Type IdentityType `json:"type"`
 	// The Entra tenant.
 	// +kubebuilder:validation:MaxLength=256

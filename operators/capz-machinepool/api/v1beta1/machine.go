@@ -33,7 +33,7 @@ type AzureMachinePoolMachineSpec struct {
 	// The provider ID, as on the VM's Node.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="providerID cannot change: to replace the VM, delete its Machine"
 	ProviderID string `json:"providerID"`
 	// The last part of the provider ID.
 	// +optional

@@ -72,11 +72,11 @@ const (
 
 // ScaleSetSpec describes a scale set.
 //
-// +kubebuilder:validation:XValidation:rule="(self.?orchestrationMode.orValue('Uniform') == 'Uniform') == (oldSelf.?orchestrationMode.orValue('Uniform') == 'Uniform')",message="orchestrationMode cannot change: make another pool"
+// +kubebuilder:validation:XValidation:rule="(self.?orchestrationMode.orValue('Uniform') == 'Uniform') == (oldSelf.?orchestrationMode.orValue('Uniform') == 'Uniform')",message="orchestrationMode cannot change in place: create another pool"
 // +kubebuilder:validation:XValidation:rule="(self.?identity.orValue('None') == 'UserAssigned') == (self.?userAssignedIdentities.orValue([]).size() > 0)",message="identity UserAssigned and userAssignedIdentities go together"
 type ScaleSetSpec struct {
 	// The region.
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change: make another pool"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="location cannot change in place: create another pool"
 	Location Location `json:"location"`
 	// The template of the VMs. A change replaces them.
 	Template VMTemplate `json:"template"`

@@ -21,10 +21,10 @@ type AzureNetwork struct {
 // AzureNetworkSpec has the fields of CAPZ's AzureCluster that pools read.
 type AzureNetworkSpec struct {
 	// The subscription of the scale sets and the network.
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="subscriptionID cannot change in place: create another AzureNetwork"
 	SubscriptionID SubscriptionID `json:"subscriptionID"`
 	// The group that scale sets are created in.
-	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="cannot change"
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="resourceGroup cannot change in place: create another AzureNetwork"
 	ResourceGroup ResourceName `json:"resourceGroup"`
 	// The identity that creates the scale sets.
 	IdentityRef IdentityReference `json:"identityRef"`

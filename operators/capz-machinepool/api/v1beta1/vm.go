@@ -4,8 +4,8 @@ import "k8s.io/apimachinery/pkg/api/resource"
 
 // VMTemplate describes a scale set's VMs.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.spotVMOptions) == has(oldSelf.spotVMOptions)",message="a pool cannot change between spot and regular VMs: make another pool"
-// +kubebuilder:validation:XValidation:rule="(self.osDisk.?osType.orValue('Linux') == 'Linux') == (oldSelf.osDisk.?osType.orValue('Linux') == 'Linux')",message="osDisk.osType cannot change: make another pool"
+// +kubebuilder:validation:XValidation:rule="has(self.spotVMOptions) == has(oldSelf.spotVMOptions)",message="a pool cannot change between spot and regular VMs: create another pool"
+// +kubebuilder:validation:XValidation:rule="(self.osDisk.?osType.orValue('Linux') == 'Linux') == (oldSelf.osDisk.?osType.orValue('Linux') == 'Linux')",message="osDisk.osType cannot change in place: create another pool"
 // +kubebuilder:validation:XValidation:rule="!has(self.osDisk.diffDiskSettings) || self.?spotVMOptions.?evictionPolicy.orValue('Delete') != 'Deallocate'",message="a spot VM with an ephemeral disk cannot be deallocated: use evictionPolicy Delete"
 type VMTemplate struct {
 	// A size with at least 2 vCPUs and 2 GiB, such as Standard_D2s_v3.

@@ -160,8 +160,8 @@ func TestPoolSteps(t *testing.T) {
 		edit  func(want, have *model.AgentPool)
 		steps string
 	}{
-		"settled": {func(_, _ *model.AgentPool) {}, ""},
-		"absent":  {func(want, _ *model.AgentPool) { want.Name = "b" }, "Creating"},
+		"idle":   {func(_, _ *model.AgentPool) {}, ""},
+		"absent": {func(want, _ *model.AgentPool) { want.Name = "b" }, "Creating"},
 		"absent and ahead": {func(want, _ *model.AgentPool) {
 			want.Name = "b"
 			want.Version = "1.34.0"
