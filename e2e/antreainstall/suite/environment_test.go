@@ -18,7 +18,6 @@ import (
 	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/specs"
-	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
 // environment is one lab cluster and its operator.
@@ -52,18 +51,15 @@ func startOperator(operator *lab.Operator) *environment {
 	return env
 }
 
-// sharedEnvironment returns a platform's cluster, with Antrea not installed. It starts the cluster on first use.
-func sharedEnvironment(platform string) *environment {
+// sharedEnvironment returns the Kubernetes cluster, with Antrea not installed. It starts the cluster on first use.
+func sharedEnvironment() *environment {
 	GinkgoHelper()
-	if environments[platform] == nil {
-		cluster := startCluster(platform)
-		if platform == v1.OpenShift {
-			Expect(antreainstall.MakeOpenShift(ctx, cluster)).To(Succeed())
-		}
+	if shared == nil {
+		cluster := startCluster("shared")
 		Expect(antreainstall.PlayController(ctx, cluster)).To(Succeed())
-		environments[platform] = startOperator(Must(antreainstall.Install(ctx, cluster, binary)))
+		shared = startOperator(Must(antreainstall.Install(ctx, cluster, binary)))
 	}
-	env := environments[platform]
+	env := shared
 	env.OnPodStart(antreainstall.CrashOnPoison(ctx, env.cluster))
 	DeferCleanup(ShowLogsOnFailure, env.operator)
 	env.reset()
@@ -73,7 +69,7 @@ func sharedEnvironment(platform string) *environment {
 // installed returns the Kubernetes cluster, with only this release installed.
 func installed(manifest string) *environment {
 	GinkgoHelper()
-	env := sharedEnvironment(v1.Kubernetes)
+	env := sharedEnvironment()
 	env.Create(env.Release("2.7.0", manifest))
 	env.Await(ready())
 	return env

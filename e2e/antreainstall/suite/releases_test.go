@@ -10,7 +10,7 @@ import (
 
 var _ = Describe("With Antrea's real releases", func() {
 	It("the replaced operator's sample asks for a release, takes over in place, and upgrades to 2.7.0", func() {
-		env := sharedEnvironment(v1.Kubernetes)
+		env := sharedEnvironment()
 		env.InstallAsReplacedOperator(GinkgoTB(), v1.Kubernetes)
 		takeover := env.TakeOverFromReplacedOperator(GinkgoTB(), v1.Kubernetes)
 		DeferCleanup(env.uninstall)

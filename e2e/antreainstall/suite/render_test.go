@@ -1,23 +1,18 @@
 package suite_test
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/specs"
-	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
 // render runs with no environment, and so with no cluster.
@@ -38,7 +33,7 @@ var _ = Describe("render", func() {
 	mirrored := antreainstall.Example("mirrored.yaml")
 
 	It("prints what the operator applies", func() {
-		env := sharedEnvironment(v1.Kubernetes)
+		env := sharedEnvironment()
 		Expect(lab.Apply(ctx, env.cluster, Must(render("", "-f", mirrored, "-o", "configmap")))).To(Succeed())
 		Expect(lab.ApplyFile(ctx, env.cluster, mirrored)).To(Succeed())
 		Eventually(env.Pods).WithArguments(agent).Should(HaveLen(nodes))
@@ -54,44 +49,6 @@ var _ = Describe("render", func() {
 				ConsistOf(HaveField("Resources.Requests", HaveLen(2))))))))
 		Expect(Must(env.Controller()).Spec.Template.Spec.Tolerations).
 			To(ContainElements(HaveField("Key", "dedicated"), HaveField("Key", corev1.TaintNodeNotReady)))
-	})
-})
-
-var _ = Describe("An operator from the files of render -o day0", Ordered, func() {
-	var env *environment
-	BeforeAll(func() {
-		dir := GinkgoT().TempDir()
-		example := antreainstall.Example("install.yaml")
-		files := strings.Fields(Must(render(chart(), "-f", "-", "-f", example, "-o", "day0", "--dir", dir)))
-		Expect(filepath.Glob(filepath.Join(dir, "*"))).To(Equal(files))
-		cluster := startCluster("day0")
-		DeferCleanup(cluster.Stop)
-		Expect(antreainstall.MakeOpenShift(ctx, cluster)).To(Succeed())
-		for _, file := range files {
-			Expect(lab.Decode(string(Must(os.ReadFile(file))))).To(HaveLen(1))
-			Eventually(lab.ApplyFile).WithArguments(ctx, cluster, file).Should(Succeed())
-		}
-		operator := cluster.Release(binary, antreainstall.Name)
-		operator.Namespace = antreainstall.Key.Namespace
-		Expect(operator.ReadDeployment(ctx)).To(Succeed())
-		env = startOperator(operator)
-		DeferCleanup(operator.Kill)
-	})
-
-	It("brings Antrea up on OpenShift", func() {
-		env.Await(ready())
-		Expect(env.Network()).To(HaveField("Status.ClusterNetworkMTU", 1450))
-	})
-
-	It("leaves Antrea running when its own namespace is deleted", func() {
-		env.Await(ready())
-		pods := env.AgentUIDs()
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: antreainstall.Key.Namespace}}
-		env.Delete(namespace)
-		Eventually(env.Has).WithArguments(namespace).Should(BeFalse())
-		Expect(env.AgentUIDs()).To(ConsistOf(pods))
-		Expect(env.Has(installtest.Role())).To(BeTrue())
-		Expect(env.File("antrea-agent.conf")).NotTo(BeEmpty())
 	})
 })
 

@@ -28,8 +28,8 @@ var (
 	ctx    = context.Background()
 	theLab *lab.Lab
 	binary string
-	// environments holds the shared clusters by platform.
-	environments = map[string]*environment{}
+	// shared is nil until a spec has called sharedEnvironment.
+	shared *environment
 
 	standIn                          = installtest.StandIn()
 	replace, agentConfig             = installtest.Replace, installtest.AgentConfig
@@ -45,7 +45,7 @@ var _ = BeforeSuite(func() {
 
 var _ = AfterSuite(func() {
 	Expect(theLab.Crashes(antreainstall.Name)).To(BeEmpty())
-	for _, env := range environments {
-		Expect(env.operator.Denied()).To(BeEmpty())
+	if shared != nil {
+		Expect(shared.operator.Denied()).To(BeEmpty())
 	}
 })

@@ -33,7 +33,7 @@ var _ = Describe("A takeover", func() {
 	var env *environment
 	var tagged string
 	BeforeEach(func() {
-		env, tagged = sharedEnvironment(v1.Kubernetes), replace(standIn, ":latest", ":v2.7.0")
+		env, tagged = sharedEnvironment(), replace(standIn, ":latest", ":v2.7.0")
 	})
 
 	It("lists each key and pod setting of kubectl's that it would drop, and drops them only when told to", func() {
