@@ -90,11 +90,7 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 				To(ContainElement(HaveField("Object", HaveKeyWithValue("spec", crd.Object["spec"]))), crd.GetName())
 		}
 		containers, _, _ := unstructured.NestedSlice(
-			chart["Deployment"][0].Object,
-			"spec",
-			"template",
-			"spec",
-			"containers",
+			chart["Deployment"][0].Object, "spec", "template", "spec", "containers",
 		)
 		g.Expect(deployment.Spec.Template.Spec.Containers[0].Args).
 			To(ContainElements(containers[0].(map[string]any)["args"].([]any)...))
@@ -122,11 +118,7 @@ func TestRepositorySuitsClusterctl(t *testing.T) {
 		clusterctl.Variables = capz.TemplateVariables("shop")
 		for _, flavor := range []string{"aks", "machinepool"} {
 			theirs, theirErr := clusterctl.Run(
-				ctx,
-				"generate",
-				"yaml",
-				"--from",
-				filepath.Join(files, "cluster-template-"+flavor+".yaml"),
+				ctx, "generate", "yaml", "--from", filepath.Join(files, "cluster-template-"+flavor+".yaml"),
 			)
 			ours, err := clusterctl.Variables.Render(capz.Template(flavor))
 			g.Expect(decode(g, ours, err)).To(Equal(decode(g, theirs, theirErr)))

@@ -137,9 +137,7 @@ func (c Core) start(ctx context.Context, cluster *lab.Cluster, dir string, paced
 		Spec:       clusterv1.ClusterSpec{ControlPlaneRef: reference(kubeadmControlPlane, "probe")},
 	}
 	if err := lab.Await(
-		ctx,
-		2*time.Minute,
-		func() error { return cluster.Create(ctx, probe, client.DryRunAll) },
+		ctx, 2*time.Minute, func() error { return cluster.Create(ctx, probe, client.DryRunAll) },
 	); err != nil {
 		return nil, fmt.Errorf("the webhooks of Cluster API do not answer: %w\n%s", err, manager.Log())
 	}

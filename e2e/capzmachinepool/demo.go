@@ -58,8 +58,7 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) (err error) {
 	)
 	e.AddNetwork(shop)
 	if err := errors.Join(
-		d.operator.Start(ctx),
-		e.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}}),
+		d.operator.Start(ctx), e.Management.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}}),
 	); err != nil {
 		return err
 	}
@@ -154,10 +153,7 @@ func (d *Demo) gone(object client.Object, group string, others int) func(context
 		}
 		if left := d.env.Resources(group); err == nil || len(nodes.Items) > 0 || len(left) != others {
 			return fmt.Errorf(
-				"%s is not gone with all that it had: there are %d Nodes, and %v",
-				object.GetName(),
-				len(nodes.Items),
-				left,
+				"%s is not gone with all that it had: there are %d Nodes, and %v", object.GetName(), len(nodes.Items), left,
 			)
 		}
 		return nil
@@ -166,11 +162,7 @@ func (d *Demo) gone(object client.Object, group string, others int) func(context
 
 // step acts, waits until it is done, and prints what there is then.
 func (d *Demo) step(
-	ctx context.Context,
-	v view,
-	title string,
-	done func(context.Context) error,
-	act func() error,
+	ctx context.Context, v view, title string, done func(context.Context) error, act func() error,
 ) error {
 	d.Say("\n== %s", title)
 	began, earlier := time.Now(), len(d.env.Calls("", azure.Call.IsWrite))

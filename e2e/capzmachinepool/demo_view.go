@@ -37,10 +37,7 @@ func (v view) read(ctx context.Context, e *Environment, writes []azure.Call) (st
 		joined = append(
 			joined,
 			fmt.Sprintf(
-				"%s (%s, %s)",
-				name,
-				node.Labels[corev1.LabelInstanceTypeStable],
-				node.Status.NodeInfo.KubeletVersion,
+				"%s (%s, %s)", name, node.Labels[corev1.LabelInstanceTypeStable], node.Status.NodeInfo.KubeletVersion,
 			),
 		)
 	}

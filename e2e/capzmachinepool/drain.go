@@ -29,9 +29,7 @@ func (f *Fixture) AddPod(ctx context.Context, node string) (*corev1.Pod, error) 
 	// A budget protects no pod that is still pending.
 	return pod, lab.Await(ctx, time.Minute, func() error {
 		if err := f.WorkloadClient.Get(
-			ctx,
-			client.ObjectKeyFromObject(pod),
-			pod,
+			ctx, client.ObjectKeyFromObject(pod), pod,
 		); err != nil ||
 			pod.Status.Phase == corev1.PodRunning {
 			return err

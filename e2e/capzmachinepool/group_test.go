@@ -25,10 +25,7 @@ func TestInCAPZsGroup(t *testing.T) {
 	_, err = e.Install(ctx, nil, "--take-ownership", "--force-conflicts")
 	g.Expect(err).To(MatchError(ContainSubstring("is another controller's, and is left alone")))
 	operator, err := e.Install(
-		ctx,
-		lab.Values{"crds": lab.Values{"takeOver": true}},
-		"--take-ownership",
-		"--force-conflicts",
+		ctx, lab.Values{"crds": lab.Values{"takeOver": true}}, "--take-ownership", "--force-conflicts",
 	)
 	g.Expect(err).NotTo(HaveOccurred())
 	// The rest is done with the permissions of one namespace.

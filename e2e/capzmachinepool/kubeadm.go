@@ -59,9 +59,7 @@ func (f *Fixture) SetupKubeadm(mgr manager.Manager) error {
 // provideControlPlane reports the control plane as externally managed. Cluster API drains no Node of a cluster that has
 // neither such a control plane nor a control plane Machine.
 func (f *Fixture) provideControlPlane(
-	ctx context.Context,
-	plane *unstructured.Unstructured,
-	clusterName string,
+	ctx context.Context, plane *unstructured.Unstructured, clusterName string,
 ) (string, error) {
 	server, err := url.Parse(f.WorkloadURL)
 	if err != nil {
@@ -79,9 +77,7 @@ func (f *Fixture) provideControlPlane(
 
 // provideBootstrapData waits, as the real provider does, for the Secrets that the files come from.
 func (f *Fixture) provideBootstrapData(
-	ctx context.Context,
-	config *unstructured.Unstructured,
-	clusterName string,
+	ctx context.Context, config *unstructured.Unstructured, clusterName string,
 ) (string, error) {
 	data := []byte("#cloud-config\n")
 	files, _, _ := unstructured.NestedSlice(config.Object, "spec", "files")
@@ -92,9 +88,7 @@ func (f *Fixture) provideBootstrapData(
 		}
 		var secret corev1.Secret
 		if err := f.Client.Get(
-			ctx,
-			client.ObjectKey{Namespace: config.GetNamespace(), Name: source["name"]},
-			&secret,
+			ctx, client.ObjectKey{Namespace: config.GetNamespace(), Name: source["name"]}, &secret,
 		); err != nil {
 			return "", err
 		}

@@ -61,10 +61,7 @@ func (f *Fixture) Apply(ctx context.Context, namespace, manifests string) error 
 	for _, object := range objects {
 		object.SetNamespace(namespace)
 		if err := f.Client.Apply(
-			ctx,
-			client.ApplyConfigurationFromUnstructured(object),
-			client.FieldOwner("lab"),
-			client.ForceOwnership,
+			ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("lab"), client.ForceOwnership,
 		); err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}

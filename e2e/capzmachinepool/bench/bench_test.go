@@ -36,9 +36,7 @@ func start(b *testing.B, syncPeriod time.Duration) harness {
 	g.SetDefaultEventuallyTimeout(15 * time.Minute)
 	g.SetDefaultEventuallyPollingInterval(time.Second)
 	env, err := capz.NewEnvironment(
-		b.Context(),
-		lab.ForTest(b),
-		capz.Options{Azure: azure.DefaultSettings(), PaceCore: true},
+		b.Context(), lab.ForTest(b), capz.Options{Azure: azure.DefaultSettings(), PaceCore: true},
 	)
 	g.Expect(err).NotTo(HaveOccurred())
 	provider, err := env.Install(b.Context(), lab.Values{"syncPeriod": syncPeriod.String(), "pollPeriod": "10s"})

@@ -11,6 +11,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,7 +38,8 @@ type Operator interface {
 	Writes() []client.ObjectKey
 }
 
-// Harness is what a test works with.
+// Harness is what a test works with. Scenarios may share one concurrently, unless they restart the operator or change
+// the simulator's settings.
 type Harness struct {
 	*WithT
 	*capz.Fixture
@@ -47,8 +50,8 @@ type Harness struct {
 	// WorkloadTransport, if set, replaces the network for a client that is made from a kubeconfig.
 	WorkloadTransport http.RoundTripper
 
-	shop   capz.Cluster
-	serial int
+	shop   func() capz.Cluster
+	serial atomic.Uint32
 }
 
 // New returns a Harness for an operator that polls every 200 ms and resyncs every second.
@@ -56,7 +59,9 @@ func New(t testing.TB, fixture *capz.Fixture, operator Operator) *Harness {
 	g := NewWithT(t)
 	g.SetDefaultEventuallyTimeout(90 * time.Second)
 	g.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	return &Harness{WithT: g, Fixture: fixture, T: t, Operator: operator}
+	h := &Harness{WithT: g, Fixture: fixture, T: t, Operator: operator}
+	h.shop = sync.OnceValue(func() capz.Cluster { return h.addCluster("shop") })
+	return h
 }
 
 // AzureSettings returns the simulator's settings. Their pages are short, so that most lists have several.
@@ -91,8 +96,7 @@ func Decode[T any](h *Harness, format string, args ...any) (value T) {
 
 // Unique returns a name that no other name starts with.
 func (h *Harness) Unique(prefix string) string {
-	h.serial++
-	return fmt.Sprint(prefix, h.serial, "x")
+	return fmt.Sprint(prefix, h.serial.Add(1), "x")
 }
 
 // Restart starts the operator again, with these flags added.
@@ -117,13 +121,7 @@ func (h *Harness) DeleteAfterTest(object client.Object) {
 }
 
 // Shop returns the Cluster of the tests that need none of their own.
-func (h *Harness) Shop() capz.Cluster {
-	h.T.Helper()
-	if h.shop.Cluster == nil {
-		h.shop = h.addCluster("shop")
-	}
-	return h.shop
-}
+func (h *Harness) Shop() capz.Cluster { return h.shop() }
 
 // NewCluster returns a Cluster in a namespace and a resource group of its own.
 func (h *Harness) NewCluster() capz.Cluster {

@@ -111,8 +111,7 @@ func (h *Harness) Condition(object client.Object, conditionType string) func() s
 			return err.Error()
 		}
 		if c := meta.FindStatusCondition(
-			h.conditionsOf(read),
-			conditionType,
+			h.conditionsOf(read), conditionType,
 		); c != nil &&
 			c.ObservedGeneration == read.GetGeneration() {
 			return fmt.Sprintf("%s %s: %s", c.Status, c.Reason, c.Message)

@@ -43,8 +43,7 @@ func PoolLifecycle(h *Harness, whileRunning func(Pool)) {
 	h.Eventually(func() infrav1.AzureMachinePoolMachineStatus { return Fresh(h, p.InfraMachineOf(vm)).Status }).
 		Should(And(
 			HaveField(
-				"Ready",
-				true,
+				"Ready", true,
 			),
 			HaveField("LatestModelApplied", true),
 			HaveField("Version", capz.Version),

@@ -59,8 +59,7 @@ func TestClusterPackages(t *testing.T) {
 		},
 		Create: func(c shipping.Cluster) {
 			c.KubectlWithInput(
-				"create -n shop",
-				c.Read(capz.Example("identity.yaml"))+"---\n"+c.Read(capz.Example("aks.yaml")),
+				"create -n shop", c.Read(capz.Example("identity.yaml"))+"---\n"+c.Read(capz.Example("aks.yaml")),
 			)
 		},
 		Works: func(c shipping.Cluster) {

@@ -65,8 +65,7 @@ func (f *fleet) ctl(cluster int, line string) string {
 	f.T.Helper()
 	return f.Must(
 		f.clusterctl.Run(
-			f.T.Context(),
-			append(strings.Fields(line), "--kubeconfig-context", f.clusters[cluster].Context)...),
+			f.T.Context(), append(strings.Fields(line), "--kubeconfig-context", f.clusters[cluster].Context)...),
 	)
 }
 
@@ -126,11 +125,7 @@ func (f *fleet) writeCore(repository string) string {
 	}
 	for _, object := range core.Components {
 		if containers, found, _ := unstructured.NestedFieldNoCopy(
-			object.Object,
-			"spec",
-			"template",
-			"spec",
-			"containers",
+			object.Object, "spec", "template", "spec", "containers",
 		); found {
 			manager := containers.([]any)[0].(map[string]any)
 			manager["image"], manager["imagePullPolicy"], manager["command"] = "localhost/microoperators/cluster-api:0.0.0",
@@ -149,9 +144,7 @@ func (f *fleet) writeCore(repository string) string {
 		os.MkdirAll(dir, 0o700),
 		os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600),
 		os.WriteFile(
-			filepath.Join(dir, "core-components.yaml"),
-			[]byte(strings.Join(documents, "\n---\n")),
-			0o600,
+			filepath.Join(dir, "core-components.yaml"), []byte(strings.Join(documents, "\n---\n")), 0o600,
 		),
 	)).To(Succeed())
 	return core.Version

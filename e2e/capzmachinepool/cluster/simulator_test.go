@@ -39,8 +39,7 @@ func (f *fleet) startSimulator() {
 	const slice = "-n default get endpointslice kubernetes -o jsonpath="
 	server := net.JoinHostPort(f.Kubectl(slice+"{.endpoints[0].addresses[0]}"), f.Kubectl(slice+"{.ports[0].port}"))
 	f.KubectlWithInput(
-		"create",
-		fmt.Sprintf(workloadSecret, server, f.Kubectl("-n cloudsim create token default --duration 2h")),
+		"create", fmt.Sprintf(workloadSecret, server, f.Kubectl("-n cloudsim create token default --duration 2h")),
 	)
 	f.simulator = f.StartSimulator("--azure-listen=[$(POD_IP)]:4567", "--azure-kubeconfig=/secret/kubeconfig")
 	f.simulator.Post("azure/principals", azure.Principal{

@@ -93,11 +93,7 @@ func (a *aks) ApplyInvalid(ctx context.Context) error { return a.apply(ctx, "v1.
 func (a *aks) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
 	_, plane, pool := a.objects()
 	if report, err := faults.GetProgress(
-		ctx,
-		a.Management,
-		stage,
-		plane,
-		&plane.Status.Conditions,
+		ctx, a.Management, stage, plane, &plane.Status.Conditions,
 	); report != faults.Done {
 		return report, err
 	}
@@ -116,8 +112,7 @@ func (a *aks) Observe(ctx context.Context) ([]faults.Resource, error) {
 		)
 		for _, pool := range found.Properties.AgentPoolProfiles {
 			resources = append(
-				resources,
-				faults.Resource{Kind: "agentPool", Summary: ptr.Deref(pool.NodeLabels["stage"], "")},
+				resources, faults.Resource{Kind: "agentPool", Summary: ptr.Deref(pool.NodeLabels["stage"], "")},
 			)
 		}
 	} else if reply, ok := errors.AsType[*azcore.ResponseError](err); !ok || reply.StatusCode != http.StatusNotFound {

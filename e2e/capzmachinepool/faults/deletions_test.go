@@ -42,10 +42,7 @@ func (e *environment) awaitGone(object target) faults.Action {
 		err := e.Management.Get(ctx, client.ObjectKeyFromObject(found), found)
 		if err == nil {
 			return fmt.Errorf(
-				"the %T %s is still there, with the finalizers %v",
-				found,
-				found.GetName(),
-				found.GetFinalizers(),
+				"the %T %s is still there, with the finalizers %v", found, found.GetName(), found.GetFinalizers(),
 			)
 		}
 		return client.IgnoreNotFound(err)
@@ -234,11 +231,7 @@ func (p *pool) labelRemovals() map[string]faults.LabelRemoval {
 	azureJSON := func() client.Object { return &corev1.Secret{ObjectMeta: named(shop, p.name()+"-azure-json")} }
 	return map[string]faults.LabelRemoval{
 		"pool machine": p.labelRemoval(
-			infraMachine,
-			infrav1.MachinePoolLabel,
-			clusterv1.ClusterNameLabel,
-			clusterv1.MachinePoolNameLabel,
-			shop,
+			infraMachine, infrav1.MachinePoolLabel, clusterv1.ClusterNameLabel, clusterv1.MachinePoolNameLabel, shop,
 		),
 		"azure.json": p.labelRemoval(azureJSON, clusterv1.ClusterNameLabel, shop),
 	}
@@ -247,12 +240,10 @@ func (p *pool) labelRemovals() map[string]faults.LabelRemoval {
 func (a *aks) labelRemovals() map[string]faults.LabelRemoval {
 	return map[string]faults.LabelRemoval{
 		"kubeconfig": a.labelRemoval(
-			fixed(&corev1.Secret{ObjectMeta: named(store, store+"-kubeconfig")}),
-			clusterv1.ClusterNameLabel,
+			fixed(&corev1.Secret{ObjectMeta: named(store, store+"-kubeconfig")}), clusterv1.ClusterNameLabel,
 		),
 		"authority": a.labelRemoval(
-			fixed(&corev1.Secret{ObjectMeta: named(store, store+"-ca")}),
-			clusterv1.ClusterNameLabel,
+			fixed(&corev1.Secret{ObjectMeta: named(store, store+"-ca")}), clusterv1.ClusterNameLabel,
 		),
 	}
 }

@@ -58,14 +58,11 @@ func (p *pool) Apply(ctx context.Context, stage faults.Stage) error {
 		objects := p.Pool(shop, p.name())
 		// Cluster API deletes the second only once it has come to own it.
 		if err := p.Management.Get(
-			ctx,
-			client.ObjectKeyFromObject(objects.Azure),
-			objects.Azure,
+			ctx, client.ObjectKeyFromObject(objects.Azure), objects.Azure,
 		); err == nil &&
 			len(objects.Azure.OwnerReferences) == 0 {
 			return errors.Join(
-				p.Management.Delete(ctx, objects.Core),
-				client.IgnoreNotFound(p.Management.Delete(ctx, objects.Azure)),
+				p.Management.Delete(ctx, objects.Core), client.IgnoreNotFound(p.Management.Delete(ctx, objects.Azure)),
 			)
 		}
 		return client.IgnoreNotFound(p.Management.Delete(ctx, objects.Core))

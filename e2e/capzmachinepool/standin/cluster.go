@@ -58,9 +58,7 @@ func (c controllers) reconcileCluster(ctx context.Context, cluster, _ *clusterv1
 
 // deleteCluster deletes the MachinePools, waits for them and their Machines, and then deletes each provider in turn.
 func (c controllers) deleteCluster(
-	ctx context.Context,
-	cluster *clusterv1.Cluster,
-	providers ...*unstructured.Unstructured,
+	ctx context.Context, cluster *clusterv1.Cluster, providers ...*unstructured.Unstructured,
 ) (reconcile.Result, error) {
 	var pools clusterv1.MachinePoolList
 	var machines clusterv1.MachineList

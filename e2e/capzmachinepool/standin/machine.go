@@ -35,9 +35,7 @@ func (c controllers) setupMachines(mgr manager.Manager) error {
 }
 
 func (c controllers) reconcileMachine(
-	ctx context.Context,
-	machine *clusterv1.Machine,
-	cluster *clusterv1.Cluster,
+	ctx context.Context, machine *clusterv1.Machine, cluster *clusterv1.Cluster,
 ) (reconcile.Result, error) {
 	infraMachine, infraErr := c.claim(ctx, machine, cluster.Name, machine.Spec.InfrastructureRef)
 	nodes, nodesErr := c.nodesByProviderID(ctx)

@@ -51,9 +51,7 @@ func (c controllers) setupMachinePools(mgr manager.Manager) error {
 }
 
 func (c controllers) reconcileMachinePool(
-	ctx context.Context,
-	pool *clusterv1.MachinePool,
-	cluster *clusterv1.Cluster,
+	ctx context.Context, pool *clusterv1.MachinePool, cluster *clusterv1.Cluster,
 ) (result reconcile.Result, err error) {
 	pool.Labels = labels.Merge(pool.Labels, labels.Set{clusterv1.ClusterNameLabel: cluster.Name})
 	err = controllerutil.SetOwnerReference(cluster, pool, c.client.Scheme())
@@ -101,9 +99,7 @@ func machineLabels(pool *clusterv1.MachinePool) map[string]string {
 
 // ensureMachines gives each of the provider's machines a Machine of its name, even one that is being deleted.
 func (c controllers) ensureMachines(
-	ctx context.Context,
-	pool *clusterv1.MachinePool,
-	kind schema.GroupVersionKind,
+	ctx context.Context, pool *clusterv1.MachinePool, kind schema.GroupVersionKind,
 ) error {
 	if kind.Kind == "" {
 		return nil
@@ -112,10 +108,7 @@ func (c controllers) ensureMachines(
 	infraMachines.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	// Cluster API does not cache this list.
 	err := c.client.List(
-		ctx,
-		&infraMachines,
-		client.InNamespace(pool.Namespace),
-		client.MatchingLabels(machineLabels(pool)),
+		ctx, &infraMachines, client.InNamespace(pool.Namespace), client.MatchingLabels(machineLabels(pool)),
 	)
 	errs := []error{err}
 	for _, infraMachine := range infraMachines.Items {
@@ -130,9 +123,7 @@ func (c controllers) ensureMachines(
 }
 
 func (c controllers) ensureMachine(
-	ctx context.Context,
-	pool *clusterv1.MachinePool,
-	ref clusterv1.ContractVersionedObjectReference,
+	ctx context.Context, pool *clusterv1.MachinePool, ref clusterv1.ContractVersionedObjectReference,
 ) error {
 	machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: pool.Namespace, Name: ref.Name}}
 	err := c.cache.Get(ctx, client.ObjectKeyFromObject(machine), machine)
@@ -154,9 +145,7 @@ func (c controllers) ensureMachine(
 }
 
 func (c controllers) reconcileNodeRefs(
-	ctx context.Context,
-	pool *clusterv1.MachinePool,
-	nodes map[string]*corev1.Node,
+	ctx context.Context, pool *clusterv1.MachinePool, nodes map[string]*corev1.Node,
 ) error {
 	pool.Status.SetTypedPhase(clusterv1.MachinePoolPhaseScaling)
 	if len(pool.Spec.ProviderIDList) == 0 && *pool.Spec.Replicas != 0 {
@@ -187,15 +176,12 @@ func (c controllers) reconcileNodeRefs(
 
 // deleteRetiredNodes deletes, with no drain, each Node in nodeRefs whose provider ID has left the list.
 func (c controllers) deleteRetiredNodes(
-	ctx context.Context,
-	pool *clusterv1.MachinePool,
-	nodes map[string]*corev1.Node,
+	ctx context.Context, pool *clusterv1.MachinePool, nodes map[string]*corev1.Node,
 ) error {
 	var errs []error
 	for id, node := range nodes {
 		referenced := slices.ContainsFunc(
-			pool.Status.NodeRefs,
-			func(ref corev1.ObjectReference) bool { return ref.Name == node.Name },
+			pool.Status.NodeRefs, func(ref corev1.ObjectReference) bool { return ref.Name == node.Name },
 		)
 		if referenced && !slices.Contains(pool.Spec.ProviderIDList, id) {
 			err := c.workload.GetClient().Delete(ctx, node)
@@ -228,9 +214,7 @@ func (c controllers) countReplicas(ctx context.Context, pool *clusterv1.MachineP
 
 // deleteMachinePool deletes only the provider's pool. The Machines are left to the provider and the garbage collector.
 func (c controllers) deleteMachinePool(
-	ctx context.Context,
-	pool *clusterv1.MachinePool,
-	nodes map[string]*corev1.Node,
+	ctx context.Context, pool *clusterv1.MachinePool, nodes map[string]*corev1.Node,
 ) error {
 	pool.Status.SetTypedPhase(clusterv1.MachinePoolPhaseDeleting)
 	infrastructure, err := c.getProvider(ctx, pool.Namespace, pool.Spec.Template.Spec.InfrastructureRef)

@@ -61,9 +61,7 @@ func CRDs() []*apiextensionsv1.CustomResourceDefinition {
 
 // Setup adds Cluster API's controllers, a garbage collector and the workload cluster's kubelet to a manager.
 func Setup(
-	mgr manager.Manager,
-	workload cluster.Cluster,
-	providerCRDs []*apiextensionsv1.CustomResourceDefinition,
+	mgr manager.Manager, workload cluster.Cluster, providerCRDs []*apiextensionsv1.CustomResourceDefinition,
 ) error {
 	c := controllers{client: mgr.GetClient(), cache: mgr.GetCache(), workload: workload}
 	for _, crd := range providerCRDs {
@@ -90,8 +88,7 @@ func (c controllers) watchProviders(b *builder.Builder, owner client.Object) *bu
 
 // inNamespace maps an object to all objects of a list's kind in its namespace, and a Node to all of that kind.
 func inNamespace[T client.Object](
-	reader client.Reader,
-	empty client.ObjectList,
+	reader client.Reader, empty client.ObjectList,
 ) handler.TypedEventHandler[T, reconcile.Request] {
 	return handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, changed T) (requests []reconcile.Request) {
 		list := empty.DeepCopyObject().(client.ObjectList)
@@ -117,10 +114,7 @@ type phases[T coreObject] func(context.Context, T, *clusterv1.Cluster) (reconcil
 
 // newReconciler does what the three controllers share: find the Cluster, add the finalizer, honour a pause, and save.
 func newReconciler[T coreObject](
-	c controllers,
-	finalizer string,
-	clusterName func(T) string,
-	run phases[T],
+	c controllers, finalizer string, clusterName func(T) string, run phases[T],
 ) reconcile.Reconciler {
 	return reconcile.AsReconciler(
 		c.client,
@@ -203,9 +197,7 @@ func (c controllers) deleteOnce(ctx context.Context, object client.Object) error
 
 // getProvider returns the object that a reference names, or nil if there is none.
 func (c controllers) getProvider(
-	ctx context.Context,
-	namespace string,
-	ref clusterv1.ContractVersionedObjectReference,
+	ctx context.Context, namespace string, ref clusterv1.ContractVersionedObjectReference,
 ) (*unstructured.Unstructured, error) {
 	object := capz.Object(ref.GroupKind().WithVersion(providerVersion), namespace, ref.Name)
 	err := c.cache.Get(ctx, client.ObjectKeyFromObject(object), object)
@@ -217,10 +209,7 @@ func (c controllers) getProvider(
 
 // claim is getProvider, and also gives the object its owner reference and its Cluster's label.
 func (c controllers) claim(
-	ctx context.Context,
-	owner client.Object,
-	clusterName string,
-	ref clusterv1.ContractVersionedObjectReference,
+	ctx context.Context, owner client.Object, clusterName string, ref clusterv1.ContractVersionedObjectReference,
 ) (*unstructured.Unstructured, error) {
 	object, err := c.getProvider(ctx, owner.GetNamespace(), ref)
 	if object == nil {

@@ -65,9 +65,7 @@ func WithEvictions(server http.Handler, workload client.Client) http.Handler {
 		func(w http.ResponseWriter, r *http.Request) {
 			status := metav1.Status{Status: metav1.StatusSuccess, Code: http.StatusCreated}
 			err := evict(
-				r.Context(),
-				workload,
-				client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")},
+				r.Context(), workload, client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("name")},
 			)
 			if statusErr, ok := errors.AsType[*apierrors.StatusError](err); ok {
 				status = statusErr.Status()

@@ -128,19 +128,14 @@ func (s *Simulator) dispatch(c *call) (reply, *armError) {
 			s.sendRetryAfter(c, c.route.name+lower(c.URL.Path), c.fault.RetryAfter)
 		}
 		return reply{}, newError(
-			c.fault.Status,
-			cmp.Or(c.fault.Code, "InternalServerError"),
-			"The simulator was told to refuse this call.",
+			c.fault.Status, cmp.Or(c.fault.Code, "InternalServerError"), "The simulator was told to refuse this call.",
 		)
 	}
 	if c.group != "" && c.route.name != "ResourceGroups.CreateOrUpdate" {
 		g := s.groups[lower(groupID(c.subscription, c.group))]
 		if g == nil {
 			return reply{}, newError(
-				http.StatusNotFound,
-				"ResourceGroupNotFound",
-				"Resource group '%s' could not be found.",
-				c.group,
+				http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", c.group,
 			)
 		}
 		if c.group = g.name; g.deleting && c.Method == http.MethodPut {

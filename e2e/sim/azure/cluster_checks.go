@@ -68,8 +68,7 @@ func checkCluster(k armcontainerservice.ManagedCluster) *armError {
 		"none") && !of(cmp.Or(access.EnablePrivateClusterPublicFQDN, new(true))):
 		// The Azure CLI refuses this too. Assumption: the code.
 		return aksError(
-			"InvalidParameter",
-			"The public FQDN cannot be disabled on a cluster whose private DNS zone is none.",
+			"InvalidParameter", "The public FQDN cannot be disabled on a cluster whose private DNS zone is none.",
 		)
 	case of(p.DisableLocalAccounts) && p.AADProfile == nil:
 		return aksError("InvalidParameter", "disableLocalAccounts can only be set on a cluster with Entra integration.")
@@ -169,8 +168,7 @@ func (s *Simulator) fillCluster(k *cluster) {
 		orElse(&p.PrivateFQDN, strings.Replace(*p.Fqdn, ".hcp.", ".privatelink.", 1))
 	}
 	if oidc := orElse(
-		&p.OidcIssuerProfile,
-		armcontainerservice.ManagedClusterOIDCIssuerProfile{},
+		&p.OidcIssuerProfile, armcontainerservice.ManagedClusterOIDCIssuerProfile{},
 	); *orElse(&oidc.Enabled, false) {
 		orElse(&oidc.IssuerURL, "https://"+*k.Location+".oic.prod-aks.invalid/"+*p.ResourceUID+"/")
 	}

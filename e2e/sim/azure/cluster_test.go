@@ -33,12 +33,7 @@ const baseCluster = `{"dnsPrefix": "k", "kubernetesVersion": "1.30.2",
 
 func (c *cloud) putPool(name, properties string) (*runtime.Poller[aks.AgentPoolsClientCreateOrUpdateResponse], error) {
 	return c.pools.BeginCreateOrUpdate(
-		c.t.Context(),
-		group,
-		"k",
-		name,
-		model[aks.AgentPool](`{"properties": {`+properties+`}}`),
-		nil,
+		c.t.Context(), group, "k", name, model[aks.AgentPool](`{"properties": {`+properties+`}}`), nil,
 	)
 }
 

@@ -94,8 +94,7 @@ func (s *Simulator) putCluster(c *call) (reply, *armError) {
 	// What is left out is kept.
 	next := merged(k.ManagedCluster, sent)
 	next.Identity, next.Properties.CurrentKubernetesVersion = cmp.Or(
-		sent.Identity,
-		next.Identity,
+		sent.Identity, next.Identity,
 	), k.Properties.CurrentKubernetesVersion
 	if sent.Tags != nil {
 		next.Tags = sent.Tags

@@ -55,8 +55,7 @@ func (s *Simulator) routeEntra(mux *http.ServeMux) {
 		).write(w)
 	})
 	mux.HandleFunc(
-		"POST /{tenant}/oauth2/v2.0/token",
-		func(w http.ResponseWriter, r *http.Request) { s.grant(r).write(w) },
+		"POST /{tenant}/oauth2/v2.0/token", func(w http.ResponseWriter, r *http.Request) { s.grant(r).write(w) },
 	)
 	mux.HandleFunc("GET "+controlPrefix+"msi", func(w http.ResponseWriter, r *http.Request) {
 		principal := s.principal(r.FormValue("client_id"))
@@ -77,8 +76,7 @@ func denied(status int, code, description string) reply {
 	return reply{status: status, body: map[string]string{
 		"error": code,
 		"error_description": description + " Trace ID: " + strconv.FormatInt(
-			time.Now().UnixNano(),
-			16,
+			time.Now().UnixNano(), 16,
 		) + " Timestamp: " + time.Now().
 			UTC().
 			Format(time.DateTime),
@@ -98,9 +96,7 @@ func (s *Simulator) grant(r *http.Request) reply {
 	switch {
 	case r.FormValue("grant_type") != "client_credentials":
 		return denied(
-			http.StatusBadRequest,
-			"unsupported_grant_type",
-			"AADSTS70003: The app requested an unsupported grant type.",
+			http.StatusBadRequest, "unsupported_grant_type", "AADSTS70003: The app requested an unsupported grant type.",
 		)
 	case principal.TenantID != r.PathValue("tenant"):
 		return denied(

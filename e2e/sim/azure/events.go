@@ -45,10 +45,7 @@ func (s *Simulator) VMs() (all []VM) {
 			shown := VM{
 				ID: v.id,
 				ProviderID: "azure://" + strings.Replace(
-					v.id,
-					"/resourceGroups/"+set.group.name+"/",
-					"/resourceGroups/"+lower(set.group.name)+"/",
-					1,
+					v.id, "/resourceGroups/"+set.group.name+"/", "/resourceGroups/"+lower(set.group.name)+"/", 1,
 				),
 				ComputerName:  v.computerName,
 				ResourceGroup: set.group.name,

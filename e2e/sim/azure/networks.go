@@ -86,8 +86,7 @@ func (n *network) put(subnet *armnetwork.Subnet) {
 		armnetwork.ProvisioningStateSucceeded,
 	)
 	n.Properties.Subnets = append(
-		slices.DeleteFunc(n.Properties.Subnets, func(other *armnetwork.Subnet) bool { return other == old }),
-		subnet,
+		slices.DeleteFunc(n.Properties.Subnets, func(other *armnetwork.Subnet) bool { return other == old }), subnet,
 	)
 }
 
@@ -131,8 +130,7 @@ func (s *Simulator) checkServiceRange(services, subnetID string) *armError {
 	prefix, _ := netip.ParsePrefix(services)
 	if n := s.networks[path.Dir(path.Dir(lower(subnetID)))]; n != nil &&
 		slices.ContainsFunc(
-			n.Properties.Subnets,
-			func(subnet *armnetwork.Subnet) bool { return overlaps(subnet, prefix) },
+			n.Properties.Subnets, func(subnet *armnetwork.Subnet) bool { return overlaps(subnet, prefix) },
 		) {
 		return aksError(
 			"ServiceCidrOverlapExistingSubnetsCidr",
@@ -151,10 +149,7 @@ func (s *Simulator) checkReference(id, location string) *armError {
 		return nil
 	}
 	return newError(
-		http.StatusBadRequest,
-		"InvalidResourceReference",
-		"Resource %s referenced by the request was not found.",
-		id,
+		http.StatusBadRequest, "InvalidResourceReference", "Resource %s referenced by the request was not found.", id,
 	)
 }
 
@@ -164,8 +159,7 @@ func (s *Simulator) checkUnused(subnets []*armnetwork.Subnet, except *group) *ar
 		for _, set := range s.sets {
 			if set.group != except &&
 				slices.ContainsFunc(
-					references(set.VirtualMachineScaleSet),
-					func(id string) bool { return strings.EqualFold(id, *subnet.ID) },
+					references(set.VirtualMachineScaleSet), func(id string) bool { return strings.EqualFold(id, *subnet.ID) },
 				) {
 				return newError(
 					http.StatusBadRequest,

@@ -214,8 +214,7 @@ func (s *Simulator) changePool(k *cluster, pool *agentPool, sent poolProperties)
 		)
 	case slices.Compare(numbers(version), numbers(current)) < 0 || version != current && more != 0:
 		armErr = aksError(
-			"OperationNotAllowed",
-			"An agent pool can be neither downgraded, nor upgraded and scaled at once.",
+			"OperationNotAllowed", "An agent pool can be neither downgraded, nor upgraded and scaled at once.",
 		)
 	case !next.isSystem():
 		armErr = cmp.Or(armErr, k.checkAnotherSystemPool(pool))

@@ -75,9 +75,7 @@ func TestAScaleSetUpdateMatchesTheRecording(t *testing.T) {
 		)
 		update := exchanges[0]
 		c.raw(
-			update.Request.Method,
-			update.Request.URL,
-			string(update.Request.Body),
+			update.Request.Method, update.Request.URL, string(update.Request.Body),
 		) // The recording starts after the creation.
 		advance(time.Minute)
 

@@ -47,11 +47,7 @@ func (c *cloud) putSet(
 	patches ...string,
 ) (*runtime.Poller[armcompute.VirtualMachineScaleSetsClientCreateOrUpdateResponse], error) {
 	return c.sets.BeginCreateOrUpdate(
-		c.t.Context(),
-		group,
-		"web",
-		model[armcompute.VirtualMachineScaleSet](baseSet, patches...),
-		nil,
+		c.t.Context(), group, "web", model[armcompute.VirtualMachineScaleSet](baseSet, patches...), nil,
 	)
 }
 
@@ -109,8 +105,7 @@ func TestAScaleSetLivesAndDiesOverTLS(t *testing.T) {
 		c.Expect(c.sim.VMs()).To(HaveExactElements(HaveField("Zone", "1"), And(
 			HaveField("ProviderID", "azure://"+strings.Replace(setID, group, "fleet", 1)+"/virtualMachines/1"),
 			HaveField(
-				"ComputerName",
-				"web000001",
+				"ComputerName", "web000001",
 			),
 			HaveField("Zone", "2"),
 			HaveField("CustomData", "one"),
@@ -286,8 +281,7 @@ func TestSKUs(t *testing.T) {
 		c.Expect(pages[0].Value).To(ContainElement(And(
 			HaveField("Name", HaveValue(Equal("Standard_NC6s_v3"))),
 			HaveField(
-				"Capabilities",
-				ContainElement(&armcompute.ResourceSKUCapabilities{Name: new("GPUs"), Value: new("1")}),
+				"Capabilities", ContainElement(&armcompute.ResourceSKUCapabilities{Name: new("GPUs"), Value: new("1")}),
 			),
 		)))
 	})

@@ -110,11 +110,7 @@ func (s *Simulator) writeSet(c *call, set *scaleSet, sent armcompute.VirtualMach
 	if resized := created || c.Method == http.MethodPatch && bytes.Contains(c.body, []byte(`"capacity"`)) ||
 		*sent.SKU.Capacity != *set.SKU.Capacity; resized {
 		if armErr := s.checkQuota(
-			c.subscription,
-			c.group,
-			*sent.SKU.Name,
-			int(*sent.SKU.Capacity)-len(set.vms),
-			spot,
+			c.subscription, c.group, *sent.SKU.Name, int(*sent.SKU.Capacity)-len(set.vms), spot,
 		); armErr != nil {
 			return reply{}, armErr
 		}
@@ -138,8 +134,7 @@ func (s *Simulator) storeModel(set *scaleSet, sent armcompute.VirtualMachineScal
 	}
 	system.CustomData, system.AdminPassword = nil, nil
 	sent.ID, sent.Name, sent.Type = cmp.Or(
-		set.ID,
-		new(set.group.id+"/providers/"+setKind+"/"+name),
+		set.ID, new(set.group.id+"/providers/"+setKind+"/"+name),
 	), cmp.Or(
 		set.Name,
 		&name,
@@ -147,8 +142,7 @@ func (s *Simulator) storeModel(set *scaleSet, sent armcompute.VirtualMachineScal
 		setKind,
 	)
 	sent.Properties.UniqueID, sent.Properties.TimeCreated = cmp.Or(
-		of(set.Properties).UniqueID,
-		new(s.uuid()),
+		of(set.Properties).UniqueID, new(s.uuid()),
 	), cmp.Or(
 		of(set.Properties).TimeCreated,
 		new(s.now),
@@ -168,9 +162,7 @@ func (s *Simulator) operate(c *call, set *scaleSet, state string, shortage *armE
 	if set.op.running() {
 		set.op.status, set.op.ended = canceled, s.now
 		set.op.failure = newError(
-			0,
-			"OperationPreempted",
-			"Operation execution has been preempted by a more recent operation.",
+			0, "OperationPreempted", "Operation execution has been preempted by a more recent operation.",
 		)
 	}
 	set.Properties.ProvisioningState = &state
@@ -208,8 +200,7 @@ func (s *Simulator) deleteInstances(c *call) (reply, *armError) {
 	ids := values(sent.InstanceIDs)
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return set.vm(id) == nil }) {
 		return reply{}, invalid(
-			"The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.",
-			ids,
+			"The provided instanceIds %v are not all active Virtual Machine Scale Set VM instanceIds.", ids,
 		)
 	}
 	for _, id := range ids {

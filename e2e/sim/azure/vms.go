@@ -58,9 +58,7 @@ func (s *Simulator) addVM(set *scaleSet) {
 	number := strconv.FormatInt(int64(set.made), 36)
 	v := &vm{
 		id: fmt.Sprintf(
-			"%s/virtualMachines/%d",
-			*set.ID,
-			set.made,
+			"%s/virtualMachines/%d", *set.ID, set.made,
 		),
 		computerName: *set.profile().OSProfile.ComputerNamePrefix + strings.Repeat("0", 6-len(number)) + number,
 		size:         *set.SKU.Name,
@@ -91,9 +89,7 @@ func (s *Simulator) finishVMs(set *scaleSet, faulty bool) (failure *armError) {
 		case s.settings.BadBoots[*set.Name] > 0:
 			s.settings.BadBoots[*set.Name]--
 			v.state, failure = failed, newError(
-				0,
-				"VMExtensionProvisioningError",
-				"VM has reported a failure when processing an extension.",
+				0, "VMExtensionProvisioningError", "VM has reported a failure when processing an extension.",
 			)
 		default:
 			v.state = succeeded

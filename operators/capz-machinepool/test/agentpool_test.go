@@ -55,8 +55,7 @@ func TestSpotAgentPool(t *testing.T) {
 			To(And(
 				HaveField("NodeLabels", And(HaveLen(1), HaveKey("kubernetes.azure.com/scalesetpriority"))),
 				HaveField(
-					"NodeTaints",
-					HaveExactElements(HaveValue(HavePrefix("kubernetes.azure.com/"))),
+					"NodeTaints", HaveExactElements(HaveValue(HavePrefix("kubernetes.azure.com/"))),
 				),
 				HaveField("Tags", Not(HaveKey("c"))),
 			))

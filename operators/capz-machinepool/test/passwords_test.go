@@ -16,10 +16,7 @@ import (
 
 // poolWithPassword returns a settled pool in a Cluster of its own, which signs in as the namespace's service principal.
 func poolWithPassword(
-	h *capztest.Harness,
-	cluster capz.Cluster,
-	apiVersion, namespace string,
-	replicas int32,
+	h *capztest.Harness, cluster capz.Cluster, apiVersion, namespace string, replicas int32,
 ) capztest.Pool {
 	h.T.Helper()
 	network := &infrav1.AzureNetwork{ObjectMeta: capztest.Named(cluster.Namespace, capz.Network)}
@@ -169,8 +166,7 @@ func TestSecretCopyNeedsPermission(t *testing.T) {
 		h.Expect(h.Client.List(ctx, &secrets)).To(Succeed())
 		h.Expect(secrets.Items).NotTo(ContainElement(And(
 			HaveField(
-				"Namespace",
-				p.Azure.Namespace,
+				"Namespace", p.Azure.Namespace,
 			),
 			HaveField("Data", ContainElement(ContainSubstring(capz.ClientSecret))),
 		)))

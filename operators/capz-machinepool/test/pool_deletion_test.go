@@ -113,10 +113,7 @@ func TestRetainedPoolInAGroupOfCAPZ(t *testing.T) {
 		tagGroup := func(tags map[string]*string) {
 			h.Check(
 				h.SDK.Groups.CreateOrUpdate(
-					ctx,
-					p.Group,
-					armresources.ResourceGroup{Location: new(capz.Location), Tags: tags},
-					nil,
+					ctx, p.Group, armresources.ResourceGroup{Location: new(capz.Location), Tags: tags}, nil,
 				),
 			)
 		}
