@@ -31,7 +31,7 @@ type namespace struct {
 	// httpName is what discovery calls it. It differs from the name once that has been used twice.
 	httpName string
 	dns      bool
-	// createdByUs is only a sign, as that of a service is.
+	// createdByUs comes from the description, which anyone can edit.
 	createdByUs bool
 }
 

@@ -20,7 +20,7 @@ const companionSuffix = ".mcs-exports"
 
 type service struct {
 	id string
-	// createdByUs is only a sign, taken from the description. Clean-up checks the request id before it deletes.
+	// createdByUs comes from the description, which anyone can edit. Clean-up checks the request id before it deletes.
 	createdByUs bool
 }
 

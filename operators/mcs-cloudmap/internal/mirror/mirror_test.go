@@ -130,11 +130,11 @@ func TestAForgottenServiceIsReadAfresh(t *testing.T) {
 	h := newHarness(t)
 	h.putPod(1)
 	if view := h.observe().View; view == nil || h.mirror.View(key) != view {
-		t.Fatal("the view is not current")
+		t.Fatal("the view is not cached")
 	}
 	h.mirror.Forget(key)
 	if h.mirror.View(key) != nil || !h.observe().Fresh {
-		t.Error("the view is still current")
+		t.Error("the view is still cached")
 	}
 }
 

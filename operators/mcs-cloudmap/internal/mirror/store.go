@@ -20,14 +20,14 @@ func (m *Mirror) View(key model.Key) *View {
 	return m.services[key].view
 }
 
-// Keys returns the services that are current.
+// Keys returns the services that are cached.
 func (m *Mirror) Keys() []model.Key {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Keys(m.services))
 }
 
-// AnyExport reports whether any current service has an export that matches.
+// AnyExport reports whether any cached service has an export that matches.
 func (m *Mirror) AnyExport(matches func(model.Export) bool) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
