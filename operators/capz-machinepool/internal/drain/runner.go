@@ -145,9 +145,7 @@ type workloadCluster struct {
 }
 
 func (r Runner) readWorkloadCluster(
-	ctx context.Context,
-	cluster *clusterv1.Cluster,
-	source KubeconfigSource,
+	ctx context.Context, cluster *clusterv1.Cluster, source KubeconfigSource,
 ) (*workloadCluster, error) {
 	kubeconfig, err := source(ctx)
 	if err != nil {
@@ -195,13 +193,8 @@ func (w *workloadCluster) drain(ctx context.Context, target Target, retry time.D
 		remaining = append(remaining, pods...)
 	}
 	if len(remaining) > 0 {
-		return reconcile.Wait(
-			retry,
-			"Draining",
-			"draining %s: waiting for the pods %s",
-			target.Name,
-			capi.JoinNames(remaining),
-		)
+		pods := capi.JoinNames(remaining)
+		return reconcile.Wait(retry, "Draining", "draining %s: waiting for the pods %s", target.Name, pods)
 	}
 	return nil
 }

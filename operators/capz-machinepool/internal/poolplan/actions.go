@@ -92,8 +92,8 @@ type RemoveMembers struct {
 	ChosenFrom []Member
 }
 
-// DrainNodes evicts the pods that Cluster API has not. The steps after it hold only if the members that are then
-// drained are those in Input.Drained.
+// DrainNodes drains the Nodes that Cluster API has not drained. The steps after it assume that exactly the members in
+// Input.Drained are drained. If the attempt finds otherwise, the controller skips them and plans again.
 type DrainNodes struct{ Members []Member }
 
 // Job groups the Azure writes that have one purpose, and so share a back-off.

@@ -57,7 +57,8 @@ type Input struct {
 
 	Memory Memory
 	Now    time.Time
-	// Poll is the minimum interval between Azure reads. Pending is the interval while no operation is awaited.
+	// Poll is the minimum interval between Azure reads.
+	// Pending is the interval while the pool waits for something other than an Azure operation.
 	Poll, Pending time.Duration
 }
 

@@ -28,7 +28,7 @@ type Reconciler struct {
 	deps shared.Deps
 }
 
-// Setup adds the controller to the manager. It has no event recorder: a pool of a thousand would send a thousand.
+// Setup adds the controller to the manager. It emits no events, because a large pool would flood the API server.
 func Setup(mgr manager.Manager, deps shared.Deps) error {
 	r := &Reconciler{deps: deps}
 	loop := shared.NewLoop(deps, "azuremachinepoolmachine", r)
