@@ -17,6 +17,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller"
+	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller/applyset"
 )
 
 var settings = ConfigMap("settings", "a: b")
@@ -260,5 +261,42 @@ func TestRunFollowsAFolder(t *testing.T) {
 		inprocess.Advance(time.Second)
 		e.Expect(os.Remove(filepath.Join(dir, "a.yaml"))).To(Succeed())
 		e.Eventually(e.status, time.Second).Should(SyncedAfter("1 pruned"))
+	})
+}
+
+func TestRunPrunesNothingWhileASubfolderIsNotRead(t *testing.T) {
+	test(t, func(e *environment) {
+		dir := WriteFiles(e.t, map[string]string{"top.yaml": stays, "sub/a.yaml": settings})
+		start := func(source applyset.Source) *inprocess.Manager {
+			source.Selector, source.Paths = labels.Nothing(), []string{dir}
+			return e.start(func(o *controller.Options) { o.Source = source })
+		}
+		running := start(applyset.Source{Recursive: true})
+		e.Eventually(e.status).Should(SyncedAfter("2 created"))
+		running.Stop()
+
+		running = start(applyset.Source{})
+		e.Eventually(e.status).Should(Reports("IncompleteInput", "--ignore-subfolders"))
+		e.Expect(e.exists(settings)).To(BeTrue())
+		running.Stop()
+
+		start(applyset.Source{IgnoreSubfolders: true})
+		e.Eventually(e.status).Should(SyncedAfter("1 pruned"))
+	})
+}
+
+func TestTheDeletionOfAnUnlabelledSourceIsSeenAtOnce(t *testing.T) {
+	test(t, func(e *environment) {
+		e.startSynced()
+		e.putSource("two", stays)
+		e.Eventually(e.status).Should(HaveKeyWithValue("objects", "2"))
+		e.edit(ConfigMap("one"), "kubectl-label", "metadata: {labels: null}")
+		inprocess.Advance(5 * time.Minute)
+		// The next retry is at least 30 seconds after this one.
+		e.Eventually(e.reconciles, time.Minute).Should(BeNumerically(">", e.reconciles()))
+		e.Expect(e.status()).To(Reports("IncompleteInput", "one no longer has the label"))
+
+		e.delete(ConfigMap("one"))
+		e.Eventually(e.status, time.Second).Should(Reports("IncompleteInput", "one was deleted"))
 	})
 }

@@ -2,10 +2,13 @@ package test
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
+	"github.com/microoperators/microoperators/e2e/inprocess"
 	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
 )
 
@@ -44,6 +47,32 @@ func TestAFailedJobKeepsRunFromBeingReadyAcrossARestart(t *testing.T) {
 			e.start()
 			e.Expect(e.reconcilesDuring(4 * period)).To(BeNumerically(">", 3))
 		})).NotTo(ContainElement(ContainSubstring("jobs")))
+		e.Expect(e.status()).To(Reports("ObjectFailed"))
+	})
+}
+
+func TestRunRecordsAFailedJobBeforeItReportsIt(t *testing.T) {
+	test(t, func(e *environment) {
+		// The Job fails and is deleted during the sync that creates it, so no plan has seen the failure.
+		var created atomic.Bool
+		remove := e.cluster.Intercept(func(r inprocess.Request) error {
+			switch {
+			case r.User != operator || !strings.Contains(r.String(), "jobs"):
+			case r.IsWrite():
+				created.Store(true)
+			case created.Load():
+				time.Sleep(4 * workloadDelay)
+			}
+			return nil
+		})
+		e.putSource("one", failing)
+		running := e.start()
+		e.Eventually(e.status, time.Minute).Should(Reports("ObjectFailed"))
+		running.Stop()
+		remove()
+
+		e.start()
+		e.Expect(e.reconcilesDuring(period)).To(BeNumerically(">", 0))
 		e.Expect(e.status()).To(Reports("ObjectFailed"))
 	})
 }

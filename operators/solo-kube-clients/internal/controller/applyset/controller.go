@@ -113,11 +113,11 @@ func Setup(mgr manager.Manager, deps Dependencies) error {
 }
 
 // getStatus is the first step of each reconcile. From here until the sync ends, the throttle holds events back.
+// So each way out of a reconcile calls endSync: an error here, a pause, and Reconcile.
 func (r *Reconciler) getStatus(ctx context.Context, key client.ObjectKey) (*corev1.ConfigMap, error) {
 	r.throttle.beginSync()
 	configMap, err := r.store.get(ctx, key)
-	if err != nil || reconcile.Paused(configMap) {
-		// The loop will not call Reconcile.
+	if err != nil {
 		r.throttle.endSync(false)
 	}
 	return configMap, err
@@ -157,11 +157,12 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *controller.Scop
 	return r.Reconcile(ctx, scope)
 }
 
-// paused keeps the period running during a pause, in case the watch misses the end of it.
+// paused keeps the period running during a pause, in case the watch misses the end of the pause.
 func (r *Reconciler) paused(_ context.Context, scope *controller.Scope[*corev1.ConfigMap]) (bool, error) {
 	paused := reconcile.Paused(scope.Object)
 	if paused {
-		scope.RequeueAfter(r.period + debounce)
+		cooldown := r.throttle.endSync(false)
+		scope.RequeueAfter(cooldown + r.period)
 	}
 	return paused, nil
 }
