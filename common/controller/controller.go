@@ -68,6 +68,7 @@ type Loop[T Object] struct {
 	// Get replaces the read from Client. It returns nil for an object that does not exist.
 	Get func(ctx context.Context, key client.ObjectKey) (T, error)
 	// Paused replaces the check for reconcile.PauseAnnotation.
+	// If it returns true with an error, the status shows the pause, and the error affects only the requeue.
 	Paused func(ctx context.Context, scope *Scope[T]) (bool, error)
 	// Missing reconciles a key that has no object. By default there is nothing to do.
 	// If it creates the object, it sets scope.Object so that the loop writes the status.
@@ -85,7 +86,7 @@ type Status[T Object] struct {
 	SetObservedGeneration func(T, int64)
 	// MarkPaused replaces status.Conditions.MarkPaused.
 	MarkPaused func(*status.Conditions)
-	// Write replaces reconcile.WriteStatus, for a kind with no status subresource. It must call change once.
+	// Write replaces reconcile.UpdateStatus, for a kind with no status subresource. It must call change once.
 	Write func(ctx context.Context, object T, change func()) error
 	// ExportMetrics has Register export the conditions of the cached objects as microoperators_condition.
 	ExportMetrics bool

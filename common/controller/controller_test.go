@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -57,12 +58,22 @@ func (h *harness) ReconcileDelete(_ context.Context, s *scope) error {
 	return h.step(s)
 }
 
+// updateStatus returns NotFound for a Service that has gone, as the API server does. The fake client would create it.
+func updateStatus(
+	ctx context.Context, c client.Client, _ string, object client.Object, _ ...client.SubResourceUpdateOption,
+) error {
+	if err := c.Get(ctx, key, &corev1.Service{}); err != nil {
+		return err
+	}
+	return c.Status().Update(ctx, object)
+}
+
 func run(t *testing.T, test func(*harness)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &harness{WithT: NewWithT(t), recorder: events.NewFakeRecorder(20)}
 		logger := funcr.New(func(_, line string) { h.log = append(h.log, line) }, funcr.Options{})
 		h.ctx = logr.NewContext(t.Context(), logger)
-		h.client = fake.NewClientBuilder().Build()
+		h.client = fake.NewClientBuilder().WithInterceptorFuncs(interceptor.Funcs{SubResourceUpdate: updateStatus}).Build()
 		h.loop = &controller.Loop[*corev1.Service]{
 			Name:       "test",
 			Reconciler: h,
@@ -265,6 +276,41 @@ func TestPauseHoldsDeletionToo(t *testing.T) {
 		h.edit(func(s *corev1.Service) { s.Annotations = nil })
 		h.Expect(h.reconcile(func(s *scope) error { s.KeepFinalizer(); return nil })).To(BeZero())
 		h.Expect(h.condition(status.Paused)).To(BeNil())
+	})
+}
+
+func TestAnErrorDoesNotHideAPause(t *testing.T) {
+	run(t, func(h *harness) {
+		failure := errors.New("failed")
+		h.loop.Paused = func(context.Context, *scope) (bool, error) { return true, failure }
+		_, err := h.reconcile(nil)
+		h.Expect(err).To(MatchError(failure))
+		h.Expect(h.object().Status.Conditions).To(ConsistOf(HaveField("Type", status.Paused)))
+	})
+}
+
+func TestSaveStatusStopsTheReconcileOfAnObjectThatHasGone(t *testing.T) {
+	run(t, func(h *harness) {
+		h.Expect(h.reconcile(func(s *scope) error {
+			save := func(ip string) error {
+				ingress := []corev1.LoadBalancerIngress{{IP: ip}}
+				return s.SaveStatus(h.ctx, func() { s.Object.Status.LoadBalancer.Ingress = ingress })
+			}
+			h.Expect(save("192.0.2.1")).To(Succeed())
+			h.Expect(h.object().Status.LoadBalancer.Ingress).To(HaveLen(1))
+			h.Expect(h.client.Delete(h.ctx, h.object())).To(Succeed())
+			return save("192.0.2.2")
+		})).To(Equal(after(100 * time.Millisecond)))
+	})
+}
+
+func TestAnObjectThatGoesBeforeItsStatusIsWrittenGetsNoEvent(t *testing.T) {
+	run(t, func(h *harness) {
+		h.Expect(h.reconcile(func(s *scope) error {
+			h.Expect(h.client.Delete(h.ctx, h.object())).To(Succeed())
+			return returning(nil)(s)
+		})).To(BeZero())
+		h.Expect(h.recorder.Events).NotTo(Receive())
 	})
 }
 

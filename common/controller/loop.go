@@ -54,13 +54,10 @@ func (l *Loop[T]) callReconciler(ctx context.Context, scope *Scope[T]) error {
 		return l.reconcileMissing(ctx, scope)
 	}
 	paused, err := l.isPaused(ctx, scope)
-	if err != nil {
-		return err
-	}
 	switch {
-	case paused:
-		scope.paused = true
-		return nil
+	case paused || err != nil:
+		scope.paused = paused
+		return err
 	case scope.Object.GetDeletionTimestamp() == nil:
 		return l.Reconciler.Reconcile(ctx, scope)
 	case l.Finalizer != "" && !controllerutil.ContainsFinalizer(scope.Object, l.Finalizer):

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -35,6 +36,7 @@ type Scope[T Object] struct {
 
 // EnsureFinalizer stores the loop's finalizer unless the object has it. Call it before the first external write.
 // Any changes to the object's metadata or spec are stored in the same request.
+// After an error, Object still holds the changes, so a second call would find nothing to store. Do not retry.
 func (s *Scope[T]) EnsureFinalizer(ctx context.Context, changes ...func()) error {
 	err := reconcile.Patch(ctx, s.loop.Client, s.Object, func() {
 		controllerutil.AddFinalizer(s.Object, s.loop.Finalizer)
@@ -89,8 +91,15 @@ func (s *Scope[T]) SkipStatus() { s.skipStatus = true }
 
 // SaveStatus applies a change to Object's status and stores it now.
 // It is for a fact that must survive a crash before the next external write is safe.
+// It returns reconcile.ErrRequeue if the object has gone, because nothing would then record that external write.
+//
+// After an error, Object still holds the change, so a second call would find nothing to store. Do not retry.
 func (s *Scope[T]) SaveStatus(ctx context.Context, change func()) error {
-	return s.loop.storeStatus(ctx, s.Object, change)
+	err := s.loop.storeStatus(ctx, s.Object, change)
+	if errors.Is(err, errGone) {
+		return reconcile.ErrRequeue
+	}
+	return err
 }
 
 // AfterWrite adds a callback for once the loop has brought the status up to date, or has removed the finalizer.

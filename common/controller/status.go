@@ -2,9 +2,11 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,6 +17,9 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 )
+
+// errGone says that a status was not stored because its object has been deleted.
+var errGone = errors.New("the object has gone")
 
 // writeStatus stores the object's status if it has changed, and then emits the events.
 func (l *Loop[T]) writeStatus(ctx context.Context, scope *Scope[T], reconcileErr error) error {
@@ -27,6 +32,9 @@ func (l *Loop[T]) writeStatus(ctx context.Context, scope *Scope[T], reconcileErr
 		l.fillStatus(scope, conditions, reconcileErr)
 		l.Status.SetConditions(scope.Object, list)
 	})
+	if errors.Is(err, errGone) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -68,7 +76,11 @@ func (l *Loop[T]) storeStatus(ctx context.Context, object T, change func()) erro
 	if l.Status.Write != nil {
 		return l.Status.Write(ctx, object, change)
 	}
-	return reconcile.WriteStatus(ctx, l.Client, object, change)
+	err := reconcile.UpdateStatus(ctx, l.Client, object, change)
+	if apierrors.IsNotFound(err) {
+		return errGone
+	}
+	return err
 }
 
 func (l *Loop[T]) recorderFor(object T, reconcileErr error) events.EventRecorder {

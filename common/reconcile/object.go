@@ -61,16 +61,22 @@ func RemoveFinalizer(ctx context.Context, writer client.Writer, object client.Ob
 	return nil
 }
 
-// WriteStatus applies change to the object and stores its status in one request, or in none if nothing changed.
-// It fails with a conflict if the object is stale. An object that has gone is no error.
+// WriteStatus is UpdateStatus, except that an object that has gone is no error.
 func WriteStatus(ctx context.Context, writer client.StatusClient, object client.Object, change func()) error {
+	err := UpdateStatus(ctx, writer, object, change)
+	return client.IgnoreNotFound(err)
+}
+
+// UpdateStatus applies change to the object and stores its status in one request, or in none if nothing changed.
+// It fails with a conflict if the object is stale.
+func UpdateStatus(ctx context.Context, writer client.StatusClient, object client.Object, change func()) error {
 	before := object.DeepCopyObject()
 	change()
 	if equality.Semantic.DeepEqual(before, object) {
 		return nil
 	}
 	err := writer.Status().Update(ctx, object)
-	if client.IgnoreNotFound(err) != nil {
+	if err != nil {
 		return fmt.Errorf("writing status: %w", err)
 	}
 	return nil
