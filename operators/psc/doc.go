@@ -13,6 +13,7 @@
 //
 // A new field of an attachment goes in api/, model.AttachmentSettings, publish.ParseSpec, publish.Compare and gce.
 // A new cloud read goes in gce and observe.go. A new cloud write is an action in the planner, and a case in apply.go.
+// apply.go reads only to complete or guard the write that it is about to make.
 // A new deletion step goes in NewDeletePlan, with its read in delete.go.
 //
 // For readers who know the psc package of ingress-gce: SvcAttachmentKeyFunc, SvcAttachmentGCError and

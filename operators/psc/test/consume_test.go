@@ -3,10 +3,12 @@ package test
 import (
 	"path"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	compute "google.golang.org/api/compute/v1"
 
+	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/psc"
 	. "github.com/microoperators/microoperators/e2e/psc/psctest"
 	"github.com/microoperators/microoperators/e2e/sim/gce"
@@ -51,6 +53,18 @@ func TestPrivateEndpoint(t *testing.T) {
 		e.Edit("subnetwork: no-such-subnet")
 		e.Await(BeStalled("NotFound", "no-such-subnet"))
 		h.Expect(e.InCloud()).To(Equal(before))
+	})
+
+	run(t, "checks an unsuitable subnet once a period, however often it is reconciled", func(h *harness) {
+		h.consumer.restart(withoutPolling)
+		e := h.NewEndpoint()
+		e.Create(h.CreateCloudAttachment(&compute.ServiceAttachment{}), "ipAddress: 192.168.0.1")
+		e.Await(BeStalled("SubnetUnsuitable"))
+		// A stalled object is reconciled about once a minute.
+		inprocess.Advance(10 * time.Minute)
+		h.Expect(h.CloudCalls(h.Consumer, "subnetworks.get")).To(Equal(1))
+		inprocess.Advance(time.Hour)
+		h.Expect(h.CloudCalls(h.Consumer, "subnetworks.get")).To(Equal(2))
 	})
 
 	run(t, "stays where it is when the default subnet changes", func(h *harness) {

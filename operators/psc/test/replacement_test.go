@@ -37,11 +37,22 @@ func TestReplacingAnEndpoint(t *testing.T) {
 		h.Expect(e.TrialAddresses()).To(BeEmpty())
 	})
 
-	for name, policy := range map[string]string{
-		"Delete": "Delete",
-		"Retain": "Retain",
-	} {
-		run(t, "leaves no trial behind when the object is deleted "+name, func(h *harness) {
+	run(t, "leaves alone an endpoint that has the trial's name and is not its own", func(h *harness) {
+		e := h.Connected()
+		target := e.Rule().Target
+		manual := h.CreateCloudAttachment(&compute.ServiceAttachment{ConnectionPreference: "ACCEPT_MANUAL"})
+		e.Edit("serviceAttachment: " + manual)
+		trialName := e.Await(BeWaiting("ReplacementPending")).Status.TrialName
+		e.Edit("serviceAttachment: " + target)
+		e.Await(BeReady())
+		foreign := Must(h.Admin.Connect(psc.Consumer, trialName, target))
+		h.ExpectIdle(h.Consumer)
+		e.DeleteAndWait()
+		h.Expect(h.CloudAttachment(target)).To(HaveConnection(foreign, "ACCEPTED"))
+	})
+
+	for _, policy := range []string{"Delete", "Retain"} {
+		run(t, "leaves no trial behind when the object is deleted with the policy "+policy, func(h *harness) {
 			e := h.Connected("deletionPolicy: " + policy)
 			e.Edit("serviceAttachment: " + h.CreateCloudAttachment(
 				&compute.ServiceAttachment{ConnectionPreference: "ACCEPT_MANUAL"},

@@ -53,6 +53,7 @@ func (a Action) ID() model.ChangeID {
 }
 
 // ChecksDestination reports whether the desired subnet and IP must be checked just before the write.
+// The check is part of the action: if it fails, History.Failures shows that as the action's error.
 func (a Action) ChecksDestination() bool {
 	return a.Step == ReserveAddress || a.Step == DisconnectToMove || a.Step == ReleaseAddressToMove
 }

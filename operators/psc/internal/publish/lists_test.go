@@ -42,16 +42,16 @@ func TestJustAfterAWriteOnlyTheSpellingOfProjectsMayDiffer(t *testing.T) {
 }
 
 func TestASpellingIsRememberedUntilEitherSideChanges(t *testing.T) {
-	_, learnt := SameLists(lists("a"), lists("1"), "", Digest(lists("a")))
+	_, learned := SameLists(lists("a"), lists("1"), "", Digest(lists("a")))
 	for what, c := range map[string]struct {
 		desired, current    model.Access
 		remembered, written string
 		want                bool
 	}{
-		"unchanged":                        {lists("a"), lists("1"), learnt, "", true},
-		"never learnt":                     {lists("a"), lists("1"), "", "", false},
-		"the spec swaps a project":         {lists("b"), lists("1"), learnt, "", false},
-		"somebody swaps one in the cloud":  {lists("a"), lists("2"), learnt, "", false},
+		"unchanged":                        {lists("a"), lists("1"), learned, "", true},
+		"never learned":                    {lists("a"), lists("1"), "", "", false},
+		"the spec swaps a project":         {lists("b"), lists("1"), learned, "", false},
+		"somebody swaps one in the cloud":  {lists("a"), lists("2"), learned, "", false},
 		"the write was of an earlier spec": {lists("b"), lists("1"), "", Digest(lists("a")), false},
 	} {
 		if same, digest := SameLists(c.desired, c.current, c.remembered, c.written); same != c.want ||

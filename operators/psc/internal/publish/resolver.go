@@ -96,7 +96,7 @@ func (r AttachmentResolver) CheckLocation() error {
 	return owner.ElsewhereError(r.elsewhere)
 }
 
-// HasReported reports whether the status gives any attachment as this cluster'r.
+// HasReported reports whether the status gives any attachment as this cluster's.
 func (r AttachmentResolver) HasReported() bool { return r.claimed && r.reported != "" }
 
 // Names returns the names under which the object may have created or changed an attachment.

@@ -23,8 +23,16 @@ const ReasonServiceRefused = "ServiceRefused"
 // apply executes the plan for the cloud, and makes no decisions of its own.
 // It returns nil only if nothing is left to do.
 func (r *Reconciler) apply(ctx context.Context, scope *Scope, observed observation, plan consume.Plan) error {
+	if observed.input.Err != nil {
+		return observed.input.Err
+	}
+	// The finalizer comes after the first successful read, so that an object in an unknown region can be deleted.
+	err := scope.EnsureFinalizer(ctx)
+	if err != nil {
+		return err
+	}
 	if plan.SaveReplacement {
-		err := saveReplacement(ctx, scope, plan.Progress.Replacement)
+		err = saveReplacement(ctx, scope, plan.Progress.Replacement)
 		if err != nil {
 			return err
 		}
@@ -33,7 +41,7 @@ func (r *Reconciler) apply(ctx context.Context, scope *Scope, observed observati
 	if len(plan.Actions) == 0 {
 		return plan.Err
 	}
-	err := r.start(ctx, observed, plan.Actions)
+	err = r.start(ctx, observed, plan.Actions)
 	if plan.Actions[0].IsTrial {
 		return explainTrial(err)
 	}
@@ -69,8 +77,10 @@ func (r *Reconciler) start(ctx context.Context, observed observation, actions []
 	return observed.region.Start(ctx, r.wake(observed.input.Object), changes...)
 }
 
-// send makes the cloud calls for an action. Its reads are here and not in observe, so that they share the write's
-// back-off and cost an idle endpoint nothing.
+// send makes the cloud calls for an action. Its reads can fail the write, but never choose another.
+//
+// They are not in observe, because subnets have no cached list: here they run once per attempt and share the write's
+// back-off. A failed check also counts as the write's refusal, which makes the next plan roll a replacement back.
 func send(ctx context.Context, observed observation, action consume.Action) (model.Operation, error) {
 	if action.ChecksDestination() {
 		if err := checkDestination(ctx, observed, action.Desired); err != nil {

@@ -56,21 +56,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *Scope) error {
 
 	plan := consume.NewPlan(observed.input)
 	servicePlan := consume.NewServicePlan(scope.Object, observed.children, describe(observed.input))
-	updateStatus(scope, observed, plan)
 
-	// The finalizer comes after the first successful read, so that an object in an unknown region can be deleted.
-	if observed.input.Err == nil {
-		err = scope.EnsureFinalizer(ctx)
-	}
-	if err == nil {
-		err = r.apply(ctx, scope, observed, plan)
-	}
+	err = r.apply(ctx, scope, observed, plan)
 	if reconcile.IsInconclusive(err) {
 		return err
 	}
 	// The Service does not wait for the cloud: it leads to the last known address, or to none.
 	scope.Report(err)
-	return r.applyService(ctx, scope.Object, servicePlan)
+	err = r.applyService(ctx, scope.Object, servicePlan)
+
+	updateStatus(scope, observed, plan)
+	return err
 }
 
 // Setup adds the controller to the manager.

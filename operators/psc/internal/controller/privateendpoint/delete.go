@@ -35,11 +35,12 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *Scope) error {
 		return err
 	}
 	err = r.apply(ctx, scope, observed, plan)
-	if retain && isFailure(err) {
+	switch {
+	case retain && isFailure(err):
 		// Retain must work without the cloud, so a trial that cannot be deleted does not hold up the object.
 		r.recorder.Eventf(scope.Object, nil, corev1.EventTypeWarning, shared.EventLeftInCloud, "Delete",
 			"Cannot delete the trial address and forwarding rule %s; delete them by hand", observed.input.Trial.Name())
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 

@@ -17,13 +17,13 @@ const (
 	ReasonRejected = "Rejected"
 )
 
-// updateStatus tells the loop how to fill in the status. The loop does so after apply, with the reconcile's error.
+// updateStatus tells the loop how to fill in the status. The loop does so last, with the reconcile's error.
 func updateStatus(scope *Scope, observed observation, plan consume.Plan) {
 	object := scope.Object
 	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
 		progress := plan.Progress
 		if plan.SaveReplacement {
-			// apply has stored the replacement, or has failed before it could.
+			// The object holds the new replacement if apply got as far as storing it, and otherwise the old one.
 			progress.Replacement = object.Status.Replacement
 		}
 		object.Status = describe(observed.input)

@@ -17,13 +17,21 @@ import (
 
 // apply executes a plan, and makes no decisions of its own. It returns nil only if nothing is left to do.
 func (r *Reconciler) apply(ctx context.Context, scope *Scope, observed observation, plan publish.Plan) error {
+	r.remember(scope, observed, plan)
+
+	// The finalizer comes after the first successful read, so that an object can be deleted if psc has no cloud access.
+	err := scope.EnsureFinalizer(ctx)
+	if err != nil {
+		return err
+	}
 	if plan.VerifyUnchanged {
-		if err := r.verifyUnchanged(ctx, *observed.input.Current); err != nil {
+		err = r.verifyUnchanged(ctx, *observed.input.Current)
+		if err != nil {
 			return err
 		}
 	}
 	if plan.SaveProgress {
-		err := r.saveProgress(ctx, scope, plan)
+		err = r.saveProgress(ctx, scope, plan)
 		if err != nil {
 			return err
 		}
@@ -32,7 +40,7 @@ func (r *Reconciler) apply(ctx context.Context, scope *Scope, observed observati
 	if len(plan.Actions) == 0 {
 		return plan.Err
 	}
-	err := r.start(ctx, scope, plan.Actions)
+	err = r.start(ctx, scope, plan.Actions)
 	return explainWrite(plan, err)
 }
 
@@ -42,6 +50,7 @@ func (r *Reconciler) remember(scope *Scope, observed observation, plan publish.P
 	state.listsDigest = plan.ListsDigest
 	state.passedTrial = plan.PassedTrial
 	if observed.input.Current != nil {
+		// The plan has compared these digests with the first read after their writes. They say nothing about later reads.
 		for attachment := range observed.input.History.LastAppliedDigests {
 			r.region.Operations.ClearLastAppliedDigest(attachment)
 		}
@@ -78,6 +87,7 @@ func (r *Reconciler) saveProgress(ctx context.Context, scope *Scope, plan publis
 
 // start starts the first action that is not backing off. Its error describes the write, and is never nil.
 func (r *Reconciler) start(ctx context.Context, scope *Scope, actions []publish.Action) error {
+	// Only a creation or a deletion needs this check, because a later patch can undo one made from an outdated spec.
 	if actions[0].Verb != publish.Patch {
 		if err := shared.CheckCurrent(ctx, r.apiReader, scope.Object); err != nil {
 			return err

@@ -52,14 +52,16 @@ type Reconciler struct {
 
 // state is what one reconcile of an object leaves in memory for the next. Losing it costs at most a repeated write.
 type state struct {
-	// searchStarted is when the object began to look for an attachment to adopt, and lookupStarted is when it began
-	// to look for the rule that lookupKey describes. Only a list that began later can show that there is none.
+	// searchStarted is when the object began to look for an attachment to adopt.
+	// Only a list that began later can show that there is none.
 	searchStarted time.Time
+	// lookupStarted is the same for the forwarding rule that lookupKey describes.
 	lookupStarted time.Time
 	lookupKey     string
-	// listsDigest is status.consumerListsDigest. It can be learnt only once, and the status write may fail or lag.
+	// listsDigest is a copy of status.consumerListsDigest. Only the first read after a write of the consumer lists
+	// can compute it, and the status write may fail or lag.
 	listsDigest string
-	// passedTrial is publish.Input.PassedTrial.
+	// passedTrial identifies the settings that the cloud accepted in a trial, so that the trial is not repeated.
 	passedTrial string
 }
 
@@ -70,17 +72,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *Scope) error {
 		keepStatus(scope, observed)
 		return explainSubnetInUse(observed.input, err)
 	}
-
 	plan := publish.NewPlan(observed.input)
-	r.remember(scope, observed, plan)
-	r.updateStatus(scope, observed, plan)
-
-	// The finalizer comes after the first successful read, so that an object can be deleted if psc has no cloud access.
-	err = scope.EnsureFinalizer(ctx)
-	if err != nil {
-		return err
-	}
 	err = r.apply(ctx, scope, observed, plan)
+	r.updateStatus(scope, observed, plan)
 	return explainSubnetInUse(observed.input, err)
 }
 

@@ -24,7 +24,7 @@ import (
 // gone or is to be retained, and the loop then removes the finalizer.
 func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *Scope) error {
 	in := r.newInput(scope.Object, controller.StateOf[state](scope))
-	keepStatus(scope, observation{input: in})
+	keepStatus(scope, observation{})
 
 	crdName := crd.Attachments(r.options.Cluster.Group)
 	retain, err := shared.ShouldRetain(ctx, r.apiReader, scope.Object.Spec.DeletionPolicy, crdName)
@@ -51,14 +51,13 @@ func (r *Reconciler) deleteAttachment(ctx context.Context, scope *Scope, in publ
 	if err != nil {
 		return err
 	}
-
 	plan := publish.NewDeletePlan(observed.input)
+	err = r.apply(ctx, scope, observed, plan)
 	if plan.Err != nil {
 		// The attachment stays for now, so the status goes on describing it.
-		r.remember(scope, observed, plan)
 		r.updateStatus(scope, observed, plan)
 	}
-	return r.apply(ctx, scope, observed, plan)
+	return err
 }
 
 // observeDeletion finds the next attachment to delete. It needs no target, because the Service may have gone first.

@@ -23,7 +23,8 @@ type observation struct {
 	takenOver bool
 }
 
-// observe reads the object's attachment and the rule to publish. It writes nothing.
+// observe reads the object's attachment and the rule to publish. It writes to neither Kubernetes nor the cloud.
+// It notes in state when each search began, to know which cached lists are recent enough.
 func (r *Reconciler) observe(
 	ctx context.Context, object *networkingv1.ServiceAttachment, state *state,
 ) (observation, error) {

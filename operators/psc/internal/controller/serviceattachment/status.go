@@ -31,7 +31,7 @@ const (
 	ReasonPortsChanged   = "PortsChanged"
 )
 
-// updateStatus tells the loop how to fill in the status. The loop does so after apply, with the reconcile's error.
+// updateStatus tells the loop how to fill in the status. The loop does so last, with the reconcile's error.
 func (r *Reconciler) updateStatus(scope *Scope, observed observation, plan publish.Plan) {
 	object, previous := scope.Object, scope.Object.Status.DeepCopy()
 	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
@@ -82,7 +82,7 @@ func newStatus(
 
 	progress := plan.Progress
 	if plan.SaveProgress {
-		// apply has stored the progress, or has failed before it could verify it.
+		// Only apply may store this progress, because it first verifies what the progress was computed from.
 		progress = publish.ProgressOf(previous)
 	}
 	progress.CopyTo(&next)
