@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/faults"
 	"github.com/microoperators/microoperators/e2e/lab"
 	antreav1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -100,7 +100,7 @@ func (i *install) removeAntrea(ctx context.Context) error {
 			errs = append(errs, i.cluster.DeleteAllOf(ctx, kind, client.InNamespace(antreainstall.System), operands))
 		}
 		left, err := i.list(ctx)
-		stateErr := i.cluster.Get(ctx, client.ObjectKeyFromObject(installtest.State()), &corev1.ConfigMap{})
+		stateErr := i.cluster.Get(ctx, client.ObjectKeyFromObject(antreatest.State()), &corev1.ConfigMap{})
 		if len(left) > 0 || stateErr == nil {
 			err = fmt.Errorf("the state is left, or these: %v", left)
 		}
@@ -199,11 +199,11 @@ func (*install) GuaranteedKinds(faults.Stage) []string {
 func (i *install) Drifts() map[string]func(context.Context) error {
 	return map[string]func(context.Context) error{
 		"config edited": func(ctx context.Context) error {
-			return i.cluster.Patch(ctx, &corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")},
+			return i.cluster.Patch(ctx, &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")},
 				lab.MergePatch("data: {antrea-agent.conf: 'packetInRate: 1'}"))
 		},
 		"config deleted": func(ctx context.Context) error {
-			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")})
+			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")})
 		},
 	}
 }

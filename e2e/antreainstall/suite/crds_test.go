@@ -8,7 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 )
 
 var _ = Describe("An upgrade", func() {
@@ -21,7 +21,7 @@ var _ = Describe("An upgrade", func() {
 		env.Change(env.Release("2.7.1", replace(own, v1, v1+fmt.Sprintf(alpha, false))))
 		env.ExpectRefusal(env.Release("2.7.2", own), "StoredVersions", "relics.stand-in.invalid v1alpha1")
 		env.Change(env.Release("2.7.2", own), "overrides: [StoredVersions]")
-		crd := installtest.CRD("relics.stand-in.invalid")
+		crd := antreatest.CRD("relics.stand-in.invalid")
 		Expect(env.Read(crd)).To(And(
 			HaveField("Status.StoredVersions", ConsistOf("v1")),
 			HaveField("Spec.Versions", HaveLen(1))))
@@ -41,7 +41,7 @@ spec:
     webhook: {conversionReviewVersions: [v1], clientConfig: {service: {name: antrea, namespace: kube-system}}}
 `)
 		env := installed(converting)
-		crd := func() (client.Object, error) { return env.Read(installtest.CRD("groups.stand-in.invalid")) }
+		crd := func() (client.Object, error) { return env.Read(antreatest.CRD("groups.stand-in.invalid")) }
 		Eventually(crd).Should(HaveField("Spec.Conversion.Webhook.ClientConfig.CABundle", Not(BeEmpty())))
 		env.Change(env.Release("2.7.1", converting))
 		Expect(crd()).To(HaveField("Spec.Conversion.Webhook.ClientConfig.CABundle", Not(BeEmpty())))

@@ -15,14 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
 // environment is one lab cluster and its operator.
 type environment struct {
-	*installtest.Env
+	*antreatest.Env
 	cluster  *lab.Cluster
 	operator *lab.Operator
 }
@@ -38,7 +38,7 @@ func startOperator(operator *lab.Operator) *environment {
 	GinkgoHelper()
 	cluster := operator.Cluster
 	env := &environment{cluster: cluster, operator: operator}
-	env.Env = &installtest.Env{
+	env.Env = &antreatest.Env{
 		Gomega:     Default,
 		Helper:     GinkgoHelper,
 		Ctx:        ctx,
@@ -75,9 +75,9 @@ func installed(manifest string) *environment {
 	return env
 }
 
-func (env *environment) requests() (requests []installtest.Request) {
+func (env *environment) requests() (requests []antreatest.Request) {
 	for _, r := range Must(env.operator.Requests(func(lab.Request) bool { return true })) {
-		requests = append(requests, installtest.Request{Verb: r.Verb, Resource: r.ObjectRef.Resource, Name: r.ObjectRef.Name})
+		requests = append(requests, antreatest.Request{Verb: r.Verb, Resource: r.ObjectRef.Resource, Name: r.ObjectRef.Name})
 	}
 	return requests
 }
@@ -96,7 +96,7 @@ func (env *environment) kubectl(command string) {
 // reset is a quick uninstall, which leaves the CRDs.
 func (env *environment) reset() {
 	GinkgoHelper()
-	Expect(client.IgnoreNotFound(env.cluster.Delete(ctx, installtest.Install()))).To(Succeed())
+	Expect(client.IgnoreNotFound(env.cluster.Delete(ctx, antreatest.Install()))).To(Succeed())
 	apiService := &unstructured.Unstructured{}
 	apiService.SetGroupVersionKind(schema.FromAPIVersionAndKind("apiregistration.k8s.io/v1", "APIService"))
 	kinds := []client.Object{

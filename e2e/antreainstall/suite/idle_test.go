@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -31,21 +31,21 @@ var _ = Describe("A settled install", func() {
 	It("has what is edited or deleted repaired, but not while it is paused", func() {
 		env := installed(standIn)
 		conf := env.File("antrea-agent.conf")
-		env.Patch(&corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")},
+		env.Patch(&corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")},
 			"data: {antrea-agent.conf: broken, extra: key}", client.FieldOwner("kubectl-edit"))
 		Eventually(env.File).WithArguments("antrea-agent.conf").Should(Equal(conf))
 		Expect(env.File("extra")).To(BeEmpty())
-		env.Patch(installtest.Role(), "{metadata: {labels: null}, rules: []}")
-		Eventually(env.Read).WithArguments(installtest.Role()).Should(HaveField("Rules", HaveLen(1)))
+		env.Patch(antreatest.Role(), "{metadata: {labels: null}, rules: []}")
+		Eventually(env.Read).WithArguments(antreatest.Role()).Should(HaveField("Rules", HaveLen(1)))
 
-		env.Patch(installtest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
+		env.Patch(antreatest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
 		env.Await(have("Paused", "True", "Paused"))
 		Expect(env.WritesDuring(func() {
-			env.Delete(&appsv1.DaemonSet{ObjectMeta: installtest.InSystem(agent)})
+			env.Delete(&appsv1.DaemonSet{ObjectMeta: antreatest.InSystem(agent)})
 			Eventually(env.Pods).WithArguments(agent).Should(BeEmpty())
 			env.AwaitReconcile()
 		})).To(BeEmpty())
-		env.Patch(installtest.Install(), "metadata: {annotations: null}")
+		env.Patch(antreatest.Install(), "metadata: {annotations: null}")
 		Eventually(env.Agents).Should(HaveField("Status.NumberAvailable", BeEquivalentTo(nodes)))
 		env.Await(ready())
 	})
@@ -55,8 +55,8 @@ var _ = Describe("A settled install", func() {
 		env := installed(replace(standIn, "samples", "extras", "Sample", "Extra") + extras)
 		role, crd := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{
 			Name: "extra",
-		}}, installtest.CRD("extras.stand-in.invalid")
-		child := &corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-ca")}
+		}}, antreatest.CRD("extras.stand-in.invalid")
+		child := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-ca")}
 		child.Labels = Must(env.Agents()).Labels
 		Expect(env.cluster.Create(ctx, child)).To(Succeed())
 		env.Change(env.Release("2.7.1", standIn))
@@ -68,12 +68,12 @@ var _ = Describe("A settled install", func() {
 	})
 
 	It("outlives its AntreaInstall, and can be uninstalled by hand", Label("antrea#3358", "tigera#2031"), func() {
-		const api = installtest.UnreachableAPIService
+		const api = antreatest.UnreachableAPIService
 		env := installed(standIn + api)
 		env.Await(ready(), have("APIServicesDown", "True", "Unavailable", "v1.api.stand-in.invalid"))
 		pods := env.AgentUIDs()
-		env.Delete(installtest.Install())
-		Expect(env.Has(installtest.Install())).To(BeFalse())
+		env.Delete(antreatest.Install())
+		Expect(env.Has(antreatest.Install())).To(BeFalse())
 		env.Create(env.Release("2.7.0", standIn+api))
 		env.Await(ready())
 		Expect(env.AgentUIDs()).To(ConsistOf(pods))

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
@@ -81,7 +81,7 @@ var _ = Describe("On OpenShift, an operator from the files of render -o day0", O
 			HaveField("Migration.NetworkType", "OVNKubernetes"),
 			HaveField("Conditions", HaveLen(1))))
 		Eventually(env.ClusterOperator).Should(And(
-			installtest.ReportsVersion("2.7.0"),
+			antreatest.ReportsVersion("2.7.0"),
 			HaveField("RelatedObjects", ContainElement(HaveField("Resource", "daemonsets"))),
 			HaveField("Conditions",
 				And(HaveLen(4), available(), have("Degraded", "False", "AsExpected"), have("Upgradeable", "True", "AsExpected")))))
@@ -125,7 +125,7 @@ var _ = Describe("On OpenShift, an operator from the files of render -o day0", O
 		env.Delete(namespace)
 		Eventually(env.Has).WithArguments(namespace).Should(BeFalse())
 		Expect(env.AgentUIDs()).To(ConsistOf(pods))
-		Expect(env.Has(installtest.Role())).To(BeTrue())
+		Expect(env.Has(antreatest.Role())).To(BeTrue())
 		Expect(env.File("antrea-agent.conf")).NotTo(BeEmpty())
 	})
 })

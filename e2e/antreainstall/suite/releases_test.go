@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
@@ -17,7 +17,7 @@ var _ = Describe("With Antrea's real releases", func() {
 		Expect(takeover.FewestReady).To(Equal(nodes))
 
 		// The upgrade has to remove this conversion webhook, although Antrea's controller owns a field of it.
-		Eventually(env.Read).WithArguments(installtest.CRD("clustergroups.crd.antrea.io")).
+		Eventually(env.Read).WithArguments(antreatest.CRD("clustergroups.crd.antrea.io")).
 			Should(HaveField("Spec.Conversion.Webhook.ClientConfig.CABundle", Not(BeEmpty())))
 		env.UpgradeThroughRealReleases(GinkgoTB())
 		env.expectIdle()

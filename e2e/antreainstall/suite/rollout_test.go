@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -21,12 +21,12 @@ var _ = Describe("A rollout", func() {
 				`antreaCNIConfig: '{"plugins":[{"type":"antrea"}],"name":"stand-in"}'`).Starts,
 		).To(BeEmpty())
 		Expect(env.File("antrea-agent.conf")).To(ContainSubstring("# a comment"))
-		Expect(env.Change(agentConfig("packetInRate: 1"))).To(Equal(installtest.Trace{
+		Expect(env.Change(agentConfig("packetInRate: 1"))).To(Equal(antreatest.Trace{
 			Starts:         slices.Repeat([]string{"agent v2.7.0"}, nodes),
 			FewestReady:    nodes - 1,
 			MaxUnavailable: 1,
 		}))
-		Expect(env.Change(installtest.QuietController).Starts).To(Equal([]string{"controller v2.7.0"}))
+		Expect(env.Change(antreatest.QuietController).Starts).To(Equal([]string{"controller v2.7.0"}))
 		both := env.Change("antreaControllerConfig: null", `antreaCNIConfig: '{"plugins":[{"type":"antrea"}]}'`,
 			"rollout: {maxUnavailable: 50%}")
 		Expect(both.Phases()).To(Equal([]string{"controller v2.7.0", "agent v2.7.0"}))
@@ -36,7 +36,7 @@ var _ = Describe("A rollout", func() {
 	It("that crashes agents stops at the limit, is reported, and is undone by a revert", func() {
 		env := installed(standIn)
 		t := env.TraceOf(func() {
-			env.Edit(agentConfig(antreainstall.Poison), installtest.QuietController)
+			env.Edit(agentConfig(antreainstall.Poison), antreatest.QuietController)
 			env.Await(
 				available(),
 				degraded("CrashLoopBackOff", "container antrea-agent of pod antrea-agent-"),
@@ -45,7 +45,7 @@ var _ = Describe("A rollout", func() {
 			env.Edit("antreaAgentConfig: null, antreaControllerConfig: null")
 			env.Await(ready())
 		})
-		Expect(t).To(Equal(installtest.Trace{
+		Expect(t).To(Equal(antreatest.Trace{
 			Starts:         []string{"controller v2.7.0", "agent v2.7.0", "agent v2.7.0", "controller v2.7.0"},
 			FewestReady:    nodes - 1,
 			MaxUnavailable: 1,

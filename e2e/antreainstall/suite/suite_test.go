@@ -13,7 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
@@ -31,9 +31,9 @@ var (
 	// shared is nil until a spec has called sharedEnvironment.
 	shared *environment
 
-	standIn                          = installtest.StandIn()
-	replace, agentConfig             = installtest.Replace, installtest.AgentConfig
-	have, available, ready, degraded = installtest.Have, installtest.Available, installtest.Ready, installtest.Degraded
+	standIn                          = antreatest.StandIn()
+	replace, agentConfig             = antreatest.Replace, antreatest.AgentConfig
+	have, available, ready, degraded = antreatest.Have, antreatest.Available, antreatest.Ready, antreatest.Degraded
 )
 
 func TestSuite(t *testing.T) { RunSuite(t, "antrea-install") }

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	. "github.com/microoperators/microoperators/e2e/specs"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -22,7 +22,7 @@ func (env *environment) helmInstall(manifest string) {
 	GinkgoHelper()
 	Expect(antreainstall.HelmInstall(ctx, env.cluster, GinkgoT().TempDir(), system, manifest)).To(Succeed())
 	DeferCleanup(func() {
-		Expect(client.IgnoreNotFound(env.cluster.Delete(ctx, installtest.Install()))).To(Succeed())
+		Expect(client.IgnoreNotFound(env.cluster.Delete(ctx, antreatest.Install()))).To(Succeed())
 		Expect(lab.Delete(ctx, env.cluster, manifest)).To(Succeed())
 		env.kubectl("delete secrets -l owner=helm,name=antrea -n " + system)
 	})
@@ -42,7 +42,7 @@ var _ = Describe("A takeover", func() {
 		env.kubectl("-n kube-system set env daemonset/antrea-agent HTTPS_PROXY=http://user:password@proxy.invalid")
 		env.kubectl("-n kube-system set resources deployment/antrea-controller --limits memory=1Gi")
 		env.kubectl("-n kube-system rollout restart daemonset/antrea-agent")
-		env.Patch(&appsv1.DaemonSet{ObjectMeta: installtest.InSystem(agent)},
+		env.Patch(&appsv1.DaemonSet{ObjectMeta: antreatest.InSystem(agent)},
 			"spec: {template: {metadata: {annotations: {injected: a}}}}", client.FieldOwner("a-controller"))
 		env.AwaitAgents()
 
@@ -52,7 +52,7 @@ var _ = Describe("A takeover", func() {
 			"2.7.0", standIn))
 		Expect(env.Conditions()).NotTo(ContainElement(HaveField("Message", MatchRegexp("password|injected|restartedAt"))))
 
-		env.Edit(agentConfig("antreaProxy: {enable: true}"), installtest.QuietController,
+		env.Edit(agentConfig("antreaProxy: {enable: true}"), antreatest.QuietController,
 			"controller: {resources: {antrea-controller: {limits: {memory: 1Gi}}}}")
 		env.Await(degraded("DroppedSettings",
 			"give: [DaemonSet antrea-agent: containers[antrea-agent].env[HTTPS_PROXY] removed];"))
@@ -90,7 +90,7 @@ var _ = Describe("A takeover", func() {
 
 	DescribeTable("from Antrea's real chart lists only its values", func(file, version string, want ...string) {
 		// Its webhooks and APIServices would disturb the other specs.
-		documents := strings.Split(installtest.Sample(GinkgoTB(), file), "\n---\n")
+		documents := strings.Split(antreatest.Sample(GinkgoTB(), file), "\n---\n")
 		documents = slices.DeleteFunc(documents, func(document string) bool {
 			return strings.Contains(document, "WebhookConfiguration\n") || strings.Contains(document, "kind: APIService\n")
 		})
@@ -118,11 +118,11 @@ var _ = Describe("A takeover", func() {
 var _ = Describe("Deleting", func() {
 	It("an AntreaInstall stops the operator's work while a finalizer holds it", func() {
 		env := installed(standIn)
-		env.Patch(installtest.Install(), "metadata: {finalizers: [example.com/hold]}")
-		DeferCleanup(func() { env.Patch(installtest.Install(), "metadata: {finalizers: null}") })
-		state := installtest.State()
+		env.Patch(antreatest.Install(), "metadata: {finalizers: [example.com/hold]}")
+		DeferCleanup(func() { env.Patch(antreatest.Install(), "metadata: {finalizers: null}") })
+		state := antreatest.State()
 		Expect(env.WritesDuring(func() {
-			env.Delete(installtest.Install(), client.PropagationPolicy(metav1.DeletePropagationForeground))
+			env.Delete(antreatest.Install(), client.PropagationPolicy(metav1.DeletePropagationForeground))
 			Eventually(env.Has).WithArguments(state).Should(BeFalse())
 			env.AwaitReconcile()
 		})).To(BeEmpty())

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/lab"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
@@ -100,7 +100,7 @@ func TestUpgrade(t *testing.T) {
 	run("an install outlives its AntreaInstall and the upgrade", func(_ *testing.T, env environment) {
 		env.install(standIn, `antreaAgentConfig: "packetInRate: 1"`)
 		before := env.snapshot()
-		env.Expect(env.Cluster.Delete(env.ctx, installtest.Install())).To(Succeed())
+		env.Expect(env.Cluster.Delete(env.ctx, antreatest.Install())).To(Succeed())
 		env.Expect(env.UpgradeToCheckout(env.ctx)).To(Succeed())
 		env.Expect(env.Start(env.ctx)).To(Succeed())
 		env.install(standIn, `antreaAgentConfig: "packetInRate: 1"`)
@@ -122,7 +122,7 @@ func TestUpgrade(t *testing.T) {
 }
 
 func (env environment) reset() {
-	env.Expect(client.IgnoreNotFound(env.Cluster.Delete(env.ctx, installtest.Install()))).To(Succeed())
+	env.Expect(client.IgnoreNotFound(env.Cluster.Delete(env.ctx, antreatest.Install()))).To(Succeed())
 	for _, kind := range []client.Object{&appsv1.DaemonSet{}, &appsv1.Deployment{}, &corev1.ConfigMap{}} {
 		err := env.Cluster.DeleteAllOf(env.ctx, kind, client.InNamespace(antreainstall.System),
 			client.HasLabels{"microoperators.io/operator"})
@@ -144,13 +144,13 @@ func (env environment) install(manifest, fields string) {
 }
 
 func (env environment) edit(fields string) {
-	env.Expect(env.Cluster.Patch(env.ctx, installtest.Install(), lab.MergePatch("spec: {"+fields+"}"))).To(Succeed())
+	env.Expect(env.Cluster.Patch(env.ctx, antreatest.Install(), lab.MergePatch("spec: {"+fields+"}"))).To(Succeed())
 }
 
 // await waits for a reason of Ready, and parts of its message.
 func (env environment) await(reason string, parts ...string) {
 	env.Eventually(func(g Gomega) {
-		object := installtest.Install()
+		object := antreatest.Install()
 		g.Expect(env.Cluster.Get(env.ctx, antreainstall.Key, object)).To(Succeed())
 		var ready v1.Condition
 		g.Expect(object.Status.Conditions).To(ContainElement(HaveField("Type", "Ready"), &ready))

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
@@ -52,7 +52,7 @@ func TestFixedMTUStaysAndMustFitTheLink(t *testing.T) {
 		env.ExpectRefusal("linkMTU: 1440", "MTUTooLarge", "at most 1390")
 
 		// The render command gives the same file.
-		running := must(env.Read(&corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")}))
+		running := must(env.Read(&corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")}))
 		running.GetObjectKind().SetGroupVersionKind(release.ConfigMap)
 		input := string(must(yaml.Marshal(running)))
 		printed := must(lab.Decode(must(render(input, "-f", "-", "-f", antreainstall.Example("install.yaml")))))

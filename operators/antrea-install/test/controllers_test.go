@@ -17,7 +17,7 @@ import (
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
@@ -120,7 +120,7 @@ func (c *controllers) syncDaemonSet(ctx context.Context, set *appsv1.DaemonSet, 
 		return nil
 	}
 
-	budget := installtest.MaxUnavailable(set, c.nodes) - (c.nodes - int(available))
+	budget := antreatest.MaxUnavailable(set, c.nodes) - (c.nodes - int(available))
 	var replaced []*corev1.Pod
 	for _, pod := range pods {
 		switch {

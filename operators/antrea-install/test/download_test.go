@@ -11,7 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
@@ -43,7 +43,7 @@ func (h *releaseHost) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // fromURL returns the spec's field for a path on the releaseHost, with the checksum of content.
 func fromURL(version, path, content string) string {
 	return fmt.Sprintf("release: {version: %s, url: %q, sha256: %s, configMap: null}",
-		version, "https://releases.invalid"+path, installtest.SHA256(content))
+		version, "https://releases.invalid"+path, antreatest.SHA256(content))
 }
 
 func TestUnusableReleaseIsRefusedAndNeverHoldsUpARepair(t *testing.T) {
@@ -52,7 +52,7 @@ func TestUnusableReleaseIsRefusedAndNeverHoldsUpARepair(t *testing.T) {
 		env := newEnvironment(t, g, options{downloads: host})
 		env.Create(fromURL("2.7.0", "/antrea.yml", standIn))
 		env.Await(ready())
-		env.ExpectRefusal(fromURL("2.7.1", "/antrea.yml", "other"), "ChecksumMismatch", installtest.SHA256(standIn))
+		env.ExpectRefusal(fromURL("2.7.1", "/antrea.yml", "other"), "ChecksumMismatch", antreatest.SHA256(standIn))
 		env.ExpectRefusal(fromURL("2.7.1", "/gone?token=secret", "other"), "ReleaseUnavailable", "/gone: 404")
 		host.isDown.Store(true)
 		env.ExpectRefusal(fromURL("2.7.1", "/", "other"), "ReleaseUnavailable", "connection refused")
@@ -68,8 +68,8 @@ func TestUnusableReleaseIsRefusedAndNeverHoldsUpARepair(t *testing.T) {
 		env.Await(ready())
 		env.Edit(fromURL("2.7.1", "/antrea.yml", "other"))
 		env.Await(available(), have("Ready", "False", "Downloading"))
-		env.Delete(installtest.Role())
-		g.Eventually(env.Read).WithArguments(installtest.Role()).Should(HaveField("Rules", HaveLen(1)))
+		env.Delete(antreatest.Role())
+		g.Eventually(env.Read).WithArguments(antreatest.Role()).Should(HaveField("Rules", HaveLen(1)))
 		g.Expect(env.Conditions()).To(have("Ready", "False", "Downloading"))
 	})
 }

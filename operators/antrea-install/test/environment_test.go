@@ -25,7 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -41,9 +41,9 @@ const (
 var (
 	installCRDs = inprocess.ReadCRDs("../../../charts/antrea-install/generated/crds/*")
 
-	standIn, older                   = installtest.StandIn(), installtest.OlderStandIn()
-	replace, agentConfig             = installtest.Replace, installtest.AgentConfig
-	have, available, ready, degraded = installtest.Have, installtest.Available, installtest.Ready, installtest.Degraded
+	standIn, older                   = antreatest.StandIn(), antreatest.OlderStandIn()
+	replace, agentConfig             = antreatest.Replace, antreatest.AgentConfig
+	have, available, ready, degraded = antreatest.Have, antreatest.Available, antreatest.Ready, antreatest.Degraded
 )
 
 type options struct {
@@ -55,7 +55,7 @@ type options struct {
 
 // environment is an in-process cluster and its operator.
 type environment struct {
-	*installtest.Env
+	*antreatest.Env
 	cluster   *inprocess.Cluster
 	operator  *inprocess.Manager
 	downloads http.RoundTripper
@@ -74,7 +74,7 @@ func newEnvironment(t *testing.T, g *WithT, o options) *environment {
 	size := cmp.Or(o.nodes, nodes)
 	controllers := startControllers(t, cluster, size)
 	env := &environment{cluster: cluster, downloads: cmp.Or(o.downloads, inprocess.Transport(http.NotFoundHandler()))}
-	env.Env = &installtest.Env{
+	env.Env = &antreatest.Env{
 		Gomega:     g,
 		Helper:     t.Helper,
 		Ctx:        t.Context(),
@@ -106,7 +106,7 @@ func openShiftCRDs() []*apiextensionsv1.CustomResourceDefinition {
 	type status = apiextensionsv1.CustomResourceSubresourceStatus
 	crd := func(group, kind string, subresource *status) *apiextensionsv1.CustomResourceDefinition {
 		plural := strings.ToLower(kind) + "s"
-		object := installtest.CRD(plural + "." + group)
+		object := antreatest.CRD(plural + "." + group)
 		object.Spec = apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: group,
 			Scope: apiextensionsv1.ClusterScoped,
@@ -144,9 +144,9 @@ func (env *environment) restart() {
 	})
 }
 
-func (env *environment) requests() (requests []installtest.Request) {
+func (env *environment) requests() (requests []antreatest.Request) {
 	for _, r := range env.cluster.Requests(antreainstall.Name) {
-		requests = append(requests, installtest.Request{Verb: r.Verb, Resource: r.Resource, Name: r.Name})
+		requests = append(requests, antreatest.Request{Verb: r.Verb, Resource: r.Resource, Name: r.Name})
 	}
 	return requests
 }

@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
@@ -29,7 +29,7 @@ func TestFailedRequestReplacesNoPodsAndStopsNoOtherRepair(t *testing.T) {
 				trace := env.TraceOf(func() {
 					env.Edit(env.Release("2.7.1", standIn+extraRole))
 					env.Await(available(), degraded("ApplyObjectsError", "ClusterRole extra", "try again"))
-					config := &corev1.ConfigMap{ObjectMeta: installtest.InSystem("antrea-config")}
+					config := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")}
 					env.Delete(config)
 					g.Eventually(env.Has).WithArguments(config).Should(BeTrue())
 					inprocess.Advance(time.Minute)
@@ -69,12 +69,12 @@ func TestUnreadableStateStopsTheOperatorUntilItIsDeleted(t *testing.T) {
 		for content, message := range map[string]string{`{"format": 9}`: "its format is 9", "damaged": "invalid character"} {
 			writes := env.WritesDuring(func() {
 				encoded := base64.StdEncoding.EncodeToString([]byte(content))
-				env.Patch(installtest.State(), "binaryData: {state.json.gz: '"+encoded+"'}")
+				env.Patch(antreatest.State(), "binaryData: {state.json.gz: '"+encoded+"'}")
 				env.Await(available(), degraded("UnreadableState", message))
 			})
 			g.Expect(writes).To(BeEmpty())
 		}
-		env.Delete(installtest.State())
+		env.Delete(antreatest.State())
 		env.Await(ready())
 		g.Expect(env.AgentUIDs()).To(ConsistOf(pods))
 	})

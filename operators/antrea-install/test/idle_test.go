@@ -6,7 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 )
@@ -14,7 +14,7 @@ import (
 func TestInstallOfAnotherNameIsIgnored(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
-		other := installtest.Install()
+		other := antreatest.Install()
 		other.Name = "second"
 		g.Expect(env.WritesDuring(func() {
 			g.Expect(env.Client.Create(env.Ctx, other)).To(Succeed())
@@ -33,17 +33,17 @@ func TestIdleInstallWritesNothing(t *testing.T) {
 func TestPausedInstallIsNotRepaired(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
-		env.Patch(installtest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
+		env.Patch(antreatest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
 		env.Await(have("Paused", "True", "Paused"))
 		writes := env.WritesDuring(func() {
-			env.Delete(installtest.Role())
+			env.Delete(antreatest.Role())
 			inprocess.Advance(time.Hour)
 		})
 		g.Expect(writes).To(BeEmpty())
 
-		env.Patch(installtest.Install(), "metadata: {annotations: null}")
+		env.Patch(antreatest.Install(), "metadata: {annotations: null}")
 		env.Await(ready(), Not(ContainElement(HaveField("Type", "Paused"))))
-		g.Expect(env.Has(installtest.Role())).To(BeTrue())
+		g.Expect(env.Has(antreatest.Role())).To(BeTrue())
 	})
 }
 
@@ -52,9 +52,9 @@ func TestPausedInstallThatIsBeingDeletedCountsAsMissing(t *testing.T) {
 		env := newEnvironment(t, g, options{openShift: true})
 		env.Create(env.Release("2.7.0", standIn))
 		env.Await(ready())
-		env.Patch(installtest.Install(),
+		env.Patch(antreatest.Install(),
 			"metadata: {finalizers: [example.com/hold], annotations: {microoperators.io/paused: ''}}")
-		env.Delete(installtest.Install())
+		env.Delete(antreatest.Install())
 		g.Eventually(env.ClusterOperator).Should(HaveField("Conditions", have("Degraded", "True", "NoAntreaInstallCR")))
 		g.Expect(env.Pods(agent)).To(HaveLen(nodes))
 	})
@@ -62,9 +62,9 @@ func TestPausedInstallThatIsBeingDeletedCountsAsMissing(t *testing.T) {
 
 func TestUnreachableAPIServiceIsReportedUntilItAnswers(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
-		env := installed(t, g, "2.7.0", standIn+installtest.UnreachableAPIService)
+		env := installed(t, g, "2.7.0", standIn+antreatest.UnreachableAPIService)
 		env.Await(ready(), have("APIServicesDown", "True", "Unavailable", "v1.api.stand-in.invalid"))
-		apiService := must(lab.Decode(installtest.UnreachableAPIService))[0]
+		apiService := must(lab.Decode(antreatest.UnreachableAPIService))[0]
 		answers := lab.MergePatch("status: {conditions: [{type: Available, status: 'True'}]}")
 		g.Expect(env.Client.Status().Patch(env.Ctx, apiService, answers)).To(Succeed())
 		env.Await(ready(), Not(ContainElement(HaveField("Type", "APIServicesDown"))))

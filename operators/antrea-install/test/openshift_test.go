@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
@@ -25,7 +25,7 @@ func TestOpenShiftIsToldOfAVersionOnlyOnceItIsRolledOut(t *testing.T) {
 		env := newEnvironment(t, g, options{openShift: true})
 		env.Create(env.Release("2.7.0", standIn))
 		g.Eventually(env.ClusterOperator).Should(And(
-			installtest.ReportsVersion("2.7.0"),
+			antreatest.ReportsVersion("2.7.0"),
 			HaveField("Conditions", have("Progressing", "False", "AsExpected"))))
 		env.Await(ready())
 		env.OnPodStart(func(*corev1.Pod) string { return "ContainerCreating" })
@@ -34,9 +34,9 @@ func TestOpenShiftIsToldOfAVersionOnlyOnceItIsRolledOut(t *testing.T) {
 			And(available(), have("Progressing", "True", "Deploying"), have("Degraded", "False", "AsExpected"))))
 		g.Eventually(env.Pods).WithArguments(controller).Should(ConsistOf(HaveField("Status.ContainerStatuses",
 			ConsistOf(HaveField("State.Waiting", Not(BeNil()))))))
-		g.Expect(env.ClusterOperator()).To(installtest.ReportsVersion("2.7.0"))
+		g.Expect(env.ClusterOperator()).To(antreatest.ReportsVersion("2.7.0"))
 		env.OnPodStart(nil)
 		env.Delete(&must(env.Pods(controller))[0])
-		g.Eventually(env.ClusterOperator).Should(installtest.ReportsVersion("2.7.1"))
+		g.Eventually(env.ClusterOperator).Should(antreatest.ReportsVersion("2.7.1"))
 	})
 }

@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
@@ -61,10 +61,10 @@ func TestIPsecWithTheManifestKeyIsRefused(t *testing.T) {
 			replace(standIn, container, container+replace(container, "name: antrea-agent", "name: antrea-ipsec"))+stock) +
 			", overrides: [DisruptiveChange], " + agentConfig("trafficEncryptionMode: ipsec")
 		env.ExpectRefusal(ipsec, "PreSharedKeyNeeded")
-		key := &corev1.Secret{ObjectMeta: installtest.InSystem("antrea-ipsec"), StringData: map[string]string{"psk": "ours"}}
+		key := &corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec"), StringData: map[string]string{"psk": "ours"}}
 		g.Expect(env.Client.Create(env.Ctx, key)).To(Succeed())
 		env.Change(ipsec)
-		g.Expect(env.Read(&corev1.Secret{ObjectMeta: installtest.InSystem("antrea-ipsec")})).
+		g.Expect(env.Read(&corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec")})).
 			To(HaveField("ResourceVersion", key.ResourceVersion))
 	})
 }
@@ -85,7 +85,7 @@ func TestManifestThatRanAsAnotherVersionIsRefused(t *testing.T) {
 		env.ExpectRefusal(env.Store("2.6.2", older), "ReusedManifest", ranAs)
 
 		// The workloads remember that without the AntreaInstall.
-		env.Delete(installtest.Install())
+		env.Delete(antreatest.Install())
 		env.Create(env.Store("2.6.2", edited))
 		env.Await(available(), degraded("ReusedManifest", "already run as Antrea 2.6.1"))
 		g.Expect(env.Change("overrides: [ReusedManifest]").Phases()).To(Equal([]string{"controller v2.6.2", "agent v2.6.2"}))

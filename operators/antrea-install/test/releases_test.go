@@ -6,7 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
@@ -24,7 +24,7 @@ func TestFreshInstallOfEachRealRelease(t *testing.T) {
 						env.Create(env.RealRelease(t, version), "antreaPlatform: "+platform)
 						g.Expect(env.Await(ready()).Version).To(Equal(version))
 					})
-					applies := slices.DeleteFunc(writes, func(r installtest.Request) bool {
+					applies := slices.DeleteFunc(writes, func(r antreatest.Request) bool {
 						return r.Verb != "patch" || r.Resource == "networks"
 					})
 					g.Expect(applies).To(HaveLen(objectCount))

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/offline"
 )
 
@@ -36,7 +36,7 @@ func TestRenderPrintsImagesAndRefusesWhatTheOperatorWould(t *testing.T) {
 		"does not list trafficEncryption in": {"trafficEncryptionMode", "trafficEncryption"},
 		`unknown field "spec.rollouts"`:      {"rollout:", "rollouts:"},
 		"not spec.release.sha256": {
-			"    configMap:", "    sha256: " + installtest.SHA256("") + "\n    configMap:",
+			"    configMap:", "    sha256: " + antreatest.SHA256("") + "\n    configMap:",
 		},
 		"give that with -f too": {"  images:", "  antreaPlatform: openshift\n  images:"},
 	} {

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
@@ -43,7 +43,7 @@ func TestFailedUpgradeIsRevertedAgentsFirst(t *testing.T) {
 		env.Edit(env.Release("2.7.0", standIn))
 		g.Expect(env.Await(available(), degraded("ImagePullBackOff", "stand-in.invalid/agent-ubuntu:v2.7.0"))).
 			To(And(HaveField("Version", "2.6.0"), HaveField("TargetVersion", "2.7.0")))
-		g.Expect(env.Change(env.Release("2.6.0", older))).To(Equal(installtest.Trace{
+		g.Expect(env.Change(env.Release("2.6.0", older))).To(Equal(antreatest.Trace{
 			Starts:         []string{"agent v2.6.0", "controller v2.6.0"},
 			FewestReady:    nodes - 1,
 			MaxUnavailable: 1,

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/microoperators/microoperators/e2e/antreainstall/installtest"
+	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
@@ -94,7 +94,7 @@ func TestHelmRecordIsPolledUntilItIsGone(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.helmInstall(system, tagged)
-		record := &corev1.ConfigMap{ObjectMeta: installtest.InSystem("sh.helm.release.v1.antrea.v1")}
+		record := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("sh.helm.release.v1.antrea.v1")}
 		record.Labels = map[string]string{"owner": "helm", "name": "antrea"}
 		g.Expect(env.Client.Create(env.Ctx, record)).To(Succeed())
 		env.AwaitAgents()

@@ -1,5 +1,5 @@
-// Package installtest holds the steps and matchers that antrea-install's end-to-end and in-process tests share.
-package installtest
+// Package antreatest holds the steps and matchers that antrea-install's end-to-end and in-process tests share.
+package antreatest
 
 import (
 	"context"

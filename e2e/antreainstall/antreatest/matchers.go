@@ -1,4 +1,4 @@
-package installtest
+package antreatest
 
 import (
 	. "github.com/onsi/gomega"
