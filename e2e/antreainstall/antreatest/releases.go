@@ -15,10 +15,28 @@ import (
 
 const replacedFieldManager = "cluster-network-operator"
 
+// ObjectCounts holds the number of objects in each release that the tests have a manifest of.
+var ObjectCounts = map[string]int{"1.14.1": 42, "2.2.2": 45, "2.3.2": 45, "2.6.3": 46, "2.7.0": 47}
+
 // RealRelease stores the manifest of one of Antrea's releases, and returns the spec's field for it.
 func (e *Env) RealRelease(tb testing.TB, version string) string {
 	e.Helper()
 	return e.Release(version, Sample(tb, "antrea-v"+version+".yml"))
+}
+
+// InstallRealRelease installs one of Antrea's releases on a cluster that has none. Each object must take one write.
+func (e *Env) InstallRealRelease(tb testing.TB, platform, version string) {
+	e.Helper()
+	writes := e.WritesDuring(func() {
+		e.Create(e.RealRelease(tb, version), "antreaPlatform: "+platform)
+		e.Expect(e.Await(Ready()).Version).To(Equal(version))
+	})
+	applies := slices.DeleteFunc(writes, func(r Request) bool { return r.Verb != "patch" || r.Resource == "networks" })
+	e.Expect(applies).To(HaveLen(ObjectCounts[version]))
+
+	flavour := map[string]string{v1.Kubernetes: "ubuntu", v1.OpenShift: "ubi"}[platform]
+	hasImage := HaveField("Spec.Containers", HaveEach(HaveField("Image", HaveSuffix(flavour+":v"+version))))
+	e.Expect(e.Pods(antreainstall.Agent)).To(And(HaveLen(e.Nodes), HaveEach(hasImage)))
 }
 
 // InstallAsReplacedOperator applies 1.14.1 as the replaced operator would have for its sample on a platform:

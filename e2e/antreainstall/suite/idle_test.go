@@ -53,9 +53,8 @@ var _ = Describe("A settled install", func() {
 	It("is pruned of what its release lacks, except CRDs and objects that only have its label", func() {
 		const extras = "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: extra}}\n"
 		env := installed(replace(standIn, "samples", "extras", "Sample", "Extra") + extras)
-		role, crd := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{
-			Name: "extra",
-		}}, antreatest.CRD("extras.stand-in.invalid")
+		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "extra"}}
+		crd := antreatest.CRD("extras.stand-in.invalid")
 		child := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-ca")}
 		child.Labels = Must(env.Agents()).Labels
 		Expect(env.cluster.Create(ctx, child)).To(Succeed())

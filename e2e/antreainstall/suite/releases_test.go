@@ -8,7 +8,8 @@ import (
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
-var _ = Describe("With Antrea's real releases", func() {
+// The fresh install comes second, because the first spec's uninstall also removes what reset leaves behind.
+var _ = Describe("With Antrea's real releases", Ordered, func() {
 	It("the replaced operator's sample asks for a release, takes over in place, and upgrades to 2.7.0", func() {
 		env := sharedEnvironment()
 		env.InstallAsReplacedOperator(GinkgoTB(), v1.Kubernetes)
@@ -21,5 +22,11 @@ var _ = Describe("With Antrea's real releases", func() {
 			Should(HaveField("Spec.Conversion.Webhook.ClientConfig.CABundle", Not(BeEmpty())))
 		env.UpgradeThroughRealReleases(GinkgoTB())
 		env.expectIdle()
+	})
+
+	It("a fresh install of the newest one succeeds", func() {
+		env := sharedEnvironment()
+		DeferCleanup(env.uninstall)
+		env.InstallRealRelease(GinkgoTB(), v1.Kubernetes, "2.7.0")
 	})
 })

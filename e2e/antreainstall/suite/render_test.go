@@ -43,10 +43,10 @@ var _ = Describe("render", func() {
 			digest := object.GetAnnotations()["microoperators.io/applied"]
 			Expect(env.Read(object)).To(HaveField("GetAnnotations()", HaveKeyWithValue("microoperators.io/applied", digest)))
 		}
-		Expect(Must(env.Agents()).Spec).To(And(HaveField("MinReadySeconds",
-			BeEquivalentTo(30)), HaveField("Template.Spec", And(
-			HaveField("ImagePullSecrets", HaveLen(1)), HaveField("Containers",
-				ConsistOf(HaveField("Resources.Requests", HaveLen(2))))))))
+		Expect(Must(env.Agents()).Spec).To(And(
+			HaveField("MinReadySeconds", BeEquivalentTo(30)),
+			HaveField("Template.Spec.ImagePullSecrets", HaveLen(1)),
+			HaveField("Template.Spec.Containers", ConsistOf(HaveField("Resources.Requests", HaveLen(2))))))
 		Expect(Must(env.Controller()).Spec.Template.Spec.Tolerations).
 			To(ContainElements(HaveField("Key", "dedicated"), HaveField("Key", corev1.TaintNodeNotReady)))
 	})

@@ -16,10 +16,10 @@ import (
 var _ = Describe("A rollout", func() {
 	It("restarts only the workload whose config has changed, within the limit", Label("antrea#723"), func() {
 		env := installed(standIn)
-		Expect(
-			env.Change(agentConfig("# a comment", `tunnelType: "geneve"`),
-				`antreaCNIConfig: '{"plugins":[{"type":"antrea"}],"name":"stand-in"}'`).Starts,
-		).To(BeEmpty())
+		reformatted := env.Change(
+			agentConfig("# a comment", `tunnelType: "geneve"`),
+			`antreaCNIConfig: '{"plugins":[{"type":"antrea"}],"name":"stand-in"}'`)
+		Expect(reformatted.Starts).To(BeEmpty())
 		Expect(env.File("antrea-agent.conf")).To(ContainSubstring("# a comment"))
 		Expect(env.Change(agentConfig("packetInRate: 1"))).To(Equal(antreatest.Trace{
 			Starts:         slices.Repeat([]string{"agent v2.7.0"}, nodes),
@@ -50,6 +50,22 @@ var _ = Describe("A rollout", func() {
 			FewestReady:    nodes - 1,
 			MaxUnavailable: 1,
 		}))
+	})
+
+	It("under a limit of 50% replaces two agents at once, and stops if they crash", func() {
+		const limit = nodes / 2
+		env := installed(standIn)
+		trace := env.TraceOf(func() {
+			env.Edit(agentConfig(antreainstall.Poison), "rollout: {maxUnavailable: 50%}")
+			env.Await(available(), degraded("CrashLoopBackOff"))
+			// No new agent becomes ready, so a limit of 1 would never get this far.
+			Eventually(env.Agents).Should(HaveField("Status.UpdatedNumberScheduled", BeNumerically(">=", limit)))
+			env.Edit("antreaAgentConfig: null")
+			env.Await(ready())
+		})
+		Expect(trace.MaxUnavailable).To(Equal(limit))
+		// Kubernetes may delete one pod too many, when it has seen only the first of two deletions.
+		Expect(trace.FewestReady).To(BeElementOf(nodes-limit, nodes-limit-1))
 	})
 
 	It("pauses when the controller is lost halfway", Label("antrea#2534"), func() {

@@ -48,8 +48,8 @@ var _ = Describe("A takeover", func() {
 
 		env.ExpectTakeoverRefused(degraded("DroppedSettings",
 			"antreaProxy.enable from false to true", "enablePrometheusMetrics from false to true",
-			"containers[antrea-agent].env[HTTPS_PROXY] removed", "resources.limits.memory from 1Gi to unset"), env.Release(
-			"2.7.0", standIn))
+			"containers[antrea-agent].env[HTTPS_PROXY] removed", "resources.limits.memory from 1Gi to unset"),
+			env.Release("2.7.0", standIn))
 		Expect(env.Conditions()).NotTo(ContainElement(HaveField("Message", MatchRegexp("password|injected|restartedAt"))))
 
 		env.Edit(agentConfig("antreaProxy: {enable: true}"), antreatest.QuietController,

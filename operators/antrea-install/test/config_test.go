@@ -23,12 +23,13 @@ func TestConfigIsLaidOverTheReleaseAndJudgedByItsEffect(t *testing.T) {
 		env := installed(t, g, "2.7.0", manifest)
 		env.Change(agentConfig("packetInRate: 1"), `antreaControllerConfig: "nodeIPAM: {nodeCIDRMaskSizeIPv4: 25}"`)
 		g.Expect(env.File("antrea-agent.conf")).To(And(
-			ContainSubstring("packetInRate: 1\n"), ContainSubstring(
-				"trafficEncryptionMode: wireGuard",
-			), ContainSubstring("tunnelType: vxlan")))
+			ContainSubstring("packetInRate: 1\n"),
+			ContainSubstring("trafficEncryptionMode: wireGuard"),
+			ContainSubstring("tunnelType: vxlan")))
 		g.Expect(env.File("antrea-controller.conf")).To(And(
-			ContainSubstring("nodeCIDRMaskSizeIPv4: 25"), ContainSubstring("nodeCIDRMaskSizeIPv6: 64"), ContainSubstring(
-				"enablePrometheusMetrics: false")))
+			ContainSubstring("nodeCIDRMaskSizeIPv4: 25"),
+			ContainSubstring("nodeCIDRMaskSizeIPv6: 64"),
+			ContainSubstring("enablePrometheusMetrics: false")))
 		g.Expect(env.Change(agentConfig("{packetInRate: 1, featureGates: {Egress: null}}")).Starts).To(BeEmpty())
 		g.Expect(env.File("antrea-agent.conf")).NotTo(ContainSubstring("Egress"), "Antrea reads a null gate as false")
 		env.ExpectRefusal(agentConfig(`trafficEncryptionMode: ""`), "DisruptiveChange",

@@ -1,7 +1,6 @@
 package test
 
 import (
-	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -14,22 +13,12 @@ import (
 const manyNodes = 50
 
 func TestFreshInstallOfEachRealRelease(t *testing.T) {
-	objectCounts := map[string]int{"1.14.1": 42, "2.2.2": 45, "2.3.2": 45, "2.6.3": 46, "2.7.0": 47}
-	for platform, flavour := range map[string]string{v1.Kubernetes: "ubuntu", v1.OpenShift: "ubi"} {
-		for version, objectCount := range objectCounts {
+	for _, platform := range []string{v1.Kubernetes, v1.OpenShift} {
+		for version := range antreatest.ObjectCounts {
 			t.Run(platform+" "+version, func(t *testing.T) {
 				inprocess.Test(t, func(t *testing.T, g *WithT) {
 					env := newEnvironment(t, g, options{nodes: manyNodes, openShift: platform == v1.OpenShift})
-					writes := env.WritesDuring(func() {
-						env.Create(env.RealRelease(t, version), "antreaPlatform: "+platform)
-						g.Expect(env.Await(ready()).Version).To(Equal(version))
-					})
-					applies := slices.DeleteFunc(writes, func(r antreatest.Request) bool {
-						return r.Verb != "patch" || r.Resource == "networks"
-					})
-					g.Expect(applies).To(HaveLen(objectCount))
-					hasImage := HaveField("Image", HaveSuffix(flavour+":v"+version))
-					g.Expect(env.Pods(agent)).To(And(HaveLen(manyNodes), HaveEach(HaveField("Spec.Containers", HaveEach(hasImage)))))
+					env.InstallRealRelease(t, platform, version)
 				})
 			})
 		}
