@@ -61,3 +61,13 @@ func TestFixedMTUStaysAndMustFitTheLink(t *testing.T) {
 			HaveKeyWithValue("data", HaveKeyWithValue("antrea-agent.conf", env.File("antrea-agent.conf"))))))
 	})
 }
+
+func TestNewPodMTUIsReportedOnlyOnceItIsOnEveryNode(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installed(t, g, "2.7.0", standIn)
+		env.Edit(agentConfig("defaultMTU: 1400", antreainstall.Poison), "overrides: [DisruptiveChange]")
+		g.Expect(env.Await(degraded("CrashLoopBackOff")).PodMTU).To(BeEquivalentTo(1450))
+		env.Edit(agentConfig("defaultMTU: 1400"))
+		g.Expect(env.Await(ready()).PodMTU).To(BeEquivalentTo(1400))
+	})
+}

@@ -223,8 +223,8 @@ func (c *controllers) start(pod *corev1.Pod) {
 }
 
 func readiness(pod *corev1.Pod) corev1.ConditionStatus {
-	if pod.Status.ContainerStatuses[0].State.Running == nil || metav1.HasAnnotation(pod.ObjectMeta,
-		lab.UnreadyAnnotation) {
+	isRunning := pod.Status.ContainerStatuses[0].State.Running != nil
+	if !isRunning || metav1.HasAnnotation(pod.ObjectMeta, lab.UnreadyAnnotation) {
 		return corev1.ConditionFalse
 	}
 	return corev1.ConditionTrue

@@ -93,7 +93,16 @@ func TestPruningWaitsForTheRolloutAndIsRetried(t *testing.T) {
 		env.OnPodStart(nil)
 		env.Edit(agentConfig("packetInRate: 1"))
 		env.Await(degraded("ApplyObjectsError", "pruning ClusterRole extra"))
+
+		// Nothing is pruned while an apply fails, because the old object may still be doing the new one's job.
+		restoreApply := env.fail("patch", "clusterroles", errUnavailable)
+		env.Delete(antreatest.Role())
+		env.Await(degraded("ApplyObjectsError", "ClusterRole stand-in"))
 		restore()
+		inprocess.Advance(time.Minute)
+		g.Expect(env.Has(extra)).To(BeTrue())
+
+		restoreApply()
 		env.Await(ready())
 		g.Expect(env.Has(extra)).To(BeFalse())
 		g.Eventually(env.events).Should(ContainElement(HaveField("Reason", "Pruned")))

@@ -61,8 +61,13 @@ func TestIPsecWithTheManifestKeyIsRefused(t *testing.T) {
 			replace(standIn, container, container+replace(container, "name: antrea-agent", "name: antrea-ipsec"))+stock) +
 			", overrides: [DisruptiveChange], " + agentConfig("trafficEncryptionMode: ipsec")
 		env.ExpectRefusal(ipsec, "PreSharedKeyNeeded")
-		key := &corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec"), StringData: map[string]string{"psk": "ours"}}
+		key := &corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec")}
+		key.Data = map[string][]byte{"psk": []byte("changeme")}
 		g.Expect(env.Client.Create(env.Ctx, key)).To(Succeed())
+		env.ExpectRefusal(ipsec, "PreSharedKeyNeeded")
+
+		key.Data["psk"] = []byte("ours")
+		g.Expect(env.Client.Update(env.Ctx, key)).To(Succeed())
 		env.Change(ipsec)
 		g.Expect(env.Read(&corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec")})).
 			To(HaveField("ResourceVersion", key.ResourceVersion))

@@ -106,3 +106,24 @@ func TestHelmRecordIsPolledUntilItIsGone(t *testing.T) {
 		g.Eventually(env.Conditions).WithTimeout(10 * time.Second).Should(ready())
 	})
 }
+
+func TestStateOfADeletedInstallIsNotTrusted(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installed(t, g, "2.7.0", standIn)
+		env.Delete(antreatest.Install())
+		g.Expect(env.Has(antreatest.State())).To(BeTrue())
+		config := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")}
+		env.Patch(config, "data: {antrea-agent.conf: 'tunnelType: vxlan'}")
+		refused := degraded("DisruptiveChange", "tunnelType from vxlan to geneve")
+		env.ExpectTakeoverRefused(refused, env.Release("2.7.0", standIn))
+	})
+}
+
+func TestFluxReleaseIsReportedAfterATakeover(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installed(t, g, "2.7.0", standIn)
+		env.Patch(must(env.Agents()), `metadata: {labels: {helm.toolkit.fluxcd.io/name: antrea},
+			annotations: {meta.helm.sh/release-name: antrea, meta.helm.sh/release-namespace: kube-system}}`)
+		env.Await(available(), degraded("HelmReleaseExists", "suspend and delete the HelmRelease"))
+	})
+}
