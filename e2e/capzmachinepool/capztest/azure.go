@@ -31,7 +31,10 @@ const (
 )
 
 // What tests change the default size and version to.
-const LargerSize, NextMinor = "Standard_D4s_v3", "v1.34.1"
+const (
+	LargerSize = "Standard_D4s_v3"
+	NextMinor  = "v1.34.1"
+)
 
 // Configure changes the simulator's settings.
 func (h *Harness) Configure(change func(*azure.Settings)) { h.Simulator.Configure(change) }

@@ -21,7 +21,10 @@ import (
 )
 
 // The API versions of CAPZ's kinds and of the operator's.
-const CAPZVersion, OurVersion = infrav1.CAPZGroup + "/v1beta1", "azure.microoperators.io/v1beta1"
+const (
+	CAPZVersion = infrav1.CAPZGroup + "/v1beta1"
+	OurVersion  = "azure.microoperators.io/v1beta1"
+)
 
 // PasswordName is the name of the identity and the Secret that AddServicePrincipal creates.
 const PasswordName = "password"

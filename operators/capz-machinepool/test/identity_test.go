@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
@@ -45,7 +46,7 @@ func TestAllowedNamespaces(t *testing.T) {
 func TestSignInMethods(t *testing.T) {
 	run(t, func(h *capztest.Harness) {
 		cluster := h.NewCluster()
-		use := func(name, spec string) {
+		use := func(name, clientID, spec string) {
 			h.T.Helper()
 			h.Expect(h.Apply(ctx, cluster.Namespace, fmt.Sprintf(`{apiVersion: azure.microoperators.io/v1beta1,
   kind: AzureClusterIdentity, metadata: {name: %s},
@@ -57,10 +58,10 @@ func TestSignInMethods(t *testing.T) {
 				name,
 			)
 		}
-		use("far", `type: ServicePrincipal, clientSecret: {name: password, namespace: shop}`)
+		use("far", capz.ClientID, `type: ServicePrincipal, clientSecret: {name: password, namespace: shop}`)
 		p := h.NewPool(cluster, 0, "").Created()
 		h.AwaitReason(p.Azure, "IdentityInvalid", "its own namespace")
-		use("near", `type: ManualServicePrincipal, clientSecret: {name: password}`)
+		use("near", capz.ClientID, `type: ManualServicePrincipal, clientSecret: {name: password}`)
 		h.AwaitReason(p.Azure, "IdentityNotFound", "no Secret")
 
 		password := capztest.Secret(cluster.Namespace, "password")
@@ -75,7 +76,11 @@ func TestSignInMethods(t *testing.T) {
 		}
 		h.Expect(azureJSON()).To(ContainSubstring(`"aadClientSecret": "` + capz.ClientSecret + `"`))
 
-		use("managed", `type: UserAssignedMSI`)
+		// The SDK caches a managed identity's token for the whole process, so a repeated test needs another identity.
+		managed := capz.Principal()
+		managed.ClientID = string(uuid.NewUUID())
+		h.Simulator.AddPrincipal(managed)
+		use("managed", managed.ClientID, `type: UserAssignedMSI`)
 		h.Eventually(azureJSON).ShouldNot(ContainSubstring(capz.ClientSecret))
 		p.ScaleTo(1)
 		p.AwaitSettled()
