@@ -1,5 +1,30 @@
-// Package capzmachinepool is the root of the operator. Its API is in api/v1beta1, and its binary in
-// cmd/capz-machinepool.
+// Package capzmachinepool is the root of the capz-machinepool module. The program is cmd/capz-machinepool, and only
+// api/ is public.
+//
+// The packages under internal/ follow one reconcile:
+//
+//	watch                maps events to the objects that they concern
+//	controller/KIND      observes, applies and reports, in the same files for each kind
+//	controller/shared    holds the clients, the loop's settings and the sign-in that all kinds use
+//	related, capi        read the objects around a pool, and hold Cluster API's contract
+//	site, secrets        find a pool's network and identity, and read and write Secrets
+//	capz                 reads CAPZ's objects, and checks that CAPZ has stopped before an adoption
+//	poolplan             plans the writes for an AzureMachinePool, without I/O
+//	scaleset, rollout    build the wanted scale set, and choose the VMs to remove, for poolplan
+//	poolmachine          holds the conventions for the two objects that stand for each VM
+//	aks                  plans the writes for an AKS cluster and its agent pools, without I/O
+//	tracker              caches a resource's read, follows its running write, and backs off from failed ones
+//	azure                calls Azure, and is the only importer of its SDK
+//	model, owner         hold Azure's resources in the operator's own types, and decide who owns them
+//	drain, kubeconfig    evict a workload cluster's pods, and build its kubeconfigs and cluster-info
+//
+// Only two controllers call Azure: azuremachinepool, and azuremanagedcontrolplane, which also writes the agent pools.
+//
+// A new field of a scale set goes in api/, model/scaleset.go, scaleset and azure/scaleset_*.go. One of an AKS cluster
+// or an agent pool goes in api/, model/aks.go, aks/cluster*.go or aks/pool*.go, and azure.
+// A new cloud read goes in azure, observe.go and the planner's Input. A new cloud write is an action in the planner,
+// a method in azure, and a case in apply_azure.go.
+// A new deletion step goes in poolplan/delete.go or aks/plan_delete.go, with its read in the controller's delete.go.
 //
 // The mappers and predicates of CAPZ's exp/controllers keep their names in internal/watch, and
 // AgentPoolVMSSNotFoundError keeps its name in internal/model. This is what does the job of the other names:
@@ -15,8 +40,6 @@
 //	SetupWithManager                             each kind's Setup; controller.Setup calls them all
 //	AzureClusterToAzureMachinePoolsFunc          watch.AzureClusterToAzureMachinePoolsMapper
 //	Annotation, AnnotationJSON                   owner.AppliedBy
-//	IsAgentPoolVMSSNotFoundError, its Is       errors.AsType
+//	IsAgentPoolVMSSNotFoundError, its Is         errors.AsType
 //	NodeLister                                   azure.Client's ScaleSets and VMs
-//
-// Each kind's package is in internal/controller.
 package capzmachinepool
