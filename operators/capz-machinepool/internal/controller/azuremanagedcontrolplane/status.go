@@ -25,6 +25,7 @@ func (r *Reconciler) setStatus(scope *planeScope, state *state, observed observa
 		updateVersion(plane, observed)
 	})
 
+	state.conflicts = state.conflicts.next(applied.pools)
 	interval := r.deps.Intervals.Sync
 	for _, pool := range observed.input.Pools {
 		if capi.IsDeleting(plane) && !capi.IsDeleting(pool.Object) {
@@ -32,7 +33,7 @@ func (r *Reconciler) setStatus(scope *planeScope, state *state, observed observa
 			continue
 		}
 		done := applied.pools[pool.Object.Name]
-		poolErr := poolError(plane, done)
+		poolErr := state.conflicts.escalate(pool.Object.Name, poolError(plane, done))
 		scope.AfterWrite(func(ctx context.Context, _ error) error { return r.writePoolStatus(ctx, pool, done, poolErr) })
 		// A pool's error affects when the reconcile is retried, but not the control plane's status.
 		scope.AfterWrite(func(context.Context, error) error { return poolErr })
@@ -106,7 +107,8 @@ func poolError(plane *controlPlane, done poolResult) error {
 
 func (r *Reconciler) writePoolStatus(ctx context.Context, pool aks.Pool, done poolResult, poolErr error) error {
 	object, s := pool.Object, &pool.Object.Status
-	gone := capi.IsDeleting(object) && len(object.Finalizers) == 0
+	// A failed removal of the finalizer has still changed this copy of the object.
+	gone := capi.IsDeleting(object) && len(object.Finalizers) == 0 && !done.blocked
 	if gone || reconcile.IsInconclusive(poolErr) {
 		return nil
 	}
