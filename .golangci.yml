@@ -35,7 +35,7 @@ linters:
         - github.com/onsi/gomega
         - github.com/microoperators/microoperators/e2e/specs
         - github.com/microoperators/microoperators/e2e/psc/psctest
-        - github.com/microoperators/microoperators/e2e/solokubeclients/fixtures
+        - github.com/microoperators/microoperators/e2e/solokubeclients/solotest
     revive:
       enable-default-rules: true
       rules:
@@ -46,7 +46,7 @@ linters:
                 - github.com/onsi/gomega
                 - github.com/microoperators/microoperators/e2e/specs
                 - github.com/microoperators/microoperators/e2e/psc/psctest
-                - github.com/microoperators/microoperators/e2e/solokubeclients/fixtures
+                - github.com/microoperators/microoperators/e2e/solokubeclients/solotest
 formatters:
   enable: [gofmt, goimports]
   settings:

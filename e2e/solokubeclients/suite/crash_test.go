@@ -5,7 +5,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/faults"
-	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/solotest"
 )
 
 var _ = Describe("A sync that is killed", func() {

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/lab"
-	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/solotest"
 )
 
 var _ = Describe("An input that may be incomplete", func() {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/microoperators/microoperators/e2e/inprocess"
-	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/solotest"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller/applyset"
 )

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/inprocess"
-	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/solotest"
 )
 
 // syncUntilKilled lets no request through after the nth occurrence of a write, as if the process had been killed.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
-	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/solotest"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/cli"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller"
 	"github.com/microoperators/microoperators/operators/solo-kube-clients/internal/controller/applyset"

@@ -5,7 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	. "github.com/microoperators/microoperators/e2e/solokubeclients/fixtures"
+	. "github.com/microoperators/microoperators/e2e/solokubeclients/solotest"
 )
 
 func TestRunPrunesNothingWhileASourceHasLostItsLabel(t *testing.T) {
