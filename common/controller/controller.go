@@ -86,7 +86,7 @@ type Status[T Object] struct {
 	SetObservedGeneration func(T, int64)
 	// MarkPaused replaces status.Conditions.MarkPaused.
 	MarkPaused func(*status.Conditions)
-	// Write replaces reconcile.UpdateStatus, for a kind with no status subresource. It must call change once.
+	// Write replaces reconcile.WriteStatusStrict, for a kind with no status subresource. It must call change once.
 	Write func(ctx context.Context, object T, change func()) error
 	// ExportMetrics has Register export the conditions of the cached objects as microoperators_condition.
 	ExportMetrics bool

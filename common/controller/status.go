@@ -76,7 +76,7 @@ func (l *Loop[T]) storeStatus(ctx context.Context, object T, change func()) erro
 	if l.Status.Write != nil {
 		return l.Status.Write(ctx, object, change)
 	}
-	err := reconcile.UpdateStatus(ctx, l.Client, object, change)
+	err := reconcile.WriteStatusStrict(ctx, l.Client, object, change)
 	if apierrors.IsNotFound(err) {
 		return errGone
 	}

@@ -61,15 +61,15 @@ func RemoveFinalizer(ctx context.Context, writer client.Writer, object client.Ob
 	return nil
 }
 
-// WriteStatus is UpdateStatus, except that an object that has gone is no error.
+// WriteStatus is WriteStatusStrict, except that an object that has gone is no error.
 func WriteStatus(ctx context.Context, writer client.StatusClient, object client.Object, change func()) error {
-	err := UpdateStatus(ctx, writer, object, change)
+	err := WriteStatusStrict(ctx, writer, object, change)
 	return client.IgnoreNotFound(err)
 }
 
-// UpdateStatus applies change to the object and stores its status in one request, or in none if nothing changed.
-// It fails with a conflict if the object is stale.
-func UpdateStatus(ctx context.Context, writer client.StatusClient, object client.Object, change func()) error {
+// WriteStatusStrict applies change to the object and stores its status in one request, or in none if nothing changed.
+// It fails with Conflict if the object is stale, and with NotFound if it has gone.
+func WriteStatusStrict(ctx context.Context, writer client.StatusClient, object client.Object, change func()) error {
 	before := object.DeepCopyObject()
 	change()
 	if equality.Semantic.DeepEqual(before, object) {

@@ -107,8 +107,9 @@ var reason = regexp.MustCompile(`(?:` + strings.Join([]string{
 func TestEveryReasonIsInTheManual(t *testing.T) {
 	g := NewWithT(t)
 	// An operator whose source has one of these strings also reports those reasons from common.
+	// ExportMetrics marks a custom resource, whose status shows any error that has no reason of its own.
 	inherited := map[string]string{
-		"common/controller":      `Reason: "` + reconcile.ReasonFailed + `"`,
+		"ExportMetrics":          `Reason: "` + reconcile.ReasonFailed + `"`,
 		"reconcile.InvalidSpec(": `Reason: "` + reconcile.ReasonInvalidSpec + `"`,
 		"status.WatchRollout":    readAll(g, "common/status/rollout.go"),
 	}
