@@ -13,6 +13,7 @@ replace (
 )
 
 require (
+	github.com/microoperators/microoperators/common v0.0.0-20270102125807-8b6bccb50d82
 	github.com/microoperators/microoperators/e2e v0.0.0
 	github.com/microoperators/microoperators/operators/psc v0.0.0
 	github.com/onsi/gomega v1.44.0
@@ -59,7 +60,6 @@ require (
 	github.com/googleapis/enterprise-certificate-proxy v0.3.25 // indirect
 	github.com/googleapis/gax-go/v2 v2.27.0 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect
-	github.com/microoperators/microoperators/common v0.0.0-20270102124016-676cf380a3c6 // indirect
 	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
 	github.com/modern-go/reflect2 v1.0.3-0.20250322232337-35a7c28c31ee // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
