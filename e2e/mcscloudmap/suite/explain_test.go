@@ -9,11 +9,11 @@ import (
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/microoperators/microoperators/e2e/lab"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 )
 
 // explain is given no ids, as in kubectl exec.
-func explain(in *clusterMember, s fixture.Service, args ...string) (string, error) {
+func explain(in *clusterMember, s mcstest.Service, args ...string) (string, error) {
 	out, err := lab.Run(
 		in.Command(append(append([]string{"explain", s.Key().String(), expiryFlag}, quick...), args...)...),
 	)

@@ -17,11 +17,11 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
-func podsIn(s fixture.Service, in *clusterMember) []corev1.Pod {
+func podsIn(s mcstest.Service, in *clusterMember) []corev1.Pod {
 	GinkgoHelper()
 	var pods corev1.PodList
 	Expect(in.Cluster.List(ctx, &pods, client.InNamespace(s.Namespace), client.MatchingLabels{"app": s.Name})).
@@ -29,7 +29,7 @@ func podsIn(s fixture.Service, in *clusterMember) []corev1.Pod {
 	return pods.Items
 }
 
-func awaitPods(s fixture.Service, in *clusterMember, count int) (addresses []string) {
+func awaitPods(s mcstest.Service, in *clusterMember, count int) (addresses []string) {
 	GinkgoHelper()
 	Eventually(podsIn).WithArguments(s, in).Should(And(
 		HaveLen(count), HaveEach(And(HaveField("Status.PodIP", Not(BeEmpty())), HaveField("DeletionTimestamp", BeNil()))),
@@ -41,7 +41,7 @@ func awaitPods(s fixture.Service, in *clusterMember, count int) (addresses []str
 }
 
 var _ = Describe("The example", Ordered, func() {
-	var web fixture.Service
+	var web mcstest.Service
 	var addresses []string
 	var imported *mcs.ServiceImport
 	BeforeAll(func() { web = f.Service("demo", "web") })
@@ -51,8 +51,8 @@ var _ = Describe("The example", Ordered, func() {
 		addresses = awaitPods(web, east, 2)
 		Eventually(web.Instances).Should(HaveLen(3))
 		Eventually(web.ExportIn(east)).Should(And(
-			fixture.HaveCondition("Valid=True/Valid"), fixture.HaveCondition("Ready=True/Exported"),
-			fixture.HaveCondition("Conflict=False/NoConflicts"),
+			mcstest.HaveCondition("Valid=True/Valid"), mcstest.HaveCondition("Ready=True/Exported"),
+			mcstest.HaveCondition("Conflict=False/NoConflicts"),
 		))
 		export := Must(web.ExportIn(east)())
 		Expect(export.Finalizers).To(ConsistOf("multicluster.k8s.aws/service-export-finalizer"))
@@ -81,14 +81,14 @@ var _ = Describe("The example", Ordered, func() {
 	It("is imported once its namespace exists, with the endpoints' own port in the slices", Label("C#36735"), func() {
 		web.AwaitImport(east, addresses...)
 		f.AwaitPolls(west, 3)
-		Expect(web.ImportIn(west)()).Error().To(fixture.BeNotFound)
+		Expect(web.ImportIn(west)()).Error().To(mcstest.BeNotFound)
 
 		f.CreateNamespace(web.Namespace, west)
 		imported = web.AwaitImport(west, addresses...)
 		derived := Must(web.DerivedIn(west)())
 		Expect(derived).To(ConsistOf(HaveField("Spec.Selector", BeEmpty())))
 		Expect(derived[0].Name).To(Equal(imported.Annotations["multicluster.k8s.aws/derived-service"]))
-		Expect(derived[0].Spec.Ports).To(ConsistOf(fixture.Port("hello", 80, 80)))
+		Expect(derived[0].Spec.Ports).To(ConsistOf(mcstest.Port("hello", 80, 80)))
 		Expect(imported.Spec.Type).To(Equal(mcs.ClusterSetIP))
 		Expect(imported.Spec.IPs).To(ConsistOf(derived[0].Spec.ClusterIP))
 		Expect(imported.Spec.Ports).To(ConsistOf(mcs.ServicePort{Name: "hello", Protocol: corev1.ProtocolTCP, Port: 80}))

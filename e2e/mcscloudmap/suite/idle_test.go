@@ -8,13 +8,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
-func takeSnapshot() fixture.Snapshot {
+func takeSnapshot() mcstest.Snapshot {
 	GinkgoHelper()
 	var writes []string
 	for _, member := range both() {
@@ -22,10 +22,10 @@ func takeSnapshot() fixture.Snapshot {
 			writes = append(writes, member.ClusterName+": "+write.String())
 		}
 	}
-	return fixture.TakeSnapshot(env.Simulator, writes)
+	return mcstest.TakeSnapshot(env.Simulator, writes)
 }
 
-func awaitIdle() fixture.Snapshot {
+func awaitIdle() mcstest.Snapshot {
 	GinkgoHelper()
 	return f.AwaitIdle(west, takeSnapshot)
 }
@@ -40,14 +40,14 @@ var _ = Describe("While the operators are idle", func() {
 		headless.CreateAndExport(west, corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}, "10.2.0.1")
 		contested.CreateAndExport(east, plain, "10.1.0.3")
 		contested.CreateAndExport(
-			west, corev1.ServiceSpec{Ports: []corev1.ServicePort{fixture.Port("other", 81, 81)}}, "10.2.0.3",
+			west, corev1.ServiceSpec{Ports: []corev1.ServicePort{mcstest.Port("other", 81, 81)}}, "10.2.0.3",
 		)
 		invalid.Export(east, mcs.ServiceExportSpec{})
 		for _, member := range both() {
 			ordinary.AwaitImport(member, "10.1.0.1", "fd00:1::1")
 			headless.AwaitImport(member, "10.2.0.1")
 			contested.AwaitImport(member, "10.1.0.3", "10.2.0.3")
-			Eventually(contested.ExportIn(member)).Should(fixture.HaveCondition("Conflict=True/PortConflict"))
+			Eventually(contested.ExportIn(member)).Should(mcstest.HaveCondition("Conflict=True/PortConflict"))
 		}
 		before := awaitIdle()
 		Expect(before.Writes).NotTo(BeEmpty(), "the lab must be counting")

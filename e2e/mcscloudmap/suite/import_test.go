@@ -7,7 +7,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -68,12 +68,12 @@ var _ = Describe("An import", func() {
 		s.CreateAndExport(east, corev1.ServiceSpec{IPFamilies: []corev1.IPFamily{corev1.IPv6Protocol}}, "fd00:1::1")
 		Expect(s.AwaitImport(east, "fd00:1::1").Spec.IPs).To(ConsistOf(HavePrefix("fd00:")))
 		Eventually(s.ImportIn(west)).Should(
-			And(fixture.HaveCondition("Ready=False/IPFamilyNotSupported", "IPv6"), HaveField("Spec.IPs", BeEmpty())),
+			And(mcstest.HaveCondition("Ready=False/IPFamilyNotSupported", "IPv6"), HaveField("Spec.IPs", BeEmpty())),
 		)
 
 		f.Patch(east, &corev1.Service{ObjectMeta: s.Meta()}, `{"spec":{"ipFamilyPolicy":"RequireDualStack"}}`)
 		Eventually(s.ImportIn(west)).Should(
-			And(fixture.HaveCondition("Ready=True/Ready"), HaveField("Spec.IPs", ConsistOf(HavePrefix("10.")))),
+			And(mcstest.HaveCondition("Ready=True/Ready"), HaveField("Spec.IPs", ConsistOf(HavePrefix("10.")))),
 		)
 	})
 
@@ -103,7 +103,7 @@ var _ = Describe("An import", func() {
 		Expect(west.Cluster.Delete(ctx, &Must(s.DerivedIn(west)())[0])).To(Succeed())
 		ipHolder.Create(west, corev1.ServiceSpec{ClusterIP: ips[0]})
 		launch(west, nil)
-		Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/Pending", ips[0]))
+		Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/Pending", ips[0]))
 		Expect(west.Cluster.Delete(ctx, &corev1.Service{ObjectMeta: ipHolder.Meta()})).To(Succeed())
 		Expect(s.AwaitImport(west, "10.1.0.1").Spec.IPs).To(Equal(ips))
 	})

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -61,18 +61,18 @@ var _ = Describe("An import, its Service and its slices", func() {
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: s.Namespace, Name: "imported-" + s.Name, OwnerReferences: ours.OwnerReferences,
 			},
-			Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{fixture.Port("http", 80, 80)}},
+			Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{mcstest.Port("http", 80, 80)}},
 		}
 		Expect(west.Cluster.Create(ctx, theirService)).To(Succeed())
 		s.SetEndpoints(east, "10.1.0.2")
 		s.AwaitImport(west, "10.1.0.2")
-		Expect(fixture.Read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(theirs))).To(Equal(theirs))
+		Expect(mcstest.Read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(theirs))).To(Equal(theirs))
 
 		By("reporting a slice of one of their names when nothing shows that it is ours")
 		f.Patch(west, &ours, `{"metadata":{"labels":null,"ownerReferences":null,"managedFields":[{}]}}`)
-		Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/NameTaken", ours.Name))
+		Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/NameTaken", ours.Name))
 		Expect(west.Cluster.Delete(ctx, &ours)).To(Succeed())
 		Expect(s.AwaitImport(west, "10.1.0.2").Spec.IPs).To(Equal(imported.Spec.IPs))
-		Expect(fixture.Read[corev1.Service](west, client.ObjectKeyFromObject(theirService))).To(Equal(theirService))
+		Expect(mcstest.Read[corev1.Service](west, client.ObjectKeyFromObject(theirService))).To(Equal(theirService))
 	})
 })

@@ -13,7 +13,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -35,7 +35,7 @@ spec:
 
 // createOldImport creates what the AWS controller does: for each exporting cluster, a Service with an IP of its own
 // and a slice.
-func createOldImport(s fixture.Service, c *lab.Cluster, addresses map[string]string) (ips []string) {
+func createOldImport(s mcstest.Service, c *lab.Cluster, addresses map[string]string) (ips []string) {
 	GinkgoHelper()
 	var annotation []string
 	clusters := slices.Sorted(maps.Keys(addresses))
@@ -121,7 +121,7 @@ metadata:
   {namespace: %s, name: %s, finalizers: [multicluster.k8s.aws/service-export-finalizer],
    ownerReferences: [{apiVersion: v1, kind: Service, name: %[2]s, uid: %s,
      controller: true, blockOwnerDeletion: true}]}`,
-			s.Namespace, s.Name, Must(fixture.Read[corev1.Service](old, s.Key())).UID)).Should(Succeed())
+			s.Namespace, s.Name, Must(mcstest.Read[corev1.Service](old, s.Key())).UID)).Should(Succeed())
 		expectExit(east, 1, nil, inOld, wantedPhrases...)
 		adopted, peer := s.RegisterAsAWSController("cluster-1", "10.3.0.1", nil),
 			s.RegisterAsAWSController("cluster-9", "10.4.0.1", nil)
@@ -151,7 +151,7 @@ metadata:
 		By("waiting for its ids")
 		holdAWSLease(cluster, 1)
 		Eventually(s.ExportIn(old)).Should(
-			fixture.HaveCondition("Ready=False/NoClusterID", "clusterID", "cluster.clusterset.k8s.io"),
+			mcstest.HaveCondition("Ready=False/NoClusterID", "clusterID", "cluster.clusterset.k8s.io"),
 		)
 		Expect(linesWith(old.Log(), "no cluster id")).
 			To(ConsistOf(ContainSubstring("set the chart values clusterID and clusterSetID")))
@@ -159,7 +159,7 @@ metadata:
 
 		By("taking over")
 		Eventually(s.ExportIn(old)).Should(
-			And(fixture.HaveCondition("Ready=True/Exported"), HaveField("OwnerReferences", BeEmpty())),
+			And(mcstest.HaveCondition("Ready=True/Exported"), HaveField("OwnerReferences", BeEmpty())),
 		)
 		Eventually(s.SlicesIn(old)).Should(And(
 			HaveLen(3),

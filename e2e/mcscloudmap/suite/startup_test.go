@@ -12,7 +12,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -88,11 +88,11 @@ var _ = Describe("At its start, the operator", func() {
 			ContainSubstring("\nmcs_cloudmap_heartbeat_fresh 1\n"), ContainSubstring("\nmcs_cloudmap_lost_clusters 0\n")))
 
 		lease := client.ObjectKey{Namespace: east.Namespace, Name: "mcs-cloudmap"}
-		Expect(fixture.Read[coordinationv1.Lease](east, lease)).
+		Expect(mcstest.Read[coordinationv1.Lease](east, lease)).
 			To(HaveField("Spec.HolderIdentity", HaveValue(Not(BeEmpty()))))
 		Expect(east.Terminate()).To(Succeed())
 		Expect(east.ExitCode()).To(BeZero())
-		Expect(fixture.Read[coordinationv1.Lease](east, lease)).To(HaveField("Spec.HolderIdentity", HaveValue(BeEmpty())))
+		Expect(mcstest.Read[coordinationv1.Lease](east, lease)).To(HaveField("Spec.HolderIdentity", HaveValue(BeEmpty())))
 	})
 
 	It("keeps to one namespace, with permissions in that one alone, if the chart says so", func() {
@@ -113,7 +113,7 @@ var _ = Describe("At its start, the operator", func() {
 		inside.CreateAndExport(west, plain, "10.2.0.1")
 		inside.AwaitImport(west, "10.2.0.1")
 		formerly.AwaitGone(east)
-		Expect(outside.ImportIn(west)()).Error().To(fixture.BeNotFound)
+		Expect(outside.ImportIn(west)()).Error().To(mcstest.BeNotFound)
 		Expect(linesWith(west.Log(), `"level":"error"`)).To(BeEmpty())
 	})
 })

@@ -17,7 +17,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 	. "github.com/microoperators/microoperators/e2e/specs"
@@ -27,7 +27,7 @@ var (
 	ctx      = context.Background()
 	theLab   *lab.Lab
 	env      *mcscloudmap.Environment
-	f        *fixture.Fixture
+	f        *mcstest.Fixture
 	baseline cloudmap.Settings
 	// east is dual-stack, and west has only IPv4.
 	east, west *clusterMember
@@ -50,20 +50,20 @@ var plain corev1.ServiceSpec
 // clusterMember is a cluster and its operator.
 type clusterMember struct {
 	*lab.Operator
-	fixture.Kube
+	mcstest.Kube
 }
 
 func newMember(operator *lab.Operator) *clusterMember {
 	GinkgoHelper()
 	cluster := operator.Cluster
 	watching := Must(client.NewWithWatch(cluster.Config, client.Options{Scheme: mcscloudmap.Scheme()}))
-	return &clusterMember{operator, fixture.Kube{ClusterName: cluster.Name, Zone: cluster.Zone(), Client: watching}}
+	return &clusterMember{operator, mcstest.Kube{ClusterName: cluster.Name, Zone: cluster.Zone(), Client: watching}}
 }
 
-func newService() fixture.Service { return serviceIn(shop) }
+func newService() mcstest.Service { return serviceIn(shop) }
 
 // serviceIn names a service that no other spec uses, and has it unexported everywhere when the spec ends.
-func serviceIn(namespace string) fixture.Service {
+func serviceIn(namespace string) mcstest.Service {
 	s := f.Service(namespace, f.UniqueName("svc"))
 	DeferCleanup(func() {
 		for _, member := range both() {
@@ -85,7 +85,7 @@ var _ = BeforeSuite(func() {
 	env = Must(mcscloudmap.NewEnvironment(
 		ctx, theLab, settings, lab.ClusterSpec{Name: "east", DualStack: true}, lab.ClusterSpec{Name: "west"},
 	))
-	f = &fixture.Fixture{T: GinkgoTB(), G: Default, Env: env}
+	f = &mcstest.Fixture{T: GinkgoTB(), G: Default, Env: env}
 	east, west = newMember(env.Members[0]), newMember(env.Members[1])
 	baseline = env.Simulator.Settings()
 	altered[east], altered[west] = true, true
@@ -98,7 +98,7 @@ var _ = AfterSuite(func() {
 	}
 	Expect(theLab.Crashes(mcscloudmap.Name)).To(BeEmpty())
 	for _, member := range both() {
-		// explain asks whether CoreDNS has its rights, and does without the answer where it may not ask.
+		// explain asks whether CoreDNS has its permissions, and carries on if it may not ask.
 		Expect(member.Denied()).NotTo(ContainElement(HaveField("ObjectRef.Resource", Not(Equal("subjectaccessreviews")))))
 	}
 })

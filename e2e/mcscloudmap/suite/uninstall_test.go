@@ -6,7 +6,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	. "github.com/microoperators/microoperators/e2e/specs"
 )
 
@@ -55,7 +55,7 @@ var _ = Describe("When the CRDs are deleted one by one", func() {
 		awaitCRDGone(west, importCRD)
 		launch(west, nil, withoutIDs...)
 		Eventually(west.Log).Should(ContainSubstring("does not serve the CRD " + importCRD))
-		Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=False/NoClusterID"))
+		Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Ready=False/NoClusterID"))
 
 		deleteCRD(west, exportCRD)
 		awaitCRDGone(west, exportCRD)

@@ -18,7 +18,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
@@ -122,7 +122,7 @@ func (c *clusterSet) upgradeWithoutWrites(member *lab.Operator) {
 	c.Expect(c.snapshot()).To(BeComparableTo(before))
 }
 
-func (c *clusterSet) snapshot() fixture.Snapshot {
+func (c *clusterSet) snapshot() mcstest.Snapshot {
 	c.t.Helper()
 	var all []string
 	for _, member := range c.Members {
@@ -132,7 +132,7 @@ func (c *clusterSet) snapshot() fixture.Snapshot {
 			all = append(all, member.Cluster.Name+": "+write.String())
 		}
 	}
-	return fixture.TakeSnapshot(c.Simulator, all)
+	return mcstest.TakeSnapshot(c.Simulator, all)
 }
 
 func (c *clusterSet) awaitIdle() {

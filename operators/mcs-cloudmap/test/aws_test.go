@@ -7,7 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/servicediscovery"
 	. "github.com/onsi/gomega"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
 
@@ -21,7 +21,7 @@ func TestAPrivateDNSNamespaceGetsSRVRecordsForTheEndpointsAlone(t *testing.T) {
 		)
 		s.CreateAndExport(east, plain, "10.1.0.1")
 		g.Eventually(s.ExportIn(east)).Should(
-			fixture.HaveCondition("Ready=False/AccessDenied", "route53:ChangeResourceRecordSets"),
+			mcstest.HaveCondition("Ready=False/AccessDenied", "route53:ChangeResourceRecordSets"),
 		)
 
 		env.allow("iam-policy.json", "iam-policy-private-dns.json")
@@ -56,7 +56,7 @@ func TestAnActionThatThePolicyDeniesIsNamed(t *testing.T) {
 		})
 		s.CreateAndExport(east, plain, "10.1.0.1")
 		g.Eventually(s.ExportIn(east)).Should(
-			fixture.HaveCondition("Stalled=True/AccessDenied", "must allow servicediscovery:CreateService"),
+			mcstest.HaveCondition("Stalled=True/AccessDenied", "must allow servicediscovery:CreateService"),
 		)
 	})
 }

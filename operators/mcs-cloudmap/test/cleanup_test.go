@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 )
 
 // Guards against U#232.
@@ -23,7 +23,7 @@ func TestCleanupRemovesOnlyTheEmptyServicesAndNamespacesThatWeCreated(t *testing
 			Description: new("Created by mcs-cloudmap")}))
 		env.allow("iam-policy.json", "iam-policy-cleanup.json")
 		east.restart(withCleanup)
-		all := []fixture.Service{theirs, forged, inTheirs, ours}
+		all := []mcstest.Service{theirs, forged, inTheirs, ours}
 		for _, s := range all {
 			s.CreateAndExport(east, plain, "10.1.0.1")
 		}

@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 )
 
 // Guards against U#254.
 func TestTwoExportsWithOneAddressAndOneTargetPortDoNotCollide(t *testing.T) {
 	run(t, func(_ *testing.T, g *WithT, env *environment, east, west *member) {
 		s := env.newService()
-		spec := corev1.ServiceSpec{Ports: []corev1.ServicePort{fixture.Port("a", 80, 8080), fixture.Port("b", 81, 8080)}}
+		spec := corev1.ServiceSpec{Ports: []corev1.ServicePort{mcstest.Port("a", 80, 8080), mcstest.Port("b", 81, 8080)}}
 		s.CreateAndExport(east, spec, "10.1.0.1")
 		s.CreateAndExport(west, spec, "10.1.0.1")
 		g.Eventually(s.RoutesIn(east)).Should(
@@ -52,7 +52,7 @@ func TestAPortReachesOnlyTheClustersThatExposeIt(t *testing.T) {
 		s.CreateAndExport(
 			west,
 			corev1.ServiceSpec{
-				Ports: []corev1.ServicePort{fixture.Port("http", 8080, 8080), fixture.Port("admin", 9000, 9001)},
+				Ports: []corev1.ServicePort{mcstest.Port("http", 8080, 8080), mcstest.Port("admin", 9000, 9001)},
 			}, "10.2.0.1",
 		)
 		for _, member := range env.members {
@@ -60,7 +60,7 @@ func TestAPortReachesOnlyTheClustersThatExposeIt(t *testing.T) {
 			g.Eventually(s.ImportIn(member)).Should(
 				HaveField("Spec.Ports", ConsistOf(HaveField("Port", int32(80)), HaveField("Port", int32(9000)))),
 			)
-			g.Eventually(s.ExportIn(member)).Should(fixture.HaveCondition("Conflict=True/PortConflict"))
+			g.Eventually(s.ExportIn(member)).Should(mcstest.HaveCondition("Conflict=True/PortConflict"))
 		}
 	})
 }

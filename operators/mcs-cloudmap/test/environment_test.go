@@ -14,7 +14,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/derived"
@@ -34,7 +34,7 @@ var (
 )
 
 type environment struct {
-	*fixture.Fixture
+	*mcstest.Fixture
 	members []*member
 	// baseline holds the simulator's settings without any fault.
 	baseline cloudmap.Settings
@@ -49,7 +49,7 @@ func run(t *testing.T, test func(t *testing.T, g *WithT, env *environment, east,
 		// Tests restart operators far more often than an account's rates are meant for.
 		settings.ControlPlaneRate = 10
 		simulator := cloudmap.New(settings)
-		env := &environment{Fixture: &fixture.Fixture{T: t, G: g, Env: &mcscloudmap.Environment{
+		env := &environment{Fixture: &mcstest.Fixture{T: t, G: g, Env: &mcscloudmap.Environment{
 			Simulator:  simulator,
 			Endpoint:   "http://cloudmap.invalid",
 			HTTPClient: &http.Client{Transport: inprocess.Transport(simulator)},
@@ -79,14 +79,14 @@ func (env *environment) configure(change func(*cloudmap.Settings)) {
 	env.Env.Simulator.Configure(change)
 }
 
-func (env *environment) newService() fixture.Service { return env.serviceIn(shop) }
+func (env *environment) newService() mcstest.Service { return env.serviceIn(shop) }
 
-func (env *environment) serviceIn(namespace string) fixture.Service {
+func (env *environment) serviceIn(namespace string) mcstest.Service {
 	return env.Service(namespace, env.UniqueName("svc"))
 }
 
 // index returns the Cloud Map service that holds the clusterset's index.
-func (env *environment) index() fixture.Service {
+func (env *environment) index() mcstest.Service {
 	key := record.IndexKey(mcscloudmap.ClusterSet)
 	return env.Service(key.Namespace, key.Name)
 }
@@ -99,17 +99,17 @@ func (env *environment) allow(names ...string) {
 	})
 }
 
-func (env *environment) takeSnapshot() fixture.Snapshot {
+func (env *environment) takeSnapshot() mcstest.Snapshot {
 	var writes []string
 	for _, m := range env.members {
 		for _, write := range m.cluster.Writes(derived.FieldManager) {
 			writes = append(writes, m.ClusterName+": "+write.String())
 		}
 	}
-	return fixture.TakeSnapshot(env.Env.Simulator, writes)
+	return mcstest.TakeSnapshot(env.Env.Simulator, writes)
 }
 
-func (env *environment) awaitIdle() fixture.Snapshot {
+func (env *environment) awaitIdle() mcstest.Snapshot {
 	env.T.Helper()
 	return env.AwaitIdle(env.members[1], env.takeSnapshot)
 }

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
 
@@ -17,18 +17,18 @@ func TestAnExportWaitsForItsServiceAndResumesWhenThatIsRecreated(t *testing.T) {
 		s := env.newService()
 		s.Export(east, mcs.ServiceExportSpec{})
 		g.Eventually(s.ExportIn(east)).Should(And(
-			fixture.HaveCondition("Valid=False/NoService", "create it"), fixture.HaveCondition("Ready=False/NoService"),
-			fixture.HaveCondition("Stalled=True/NoService"),
+			mcstest.HaveCondition("Valid=False/NoService", "create it"), mcstest.HaveCondition("Ready=False/NoService"),
+			mcstest.HaveCondition("Stalled=True/NoService"),
 		))
 		for range 2 {
 			s.Create(east, plain, "10.1.0.1")
 			s.AwaitImport(west, "10.1.0.1")
 			g.Eventually(s.ExportIn(east)).Should(
-				And(fixture.HaveCondition("Ready=True/Exported"), Not(fixture.HaveCondition("Stalled=True/NoService"))),
+				And(mcstest.HaveCondition("Ready=True/Exported"), Not(mcstest.HaveCondition("Stalled=True/NoService"))),
 			)
 			g.Expect(east.Client.Delete(t.Context(), &corev1.Service{ObjectMeta: s.Meta()})).To(Succeed())
 			s.AwaitGone(west)
-			g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Valid=False/NoService"))
+			g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Valid=False/NoService"))
 		}
 	})
 }
@@ -37,7 +37,7 @@ func TestAnExportOfAnExternalNameServiceIsInvalid(t *testing.T) {
 	run(t, func(_ *testing.T, g *WithT, env *environment, east, _ *member) {
 		s := env.newService()
 		s.CreateAndExport(east, corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.com"})
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Valid=False/InvalidServiceType"))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Valid=False/InvalidServiceType"))
 		g.Expect(s.Instances()).To(BeNil())
 	})
 }
@@ -51,8 +51,8 @@ func TestAPausedExportAndImportAreLeftAlone(t *testing.T) {
 		export, imported := &mcs.ServiceExport{ObjectMeta: s.Meta()}, &mcs.ServiceImport{ObjectMeta: s.Meta()}
 		env.Patch(east, export, pause, `"true"`)
 		env.Patch(west, imported, pause, `"true"`)
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Paused=True/Paused"))
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Paused=True/Paused"))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Paused=True/Paused"))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Paused=True/Paused"))
 
 		before := s.Instances()
 		s.SetEndpoints(east, "10.1.0.2")
@@ -66,7 +66,7 @@ func TestAPausedExportAndImportAreLeftAlone(t *testing.T) {
 
 		env.Patch(west, imported, pause, "null")
 		s.AwaitImport(west, "10.1.0.2")
-		g.Eventually(s.ImportIn(west)).ShouldNot(fixture.HaveCondition("Paused=True/Paused"))
+		g.Eventually(s.ImportIn(west)).ShouldNot(mcstest.HaveCondition("Paused=True/Paused"))
 	})
 }
 
@@ -76,7 +76,7 @@ func TestExportingADerivedServiceExportsNoImportedEndpoint(t *testing.T) {
 		s.CreateAndExport(east, plain, "10.1.0.1")
 		again := env.Service(s.Namespace, s.AwaitImport(west, "10.1.0.1").Annotations["multicluster.k8s.aws/derived-service"])
 		again.Export(west, mcs.ServiceExportSpec{})
-		g.Eventually(again.ExportIn(west)).Should(fixture.HaveCondition("Ready=True/Exported"))
+		g.Eventually(again.ExportIn(west)).Should(mcstest.HaveCondition("Ready=True/Exported"))
 		g.Expect(again.Instances()).To(HaveLen(1))
 		again.Unexport(west)
 	})
@@ -88,8 +88,8 @@ func TestWithoutIDsAnExportWaitsAndADeletionUsesTheLastHeartbeat(t *testing.T) {
 		s.CreateAndExport(west, plain, "10.2.0.1")
 		s.AwaitImport(east, "10.2.0.1")
 		west.start(withIdentity(model.Identity{}))
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=False/NoClusterID", "clusterSetID"))
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Synced=False/CloudMapUnreachable", "no cluster id"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Ready=False/NoClusterID", "clusterSetID"))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Synced=False/CloudMapUnreachable", "no cluster id"))
 
 		s.Unexport(west)
 		g.Expect(s.Instances()).To(BeEmpty())

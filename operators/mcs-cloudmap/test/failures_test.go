@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
@@ -56,7 +56,7 @@ func TestNoReadyEndpointIsWithdrawnWhileCloudMapMisbehaves(t *testing.T) {
 		inEast = append(inEast, "10.1.0.100")
 		s.SetEndpoints(east, inEast...)
 		late.CreateAndExport(west, plain, "10.2.0.2")
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Ready=False/Failed", "RegisterInstance"))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Ready=False/Failed", "RegisterInstance"))
 		g.Consistently(withdrawn, 2*expiry).Should(BeEmpty())
 
 		t.Log("being down altogether, also across a restart")
@@ -65,8 +65,8 @@ func TestNoReadyEndpointIsWithdrawnWhileCloudMapMisbehaves(t *testing.T) {
 		g.Eventually(west.Log).Should(ContainSubstring("Cannot reach Cloud Map"))
 		for _, member := range env.members {
 			g.Eventually(s.ImportIn(member)).Should(And(
-				fixture.HaveCondition("Ready=True/Ready"),
-				fixture.HaveCondition("Synced=False/CloudMapUnreachable", "keeping the last known endpoints"),
+				mcstest.HaveCondition("Ready=True/Ready"),
+				mcstest.HaveCondition("Synced=False/CloudMapUnreachable", "keeping the last known endpoints"),
 			))
 		}
 		g.Consistently(withdrawn, expiry+time.Second).Should(BeEmpty())
@@ -76,8 +76,8 @@ func TestNoReadyEndpointIsWithdrawnWhileCloudMapMisbehaves(t *testing.T) {
 		converge()
 		late.AwaitImport(east, "10.2.0.2")
 		for _, member := range env.members {
-			g.Eventually(s.ImportIn(member)).Should(fixture.HaveCondition("Synced=True/Synced"))
-			g.Eventually(s.ExportIn(member)).Should(fixture.HaveCondition("Ready=True/Exported"))
+			g.Eventually(s.ImportIn(member)).Should(mcstest.HaveCondition("Synced=True/Synced"))
+			g.Eventually(s.ExportIn(member)).Should(mcstest.HaveCondition("Ready=True/Exported"))
 		}
 		g.Expect(withdrawn()).To(BeEmpty())
 
@@ -91,8 +91,8 @@ func TestFailedOperationsAreRetried(t *testing.T) {
 	run(t, func(_ *testing.T, g *WithT, env *environment, east, west *member) {
 		s := env.newService()
 		env.configure(func(s *cloudmap.Settings) { s.FailOperations = 0.5 })
-		s.CreateAndExport(east, plain, fixture.AddressRange(8)...)
-		s.AwaitImport(west, fixture.AddressRange(8)...)
+		s.CreateAndExport(east, plain, mcstest.AddressRange(8)...)
+		s.AwaitImport(west, mcstest.AddressRange(8)...)
 		s.Unexport(east)
 		g.Expect(s.Instances()).To(BeEmpty())
 	})

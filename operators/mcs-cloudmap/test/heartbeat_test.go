@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/model"
 )
@@ -26,8 +26,8 @@ func TestAStoppedClusterLosesAllButAnImportsLastEndpointsUntilItReturns(t *testi
 
 		east.Stop()
 		shared.AwaitImport(west, "10.2.0.1")
-		g.Eventually(sole.ImportIn(west)).Should(fixture.HaveCondition("ClustersLost=True/HeartbeatExpired", "east"))
-		g.Expect(sole.ImportIn(west)()).To(fixture.HaveCondition("Ready=False/OnlyLostClusters", "east"))
+		g.Eventually(sole.ImportIn(west)).Should(mcstest.HaveCondition("ClustersLost=True/HeartbeatExpired", "east"))
+		g.Expect(sole.ImportIn(west)()).To(mcstest.HaveCondition("Ready=False/OnlyLostClusters", "east"))
 		g.Expect(sole.ReadyIn(west)()).To(ConsistOf("10.1.0.2"))
 		g.Expect(west.explain(sole)).Error().To(MatchError(ContainSubstring("the first broken link is: heartbeat")))
 
@@ -38,14 +38,14 @@ func TestAStoppedClusterLosesAllButAnImportsLastEndpointsUntilItReturns(t *testi
 		west.restart(withExpiry(time.Hour), withExpireLast)
 		g.Eventually(sole.ReadyIn(west)).Should(BeEmpty())
 		g.Expect(sole.ImportIn(west)()).To(
-			And(fixture.HaveCondition("Ready=False/OnlyLostClusters"), HaveField("Spec.IPs", ips)),
+			And(mcstest.HaveCondition("Ready=False/OnlyLostClusters"), HaveField("Spec.IPs", ips)),
 		)
 		g.Expect(shared.ReadyIn(west)()).To(ConsistOf("10.2.0.1"))
 
 		east.restart()
 		shared.AwaitImport(west, "10.1.0.1", "10.2.0.1")
 		g.Expect(sole.AwaitImport(west, "10.1.0.2").Spec.IPs).To(Equal(ips))
-		g.Eventually(sole.ImportIn(west)).ShouldNot(fixture.HaveCondition("ClustersLost=True/HeartbeatExpired"))
+		g.Eventually(sole.ImportIn(west)).ShouldNot(mcstest.HaveCondition("ClustersLost=True/HeartbeatExpired"))
 	})
 }
 
@@ -84,7 +84,7 @@ func TestAClusterCutOffFromCloudMapExpiresNobodyAndIsExpiredByOthers(t *testing.
 		s.AwaitImport(east, "10.1.0.1")
 		env.configure(func(s *cloudmap.Settings) { s.DownFor = nil })
 		s.AwaitImport(east, "10.1.0.1", "10.2.0.1")
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Synced=True/Synced"))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Synced=True/Synced"))
 		g.Expect(withdrawn()).To(BeEmpty())
 	})
 }
@@ -103,14 +103,14 @@ func TestASecondClusterWithTheSameIDWritesNothingUntilTheFirstIsGone(t *testing.
 		first.CreateAndExport(west, plain, "10.2.0.1")
 		second.CreateAndExport(west, plain, "10.2.0.2")
 		g.Eventually(second.ExportIn(west)).Should(
-			fixture.HaveCondition("Ready=False/DuplicateClusterID", `has the id "twin"`, "give this cluster its own id"),
+			mcstest.HaveCondition("Ready=False/DuplicateClusterID", `has the id "twin"`, "give this cluster its own id"),
 		)
 		g.Expect(west.Log()).To(ContainSubstring("another cluster"))
 		first.Unexport(west)
 		env.AwaitPolls(west, 20)
 		g.Expect(env.CountCloudWrites(west)).To(Equal(writes))
 		g.Expect(first.Instances()).To(Equal(instances))
-		g.Expect(first.ExportIn(east)()).To(fixture.HaveCondition("Ready=True/Exported"))
+		g.Expect(first.ExportIn(east)()).To(mcstest.HaveCondition("Ready=True/Exported"))
 
 		t.Log("taking over")
 		east.Stop()
@@ -119,7 +119,7 @@ func TestASecondClusterWithTheSameIDWritesNothingUntilTheFirstIsGone(t *testing.
 
 		t.Log("holding the id when the first returns")
 		east.start(twin...)
-		g.Eventually(first.ExportIn(east)).Should(fixture.HaveCondition("Ready=False/DuplicateClusterID"))
+		g.Eventually(first.ExportIn(east)).Should(mcstest.HaveCondition("Ready=False/DuplicateClusterID"))
 		g.Expect(east.Client.Delete(t.Context(), &mcs.ServiceExport{ObjectMeta: first.Meta()})).To(Succeed())
 		second.Unexport(west)
 	})
@@ -131,7 +131,7 @@ func TestALostClusterWinsNoConflictUntilItReturns(t *testing.T) {
 		ports, policy, headless := env.newService(), env.newService(), env.newService()
 		ports.CreateAndExport(east, plain, "10.1.0.1")
 		ports.CreateAndExport(
-			west, corev1.ServiceSpec{Ports: []corev1.ServicePort{fixture.Port("http", 8080, 8080)}}, "10.2.0.1",
+			west, corev1.ServiceSpec{Ports: []corev1.ServicePort{mcstest.Port("http", 8080, 8080)}}, "10.2.0.1",
 		)
 		policy.Create(east, corev1.ServiceSpec{
 			InternalTrafficPolicy: new(corev1.ServiceInternalTrafficPolicyLocal),
@@ -141,7 +141,7 @@ func TestALostClusterWinsNoConflictUntilItReturns(t *testing.T) {
 		policy.CreateAndExport(west, plain, "10.2.0.2")
 		headless.CreateAndExport(east, plain, "10.1.0.3")
 		headless.CreateAndExport(west, corev1.ServiceSpec{
-			ClusterIP: corev1.ClusterIPNone, Ports: []corev1.ServicePort{fixture.Port("sql", 5432, 5432)},
+			ClusterIP: corev1.ClusterIPNone, Ports: []corev1.ServicePort{mcstest.Port("sql", 5432, 5432)},
 		}, "10.2.0.3")
 		west.restart(withExpiry(expiry))
 		expectEastWins := func() {
@@ -152,7 +152,7 @@ func TestALostClusterWinsNoConflictUntilItReturns(t *testing.T) {
 				ConsistOf(HaveField("Spec.SessionAffinity", corev1.ServiceAffinityClientIP)),
 			)
 			g.Eventually(headless.ImportIn(west)).Should(HaveField("Spec.Type", mcs.ClusterSetIP))
-			g.Eventually(ports.ExportIn(west)).Should(fixture.HaveCondition("Conflict=True/PortConflict"))
+			g.Eventually(ports.ExportIn(west)).Should(mcstest.HaveCondition("Conflict=True/PortConflict"))
 		}
 		expectEastWins()
 		ips := ports.AwaitImport(west, "10.1.0.1").Spec.IPs
@@ -162,7 +162,7 @@ func TestALostClusterWinsNoConflictUntilItReturns(t *testing.T) {
 		g.Eventually(ports.ImportIn(west)).Should(And(
 			HaveField("Spec.Ports", ConsistOf(HaveField("Port", int32(8080)))), HaveField("Spec.IPs", ips)))
 		g.Eventually(ports.ExportIn(west)).Should(
-			fixture.HaveCondition("Conflict=False/NoConflicts", "no heartbeat from east"),
+			mcstest.HaveCondition("Conflict=False/NoConflicts", "no heartbeat from east"),
 		)
 		g.Eventually(policy.ImportIn(west)).Should(And(
 			HaveField("Labels", BeEmpty()), HaveField("Spec.InternalTrafficPolicy", HaveValue(BeEquivalentTo("Cluster")))))
@@ -185,10 +185,10 @@ func TestAnImportWithOnlyALostClustersReadyEndpointsIsNotReady(t *testing.T) {
 
 		east.Stop()
 		g.Eventually(s.ImportIn(west)).Should(And(
-			fixture.HaveCondition("Ready=False/OnlyLostClusters", "no heartbeat from east"),
-			fixture.HaveCondition("Stalled=True/OnlyLostClusters")))
+			mcstest.HaveCondition("Ready=False/OnlyLostClusters", "no heartbeat from east"),
+			mcstest.HaveCondition("Stalled=True/OnlyLostClusters")))
 		s.SetEndpoints(west, "10.2.0.1")
 		s.AwaitImport(west, "10.2.0.1")
-		g.Expect(must(s.ImportIn(west)())).To(fixture.HaveCondition("ClustersLost=True/HeartbeatExpired"))
+		g.Expect(must(s.ImportIn(west)())).To(mcstest.HaveCondition("ClustersLost=True/HeartbeatExpired"))
 	})
 }

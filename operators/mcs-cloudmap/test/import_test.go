@@ -10,13 +10,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 )
 
 func TestAnImportHasTheExportedLabelsAndAnnotationsAndKeepsOthers(t *testing.T) {
@@ -57,21 +59,76 @@ func TestAForeignImportAndAForeignServiceOfTheDerivedNameAreLeftAlone(t *testing
 		g.Expect(s.ImportIn(west)()).To(HaveField("ResourceVersion", foreign.ResourceVersion))
 
 		other.Create(west, plain)
-		before := must(fixture.Read[corev1.Service](west, other.Key()))
+		before := must(mcstest.Read[corev1.Service](west, other.Key()))
 		g.Expect(west.Client.Delete(t.Context(), foreign)).To(Succeed())
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/NameTaken", other.Name))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/NameTaken", other.Name))
 		g.Expect(s.SlicesIn(west)()).To(BeEmpty(), "they would send the other Service's traffic to our endpoints")
 		s.Unexport(east)
 		s.AwaitGone(west)
-		g.Expect(fixture.Read[corev1.Service](west, other.Key())).To(Equal(before))
+		g.Expect(mcstest.Read[corev1.Service](west, other.Key())).To(Equal(before))
+	})
+}
+
+func TestANewImportOwnsItsServiceAndSlicesFromTheirCreation(t *testing.T) {
+	run(t, func(_ *testing.T, g *WithT, env *environment, east, west *member) {
+		s := env.newService()
+		s.CreateAndExport(east, plain, "10.1.0.1")
+		imported := s.AwaitImport(west, "10.1.0.1")
+		env.awaitIdle()
+
+		owned := HaveField("OwnerReferences", ConsistOf(HaveField("UID", imported.UID)))
+		g.Expect(s.DerivedIn(west)()).To(ConsistOf(owned))
+		g.Expect(s.SlicesIn(west)()).To(ConsistOf(owned))
+		isChild := HaveField("Resource", BeElementOf("services", "endpointslices"))
+		g.Expect(west.cluster.Writes("mcs-cloudmap")).NotTo(ContainElement(And(isChild, Not(HaveField("Verb", "create")))))
+	})
+}
+
+func TestAForeignSliceWithANameThatWeNeedIsNamedAndLeftAlone(t *testing.T) {
+	run(t, func(t *testing.T, g *WithT, env *environment, east, west *member) {
+		s := env.newService()
+		s.CreateAndExport(east, plain, "10.1.0.1")
+		s.AwaitImport(west, "10.1.0.1")
+		ours := must(s.SlicesIn(west)())[0]
+		foreign := &discoveryv1.EndpointSlice{
+			ObjectMeta:  metav1.ObjectMeta{Namespace: ours.Namespace, Name: ours.Name},
+			AddressType: discoveryv1.AddressTypeIPv4,
+		}
+		west.Stop()
+		g.Expect(west.Client.Delete(t.Context(), &ours)).To(Succeed())
+		g.Expect(west.Client.Create(t.Context(), foreign)).To(Succeed())
+
+		west.restart()
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/NameTaken", foreign.Name))
+		g.Expect(mcstest.Read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(foreign))).
+			To(HaveField("ResourceVersion", foreign.ResourceVersion))
+
+		g.Expect(west.Client.Delete(t.Context(), foreign)).To(Succeed())
+		s.AwaitImport(west, "10.1.0.1")
+	})
+}
+
+func TestAnImportKeepsItsIPWhileItsOnlyExportHasALaterFormat(t *testing.T) {
+	run(t, func(_ *testing.T, g *WithT, env *environment, east, west *member) {
+		s := env.newService()
+		s.CreateAndExport(east, plain, "10.1.0.1")
+		imported := s.AwaitImport(west, "10.1.0.1")
+		s.Register("later", map[string]string{
+			"CLUSTER_ID": "north", "MCS_CLUSTERSET": mcscloudmap.ClusterSet, "MCS_KIND": "export", "MCS_FORMAT": "2",
+		})
+		s.Unexport(east)
+		g.Eventually(s.SlicesIn(west)).Should(BeEmpty())
+		env.awaitIdle()
+		g.Expect(s.ImportIn(west)()).To(HaveField("UID", imported.UID))
+		g.Expect(s.DerivedIn(west)()).To(ConsistOf(HaveField("Spec.ClusterIPs", imported.Spec.IPs)))
 	})
 }
 
 func TestMoreThan100EndpointsAreSpreadOverSlices(t *testing.T) {
 	run(t, func(_ *testing.T, g *WithT, env *environment, east, west *member) {
 		s := env.newService()
-		s.CreateAndExport(east, plain, fixture.AddressRange(130)...)
-		s.AwaitImport(west, fixture.AddressRange(130)...)
+		s.CreateAndExport(east, plain, mcstest.AddressRange(130)...)
+		s.AwaitImport(west, mcstest.AddressRange(130)...)
 		g.Expect(s.SlicesIn(west)()).To(ConsistOf(HaveField("Endpoints", HaveLen(100)), HaveField("Endpoints", HaveLen(30))))
 		s.Unexport(east)
 	})
@@ -111,9 +168,9 @@ func TestChildrenThatLostTheirLabelsAreDeletedWithTheImport(t *testing.T) {
 		s.Unexport(east)
 		west.restart()
 		s.AwaitGone(west)
-		g.Expect(fixture.Read[corev1.Service](west, client.ObjectKeyFromObject(derived))).Error().To(fixture.BeNotFound)
-		g.Expect(fixture.Read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(slice))).Error().
-			To(fixture.BeNotFound)
+		g.Expect(mcstest.Read[corev1.Service](west, client.ObjectKeyFromObject(derived))).Error().To(mcstest.BeNotFound)
+		g.Expect(mcstest.Read[discoveryv1.EndpointSlice](west, client.ObjectKeyFromObject(slice))).Error().
+			To(mcstest.BeNotFound)
 	})
 }
 
@@ -126,7 +183,7 @@ func TestAnImportTakesAnotherIPOnlyAfterAskingForItsOldOne(t *testing.T) {
 
 		deleted := time.Now()
 		g.Expect(west.Client.Delete(t.Context(), &must(s.DerivedIn(west)())[0])).To(Succeed())
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/Pending", oldIP))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/Pending", oldIP))
 		g.Expect(s.AwaitImport(west, "10.1.0.1").Spec.IPs).To(ConsistOf(Not(Equal(oldIP))))
 		g.Expect(time.Since(deleted)).To(BeNumerically("~", 6*time.Second, time.Second))
 	})
@@ -138,7 +195,7 @@ func TestTheAPIServerIsAskedOnlyOnceForAnUnsupportedFamily(t *testing.T) {
 		for range 2 {
 			s := env.newService()
 			s.CreateAndExport(east, corev1.ServiceSpec{IPFamilies: []corev1.IPFamily{corev1.IPv6Protocol}}, "fd00:1::1")
-			g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/IPFamilyNotSupported", "IPv6"))
+			g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/IPFamilyNotSupported", "IPv6"))
 		}
 		g.Expect(rejections.Load()).To(BeEquivalentTo(1))
 	})
@@ -149,7 +206,7 @@ func TestARejectedServiceDoesNotHoldUpTheEndpoints(t *testing.T) {
 		west.rejectServices("clusterIPs", "None")
 		s := env.newService()
 		s.CreateAndExport(east, corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}, "10.1.0.1")
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Ready=False/Refused", "refuses the derived Service"))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Ready=False/Refused", "refuses the derived Service"))
 		g.Eventually(s.ReadyIn(west)).Should(ConsistOf("10.1.0.1"))
 	})
 }
@@ -160,10 +217,10 @@ func TestAPausedImportStillLetsTheExportLearnOfAConflict(t *testing.T) {
 		s.CreateAndExport(west, plain, "10.2.0.1")
 		imported := s.AwaitImport(west, "10.2.0.1")
 		env.Patch(west, imported, `{"metadata":{"annotations":{"microoperators.io/paused":"true"}}}`)
-		g.Eventually(s.ImportIn(west)).Should(fixture.HaveCondition("Paused=True/Paused"))
+		g.Eventually(s.ImportIn(west)).Should(mcstest.HaveCondition("Paused=True/Paused"))
 
 		s.CreateAndExport(east, corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}, "10.1.0.1")
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Conflict=True/TypeConflict"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Conflict=True/TypeConflict"))
 		g.Expect(s.ReadyIn(west)()).To(ConsistOf("10.2.0.1"))
 	})
 }

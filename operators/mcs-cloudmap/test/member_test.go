@@ -21,7 +21,7 @@ import (
 	"github.com/microoperators/microoperators/common/operator"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	aboutv1alpha1 "github.com/microoperators/microoperators/operators/mcs-cloudmap/api/about/v1alpha1"
 	aboutv1beta1 "github.com/microoperators/microoperators/operators/mcs-cloudmap/api/about/v1beta1"
 	awscloudmap "github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/cloudmap"
@@ -36,7 +36,7 @@ import (
 
 // member is a cluster and its operator.
 type member struct {
-	fixture.Kube
+	mcstest.Kube
 	*inprocess.Manager
 	cluster *inprocess.Cluster
 	env     *environment
@@ -64,7 +64,7 @@ func newMember(t *testing.T, env *environment, name string) *member {
 	})
 	cluster.Admit(defaultServices())
 	return &member{
-		Kube:    fixture.Kube{ClusterName: name, Zone: "zone-1", Client: cluster.Client},
+		Kube:    mcstest.Kube{ClusterName: name, Zone: "zone-1", Client: cluster.Client},
 		cluster: cluster,
 		env:     env,
 	}
@@ -151,7 +151,7 @@ func (m *member) restart(changes ...option) {
 }
 
 // explain runs that command. Its error holds the output too.
-func (m *member) explain(s fixture.Service) (string, error) {
+func (m *member) explain(s mcstest.Service) (string, error) {
 	ctx := awscloudmap.WithWait(m.env.T.Context())
 	self := must(identity.Identify(ctx, m.Client, m.identity()))
 	chain := explain.Chain{Client: m.Client, Cloud: m.newCloudClient(), Self: self, Expiry: expiry}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 )
 
 func TestAClusterThatRunsTheAWSControllerIsImportedAndCanReadOurExports(t *testing.T) {
@@ -31,7 +31,7 @@ func TestAClusterThatRunsTheAWSControllerIsImportedAndCanReadOurExports(t *testi
 		west.restart(withMigrationPeriod(300*time.Millisecond), withExpiry(expiry), withExpireLast)
 		s.CreateAndExport(west, corev1.ServiceSpec{SessionAffinity: corev1.ServiceAffinityClientIP}, "10.2.0.1")
 		s.AwaitImport(west, "10.2.0.1", "10.3.0.1")
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Conflict=False/NoConflicts"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Conflict=False/NoConflicts"))
 		second := s.RegisterAsAWSController("aws", "10.3.0.2", nil)
 		s.Deregister(first)
 		s.AwaitImport(west, "10.2.0.1", "10.3.0.2")
@@ -52,10 +52,28 @@ func TestAClusterThatRunsTheAWSControllerIsImportedAndCanReadOurExports(t *testi
 	})
 }
 
+func TestAnAdoptedExportIsNoLongerOwnedByItsService(t *testing.T) {
+	run(t, func(t *testing.T, g *WithT, env *environment, east, _ *member) {
+		s := env.newService()
+		s.Create(east, plain, "10.1.0.1")
+		service := must(mcstest.Read[corev1.Service](east, s.Key()))
+		other := metav1.OwnerReference{APIVersion: "v1", Kind: "ConfigMap", Name: s.Name, UID: "other"}
+		export := &mcs.ServiceExport{ObjectMeta: s.Meta()}
+		export.Finalizers = []string{"multicluster.k8s.aws/service-export-finalizer"}
+		export.OwnerReferences = []metav1.OwnerReference{
+			*metav1.NewControllerRef(service, corev1.SchemeGroupVersion.WithKind("Service")), other,
+		}
+		g.Expect(east.Client.Create(t.Context(), export)).To(Succeed())
+
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Ready=True/Exported"))
+		g.Expect(s.ExportIn(east)()).To(HaveField("OwnerReferences", ConsistOf(other)))
+	})
+}
+
 func TestNothingIsWrittenWhileTheAWSControllerHoldsItsLease(t *testing.T) {
 	run(t, func(t *testing.T, g *WithT, env *environment, east, west *member) {
 		kept, deleted, paused := env.newService(), env.newService(), env.newService()
-		for _, s := range []fixture.Service{kept, deleted, paused} {
+		for _, s := range []mcstest.Service{kept, deleted, paused} {
 			s.CreateAndExport(west, plain, "10.2.0.1")
 			s.AwaitImport(west, "10.2.0.1")
 		}
@@ -80,6 +98,6 @@ func TestNothingIsWrittenWhileTheAWSControllerHoldsItsLease(t *testing.T) {
 		// The Lease expires.
 		kept.AwaitImport(east, "10.2.0.2")
 		deleted.AwaitGone(east)
-		g.Eventually(paused.ExportIn(west)).Should(fixture.HaveCondition("Paused=True/Paused"))
+		g.Eventually(paused.ExportIn(west)).Should(mcstest.HaveCondition("Paused=True/Paused"))
 	})
 }

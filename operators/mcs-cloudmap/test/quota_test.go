@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 	"github.com/microoperators/microoperators/operators/mcs-cloudmap/internal/controller"
 )
@@ -27,7 +27,7 @@ func (env *environment) instancesInNamespace(name string) (count int) {
 }
 
 // registerOthers registers instances that belong to no clusterset, much faster than an operator would.
-func (env *environment) registerOthers(s fixture.Service, count int) {
+func (env *environment) registerOthers(s mcstest.Service, count int) {
 	env.T.Helper()
 	cloud, serviceID := env.Env.Admin(), s.CloudID()
 	for i := range count {
@@ -47,31 +47,31 @@ func TestTheQuotaOnAnInstancesSizeIsNamedAndEndpointsStillFollow(t *testing.T) {
 		export := &mcs.ServiceExport{ObjectMeta: s.Meta()}
 		env.Patch(east, export, `{"spec":{"exportedAnnotations":{"big":%q}}}`, strings.Repeat("x", 5000))
 		g.Eventually(s.ExportIn(east)).Should(
-			fixture.HaveCondition("Ready=False/QuotaExceeded", "5000 characters of attributes per instance"),
+			mcstest.HaveCondition("Ready=False/QuotaExceeded", "5000 characters of attributes per instance"),
 		)
 		s.SetEndpoints(east, "10.1.0.2")
 		g.Expect(s.AwaitImport(west, "10.1.0.2").Annotations).NotTo(HaveKey("big"))
 
 		env.Patch(east, export, `{"spec":{"exportedAnnotations":null,"exportedLabels":{"team":"not a label value"}}}`)
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Ready=False/InvalidMetadata", `exported label "team"`))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Ready=False/InvalidMetadata", `exported label "team"`))
 
 		env.Patch(
 			east, export, `{"spec":{"exportedLabels":null,"exportedAnnotations":{"big":%q}}}`, strings.Repeat("x", 4000),
 		)
 		g.Eventually(s.ImportIn(west)).Should(HaveField("Annotations", HaveKeyWithValue("big", HaveLen(4000))))
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Ready=True/Exported"))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Ready=True/Exported"))
 	})
 }
 
 func TestTheQuotaOnAServicesInstancesIsNamed(t *testing.T) {
 	run(t, func(_ *testing.T, g *WithT, env *environment, east, _ *member) {
 		s := env.newService()
-		s.CreateAndExport(east, plain, fixture.AddressRange(1000)...)
+		s.CreateAndExport(east, plain, mcstest.AddressRange(1000)...)
 		g.Eventually(s.ExportIn(east)).Should(
-			fixture.HaveCondition("Ready=False/QuotaExceeded", "only 999 of 1000 endpoints", "1000 instances per service"),
+			mcstest.HaveCondition("Ready=False/QuotaExceeded", "only 999 of 1000 endpoints", "1000 instances per service"),
 		)
 		s.SetEndpoints(east, "10.1.0.1")
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Ready=True/Exported"))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Ready=True/Exported"))
 		g.Expect(s.Instances()).To(HaveLen(2))
 	})
 }
@@ -84,7 +84,7 @@ func TestTheQuotaOnANamespacesInstancesDoesNotHoldUpADrainingPod(t *testing.T) {
 		s.AwaitImport(west, "10.1.0.1", "10.1.0.2")
 		env.configure(func(s *cloudmap.Settings) { s.MaxInstancesPerNamespace = 1 })
 		s.SetEndpoints(east, "10.1.0.1", "10.1.0.2", "10.1.0.3")
-		g.Eventually(s.ExportIn(east)).Should(fixture.HaveCondition("Ready=False/QuotaExceeded", "instances per namespace"))
+		g.Eventually(s.ExportIn(east)).Should(mcstest.HaveCondition("Ready=False/QuotaExceeded", "instances per namespace"))
 
 		s.SetEndpoints(east, "10.1.0.1 draining", "10.1.0.2", "10.1.0.3")
 		s.AwaitImport(west, "10.1.0.2")
@@ -103,7 +103,7 @@ func TestTheQuotaOnNamespacesHoldsUpNeitherOtherExportsNorDeletion(t *testing.T)
 		env.configure(func(s *cloudmap.Settings) { s.MaxNamespaces = 1 })
 		refused.CreateAndExport(east, plain, "10.1.0.1")
 		g.Eventually(refused.ExportIn(east)).Should(
-			fixture.HaveCondition("Ready=False/QuotaExceeded", "namespaces per account"),
+			mcstest.HaveCondition("Ready=False/QuotaExceeded", "namespaces per account"),
 		)
 		other.CreateAndExport(east, corev1.ServiceSpec{}, "10.1.0.2")
 		other.AwaitImport(west, "10.1.0.2")
@@ -115,21 +115,21 @@ func TestWaitingEndpointsAreExportedWhenTheServiceHasRoom(t *testing.T) {
 	run(t, func(t *testing.T, g *WithT, env *environment, east, west *member) {
 		s := env.serviceIn(env.CreateNamespace(env.UniqueName("crowded"), east, west))
 		env.registerOthers(s, 994)
-		inEast := fixture.AddressRange(3)
+		inEast := mcstest.AddressRange(3)
 		s.CreateAndExport(east, plain, inEast...)
 		g.Eventually(s.Instances).Should(HaveLen(998))
 		s.CreateAndExport(west, plain, "10.2.0.1", "10.2.0.2", "10.2.0.3", "10.2.0.4")
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=False/QuotaExceeded", "only 1 of 4"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Ready=False/QuotaExceeded", "only 1 of 4"))
 
 		t.Log("another tool's instance going, which the index does not show")
 		s.Deregister("task-0")
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=False/QuotaExceeded", "only 2 of 4"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Ready=False/QuotaExceeded", "only 2 of 4"))
 
 		t.Log("saying how to free the room that a lost cluster holds")
 		west.restart(withExpiry(expiry))
 		east.Stop()
 		g.Eventually(s.ExportIn(west)).Should(
-			fixture.HaveCondition("Ready=False/QuotaExceeded", "lost clusters hold 4", "mcs-cloudmap forget"),
+			mcstest.HaveCondition("Ready=False/QuotaExceeded", "lost clusters hold 4", "mcs-cloudmap forget"),
 		)
 		east.restart()
 
@@ -137,12 +137,12 @@ func TestWaitingEndpointsAreExportedWhenTheServiceHasRoom(t *testing.T) {
 		west.restart(withSlowRetries, withExpiry(0))
 		inEast = inEast[1:]
 		s.SetEndpoints(east, inEast...)
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=False/QuotaExceeded", "only 3 of 4"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Ready=False/QuotaExceeded", "only 3 of 4"))
 
 		t.Log("an endpoint of the other cluster turning unready")
 		inEast[0] += " unready"
 		s.SetEndpoints(east, inEast...)
-		g.Eventually(s.ExportIn(west)).Should(fixture.HaveCondition("Ready=True/Exported"))
+		g.Eventually(s.ExportIn(west)).Should(mcstest.HaveCondition("Ready=True/Exported"))
 		g.Eventually(s.ReadyIn(west)).Should(ConsistOf("10.1.0.3", "10.2.0.1", "10.2.0.2", "10.2.0.3", "10.2.0.4"))
 	})
 }
@@ -165,10 +165,10 @@ func TestWaitingEndpointsAreExportedWhenTheNamespaceHasRoom(t *testing.T) {
 
 		waiting.SetEndpoints(west, "10.2.0.2", "10.2.0.3")
 		g.Eventually(waiting.ExportIn(west)).Should(
-			fixture.HaveCondition("Ready=False/QuotaExceeded", "instances per namespace"),
+			mcstest.HaveCondition("Ready=False/QuotaExceeded", "instances per namespace"),
 		)
 		neighbour.SetEndpoints(east, "10.1.0.1")
 		waiting.AwaitImport(west, "10.2.0.2", "10.2.0.3")
-		g.Eventually(waiting.ExportIn(west)).Should(fixture.HaveCondition("Ready=True/Exported"))
+		g.Eventually(waiting.ExportIn(west)).Should(mcstest.HaveCondition("Ready=True/Exported"))
 	})
 }

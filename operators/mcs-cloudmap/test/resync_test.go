@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
@@ -37,7 +37,7 @@ func TestAnIdleOperatorPollsOneServiceAndListsNothing(t *testing.T) {
 		}
 		awaitOnlyPolls()
 		before := listings()
-		var many []fixture.Service
+		var many []mcstest.Service
 		for i := range 30 {
 			many = append(many, env.newService())
 			many[i].CreateAndExport(east, plain, fmt.Sprintf("10.1.0.%d", i+1))
@@ -62,7 +62,7 @@ func TestAnIdleOperatorPollsOneServiceAndListsNothing(t *testing.T) {
 func TestARestartCatchesUpWithWhatChangedMeanwhile(t *testing.T) {
 	run(t, func(t *testing.T, g *WithT, env *environment, east, west *member) {
 		orphan, serviceless, moved := env.newService(), env.newService(), env.newService()
-		for _, s := range []fixture.Service{orphan, serviceless, moved} {
+		for _, s := range []mcstest.Service{orphan, serviceless, moved} {
 			s.CreateAndExport(east, plain, "10.1.0.1")
 			s.AwaitImport(west, "10.1.0.1")
 		}

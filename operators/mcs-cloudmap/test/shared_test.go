@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
-	"github.com/microoperators/microoperators/e2e/mcscloudmap/fixture"
+	"github.com/microoperators/microoperators/e2e/mcscloudmap/mcstest"
 	"github.com/microoperators/microoperators/e2e/sim"
 	"github.com/microoperators/microoperators/e2e/sim/cloudmap"
 )
@@ -51,7 +51,7 @@ func TestANamespaceThatAnotherAccountSharesIsNeverUsed(t *testing.T) {
 		env.makeSharedNamesCollide(true)
 		s.SetEndpoints(east, "10.1.0.2")
 		s.AwaitImport(west, "10.1.0.2")
-		g.Expect(onlyTheirs.ImportIn(west)()).Error().To(fixture.BeNotFound)
+		g.Expect(onlyTheirs.ImportIn(west)()).Error().To(mcstest.BeNotFound)
 		g.Expect(west.explain(onlyTheirs)).Error().To(MatchError(ContainSubstring("no cluster of the clusterset")))
 
 		t.Log("forgetting a cluster and cleaning up after it")
@@ -72,7 +72,7 @@ func TestASharedNamespaceThatTakesOurNameIsNamedAndNotUsed(t *testing.T) {
 		env.makeSharedNamesCollide(true)
 		s.CreateAndExport(east, plain, "10.1.0.1")
 		g.Eventually(s.ExportIn(east)).Should(
-			fixture.HaveCondition("Ready=False/Refused", shared.ID, "this account does not own"),
+			mcstest.HaveCondition("Ready=False/Refused", shared.ID, "this account does not own"),
 		)
 
 		env.makeSharedNamesCollide(false)

@@ -30,8 +30,7 @@ type Resolver struct {
 	// ExportFinalizer marks the exports that have instances to withdraw.
 	ExportFinalizer string
 
-	// last is the member of the last heartbeat, or the zero Member if there is none. It is nil until it has been looked
-	// up.
+	// last is the member of the last heartbeat, or the zero Member if there is none. It is nil before the lookup.
 	last *record.Member
 }
 
