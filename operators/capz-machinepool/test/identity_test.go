@@ -50,7 +50,7 @@ func TestSignInMethods(t *testing.T) {
 			h.T.Helper()
 			h.Expect(h.Apply(ctx, cluster.Namespace, fmt.Sprintf(`{apiVersion: azure.microoperators.io/v1beta1,
   kind: AzureClusterIdentity, metadata: {name: %s},
-  spec: {tenantID: %s, clientID: %s, allowedNamespaces: {}, %s}}`, name, capz.Tenant, capz.ClientID,
+  spec: {tenantID: %s, clientID: %s, allowedNamespaces: {}, %s}}`, name, capz.Tenant, clientID,
 				spec))).To(Succeed())
 			h.Edit(
 				&infrav1.AzureNetwork{ObjectMeta: capztest.Named(cluster.Namespace, capz.Network)},
