@@ -11,8 +11,9 @@ import (
 
 var _ = Describe("The schema", func() {
 	const (
-		setPool   = `{kind: AzureMachinePool, spec: {location: a, template: {vmSize: a, osDisk: {}}}}`
-		plane     = `{kind: AzureManagedControlPlane, spec: {location: a, subscriptionID: a, version: v1.33.2, identityRef: {name: a}, oidcIssuerProfile: {enabled: true}}}`
+		setPool = `{kind: AzureMachinePool, spec: {location: a, template: {vmSize: a, osDisk: {}}}}`
+		plane   = `{kind: AzureManagedControlPlane, spec: {location: a, subscriptionID: a, version: v1.33.2,
+  identityRef: {name: a}, oidcIssuerProfile: {enabled: true}}}`
 		agentPool = `{kind: AzureManagedMachinePool, spec: {mode: System, sku: a}}`
 	)
 	create := func(manifest string) *unstructured.Unstructured {
@@ -21,16 +22,16 @@ var _ = Describe("The schema", func() {
 		Expect(yaml.Unmarshal([]byte(manifest), &object.Object)).To(Succeed())
 		object.SetAPIVersion(infrav1.GroupVersion.String())
 		object.SetNamespace("default")
-		object.SetName(unique("schema"))
-		Expect(env.Management.Create(ctx, object)).To(Succeed())
-		DeferCleanup(func() { remove(object) })
+		object.SetName(h.Unique("schema"))
+		Expect(h.Client.Create(ctx, object)).To(Succeed())
+		h.DeleteAfterTest(object)
 		return object
 	}
 
-	DescribeTable("refuses by name", func(manifest string, refusals map[string]string) {
+	DescribeTable("refuses by name", func(manifest string, messages map[string]string) {
 		object := create(manifest)
-		for patch, words := range refusals {
-			Expect(tryEdit(object, "spec: {%s}", patch)).To(MatchError(MatchRegexp(words)), patch)
+		for patch, words := range messages {
+			Expect(h.TryEdit(object, "spec: {%s}", patch)).To(MatchError(MatchRegexp(words)), patch)
 		}
 	},
 		Entry("in an AzureMachinePool", setPool, map[string]string{
@@ -77,8 +78,10 @@ var _ = Describe("The schema", func() {
 	)
 
 	It("takes the defaults spelt out, as CAPZ's webhooks leave them", func() {
-		edit(create(setPool), `spec: {identity: None, orchestrationMode: Uniform, zoneBalance: false, template: {osDisk: {osType: Linux}}, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 10%%}}}`)
-		edit(create(agentPool), `spec: {osType: Linux, osDiskType: Managed, scaleSetPriority: Regular, scaleDownMode: Delete, enableFIPS: false}`)
-		Expect(tryEdit(create(plane), `spec: {loadBalancerSKU: Standard, enablePreviewFeatures: false}`)).To(Succeed())
+		h.Edit(create(setPool), `spec: {identity: None, orchestrationMode: Uniform, zoneBalance: false,
+  template: {osDisk: {osType: Linux}}, strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 10%%}}}`)
+		h.Edit(create(agentPool), `spec: {osType: Linux, osDiskType: Managed, scaleSetPriority: Regular,
+  scaleDownMode: Delete, enableFIPS: false}`)
+		Expect(h.TryEdit(create(plane), `spec: {loadBalancerSKU: Standard, enablePreviewFeatures: false}`)).To(Succeed())
 	})
 })
