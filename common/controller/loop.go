@@ -27,7 +27,6 @@ func (l *Loop[T]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Res
 		// The operator is stopping, so the errors say nothing about the object.
 		return ctrl.Result{}, nil
 	}
-	scope.history.cacheLag.escalate(scope.errs)
 	scope.Report(l.finish(ctx, scope))
 	return l.requeue(ctx, scope)
 }

@@ -29,17 +29,16 @@ type cacheLag struct {
 	seen bool
 }
 
-// escalate turns conflicts that have gone on for too long into ordinary transient errors.
-func (c *cacheLag) escalate(errs []error) {
-	for i, err := range errs {
-		if !reconcile.IsStale(err) {
-			continue
-		}
-		c.seen = true
-		if c.count >= maxCacheLagCount && time.Since(c.since) >= maxCacheLagDuration {
-			errs[i] = reconcile.Transient(reconcile.ReasonFailed, "%w", err)
-		}
+// escalate turns a conflict into an ordinary transient error if conflicts have gone on for too long.
+func (c *cacheLag) escalate(err error) error {
+	if !reconcile.IsStale(err) {
+		return err
 	}
+	c.seen = true
+	if c.count < maxCacheLagCount || time.Since(c.since) < maxCacheLagDuration {
+		return err
+	}
+	return reconcile.Transient(reconcile.ReasonFailed, "%w", err)
 }
 
 // endReconcile counts the current reconcile, or resets the count if it met no conflict.
@@ -57,7 +56,6 @@ func (c *cacheLag) endReconcile() {
 // requeue logs the errors, and turns them and the timer into controller-runtime's result.
 func (l *Loop[T]) requeue(ctx context.Context, scope *Scope[T]) (ctrl.Result, error) {
 	lag := &scope.history.cacheLag
-	lag.escalate(scope.errs)
 	lag.endReconcile()
 	scope.history.logErrors(ctx, scope.errs)
 

@@ -61,9 +61,13 @@ func (s *Scope[T]) KeepFinalizer() { s.removeFinalizer = false }
 // Report records an error, and lets the reconcile continue. It ignores nil.
 func (s *Scope[T]) Report(err error) {
 	if err != nil {
-		s.errs = append(s.errs, err)
+		s.errs = append(s.errs, s.EscalateConflict(err))
 	}
 }
+
+// EscalateConflict returns a Conflict or AlreadyExists as a transient error once it can no longer be cache lag.
+// It returns any other error unchanged. The loop does this itself, so call it only for another object's status.
+func (s *Scope[T]) EscalateConflict(err error) error { return s.history.cacheLag.escalate(err) }
 
 // Err returns the most severe error that has been reported so far.
 func (s *Scope[T]) Err() error { return reconcile.MostSevere(s.errs...) }

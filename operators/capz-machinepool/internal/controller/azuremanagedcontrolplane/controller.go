@@ -60,7 +60,6 @@ type state struct {
 	network     model.Ref
 	credentials credentialCache
 	drains      drain.Tracker
-	conflicts   poolConflicts
 }
 
 // Setup adds the controller to the manager.

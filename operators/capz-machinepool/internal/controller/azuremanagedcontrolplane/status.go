@@ -25,7 +25,6 @@ func (r *Reconciler) setStatus(scope *planeScope, state *state, observed observa
 		updateVersion(plane, observed)
 	})
 
-	state.conflicts = state.conflicts.next(applied.pools)
 	interval := r.deps.Intervals.Sync
 	for _, pool := range observed.input.Pools {
 		if capi.IsDeleting(plane) && !capi.IsDeleting(pool.Object) {
@@ -33,7 +32,7 @@ func (r *Reconciler) setStatus(scope *planeScope, state *state, observed observa
 			continue
 		}
 		done := applied.pools[pool.Object.Name]
-		poolErr := state.conflicts.escalate(pool.Object.Name, poolError(plane, done))
+		poolErr := scope.EscalateConflict(poolError(plane, done))
 		scope.AfterWrite(func(ctx context.Context, _ error) error { return r.writePoolStatus(ctx, pool, done, poolErr) })
 		// A pool's error affects when the reconcile is retried, but not the control plane's status.
 		scope.AfterWrite(func(context.Context, error) error { return poolErr })
