@@ -55,7 +55,7 @@ func (s *Scope[T]) EnsureFinalizer(ctx context.Context, changes ...func()) error
 }
 
 // KeepFinalizer leaves the finalizer in place although ReconcileDelete returns nil.
-// It is for a deletion that another controller completes.
+// It is for a deletion that is not finished yet, such as one that another controller completes.
 func (s *Scope[T]) KeepFinalizer() { s.removeFinalizer = false }
 
 // Report records an error, and lets the reconcile continue. It ignores nil.

@@ -20,11 +20,13 @@
 //
 // Only two controllers call Azure: azuremachinepool, and azuremanagedcontrolplane, which also writes the agent pools.
 //
-// A new field of a scale set goes in api/, model/scaleset.go, scaleset and azure/scaleset_*.go. One of an AKS cluster
-// or an agent pool goes in api/, model/aks.go, aks/cluster*.go or aks/pool*.go, and azure.
-// A new cloud read goes in azure, observe.go and the planner's Input. A new cloud write is an action in the planner,
-// a method in azure, and a case in apply_azure.go.
-// A new deletion step goes in poolplan/delete.go or aks/plan_delete.go, with its read in the controller's delete.go.
+// A new field of a scale set goes in api/, model/scaleset.go, scaleset/{shape,compare}.go and azure/scaleset_*.go.
+// model.Shape is hashed, so a new field there must be omitempty and empty for existing specs, or every VM is replaced.
+// A new field of an AKS cluster or an agent pool goes in api/, model/aks.go, aks/{cluster,pool}*.go and azure.
+// A new cloud read goes in azure, the planner's Input, and readScaleSet or readView in observe.go, which are cached.
+// A new cloud write is an action in the planner, a method in azure, and a case in apply_azure.go.
+// A scale set's write also needs a Job, which poolplan.Jobs must list.
+// A new deletion step goes in poolplan/delete.go or aks/delete.go, with its read in the controller's delete.go.
 //
 // The mappers and predicates of CAPZ's exp/controllers keep their names in internal/watch, and
 // AgentPoolVMSSNotFoundError keeps its name in internal/model. This is what does the job of the other names:

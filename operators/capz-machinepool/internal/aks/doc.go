@@ -1,7 +1,7 @@
 // Package aks plans the writes for an AKS cluster and its agent pools. It does no I/O.
 //
 // A [Request] turns the specs into the cluster and the pools that they ask for. [ClusterSteps] and [PoolSteps] compare
-// those with what Azure has. [NewPlan] and [NewDeletionPlan] turn an [Input] into all the writes of one reconcile.
+// those with what Azure has. [NewPlan] and [NewDeletePlan] turn an [Input] into all the writes of one reconcile.
 //
 // AKS runs one operation at a time on a cluster and its pools. So a plan lists every [Action] that is still needed, in
 // order: the cluster's, then those of the System pools, then those of the other pools. The controller offers them in

@@ -61,9 +61,9 @@ func (in DeletionInput) GroupAtRisk() bool {
 	return owners.Cluster != nil && owners.ClusterDeleting && site.IsCAPZ(owners.Cluster)
 }
 
-// Deletion plans a reconcile of a pool that is being deleted.
+// NewDeletePlan plans a reconcile of a pool that is being deleted.
 // The deletion is complete once a plan with no steps and no error has been applied.
-func Deletion(in DeletionInput) Plan {
+func NewDeletePlan(in DeletionInput) Plan {
 	switch {
 	case in.Retains() && needsUser(in.AzureErr):
 		return releaseWithTag(in, in.AzureErr)

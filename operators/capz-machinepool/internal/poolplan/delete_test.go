@@ -142,7 +142,7 @@ func TestDeletion(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			in := deletedInput()
 			c.change(&in)
-			expectPlan(t, Deletion(in), c.actions, c.reason)
+			expectPlan(t, NewDeletePlan(in), c.actions, c.reason)
 		})
 	}
 }

@@ -116,8 +116,8 @@ type Plan struct {
 	Memory  Memory
 }
 
-// New plans a reconcile of a pool that is in use.
-func New(in Input) Plan {
+// NewPlan plans a reconcile of a pool that is in use.
+func NewPlan(in Input) Plan {
 	if err := checkOwnership(in); err != nil {
 		return Plan{Blocked: err, Memory: in.Memory}
 	}

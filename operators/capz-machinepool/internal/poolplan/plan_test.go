@@ -306,7 +306,7 @@ func TestNew(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			in := idleInput()
 			c.change(&in)
-			expectPlan(t, New(in), c.actions, c.reason)
+			expectPlan(t, NewPlan(in), c.actions, c.reason)
 		})
 	}
 }
@@ -317,7 +317,7 @@ func TestASurgeFallsBackOnTheReplicas(t *testing.T) {
 	setReplicas(&in, 4)
 	in.BootstrapHash = "fresh"
 
-	grow := New(in).Steps[0].(AdjustScaleSet)
+	grow := NewPlan(in).Steps[0].(AdjustScaleSet)
 	if *grow.Capacity != 5 || !grow.RefreshBootstrap {
 		t.Errorf("got %+v, want a capacity of 5 with fresh bootstrap data", grow)
 	}
@@ -336,7 +336,7 @@ func TestStillValid(t *testing.T) {
 		setNodeReady(in.Members[0], metav1.ConditionFalse)
 		return in
 	}
-	remove := New(newInput()).Steps[0].(RemoveMembers)
+	remove := NewPlan(newInput()).Steps[0].(RemoveMembers)
 	if victims := joinNames(remove.Victims); victims != "workers-0" {
 		t.Fatalf("the victims are %s", victims)
 	}

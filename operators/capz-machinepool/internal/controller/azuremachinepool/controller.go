@@ -6,7 +6,7 @@
 //	connect.go    finds the pool's owners and network, and signs in
 //	azurejson.go  writes the Secret that the bootstrap data is made from
 //	observe.go    reads the scale set, its VMs, and their Machines
-//	poolplan.New  decides what to do; that package explains the protocol
+//	poolplan      decides what to do; that package explains the protocol
 //	apply.go      executes the plan, with apply_members.go and apply_azure.go
 //	status.go     fills in the status
 //
@@ -133,7 +133,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *poolScope) error {
 		return err
 	}
 
-	plan := poolplan.New(observed.input)
+	plan := poolplan.NewPlan(observed.input)
 	state.memory = plan.Memory
 
 	err = r.apply(ctx, scope, state, plan, applyContext{

@@ -39,7 +39,7 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *poolScope) erro
 		return err
 	}
 
-	plan := poolplan.Deletion(observed)
+	plan := poolplan.NewDeletePlan(observed)
 
 	with := applyContext{cluster: owners.Cluster, machinePool: owners.MachinePool, drained: observed.Drained}
 	err = r.apply(ctx, scope, state, plan, with)

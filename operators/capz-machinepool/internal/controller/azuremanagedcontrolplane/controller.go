@@ -16,7 +16,7 @@
 //	apply.go     executes the plan, with apply_pools.go, apply_access.go and apply_azure.go
 //	status.go    fills in the statuses
 //
-// delete.go does the same, with aks.NewDeletionPlan, for a control plane that is being deleted.
+// delete.go does the same, with aks.NewDeletePlan, for a control plane that is being deleted.
 package azuremanagedcontrolplane
 
 import (

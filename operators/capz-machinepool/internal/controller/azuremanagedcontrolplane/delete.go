@@ -48,7 +48,7 @@ func (r *Reconciler) ReconcileDelete(ctx context.Context, scope *planeScope) err
 
 	var applied result
 	if err == nil {
-		plan := aks.NewDeletionPlan(observed.input, deletion)
+		plan := aks.NewDeletePlan(observed.input, deletion)
 		applied, err = r.applyDeletion(ctx, state, observed, plan)
 	}
 	r.setStatus(scope, state, observed, applied)
@@ -73,7 +73,7 @@ func (r *Reconciler) isUninstalling(ctx context.Context, cluster *clusterv1.Clus
 // observeDeletedObjects finds out why the control plane was deleted. It fails while the deletion must not start.
 func (r *Reconciler) observeDeletedObjects(
 	ctx context.Context, plane *controlPlane,
-) (observed observation, deletion aks.Deletion, err error) {
+) (observed observation, deletion aks.DeletionInput, err error) {
 	observed = r.newObservation(plane)
 	observed.cluster, err = r.deps.Related.Cluster(ctx, plane)
 	if err != nil {
@@ -105,8 +105,8 @@ func (r *Reconciler) observeDeletedObjects(
 
 // observeDeletedCluster reads the AKS cluster, and what else the next step of its deletion depends on.
 func (r *Reconciler) observeDeletedCluster(
-	ctx context.Context, state *state, observed observation, deletion aks.Deletion,
-) (observation, aks.Deletion, error) {
+	ctx context.Context, state *state, observed observation, deletion aks.DeletionInput,
+) (observation, aks.DeletionInput, error) {
 	in, err := r.readAzure(ctx, state, observed.input)
 	if err != nil {
 		return observed, deletion, err
@@ -192,7 +192,7 @@ func (r *Reconciler) skipsDrain(ctx context.Context, plane *controlPlane, cluste
 
 // applyDeletion executes a deletion plan. It returns a nil error once nothing is left to do.
 func (r *Reconciler) applyDeletion(
-	ctx context.Context, state *state, observed observation, plan aks.DeletionPlan,
+	ctx context.Context, state *state, observed observation, plan aks.DeletePlan,
 ) (applied result, err error) {
 	for _, warning := range plan.Warnings {
 		r.warn(observed.input.Request.ControlPlane, warning.Reason, warning.Message)

@@ -20,7 +20,7 @@ import (
 // ReasonServiceRefused means that the API server does not accept the endpoint's Service or EndpointSlice.
 const ReasonServiceRefused = "ServiceRefused"
 
-// apply executes the plan for the cloud, and makes no decisions of its own.
+// apply executes the plan for the cloud, and guards its writes.
 // It returns nil only if nothing is left to do.
 func (r *Reconciler) apply(ctx context.Context, scope *Scope, observed observation, plan consume.Plan) error {
 	if observed.input.Err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/microoperators/microoperators/operators/psc/internal/publish"
 )
 
-// apply executes a plan, and makes no decisions of its own. It returns nil only if nothing is left to do.
+// apply executes a plan, and guards its writes. It returns nil only if nothing is left to do.
 func (r *Reconciler) apply(ctx context.Context, scope *Scope, observed observation, plan publish.Plan) error {
 	r.remember(scope, observed, plan)
 

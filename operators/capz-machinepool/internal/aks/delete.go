@@ -12,8 +12,8 @@ import (
 	"github.com/microoperators/microoperators/operators/capz-machinepool/internal/owner"
 )
 
-// Deletion is what the plan for a deleted control plane needs beside its Input.
-type Deletion struct {
+// DeletionInput is what the plan for a deleted control plane needs beside its Input.
+type DeletionInput struct {
 	// Abandon says that the operator is being uninstalled, or that the Cluster now names another provider's control
 	// plane. The cluster and all its pools then stay, whatever their policies.
 	Abandon bool
@@ -28,12 +28,12 @@ type Deletion struct {
 }
 
 // Retains reports whether the cluster is to stay.
-func (d Deletion) Retains(plane *infrav1.AzureManagedControlPlane) bool {
+func (d DeletionInput) Retains(plane *infrav1.AzureManagedControlPlane) bool {
 	return d.Abandon || plane.Spec.DeletionPolicy == infrav1.Retain || len(d.RetainedPools) > 0
 }
 
 // NeedsGroupContents reports whether the deletion has reached a resource group that was created for the cluster.
-func (d Deletion) NeedsGroupContents(in Input) bool {
+func (d DeletionInput) NeedsGroupContents(in Input) bool {
 	if in.Azure.Cluster != nil || d.Retains(in.Request.ControlPlane) || in.Running != nil {
 		return false
 	}
@@ -43,9 +43,9 @@ func (d Deletion) NeedsGroupContents(in Input) bool {
 	return ownsGroup(in) && !in.Azure.Group.State.Busy()
 }
 
-// DeletionPlan is the writes of one reconcile of a deleted control plane, in the order of the fields.
+// DeletePlan is the writes of one reconcile of a deleted control plane, in the order of the fields.
 // The deletion is complete if it has neither an Action nor an Err.
-type DeletionPlan struct {
+type DeletePlan struct {
 	// Warnings tell the user what stays in Azure, and why.
 	Warnings []Warning
 	// Pools deletes agent pools of a cluster that stays.
@@ -60,13 +60,13 @@ type DeletionPlan struct {
 // Warning is an event for the control plane.
 type Warning struct{ Reason, Message string }
 
-// NewDeletionPlan deletes the cluster, and then the network and the group if they were created for it and hold nothing
+// NewDeletePlan deletes the cluster, and then the network and the group if they were created for it and hold nothing
 // else. For a retained cluster it deletes the pools that have the policy Delete, and then removes the owner tag.
-func NewDeletionPlan(in Input, d Deletion) DeletionPlan {
+func NewDeletePlan(in Input, d DeletionInput) DeletePlan {
 	exists, retain := in.Azure.Cluster != nil, d.Retains(in.Request.ControlPlane)
 	switch {
 	case in.NeedsAdoption(), retain && !exists:
-		return DeletionPlan{}
+		return DeletePlan{}
 	case retain:
 		return planRetention(in, d)
 	case exists:
@@ -76,7 +76,7 @@ func NewDeletionPlan(in Input, d Deletion) DeletionPlan {
 	}
 }
 
-func planRetention(in Input, d Deletion) (plan DeletionPlan) {
+func planRetention(in Input, d DeletionInput) (plan DeletePlan) {
 	if len(d.RetainedPools) > 0 {
 		message := fmt.Sprintf("%s is retained, because deleting it would delete the retained pools %s",
 			in.ClusterTitle(), capi.JoinNames(d.RetainedPools))
@@ -118,17 +118,17 @@ func wouldDeletePool(in Input, pool *infrav1.AzureManagedMachinePool) bool {
 	return !have.Settings.System || checkNotLastSystem(*in.Azure.Cluster, have.Name) == nil
 }
 
-func planClusterDeletion(in Input, d Deletion) DeletionPlan {
-	plan := DeletionPlan{Action: deletion(DeleteCluster, "delete the cluster", "the AKS cluster")}
+func planClusterDeletion(in Input, d DeletionInput) DeletePlan {
+	plan := DeletePlan{Action: deletion(DeleteCluster, "delete the cluster", "the AKS cluster")}
 	if in.RunsPods() && in.Running == nil && !d.SkipDrain {
 		plan.Drain = &Drain{Resource: "the AKS cluster", NodeGroup: in.Azure.Cluster.Fixed.NodeGroup}
 	}
 	return plan
 }
 
-func planNetworkDeletion(in Input, d Deletion) (plan DeletionPlan) {
+func planNetworkDeletion(in Input, d DeletionInput) (plan DeletePlan) {
 	if in.Running != nil {
-		return DeletionPlan{Err: in.Running}
+		return DeletePlan{Err: in.Running}
 	}
 	if ownsNetwork(in) {
 		network := in.Request.Network()
@@ -171,7 +171,7 @@ func ownsGroup(in Input) bool {
 }
 
 // whyNetworkStays returns "" if the cluster's own network can be deleted.
-func whyNetworkStays(in Input, d Deletion) string {
+func whyNetworkStays(in Input, d DeletionInput) string {
 	switch {
 	case !model.Includes([]string{in.Request.Network().Subnet}, in.Azure.Network.Subnets):
 		return "it has other subnets"
