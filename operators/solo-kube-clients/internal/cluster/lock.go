@@ -21,8 +21,8 @@ import (
 
 var errLockLost = errors.New("the set's lease could not be renewed, so the sync has stopped; run it again")
 
-// WithLock runs work while it holds the set's lease. work's context ends before anyone else could take that. waiting is
-// told of each other holder.
+// WithLock runs work while it holds the set's lease. work's context ends before anyone else could take the lease.
+// Until work starts, WithLock calls waiting with the name of each other holder.
 func (c *Cluster) WithLock(
 	ctx context.Context, set membership.Set, waiting func(holder string), work func(context.Context) error,
 ) error {
@@ -40,6 +40,8 @@ func (c *Cluster) WithLock(
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}
 	held := make(chan context.Context, 1)
+	// The elector calls back on goroutines of its own, which may outlive this function.
+	otherHolders := make(chan string)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock:          &failFastLock{lease, stopWork},
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: time.Second,
@@ -47,8 +49,12 @@ func (c *Cluster) WithLock(
 			OnStartedLeading: func(leading context.Context) { held <- leading },
 			OnStoppedLeading: func() { stopWork(errLockLost) },
 			OnNewLeader: func(holder string) {
-				if holder != identity && holder != "" {
-					waiting(holder)
+				if holder == identity || holder == "" {
+					return
+				}
+				select {
+				case otherHolders <- holder:
+				case <-working.Done():
 				}
 			},
 		},
@@ -68,12 +74,17 @@ func (c *Cluster) WithLock(
 		<-ended
 		release(context.WithoutCancel(ctx), lease)
 	}()
-	select {
-	case <-held:
-		err = work(working)
-	case <-working.Done():
-		return fmt.Errorf("taking the lease %s: %w", lease.Describe(), context.Cause(working))
+	for acquired := false; !acquired; {
+		select {
+		case holder := <-otherHolders:
+			waiting(holder)
+		case <-held:
+			acquired = true
+		case <-working.Done():
+			return fmt.Errorf("taking the lease %s: %w", lease.Describe(), context.Cause(working))
+		}
 	}
+	err = work(working)
 	if err != nil && working.Err() != nil {
 		return context.Cause(working)
 	}
