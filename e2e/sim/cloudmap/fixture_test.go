@@ -1,8 +1,11 @@
 package cloudmap_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
@@ -55,13 +58,28 @@ func (f *fixture) as(accessKey, region string) *fixture {
 	other.Client = sd.New(sd.Options{
 		Region:       region,
 		BaseEndpoint: &f.server.URL,
-		HTTPClient:   f.server.Client(),
+		HTTPClient:   bodyCopyingClient{f.server.Client()},
 		Retryer:      aws.NopRetryer{},
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			return aws.Credentials{AccessKeyID: accessKey, SecretAccessKey: "secret"}, nil
 		}),
 	})
 	return &other
+}
+
+// bodyCopyingClient sends a copy of each request's body. The SDK closes the original as soon as the reply begins.
+// If net/http has yet to see the body's end, it then drops the connection, and these tests do not retry.
+type bodyCopyingClient struct{ next *http.Client }
+
+func (c bodyCopyingClient) Do(request *http.Request) (*http.Response, error) {
+	if request.Body != nil {
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		request.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return c.next.Do(request)
 }
 
 // result holds an SDK call's reply and error, for a test to check.
