@@ -3,6 +3,7 @@ package suite_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	mcs "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/e2e/mcscloudmap"
@@ -47,6 +48,12 @@ var _ = Describe("When the CRDs are deleted one by one", func() {
 		s.AwaitImport(west, "10.2.0.1")
 		s.AwaitImport(east, "10.2.0.1")
 		DeferCleanup(reinstallCRDs, west)
+		// An earlier spec's export that is still being deleted would let the operator recover its ids too soon.
+		Eventually(func() ([]mcs.ServiceExport, error) {
+			var exports mcs.ServiceExportList
+			err := west.Cluster.List(ctx, &exports)
+			return exports.Items, err
+		}).Should(HaveEach(HaveField("DeletionTimestamp", BeNil())))
 
 		kill(west)
 		deleteCRD(west, propertyCRD)
