@@ -67,7 +67,7 @@ func TestSecureMetricsAdmitOnlyScrapers(t *testing.T) {
 			g.Expect(scrape(authorization)).To(Equal(want), authorization)
 		}
 	}
-	g.Expect(server.asked).To(Equal(1+1+2+2), "a verdict is remembered, and a failure is not")
+	g.Expect(server.asked).To(Equal(1+1+2+2), "a decision is remembered, and a failure is not")
 }
 
 func TestAMissingCertificateIsNamed(t *testing.T) {

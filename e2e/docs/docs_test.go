@@ -97,11 +97,12 @@ func TestEveryFieldIsDescribed(t *testing.T) {
 
 // reason matches a constant that is named or typed as one, and a literal that is given as one.
 var reason = regexp.MustCompile(`(?:` + strings.Join([]string{
-	`\b(?:[Rr]eason\w*|Change|waiting\w+) +=`,
+	`\b(?:[Rr]eason\w*|Event[A-Z]\w+|Change|waiting\w+) +=`,
 	`\bReason:`,
 	`\b(?:NeedsUser|Transient|MarkReady)\(`,
 	`\b(?:Wait|MarkResult)\([^,]+,`,
-	`metav1\.Condition\w+,`,
+	`\bCondition\w+,`,
+	`\b\w*[Jj]ob,`,
 }, "|") + `)\s*"([A-Z]\w+)"`)
 
 func TestEveryReasonIsInTheManual(t *testing.T) {
