@@ -3,7 +3,7 @@ module github.com/microoperators/microoperators/operators/antrea-install
 go 1.26.0
 
 require (
-	github.com/microoperators/microoperators/common v0.0.0-20270102130426-df0de210335a
+	github.com/microoperators/microoperators/common v0.0.0-20270102132422-fa5e331de58e
 	github.com/onsi/gomega v1.44.0
 	github.com/openshift/api v0.0.0-20260318185450-1f2fa3f09f4e
 	k8s.io/api v0.37.2

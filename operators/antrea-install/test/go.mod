@@ -13,7 +13,7 @@ replace (
 )
 
 require (
-	github.com/microoperators/microoperators/common v0.0.0-20270102130426-df0de210335a
+	github.com/microoperators/microoperators/common v0.0.0-20270102132422-fa5e331de58e
 	github.com/microoperators/microoperators/e2e v0.0.0
 	github.com/microoperators/microoperators/operators/antrea-install v0.0.0
 	github.com/onsi/gomega v1.44.0
