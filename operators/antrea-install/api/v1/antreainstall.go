@@ -3,7 +3,6 @@ package v1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // Only the AntreaInstall of this name is acted on, by default in this namespace.
@@ -160,37 +159,6 @@ type Images struct {
 	// +listType=atomic
 	// +optional
 	PullSecrets []corev1.LocalObjectReference `json:"pullSecrets,omitempty"`
-}
-
-// Component holds changes to one workload's pods.
-type Component struct {
-	// Resources by the container's name. They replace the manifest's.
-	// +optional
-	Resources map[string]corev1.ResourceRequirements `json:"resources,omitempty"`
-
-	// Tolerations to add to those of the manifest.
-	// +listType=atomic
-	// +optional
-	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
-}
-
-// Rollout limits how agents are replaced.
-type Rollout struct {
-	// How many agents may be down at once: a number, or a share such as 10%. By default 1.
-	// +kubebuilder:validation:XIntOrString
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self > 0 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number above 0, or from 1% to 100%"
-	// +optional
-	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
-
-	// How long a new agent must stay ready before the next is replaced.
-	// +kubebuilder:validation:Minimum=0
-	// +optional
-	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
-
-	// How long a rollout may make no progress before it is reported as hung. By default 600.
-	// +kubebuilder:validation:Minimum=1
-	// +optional
-	ProgressDeadlineSeconds int32 `json:"progressDeadlineSeconds,omitempty"`
 }
 
 // Override skips one safety check. Except for UnreadyAgents, it is also the reason that the check reports.
