@@ -5,6 +5,45 @@ metadata:
   name: antrea-install
 rules:
 - apiGroups:
+  - ""
+  resources:
+  - configmaps
+  - serviceaccounts
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - antctl-service-account-token
+  - antrea-agent-service-account-token
+  resources:
+  - secrets
+  verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - antrea-ipsec
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
   - admissionregistration.k8s.io
   resources:
   - mutatingwebhookconfigurations
@@ -46,10 +85,22 @@ rules:
   - watch
 - apiGroups:
   - apps
+  resourceNames:
+  - antrea-agent
   resources:
   - daemonsets
   verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  - deployments
+  verbs:
   - list
+  - watch
 - apiGroups:
   - apps
   resourceNames:
@@ -57,7 +108,9 @@ rules:
   resources:
   - deployments
   verbs:
-  - list
+  - create
+  - get
+  - patch
 - apiGroups:
   - config.openshift.io
   resources:
@@ -154,23 +207,13 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - configmaps
   - secrets
-  - serviceaccounts
-  - services
   verbs:
   - create
   - delete
   - get
   - list
   - patch
-  - watch
-- apiGroups:
-  - ""
-  resources:
-  - pods
-  verbs:
-  - list
   - watch
 - apiGroups:
   - apps
@@ -181,9 +224,7 @@ rules:
   - create
   - delete
   - get
-  - list
   - patch
-  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

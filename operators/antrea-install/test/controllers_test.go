@@ -71,9 +71,9 @@ func (c *controllers) sync(ctx context.Context, objects []*unstructured.Unstruct
 	for _, object := range objects {
 		var err error
 		switch key := apply.KeyOf(object); {
-		case key == release.AgentKey:
+		case release.IsAgent(key):
 			set = convert[appsv1.DaemonSet](object)
-		case key == release.ControllerKey:
+		case release.IsController(key):
 			deployment = convert[appsv1.Deployment](object)
 		case key.Kind == "Pod":
 			pod := convert[corev1.Pod](object)

@@ -318,7 +318,7 @@ spec:
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9._]*(:[0-9]+)?(/[a-z0-9][-a-z0-9._]*)*/?$
                     type: string
                   pullSecrets:
-                    description: The names of image pull Secrets in kube-system.
+                    description: The names of image pull Secrets in Antrea's namespace.
                     items:
                       description: |-
                         LocalObjectReference contains enough information to let you locate the
@@ -345,6 +345,12 @@ spec:
                 format: int32
                 minimum: 576
                 type: integer
+              namespace:
+                description: 'The namespace that Antrea runs in. Empty: kube-system.
+                  It must exist, and it cannot change once Antrea runs.'
+                maxLength: 63
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                type: string
               overrides:
                 description: The safety checks to skip. Remove each one after the
                   change that needed it.

@@ -1,6 +1,8 @@
 package v1
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -75,6 +77,12 @@ type AntreaInstallSpec struct {
 	// +optional
 	Release *Release `json:"release,omitempty"`
 
+	// The namespace that Antrea runs in. Empty: kube-system. It must exist, and it cannot change once Antrea runs.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$`
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
 	// +optional
 	Images Images `json:"images,omitzero"`
 
@@ -103,6 +111,11 @@ type AntreaInstallSpec struct {
 	// +listType=set
 	// +optional
 	Overrides []Override `json:"overrides,omitempty"`
+}
+
+// AntreaNamespace returns the namespace that Antrea runs in.
+func (s *AntreaInstallSpec) AntreaNamespace() string {
+	return cmp.Or(s.Namespace, metav1.NamespaceSystem)
 }
 
 // Release is a version of Antrea and its official manifest.
@@ -155,7 +168,7 @@ type Images struct {
 	// +optional
 	Mirror string `json:"mirror,omitempty"`
 
-	// The names of image pull Secrets in kube-system.
+	// The names of image pull Secrets in Antrea's namespace.
 	// +listType=atomic
 	// +optional
 	PullSecrets []corev1.LocalObjectReference `json:"pullSecrets,omitempty"`

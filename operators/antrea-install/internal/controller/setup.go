@@ -15,7 +15,6 @@ import (
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/controller/antreainstall"
-	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
 // ResyncPeriod is the default of Options.Period.
@@ -53,7 +52,8 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	})
 }
 
-// NarrowCache limits a manager's cache to Antrea's pods and to the ConfigMaps in the AntreaInstall's namespace.
+// NarrowCache limits a manager's cache to the ConfigMaps in the AntreaInstall's namespace, and to Antrea's pods in
+// whichever namespace the spec names.
 // AntreaInstalls are cached in every namespace, so that a misplaced one gets a status.
 func NarrowCache(options *manager.Options) {
 	namespace := v1.DefaultNamespace
@@ -63,9 +63,8 @@ func NarrowCache(options *manager.Options) {
 	options.Cache.DefaultNamespaces = nil
 	options.Cache.ByObject[&corev1.ConfigMap{}] = cache.ByObject{Namespaces: map[string]cache.Config{namespace: {}}}
 	options.Cache.ByObject[&corev1.Pod{}] = cache.ByObject{
-		Namespaces: map[string]cache.Config{release.Namespace: {}},
-		Label:      labels.SelectorFromSet(labels.Set{"app": "antrea"}),
-		Transform:  slimPod,
+		Label:     labels.SelectorFromSet(labels.Set{"app": "antrea"}),
+		Transform: slimPod,
 	}
 }
 

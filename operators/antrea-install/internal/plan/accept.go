@@ -17,7 +17,7 @@ import (
 const (
 	// ReasonKeyNeeded is for IPsec without a key of the user's own.
 	ReasonKeyNeeded = "PreSharedKeyNeeded"
-	// ReasonOtherInstall is for a cluster whose Antrea runs outside kube-system.
+	// ReasonOtherInstall is for a cluster whose Antrea runs outside the spec's namespace.
 	ReasonOtherInstall = "AntreaInOtherNamespace"
 	// ReasonHelmRelease is for objects that a Helm release still lists. Helm 3 deletes whatever a release's stored
 	// manifest lists, whoever has taken it over, so only removing the release's record is safe.
@@ -130,7 +130,7 @@ func (p Planner) validate(state *rollout.State, candidate Candidate) error {
 	if candidate.Install.NeedsPreSharedKey() && !candidate.HasPreSharedKey {
 		return reconcile.NeedsUser(ReasonKeyNeeded,
 			"IPsec needs a key of your own as psk in the Secret %s/%s; the manifest's key is never applied",
-			release.Namespace, release.IPsecName)
+			candidate.Install.Namespace(), release.IPsecName)
 	}
 	return nil
 }

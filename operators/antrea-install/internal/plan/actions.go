@@ -131,4 +131,4 @@ func (p Planner) prunes(labelled Objects, desired []*unstructured.Unstructured, 
 	return prunes
 }
 
-func isWorkload(key apply.Key) bool { return key == release.AgentKey || key == release.ControllerKey }
+func isWorkload(key apply.Key) bool { return release.IsAgent(key) || release.IsController(key) }

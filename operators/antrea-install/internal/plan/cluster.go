@@ -29,7 +29,9 @@ type Objects map[apply.Key]*unstructured.Unstructured
 type Cluster struct {
 	// State is the stored state of the rollout. It is empty before the first spec is accepted.
 	State rollout.State
-	// Labelled holds the cached objects that have the operator's label.
+	// Namespace is Antrea's. It is the spec's until one has been accepted, and then it never changes.
+	Namespace string
+	// Labelled holds the cached objects that have the operator's label, in Namespace or in none.
 	Labelled  Objects
 	Workloads Workloads
 	// NodeMTU is the MTU of the operator's node, or 0 if it is not known.

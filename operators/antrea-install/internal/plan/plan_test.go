@@ -18,6 +18,12 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
+var (
+	agentKey      = release.AgentKey(release.DefaultNamespace)
+	controllerKey = release.ControllerKey(release.DefaultNamespace)
+	configKey     = release.ConfigKey(release.DefaultNamespace)
+)
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -76,11 +82,11 @@ func settledCluster(p Planner, digest string) Cluster {
 	for _, object := range first.Desired.InOrder(false) {
 		cluster.Labelled[apply.KeyOf(object)] = applied(object)
 	}
-	cluster.Workloads.Agents = must(release.Convert[*appsv1.DaemonSet](cluster.Labelled[release.AgentKey]))
+	cluster.Workloads.Agents = must(release.Convert[*appsv1.DaemonSet](cluster.Labelled[agentKey]))
 	cluster.Workloads.Agents.Status = appsv1.DaemonSetStatus{
 		DesiredNumberScheduled: 1, CurrentNumberScheduled: 1, UpdatedNumberScheduled: 1, NumberReady: 1, NumberAvailable: 1,
 	}
-	cluster.Workloads.Controller = must(release.Convert[*appsv1.Deployment](cluster.Labelled[release.ControllerKey]))
+	cluster.Workloads.Controller = must(release.Convert[*appsv1.Deployment](cluster.Labelled[controllerKey]))
 	cluster.Workloads.Controller.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}
 	cluster.State = must(p.NextStep(cluster, nil)).State
 	return cluster
@@ -196,18 +202,18 @@ func TestActions(t *testing.T) {
 	}{
 		"idle": {},
 		"a missing object": {
-			changes: changes{func(c *Cluster) { delete(c.Labelled, release.ConfigKey) }},
+			changes: changes{func(c *Cluster) { delete(c.Labelled, configKey) }},
 			want:    []string{"create ConfigMap kube-system/antrea-config"},
 		},
 		"an object that is being deleted": {
 			changes: changes{edit(crdKey), func(c *Cluster) { c.Labelled[crdKey].SetDeletionTimestamp(new(metav1.Now())) }},
 		},
 		"edits, in the order of their stages": {
-			changes: changes{edit(release.AgentKey), edit(crdKey)},
+			changes: changes{edit(agentKey), edit(crdKey)},
 			want:    []string{updateCRD, "update DaemonSet kube-system/antrea-agent"},
 		},
 		"another pod template": {
-			changes: changes{edit(release.AgentKey, render.TemplateAnnotation)},
+			changes: changes{edit(agentKey, render.TemplateAnnotation)},
 			want:    []string{"update DaemonSet kube-system/antrea-agent, which replaces its pods"},
 		},
 		"a stored version": {changes: changes{edit(crdKey), storedOldVersion}, keptCRDs: []string{crdName}},
@@ -218,10 +224,10 @@ func TestActions(t *testing.T) {
 			want: []string{updateCRD + ", and remove v1alpha1 from its stored versions"},
 		},
 		"a surplus object": {
-			changes: changes{surplus(release.ConfigKey, true)},
+			changes: changes{surplus(configKey, true)},
 			want:    []string{"delete ConfigMap kube-system/old, which the release does not have"},
 		},
-		"an object that only has the label": {changes: changes{surplus(release.ConfigKey, false)}},
+		"an object that only has the label": {changes: changes{surplus(configKey, false)}},
 		"a surplus CRD":                     {changes: changes{surplus(crdKey, true)}},
 		"a surplus CRD with pruneCRDs": {
 			changes: changes{surplus(crdKey, true), options(rollout.Options{PruneCRDs: true})},
@@ -278,7 +284,7 @@ func TestCheckOtherNamespaces(t *testing.T) {
 			metav1.ObjectMeta{Namespace: "other", Name: "antrea-agent", DeletionTimestamp: new(metav1.Now())}, false,
 		},
 	} {
-		err := CheckOtherNamespaces([]metav1.PartialObjectMetadata{{ObjectMeta: c.daemonSet}}, nil)
+		err := CheckOtherNamespaces(release.DefaultNamespace, []metav1.PartialObjectMetadata{{ObjectMeta: c.daemonSet}}, nil)
 		refused := reconcile.Classify(err).Reason == ReasonOtherInstall
 		NewWithT(t).Expect(refused).To(Equal(c.refused), name)
 	}

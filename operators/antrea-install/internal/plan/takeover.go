@@ -17,11 +17,13 @@ const helmFieldManager = "helm"
 
 // CheckOtherNamespaces refuses a second Antrea, which would take the first one's roles, webhooks and APIServices.
 // daemonSets holds every DaemonSet of the cluster, and controllers every Deployment named antrea-controller.
-func CheckOtherNamespaces(daemonSets, controllers []metav1.PartialObjectMetadata) error {
+func CheckOtherNamespaces(namespace string, daemonSets, controllers []metav1.PartialObjectMetadata) error {
 	var others []string
+	var found string
 	add := func(kind string, object metav1.PartialObjectMetadata) {
-		if object.Namespace != release.Namespace && object.DeletionTimestamp == nil {
+		if object.Namespace != namespace && object.DeletionTimestamp == nil {
 			others = append(others, kind+" "+object.Namespace+"/"+object.Name)
+			found = cmp.Or(found, object.Namespace)
 		}
 	}
 	for _, object := range daemonSets {
@@ -37,9 +39,9 @@ func CheckOtherNamespaces(daemonSets, controllers []metav1.PartialObjectMetadata
 		return nil
 	}
 	return reconcile.NeedsUser(ReasonOtherInstall,
-		"Antrea already runs in another namespace (%s), and this operator manages it only in %s; "+
-			"nothing was changed: keep managing it as before, and delete this AntreaInstall",
-		strings.Join(others, ", "), release.Namespace)
+		"Antrea already runs in another namespace (%s) than %s, so nothing was changed; "+
+			"to take it over, set spec.namespace to %s",
+		strings.Join(others, ", "), namespace, found)
 }
 
 // adopt returns a state whose baseline is the running install, and the settings that the spec would drop from it.

@@ -2,7 +2,6 @@ package release
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -35,8 +34,12 @@ func OutlineOf(objects []*unstructured.Unstructured, files map[string]string) st
 	parts := map[string]any{}
 	for _, object := range objects {
 		key := apply.KeyOf(object)
-		if slices.Contains([]apply.Key{AgentKey, ControllerKey, ConfigKey}, key) {
+		if IsAgent(key) || IsController(key) || IsConfig(key) {
 			continue
+		}
+		// A release has the same outline in every namespace.
+		if key.Namespace != "" {
+			key.Namespace = DefaultNamespace
 		}
 		parts[key.String()] = rulesOf(object)
 	}

@@ -13,9 +13,11 @@ import (
 	"github.com/microoperators/microoperators/common/manifest"
 )
 
+// DefaultNamespace is the namespace of the official manifests.
+const DefaultNamespace = "kube-system"
+
 // The names that every release has.
 const (
-	Namespace      = "kube-system"
 	AgentName      = "antrea-agent"
 	ControllerName = "antrea-controller"
 	ConfigName     = "antrea-config"
@@ -58,16 +60,35 @@ var (
 
 var kind = schema.FromAPIVersionAndKind
 
-// The keys of a release's three main objects.
-var (
-	AgentKey      = apply.Key{GroupKind: DaemonSet.GroupKind(), Namespace: Namespace, Name: AgentName}
-	ControllerKey = apply.Key{GroupKind: Deployment.GroupKind(), Namespace: Namespace, Name: ControllerName}
-	ConfigKey     = apply.Key{GroupKind: ConfigMap.GroupKind(), Namespace: Namespace, Name: ConfigName}
-)
+// AgentKey returns the key of the agents' DaemonSet in a namespace.
+func AgentKey(namespace string) apply.Key {
+	return apply.Key{GroupKind: DaemonSet.GroupKind(), Namespace: namespace, Name: AgentName}
+}
+
+// ControllerKey returns the key of the controller's Deployment in a namespace.
+func ControllerKey(namespace string) apply.Key {
+	return apply.Key{GroupKind: Deployment.GroupKind(), Namespace: namespace, Name: ControllerName}
+}
+
+// ConfigKey returns the key of antrea-config in a namespace.
+func ConfigKey(namespace string) apply.Key {
+	return apply.Key{GroupKind: ConfigMap.GroupKind(), Namespace: namespace, Name: ConfigName}
+}
+
+// IsAgent reports whether a key is that of the agents' DaemonSet, in any namespace.
+func IsAgent(key apply.Key) bool { return key == AgentKey(key.Namespace) }
+
+// IsController reports whether a key is that of the controller's Deployment, in any namespace.
+func IsController(key apply.Key) bool { return key == ControllerKey(key.Namespace) }
+
+// IsConfig reports whether a key is that of antrea-config, in any namespace.
+func IsConfig(key apply.Key) bool { return key == ConfigKey(key.Namespace) }
 
 // Release is one manifest. Nothing may change it.
 type Release struct {
 	Fingerprint Fingerprint
+	// Namespace holds all of the objects that have one.
+	Namespace string
 
 	Agent, Controller, Config *unstructured.Unstructured
 	// Others holds the remaining objects, except those in keyObjectNames.
@@ -86,19 +107,24 @@ func Parse(content []byte) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{}
+	r := &Release{Namespace: DefaultNamespace}
+	for _, document := range documents {
+		if key := apply.KeyOf(document.Object); IsAgent(key) && key.Namespace != "" {
+			r.Namespace = key.Namespace
+		}
+	}
 	for _, document := range documents {
 		object, key := document.Object, apply.KeyOf(document.Object)
 		switch namespaced := slices.Contains(NamespacedKinds, object.GroupVersionKind()); {
 		case !namespaced && !slices.Contains(ClusterKinds, object.GroupVersionKind()):
 			return nil, document.Errorf("%s in %s is not a kind that Antrea's manifests have", key, object.GetAPIVersion())
-		case namespaced && key.Namespace != Namespace:
-			return nil, document.Errorf("%s is not in %s", key, Namespace)
-		case key == AgentKey:
+		case namespaced && key.Namespace != r.Namespace:
+			return nil, document.Errorf("%s is not in %s", key, r.Namespace)
+		case IsAgent(key):
 			r.Agent = object
-		case key == ControllerKey:
+		case IsController(key):
 			r.Controller = object
-		case key == ConfigKey:
+		case IsConfig(key):
 			r.Config = object
 		case !namespaced:
 			object.SetNamespace("")
@@ -108,7 +134,8 @@ func Parse(content []byte) (*Release, error) {
 		}
 	}
 	if r.Agent == nil || r.Controller == nil || r.Config == nil {
-		return nil, fmt.Errorf("the manifest is not Antrea's, which has %s, %s and %s", AgentKey, ControllerKey, ConfigKey)
+		return nil, fmt.Errorf("the manifest is not Antrea's, which has %s, %s and %s",
+			AgentKey(r.Namespace), ControllerKey(r.Namespace), ConfigKey(r.Namespace))
 	}
 	if slices.Contains([]string{r.File(AgentFile), r.File(ControllerFile), r.File(CNIFile)}, "") {
 		return nil, fmt.Errorf("the manifest's %s lacks one of %s, %s and %s",

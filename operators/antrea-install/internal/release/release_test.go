@@ -56,12 +56,12 @@ func TestParse(t *testing.T) {
 			", metadata: {name: " + name + ", namespace: " + namespace + "}}\n"
 	}
 	for _, name := range []string{"antrea-ipsec", "antrea-controller-tls", "antrea-memberlist-keys"} {
-		r, err := Parse([]byte(with("Secret", name, Namespace)))
+		r, err := Parse([]byte(with("Secret", name, DefaultNamespace)))
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(r.Others).To(HaveLen(4), name)
 	}
 	for want, text := range map[string]string{
-		"is not a kind":         with("Pod", "p", Namespace),
+		"is not a kind":         with("Pod", "p", DefaultNamespace),
 		"is not in kube-system": with("Secret", "s", "default"),
 		"is not Antrea's":       strings.Replace(standIn, "{name: antrea-agent, namespace", "{name: other, namespace", 1),
 		"lacks one of":          strings.Replace(standIn, CNIFile, "other", 1),

@@ -54,6 +54,10 @@ type Options struct {
 
 // Render renders a spec, which must have a release. It does not check the config; Validate does.
 func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, options Options) (*Install, error) {
+	r, err := r.In(spec.AntreaNamespace())
+	if err != nil {
+		return nil, reconcile.NeedsUser(release.ReasonInvalid, "%w", err)
+	}
 	in := &Install{
 		Version: release.ParseVersion(spec.Release.Version), Platform: platform,
 		spec: spec, options: options, release: r, cni: spec.AntreaCNIConfig,
@@ -76,6 +80,9 @@ func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, op
 	}
 	return in, nil
 }
+
+// Namespace returns the namespace that Antrea runs in.
+func (in *Install) Namespace() string { return in.spec.AntreaNamespace() }
 
 func (in *Install) readRelease() error {
 	var moreGates []string

@@ -48,6 +48,9 @@ func NewRevision(spec v1.AntreaInstallSpec, platform render.Platform, manifest s
 	spec.Release = &v1.Release{Version: release.ParseVersion(spec.Release.Version).String()}
 	spec.AntreaPlatform, spec.Rollout = "", v1.Rollout{}
 	spec.LinkMTU, spec.PruneCRDs, spec.Overrides = 0, false, nil
+	if spec.Namespace == release.DefaultNamespace {
+		spec.Namespace = ""
+	}
 	return Revision{Spec: spec, Platform: platform, Manifest: manifest, Overlay: true}
 }
 
@@ -97,6 +100,15 @@ func (s *State) Clone() State {
 	clone := *s
 	clone.Revisions = maps.Clone(s.Revisions)
 	return clone
+}
+
+// Namespace returns the namespace that Antrea runs in, or "" before a spec has been accepted.
+func (s *State) Namespace() string {
+	target, exists := s.Revisions[s.Target]
+	if !exists {
+		return ""
+	}
+	return target.Spec.AntreaNamespace()
 }
 
 // HasOverride reports whether the last accepted spec has an override.

@@ -23,10 +23,6 @@ import (
 
 // This file is the part of observe that depends on the spec.
 
-// Before the first install, the operator looks for an Antrea in any namespace.
-// +kubebuilder:rbac:groups=apps,resources=daemonsets,verbs=list
-// +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=antrea-controller,verbs=list
-
 // stockPreSharedKey is the key in Antrea's own manifest.
 const stockPreSharedKey = "changeme"
 
@@ -90,7 +86,7 @@ func (r *Reconciler) observeCandidate(
 
 	if cluster.State.Target == "" {
 		candidate.HelmErr = r.findHelmRelease(ctx, candidate.Existing...)
-	} else if agents := cluster.Labelled[release.AgentKey]; agents != nil {
+	} else if agents := cluster.Labelled[release.AgentKey(cluster.Namespace)]; agents != nil {
 		candidate.HelmErr = r.findHelmRelease(ctx, agents)
 	}
 	return &candidate, nil
@@ -103,10 +99,8 @@ func (r *Reconciler) observeNewRevision(
 		return plan.Candidate{}, err
 	}
 	isFirst := cluster.State.Target == ""
-	if isFirst {
-		if err := r.checkOtherNamespaces(ctx); err != nil {
-			return plan.Candidate{}, err
-		}
+	if err := r.checkNamespace(ctx, revision.Spec.AntreaNamespace(), cluster); err != nil {
+		return plan.Candidate{}, err
 	}
 
 	candidate := plan.Candidate{IsNew: true, Revision: revision}
@@ -123,7 +117,7 @@ func (r *Reconciler) observeNewRevision(
 		return plan.Candidate{}, err
 	}
 	if candidate.Install.NeedsPreSharedKey() {
-		candidate.HasPreSharedKey, err = r.hasPreSharedKey(ctx)
+		candidate.HasPreSharedKey, err = r.hasPreSharedKey(ctx, cluster.Namespace)
 		if err != nil {
 			return plan.Candidate{}, err
 		}
@@ -141,23 +135,10 @@ func (r *Reconciler) observeNewRevision(
 	return candidate, err
 }
 
-func (r *Reconciler) checkOtherNamespaces(ctx context.Context) error {
-	daemonSets, err := r.listMetadata(ctx, release.DaemonSet)
-	if err != nil {
-		return err
-	}
-	byName := client.MatchingFields{"metadata.name": release.ControllerName}
-	controllers, err := r.listMetadata(ctx, release.Deployment, byName)
-	if err != nil {
-		return err
-	}
-	return plan.CheckOtherNamespaces(daemonSets, controllers)
-}
-
 // readRunningFiles returns the config that the agents mount.
 func (r *Reconciler) readRunningFiles(ctx context.Context, agents *appsv1.DaemonSet) (map[string]string, error) {
 	var configMap corev1.ConfigMap
-	key := client.ObjectKey{Namespace: release.Namespace, Name: render.ConfigNameOf(agents)}
+	key := client.ObjectKey{Namespace: agents.Namespace, Name: render.ConfigNameOf(agents)}
 	if err := r.live.Get(ctx, key, &configMap); err != nil {
 		return nil, fmt.Errorf(
 			"reading the running install's config, without which no change is known to be safe: %w", err)
@@ -165,9 +146,9 @@ func (r *Reconciler) readRunningFiles(ctx context.Context, agents *appsv1.Daemon
 	return configMap.Data, nil
 }
 
-func (r *Reconciler) hasPreSharedKey(ctx context.Context) (bool, error) {
+func (r *Reconciler) hasPreSharedKey(ctx context.Context, namespace string) (bool, error) {
 	var secret corev1.Secret
-	err := r.live.Get(ctx, client.ObjectKey{Namespace: release.Namespace, Name: release.IPsecName}, &secret)
+	err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: release.IPsecName}, &secret)
 	if err != nil {
 		return false, client.IgnoreNotFound(err)
 	}

@@ -226,7 +226,7 @@ func (r *Reconciler) reconcileObjects(
 	}
 
 	// The status must not show the workloads as they were before this reconcile changed them.
-	workloads, readErr := r.observeWorkloads(ctx)
+	workloads, readErr := r.observeWorkloads(ctx, observed.cluster.Namespace)
 	if readErr != nil {
 		return result, cmp.Or(err, applyFailed(readErr))
 	}

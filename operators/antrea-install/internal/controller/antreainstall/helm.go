@@ -30,10 +30,10 @@ func (r *Reconciler) findHelmRelease(ctx context.Context, objects ...*unstructur
 		if name == "" {
 			continue
 		}
-		if namespace != release.Namespace || object.GetLabels()[fluxLabel] != "" {
+		if namespace != release.DefaultNamespace || object.GetLabels()[fluxLabel] != "" {
 			// The operator cannot read that record. The user confirms its removal on the DaemonSet alone.
-			if apply.KeyOf(object) == release.AgentKey {
-				return unreadableHelmRecord(namespace, name)
+			if release.IsAgent(apply.KeyOf(object)) {
+				return unreadableHelmRecord(namespace, name, object.GetNamespace())
 			}
 			continue
 		}
@@ -51,7 +51,7 @@ func (r *Reconciler) findHelmRelease(ctx context.Context, objects ...*unstructur
 func (r *Reconciler) checkHelmRecord(ctx context.Context, name string) error {
 	for _, kind := range []string{"Secret", "ConfigMap"} {
 		records, err := r.listMetadata(ctx, corev1.SchemeGroupVersion.WithKind(kind),
-			client.InNamespace(release.Namespace), client.MatchingLabels{"owner": "helm", "name": name})
+			client.InNamespace(release.DefaultNamespace), client.MatchingLabels{"owner": "helm", "name": name})
 		if err != nil {
 			return err
 		}
@@ -60,17 +60,17 @@ func (r *Reconciler) checkHelmRecord(ctx context.Context, name string) error {
 				"the Helm release %[1]s/%[2]s still lists Antrea's objects, and helm uninstall would delete them; "+
 					"remove only its record, without uninstalling: "+
 					"kubectl -n %[1]s delete %[3]s -l owner=helm,name=%[2]s",
-				release.Namespace, name, strings.ToLower(kind))
+				release.DefaultNamespace, name, strings.ToLower(kind))
 		}
 	}
 	return nil
 }
 
-func unreadableHelmRecord(namespace, name string) error {
+func unreadableHelmRecord(namespace, name, agentNamespace string) error {
 	return reconcile.NeedsUser(plan.ReasonHelmRelease,
 		"the Helm release %[1]s/%[2]s installed Antrea, and helm uninstall would delete it; "+
 			"remove only its record, without uninstalling: kubectl -n %[1]s delete secret -l owner=helm,name=%[2]s "+
 			"(with Flux, suspend and delete the HelmRelease, and use its storage namespace); the operator cannot read "+
 			"that record, so then confirm: kubectl -n %[3]s annotate daemonset %[4]s %[5]s-",
-		namespace, name, release.Namespace, release.AgentName, helmNameAnnotation)
+		namespace, name, agentNamespace, release.AgentName, helmNameAnnotation)
 }

@@ -42,7 +42,7 @@ func (r *Reconciler) observe(ctx context.Context, install *v1.AntreaInstall) (ob
 	if err != nil {
 		return observation{}, err
 	}
-	cluster, err := r.observeCluster(ctx, stored)
+	cluster, err := r.observeCluster(ctx, cmp.Or(stored.state.Namespace(), install.Spec.AntreaNamespace()), stored)
 	if err != nil {
 		return observation{}, err
 	}
@@ -65,31 +65,31 @@ func (r *Reconciler) observe(ctx context.Context, install *v1.AntreaInstall) (ob
 	return observed, nil
 }
 
-func (r *Reconciler) observeCluster(ctx context.Context, stored storedState) (plan.Cluster, error) {
+func (r *Reconciler) observeCluster(ctx context.Context, namespace string, stored storedState) (plan.Cluster, error) {
 	state, err := r.planner(stored.manifests).CorrectProfiles(stored.state)
 	if err != nil {
 		return plan.Cluster{}, err
 	}
-	labelled, err := listOperands(ctx, r.operands)
+	labelled, err := listOperands(ctx, r.operands, namespace)
 	if err != nil {
 		return plan.Cluster{}, err
 	}
-	workloads, err := r.observeWorkloads(ctx)
+	workloads, err := r.observeWorkloads(ctx, namespace)
 	if err != nil {
 		return plan.Cluster{}, err
 	}
 	nodeMTU := interfaceMTU(net.ParseIP(r.options.NodeIP))
-	return plan.Cluster{State: state, Labelled: labelled, Workloads: workloads, NodeMTU: nodeMTU}, nil
+	return plan.Cluster{State: state, Namespace: namespace, Labelled: labelled, Workloads: workloads, NodeMTU: nodeMTU}, nil
 }
 
 // observeWorkloads reads the workloads from the API server. Just after a change, a cache could show them as rolled out.
-func (r *Reconciler) observeWorkloads(ctx context.Context) (plan.Workloads, error) {
+func (r *Reconciler) observeWorkloads(ctx context.Context, namespace string) (plan.Workloads, error) {
 	var pods corev1.PodList
-	if err := r.cached.List(ctx, &pods, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.cached.List(ctx, &pods, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return plan.Workloads{}, err
 	}
 	named := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: release.Namespace, Name: name}
+		return metav1.ObjectMeta{Namespace: namespace, Name: name}
 	}
 	workloads := plan.Workloads{
 		Agents:     &appsv1.DaemonSet{ObjectMeta: named(release.AgentName)},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -24,9 +25,18 @@ import (
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions/status,verbs=patch
 // +kubebuilder:rbac:groups=apiregistration.k8s.io,resources=apiservices,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:namespace=kube-system,groups="",resources=configmaps;secrets;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:namespace=kube-system,groups=apps,resources=daemonsets;deployments,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:namespace=kube-system,groups="",resources=pods,verbs=list;watch
+
+// The spec may name any namespace. Outside kube-system, the operator reaches only Antrea's own Secrets, and changes
+// only Antrea's own workloads.
+// +kubebuilder:rbac:groups="",resources=configmaps;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=antrea-agent-service-account-token;antctl-service-account-token,verbs=get;create;patch
+// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=antrea-ipsec,verbs=get
+// +kubebuilder:rbac:groups=apps,resources=daemonsets;deployments,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,resources=daemonsets,resourceNames=antrea-agent,verbs=get;create;patch
+// +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=antrea-controller,verbs=get;create;patch
+// +kubebuilder:rbac:namespace=kube-system,groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:namespace=kube-system,groups=apps,resources=daemonsets;deployments,verbs=get;create;patch;delete
 
 var operandKinds = slices.Concat(release.NamespacedKinds, release.ClusterKinds)
 
@@ -37,9 +47,12 @@ func addOperandCache(mgr manager.Manager) (cache.Cache, error) {
 		HTTPClient:                   mgr.GetHTTPClient(),
 		Scheme:                       mgr.GetScheme(),
 		Mapper:                       mgr.GetRESTMapper(),
-		DefaultNamespaces:            map[string]cache.Config{release.Namespace: {}},
 		DefaultLabelSelector:         labels.SelectorFromSet(labels.Set{render.OwnerLabel: render.OwnerValue}),
 		DefaultUnsafeDisableDeepCopy: new(true),
+		// Secrets cannot be listed elsewhere. There, every reconcile reads them by name.
+		ByObject: map[client.Object]cache.ByObject{
+			&corev1.Secret{}: {Namespaces: map[string]cache.Config{release.DefaultNamespace: {}}},
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -48,8 +61,8 @@ func addOperandCache(mgr manager.Manager) (cache.Cache, error) {
 	return operands, err
 }
 
-// listOperands returns the cache's own objects, which must not be changed.
-func listOperands(ctx context.Context, operands client.Reader) (plan.Objects, error) {
+// listOperands returns the objects in a namespace or in none. They are the cache's own, and must not be changed.
+func listOperands(ctx context.Context, operands client.Reader, namespace string) (plan.Objects, error) {
 	objects := plan.Objects{}
 	for _, kind := range operandKinds {
 		var list unstructured.UnstructuredList
@@ -58,7 +71,9 @@ func listOperands(ctx context.Context, operands client.Reader) (plan.Objects, er
 			return nil, fmt.Errorf("listing %s: %w", kind.Kind, err)
 		}
 		for i := range list.Items {
-			objects[apply.KeyOf(&list.Items[i])] = &list.Items[i]
+			if key := apply.KeyOf(&list.Items[i]); key.Namespace == "" || key.Namespace == namespace {
+				objects[key] = &list.Items[i]
+			}
 		}
 	}
 	return objects, nil
