@@ -32,9 +32,17 @@ type commandLine struct {
 	logs           zap.Options
 }
 
-func (o Operator) parse(args []string) (*commandLine, error) {
-	flags := flag.NewFlagSet(o.Name, flag.ContinueOnError)
+// inspects reports whether the line names a command that has Inspect.
+func (line *commandLine) inspects() bool { return line.command != nil && line.command.Inspect != nil }
+
+func newFlagSet(name string) *flag.FlagSet {
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
+	return flags
+}
+
+func (o Operator) parse(args []string) (*commandLine, error) {
+	flags := newFlagSet(o.Name)
 	// A stack trace says nothing about a cloud's error, and buries its message.
 	line := &commandLine{flags: flags, logs: zap.Options{StacktraceLevel: zapcore.PanicLevel}}
 	flags.BoolVar(&line.version, "version", false, "Print the version and exit.")
@@ -77,15 +85,16 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 		o.Flags(flags)
 	}
 
-	// As with kubectl, flags may follow arguments.
-	for {
-		if err := flags.Parse(args); err != nil {
-			return line, err
-		}
-		if flags.NArg() == 0 {
-			break
-		}
-		line.arguments, args = append(line.arguments, flags.Arg(0)), flags.Args()[1:]
+	// This stops at the first argument, after which a command's own flags may come.
+	if err := flags.Parse(args); err != nil {
+		return line, err
+	}
+	if command := o.findCommand(flags.Arg(0)); command != nil && command.Inspect != nil {
+		at := len(args) - flags.NArg()
+		return o.parseInspect(command, slices.Concat(args[:at], args[at+1:]))
+	}
+	if err := line.parseFlags(flags.Args()); err != nil {
+		return line, err
 	}
 	if line.namespace != "" && len(validation.IsDNS1123Label(line.namespace)) > 0 {
 		return line, fmt.Errorf("--namespace takes the name of one namespace, not %q", line.namespace)
@@ -102,39 +111,71 @@ func (o Operator) parse(args []string) (*commandLine, error) {
 	return line, o.Validate(line.namespace)
 }
 
+// parseFlags collects the arguments. As with kubectl, flags may follow them.
+func (line *commandLine) parseFlags(args []string) error {
+	for {
+		if err := line.flags.Parse(args); err != nil || line.flags.NArg() == 0 {
+			return err
+		}
+		line.arguments, args = append(line.arguments, line.flags.Arg(0)), line.flags.Args()[1:]
+	}
+}
+
 // selectCommand takes the command's name, if there is one, off the front of the arguments.
 func (o Operator) selectCommand(line *commandLine) error {
 	if len(line.arguments) == 0 {
 		return nil
 	}
-	i := slices.IndexFunc(o.Commands, func(c Command) bool { return c.Name == line.arguments[0] })
-	if i < 0 {
+	line.command = o.findCommand(line.arguments[0])
+	if line.command == nil {
 		return fmt.Errorf("unknown command %q", line.arguments[0])
 	}
-	line.command, line.arguments = &o.Commands[i], line.arguments[1:]
+	line.arguments = line.arguments[1:]
+	return o.checkArguments(line)
+}
+
+func (o Operator) findCommand(name string) *Command {
+	i := slices.IndexFunc(o.Commands, func(c Command) bool { return c.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &o.Commands[i]
+}
+
+func (o Operator) checkArguments(line *commandLine) error {
 	if len(line.arguments) != len(line.command.Arguments) {
 		return fmt.Errorf("usage: %s %s", o.Name, line.command.synopsis())
 	}
 	return nil
 }
 
-func (c Command) synopsis() string {
-	return strings.Join(append([]string{c.Name}, c.Arguments...), " ")
+// invocation returns what to type before --help.
+func (o Operator) invocation(line *commandLine) string {
+	if line.inspects() {
+		return o.Name + " " + line.command.Name
+	}
+	return cmp.Or(o.Invocation, o.Name)
 }
 
-func (o Operator) usage(flags *flag.FlagSet) string {
+func (o Operator) usage(line *commandLine) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\nUsage:\n  %s [flags]\n      Run the operator.\n", o.Summary, cmp.Or(o.Invocation, o.Name))
-	for _, command := range o.Commands {
-		fmt.Fprintf(&text, "  %s %s [flags]\n      %s\n", o.Name, command.synopsis(), command.Summary)
+	if command := line.command; line.inspects() {
+		about := strings.TrimSpace(command.Summary + "\n\n" + command.Help)
+		fmt.Fprintf(&text, "%s\n\nUsage:\n  %s %s [flags]\n", about, o.Name, command.synopsis())
+	} else {
+		fmt.Fprintf(&text, "%s\n\nUsage:\n  %s [flags]\n      Run the operator.\n", o.Summary, o.invocation(line))
+		for _, command := range o.Commands {
+			fmt.Fprintf(&text, "  %s %s [flags]\n      %s\n", o.Name, command.synopsis(), command.Summary)
+		}
 	}
 	text.WriteString("\nFlags:\n")
-	flags.VisitAll(func(f *flag.Flag) {
+	line.flags.VisitAll(func(f *flag.Flag) {
 		kind, help := flag.UnquoteUsage(f)
 		if f.DefValue != "" && f.DefValue != "false" {
 			help += " (default " + f.DefValue + ")"
 		}
-		fmt.Fprintf(&text, "  --%s\n      %s\n", strings.TrimSpace(f.Name+" "+kind), help)
+		dashes := "--"[:min(len(f.Name), 2)]
+		fmt.Fprintf(&text, "  %s%s\n      %s\n", dashes, strings.TrimSpace(f.Name+" "+kind), help)
 	})
 	return text.String()
 }

@@ -25,8 +25,8 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), o.Schemes.AddToScheme(scheme)); err != nil {
+	scheme, err := o.newScheme()
+	if err != nil {
 		return err
 	}
 	config, ownNamespace, err := line.connection.Load(o.Name)
@@ -90,6 +90,12 @@ func (o Operator) start(ctx context.Context, line *commandLine, stdout, stderr i
 	}
 	logger.Info("Starting", "operator", o.Name, "version", Version())
 	return mgr.Start(ctx)
+}
+
+func (o Operator) newScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	err := errors.Join(clientgoscheme.AddToScheme(scheme), o.Schemes.AddToScheme(scheme))
+	return scheme, err
 }
 
 func cacheSynced(informers cache.Cache) healthz.Checker {

@@ -30,7 +30,7 @@ type Operator struct {
 	Schemes runtime.SchemeBuilder
 	// Requires holds an object of each custom kind that the cluster must serve.
 	Requires []client.Object
-	// Flags, if set, adds the operator's own flags. Commands have them too.
+	// Flags, if set, adds the operator's own flags. Commands with Run have them too.
 	Flags func(*flag.FlagSet)
 	// Validate, if set, checks those flags before any connection is made. It receives the value of --namespace.
 	// Its error is that of a wrong command line.
@@ -45,15 +45,8 @@ type Operator struct {
 	Setup func(context.Context, manager.Manager, Environment) error
 	// Commands run in place of the manager when the first argument names one.
 	Commands []Command
-}
-
-// Command is a subcommand that does one job and exits.
-type Command struct {
-	Name string
-	// Arguments names the positional arguments, all of them required.
-	Arguments []string
-	Summary   string
-	Run       func(ctx context.Context, c client.Client, arguments []string, out io.Writer) error
+	// Stdin is the commands' standard input. The default is os.Stdin.
+	Stdin io.Reader
 }
 
 // Environment holds the common settings that an operator must honour itself.
@@ -81,22 +74,28 @@ func (o Operator) Main() {
 }
 
 // Run runs the operator until ctx ends. It returns the exit code: 1 for a failure and 2 for a wrong command line.
+// A command may choose others, with FailureCode and ExitCode.
 func (o Operator) Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	line, err := o.parse(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
-		_, err = io.WriteString(stdout, o.usage(line.flags))
+		_, err = io.WriteString(stdout, o.usage(line))
 	case err != nil:
-		_, _ = fmt.Fprintf(stderr, "%s: %v; see %s --help\n", o.Name, err, cmp.Or(o.Invocation, o.Name))
+		_, _ = fmt.Fprintf(stderr, "%s: %v; see %s --help\n", o.Name, err, o.invocation(line))
 		return 2
 	case line.version:
 		_, err = fmt.Fprintln(stdout, o.Name, Version())
+	case line.inspects():
+		err = o.inspect(ctx, line, stdout, stderr)
 	default:
 		err = o.start(ctx, line, stdout, stderr)
 	}
-	if err != nil {
-		_, _ = fmt.Fprintf(stderr, "%s: %s\n", o.Name, strings.Join(strings.Fields(err.Error()), " "))
-		return 1
+	if code, isCode := errors.AsType[ExitCode](err); isCode || err == nil {
+		return int(code)
 	}
-	return 0
+	_, _ = fmt.Fprintf(stderr, "%s: %s\n", o.Name, strings.Join(strings.Fields(err.Error()), " "))
+	if line.inspects() {
+		return cmp.Or(line.command.FailureCode, 1)
+	}
+	return 1
 }
