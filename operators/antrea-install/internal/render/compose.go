@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	appsac "k8s.io/client-go/applyconfigurations/apps/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/reconcile"
@@ -102,21 +98,6 @@ func (p Phase) Compose() (o Objects, err error) {
 		o.Config, err = in.markOwned(o.Config)
 	}
 	return o, err
-}
-
-// MaxUnavailable returns the limit, or its default.
-func MaxUnavailable(limits v1.Rollout) intstr.IntOrString {
-	return ptr.Deref(limits.MaxUnavailable, intstr.FromInt32(1))
-}
-
-func (p Phase) withRolloutLimits(agent appsac.DaemonSetApplyConfiguration) appsac.DaemonSetApplyConfiguration {
-	strategy := appsac.DaemonSetUpdateStrategy().WithType(appsv1.RollingUpdateDaemonSetStrategyType).
-		WithRollingUpdate(appsac.RollingUpdateDaemonSet().WithMaxUnavailable(MaxUnavailable(p.Limits)))
-	if p.Hold {
-		strategy.WithType(appsv1.OnDeleteDaemonSetStrategyType)
-	}
-	agent.Spec = new(*agent.Spec).WithUpdateStrategy(strategy).WithMinReadySeconds(p.Limits.MinReadySeconds)
-	return agent
 }
 
 // workload returns a workload's manifest. Its pods carry configDigest, unless that is "".
