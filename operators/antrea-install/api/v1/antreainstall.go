@@ -94,6 +94,17 @@ type AntreaInstallSpec struct {
 	// +optional
 	Controller Component `json:"controller,omitzero"`
 
+	// The kubelet's root folder on the nodes. Empty: the manifest's, which is /var/lib/kubelet.
+	// +kubebuilder:validation:Pattern=`^(/.*)?$`
+	// +optional
+	KubeletRoot string `json:"kubeletRoot,omitempty"`
+
+	// Patches of the manifest's objects other than the two workloads. They are applied in order.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Patches []Patch `json:"patches,omitempty"`
+
 	// +optional
 	Rollout Rollout `json:"rollout,omitzero"`
 
@@ -176,7 +187,7 @@ type Images struct {
 
 // Override skips one safety check. Except for UnreadyAgents, it is also the reason that the check reports.
 //
-// +kubebuilder:validation:Enum=UnknownKeys;DisruptiveChange;VersionJump;Downgrade;StoredVersions;UnreadyAgents;DroppedSettings;ReusedManifest
+// +kubebuilder:validation:Enum=UnknownKeys;DisruptiveChange;VersionJump;Downgrade;StoredVersions;UnreadyAgents;DroppedSettings;ReusedManifest;AgentsRemoved
 type Override string
 
 // The overrides.
@@ -198,4 +209,6 @@ const (
 	DroppedSettings Override = "DroppedSettings"
 	// ReusedManifest allows a manifest that has already run as another version.
 	ReusedManifest Override = "ReusedManifest"
+	// AgentsRemoved allows a node selector, affinity or tolerations that take the agent off nodes which have one.
+	AgentsRemoved Override = "AgentsRemoved"
 )

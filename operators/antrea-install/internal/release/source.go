@@ -34,7 +34,10 @@ const (
 // maxBytes is about eight times the size of the largest release.
 const maxBytes = 2 << 20
 
-const officialURL = "https://github.com/antrea-io/antrea/releases/download/v%s/antrea.yml"
+// OfficialURL returns where a release's asset, such as antrea.yml, is published.
+func OfficialURL(version Version, asset string) string {
+	return fmt.Sprintf("https://github.com/antrea-io/antrea/releases/download/v%s/%s", version, asset)
+}
 
 // ErrNeeded is the error for a spec with no release.
 var ErrNeeded = reconcile.NeedsUser(ReasonNeeded,
@@ -55,7 +58,7 @@ func Verify(spec v1.Release, content []byte) error {
 
 // Download fetches a release's manifest and verifies it. A nil transport is http.DefaultTransport.
 func Download(ctx context.Context, transport http.RoundTripper, spec v1.Release) ([]byte, error) {
-	address, err := url.Parse(cmp.Or(spec.URL, fmt.Sprintf(officialURL, ParseVersion(spec.Version))))
+	address, err := url.Parse(cmp.Or(spec.URL, OfficialURL(ParseVersion(spec.Version), "antrea.yml")))
 	if err != nil {
 		return nil, reconcile.NeedsUser(ReasonUnavailable, "spec.release.url is not a URL")
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	coreac "k8s.io/client-go/applyconfigurations/core/v1"
+	metaac "k8s.io/client-go/applyconfigurations/meta/v1"
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -49,6 +50,15 @@ func findContainer(template podTemplate, name string) *coreac.ContainerApplyConf
 	for _, container := range containersOf(template) {
 		if container.Name != nil && *container.Name == name {
 			return container
+		}
+	}
+	return nil
+}
+
+func findVolume(template podTemplate, name string) *coreac.VolumeApplyConfiguration {
+	for i, volume := range template.Spec.Volumes {
+		if ptr.Deref(volume.Name, "") == name {
+			return &template.Spec.Volumes[i]
 		}
 	}
 	return nil
@@ -133,41 +143,106 @@ func (in *Install) customizePods(spec v1.AntreaInstallSpec) error {
 		}
 	}
 
-	agentImage := cmp.Or(spec.Images.Agent, spec.AntreaImage)
-	err := in.customizePod(in.agent.Spec.Template, "agent", spec.Agent, agentImage, spec.Images)
-	if err != nil {
+	if err := in.setKubeletRoot(spec.KubeletRoot); err != nil {
 		return err
 	}
-	controllerImage := cmp.Or(spec.Images.Controller, spec.AntreaImage)
-	return in.customizePod(in.controller.Spec.Template, "controller", spec.Controller, controllerImage, spec.Images)
-}
 
-// customizePod applies a component's settings to its pods. field is the component's name in the spec.
-func (in *Install) customizePod(
-	template podTemplate, field string, component v1.Component, image string, images v1.Images,
-) (err error) {
-	if err := in.checkImage(image); err != nil {
-		return err
+	agent := workloadPods{
+		field:     "agent",
+		component: spec.Agent,
+		image:     cmp.Or(spec.Images.Agent, spec.AntreaImage),
+		selector:  in.agent.Spec.Selector,
+		template:  in.agent.Spec.Template,
+		patch: func(text string) (podTemplate, error) {
+			err := patchWorkload(&in.agent, text)
+			return in.agent.Spec.Template, err
+		},
 	}
-	for _, container := range in.antreaContainers(template) {
-		container.WithImage(cmp.Or(image, in.officialImage(*container.Image, images.Mirror)))
+	controller := workloadPods{
+		field:     "controller",
+		component: spec.Controller,
+		image:     cmp.Or(spec.Images.Controller, spec.AntreaImage),
+		selector:  in.controller.Spec.Selector,
+		template:  in.controller.Spec.Template,
+		patch: func(text string) (podTemplate, error) {
+			err := patchWorkload(&in.controller, text)
+			return in.controller.Spec.Template, err
+		},
 	}
-	for _, name := range slices.Sorted(maps.Keys(component.Resources)) {
-		container := findContainer(template, name)
-		if container == nil {
-			return fmt.Errorf("spec.%s.resources: its pod has no container %s", field, name)
-		}
-		container.Resources, err = release.Convert[*coreac.ResourceRequirementsApplyConfiguration](component.Resources[name])
-		if err != nil {
+	for _, each := range []workloadPods{agent, controller} {
+		if err := in.customizePod(each, spec.Images); err != nil {
 			return err
 		}
 	}
-	for _, secret := range images.PullSecrets {
-		template.Spec.WithImagePullSecrets(coreac.LocalObjectReference().WithName(secret.Name))
+	return in.patchOthers(spec.Patches)
+}
+
+// workloadPods is one workload's pod template, and what the spec says about it.
+type workloadPods struct {
+	// field is the component's name in the spec.
+	field     string
+	component v1.Component
+	// image is "" for the manifest's.
+	image    string
+	selector *metaac.LabelSelectorApplyConfiguration
+	template podTemplate
+	// patch patches the workload, and returns its new template.
+	patch func(text string) (podTemplate, error)
+}
+
+// selectedLabels returns the labels by which the workload, Antrea's Service and the operator find the pods.
+func (p workloadPods) selectedLabels() []string {
+	keys := []string{"app", "component"}
+	if p.selector == nil {
+		return keys
 	}
-	tolerations, err := release.Convert[[]coreac.TolerationApplyConfiguration](component.Tolerations)
-	template.Spec.Tolerations = append(template.Spec.Tolerations, tolerations...)
-	return err
+	for _, expression := range p.selector.MatchExpressions {
+		keys = append(keys, ptr.Deref(expression.Key, ""))
+	}
+	return slices.AppendSeq(keys, maps.Keys(p.selector.MatchLabels))
+}
+
+// customizePod applies the images, then the component's typed fields, and then its patch.
+func (in *Install) customizePod(p workloadPods, images v1.Images) error {
+	if err := in.checkImage(p.image); err != nil {
+		return err
+	}
+	for _, container := range in.antreaContainers(p.template) {
+		container.WithImage(cmp.Or(p.image, in.officialImage(*container.Image, images.Mirror)))
+	}
+	for _, secret := range images.PullSecrets {
+		p.template.Spec.WithImagePullSecrets(coreac.LocalObjectReference().WithName(secret.Name))
+	}
+	if err := setComponent(p.template, p.component, p.selectedLabels()); err != nil {
+		return fmt.Errorf("spec.%s.%w", p.field, err)
+	}
+	if err := in.patchPod(p); err != nil {
+		return fmt.Errorf("spec.%s.patch: %w", p.field, err)
+	}
+	return nil
+}
+
+func (in *Install) patchPod(p workloadPods) error {
+	if p.component.Patch == "" {
+		return nil
+	}
+	patched, err := p.patch(p.component.Patch)
+	if err != nil {
+		return err
+	}
+	err = checkMetadata("spec.template.metadata.", podMetadataOf(p.template), podMetadataOf(patched), p.selectedLabels())
+	if err != nil {
+		return err
+	}
+	return in.checkPatchedContainers(p.template, patched, p.field)
+}
+
+// PodSpecs returns what the agents' pods and the controller's pod are to be.
+func (in *Install) PodSpecs() (agent, controller corev1.PodSpec) {
+	// The manifest was read into types that hold no more than these.
+	agent, _ = release.Convert[corev1.PodSpec](in.agent.Spec.Template.Spec)
+	controller, _ = release.Convert[corev1.PodSpec](in.controller.Spec.Template.Spec)
+	return agent, controller
 }
 
 // officialImage gives a manifest's image the release's tag, because the file in Antrea's tree says latest.
