@@ -2756,12 +2756,92 @@ spec:
               rollout:
                 description: Rollout limits how agents are replaced.
                 properties:
+                  canary:
+                    description: Nodes that get each change before the others.
+                    properties:
+                      approved:
+                        description: The change that may go on to the other nodes.
+                          Copy it from status.canary.change.
+                        maxLength: 63
+                        type: string
+                      autoRevert:
+                        description: If a canary fails, return to the spec that was
+                          last rolled out in full.
+                        type: boolean
+                      manualApproval:
+                        description: After the soak, wait until approved names the
+                          change.
+                        type: boolean
+                      nodeSelector:
+                        description: The canary nodes. At least one of them must be
+                          Ready.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-validations:
+                        - message: must have matchLabels or matchExpressions
+                          rule: has(self.matchLabels) && size(self.matchLabels) >
+                            0 || has(self.matchExpressions) && size(self.matchExpressions)
+                            > 0
+                      soakSeconds:
+                        description: How long every canary must stay healthy before
+                          the other nodes follow.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                    required:
+                    - nodeSelector
+                    type: object
+                    x-kubernetes-validations:
+                    - message: approved needs manualApproval
+                      rule: '!has(self.approved) || has(self.manualApproval) && self.manualApproval'
                   maxUnavailable:
                     anyOf:
                     - type: integer
                     - type: string
-                    description: 'How many agents may be down at once: a number, or
-                      a share such as 10%. By default 1.'
+                    description: 'How many agents on Ready nodes may be unavailable
+                      at once: a number, or a share such as 10%. By default 1.'
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a number above 0, or from 1% to 100%
@@ -2772,17 +2852,101 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  oneZoneAtATime:
+                    description: Finish each zone before starting the next. The nodes'
+                      label topology.kubernetes.io/zone gives their zones.
+                    type: boolean
                   progressDeadlineSeconds:
                     description: How long a rollout may make no progress before it
                       is reported as hung. By default 600.
                     format: int32
                     minimum: 1
                     type: integer
+                  strategy:
+                    description: |-
+                      With RollingUpdate, the default, the operator replaces outdated agents.
+                      With OnDelete, it waits for you to delete them.
+                    enum:
+                    - RollingUpdate
+                    - OnDelete
+                    type: string
                 type: object
+                x-kubernetes-validations:
+                - message: canary and oneZoneAtATime need the strategy RollingUpdate
+                  rule: '!has(self.strategy) || self.strategy != ''OnDelete'' || !has(self.canary)
+                    && !(has(self.oneZoneAtATime) && self.oneZoneAtATime)'
             type: object
           status:
             description: AntreaInstallStatus is the observed state of the install.
             properties:
+              agents:
+                description: The agents, by node.
+                properties:
+                  available:
+                    description: How many of those nodes have an available agent.
+                    format: int32
+                    type: integer
+                  down:
+                    description: How many nodes are NotReady or unreachable.
+                    format: int32
+                    type: integer
+                  downNodes:
+                    description: Nodes that are NotReady or unreachable. They hold
+                      no rollout up.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  maxUnavailable:
+                    description: The limit, as a number of agents.
+                    format: int32
+                    type: integer
+                  nodes:
+                    description: How many Ready nodes should run an agent.
+                    format: int32
+                    type: integer
+                  skippedNodes:
+                    description: Nodes that keep an outdated agent for now, because
+                      they are down or a new pod would not tolerate their taints.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unavailableNodes:
+                    description: Ready nodes whose agent is not available.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  updated:
+                    description: How many of those nodes have an agent of the DaemonSet's
+                      current template.
+                    format: int32
+                    type: integer
+                required:
+                - available
+                - maxUnavailable
+                - nodes
+                - updated
+                type: object
+              canary:
+                description: Present while a change is rolled out with canaries.
+                properties:
+                  change:
+                    description: The name of the change. To approve it, copy this
+                      to spec.rollout.canary.approved.
+                    type: string
+                  phase:
+                    description: Updating, Soaking, AwaitingApproval, Passed or Failed.
+                    type: string
+                  soakEnds:
+                    description: When the soak ends, if the canaries stay healthy.
+                    format: date-time
+                    type: string
+                required:
+                - change
+                - phase
+                type: object
               conditions:
                 description: The manual lists each type and reason.
                 items:
