@@ -9,6 +9,7 @@
 - {key: ports.probes, default: 10361, about: "The port of /healthz and /readyz. It is opened on the node, where Antrea uses 10349 to 10351."}
 - {key: ports.metrics, default: 10360, about: "The port of /metrics. It is opened on the node."}
 - {key: priorityClassName, default: system-cluster-critical}
+- {key: resourceQuota.enabled, default: true, about: "Create a ResourceQuota for a priorityClassName that starts with system-. Without one, GKE refuses the pod outside kube-system."}
 - key: tolerations
   default:
     - {key: node.kubernetes.io/not-ready, operator: Exists}

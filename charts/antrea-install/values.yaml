@@ -8,6 +8,9 @@ apiServer:
   port: 6443
 # On OpenShift, the SCC to grant, such as hostnetwork-v2. A namespace with the label openshift.io/run-level=0 needs none.
 securityContextConstraints: ""
+resourceQuota:
+  # Create a ResourceQuota for a priorityClassName that starts with system-. Without one, GKE refuses the pod outside kube-system.
+  enabled: true
 # The namespace of the AntreaInstall, and of its release's ConfigMap. Empty: the Helm release's.
 watchNamespace: ""
 image:
