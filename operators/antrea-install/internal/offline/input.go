@@ -12,7 +12,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/microoperators/microoperators/common/manifest"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -34,8 +33,7 @@ func find[T any](in *input, kind, name string, into *T) (found bool, err error) 
 			continue
 		}
 		// Only the AntreaInstall is read strictly, to catch a misspelt field. OpenShift's objects may have newer fields.
-		isStrict := name == ""
-		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(d.Object.Object, into, isStrict)
+		err := decode(d.Object, into, name == "")
 		if err != nil {
 			return true, d.Errorf("%w", err)
 		}
