@@ -11,7 +11,7 @@ const (
 	ownAgent = `
 featureGates:
 #  AllAlpha: false
-#  AntreaIPAM: false
+#  OnlyHere: false
 ovsBridge: br-int
 hostGateway: antrea-gw0
 trafficEncapMode: encap
@@ -27,8 +27,10 @@ wireGuard: {port: 51820}
 	ownController = "featureGates:\n#  NodeIPAM: true\nnodeIPAM: {enableNodeIPAM: false, clusterCIDRs: null}\n"
 )
 
+var newest = Version{2, 7, 0}
+
 func schemas(g Gomega) (agent, controller Schema) {
-	agent, controller, err := Schemas(ownAgent, ownController, "OnlyHere")
+	agent, controller, err := Schemas(newest, ownAgent, ownController)
 	g.Expect(err).NotTo(HaveOccurred())
 	return agent, controller
 }
@@ -57,7 +59,7 @@ func TestCheck(t *testing.T) {
 		{"featureGates: {AntreaIPAM: true, NodeIPAM: false, AntreaProxy: true, EndpointSlice: true, OnlyHere: true}", "", ""},
 		{"tunneltype: vxlan, wireGuard: {prot: 1}, empty: null", "empty tunneltype wireGuard.prot", ""},
 		{"wireGuard.port: 1", `"wireGuard.port"`, ""},
-		{"nodeIPAM: {enableNodeIPAM: true}", "nodeIPAM.enableNodeIPAM", ""},
+		{"nodeIPAM: {enableNodeIPAM: true}", "nodeIPAM", ""},
 		{"featureGates: {Nope: true}", "featureGates.Nope", ""},
 		{"featureGates: {EndpointSlice: false}", "", "cannot be turned off"},
 		{"featureGates: {AntreaIPAM: 1}", "", "must be true or false"},
@@ -66,62 +68,16 @@ func TestCheck(t *testing.T) {
 		{`defaultMTU: "1400"`, "", "must be a whole number"},
 		{"defaultMTU: 1400.5", "", "must be a whole number"},
 		{"versions: 1", "", "must be a list"},
-		{"ovsBridge: [a]", "", "must be text"},
+		{"ovsBridge: [a]", "", "ovsBridge must be text, not a list"},
+		{"transportInterfaceCIDRs: 10.0.0.0/8", "", `transportInterfaceCIDRs must be a list, not the text "10.0.0.0/8"`},
+		{"antreaProxy: {skipServices: [a, {b: c}]}", "", "antreaProxy.skipServices[1] must be text, not a section"},
+		{"secondaryNetwork: {ovsBridges: [br]}", "", "secondaryNetwork.ovsBridges[0] must be a section"},
+		{"tunnelPort: 2147483648", "", "tunnelPort must be a whole number of at most 32 bits"},
+		{"clientConnection: {qps: 0.5, contentType: a}", "clientConnection.contentType", ""},
 	} {
 		unknown, err := agent.Check(parse(g, c.settings))
 		g.Expect(strings.Join(unknown, " ")).To(Equal(c.unknown), c.settings)
 		g.Expect(err).To(failsWith(c.err), c.settings)
-	}
-}
-
-func TestCheckAgent(t *testing.T) {
-	g := NewWithT(t)
-	agent, _ := schemas(g)
-	const bridging = "enableBridgingMode: true, trafficEncapMode: noEncap, "
-	for settings, want := range map[string]string{
-		"":                                 "",
-		"trafficEncryptionMode: WireGuard": "",
-		"trafficEncapMode: tunnel":         "trafficEncapMode must be one of",
-		"trafficEncryptionMode: tls":       "trafficEncryptionMode must be one of",
-		"tunnelType: Geneve":               "tunnelType must be one of",
-		"defaultMTU: 575":                  "from 576",
-		"defaultMTU: 65536":                "from 576",
-		"noSNAT: true":                     "noSNAT does not go",
-		"antreaProxy: {enable: false}":     "serviceCIDR must be",
-
-		"noSNAT: true, trafficEncapMode: hybrid":                       "noSNAT does not go",
-		"noSNAT: true, trafficEncapMode: noEncap":                      "",
-		"trafficEncryptionMode: ipsec, trafficEncapMode: noEncap":      "needs trafficEncapMode: encap",
-		"antreaProxy: {enable: false}, serviceCIDR: 10.96.0.0/12":      "",
-		"antreaProxy: {enable: false}, trafficEncapMode: noEncap":      "needs AntreaProxy",
-		"featureGates: {AntreaProxy: false}, trafficEncapMode: hybrid": "needs AntreaProxy",
-		bridging + "noSNAT: true, featureGates: {AntreaIPAM: true}":    "",
-		bridging + "noSNAT: true, featureGates: {AllAlpha: true}":      "",
-		bridging + "noSNAT: true":                                      "enableBridgingMode needs",
-		bridging + "featureGates: {AntreaIPAM: true}":                  "enableBridgingMode needs",
-	} {
-		g.Expect(agent.CheckAgent(agent.Effective(parse(g, settings)))).To(failsWith(want), settings)
-	}
-}
-
-func TestCheckController(t *testing.T) {
-	g := NewWithT(t)
-	g.Expect(CheckController(Values{KeyPodCIDRs: `["unused"]`})).To(Succeed())
-	for settings, want := range map[string]string{
-		`[10.0.0.0/8, "fd00::/48"], nodeCIDRMaskSizeIPv4: 30, nodeCIDRMaskSizeIPv6: 126`: "",
-
-		"[]":                                       "needs a list",
-		"10.0.0.0/8":                               "needs a list",
-		"[10.0.0.0]":                               "is not a range",
-		"[10.0.0.0/16, 10.1.0.0/16]":               "two ranges of one family",
-		"[10.0.0.0/8], nodeCIDRMaskSizeIPv4: 15":   "from 16 to 30",
-		"[10.0.0.0/8], nodeCIDRMaskSizeIPv4: 31":   "from 16 to 30",
-		"[10.0.0.0/25], nodeCIDRMaskSizeIPv4: 24":  "from 25 to 30",
-		`["fd00::/48"], nodeCIDRMaskSizeIPv6: 63`:  "from 64 to 126",
-		`["fd00::/48"], nodeCIDRMaskSizeIPv6: 127`: "from 64 to 126",
-	} {
-		g.Expect(CheckController(parse(g, "nodeIPAM: {enableNodeIPAM: true, clusterCIDRs: "+settings+"}").Values())).
-			To(failsWith(want), settings)
 	}
 }
 
@@ -232,9 +188,10 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		before := file.Values()
-		unknown, _ := agent.Check(file)
-		for _, path := range unknown {
-			g.Expect(file.leaves()).To(HaveKey(path))
+		if _, err := agent.Check(file); err != nil {
+			g.Expect(err.Error()).To(Or(ContainSubstring(" must be "), ContainSubstring("cannot be turned off")))
+		} else {
+			g.Expect(func() { _ = agent.CheckStart(file, Environment{}) }).NotTo(Panic())
 		}
 		for _, level := range []Gossip{GossipAccepts, GossipSends, GossipRequires} {
 			g.Expect(file.AtGossip(level).Values().Gossip()).To(Equal(level))

@@ -17,6 +17,9 @@ var (
 
 		"ovsBridge":               "br-int",
 		"ovsDatapathType":         "system",
+		"ovsRunDir":               "/var/run/openvswitch",
+		"cniSocket":               "/var/run/antrea/cni.sock",
+		"serviceCIDR":             "10.96.0.0/12",
 		"hostGateway":             "antrea-gw0",
 		"hostProcPathPrefix":      "/host",
 		"hostNetworkMode":         "iptables",
@@ -48,6 +51,16 @@ var (
 		"nodePortLocal.portRange":              "61000-62000",
 		"wireGuard.port":                       "51820",
 	}
+	// agentDefaultChanges lists the defaults that only some releases have.
+	agentDefaultChanges = []struct {
+		releases    releases
+		path, value string
+	}{
+		{before(2, 4), "packetInRate", "500"},
+		// These releases take the default of maxAge for maxSize too.
+		{before(2, 6), "auditLogging.maxSize", "28"},
+		{since(2, 5), "antreaProxy.serviceHealthCheckServerBindAddress", "0.0.0.0:10256"},
+	}
 	controllerDefaults = Values{
 		KeyMaskIPv4: "24",
 		KeyMaskIPv6: "64",
@@ -74,18 +87,15 @@ var (
 
 const keyCollector = "flowExporter.flowCollectorAddr"
 
-// ForVersion returns the agent's schema with the defaults of an older release.
-func (s Schema) ForVersion(major, minor int) Schema {
-	s.builtIn = maps.Clone(s.builtIn)
-	s.readsIPsecSwitch = major < 2
-	if major < 2 || major == 2 && minor < 4 {
-		s.builtIn["packetInRate"] = "500"
+// agentDefaultsOf returns the agent's defaults in one release.
+func agentDefaultsOf(version Version) Values {
+	defaults := maps.Clone(agentDefaults)
+	for _, row := range agentDefaultChanges {
+		if row.releases.has(version) {
+			defaults[row.path] = row.value
+		}
 	}
-	// Before 2.6, the agent takes the default of maxAge for maxSize too.
-	if major < 2 || major == 2 && minor < 6 {
-		s.builtIn["auditLogging.maxSize"] = "28"
-	}
-	return s
+	return defaults
 }
 
 // Effective returns the values that Antrea runs with when it reads the file. A key at its zero value is absent.
@@ -117,7 +127,7 @@ func (s Schema) Effective(f File) Values {
 		values[keyCollector] = own[keyCollector]
 	}
 	maps.Copy(values, given)
-	if s.readsIPsecSwitch && values.Bool("enableIPSecTunnel") {
+	if before(2, 0).has(s.version) && values.Bool("enableIPSecTunnel") {
 		values[KeyEncryption] = "ipsec"
 	}
 	return values

@@ -33,8 +33,6 @@ func DisruptiveChanges(from, to Network, link Link) (changes []string) {
 // datapathSettings returns the settings that every node and pod must agree on.
 func (n Network) datapathSettings(link Link) map[string]string {
 	a, c := n.Agent, n.Controller
-	// The controller ignores enableNodeIPAM while its gate, which is a beta one, is off.
-	nodeIPAM := c.Bool(KeyNodeIPAM) && cmp.Or(c[gatePrefix+"NodeIPAM"], c[gatePrefix+"AllBeta"]) != "false"
 	settings := map[string]string{
 		KeyEncapMode:         a.Mode(KeyEncapMode),
 		KeyEncryption:        cmp.Or(a.Mode(KeyEncryption), "none"),
@@ -42,7 +40,7 @@ func (n Network) datapathSettings(link Link) map[string]string {
 		"ovsBridge":          a["ovsBridge"],
 		"hostGateway":        a["hostGateway"],
 		"enableBridgingMode": strconv.FormatBool(a.Bool("enableBridgingMode")),
-		KeyNodeIPAM:          strconv.FormatBool(nodeIPAM),
+		KeyNodeIPAM:          strconv.FormatBool(c.runsNodeIPAM()),
 	}
 	if mode := a.Mode(KeyEncapMode); mode == "encap" || mode == "hybrid" {
 		defaultPorts := map[string]int{"geneve": 6081, "vxlan": 4789, "stt": 7471}
@@ -58,7 +56,7 @@ func (n Network) datapathSettings(link Link) map[string]string {
 	if a.Bool("multicluster.enableGateway") {
 		settings["multicluster."+KeyEncryption] = a.Mode("multicluster." + KeyEncryption)
 	}
-	if nodeIPAM {
+	if c.runsNodeIPAM() {
 		settings[KeyPodCIDRs] = strings.Join(slices.Sorted(slices.Values(c.List(KeyPodCIDRs))), " and ")
 		settings[KeyMaskIPv4] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv4), 24))
 		settings[KeyMaskIPv6] = strconv.Itoa(cmp.Or(c.Int(KeyMaskIPv6), 64))

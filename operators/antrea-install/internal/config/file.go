@@ -71,10 +71,7 @@ func (f File) leaves() map[string]any {
 	var walk func(prefix string, section map[string]any)
 	walk = func(prefix string, section map[string]any) {
 		for key, value := range section {
-			// To Antrea, a key with a dot is not a path.
-			if strings.Contains(key, ".") {
-				key = fmt.Sprintf("%q", key)
-			}
+			key = pathStep(key)
 			if inner, isMap := value.(map[string]any); isMap && len(inner) > 0 {
 				walk(prefix+key+".", inner)
 			} else {
@@ -84,6 +81,14 @@ func (f File) leaves() map[string]any {
 	}
 	walk("", f.tree)
 	return leaves
+}
+
+// pathStep quotes a key with a dot, which to Antrea is not a path.
+func pathStep(key string) string {
+	if strings.Contains(key, ".") {
+		return fmt.Sprintf("%q", key)
+	}
+	return key
 }
 
 // Keys returns the paths that the file lists, in order. It leaves out gates, which a release lists only in comments.

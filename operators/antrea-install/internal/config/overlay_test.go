@@ -18,7 +18,7 @@ flowExporter: {enable: true, flowCollectorAddr: "own:1"}
 
 func TestOverlayChangesOnlyTheKeysItSets(t *testing.T) {
 	g := NewWithT(t)
-	agent, _, err := Schemas(encrypted, ownController)
+	agent, _, err := Schemas(newest, encrypted, ownController)
 	g.Expect(err).NotTo(HaveOccurred())
 	for text, want := range map[string]string{
 		"":                                 "[]",
@@ -53,7 +53,7 @@ func TestOverlayChangesOnlyTheKeysItSets(t *testing.T) {
 
 func TestANullGateIsOffToAntreaAndIsNeverWritten(t *testing.T) {
 	g := NewWithT(t)
-	_, controller, err := Schemas(encrypted, ownController)
+	_, controller, err := Schemas(newest, encrypted, ownController)
 	g.Expect(err).NotTo(HaveOccurred())
 	given := parse(g, "featureGates: {NodeIPAM: null, Egress: true}")
 	g.Expect(controller.Effective(given)).To(HaveKeyWithValue("featureGates.NodeIPAM", "false"))
@@ -64,15 +64,17 @@ func TestANullGateIsOffToAntreaAndIsNeverWritten(t *testing.T) {
 
 func TestAKeyThatIsLeftOutHasTheDefaultInAntreasCode(t *testing.T) {
 	g := NewWithT(t)
-	agent, _, err := Schemas(encrypted, ownController)
+	agent, _, err := Schemas(newest, encrypted, ownController)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(agent.Effective(parse(g, "packetInRate: 1"))).To(And(
 		HaveKeyWithValue(KeyEncryption, "none"), HaveKeyWithValue(KeyTunnelType, "geneve"), Not(HaveKey(
 			"transportInterface"))))
 
 	ipsecSwitch := parse(g, "enableIPSecTunnel: true")
-	g.Expect(agent.ForVersion(1, 14).Effective(ipsecSwitch)).To(And(
+	agent, _ = bareSchemas(g, Version{1, 14, 1})
+	g.Expect(agent.Effective(ipsecSwitch)).To(And(
 		HaveKeyWithValue(KeyEncryption, "ipsec"), HaveKeyWithValue("packetInRate", "500")))
-	g.Expect(agent.ForVersion(2, 4).Effective(ipsecSwitch)).To(And(
+	agent, _ = bareSchemas(g, Version{2, 4, 0})
+	g.Expect(agent.Effective(ipsecSwitch)).To(And(
 		HaveKeyWithValue(KeyEncryption, "none"), HaveKeyWithValue("packetInRate", "5000")))
 }

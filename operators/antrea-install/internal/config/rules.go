@@ -1,86 +1,155 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 )
 
-type problems []error
+// Environment is what a program's start depends on beside its file.
+type Environment struct {
+	// HasIPv6 is true if the nodes are known to have IPv6 addresses. LacksIPv4 is true if pods are known to have no other.
+	HasIPv6, LacksIPv4 bool
+	// AllowsNoEncapWithoutProxy is true if the agent's container sets NoEncapWithoutProxyVariable.
+	AllowsNoEncapWithoutProxy bool
+}
 
-func (p *problems) addIf(broken bool, format string, args ...any) {
-	if broken {
-		*p = append(*p, fmt.Errorf(format, args...))
+// NoEncapWithoutProxyVariable lets an agent start without AntreaProxy in a mode that otherwise needs it.
+const NoEncapWithoutProxyVariable = "ALLOW_NO_ENCAP_WITHOUT_ANTREA_PROXY"
+
+// startup is everything that a rule can look at.
+type startup struct {
+	Values
+	gates       gates
+	environment Environment
+}
+
+// A rule is one check that a program makes as it starts. It exits if the check fails.
+type rule struct {
+	releases releases
+	when     condition
+	check    check
+}
+
+type (
+	condition func(startup) bool
+	check     func(startup) error
+)
+
+// CheckStart returns what the program would exit on. f must have passed Check.
+func (s Schema) CheckStart(f File, environment Environment) error {
+	at := startup{Values: s.Effective(f), gates: s.gates, environment: environment}
+	var problems []error
+	for _, r := range s.rules {
+		if r.releases.has(s.version) && r.when(at) {
+			problems = append(problems, r.check(at))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func always(startup) bool { return true }
+
+func gate(name string) condition {
+	return func(s startup) bool { return s.gates.isOn(s.Values, name) }
+}
+
+func isTrue(path string) condition { return func(s startup) bool { return s.Bool(path) } }
+
+func isSet(path string) condition { return func(s startup) bool { return s.Values[path] != "" } }
+
+// is compares without regard to case, as Antrea does with its modes.
+func is(path string, choices ...string) condition {
+	return func(s startup) bool {
+		return slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, s.Values[path]) })
 	}
 }
 
-func (p *problems) oneOf(v Values, path string, choices ...string) {
-	isChoice := slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, v[path]) })
-	p.addIf(v[path] != "" && !isChoice,
-		"%s must be one of %s, not %q", path, strings.Join(choices, ", "), v[path])
+func not(c condition) condition { return func(s startup) bool { return !c(s) } }
+
+func and(conditions ...condition) condition {
+	return func(s startup) bool {
+		return !slices.ContainsFunc(conditions, func(c condition) bool { return !c(s) })
+	}
 }
 
-// CheckAgent returns what an agent would refuse to start with.
-func (s Schema) CheckAgent(v Values) error {
-	var p problems
-	p.oneOf(v, KeyEncapMode, "encap", "noEncap", "hybrid", "networkPolicyOnly")
-	p.oneOf(v, KeyEncryption, "none", "ipsec", "wireGuard")
-	p.addIf(!slices.Contains([]string{"geneve", "vxlan", "gre", "stt"}, v[KeyTunnelType]),
-		"%s must be one of geneve, vxlan, gre, stt, not %q", KeyTunnelType, v[KeyTunnelType])
-	mtu := v.Int(KeyMTU)
-	p.addIf(mtu != 0 && (mtu < 576 || mtu > 65535), "%s must be 0, or from 576 to 65535", KeyMTU)
-
-	mode, proxy := v.Mode(KeyEncapMode), v["antreaProxy.enable"] != "false" && s.gate(v, "AntreaProxy")
-	isEncrypted := v[KeyEncryption] != "" && v.Mode(KeyEncryption) != "none"
-	p.addIf(mode != "encap" && isEncrypted, "%s needs %s: encap", KeyEncryption, KeyEncapMode)
-	p.addIf(v.Bool("noSNAT") && (mode == "encap" || mode == "hybrid"),
-		"noSNAT does not go with %s: %s", KeyEncapMode, v[KeyEncapMode])
-	p.addIf(!proxy && (mode == "noencap" || mode == "hybrid"), "%s: %s needs AntreaProxy", KeyEncapMode, v[KeyEncapMode])
-	_, cidrErr := netip.ParsePrefix(v["serviceCIDR"])
-	p.addIf(!proxy && cidrErr != nil, "without AntreaProxy, serviceCIDR must be the cluster's range for Services")
-	p.addIf(v.Bool("enableBridgingMode") && (!s.gate(v, "AntreaIPAM") || mode != "noencap" || !v.Bool("noSNAT")),
-		"enableBridgingMode needs the gate AntreaIPAM, %s: noEncap, and noSNAT", KeyEncapMode)
-	return errors.Join(p...)
+func or(conditions ...condition) condition {
+	return func(s startup) bool {
+		return slices.ContainsFunc(conditions, func(c condition) bool { return c(s) })
+	}
 }
 
-// CheckController returns what the controller would refuse to start with.
-func CheckController(v Values) error {
-	if !v.Bool(KeyNodeIPAM) {
+// needs fails with the message unless the condition holds.
+func needs(c condition, message string) check {
+	return func(s startup) error {
+		if c(s) {
+			return nil
+		}
+		return errors.New(message)
+	}
+}
+
+// needsGate is for a setting that does not work without a gate.
+func needsGate(setting, name string) check {
+	return needs(gate(name), setting+" needs the gate "+name+" in featureGates")
+}
+
+// oneOf accepts the choices in any case.
+func oneOf(path string, choices ...string) check {
+	return value(path, choiceOf(choices, func(text string) bool {
+		return slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
+	}))
+}
+
+func exactlyOneOf(path string, choices ...string) check {
+	return value(path, choiceOf(choices, func(text string) bool { return slices.Contains(choices, text) }))
+}
+
+func choiceOf(choices []string, accepts func(string) bool) format {
+	if len(choices) == 1 {
+		return format{choices[0], accepts}
+	}
+	return format{"one of " + strings.Join(choices, ", "), accepts}
+}
+
+// value checks a key's format, unless the key is absent.
+func value(path string, f format) check {
+	return func(s startup) error {
+		if text := s.Values[path]; text != "" && !f.accepts(text) {
+			return fmt.Errorf("%s must be %s, not %q", path, f.name, text)
+		}
 		return nil
 	}
-	var p problems
-	ranges, seen := v.List(KeyPodCIDRs), map[bool]bool{}
-	p.addIf(len(ranges) == 0, "%s needs a list of ranges in %s", KeyNodeIPAM, KeyPodCIDRs)
-	for _, text := range ranges {
-		prefix, err := netip.ParsePrefix(text)
-		p.addIf(err != nil, "%q in %s is not a range", text, KeyPodCIDRs)
-		if err != nil {
-			continue
-		}
-		is4, key, least, most := prefix.Addr().Is4(), KeyMaskIPv6, 64, 126
-		if is4 {
-			key, least, most = KeyMaskIPv4, 16, 30
-		}
-		p.addIf(seen[is4], "%s has two ranges of one family: %v", KeyPodCIDRs, ranges)
-		seen[is4], least = true, max(least, prefix.Bits())
-		p.addIf(v.Int(key) != 0 && (v.Int(key) < least || v.Int(key) > most), "%s must be from %d to %d", key, least, most)
-	}
-	return errors.Join(p...)
 }
 
-// CanonicalCNI checks a CNI configuration list, and returns a form that is equal for lists which mean the same.
-func CanonicalCNI(text string) (string, error) {
-	var whole map[string]any
-	var list struct{ Plugins []struct{ Type string } }
-	if err := json.Unmarshal([]byte(text), &whole); err != nil {
-		return "", fmt.Errorf("it is not a JSON object: %w", err)
+// items checks the format of each item of a list.
+func items(path string, f format) check {
+	return func(s startup) error { return checkItems(path, s.List(path), f) }
+}
+
+// commaSeparated checks the format of each part of a text.
+func commaSeparated(path string, f format, split func(string) []string) check {
+	return func(s startup) error { return checkItems(path, split(s.Values[path]), f) }
+}
+
+func checkItems(path string, texts []string, f format) error {
+	var problems []error
+	for _, text := range texts {
+		if !f.accepts(text) {
+			problems = append(problems, fmt.Errorf("%q in %s is not %s", text, path, f.name))
+		}
 	}
-	if json.Unmarshal([]byte(text), &list) != nil || !slices.Contains(list.Plugins, struct{ Type string }{"antrea"}) {
-		return "", errors.New(`its "plugins" must have one of the type "antrea"`)
+	return errors.Join(problems...)
+}
+
+// oneRangeForEachFamily checks a list of ranges that may be dual-stack.
+func oneRangeForEachFamily(path string) check {
+	return func(s startup) error {
+		ipv4, ipv6 := s.rangesByFamily(path)
+		if len(ipv4) > 1 || len(ipv6) > 1 {
+			return fmt.Errorf("%s has two ranges of one family: %v", path, s.List(path))
+		}
+		return checkItems(path, s.List(path), paddedRange)
 	}
-	encoded, err := json.Marshal(whole)
-	return string(encoded), err
 }

@@ -4,55 +4,36 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// Schema is what a release's own config file says of its keys.
+// Schema is what one program of one release reads from its config file.
 type Schema struct {
-	own      File
-	defaults map[string]any
-	gates    map[string]bool
-	unlisted []string
+	version Version
+	// own is the release's own file.
+	own   File
+	shape *shape
+	gates gates
+	rules []rule
 	// builtIn holds the defaults in the program's code.
 	builtIn Values
-	// readsIPsecSwitch is true of the releases in which enableIPSecTunnel overrides trafficEncryptionMode.
-	readsIPsecSwitch bool
 }
 
-// Keys and gates that Antrea takes, though a release's files may not list them.
-var (
-	agentOnly = []string{
-		"clientConnection", "antreaClientConnection", "cniSocket", "hostProcPathPrefix", "nodeType", "externalNode",
-		"ovsDatapathType", "ovsRunDir", "clusterPort",
-		"flowCollectorAddr", "flowPollInterval", "activeFlowExportTimeout", "idleFlowExportTimeout",
+// Schemas reads a release's two files.
+func Schemas(version Version, agentText, controllerText string) (agent, controller Schema, err error) {
+	known := gatesOf(version, agentText+"\n"+controllerText)
+	agentFile, agentErr := Parse(agentText)
+	controllerFile, controllerErr := Parse(controllerText)
+	agent = Schema{
+		version: version, own: agentFile, shape: shapeOf(agentKeys, version, known, agentFile),
+		gates: known, rules: agentRules, builtIn: agentDefaultsOf(version),
 	}
-	controllerOnly = []string{"clientConnection", "multicluster.namespace"}
-	generalGates   = []string{"AntreaProxy", "NodePortLocal"}
-	lockedGates    = []string{"EndpointSlice", "TopologyAwareHints", "ServiceTrafficDistribution"}
-)
-
-var gateComment = regexp.MustCompile(`(?m)^\s*#\s+([A-Z]\w+): (true|false)\s*$`)
-
-// Schemas reads a release's two files. Both programs know the gates of either file.
-// moreGates are gates that this release knows but does not list.
-func Schemas(agentText, controllerText string, moreGates ...string) (agent, controller Schema, err error) {
-	gates := map[string]bool{}
-	for _, name := range moreGates {
-		gates[name] = false
+	controller = Schema{
+		version: version, own: controllerFile, shape: shapeOf(controllerKeys, version, known, controllerFile),
+		gates: known, rules: controllerRules, builtIn: controllerDefaults,
 	}
-	for _, parts := range gateComment.FindAllStringSubmatch(controllerText+"\n"+agentText, -1) {
-		gates[parts[1]] = parts[2] == "true"
-	}
-	read := func(text string, unlisted []string, builtIn Values) Schema {
-		file, parseErr := Parse(text)
-		err = errors.Join(err, parseErr)
-		return Schema{own: file, defaults: file.leaves(), gates: gates, unlisted: unlisted, builtIn: builtIn}
-	}
-	agent = read(agentText, agentOnly, agentDefaults)
-	controller = read(controllerText, controllerOnly, controllerDefaults)
-	return agent, controller, err
+	return agent, controller, errors.Join(agentErr, controllerErr)
 }
 
 // ReadWhole returns a user's file, or the release's own in place of an empty one.
@@ -72,79 +53,21 @@ func (s Schema) OverOwnValues(f File) Values {
 	return values
 }
 
-// gate reports whether a feature gate may be on. The files do not say which gates are alpha and which are beta.
-func (s Schema) gate(v Values, name string) bool {
-	if v[gatePrefix+name] != "" {
-		return v.Bool(gatePrefix + name)
-	}
-	allOn := v.Bool(gatePrefix+"AllAlpha") || v.Bool(gatePrefix+"AllBeta")
-	return s.gates[name] || slices.Contains(generalGates, name) || allOn
-}
-
-// Check returns the keys and gates that the release does not know, and an error for values of the wrong type.
+// Check returns the keys and gates that the release does not know, and an error for values that it cannot read.
 func (s Schema) Check(f File) (unknown []string, err error) {
-	leaves := f.leaves()
-	for _, path := range slices.Sorted(maps.Keys(leaves)) {
-		value, model, known := leaves[path], s.defaults[path], s.isUntyped(path)
-		name, isGate := strings.CutPrefix(path, gatePrefix)
-		switch _, listed := s.gates[name]; {
-		case isGate && !listed && slices.Contains(lockedGates, name) && value == false:
-			err = errors.Join(err, fmt.Errorf("%s cannot be turned off in this release", path))
-			continue
-		case isGate:
-			model, known = false, listed || slices.Contains(generalGates, name) || slices.Contains(lockedGates, name)
-		case path+"." == gatePrefix || s.isSection(path):
-			model, known = map[string]any{}, true
-		}
-		if !known && model == nil || isGate && !known {
-			unknown = append(unknown, path)
-		} else if !fitsType(value, model) {
-			err = errors.Join(err, fmt.Errorf("%s must be %s, not %s", path, typeOf(model), typeOf(value)))
+	var found mismatches
+	s.shape.compare("", f.tree, &found)
+	problems, values := found.wrongTypes, s.Effective(f)
+	for _, name := range slices.Sorted(maps.Keys(s.gates)) {
+		if s.gates[name] == locked && values[gatePrefix+name] == "false" {
+			problems = append(problems, fmt.Errorf("%s cannot be turned off in this release", gatePrefix+name))
 		}
 	}
-	return unknown, err
+	return found.unknown, errors.Join(problems...)
 }
 
-// fitsType reports whether Antrea can read a value where the release has the model. Any scalar can be read as text.
-func fitsType(value, model any) bool {
-	want, got := typeOf(model), typeOf(value)
-	isScalar := got != "a list" && got != "a section"
-	return value == nil || model == nil || got == want || want == "text" && isScalar
-}
-
-// isUntyped is true at and under a key whose type the release does not show.
-func (s Schema) isUntyped(path string) bool {
-	for ; ; path = path[:strings.LastIndexByte(path, '.')] {
-		model, listed := s.defaults[path]
-		if listed && (model == nil || typeOf(model) == "a section") || slices.Contains(s.unlisted, path) {
-			return true
-		}
-		if !strings.Contains(path, ".") {
-			return false
-		}
-	}
-}
-
-func (s Schema) isSection(path string) bool {
-	for known := range s.defaults {
-		if strings.HasPrefix(known, path+".") {
-			return true
-		}
-	}
-	return false
-}
-
-func typeOf(value any) string {
-	switch value.(type) {
-	case bool:
-		return "true or false"
-	case int64:
-		return "a whole number"
-	case []any:
-		return "a list"
-	case map[string]any:
-		return "a section"
-	default:
-		return "text"
-	}
+// ExitsOn reports whether the program is known to exit on a key that it does not know. Otherwise it ignores the key.
+func (s Schema) ExitsOn(unknown string) bool {
+	isGate := strings.HasPrefix(unknown, gatePrefix)
+	return before(2, 0).has(s.version) || isGate && s.version.before(firstUnchecked)
 }

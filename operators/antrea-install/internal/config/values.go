@@ -18,6 +18,8 @@ const (
 	KeyTunnelType = "tunnelType"
 	KeyMTU        = "defaultMTU"
 	KeyAPIServer  = "kubeAPIServerOverride"
+	KeyAPIPort    = "apiPort"
+	KeyProxyAll   = "antreaProxy.proxyAll"
 	KeyNodeIPAM   = "nodeIPAM.enableNodeIPAM"
 	KeyPodCIDRs   = "nodeIPAM.clusterCIDRs"
 	KeyMaskIPv4   = "nodeIPAM.nodeCIDRMaskSizeIPv4"
@@ -39,10 +41,14 @@ func (v Values) Int(path string) int {
 // Mode reads, in lower case, a value that Antrea accepts in any case.
 func (v Values) Mode(path string) string { return strings.ToLower(v[path]) }
 
-// List reads a list of strings.
-func (v Values) List(path string) (items []string) {
-	_ = json.Unmarshal([]byte(v[path]), &items) // Anything else is no such list.
-	return items
+// List reads the items of a list as text.
+func (v Values) List(path string) (texts []string) {
+	var values []any
+	_ = json.Unmarshal([]byte(v[path]), &values) // Anything else is no list.
+	for _, item := range values {
+		texts = append(texts, canonical(item))
+	}
+	return texts
 }
 
 // Overhead returns what an agent takes off its link's MTU. ipv6 is whether nodes have such addresses.

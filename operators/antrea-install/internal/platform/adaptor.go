@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -25,6 +24,8 @@ type Adaptor interface {
 	Watches() []client.Object
 	// Platform reads what the cluster adds to a spec.
 	Platform(context.Context) (render.Platform, error)
+	// Review checks the install that is in force against the cluster. Its result holds even if there is an error.
+	Review(context.Context, Observed) (Review, error)
 	// PublishNetwork tells the platform of the pod network. accepted is zero until a spec has been accepted.
 	PublishNetwork(ctx context.Context, accepted render.Platform, podMTU int) error
 	// Publish gives the platform the install's status.
@@ -43,26 +44,29 @@ type Report struct {
 
 // Adaptors holds the platforms that a cluster can be treated as.
 type Adaptors struct {
+	kubernetes Adaptor
 	// openShift is nil if the cluster does not serve OpenShift's API.
 	openShift Adaptor
 }
 
-// Discover finds out whether the manager's cluster is OpenShift.
-func Discover(mgr manager.Manager) (Adaptors, error) {
+// Discover finds out whether a cluster is OpenShift. c may read from a cache, and live must not.
+func Discover(c client.Client, live client.Reader) (Adaptors, error) {
+	adaptors := Adaptors{kubernetes: &AdaptorK8s{client: c, live: live}}
 	for _, kind := range []schema.GroupKind{
 		{Group: configv1.GroupName, Kind: "Network"},
 		{Group: configv1.GroupName, Kind: "ClusterOperator"},
 		{Group: operatorv1.GroupName, Kind: "Network"},
 	} {
-		_, err := mgr.GetRESTMapper().RESTMapping(kind, "v1")
+		_, err := c.RESTMapper().RESTMapping(kind, "v1")
 		if meta.IsNoMatchError(err) {
-			return Adaptors{}, nil
+			return adaptors, nil
 		}
 		if err != nil {
 			return Adaptors{}, err
 		}
 	}
-	return Adaptors{openShift: &AdaptorOc{client: mgr.GetClient(), live: mgr.GetAPIReader()}}, nil
+	adaptors.openShift = &AdaptorOc{client: c, live: live}
+	return adaptors, nil
 }
 
 // Detected returns OpenShift's adaptor if the cluster serves its API, and Kubernetes' otherwise.
@@ -70,7 +74,7 @@ func (a Adaptors) Detected() Adaptor {
 	if a.openShift != nil {
 		return a.openShift
 	}
-	return &AdaptorK8s{}
+	return a.kubernetes
 }
 
 // For returns the adaptor for a value of spec.antreaPlatform.
@@ -79,7 +83,7 @@ func (a Adaptors) For(name string) (Adaptor, error) {
 	case "":
 		return a.Detected(), nil
 	case v1.Kubernetes:
-		return &AdaptorK8s{}, nil
+		return a.kubernetes, nil
 	case v1.OpenShift:
 		if a.openShift == nil {
 			return nil, reconcile.NeedsUser(ReasonNoClusterConfig,
@@ -94,7 +98,9 @@ func (a Adaptors) For(name string) (Adaptor, error) {
 }
 
 // AdaptorK8s is the adaptor for plain Kubernetes, which adds nothing to a spec and needs no report.
-type AdaptorK8s struct{}
+type AdaptorK8s struct {
+	client, live client.Reader
+}
 
 // Watches implements Adaptor.
 func (*AdaptorK8s) Watches() []client.Object { return nil }

@@ -35,9 +35,6 @@ const (
 	ReasonNetworkStatus        = "UpdateNetworkStatusError"
 )
 
-// ConditionUpgradeable tells OpenShift that the cluster may be upgraded.
-const ConditionUpgradeable = "Upgradeable"
-
 const clusterOperatorName = "antrea"
 
 var (
@@ -81,7 +78,16 @@ func (oc *AdaptorOc) Platform(ctx context.Context) (render.Platform, error) {
 		return render.Platform{}, reconcile.NeedsUser(ReasonInvalidClusterConfig,
 			"networks.config.openshift.io/cluster: %w", err)
 	}
-	return platform, nil
+
+	running, err := oc.networkVersion(ctx)
+	if err != nil {
+		return render.Platform{}, err
+	}
+	hasMultus := !ptr.Deref(settings.Spec.DisableMultiNetwork, false)
+	platform.Needs.RefusesOlderCNI = hasMultus && running != nil && running.AtLeast(strictMultus)
+	architectures, err := oc.otherArchitectures(ctx)
+	platform.Needs.MultiArch = len(architectures) > 0
+	return platform, err
 }
 
 // PublishNetwork implements Adaptor. It writes the ranges that were accepted, which a refused spec does not change.

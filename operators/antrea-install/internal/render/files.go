@@ -66,7 +66,7 @@ func (in *Install) readConfig(spec v1.AntreaInstallSpec) error {
 	if err := errors.Join(inField(agentField, agentErr), inField(controllerField, controllerErr)); err != nil {
 		return err
 	}
-	agent, controller := in.Platform.fill(in.agentConfig.base, in.controllerConfig.base)
+	agent, controller := in.fillForPlatform()
 	if in.options.WholeFiles {
 		agent = in.withFormerMTU(agent)
 	} else if in.options.KeptMTU != 0 && in.leavesMTUOpen() {

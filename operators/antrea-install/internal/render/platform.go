@@ -32,7 +32,24 @@ type Platform struct {
 	Network types.UID `json:"network,omitempty"`
 	// APIServer is set if there is no kube-proxy, and so no Service to reach it by.
 	APIServer string `json:"apiServer,omitempty"`
+	// Needs is worked out when a revision is new. A revision that is stored keeps its own, whatever the cluster does.
+	Needs Needs `json:"needs,omitzero"`
 }
+
+// Needs is where Antrea's release does not suit an OpenShift cluster as it is.
+type Needs struct {
+	// ProxyAll is true if there is no kube-proxy, so that Antrea must serve NodePorts and the nodes' own traffic.
+	ProxyAll bool `json:"proxyAll,omitempty"`
+	// RaisedCNIVersion gives the release's CNI file MultusCNIVersion.
+	RaisedCNIVersion bool `json:"raisedCNIVersion,omitempty"`
+	// RefusesOlderCNI is true if the running Multus already needs that version.
+	RefusesOlderCNI bool `json:"refusesOlderCNI,omitempty"`
+	// MultiArch is true if a node is not amd64, the only architecture of the -ubi images.
+	MultiArch bool `json:"multiArch,omitempty"`
+}
+
+// MultusCNIVersion is the least cniVersion that Multus takes in the primary CNI file, from OpenShift 4.23 and 5.0.
+const MultusCNIVersion = "0.4.0"
 
 // Kubernetes is the platform that adds nothing to a spec.
 var Kubernetes = Platform{Name: v1.Kubernetes}
@@ -51,9 +68,11 @@ func OpenShift(network *configv1.Network, operator *operatorv1.Network, apiServe
 	}
 	if ptr.Deref(operator.Spec.DisableMultiNetwork, false) {
 		p.CNIConfDir = "/etc/kubernetes/cni/net.d"
+	} else {
+		p.Needs.RaisedCNIVersion = true
 	}
 	if !ptr.Deref(operator.Spec.DeployKubeProxy, true) {
-		p.APIServer = apiServer
+		p.APIServer, p.Needs.ProxyAll = apiServer, true
 	}
 	switch {
 	case !strings.EqualFold(spec.NetworkType, "antrea"):
@@ -90,6 +109,26 @@ var addressFamilies = []struct {
 }{
 	{false, config.KeyMaskIPv4, "serviceCIDR"},
 	{true, config.KeyMaskIPv6, "serviceCIDRv6"},
+}
+
+func (p Platform) usesUBI() bool { return p.Name == v1.OpenShift && !p.Needs.MultiArch }
+
+// cniFile returns the release's CNI file as the platform needs it.
+func (p Platform) cniFile(own string) string {
+	if p.Needs.RaisedCNIVersion {
+		return config.WithCNIVersion(own, MultusCNIVersion)
+	}
+	return own
+}
+
+// fillForPlatform returns the two files with the keys that the platform decides.
+func (in *Install) fillForPlatform() (agent, controller config.File) {
+	agent, controller = in.Platform.fill(in.agentConfig.base, in.controllerConfig.base)
+	// A spec that sets the key may have a proxy of its own.
+	if in.Platform.Needs.ProxyAll && !in.agentConfig.given.Sets(config.KeyProxyAll) {
+		agent = agent.With(config.KeyProxyAll, true)
+	}
+	return agent, controller
 }
 
 // fill sets the keys that OpenShift decides. OpenShift gives nodes no pod ranges, so Antrea must.

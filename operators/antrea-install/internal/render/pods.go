@@ -248,7 +248,7 @@ func (in *Install) PodSpecs() (agent, controller corev1.PodSpec) {
 // officialImage gives a manifest's image the release's tag, because the file in Antrea's tree says latest.
 func (in *Install) officialImage(image, mirror string) string {
 	repository := release.Repository(image)
-	if base, isUbuntu := strings.CutSuffix(repository, "-ubuntu"); isUbuntu && in.Platform.Name == v1.OpenShift {
+	if base, isUbuntu := strings.CutSuffix(repository, "-ubuntu"); isUbuntu && in.Platform.usesUBI() {
 		repository = base + "-ubi"
 	}
 	if mirror != "" {

@@ -2,7 +2,6 @@
 package render
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,7 +66,7 @@ func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, op
 			spec.Release.Version)
 	}
 	if strings.TrimSpace(in.cni) == "" {
-		in.cni = r.File(release.CNIFile)
+		in.cni = platform.cniFile(r.File(release.CNIFile))
 	}
 	if err := in.readRelease(); err != nil {
 		return nil, reconcile.NeedsUser(release.ReasonInvalid, "%w", err)
@@ -75,6 +74,7 @@ func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, op
 	if err := in.readConfig(spec); err != nil {
 		return nil, reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
 	}
+	in.followAPIPorts()
 	if err := in.customizePods(spec); err != nil {
 		return nil, reconcile.NeedsUser(ReasonInvalidSpec, "%w", err)
 	}
@@ -85,17 +85,12 @@ func Render(spec v1.AntreaInstallSpec, r *release.Release, platform Platform, op
 func (in *Install) Namespace() string { return in.spec.AntreaNamespace() }
 
 func (in *Install) readRelease() error {
-	var moreGates []string
-	if in.Version.Major == 2 && in.Version.Minor == 5 {
-		moreGates = []string{"L7FlowExporter"}
-	}
 	agentFile, controllerFile := in.release.File(release.AgentFile), in.release.File(release.ControllerFile)
-	agent, controller, err := config.Schemas(agentFile, controllerFile, moreGates...)
+	agent, controller, err := config.Schemas(config.Version(in.Version), agentFile, controllerFile)
 	if err != nil {
 		return fmt.Errorf("the manifest's own config: %w", err)
 	}
-	in.agentConfig.schema = agent.ForVersion(in.Version.Major, in.Version.Minor)
-	in.controllerConfig.schema = controller
+	in.agentConfig.schema, in.controllerConfig.schema = agent, controller
 	agentErr := decodeStrictly(in.release.Agent, &in.agent)
 	controllerErr := decodeStrictly(in.release.Controller, &in.controller)
 	if err := errors.Join(agentErr, controllerErr); err != nil {
@@ -118,37 +113,6 @@ func inField(field string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %s", field, strings.ReplaceAll(err.Error(), "\n", "; "))
-}
-
-// Validate refuses a config that Antrea would not start with, or would silently ignore.
-func (in *Install) Validate(overrides []v1.Override) error {
-	unknownToAgent, agentErr := in.agentConfig.schema.Check(in.agentConfig.given)
-	unknownToController, controllerErr := in.controllerConfig.schema.Check(in.controllerConfig.given)
-	_, cniErr := config.CanonicalCNI(in.cni)
-	usesIPsec := in.Network.Agent.Mode(config.KeyEncryption) == "ipsec"
-	if usesIPsec && findContainer(in.agent.Spec.Template, release.IPsecName) == nil {
-		agentErr = errors.Join(agentErr, errors.New("IPsec needs the release's antrea-ipsec.yml as the manifest"))
-	}
-	agentErr = cmp.Or(agentErr, in.agentConfig.schema.CheckAgent(in.Network.Agent))
-	controllerErr = cmp.Or(controllerErr, config.CheckController(in.Network.Controller))
-	err := errors.Join(inField(agentField, agentErr), inField(controllerField, controllerErr), inField(cniField, cniErr))
-	if err != nil {
-		return reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
-	}
-
-	var unknown []string
-	for field, keys := range map[string][]string{agentField: unknownToAgent, controllerField: unknownToController} {
-		if len(keys) > 0 {
-			unknown = append(unknown, strings.Join(keys, ", ")+" in "+field)
-		}
-	}
-	slices.Sort(unknown)
-	if len(unknown) > 0 && !slices.Contains(overrides, v1.UnknownKeys) {
-		return reconcile.NeedsUser(string(v1.UnknownKeys),
-			"Antrea %s does not list %s; fix or remove that, or add %s to spec.overrides",
-			in.Version, strings.Join(unknown, ", nor "), v1.UnknownKeys)
-	}
-	return nil
 }
 
 // NeedsPreSharedKey reports whether the agents' pods read the Secret antrea-ipsec.

@@ -48,7 +48,7 @@ func network(services []string, pods ...configv1.ClusterNetworkEntry) *configv1.
 var (
 	pods4, pods6 = configv1.ClusterNetworkEntry{
 		CIDR: "10.128.0.0/14", HostPrefix: 23,
-	}, configv1.ClusterNetworkEntry{CIDR: "fd01::/48", HostPrefix: 80}
+	}, configv1.ClusterNetworkEntry{CIDR: "fd01::/64", HostPrefix: 80}
 	openShift = must(OpenShift(network([]string{"172.30.0.0/16"}, pods4), &operatorv1.Network{},
 		"https://unused.invalid"))
 )
@@ -151,11 +151,12 @@ func TestOpenShiftFillsBothFamilies(t *testing.T) {
 	_, _, files := typed(o)
 	g.Expect(files[release.AgentFile]).To(MatchYAML(strings.NewReplacer(
 		`serviceCIDR: ""`, "serviceCIDR: 172.30.0.0/16", `serviceCIDRv6: ""`, `serviceCIDRv6: "fd02::/112"`,
+		"{enable: true}", "{enable: true, proxyAll: true}",
 		`kubeAPIServerOverride: ""`, "kubeAPIServerOverride: https://api.invalid").Replace(in.release.File(
 		release.AgentFile))))
 	g.Expect(files[release.ControllerFile]).To(MatchYAML(`{featureGates: {NodeIPAM: true}, enablePrometheusMetrics: false,
 		kubeAPIServerOverride: "https://api.invalid", nodeIPAM: {
-		enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14, "fd01::/48"], nodeCIDRMaskSizeIPv4: 23,
+		enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14, "fd01::/64"], nodeCIDRMaskSizeIPv4: 23,
 		nodeCIDRMaskSizeIPv6: 80, serviceCIDR: 172.30.0.0/16, serviceCIDRv6: "fd02::/112"}}`))
 	g.Expect(in.Profile().CNIDirs).To(Equal([2]string{"/etc/kubernetes/cni/net.d", "/var/lib/cni/bin"}))
 	for _, object := range o.InOrder(false) {

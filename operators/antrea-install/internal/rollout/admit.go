@@ -50,14 +50,13 @@ func (v violation) err() error {
 	return reconcile.NeedsUser(string(v.override), "%s, or add %s to spec.overrides", v.message, v.override)
 }
 
-// Admit refuses a change that would harm the running network. It returns the messages of the overridden checks.
+// Admit refuses a change that would harm the running network. The error lists every check that fails, under the
+// first one's reason. Admit also returns the messages of the overridden checks.
 func (s *State) Admit(change Change) (overridden []string, err error) {
 	for _, v := range slices.Concat(s.checkVersion(change), s.checkUpgrade(change), s.checkSettings(change)) {
-		switch {
-		case !v.isFinal && slices.Contains(change.Overrides, v.override):
+		if !v.isFinal && slices.Contains(change.Overrides, v.override) {
 			overridden = append(overridden, v.message)
-		// Dropped settings are listed beside another error, so that fixing that one does not look like enough.
-		case err == nil || v.override == v1.DroppedSettings:
+		} else {
 			err = JoinErrors(err, v.err())
 		}
 	}

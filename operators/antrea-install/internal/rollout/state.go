@@ -121,6 +121,7 @@ func (s *State) FindRevision(candidate Revision) (Revision, bool) {
 	for _, id := range []string{s.Target, s.Settled} {
 		known, exists := s.Revisions[id]
 		candidate.Overlay, candidate.KeptMTU = known.Overlay, known.KeptMTU
+		candidate.Platform.Needs = known.Platform.Needs
 		if exists && candidate.ID() == id {
 			return known, true
 		}

@@ -111,6 +111,7 @@ func (r *Reconciler) observeNewRevision(
 			return plan.Candidate{}, err
 		}
 	}
+	candidate.Revision.Platform = cluster.PlatformFor(revision, candidate.RunningFiles)
 	candidate.Revision.KeptMTU = cluster.FixedMTU(candidate.RunningFiles)
 	candidate.Install, err = r.renderer.Render(candidate.Revision, manifests)
 	if err != nil {

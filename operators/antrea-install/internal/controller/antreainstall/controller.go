@@ -91,7 +91,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	adaptors, err := platform.Discover(mgr)
+	adaptors, err := platform.Discover(mgr.GetClient(), mgr.GetAPIReader())
 	if err != nil {
 		return err
 	}
@@ -196,6 +196,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *controller.Scope[*v1.
 
 	summary := summarize(install, observed.cluster, step, result)
 	err = observed.adaptor.PublishNetwork(ctx, summary.platform, summary.podMTU)
+	scope.Report(err)
+	summary.review, err = observed.adaptor.Review(ctx, platform.Observed{
+		Desired: step.Desired, Agents: result.workloads.Agents, AgentPods: result.workloads.AgentPods,
+	})
 	scope.Report(err)
 
 	scope.UpdateStatus(func(conditions *status.Conditions, err error) {

@@ -40,6 +40,7 @@ type summary struct {
 	// platform and podMTU are zero until a spec has been accepted.
 	platform render.Platform
 	podMTU   int
+	review   platform.Review
 
 	objects                   []*unstructured.Unstructured
 	downAPIServices, keptCRDs []string
@@ -118,7 +119,7 @@ func updateStatus(install *v1.AntreaInstall, s summary, conditions *status.Condi
 	}
 
 	conditions.MarkRollout(s.rollout, s.isAvailable, err, "Antrea "+s.version+" is rolled out")
-	conditions.Set(platform.ConditionUpgradeable, metav1.ConditionTrue, status.ReasonAsExpected, "")
+	s.review.Mark(conditions, conditionsOf(install), s.isRolledOut)
 	warnAbout(conditions, s.downAPIServices, ConditionAPIServicesDown, "Unavailable",
 		"the API server cannot reach antrea-controller, and no namespace can finish being deleted until it can")
 	warnAbout(conditions, s.keptCRDs, ConditionCRDsKept, string(v1.StoredVersions),
