@@ -21,7 +21,7 @@ import (
 type schema = apiextensionsv1.JSONSchemaProps
 
 // standardFields are not described further, because Kubernetes documents their contents.
-var standardFields = []string{"conditions", "metadata", "resources", "tolerations"}
+var standardFields = []string{"affinity", "conditions", "metadata", "resources", "tolerations"}
 
 // Generate writes docs/fields/NAME.md, if the chart has CRDs.
 func Generate(root, name string) error {

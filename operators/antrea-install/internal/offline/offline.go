@@ -95,6 +95,10 @@ func (o *options) run(ctx context.Context, stdin io.Reader, stdout io.Writer) er
 	if err != nil {
 		return err
 	}
+	// With no AntreaInstall, there is no spec.namespace for the manifest to contradict.
+	if len(o.files) == 0 {
+		in.install.Spec.Namespace = parsed.Namespace
+	}
 	// Only the objects depend on the cluster's ranges.
 	install, err := in.render(parsed, o.output == "manifests")
 	if err != nil {

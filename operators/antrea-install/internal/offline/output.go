@@ -16,6 +16,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/plan"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
@@ -39,6 +40,13 @@ func coreObject(kind, namespace, name string) *unstructured.Unstructured {
 	return object
 }
 
+func privilegedNamespace(name string) *unstructured.Unstructured {
+	namespace := coreObject("Namespace", "", name)
+	// At this run level, OpenShift admits a pod on the host's network before anything grants that.
+	namespace.SetLabels(map[string]string{"openshift.io/run-level": "0", plan.PodSecurityLabel: "privileged"})
+	return namespace
+}
+
 // releaseConfigMap is compressed, or the copy that kubectl apply keeps would be over the limit on annotations.
 func (in *input) releaseConfigMap() *unstructured.Unstructured {
 	spec := in.install.Spec.Release
@@ -53,13 +61,11 @@ func (in *input) releaseConfigMap() *unstructured.Unstructured {
 // writeDayZero writes one file for each object, as openshift-install expects.
 // It leaves out OpenShift's own objects, which the installer has already written.
 func (in *input) writeDayZero(dir string, out io.Writer) error {
-	namespace := coreObject("Namespace", "", in.install.Namespace)
-	// At this run level, OpenShift admits a pod on the host's network before anything grants that.
-	namespace.SetLabels(map[string]string{
-		"openshift.io/run-level":             "0",
-		"pod-security.kubernetes.io/enforce": "privileged",
-	})
+	namespace := privilegedNamespace(in.install.Namespace)
 	objects := []*unstructured.Unstructured{namespace}
+	if own := in.install.Spec.AntreaNamespace(); own != release.DefaultNamespace && own != in.install.Namespace {
+		objects = append(objects, privilegedNamespace(own))
+	}
 	if in.install.Spec.Release.ConfigMap != nil {
 		objects = append(objects, in.releaseConfigMap())
 	}

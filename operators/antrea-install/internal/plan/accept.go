@@ -37,6 +37,8 @@ type Candidate struct {
 	// Existing holds those of the release's objects that are in the cluster. Once a spec has been accepted, only the
 	// CRDs are looked for.
 	Existing []*unstructured.Unstructured
+	// Placement tells where the pods can run.
+	Placement Placement
 	// RunningFiles is the config that the agents mount, in a takeover.
 	RunningFiles map[string]string
 	// HasPreSharedKey is true if the install needs a key for IPsec, and the user has created one.
@@ -99,6 +101,8 @@ func (p Planner) admit(cluster Cluster, candidate Candidate) Step {
 	}
 
 	overridden, changeErr := state.Admit(change)
+	removed, placementErr := checkPlacement(cluster.Workloads, candidate)
+	overridden, changeErr = append(overridden, removed...), rollout.JoinErrors(changeErr, placementErr)
 	specErr := rollout.JoinErrors(checkMTU(cluster, candidate), changeErr)
 	var helmErr error
 	if cluster.State.Target == "" {

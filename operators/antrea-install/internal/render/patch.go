@@ -81,7 +81,8 @@ func patchObject(object *unstructured.Unstructured, text string) (*unstructured.
 		return nil, nil, err
 	}
 	if !equality.Semantic.DeepEqual(identityOf(object), identityOf(patched)) {
-		return nil, nil, errors.New("it may not change apiVersion, kind or status, nor any metadata but labels and annotations")
+		return nil, nil, errors.New(
+			"it may not change apiVersion, kind, status, or any metadata but labels and annotations")
 	}
 	if err := checkMetadata("metadata.", metadataOf(object), metadataOf(patched), nil); err != nil {
 		return nil, nil, err

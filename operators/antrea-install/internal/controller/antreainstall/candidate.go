@@ -124,6 +124,11 @@ func (r *Reconciler) observeNewRevision(
 		}
 	}
 
+	candidate.Placement, err = r.observePlacement(ctx, cluster.Workloads, candidate.Install)
+	if err != nil {
+		return plan.Candidate{}, err
+	}
+
 	wanted := candidate.Install.CRDs()
 	if isFirst {
 		all, err := candidate.Install.FinalPhase(v1.Rollout{}).Compose()
