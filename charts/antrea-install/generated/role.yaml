@@ -45,11 +45,23 @@ rules:
 - apiGroups:
   - ""
   resourceNames:
+  - antrea-install-ipsec-salt
+  resources:
+  - secrets
+  verbs:
+  - create
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
   - antrea-ipsec
   resources:
   - secrets
   verbs:
   - get
+  - list
+  - watch
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
@@ -151,6 +163,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - crd.antrea.io
+  resources:
+  - ippools
+  verbs:
+  - list
 - apiGroups:
   - events.k8s.io
   resources:

@@ -32,7 +32,7 @@ func (e *Env) InstallRealRelease(tb testing.TB, platform, version string) {
 		e.Expect(e.Await(Ready()).Version).To(Equal(version))
 	})
 	applies := slices.DeleteFunc(writes, func(r Request) bool { return r.Verb != "patch" || r.Resource == "networks" })
-	e.Expect(applies).To(HaveLen(ObjectCounts[version]))
+	e.Expect(applies).To(HaveLen(ObjectCounts[version]+1), "one write for each object, and the agents' config copy")
 
 	flavour := map[string]string{v1.Kubernetes: "ubuntu", v1.OpenShift: "ubi"}[platform]
 	hasImage := HaveField("Spec.Containers", HaveEach(HaveField("Image", HaveSuffix(flavour+":v"+version))))

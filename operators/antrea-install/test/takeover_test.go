@@ -112,7 +112,8 @@ func TestStateOfADeletedInstallIsNotTrusted(t *testing.T) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Delete(antreatest.Install())
 		g.Expect(env.Has(antreatest.State())).To(BeTrue())
-		config := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")}
+		mounted := must(env.Agents()).Spec.Template.Spec.Volumes[0].ConfigMap.Name
+		config := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem(mounted)}
 		env.Patch(config, "data: {antrea-agent.conf: 'tunnelType: vxlan'}")
 		refused := degraded("DisruptiveChange", "tunnelType from vxlan to geneve")
 		env.ExpectTakeoverRefused(refused, env.Release("2.7.0", standIn))

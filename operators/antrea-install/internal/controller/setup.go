@@ -15,6 +15,7 @@ import (
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/controller/antreainstall"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 )
 
 // ResyncPeriod is the default of Options.Period.
@@ -62,6 +63,7 @@ func NarrowCache(options *manager.Options) {
 	}
 	options.Cache.DefaultNamespaces = nil
 	options.Cache.ByObject[&corev1.ConfigMap{}] = cache.ByObject{Namespaces: map[string]cache.Config{namespace: {}}}
+	options.Cache.ByObject[&corev1.Secret{}] = antreainstall.KeyCache()
 	options.Cache.ByObject[&corev1.Pod{}] = cache.ByObject{
 		Label:     labels.SelectorFromSet(labels.Set{"app": "antrea"}),
 		Transform: slimPod,
@@ -72,7 +74,7 @@ func NarrowCache(options *manager.Options) {
 func slimPod(object any) (any, error) {
 	if pod, ok := object.(*corev1.Pod); ok {
 		pod.ManagedFields, pod.Annotations, pod.OwnerReferences = nil, nil, nil
-		pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName}
+		pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Volumes: render.ConfigVolumes(pod.Spec)}
 	}
 	return object, nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
-	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
@@ -41,8 +40,6 @@ type Candidate struct {
 	Placement Placement
 	// RunningFiles is the config that the agents mount, in a takeover.
 	RunningFiles map[string]string
-	// HasPreSharedKey is true if the install needs a key for IPsec, and the user has created one.
-	HasPreSharedKey bool
 }
 
 // accept makes the candidate the target, or says why not. A spec that is refused leaves the state as it was.
@@ -79,7 +76,7 @@ func (p Planner) resume(cluster Cluster, candidate Candidate) Step {
 // admit makes a new revision the target, unless it cannot work or would harm the running network.
 func (p Planner) admit(cluster Cluster, candidate Candidate) Step {
 	refuse := func(err error) Step { return Step{State: cluster.State, SpecErr: err} }
-	if err := p.validate(&cluster.State, candidate); err != nil {
+	if err := p.validate(cluster, candidate); err != nil {
 		return refuse(err)
 	}
 
@@ -124,17 +121,15 @@ func (p Planner) admit(cluster Cluster, candidate Candidate) Step {
 }
 
 // validate refuses an install that cannot work, or that is not what its spec meant when it was written.
-func (p Planner) validate(state *rollout.State, candidate Candidate) error {
-	if err := p.checkOverlay(state, candidate.Install); err != nil {
+func (p Planner) validate(cluster Cluster, candidate Candidate) error {
+	if err := p.checkOverlay(&cluster.State, candidate.Install); err != nil {
 		return err
 	}
 	if err := candidate.Install.Validate(candidate.Spec.Overrides); err != nil {
 		return err
 	}
-	if candidate.Install.NeedsPreSharedKey() && !candidate.HasPreSharedKey {
-		return reconcile.NeedsUser(ReasonKeyNeeded,
-			"IPsec needs a key of your own as psk in the Secret %s/%s; the manifest's key is never applied",
-			candidate.Install.Namespace(), release.IPsecName)
+	if candidate.Install.NeedsPreSharedKey() && !cluster.Key.Exists {
+		return keyNeeded(candidate.Install.Namespace())
 	}
 	return nil
 }

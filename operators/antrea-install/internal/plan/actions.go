@@ -11,6 +11,7 @@ import (
 	"github.com/microoperators/microoperators/common/apply"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
@@ -36,6 +37,11 @@ type Apply struct {
 	// ReplacesPods is true for a new pod template. It is skipped after any failure, because the new pods might lack
 	// their roles or their config.
 	ReplacesPods bool
+	// PrecedesPods is true for antrea-config while the controller is to be replaced. It is skipped whenever that is,
+	// because the running controller would read the new file if it restarted.
+	PrecedesPods bool
+	// AddsCA is true if Desired is Live with the CA of Antrea's controller. It is then a patch, and not an apply.
+	AddsCA bool
 }
 
 // IsWorkload reports whether the object is the agents' DaemonSet or the controller's Deployment.
@@ -47,6 +53,8 @@ func (a Apply) String() string {
 	switch {
 	case a.Live == nil:
 		return "create " + key
+	case a.AddsCA:
+		return "update " + key + " with the CA of " + release.ControllerName
 	case a.ReplacesPods:
 		return "update " + key + ", which replaces its pods"
 	case len(a.TrimVersions) > 0:
@@ -56,14 +64,26 @@ func (a Apply) String() string {
 	}
 }
 
-// Prune deletes an object that the operator applied for an earlier release.
+// Prune deletes an object that the operator applied for an earlier spec.
 type Prune struct {
 	Live *unstructured.Unstructured
 }
 
 // String describes the action to a user.
 func (p Prune) String() string {
-	return "delete " + apply.KeyOf(p.Live).String() + ", which the release does not have"
+	return "delete " + apply.KeyOf(p.Live).String() + ", " + p.Cause()
+}
+
+// Cause says why the object goes, as a clause that follows its name.
+func (p Prune) Cause() string {
+	switch name := p.Live.GetName(); {
+	case render.IsCopy(name):
+		return "which no agent mounts"
+	case name == render.SaltName:
+		return "which only IPsec with a pre-shared key needs"
+	default:
+		return "which the release does not have"
+	}
 }
 
 // Suspects returns the desired objects that the cache does not prove to be in sync. An idle install has none.
@@ -96,22 +116,47 @@ func (p Planner) Actions(cluster Cluster, step Step, live Objects) Actions {
 		if current != nil && isWorkload(key) {
 			action.ReplacesPods = !hasTemplate(current, object)
 		}
-		if current != nil && key.GroupKind == apply.CRD {
-			stale, inUse := rollout.StaleVersions(object, current)
-			// The API server would refuse the manifest. This is usual after a revert.
-			if len(stale) > 0 && (inUse || !step.State.HasOverride(v1.StoredVersions)) {
-				actions.KeptCRDs = append(actions.KeptCRDs, key.Name)
-				continue
-			}
-			action.TrimVersions = stale
-			action.TakesOver = slices.Concat(action.TakesOver, staleConversionOwners(object, current, applier.Name))
+		if current != nil && release.IsConfig(key) {
+			action.PrecedesPods = !hasTemplate(cluster.Workloads.Controller, step.Desired.Controller)
 		}
-		actions.Applies = append(actions.Applies, action)
+		if current != nil && key.GroupKind == apply.CRD {
+			var isKept bool
+			action, isKept = planCRD(action, cluster, &step.State, applier)
+			if isKept {
+				actions.KeptCRDs = append(actions.KeptCRDs, key.Name)
+			}
+		}
+		if action.Desired != nil {
+			actions.Applies = append(actions.Applies, action)
+		}
 	}
+	actions.Applies = append(actions.Applies, caWrites(cluster, actions.Applies)...)
 	if step.State.IsComplete() {
 		actions.Prunes = p.prunes(cluster.Labelled, desired, step.State.Options.PruneCRDs)
 	}
 	return actions
+}
+
+// planCRD adapts the update of a CRD to its stored versions. It returns the zero Apply if the CRD is to stay as it is.
+// isKept is true if the CRD keeps a version that the release lacks, which is usual after a revert.
+func planCRD(action Apply, cluster Cluster, state *rollout.State, applier apply.Manager) (_ Apply, isKept bool) {
+	desired, live := action.Desired, action.Live
+	stale, inUse := rollout.StaleVersions(desired, live)
+	switch {
+	case isStranded(desired, live) && (inUse || !cluster.isKnownEmpty(live.GetName())):
+		action.Desired = withUnservedVersions(desired, live, stale)
+		if !state.IsComplete() || applier.InSync(action.Desired, live) {
+			return Apply{}, true
+		}
+		return action, true
+	// The API server would refuse the manifest.
+	case !isStranded(desired, live) && len(stale) > 0 && (inUse || !state.HasOverride(v1.StoredVersions)):
+		return Apply{}, true
+	default:
+		action.TrimVersions = stale
+		action.TakesOver = slices.Concat(action.TakesOver, staleConversionOwners(desired, live, applier.Name))
+		return action, false
+	}
 }
 
 func (p Planner) prunes(labelled Objects, desired []*unstructured.Unstructured, pruneCRDs bool) []Prune {

@@ -36,6 +36,13 @@ type Cluster struct {
 	Workloads Workloads
 	// NodeMTU is the MTU of the operator's node, or 0 if it is not known.
 	NodeMTU int
+
+	// Key is zero unless Planner.NeedsKey is true.
+	Key ObservedKey
+	// Stranded holds the listings of Planner.StrandedKinds, by the names of their CRDs.
+	Stranded map[string]Listing
+	// CA is the one that Antrea's controller has published. It is read only if there are objects in LackingCA.
+	CA string
 }
 
 // IsTakeover reports whether agents run that no accepted spec has installed.

@@ -23,6 +23,9 @@ type Step struct {
 	State rollout.State
 	// SpecErr says why the spec was refused, or what is wrong with a spec that is already in force.
 	SpecErr error
+	// KeyErr says that the IPsec key is missing or has changed. No working agent may then be replaced.
+	// SpecErr reports it too.
+	KeyErr error
 	// Overridden describes the checks that the spec has failed, and that spec.overrides has skipped.
 	Overridden []string
 	// AwaitsHelm is true while a Helm release still lists Antrea's objects.
@@ -45,6 +48,9 @@ func (p Planner) NextStep(cluster Cluster, candidate *Candidate) (Step, error) {
 	}
 
 	step.State = step.State.Clone()
+	if err := p.beforeAdvance(&step, cluster); err != nil {
+		return step, err
+	}
 	state := &step.State
 	var observed rollout.Observed
 	var err error
@@ -55,10 +61,14 @@ func (p Planner) NextStep(cluster Cluster, candidate *Candidate) (Step, error) {
 		}
 		observed = cluster.Workloads.Compare(state, step.Desired)
 	}
-	step.Hold = state.ShouldHold(observed)
+	step.Hold = state.ShouldHold(observed) || step.KeyErr != nil
 	if step.Hold {
 		step.Desired, err = p.compose(state, step.Hold)
+		if err != nil {
+			return step, err
+		}
 	}
+	err = p.afterAdvance(&step, cluster)
 	return step, err
 }
 
@@ -74,6 +84,7 @@ func (p Planner) compose(state *rollout.State, hold bool) (render.Objects, error
 // phaseOf renders the revisions that the state gives to the controller and to the agents.
 func (p Planner) phaseOf(state *rollout.State) (render.Phase, error) {
 	phase := render.Phase{Adopted: state.Adopted, Gossip: state.Gossip, Limits: state.Limits}
+	phase.Mounts, phase.KeyAnnotation = state.Mounts, state.Key.Annotation()
 	var err error
 	if state.Controller != "" {
 		phase.Controller, err = p.render(state.Revisions[state.Controller])

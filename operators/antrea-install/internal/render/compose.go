@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +39,9 @@ type Phase struct {
 	Adopted Adopted
 	Gossip  config.Gossip
 	Limits  v1.Rollout
+	Mounts  Mounts
+	// KeyAnnotation stands for the agents' IPsec key, or is "".
+	KeyAnnotation string
 	// Hold stops agents from being replaced.
 	Hold bool
 }
@@ -46,7 +50,10 @@ type Phase struct {
 // A workload is nil if the Phase leaves it alone. If both are nil, the other fields are too.
 type Objects struct {
 	Config, Controller, Agent *unstructured.Unstructured
-	Others                    []*unstructured.Unstructured
+	// Copies are the ConfigMaps that agents mount in place of Config.
+	Copies, Others []*unstructured.Unstructured
+	// Mount is that of Agent.
+	Mount Mount
 }
 
 // FinalPhase returns the Phase in which both workloads run this install.
@@ -61,7 +68,7 @@ func (o Objects) InOrder(hold bool) []*unstructured.Unstructured {
 	if hold {
 		slices.Reverse(workloads)
 	}
-	all := slices.Concat(o.Others, []*unstructured.Unstructured{o.Config}, workloads)
+	all := slices.Concat(o.Others, o.Copies, []*unstructured.Unstructured{o.Config}, workloads)
 	all = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool { return object == nil })
 	slices.SortStableFunc(all, func(a, b *unstructured.Unstructured) int {
 		return cmp.Compare(apply.StageOf(apply.KeyOf(a).GroupKind), apply.StageOf(apply.KeyOf(b).GroupKind))
@@ -71,49 +78,96 @@ func (o Objects) InOrder(hold bool) []*unstructured.Unstructured {
 
 // Compose returns what should be in the cluster.
 func (p Phase) Compose() (o Objects, err error) {
-	files := map[string]string{
-		release.AgentFile:      p.Adopted.Agent,
-		release.CNIFile:        p.Adopted.CNI,
-		release.ControllerFile: p.Adopted.Controller,
-	}
+	agentFiles, controllerFile := AgentFiles{Agent: p.Adopted.Agent, CNI: p.Adopted.CNI}, p.Adopted.Controller
+	mounted := map[string]AgentFiles{}
+	maps.Copy(mounted, p.Mounts.Files)
 	if in := p.Controller; in != nil {
-		files[release.ControllerFile], o.Others = in.controllerConfig.final.Text(), in.others
-		o.Controller, err = in.workload(in.controller, in.annotations(p.Gossip, p.Adopted).controller)
+		controllerFile, o.Others = in.controllerConfig.final.Text(), in.others
+		o.Controller, err = p.controllerWorkload()
 		if err != nil {
 			return o, err
 		}
 	}
-	if in := p.Agents; in != nil {
-		files[release.AgentFile], files[release.CNIFile] = in.filesAt(p.Gossip).agent.Text(), in.cni
-		o.Agent, err = in.workload(p.withRolloutLimits(in.agent), in.annotations(p.Gossip, p.Adopted).agent)
+	if p.Agents != nil {
+		o.Agent, o.Mount, err = p.agentWorkload()
 		if err != nil {
 			return o, err
 		}
+		agentFiles, mounted[o.Mount.Name] = o.Mount.Files, o.Mount.Files
 	}
-	if in := cmp.Or(p.Controller, p.Agents); in != nil {
-		o.Config = in.release.Config.DeepCopy()
-		for name, text := range files {
-			o.Config.Object["data"].(map[string]any)[name] = text
-		}
-		o.Config, err = in.markOwned(o.Config)
+
+	in := cmp.Or(p.Controller, p.Agents)
+	if in == nil {
+		return o, nil
 	}
+	if files, isMounted := mounted[release.ConfigName]; isMounted {
+		agentFiles = files
+	}
+	o.Config, err = in.markOwned(in.configMap(agentFiles, controllerFile))
+	if err != nil {
+		return o, err
+	}
+	o.Copies, err = in.copies(mounted)
 	return o, err
 }
 
-// workload returns a workload's manifest. Its pods carry configDigest, unless that is "".
-func (in *Install) workload(typed any, configDigest string) (*unstructured.Unstructured, error) {
+// Mount returns the mount of the agents, which must not be nil.
+func (p Phase) Mount() (Mount, error) {
+	_, mount, err := p.agentWorkload()
+	return mount, err
+}
+
+func (p Phase) controllerWorkload() (*unstructured.Unstructured, error) {
+	in := p.Controller
+	digest := in.annotations(p.Gossip, p.Adopted).controller
+	object, err := withPodAnnotations(in.controller, map[string]string{configAnnotation: digest})
+	if err != nil {
+		return nil, err
+	}
+	return in.markWorkload(object)
+}
+
+func (p Phase) agentWorkload() (*unstructured.Unstructured, Mount, error) {
+	in := p.Agents
+	annotations := map[string]string{configAnnotation: in.annotations(p.Gossip, p.Adopted).agent}
+	if in.UsesPreSharedKey() {
+		annotations[KeyAnnotation] = p.KeyAnnotation
+	}
+	object, err := withPodAnnotations(p.withRolloutLimits(in.agent), annotations)
+	if err != nil {
+		return nil, Mount{}, err
+	}
+	mount := in.mountConfig(object, p.Gossip, p.Mounts.Kept)
+	object, err = in.markWorkload(object)
+	return object, mount, err
+}
+
+// withPodAnnotations returns a workload's manifest, whose pods carry those of the annotations that are not "".
+func withPodAnnotations[T any](typed T, annotations map[string]string) (*unstructured.Unstructured, error) {
 	object, err := release.Convert[*unstructured.Unstructured](typed)
 	if err != nil {
 		return nil, err
 	}
-	if configDigest != "" {
-		path := []string{"spec", "template", "metadata", "annotations", configAnnotation}
-		if err := unstructured.SetNestedField(object.Object, configDigest, path...); err != nil {
+	for key, value := range annotations {
+		if value == "" {
+			continue
+		}
+		err := unstructured.SetNestedField(object.Object, value, "spec", "template", "metadata", "annotations", key)
+		if err != nil {
 			return nil, err
 		}
 	}
-	template, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "template")
-	annotations := labels.Set{VersionAnnotation: in.Version.String(), TemplateAnnotation: release.ShortDigest(template)}
+	return object, nil
+}
+
+func templateDigest(workload *unstructured.Unstructured) string {
+	template, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template")
+	return release.ShortDigest(template)
+}
+
+// markWorkload annotates a workload whose pod template is final, and prepares it for apply.
+func (in *Install) markWorkload(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	annotations := labels.Set{VersionAnnotation: in.Version.String(), TemplateAnnotation: templateDigest(object)}
 	if !in.options.WholeFiles {
 		annotations[manifestAnnotation] = in.release.Fingerprint.String()
 	}

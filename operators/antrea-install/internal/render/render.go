@@ -128,8 +128,7 @@ func (in *Install) NeedsPreSharedKey() bool {
 			}
 		}
 	}
-	agent := in.Network.Agent
-	return agent.Mode(config.KeyEncryption) == "ipsec" && agent.Mode("ipsec.authenticationMode") != "cert"
+	return in.UsesPreSharedKey()
 }
 
 // CRDs returns the release's CRDs, which the caller must not change.

@@ -263,6 +263,7 @@ func TestAdopt(t *testing.T) {
 	g.Expect(profile, err).To(Equal(in.Profile()))
 	phase := in.FinalPhase(v1.Rollout{})
 	phase.Adopted = found
+	phase.Mounts.Kept = map[string]string{must(phase.Mount()).Template: release.ConfigName}
 	adopted, _, _ := typed(must(phase.Compose()))
 	g.Expect(adopted.Spec.Template).To(Equal(agents.Spec.Template), "adoption restarts the agents")
 
@@ -302,7 +303,7 @@ func TestRealReleasesTakeTheirOwnFilesAndTheSamples(t *testing.T) {
 					g.Expect(in.Network.Agent.PodMTU(config.Link{})).To(Equal(1450))
 					encrypts := in.Network.Agent.Gossip() == config.GossipRequires
 					g.Expect(encrypts).To(Equal(version == "2.7.0"))
-					g.Expect(whole(in).InOrder(false)).To(HaveLen(len(r.Others) + 3))
+					g.Expect(whole(in).InOrder(false)).To(HaveLen(len(r.Others) + 4))
 				}
 			})
 		}

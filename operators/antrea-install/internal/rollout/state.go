@@ -93,6 +93,10 @@ type State struct {
 	Newest release.Version `json:"newest,omitzero"`
 	// Manifests holds the versions that earlier manifests ran as.
 	Manifests []ManifestUse `json:"manifests,omitempty"`
+
+	// Mounts and Key are what the agents' pod template depends on beside its revision and Gossip.
+	Mounts render.Mounts `json:"mounts,omitzero"`
+	Key    Key           `json:"ipsecKey,omitzero"`
 }
 
 // Clone returns a copy that the methods of State can change without changing the original.

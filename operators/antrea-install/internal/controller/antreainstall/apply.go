@@ -51,7 +51,7 @@ func (r *Reconciler) apply(
 ) (changedWorkloads bool, err error) {
 	failures := readErr
 	for _, action := range actions.Applies {
-		if action.ReplacesPods && failures != nil {
+		if (action.ReplacesPods || action.PrecedesPods) && failures != nil {
 			continue
 		}
 		err := r.applyObject(ctx, action)
@@ -76,6 +76,9 @@ func applyFailed(err error) error {
 }
 
 func (r *Reconciler) applyObject(ctx context.Context, action plan.Apply) error {
+	if action.AddsCA {
+		return r.addCA(ctx, action)
+	}
 	if len(action.TrimVersions) > 0 {
 		err := r.trimStoredVersions(ctx, action.Live, action.TrimVersions)
 		if err != nil {
@@ -109,8 +112,7 @@ func (r *Reconciler) prune(ctx context.Context, install *v1.AntreaInstall, actio
 			errs = append(errs, fmt.Errorf("pruning %s: %w", key, err))
 			continue
 		}
-		r.recorder.Eventf(install, nil, corev1.EventTypeNormal, "Pruned", "Prune",
-			"Deleted %s, which the release does not have", key)
+		r.recorder.Eventf(install, nil, corev1.EventTypeNormal, "Pruned", "Prune", "Deleted %s, %s", key, action.Cause())
 	}
 	return errors.Join(errs...)
 }

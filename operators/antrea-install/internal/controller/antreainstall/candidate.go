@@ -23,9 +23,6 @@ import (
 
 // This file is the part of observe that depends on the spec.
 
-// stockPreSharedKey is the key in Antrea's own manifest.
-const stockPreSharedKey = "changeme"
-
 // observeRevision reads the platform and the manifest of a spec.
 // It returns the stored manifests, with the spec's added if there is no error.
 func (r *Reconciler) observeRevision(
@@ -117,12 +114,6 @@ func (r *Reconciler) observeNewRevision(
 	if err != nil {
 		return plan.Candidate{}, err
 	}
-	if candidate.Install.NeedsPreSharedKey() {
-		candidate.HasPreSharedKey, err = r.hasPreSharedKey(ctx, cluster.Namespace)
-		if err != nil {
-			return plan.Candidate{}, err
-		}
-	}
 
 	candidate.Placement, err = r.observePlacement(ctx, cluster.Workloads, candidate.Install)
 	if err != nil {
@@ -135,31 +126,34 @@ func (r *Reconciler) observeNewRevision(
 		if err != nil {
 			return plan.Candidate{}, err
 		}
+		all.Copies = nil
 		wanted = all.InOrder(false)
 	}
 	candidate.Existing, err = r.findExisting(ctx, wanted, cluster.Labelled)
 	return candidate, err
 }
 
-// readRunningFiles returns the config that the agents mount.
+// readRunningFiles returns the config that the agents and the controller mount.
 func (r *Reconciler) readRunningFiles(ctx context.Context, agents *appsv1.DaemonSet) (map[string]string, error) {
+	name := render.ConfigNameOf(agents)
+	mounted, err := r.readConfig(ctx, agents.Namespace, name)
+	if err != nil || !render.IsCopy(name) {
+		return mounted, err
+	}
+	shared, err := r.readConfig(ctx, agents.Namespace, release.ConfigName)
+	if err != nil {
+		return nil, err
+	}
+	return render.RunningFiles(mounted, shared), nil
+}
+
+func (r *Reconciler) readConfig(ctx context.Context, namespace, name string) (map[string]string, error) {
 	var configMap corev1.ConfigMap
-	key := client.ObjectKey{Namespace: agents.Namespace, Name: render.ConfigNameOf(agents)}
-	if err := r.live.Get(ctx, key, &configMap); err != nil {
+	if err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap); err != nil {
 		return nil, fmt.Errorf(
 			"reading the running install's config, without which no change is known to be safe: %w", err)
 	}
 	return configMap.Data, nil
-}
-
-func (r *Reconciler) hasPreSharedKey(ctx context.Context, namespace string) (bool, error) {
-	var secret corev1.Secret
-	err := r.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: release.IPsecName}, &secret)
-	if err != nil {
-		return false, client.IgnoreNotFound(err)
-	}
-	key := string(secret.Data["psk"])
-	return key != "" && key != stockPreSharedKey, nil
 }
 
 // findExisting returns the wanted objects that are in the cluster. It asks the API server for those with no label.

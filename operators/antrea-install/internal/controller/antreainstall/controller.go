@@ -134,7 +134,7 @@ func (r *Reconciler) watches(shared, operands cache.Cache) []source.Source {
 	sources := []source.Source{
 		mapper.Watch(shared, mapper.Self[*v1.AntreaInstall](), mapper.Edited[*v1.AntreaInstall]()),
 	}
-	for _, object := range append(r.adaptors.Detected().Watches(), &corev1.ConfigMap{}, &corev1.Pod{}) {
+	for _, object := range append(r.adaptors.Detected().Watches(), &corev1.ConfigMap{}, &corev1.Secret{}, &corev1.Pod{}) {
 		sources = append(sources, r.watchBatched(shared, object))
 	}
 	for _, kind := range operandKinds {

@@ -62,7 +62,8 @@ func (r *Reconciler) observe(ctx context.Context, install *v1.AntreaInstall) (ob
 		observed.candidate, specErr = r.observeCandidate(ctx, install.Spec, revision, cluster, observed.manifests)
 	}
 	observed.specErr = specErr
-	return observed, nil
+	observed.cluster, err = r.observeDependencies(ctx, observed)
+	return observed, err
 }
 
 func (r *Reconciler) observeCluster(ctx context.Context, namespace string, stored storedState) (plan.Cluster, error) {

@@ -31,7 +31,6 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=secrets,resourceNames=antrea-agent-service-account-token;antctl-service-account-token,verbs=get;create;patch
-// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=antrea-ipsec,verbs=get
 // +kubebuilder:rbac:groups=apps,resources=daemonsets;deployments,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,resources=daemonsets,resourceNames=antrea-agent,verbs=get;create;patch
 // +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=antrea-controller,verbs=get;create;patch
