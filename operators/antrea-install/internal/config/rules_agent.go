@@ -58,7 +58,7 @@ var agentRules = []rule{
 	{since(2, 4), always, value("tunnelPort", port)},
 	{all, and(encapsulates, is(KeyTunnelType, "gre")), needs(not(hasIPv6),
 		"tunnelType: gre does not work on nodes with IPv6; use geneve or vxlan")},
-	// The agent would start with a smaller MTU, but no pod could use IPv4.
+	// Antrea does not check the MTU, but one outside these limits is surely a mistake.
 	{all, always, value(KeyMTU, format{"0, or from 576 to 65535", between(576, 65535).accepts})},
 	{all, not(isSet("transportInterface")), oneRangeForEachFamily("transportInterfaceCIDRs")},
 	{all, isTrue("noSNAT"), needs(not(encapsulates), "noSNAT does not go with trafficEncapMode: encap or hybrid")},
