@@ -76,9 +76,8 @@ func (p Planner) resume(cluster Cluster, candidate Candidate) Step {
 // admit makes a new revision the target, unless it cannot work or would harm the running network.
 func (p Planner) admit(cluster Cluster, candidate Candidate) Step {
 	refuse := func(err error) Step { return Step{State: cluster.State, SpecErr: err} }
-	if err := p.validate(cluster, candidate); err != nil {
-		return refuse(err)
-	}
+	// Every check runs, so that the user sees all refusals at once.
+	invalidErr := p.validate(cluster, candidate)
 
 	install := candidate.Install
 	state := cluster.State.Clone()
@@ -93,14 +92,14 @@ func (p Planner) admit(cluster Cluster, candidate Candidate) Step {
 		var err error
 		state, change.Dropped, err = p.adopt(cluster, candidate)
 		if err != nil {
-			return refuse(err)
+			return refuse(rollout.JoinErrors(invalidErr, err))
 		}
 	}
 
 	overridden, changeErr := state.Admit(change)
 	removed, placementErr := checkPlacement(cluster.Workloads, candidate)
 	overridden, changeErr = append(overridden, removed...), rollout.JoinErrors(changeErr, placementErr)
-	specErr := rollout.JoinErrors(checkMTU(cluster, candidate), changeErr)
+	specErr := rollout.JoinErrors(invalidErr, rollout.JoinErrors(checkMTU(cluster, candidate), changeErr))
 	var helmErr error
 	if cluster.State.Target == "" {
 		helmErr = candidate.HelmErr
@@ -116,22 +115,22 @@ func (p Planner) admit(cluster Cluster, candidate Candidate) Step {
 		return refuse(err)
 	}
 	state.Adopted = install.InheritAliases(running)
+	if err := p.forgetAdoptedPods(&state); err != nil {
+		return refuse(err)
+	}
 	state.SetTarget(candidate.Revision, change.To)
 	return Step{State: state, Overridden: overridden}
 }
 
 // validate refuses an install that cannot work, or that is not what its spec meant when it was written.
 func (p Planner) validate(cluster Cluster, candidate Candidate) error {
-	if err := p.checkOverlay(&cluster.State, candidate.Install); err != nil {
-		return err
-	}
-	if err := candidate.Install.Validate(candidate.Spec.Overrides); err != nil {
-		return err
-	}
+	overlayErr := p.checkOverlay(&cluster.State, candidate.Install)
+	configErr := candidate.Install.Validate(candidate.Spec.Overrides)
+	var keyErr error
 	if candidate.Install.NeedsPreSharedKey() && !cluster.Key.Exists {
-		return keyNeeded(candidate.Install.Namespace())
+		keyErr = keyNeeded(candidate.Install.Namespace())
 	}
-	return nil
+	return rollout.JoinErrors(overlayErr, rollout.JoinErrors(configErr, keyErr))
 }
 
 func checkMTU(cluster Cluster, candidate Candidate) error {

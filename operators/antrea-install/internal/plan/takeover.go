@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/microoperators/microoperators/common/reconcile"
@@ -13,7 +12,8 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
-const helmFieldManager = "helm"
+// windowsAgents is the DaemonSet of antrea-windows.yml, which has the labels of the Linux agents.
+const windowsAgents = "antrea-agent-windows"
 
 // CheckOtherNamespaces refuses a second Antrea, which would take the first one's roles, webhooks and APIServices.
 // daemonSets holds every DaemonSet of the cluster, and controllers every Deployment named antrea-controller.
@@ -28,7 +28,7 @@ func CheckOtherNamespaces(namespace string, daemonSets, controllers []metav1.Par
 	}
 	for _, object := range daemonSets {
 		hasAgentLabels := object.Labels["app"] == "antrea" && object.Labels["component"] == release.AgentName
-		if object.Name == release.AgentName || hasAgentLabels {
+		if object.Name == release.AgentName || hasAgentLabels && object.Name != windowsAgents {
 			add("DaemonSet", object)
 		}
 	}
@@ -57,27 +57,31 @@ func (p Planner) adopt(cluster Cluster, candidate Candidate) (state rollout.Stat
 	if !cluster.Workloads.IsServing() {
 		profile.Manifest = release.Fingerprint{}
 	}
-	// Helm's fields become the operator's only here, where the settings that this would remove are checked.
-	adopted.Managers = []string{helmFieldManager}
+	running := render.Running{Agents: agents, Controller: deployment, Files: files, Others: candidate.Existing}
+	// The installer's fields become the operator's only here, where the settings that this would remove are checked.
+	adopted.Managers = running.Installers()
+	adopted.Pods, err = install.AdoptPods(adopted, running)
+	if err != nil {
+		return state, nil, err
+	}
 	state = cluster.State.Clone()
 	state.Adopt(adopted, profile, install.VersionOf(deployment.Annotations, deployment.Spec.Template))
-
-	running := render.Running{
-		Agents:     agents,
-		Controller: deployment,
-		Files:      files,
-		Replaces:   p.managerFor(&state).Controls,
-	}
-	for _, object := range candidate.Existing {
-		if object.GetKind() != "ServiceAccount" {
-			continue
-		}
-		account, err := release.Convert[corev1.ServiceAccount](object)
-		if err != nil {
-			return state, nil, err
-		}
-		running.Accounts = append(running.Accounts, account)
-	}
 	dropped, err = install.Dropped(running, candidate.Spec.Rollout)
 	return state, dropped, err
+}
+
+// forgetAdoptedPods drops the adopted agents' template once another has been rolled out in full. A later return to
+// their spec must not bring it back, because it may mount a ConfigMap that has gone.
+func (p Planner) forgetAdoptedPods(state *rollout.State) error {
+	if state.Adopted.Pods == nil || state.Settled == "" {
+		return nil
+	}
+	settled, err := p.render(state.Revisions[state.Settled])
+	if err != nil {
+		return err
+	}
+	if !settled.KeepsAgents(state.Adopted) {
+		state.Adopted.Pods = nil
+	}
+	return nil
 }

@@ -25,6 +25,8 @@ type Adopted struct {
 	Aliases map[string]string `json:"aliases,omitempty"`
 	// Managers are the field managers that the operator replaces in this install.
 	Managers []string `json:"managers,omitempty"`
+	// Pods is nil unless the agents were adopted without a restart.
+	Pods *AdoptedPods `json:"pods,omitempty"`
 }
 
 func (a Adopted) alias(digest string) string {
@@ -151,7 +153,7 @@ func (in *Install) Recognize(
 	}
 	// Patch releases often share a checksum, but a manifest with tagged images proves its own patch.
 	own, _ := release.Convert[appsv1.DaemonSet](in.release.Agent) // Render has read it into stricter types.
-	if versionOfImages(own.Spec.Template.Spec).Known() {
+	if release.VersionOfImage(ImageOf(own.Spec.Template.Spec)).Known() {
 		return release.Fingerprint{Outline: in.release.Fingerprint.Outline}
 	}
 	return in.release.Fingerprint
@@ -159,25 +161,37 @@ func (in *Install) Recognize(
 
 func (in *Install) sharesChecksum(template corev1.PodTemplateSpec) bool {
 	const checksum = "checksum/config"
-	own := in.agent.Spec.Template.ObjectMetaApplyConfiguration
-	return own != nil && own.Annotations[checksum] != "" && own.Annotations[checksum] == template.Annotations[checksum]
+	path := []string{"spec", "template", "metadata", "annotations", checksum}
+	own, _, _ := unstructured.NestedString(in.release.Agent.Object, path...)
+	return own != "" && own == template.Annotations[checksum]
 }
 
-// versionOfImages ignores the containers that users have added, whose tags are not Antrea's versions.
-func versionOfImages(pod corev1.PodSpec) release.Version {
+// ImageOf returns the image of the agent or the controller, and not that of a container that a user has added.
+func ImageOf(pod corev1.PodSpec) string {
 	for _, container := range pod.Containers {
 		if isMain(container.Name) {
-			return release.VersionOfImage(container.Image)
+			return container.Image
 		}
 	}
-	return release.Version{}
+	return ""
 }
 
-// VersionOf returns the version of a running workload. If its image says latest, the version is known only if its
-// config checksum is that of this release.
+func (in *Install) namesImageOf(pod corev1.PodSpec) bool {
+	image := ImageOf(pod)
+	named := []string{in.spec.Images.Agent, in.spec.Images.Controller, in.spec.AntreaImage}
+	return image != "" && slices.Contains(named, image)
+}
+
+// StatedVersion returns the version that a workload's image or annotations give, or the zero Version.
+func StatedVersion(annotations map[string]string, pod corev1.PodSpec) release.Version {
+	return cmp.Or(release.VersionOfImage(ImageOf(pod)), release.ParseVersion(annotations[VersionAnnotation]))
+}
+
+// VersionOf returns the version of a running workload. If its image tells none, the version is known only if the spec
+// names that very image, or if the workload's config checksum is that of this release.
 func (in *Install) VersionOf(annotations map[string]string, template corev1.PodTemplateSpec) release.Version {
-	version := cmp.Or(versionOfImages(template.Spec), release.ParseVersion(annotations[VersionAnnotation]))
-	if !version.Known() && in.sharesChecksum(template) {
+	version := StatedVersion(annotations, template.Spec)
+	if !version.Known() && (in.namesImageOf(template.Spec) || in.sharesChecksum(template)) {
 		return in.Version
 	}
 	return version

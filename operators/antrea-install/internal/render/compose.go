@@ -133,7 +133,7 @@ func (p Phase) agentWorkload() (*unstructured.Unstructured, Mount, error) {
 	if in.UsesPreSharedKey() {
 		annotations[KeyAnnotation] = p.KeyAnnotation
 	}
-	object, err := withPodAnnotations(p.withRolloutLimits(in.agent), annotations)
+	object, err := withPodAnnotations(p.withRolloutLimits(in.agentFor(p.Gossip, p.Adopted)), annotations)
 	if err != nil {
 		return nil, Mount{}, err
 	}

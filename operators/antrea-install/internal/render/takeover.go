@@ -2,14 +2,12 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
@@ -17,43 +15,25 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/workload"
 )
 
-// Running is an install that is to be taken over.
-type Running struct {
-	Agents *appsv1.DaemonSet
-	// Controller has no containers if there is none.
-	Controller *appsv1.Deployment
-	// Files is the data of the ConfigMap that the agents read.
-	Files map[string]string
-	// Accounts are the release's service accounts, as far as they exist.
-	Accounts []corev1.ServiceAccount
-	// Replaces reports whether applying takes over a field manager's fields.
-	Replaces func(metav1.ManagedFieldsEntry) bool
-}
-
-// Dropped describes each config key and pod setting that a takeover would change without the spec asking for it.
+// Dropped describes each running setting that a takeover would change without the spec asking for it.
 func (in *Install) Dropped(running Running, limits v1.Rollout) ([]string, error) {
-	files, err := readFiles(running.Agents, running.Files)
-	if err != nil {
-		return nil, err
-	}
-	agents, err := in.droppedFromAgents(running, limits)
-	if err != nil {
-		return nil, err
-	}
-	controller, err := in.droppedFromController(running)
-	if err != nil {
+	files, filesErr := in.CompareConfig(running)
+	agents, agentsErr := in.droppedFromAgents(running, limits)
+	controller, controllerErr := in.droppedFromController(running)
+	others, othersErr := in.droppedFromOthers(running)
+	if err := cmp.Or(filesErr, agentsErr, controllerErr, othersErr); err != nil {
 		return nil, err
 	}
 	dropped := slices.Concat(
-		prefixed(agentField, in.agentConfig.dropped(files.agent)),
-		prefixed(controllerField, in.controllerConfig.dropped(files.controller)))
-	if strings.TrimSpace(in.spec.AntreaCNIConfig) == "" && files.canonicalCNI() != in.files().canonicalCNI() {
+		prefixed(agentField, in.agentConfig.dropped(files.Agent)),
+		prefixed(controllerField, in.controllerConfig.dropped(files.Controller)))
+	if strings.TrimSpace(in.spec.AntreaCNIConfig) == "" && files.CNI {
 		dropped = append(dropped, cniField+": the running "+release.CNIFile+" replaced by the release's")
 	}
 	return slices.Concat(dropped,
 		prefixed("DaemonSet "+release.AgentName, agents),
 		prefixed("Deployment "+release.ControllerName, controller),
-		in.droppedPullSecrets(running.Accounts)), nil
+		others), nil
 }
 
 // prefixed joins the changes to one subject into one item.
@@ -64,8 +44,8 @@ func prefixed(subject string, changes []string) []string {
 	return []string{subject + ": " + strings.Join(changes, ", ")}
 }
 
-func (c configFile) dropped(running config.File) (changes []string) {
-	for _, difference := range config.Differences(c.schema.Effective(running), c.schema.Effective(c.final)) {
+func (c configFile) dropped(differences []config.Difference) (changes []string) {
+	for _, difference := range differences {
 		if !c.asksFor(difference.Key) {
 			changes = append(changes, difference.String())
 		}
@@ -73,38 +53,61 @@ func (c configFile) dropped(running config.File) (changes []string) {
 	return changes
 }
 
+// LimitsOf returns the limits under which a DaemonSet's pods are replaced. It leaves out a default.
+func LimitsOf(agents *appsv1.DaemonSet) v1.Rollout {
+	limits, strategy := v1.Rollout{MinReadySeconds: agents.Spec.MinReadySeconds}, agents.Spec.UpdateStrategy
+	// On a DaemonSet that this operator applied, OnDelete is not the user's choice.
+	if strategy.Type == appsv1.OnDeleteDaemonSetStrategyType && agents.Annotations[TemplateAnnotation] == "" {
+		limits.Strategy = v1.StrategyOnDelete
+	}
+	// A limit of 0 goes with a surge, which agents cannot use because they share the node's ports.
+	if rolling := strategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
+		if !slices.Contains([]string{"0", "0%", "1"}, rolling.MaxUnavailable.String()) {
+			limits.MaxUnavailable = rolling.MaxUnavailable
+		}
+	}
+	return limits
+}
+
+func droppedLimits(running, limits v1.Rollout) (changes []string) {
+	if running.Strategy != "" && limits.Strategy == "" {
+		changes = append(changes, fmt.Sprintf("updateStrategy from %s to %s", running.Strategy, v1.StrategyRollingUpdate))
+	}
+	if running.MaxUnavailable != nil && limits.MaxUnavailable == nil {
+		changes = append(changes, "maxUnavailable from "+running.MaxUnavailable.String()+" to 1")
+	}
+	if running.MinReadySeconds != 0 && limits.MinReadySeconds == 0 {
+		changes = append(changes, fmt.Sprintf("minReadySeconds from %d to 0", running.MinReadySeconds))
+	}
+	return changes
+}
+
 func (in *Install) droppedFromAgents(running Running, limits v1.Rollout) ([]string, error) {
-	desired, desiredErr := release.Convert[appsv1.DaemonSet](Phase{Limits: limits}.withRolloutLimits(in.agent))
+	agents, compareErr := in.CompareAgents(running)
 	own, ownErr := release.Convert[appsv1.DaemonSet](in.release.Agent)
-	if err := cmp.Or(desiredErr, ownErr); err != nil {
+	if err := cmp.Or(compareErr, ownErr); err != nil {
 		return nil, err
 	}
-	live := running.Agents.DeepCopy()
-	// On a DaemonSet that this operator applied, OnDelete only means that a rollout was paused.
-	if live.Annotations[TemplateAnnotation] != "" {
-		live.Spec.UpdateStrategy.Type = desired.Spec.UpdateStrategy.Type
-	}
-	if limits.MaxUnavailable != nil {
-		live.Spec.UpdateStrategy.RollingUpdate = desired.Spec.UpdateStrategy.RollingUpdate
-	}
-	in.alignTemplates(&live.Spec.Template, &desired.Spec.Template, &own.Spec.Template, in.spec.Images.Agent)
-	removeKeptMetadata(&live.Spec.Template, desired.Spec.Template, live.ManagedFields, running.Replaces)
-	return unrequestedChanges(workload.OfDaemonSet, live.Spec, desired.Spec, own.Spec)
+	live, desired := agents.Running, agents.Rendered
+	image := cmp.Or(in.spec.Images.Agent, in.spec.AntreaImage)
+	in.alignImages(live.Template.Spec, desired.Template.Spec, own.Spec.Template.Spec, image)
+	changes, err := unrequestedChanges(workload.OfDaemonSet, live, desired, own.Spec)
+	return append(changes, droppedLimits(LimitsOf(running.Agents), limits)...), err
 }
 
 func (in *Install) droppedFromController(running Running) ([]string, error) {
 	if len(running.Controller.Spec.Template.Spec.Containers) == 0 {
 		return nil, nil
 	}
-	desired, desiredErr := release.Convert[appsv1.Deployment](in.controller)
+	controller, compareErr := in.CompareController(running)
 	own, ownErr := release.Convert[appsv1.Deployment](in.release.Controller)
-	if err := cmp.Or(desiredErr, ownErr); err != nil {
+	if err := cmp.Or(compareErr, ownErr); err != nil {
 		return nil, err
 	}
-	live := running.Controller.DeepCopy()
-	in.alignTemplates(&live.Spec.Template, &desired.Spec.Template, &own.Spec.Template, in.spec.Images.Controller)
-	removeKeptMetadata(&live.Spec.Template, desired.Spec.Template, live.ManagedFields, running.Replaces)
-	return unrequestedChanges(workload.OfDeployment, live.Spec, desired.Spec, own.Spec)
+	live, desired := controller.Running, controller.Rendered
+	image := cmp.Or(in.spec.Images.Controller, in.spec.AntreaImage)
+	in.alignImages(live.Template.Spec, desired.Template.Spec, own.Spec.Template.Spec, image)
+	return unrequestedChanges(workload.OfDeployment, live, desired, own.Spec)
 }
 
 func unrequestedChanges[Spec any](
@@ -122,26 +125,6 @@ func unrequestedChanges[Spec any](
 func hasOfficialTag(image string) bool {
 	tag := strings.TrimPrefix(image, release.Repository(image))
 	return tag == ":latest" || tag == ":v"+release.VersionOfImage(image).String()
-}
-
-// alignTemplates removes the differences that are not settings: checksums, the ConfigMap's name, and images.
-func (in *Install) alignTemplates(live, desired, own *corev1.PodTemplateSpec, image string) {
-	for _, template := range []*corev1.PodTemplateSpec{live, desired} {
-		maps.DeleteFunc(template.Annotations, func(key, _ string) bool {
-			return strings.HasPrefix(key, "checksum/") || key == configAnnotation || key == "kubectl.kubernetes.io/restartedAt"
-		})
-	}
-	if source := volume(live.Spec, release.ConfigName).ConfigMap; source != nil {
-		for _, container := range live.Spec.Containers {
-			for i, variable := range container.Env {
-				if variable.Value == source.Name {
-					container.Env[i].Value = release.ConfigName
-				}
-			}
-		}
-		source.Name = release.ConfigName
-	}
-	in.alignImages(live.Spec, desired.Spec, own.Spec, cmp.Or(image, in.spec.AntreaImage))
 }
 
 // alignImages hides the changes of image that the spec asks for. chosen is the image that it names, if any.
@@ -171,58 +154,4 @@ func (in *Install) alignImages(live, desired, own corev1.PodSpec, chosen string)
 			containers[i].Image = antreaImage
 		}
 	}
-}
-
-// removeKeptMetadata removes the pod labels and annotations that other controllers have added, because those stay.
-func removeKeptMetadata(
-	live *corev1.PodTemplateSpec, desired corev1.PodTemplateSpec,
-	entries []metav1.ManagedFieldsEntry, replaces func(metav1.ManagedFieldsEntry) bool,
-) {
-	for _, entry := range entries {
-		var owned struct {
-			Spec struct {
-				Template struct {
-					Metadata struct {
-						Labels      map[string]struct{} `json:"f:labels"`
-						Annotations map[string]struct{} `json:"f:annotations"`
-					} `json:"f:metadata"`
-				} `json:"f:template"`
-			} `json:"f:spec"`
-		}
-		if entry.FieldsV1 == nil || replaces(entry) || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
-			continue
-		}
-		removeOwned(live.Labels, desired.Labels, owned.Spec.Template.Metadata.Labels)
-		removeOwned(live.Annotations, desired.Annotations, owned.Spec.Template.Metadata.Annotations)
-	}
-}
-
-func removeOwned(live, desired map[string]string, owned map[string]struct{}) {
-	maps.DeleteFunc(live, func(key, _ string) bool {
-		_, isOwned := owned["f:"+key]
-		_, isDesired := desired[key]
-		return isOwned && !isDesired
-	})
-}
-
-// droppedPullSecrets lists the pull secrets that pods would no longer get through their service accounts.
-func (in *Install) droppedPullSecrets(accounts []corev1.ServiceAccount) (dropped []string) {
-	for _, account := range accounts {
-		kept := slices.Clone(in.spec.Images.PullSecrets)
-		for _, object := range in.others {
-			if object.GetKind() == "ServiceAccount" && object.GetName() == account.Name {
-				own, _ := release.Convert[corev1.ServiceAccount](object) // One that cannot be read keeps no secret.
-				kept = append(kept, own.ImagePullSecrets...)
-			}
-		}
-		var changes []string
-		for _, secret := range account.ImagePullSecrets {
-			// OpenShift adds a secret of this name to every account, and it stays.
-			if !slices.Contains(kept, secret) && !strings.HasPrefix(secret.Name, account.Name+"-dockercfg-") {
-				changes = append(changes, "imagePullSecrets["+secret.Name+"] removed")
-			}
-		}
-		dropped = append(dropped, prefixed("ServiceAccount "+account.Name, changes)...)
-	}
-	return dropped
 }

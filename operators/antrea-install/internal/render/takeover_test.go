@@ -7,7 +7,9 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
@@ -21,9 +23,11 @@ func TestDropped(t *testing.T) {
 	}
 	proxyAll := func(r *Running) { r.Files[release.AgentFile] = "antreaProxy: {proxyAll: true}" }
 	pullSecret := func(r *Running) {
-		r.Accounts = []corev1.ServiceAccount{{
-			ObjectMeta: metav1.ObjectMeta{Name: "stand-in"}, ImagePullSecrets: []corev1.LocalObjectReference{{Name: "s"}},
-		}}
+		r.Others = append(r.Others, must(release.Convert[*unstructured.Unstructured](corev1.ServiceAccount{
+			TypeMeta:         metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
+			ObjectMeta:       metav1.ObjectMeta{Namespace: release.DefaultNamespace, Name: "stand-in"},
+			ImagePullSecrets: []corev1.LocalObjectReference{{Name: "s"}},
+		})))
 	}
 	for name, c := range map[string]struct {
 		spec spec
@@ -71,7 +75,32 @@ func TestDropped(t *testing.T) {
 		},
 		"the strategy": {
 			edit: func(r *Running) { r.Agents.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType },
-			want: "DaemonSet antrea-agent: updateStrategy.type from OnDelete to unset",
+			want: "DaemonSet antrea-agent: updateStrategy from OnDelete to RollingUpdate",
+		},
+		"a strategy that is kept": {
+			edit: func(r *Running) { r.Agents.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType },
+			spec: spec{Rollout: v1.Rollout{Strategy: v1.StrategyOnDelete}},
+		},
+		"a limit": {
+			edit: func(r *Running) { r.Agents.Spec.MinReadySeconds = 30 },
+			want: "DaemonSet antrea-agent: minReadySeconds from 30 to 0",
+		},
+		"a removal that the spec asks for": {
+			edit: func(*Running) {}, spec: spec{Agent: v1.Component{Patch: "spec: {template: {spec: {tolerations: null}}}"}},
+		},
+		"a permission": {
+			edit: func(r *Running) {
+				pod(r).Containers[0].Image = "stand-in.invalid/agent-ubuntu:v2.7.0"
+				r.Others = append(r.Others, must(release.Convert[*unstructured.Unstructured](rbacv1.ClusterRole{
+					TypeMeta:   metav1.TypeMeta{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole"},
+					ObjectMeta: metav1.ObjectMeta{Name: "stand-in"},
+					Rules: []rbacv1.PolicyRule{{
+						APIGroups: []string{""}, Resources: []string{"nodes", "pods"}, Verbs: []string{"get"},
+						ResourceNames: []string{"a"},
+					}},
+				})))
+			},
+			want: "ClusterRole stand-in: rules[get pods named a] removed",
 		},
 		"the controller's nodes": {
 			edit: func(r *Running) { r.Controller.Spec.Template.Spec.NodeSelector = map[string]string{"infra": "a"} },
@@ -88,7 +117,7 @@ func TestDropped(t *testing.T) {
 			Agent: in.release.Agent, Controller: in.release.Controller, Config: in.release.Config,
 		})
 		c.edit(&running)
-		NewWithT(t).Expect(strings.Join(must(in.Dropped(running, v1.Rollout{})), "; ")).To(Equal(c.want), name)
+		NewWithT(t).Expect(strings.Join(must(in.Dropped(running, c.spec.Rollout)), "; ")).To(Equal(c.want), name)
 	}
 }
 

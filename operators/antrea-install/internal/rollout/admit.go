@@ -128,7 +128,7 @@ func (s *State) checkSettings(change Change) (violations []violation) {
 	if len(change.Dropped) > 0 {
 		violations = append(violations, violationf(v1.DroppedSettings,
 			"taking over would change settings that the spec does not give: [%s]; "+
-				"put them in the spec or in the release's manifest", strings.Join(change.Dropped, "] [")))
+				"put them in the spec, which antrea-install import does for you", strings.Join(change.Dropped, "] [")))
 	}
 	return violations
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // UnrequestedChanges describes each difference between running and desired that the user has not asked for.
-// A desired value that is not the release's own is one that the user asked for.
+// Where desired differs from the release, by a value or by its absence, the user has asked for that.
 func UnrequestedChanges(running, desired, release Settings) []string {
 	both := maps.Clone(running)
 	maps.Copy(both, desired)
@@ -18,7 +18,7 @@ func UnrequestedChanges(running, desired, release Settings) []string {
 		to, has := desired[path]
 		own, inRelease := release[path]
 		unchanged := had == has && from == to
-		asked := has && (!inRelease || to != own)
+		asked := has != inRelease || to != own
 		described := slices.ContainsFunc(wholeItems, func(item string) bool { return strings.HasPrefix(path, item+".") })
 		if unchanged || asked || described {
 			continue

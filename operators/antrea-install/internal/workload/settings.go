@@ -23,7 +23,6 @@ const present = "present"
 var serverDefaults = map[string]string{
 	"replicas":                      "1",
 	"strategy.type":                 "RollingUpdate",
-	"updateStrategy.type":           "RollingUpdate",
 	"dnsPolicy":                     "ClusterFirst",
 	"restartPolicy":                 "Always",
 	"schedulerName":                 "default-scheduler",
@@ -42,10 +41,8 @@ var serverDefaults = map[string]string{
 	"defaultMode":                   "420",
 	"expirationSeconds":             "3600",
 
-	"strategy.rollingUpdate.maxSurge":             "25%",
-	"strategy.rollingUpdate.maxUnavailable":       "25%",
-	"updateStrategy.rollingUpdate.maxSurge":       "0",
-	"updateStrategy.rollingUpdate.maxUnavailable": "1",
+	"strategy.rollingUpdate.maxSurge":       "25%",
+	"strategy.rollingUpdate.maxUnavailable": "25%",
 }
 
 // itemKeys names the field that identifies an item, for the lists that have one.
@@ -57,23 +54,21 @@ var itemKeys = map[string]string{
 // sets are the lists whose items are compared one by one, in any order.
 var sets = []string{"args", "add", "drop", "tolerations"}
 
-// OfDaemonSet returns the settings of the pods and of their rollout.
+// OfDaemonSet returns the settings of the pods. Their rollout is the operator's job.
 func OfDaemonSet(spec appsv1.DaemonSetSpec) (Settings, error) {
-	return settingsOf(spec.Template, &appsv1.DaemonSetSpec{
-		UpdateStrategy: spec.UpdateStrategy, MinReadySeconds: spec.MinReadySeconds,
-	})
+	return settingsOf(spec.Template, &appsv1.DaemonSetSpec{Selector: spec.Selector})
 }
 
 // OfDeployment returns the settings of the pods and of their rollout.
 func OfDeployment(spec appsv1.DeploymentSpec) (Settings, error) {
 	return settingsOf(spec.Template, &appsv1.DeploymentSpec{
-		Replicas: spec.Replicas, Strategy: spec.Strategy, MinReadySeconds: spec.MinReadySeconds,
+		Selector: spec.Selector, Replicas: spec.Replicas, Strategy: spec.Strategy, MinReadySeconds: spec.MinReadySeconds,
 	})
 }
 
-func settingsOf(template corev1.PodTemplateSpec, rollout any) (Settings, error) {
+func settingsOf(template corev1.PodTemplateSpec, outer any) (Settings, error) {
 	settings := Settings{}
-	for _, part := range []any{rollout, &template.ObjectMeta, withoutDerivedFields(template.Spec)} {
+	for _, part := range []any{outer, &template.ObjectMeta, withoutDerivedFields(template.Spec)} {
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(part)
 		if err != nil {
 			return nil, err

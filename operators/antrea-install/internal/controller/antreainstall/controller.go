@@ -44,8 +44,6 @@ const (
 	eventDelay = 200 * time.Millisecond
 	// helmPollInterval is how often to look for a Helm release's record, which is not watched.
 	helmPollInterval = 5 * time.Second
-	// replacedFieldManager is the name under which the replaced operator applied.
-	replacedFieldManager = "cluster-network-operator"
 )
 
 // Options configures the controller.
@@ -104,7 +102,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		cached:     mgr.GetClient(),
 		live:       mgr.GetAPIReader(),
 		operands:   operands,
-		applier:    apply.Manager{Client: uncached, Name: render.OwnerValue, Replaces: []string{replacedFieldManager}},
+		applier:    render.NewManager(uncached),
 		store:      stateStore{client: uncached},
 		renderer:   plan.NewRenderer(),
 		downloader: newDownloader(ctx, options, trigger),

@@ -14,63 +14,51 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
-const (
-	helmNameAnnotation      = "meta.helm.sh/release-name"
-	helmNamespaceAnnotation = "meta.helm.sh/release-namespace"
-	// fluxLabel is on the objects of a HelmRelease, whose record Flux may keep in any namespace.
-	fluxLabel = "helm.toolkit.fluxcd.io/name"
-)
-
 // findHelmRelease returns an error that says how to remove the record of a Helm release that lists the objects.
 func (r *Reconciler) findHelmRelease(ctx context.Context, objects ...*unstructured.Unstructured) error {
-	checked := map[string]bool{}
+	checked := map[plan.HelmRelease]bool{}
 	for _, object := range objects {
-		annotations := object.GetAnnotations()
-		name, namespace := annotations[helmNameAnnotation], annotations[helmNamespaceAnnotation]
-		if name == "" {
+		helm, isHelm := plan.HelmReleaseOf(object)
+		if !isHelm || checked[helm] {
 			continue
 		}
-		if namespace != release.DefaultNamespace || object.GetLabels()[fluxLabel] != "" {
-			// The operator cannot read that record. The user confirms its removal on the DaemonSet alone.
+		if !helm.HasReadableRecord() {
+			// The user confirms the record's removal on the DaemonSet alone.
 			if release.IsAgent(apply.KeyOf(object)) {
-				return unreadableHelmRecord(namespace, name, object.GetNamespace())
+				return unreadableHelmRecord(helm, object.GetNamespace())
 			}
 			continue
 		}
-		if checked[name] {
-			continue
-		}
-		checked[name] = true
-		if err := r.checkHelmRecord(ctx, name); err != nil {
+		checked[helm] = true
+		if err := r.checkHelmRecord(ctx, helm); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Reconciler) checkHelmRecord(ctx context.Context, name string) error {
+func (r *Reconciler) checkHelmRecord(ctx context.Context, helm plan.HelmRelease) error {
 	for _, kind := range []string{"Secret", "ConfigMap"} {
 		records, err := r.listMetadata(ctx, corev1.SchemeGroupVersion.WithKind(kind),
-			client.InNamespace(release.DefaultNamespace), client.MatchingLabels{"owner": "helm", "name": name})
+			client.InNamespace(helm.Namespace), client.MatchingLabels{"owner": "helm", "name": helm.Name})
 		if err != nil {
 			return err
 		}
 		if len(records) > 0 {
 			return reconcile.NeedsUser(plan.ReasonHelmRelease,
-				"the Helm release %[1]s/%[2]s still lists Antrea's objects, and helm uninstall would delete them; "+
-					"remove only its record, without uninstalling: "+
-					"kubectl -n %[1]s delete %[3]s -l owner=helm,name=%[2]s",
-				release.DefaultNamespace, name, strings.ToLower(kind))
+				"the Helm release %s/%s still lists Antrea's objects, and helm uninstall would delete them; "+
+					"remove only its record, without uninstalling: %s",
+				helm.Namespace, helm.Name, helm.DeleteCommand(strings.ToLower(kind)))
 		}
 	}
 	return nil
 }
 
-func unreadableHelmRecord(namespace, name, agentNamespace string) error {
+func unreadableHelmRecord(helm plan.HelmRelease, antreaNamespace string) error {
 	return reconcile.NeedsUser(plan.ReasonHelmRelease,
-		"the Helm release %[1]s/%[2]s installed Antrea, and helm uninstall would delete it; "+
-			"remove only its record, without uninstalling: kubectl -n %[1]s delete secret -l owner=helm,name=%[2]s "+
-			"(with Flux, suspend and delete the HelmRelease, and use its storage namespace); the operator cannot read "+
-			"that record, so then confirm: kubectl -n %[3]s annotate daemonset %[4]s %[5]s-",
-		namespace, name, agentNamespace, release.AgentName, helmNameAnnotation)
+		"the Helm release %s/%s installed Antrea, and helm uninstall would delete it; "+
+			"remove only its record, without uninstalling: %s "+
+			"(with Flux, suspend and delete the HelmRelease, and use its storage namespace); "+
+			"the operator cannot read that record, so then confirm: %s",
+		helm.Namespace, helm.Name, helm.DeleteCommand("secret"), plan.ConfirmHelmCommand(antreaNamespace))
 }
