@@ -16,6 +16,7 @@ import (
 	"github.com/microoperators/microoperators/common/operator"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/controller"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/importer"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/offline"
 )
 
@@ -33,6 +34,7 @@ func main() {
 		Requires: []client.Object{&v1.AntreaInstall{}},
 		Flags:    func(flags *flag.FlagSet) { addFlags(flags, &options) },
 		Validate: func(string) error { return options.Validate() },
+		Commands: []operator.Command{importer.Command()},
 		Configure: func(managerOptions *manager.Options) {
 			// This is the replaced operator's lease, so that the two never lead at once.
 			managerOptions.LeaderElectionID = "antrea-operator.antrea.vmware.com"

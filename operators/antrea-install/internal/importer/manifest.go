@@ -1,0 +1,86 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/workload"
+)
+
+const defaultAsset = "antrea.yml"
+
+// assetFor names the manifest of a release whose pods and roles are most like those that run.
+func assetFor(pod corev1.PodSpec) string {
+	agent := workload.Container(&pod, release.AgentName)
+	// Where Antrea only enforces policies, install-cni keeps running beside the agent.
+	isChained := slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == "install-cni" })
+	isEKS := agent != nil && slices.ContainsFunc(agent.Env, func(v corev1.EnvVar) bool {
+		return v.Name == "ANTREA_CLOUD_EKS"
+	})
+	switch {
+	case workload.Container(&pod, release.IPsecName) != nil:
+		return "antrea-ipsec.yml"
+	case isChained && isEKS:
+		return "antrea-eks.yml"
+	case isChained:
+		return "antrea-aks.yml"
+	case hostPathOf(pod, "host-cni-bin") == "/home/kubernetes/bin":
+		return "antrea-gke.yml"
+	default:
+		return defaultAsset
+	}
+}
+
+// hostPathOf returns "" unless the pod has such a volume.
+func hostPathOf(pod corev1.PodSpec, name string) string {
+	for _, volume := range pod.Volumes {
+		if volume.Name == name && volume.HostPath != nil {
+			return volume.HostPath.Path
+		}
+	}
+	return ""
+}
+
+// readRelease returns the release's manifest, and the field with which the operator finds the same one.
+func (o *Options) readRelease(
+	ctx context.Context, version release.Version, pod corev1.PodSpec,
+) (*v1.Release, *release.Release, error) {
+	field := &v1.Release{Version: version.String(), URL: o.URL}
+	var content []byte
+	var err error
+	if o.Manifest != "" {
+		field.ConfigMap = &v1.ConfigMapKey{Name: "antrea-v" + field.Version}
+		content, err = os.ReadFile(o.Manifest)
+	} else {
+		content, err = o.download(ctx, field, assetFor(pod))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	// A manifest in a ConfigMap gets its checksum too, because the spec was checked against exactly this one.
+	field.SHA256 = release.Digest(content)
+	parsed, err := release.Parse(content)
+	return field, parsed, err
+}
+
+// download sets the field's URL if the asset is not the default one.
+func (o *Options) download(ctx context.Context, field *v1.Release, asset string) ([]byte, error) {
+	if field.URL == "" && asset != defaultAsset {
+		field.URL = release.OfficialURL(release.ParseVersion(field.Version), asset)
+	}
+	content, err := release.Download(ctx, o.Transport, *field)
+	if err != nil {
+		// The rest of the message is advice about the spec.
+		cause, _, _ := strings.Cut(err.Error(), "; check ")
+		return nil, fmt.Errorf("%s; check HTTPS_PROXY, or give %s of Antrea %s with --manifest or --url",
+			cause, asset, field.Version)
+	}
+	return content, nil
+}
