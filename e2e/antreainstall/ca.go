@@ -34,12 +34,10 @@ type caWriter struct {
 	done map[types.UID]bool
 }
 
-// PlayController has each antrea-controller pod write a CA into the APIServices, webhooks and CRD conversion webhooks.
-func PlayController(ctx context.Context, cluster *lab.Cluster) error {
-	return cluster.RunControllers(ctx, func(mgr manager.Manager) error {
-		writer := &caWriter{cluster: cluster, done: map[types.UID]bool{}}
-		return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(mgr.GetClient(), writer))
-	})
+// playCAWriter has each antrea-controller pod write a CA into the APIServices, webhooks and CRD conversion webhooks.
+func playCAWriter(mgr manager.Manager, cluster *lab.Cluster) error {
+	writer := &caWriter{cluster: cluster, done: map[types.UID]bool{}}
+	return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(mgr.GetClient(), writer))
 }
 
 func (w *caWriter) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {

@@ -35,13 +35,8 @@ func (d *Demo) Start(ctx context.Context, l *lab.Lab) error {
 	if err != nil {
 		return err
 	}
-	clusters, err := l.StartClusters(ctx, Scheme(), lab.ClusterSpec{Name: "antrea", Nodes: demoNodes})
+	cluster, err := StartCluster(ctx, l, "antrea", demoNodes)
 	if err != nil {
-		return err
-	}
-	cluster := clusters[0]
-	cluster.OnPodStart(CrashOnPoison(context.WithoutCancel(ctx), cluster))
-	if err := PlayController(ctx, cluster); err != nil {
 		return err
 	}
 	d.operator, err = Install(ctx, cluster, binary)

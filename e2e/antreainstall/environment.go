@@ -18,6 +18,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -44,6 +45,28 @@ func Scheme() *runtime.Scheme {
 		configv1.Install(scheme),
 		operatorv1.Install(scheme)))
 	return scheme
+}
+
+// StartCluster starts a cluster in which stand-ins play Antrea's programs.
+func StartCluster(ctx context.Context, l *lab.Lab, name string, nodes int) (*lab.Cluster, error) {
+	clusters, err := l.StartClusters(ctx, Scheme(), lab.ClusterSpec{Name: name, Nodes: nodes})
+	if err != nil {
+		return nil, err
+	}
+	cluster := clusters[0]
+	for i := range nodes {
+		if err := setTaints(ctx, cluster, fmt.Sprint("node-", i+1), "null"); err != nil {
+			return nil, err
+		}
+	}
+	antrea := &Antrea{Client: cluster}
+	cluster.RunInPods(antrea.Start)
+	return cluster, cluster.RunControllers(ctx, func(mgr manager.Manager) error {
+		if err := playCAWriter(mgr, cluster); err != nil {
+			return err
+		}
+		return playAgentInfo(ctx, mgr, antrea)
+	})
 }
 
 // Install installs the chart in the namespace of the AntreaInstall, and does not start the operator.
@@ -105,10 +128,10 @@ func MakeOpenShift(ctx context.Context, cluster *lab.Cluster) error {
 // Example returns the path of one of the operator's examples.
 func Example(name string) string { return lab.Path("operators", Name, "examples", name) }
 
-// Pods returns those of Agent or Controller.
+// Pods returns those of Agent or Controller, in any namespace.
 func Pods(ctx context.Context, cluster client.Reader, component string) ([]corev1.Pod, error) {
 	var list corev1.PodList
-	err := cluster.List(ctx, &list, client.InNamespace(System), client.MatchingLabels{"component": component})
+	err := cluster.List(ctx, &list, client.MatchingLabels{"component": component})
 	return list.Items, err
 }
 
@@ -122,23 +145,9 @@ func IsReady(pod corev1.Pod) bool {
 	return false
 }
 
-// Files returns the config that a pod which starts now would read.
+// Files returns the contents of antrea-config in System.
 func Files(ctx context.Context, cluster client.Reader) (map[string]string, error) {
 	var files corev1.ConfigMap
 	err := cluster.Get(ctx, client.ObjectKey{Namespace: System, Name: "antrea-config"}, &files)
 	return files.Data, err
-}
-
-// Poison is a setting that passes every check. CrashOnPoison makes agents crash on it.
-const Poison = "packetInRate: 13"
-
-// CrashOnPoison is a rule for Cluster.OnPodStart.
-func CrashOnPoison(ctx context.Context, cluster client.Reader) func(*corev1.Pod) string {
-	return func(pod *corev1.Pod) string {
-		if files, _ := Files(ctx, cluster); pod.Labels["component"] == Agent && strings.Contains(files["antrea-agent.conf"],
-			Poison) {
-			return "CrashLoopBackOff"
-		}
-		return ""
-	}
 }

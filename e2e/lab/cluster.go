@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -38,16 +37,14 @@ type Cluster struct {
 	// Client has administrator permissions and no cache.
 	client.Client
 	Config *rest.Config
+	*Containers
 
 	// lab holds what runs for this cluster alone.
 	lab *Lab
 	dir string
 	// number is unique in the lab, and gives the cluster address ranges of its own.
 	number int
-	nodes  int
 	audit  auditLog
-	// startRule is set by OnPodStart. While it is nil, every pod starts.
-	startRule atomic.Pointer[func(*corev1.Pod) string]
 }
 
 // controllers are those that kube-controller-manager runs. The node lifecycle controller is left out,
@@ -80,6 +77,7 @@ func (l *Lab) StartClusters(ctx context.Context, scheme *runtime.Scheme, specs .
 			number:      len(l.clusters) + 1,
 			audit:       auditLog{byUser: map[string][]Request{}},
 		}
+		c.Containers = &Containers{network: 100 + c.number, dualStack: spec.DualStack}
 		l.OnStop(c.Stop)
 		clusters = append(clusters, c)
 		l.clusters = append(l.clusters, c)

@@ -7,28 +7,25 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// UnreadyAnnotation on a pod makes the stand-in kubelet report it as not ready.
-const UnreadyAnnotation = "lab.microoperators.io/unready"
+// NodeNameField selects pods by their node.
+const NodeNameField = "spec.nodeName"
 
-// PhaseAnnotation on a pod makes it end in that phase, Succeeded or Failed.
-const PhaseAnnotation = "lab.microoperators.io/phase"
+// retryPeriod is how often the kubelet tries again to start containers that have failed.
+const retryPeriod = time.Second
 
-// kubelet stands in for the scheduler and the kubelets of a cluster's nodes. It runs no container.
+// kubelet stands in for the scheduler, the kubelets of a cluster's nodes, and the collector of pods that have no node.
 type kubelet struct {
 	client  client.Client
 	cluster *Cluster
-	// hosts holds the host part of each pod's addresses. No number is reused.
-	hosts map[types.UID]int
-	// waitReasons holds the reason why a pod's containers wait.
-	waitReasons map[types.UID]string
 }
 
 // Node returns the name of the cluster's first node, which gets every pod that asks for no other.
@@ -38,58 +35,123 @@ func (c *Cluster) Node() string { return "node-1" }
 // Zone returns the zone of the cluster's nodes.
 func (c *Cluster) Zone() string { return fmt.Sprintf("zone-%d", c.number) }
 
-// AddNode creates a ready node.
-func (c *Cluster) AddNode(ctx context.Context) error {
-	c.nodes++
-	return c.Create(ctx, &corev1.Node{
+// NewNode returns a ready Linux node.
+func NewNode(name, zone string) *corev1.Node {
+	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
-			Name:   fmt.Sprint("node-", c.nodes),
-			Labels: map[string]string{corev1.LabelTopologyZone: c.Zone(), corev1.LabelOSStable: "linux"},
+			Name: name,
+			Labels: map[string]string{
+				corev1.LabelHostname:     name,
+				corev1.LabelOSStable:     "linux",
+				corev1.LabelTopologyZone: zone,
+			},
 		},
 		Status: corev1.NodeStatus{
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 		},
+	}
+}
+
+// NodeReadiness returns the status of a node's Ready condition, or "" if it has none.
+// Unknown means that the node's kubelet does not report. False comes from a kubelet that runs.
+func NodeReadiness(node *corev1.Node) corev1.ConditionStatus {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition.Status
+		}
+	}
+	return ""
+}
+
+// IndexPodsByNode lets a manager's cache list pods by NodeNameField.
+func IndexPodsByNode(ctx context.Context, mgr manager.Manager) error {
+	return mgr.GetFieldIndexer().IndexField(ctx, &corev1.Pod{}, NodeNameField, func(pod client.Object) []string {
+		return []string{pod.(*corev1.Pod).Spec.NodeName}
 	})
 }
 
-// OnPodStart sets a rule that the kubelet calls for each new pod. If the rule returns a reason, such as
-// CrashLoopBackOff, the pod's containers wait for ever with that reason. A nil rule lets every pod start.
-func (c *Cluster) OnPodStart(rule func(*corev1.Pod) string) { c.startRule.Store(&rule) }
-
 func (c *Cluster) startKubelet(ctx context.Context) error {
-	for !c.Nodeless && c.nodes < max(c.Nodes, 1) {
-		if err := c.AddNode(ctx); err != nil {
-			return err
+	if !c.Nodeless {
+		for i := range max(c.Nodes, 1) {
+			if err := c.Create(ctx, NewNode(fmt.Sprint("node-", i+1), c.Zone())); err != nil {
+				return err
+			}
 		}
 	}
 	return c.RunControllers(ctx, func(mgr manager.Manager) error {
 		if err := touchTerminatingCRDs(mgr); err != nil {
 			return err
 		}
-		k := &kubelet{
-			client:      mgr.GetClient(),
-			cluster:     c,
-			hosts:       map[types.UID]int{},
-			waitReasons: map[types.UID]string{},
+		if err := IndexPodsByNode(ctx, mgr); err != nil {
+			return err
 		}
-		return builder.ControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(mgr.GetClient(), k))
+		k := &kubelet{client: mgr.GetClient(), cluster: c}
+		return builder.ControllerManagedBy(mgr).
+			For(&corev1.Pod{}).
+			Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(k.podsOn)).
+			Complete(reconcile.AsReconciler(mgr.GetClient(), k))
 	})
 }
 
+func (k *kubelet) podsOn(ctx context.Context, node client.Object) (requests []reconcile.Request) {
+	var pods corev1.PodList
+	// The cache fails only while the manager stops.
+	_ = k.client.List(ctx, &pods, client.MatchingFields{NodeNameField: node.GetName()})
+	for _, pod := range pods.Items {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&pod)})
+	}
+	return requests
+}
+
 func (k *kubelet) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
-	var err error
-	switch status := k.status(pod); {
-	case !pod.DeletionTimestamp.IsZero():
+	node, err := k.nodeOf(ctx, pod)
+	isOrphan := apierrors.IsNotFound(err)
+	if err != nil && !isOrphan {
+		return reconcile.Result{}, err
+	}
+	isDown := NodeReadiness(node) == corev1.ConditionUnknown
+	switch {
+	case isOrphan, !pod.DeletionTimestamp.IsZero() && !isDown:
 		err = k.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 	case pod.Spec.NodeName == "":
 		err = k.client.SubResource("binding").Create(ctx, pod, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Kind: "Node", Name: k.nodeFor(pod)},
 		})
-	case !equality.Semantic.DeepEqual(status, pod.Status):
-		pod.Status = status
-		err = k.client.Status().Update(ctx, pod)
+	default:
+		return k.reconcileStatus(ctx, pod, isDown)
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(err)
+}
+
+// nodeOf returns an empty node for a pod that has none yet, and in a cluster whose nodes are the caller's.
+func (k *kubelet) nodeOf(ctx context.Context, pod *corev1.Pod) (*corev1.Node, error) {
+	node := &corev1.Node{}
+	if k.cluster.Nodeless || pod.Spec.NodeName == "" {
+		return node, nil
+	}
+	key := client.ObjectKey{Name: pod.Spec.NodeName}
+	err := k.client.Get(ctx, key, node)
+	if apierrors.IsNotFound(err) {
+		// The cache may not have a new node yet.
+		err = k.cluster.Get(ctx, key, node)
+	}
+	return node, err
+}
+
+func (k *kubelet) reconcileStatus(ctx context.Context, pod *corev1.Pod, nodeIsDown bool) (reconcile.Result, error) {
+	status, retry, err := k.cluster.PodStatus(ctx, pod, nodeIsDown)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if !equality.Semantic.DeepEqual(status, pod.Status) {
+		pod.Status = status
+		err = k.client.Status().Update(ctx, pod)
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if retry {
+		return reconcile.Result{RequeueAfter: retryPeriod}, nil
+	}
+	return reconcile.Result{}, nil
 }
 
 // nodeFor schedules a pod. The only affinity that it understands is the one that a DaemonSet gives to its pods.
@@ -106,52 +168,4 @@ func (k *kubelet) nodeFor(pod *corev1.Pod) string {
 		}
 	}
 	return k.cluster.Node()
-}
-
-func (k *kubelet) status(pod *corev1.Pod) corev1.PodStatus {
-	if k.hosts[pod.UID] == 0 {
-		k.hosts[pod.UID] = len(k.hosts) + 1
-		if rule := k.cluster.startRule.Load(); rule != nil && *rule != nil {
-			k.waitReasons[pod.UID] = (*rule)(pod)
-		}
-	}
-	host := k.hosts[pod.UID]
-	network := 100 + k.cluster.number
-	status := *pod.Status.DeepCopy()
-	status.Phase = corev1.PodRunning
-	status.PodIP = fmt.Sprintf("10.%d.%d.%d", network, host/256, host%256)
-	status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
-	if k.cluster.DualStack {
-		status.PodIPs = append(status.PodIPs, corev1.PodIP{IP: fmt.Sprintf("fd00:%d::%x", network, host)})
-	}
-	ready := corev1.ConditionTrue
-	if metav1.HasAnnotation(pod.ObjectMeta, UnreadyAnnotation) || k.waitReasons[pod.UID] != "" {
-		ready = corev1.ConditionFalse
-	}
-	if phase, ends := pod.Annotations[PhaseAnnotation]; ends {
-		status.Phase = corev1.PodPhase(phase)
-		ready = corev1.ConditionFalse
-	}
-	started := metav1.NewTime(pod.CreationTimestamp.Truncate(time.Second))
-	if len(status.Conditions) == 0 || status.Conditions[0].Type != corev1.PodReady {
-		status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: started}}
-	} else if condition := &status.Conditions[0]; condition.Status != ready {
-		// Times are stored in seconds, and a change must still come after the start.
-		condition.Status = ready
-		condition.LastTransitionTime = metav1.NewTime(condition.LastTransitionTime.Add(time.Second))
-	}
-	state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: started}}
-	if reason := k.waitReasons[pod.UID]; reason != "" {
-		state = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
-	}
-	status.ContainerStatuses = nil
-	for _, container := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{
-			Name:  container.Name,
-			Image: container.Image,
-			Ready: ready == corev1.ConditionTrue,
-			State: state,
-		})
-	}
-	return status
 }

@@ -2,6 +2,7 @@
 package antreatest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,6 +33,8 @@ type Env struct {
 	Client client.WithWatch
 	// Nodes is the size of the cluster.
 	Nodes int
+	// Namespace is Antrea's. By default it is kube-system.
+	Namespace string
 	// OnPodStart sets the rule that says why a new pod's containers cannot start, or "" if they can.
 	OnPodStart func(rule func(*corev1.Pod) string)
 	// Requests returns the operator's requests so far.
@@ -52,6 +55,10 @@ func Install() *v1.AntreaInstall {
 // InSystem names an object in Antrea's namespace.
 func InSystem(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: antreainstall.System, Name: name}
+}
+
+func (e *Env) named(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: cmp.Or(e.Namespace, antreainstall.System), Name: name}
 }
 
 // Role returns an object that names the stand-in release's ClusterRole.
@@ -88,12 +95,12 @@ func (e *Env) Has(object client.Object) bool {
 
 // Agents reads the agents' DaemonSet.
 func (e *Env) Agents() (*appsv1.DaemonSet, error) {
-	return read(e, &appsv1.DaemonSet{ObjectMeta: InSystem(antreainstall.Agent)})
+	return read(e, &appsv1.DaemonSet{ObjectMeta: e.named(antreainstall.Agent)})
 }
 
 // Controller reads the controller's Deployment.
 func (e *Env) Controller() (*appsv1.Deployment, error) {
-	return read(e, &appsv1.Deployment{ObjectMeta: InSystem(antreainstall.Controller)})
+	return read(e, &appsv1.Deployment{ObjectMeta: e.named(antreainstall.Controller)})
 }
 
 // Network reads OpenShift's config Network.
@@ -123,12 +130,12 @@ func (e *Env) AgentUIDs() (uids []k8stypes.UID) {
 	return uids
 }
 
-// File returns one of Antrea's config files.
+// File returns one of the files in antrea-config.
 func (e *Env) File(name string) string {
 	e.Helper()
-	files, err := antreainstall.Files(e.Ctx, e.Client)
+	config, err := read(e, &corev1.ConfigMap{ObjectMeta: e.named("antrea-config")})
 	e.Expect(err).NotTo(HaveOccurred())
-	return files[name]
+	return config.Data[name]
 }
 
 // Patch merges YAML into an object.

@@ -27,6 +27,22 @@ spec:
   service: {name: absent, namespace: kube-system}
 `
 
+// AgentInfoCRD can be added to a manifest, so that its agents report their health as Antrea's do.
+const AgentInfoCRD = `---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: ` + antreainstall.AgentInfoCRDName + `}
+spec:
+  group: crd.antrea.io
+  scope: Cluster
+  names: {kind: AntreaAgentInfo, plural: antreaagentinfos}
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+`
+
 // StandIn returns the example release, which is like 2.7.
 func StandIn() string {
 	content, err := os.ReadFile(antreainstall.Example("stand-in-release.yaml"))

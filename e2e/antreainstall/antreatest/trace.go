@@ -4,15 +4,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	k8stypes "k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/watch"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
@@ -23,9 +18,8 @@ type Trace struct {
 	// Starts has a line for each new pod: its component, its image's tag, and an agent's level of gossip encryption.
 	Starts []string
 	// FewestReady is the least number of agents that were ever ready.
-	// It is exact only under a limit of 1. With a higher limit, Kubernetes may replace too many.
 	FewestReady int
-	// MaxUnavailable is the most agents that the DaemonSet was ever told to replace at once.
+	// MaxUnavailable is the most Ready nodes that ever lacked a ready agent at once.
 	MaxUnavailable int
 }
 
@@ -42,62 +36,34 @@ func (e *Env) Change(fields ...string) Trace {
 	})
 }
 
-// TraceOf records every change to the agents' pods and to their DaemonSet during an action.
+// TraceOf records every change to Antrea's pods during an action. It replaces the rule of OnPodStart.
 func (e *Env) TraceOf(action func()) Trace {
 	e.Helper()
 	var mu sync.Mutex
-	var trace Trace
+	var starts []string
 	e.OnPodStart(func(pod *corev1.Pod) string {
 		line := e.describeStart(pod)
 		mu.Lock()
-		trace.Starts = append(trace.Starts, line)
-		mu.Unlock()
-		return antreainstall.CrashOnPoison(e.Ctx, e.Client)(pod)
+		defer mu.Unlock()
+		starts = append(starts, line)
+		return ""
 	})
-
-	var pods corev1.PodList
-	podEvents := e.listAndWatch(&pods, client.MatchingLabels{"component": antreainstall.Agent})
-	defer podEvents.Stop()
-	ready := map[k8stypes.UID]bool{}
-	for _, pod := range pods.Items {
-		if antreainstall.IsReady(pod) {
-			ready[pod.UID] = true
-		}
-	}
-	trace.FewestReady = len(ready)
-	go forEachEvent(podEvents, &mu, func(pod *corev1.Pod, deleted bool) {
-		delete(ready, pod.UID)
-		if !deleted && antreainstall.IsReady(*pod) {
-			ready[pod.UID] = true
-		}
-		trace.FewestReady = min(trace.FewestReady, len(ready))
-	})
-	setEvents := e.listAndWatch(&appsv1.DaemonSetList{}, client.MatchingFields{"metadata.name": antreainstall.Agent})
-	defer setEvents.Stop()
-	go forEachEvent(setEvents, &mu, func(set *appsv1.DaemonSet, _ bool) {
-		trace.MaxUnavailable = max(trace.MaxUnavailable, MaxUnavailable(set, e.Nodes))
-	})
+	monitor := e.Monitor()
+	defer monitor.Stop()
 
 	action()
-	// The watch may not have delivered the last change yet.
-	last, err := e.Agents()
-	e.Expect(err).NotTo(HaveOccurred())
+	report := monitor.Report(0)
 	mu.Lock()
 	defer mu.Unlock()
-	return Trace{
-		Starts:         slices.Clone(trace.Starts),
-		FewestReady:    trace.FewestReady,
-		MaxUnavailable: max(trace.MaxUnavailable, MaxUnavailable(last, e.Nodes)),
-	}
+	return Trace{Starts: slices.Clone(starts), FewestReady: report.FewestReady, MaxUnavailable: report.MostUnavailable}
 }
 
 func (e *Env) describeStart(pod *corev1.Pod) string {
 	component := pod.Labels["component"]
-	_, tag, _ := strings.Cut(pod.Spec.Containers[0].Image, ":")
-	line := strings.TrimPrefix(component, "antrea-") + " " + tag
+	line := strings.TrimPrefix(component, "antrea-") + " " + antreainstall.ImageTag(pod)
 
 	// A config that cannot be read has no gossip keys, and the test then fails on the line.
-	files, _ := antreainstall.Files(e.Ctx, e.Client)
+	files, _ := antreainstall.MountedFiles(e.Ctx, e.Client, pod)
 	var agentConfig struct{ Memberlist map[string]bool }
 	_ = yaml.Unmarshal([]byte(files["antrea-agent.conf"]), &agentConfig)
 	switch gossip := agentConfig.Memberlist; {
@@ -110,36 +76,24 @@ func (e *Env) describeStart(pod *corev1.Pod) string {
 	}
 }
 
-// MaxUnavailable returns how many of a DaemonSet's pods may be replaced at once.
-func MaxUnavailable(set *appsv1.DaemonSet, nodes int) int {
-	rolling := set.Spec.UpdateStrategy.RollingUpdate
-	if rolling == nil {
-		return 1
-	}
-	limit, err := intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, nodes, true)
-	if err != nil {
-		panic(err)
-	}
-	return limit
+// Monitor is an antreainstall.Monitor whose errors fail the test.
+type Monitor struct {
+	*antreainstall.Monitor
+	env *Env
 }
 
-// listAndWatch fills list, and returns the changes that follow.
-func (e *Env) listAndWatch(list client.ObjectList, selector client.ListOption) watch.Interface {
+// Monitor starts to record the nodes and their agents, until Stop or the end of the Env's context.
+func (e *Env) Monitor() Monitor {
 	e.Helper()
-	namespace := client.InNamespace(antreainstall.System)
-	e.Expect(e.Client.List(e.Ctx, list, namespace, selector)).To(Succeed())
-	since := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
-	changes, err := e.Client.Watch(e.Ctx, list, namespace, selector, since)
+	monitor, err := antreainstall.StartMonitor(e.Ctx, e.Client)
 	e.Expect(err).NotTo(HaveOccurred())
-	return changes
+	return Monitor{Monitor: monitor, env: e}
 }
 
-func forEachEvent[T client.Object](changes watch.Interface, mu *sync.Mutex, handle func(object T, deleted bool)) {
-	for change := range changes.ResultChan() {
-		if object, ok := change.Object.(T); ok {
-			mu.Lock()
-			handle(object, change.Type == watch.Deleted)
-			mu.Unlock()
-		}
-	}
+// Report says what has happened so far. An agent is available once it has been ready for minReady.
+func (m Monitor) Report(minReady time.Duration) antreainstall.Report {
+	m.env.Helper()
+	report, err := m.Monitor.Report(m.env.Ctx, minReady)
+	m.env.Expect(err).NotTo(HaveOccurred())
+	return report
 }

@@ -29,7 +29,7 @@ type environment struct {
 
 func startCluster(name string) *lab.Cluster {
 	GinkgoHelper()
-	return Must(theLab.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: name, Nodes: nodes}))[0]
+	return Must(antreainstall.StartCluster(ctx, theLab, name, nodes))
 }
 
 // startOperator starts an operator whose chart is installed.
@@ -56,11 +56,10 @@ func sharedEnvironment() *environment {
 	GinkgoHelper()
 	if shared == nil {
 		cluster := startCluster("shared")
-		Expect(antreainstall.PlayController(ctx, cluster)).To(Succeed())
 		shared = startOperator(Must(antreainstall.Install(ctx, cluster, binary)))
 	}
 	env := shared
-	env.OnPodStart(antreainstall.CrashOnPoison(ctx, env.cluster))
+	env.OnPodStart(nil)
 	DeferCleanup(ShowLogsOnFailure, env.operator)
 	env.reset()
 	return env

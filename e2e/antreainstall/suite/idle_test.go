@@ -19,13 +19,13 @@ var _ = Describe("A settled install", func() {
 		env.expectIdle()
 		before := Must(env.operator.Writes())
 		env.OnPodStart(func(*corev1.Pod) string { return "ContainerCreating" })
-		Expect(env.cluster.AddNode(ctx)).To(Succeed())
+		env.JoinNode("node-5", nil)
+		DeferCleanup(env.RemoveNode, "node-5")
 		Eventually(env.Agents).Should(HaveField("Status.NumberUnavailable", BeEquivalentTo(1)))
 		env.restart()
 		env.AwaitReconcile()
 		Expect(env.Conditions()).To(ready())
 		Expect(env.operator.Writes()).To(HaveLen(len(before)))
-		env.Delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-5"}})
 	})
 
 	It("has what is edited or deleted repaired, but not while it is paused", func() {

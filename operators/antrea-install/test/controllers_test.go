@@ -2,52 +2,82 @@ package test
 
 import (
 	"context"
-	"sync/atomic"
+	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/microoperators/microoperators/common/apply"
-	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
-	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
-
-// templateAnnotation on a pod identifies its workload and the template that it was made from.
-const templateAnnotation = "test.invalid/template"
 
 // syncDelay is how long the stand-in controllers take to react to a change.
 const syncDelay = 50 * time.Millisecond
 
-// controllers stands in for the DaemonSet and Deployment controllers, the kubelets, and the API aggregator.
-// Like Kubernetes, it replaces every outdated agent that is not ready at once, whatever the DaemonSet's limit.
+// gracePeriod is a finalizer that keeps a deleted pod until its kubelet has stopped it, as a real API server does.
+const gracePeriod = "test.invalid/grace-period"
+
+// controllers stands in for the DaemonSet and Deployment controllers, the garbage collector, the kubelets,
+// the API aggregator, and Antrea's own programs.
 type controllers struct {
+	lab.Containers
 	client client.Client
-	nodes  int
-	// startRule says why a new pod's containers cannot start.
-	startRule atomic.Pointer[func(*corev1.Pod) string]
+	antrea *antreainstall.Antrea
+	// converted caches the Go form of stored objects, which never change.
+	converted map[*unstructured.Unstructured]client.Object
+	// knownNodes holds the nodes of the last sync.
+	knownNodes map[string]*corev1.Node
+	// wakeAfter is how soon the present sync wants another, even if nothing changes.
+	wakeAfter time.Duration
+}
+
+// snapshot holds the objects that one sync acts on. They are read-only.
+type snapshot struct {
+	nodes        map[string]*corev1.Node
+	pods         []*corev1.Pod
+	daemonSets   []*appsv1.DaemonSet
+	deployments  []*appsv1.Deployment
+	revisions    []*appsv1.ControllerRevision
+	apiServices  []*unstructured.Unstructured
+	agentInfoCRD types.UID
+	exists       map[types.UID]bool
 }
 
 func startControllers(t *testing.T, cluster *inprocess.Cluster, nodes int) *controllers {
-	c := &controllers{client: cluster.Client, nodes: nodes}
 	ctx := t.Context()
+	c := &controllers{
+		client:    cluster.Client,
+		antrea:    &antreainstall.Antrea{Client: cluster.Client},
+		converted: map[*unstructured.Unstructured]client.Object{},
+	}
+	c.RunInPods(c.antrea.Start)
+	cluster.Admit(countTemplateGenerations)
+	for i := range nodes {
+		if err := c.client.Create(ctx, lab.NewNode(fmt.Sprint("node-", i+1), "zone-1")); err != nil {
+			t.Fatal(err)
+		}
+	}
 	done := make(chan struct{})
 	t.Cleanup(func() { <-done })
 	go func() {
 		defer close(done)
 		for ctx.Err() == nil {
 			objects, changed := cluster.Objects()
-			err := c.sync(ctx, objects)
+			c.wakeAfter = time.Hour
+			err := c.sync(ctx, c.snapshotOf(objects))
 			// A conflict or a missing object means that something has changed, so another sync follows.
 			if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
 				t.Errorf("the stand-in controllers failed: %v", err)
@@ -55,6 +85,7 @@ func startControllers(t *testing.T, cluster *inprocess.Cluster, nodes int) *cont
 			select {
 			case <-changed:
 				time.Sleep(syncDelay)
+			case <-time.After(c.wakeAfter):
 			case <-ctx.Done():
 			}
 		}
@@ -62,128 +93,140 @@ func startControllers(t *testing.T, cluster *inprocess.Cluster, nodes int) *cont
 	return c
 }
 
-func (c *controllers) onPodStart(rule func(*corev1.Pod) string) { c.startRule.Store(&rule) }
-
-func (c *controllers) sync(ctx context.Context, objects []*unstructured.Unstructured) error {
-	var set *appsv1.DaemonSet
-	var deployment *appsv1.Deployment
-	pods := map[string][]*corev1.Pod{}
+func (c *controllers) snapshotOf(objects []*unstructured.Unstructured) snapshot {
+	s := snapshot{nodes: map[string]*corev1.Node{}, exists: map[types.UID]bool{}}
 	for _, object := range objects {
-		var err error
-		switch key := apply.KeyOf(object); {
-		case release.IsAgent(key):
-			set = convert[appsv1.DaemonSet](object)
-		case release.IsController(key):
-			deployment = convert[appsv1.Deployment](object)
-		case key.Kind == "Pod":
-			pod := convert[corev1.Pod](object)
-			pods[pod.Labels["component"]] = append(pods[pod.Labels["component"]], pod)
-			err = c.probe(ctx, pod)
-		case key.Kind == "APIService" && object.Object["status"] == nil:
-			// No Service of this cluster can be reached.
-			patch := lab.MergePatch("status: {conditions: [{type: Available, status: 'False'}]}")
-			err = c.client.Status().Patch(ctx, object.DeepCopy(), patch)
-		}
-		if err != nil {
-			return err
+		s.exists[object.GetUID()] = true
+		switch object.GetKind() {
+		case "Node":
+			s.nodes[object.GetName()] = convertOnce[corev1.Node](c, object)
+		case "Pod":
+			s.pods = append(s.pods, convertOnce[corev1.Pod](c, object))
+		case "DaemonSet":
+			s.daemonSets = append(s.daemonSets, convertOnce[appsv1.DaemonSet](c, object))
+		case "Deployment":
+			s.deployments = append(s.deployments, convertOnce[appsv1.Deployment](c, object))
+		case "ControllerRevision":
+			s.revisions = append(s.revisions, convertOnce[appsv1.ControllerRevision](c, object))
+		case "APIService":
+			s.apiServices = append(s.apiServices, object)
+		case "CustomResourceDefinition":
+			if object.GetName() == antreainstall.AgentInfoCRDName {
+				s.agentInfoCRD = antreainstall.ServedCRD(convertOnce[apiextensionsv1.CustomResourceDefinition](c, object))
+			}
 		}
 	}
-	if err := c.syncDeployment(ctx, deployment, pods[controller]); err != nil {
-		return err
-	}
-	return c.syncDaemonSet(ctx, set, pods[agent])
+	return s
 }
 
-func (c *controllers) syncDaemonSet(ctx context.Context, set *appsv1.DaemonSet, pods []*corev1.Pod) error {
-	if set == nil {
-		return c.deletePods(ctx, pods)
+func (c *controllers) sync(ctx context.Context, s snapshot) error {
+	steps := []func(context.Context, snapshot) error{
+		c.syncAPIServices, c.collectGarbage, c.syncPods, c.syncDeployments, c.syncDaemonSets, c.syncAgentInfos,
 	}
-	template := templateID(set, set.Spec.Template)
-	updated, available := countPods(pods, template)
-	err := reconcile.WriteStatus(ctx, c.client, set, func() {
-		set.Status = appsv1.DaemonSetStatus{
-			ObservedGeneration:     set.Generation,
-			DesiredNumberScheduled: int32(c.nodes),
-			CurrentNumberScheduled: int32(len(pods)),
-			UpdatedNumberScheduled: updated,
-			NumberReady:            available,
-			NumberAvailable:        available,
-		}
-	})
-	if err != nil {
-		return err
-	}
-	if len(pods) < c.nodes {
-		return c.createPods(ctx, set, set.Spec.Template, c.nodes-len(pods))
-	}
-	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-		return nil
-	}
-
-	budget := antreatest.MaxUnavailable(set, c.nodes) - (c.nodes - int(available))
-	var replaced []*corev1.Pod
-	for _, pod := range pods {
-		switch {
-		case pod.Annotations[templateAnnotation] == template:
-		case !antreainstall.IsReady(*pod):
-			replaced = append(replaced, pod)
-		case budget > 0:
-			replaced = append(replaced, pod)
-			budget--
-		}
-	}
-	return c.deletePods(ctx, replaced)
-}
-
-// syncDeployment runs one replica with the strategy Recreate, as Antrea's manifests ask.
-func (c *controllers) syncDeployment(ctx context.Context, deployment *appsv1.Deployment, pods []*corev1.Pod) error {
-	if deployment == nil {
-		return c.deletePods(ctx, pods)
-	}
-	updated, available := countPods(pods, templateID(deployment, deployment.Spec.Template))
-	err := reconcile.WriteStatus(ctx, c.client, deployment, func() {
-		deployment.Status = appsv1.DeploymentStatus{
-			ObservedGeneration: deployment.Generation,
-			Replicas:           int32(len(pods)),
-			UpdatedReplicas:    updated,
-			AvailableReplicas:  available,
-		}
-	})
-	switch {
-	case err != nil:
-		return err
-	case len(pods) == 0:
-		return c.createPods(ctx, deployment, deployment.Spec.Template, 1)
-	case updated == 0:
-		return c.deletePods(ctx, pods)
-	default:
-		return nil
-	}
-}
-
-func (c *controllers) createPods(
-	ctx context.Context, owner client.Object, template corev1.PodTemplateSpec, count int,
-) error {
-	for range count {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-			Namespace:    owner.GetNamespace(),
-			GenerateName: owner.GetName() + "-",
-			Labels:       template.Labels,
-			Annotations:  map[string]string{templateAnnotation: templateID(owner, template)},
-		}}
-		// The rest of a real template is large, and nothing reads it from a pod.
-		for _, container := range template.Spec.Containers {
-			pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: container.Name, Image: container.Image})
-		}
-		if err := c.client.Create(ctx, pod); err != nil {
+	for _, step := range steps {
+		if err := step(ctx, s); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (c *controllers) wakeIn(wait time.Duration) {
+	if wait > 0 {
+		c.wakeAfter = min(c.wakeAfter, wait)
+	}
+}
+
+// syncAPIServices reports that no Service of this cluster can be reached.
+func (c *controllers) syncAPIServices(ctx context.Context, s snapshot) error {
+	for _, service := range s.apiServices {
+		if service.Object["status"] != nil {
+			continue
+		}
+		patch := lab.MergePatch("status: {conditions: [{type: Available, status: 'False'}]}")
+		if err := c.client.Status().Patch(ctx, service.DeepCopy(), patch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// collectGarbage deletes the pods and revisions whose owner has gone, and the pods whose node has.
+func (c *controllers) collectGarbage(ctx context.Context, s snapshot) error {
+	isOrphan := func(object client.Object) bool {
+		owner := metav1.GetControllerOf(object)
+		return owner != nil && !s.exists[owner.UID]
+	}
+	for _, revision := range s.revisions {
+		if !isOrphan(revision) {
+			continue
+		}
+		if err := c.client.Delete(ctx, revision); err != nil {
+			return err
+		}
+	}
+	return c.deletePods(ctx, filter(s.pods, func(pod *corev1.Pod) bool {
+		return isOrphan(pod) || pod.Spec.NodeName != "" && s.nodes[pod.Spec.NodeName] == nil
+	}))
+}
+
+func (c *controllers) syncPods(ctx context.Context, s snapshot) error {
+	for _, pod := range s.pods {
+		if err := c.syncPod(ctx, pod, s.isDown(pod.Spec.NodeName)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s snapshot) isDown(node string) bool {
+	return s.nodes[node] != nil && lab.NodeReadiness(s.nodes[node]) == corev1.ConditionUnknown
+}
+
+// syncPod plays the kubelet. A container that has failed starts again at the next change to any object.
+func (c *controllers) syncPod(ctx context.Context, pod *corev1.Pod, nodeIsDown bool) error {
+	if pod.DeletionTimestamp != nil && !nodeIsDown {
+		stopped := pod.DeepCopy()
+		stopped.Finalizers = slices.DeleteFunc(stopped.Finalizers, func(name string) bool { return name == gracePeriod })
+		return c.client.Update(ctx, stopped)
+	}
+	status, _, err := c.PodStatus(ctx, pod, nodeIsDown)
+	if err != nil || equality.Semantic.DeepEqual(status, pod.Status) {
+		return err
+	}
+	updated := pod.DeepCopy()
+	updated.Status = status
+	return c.client.Status().Update(ctx, updated)
+}
+
+func (c *controllers) syncAgentInfos(ctx context.Context, s snapshot) error {
+	podsByNode := map[string][]corev1.Pod{}
+	controllerRuns := false
+	for _, pod := range s.pods {
+		podsByNode[pod.Spec.NodeName] = append(podsByNode[pod.Spec.NodeName], *pod)
+		controllerRuns = controllerRuns || pod.Labels["component"] == controller && antreainstall.IsReady(*pod)
+	}
+	all := maps.Clone(s.nodes)
+	maps.Copy(all, c.knownNodes)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		wait, err := c.antrea.SyncAgentInfo(ctx, antreainstall.NodeView{
+			Name: name, Node: s.nodes[name], Pods: podsByNode[name], CRD: s.agentInfoCRD, ControllerRuns: controllerRuns,
+		})
+		if err != nil {
+			return err
+		}
+		c.wakeIn(wait)
+	}
+	c.knownNodes = s.nodes
+	return nil
+}
+
+// deletePods leaves alone those that are already terminating.
 func (c *controllers) deletePods(ctx context.Context, pods []*corev1.Pod) error {
 	for _, pod := range pods {
+		if pod.DeletionTimestamp != nil {
+			continue
+		}
 		if err := c.client.Delete(ctx, pod); err != nil {
 			return err
 		}
@@ -191,59 +234,18 @@ func (c *controllers) deletePods(ctx context.Context, pods []*corev1.Pod) error 
 	return nil
 }
 
-// probe starts a new pod's containers, and keeps its Ready condition up to date.
-func (c *controllers) probe(ctx context.Context, pod *corev1.Pod) error {
-	if len(pod.Status.Conditions) == 0 {
-		c.start(pod)
-		return c.client.Status().Update(ctx, pod)
-	}
-	condition := &pod.Status.Conditions[0]
-	if condition.Status == readiness(pod) {
-		return nil
-	}
-	// Times are stored in seconds, and a change must still come after the start.
-	condition.Status, condition.LastTransitionTime = readiness(pod), metav1.NewTime(time.Now().Add(time.Second))
-	return c.client.Status().Update(ctx, pod)
+func filter[T any](all []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(each T) bool { return !keep(each) })
 }
 
-func (c *controllers) start(pod *corev1.Pod) {
-	state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Now()}}
-	if rule := c.startRule.Load(); rule != nil && *rule != nil {
-		if reason := (*rule)(pod); reason != "" {
-			state = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
-		}
+func convertOnce[T any, P interface {
+	*T
+	client.Object
+}](c *controllers, object *unstructured.Unstructured) P {
+	if c.converted[object] == nil {
+		c.converted[object] = P(convert[T](object))
 	}
-	for _, container := range pod.Spec.Containers {
-		containerStatus := corev1.ContainerStatus{Name: container.Name, Image: container.Image, State: state}
-		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, containerStatus)
-	}
-	pod.Status.Conditions = []corev1.PodCondition{
-		{Type: corev1.PodReady, Status: readiness(pod), LastTransitionTime: metav1.Now()},
-	}
-}
-
-func readiness(pod *corev1.Pod) corev1.ConditionStatus {
-	isRunning := pod.Status.ContainerStatuses[0].State.Running != nil
-	if !isRunning || metav1.HasAnnotation(pod.ObjectMeta, lab.UnreadyAnnotation) {
-		return corev1.ConditionFalse
-	}
-	return corev1.ConditionTrue
-}
-
-func countPods(pods []*corev1.Pod, template string) (updated, available int32) {
-	for _, pod := range pods {
-		if pod.Annotations[templateAnnotation] == template {
-			updated++
-		}
-		if antreainstall.IsReady(*pod) {
-			available++
-		}
-	}
-	return updated, available
-}
-
-func templateID(owner client.Object, template corev1.PodTemplateSpec) string {
-	return string(owner.GetUID()) + "/" + release.ShortDigest(template)
+	return c.converted[object].(P)
 }
 
 func convert[T any](object *unstructured.Unstructured) *T {

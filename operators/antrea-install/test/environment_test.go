@@ -80,10 +80,9 @@ func newEnvironment(t *testing.T, g *WithT, o options) *environment {
 		Ctx:        t.Context(),
 		Client:     cluster.Client,
 		Nodes:      size,
-		OnPodStart: controllers.onPodStart,
+		OnPodStart: controllers.OnPodStart,
 		Requests:   env.requests,
 	}
-	env.OnPodStart(antreainstall.CrashOnPoison(env.Ctx, env.Client))
 	env.createNamespace(antreainstall.Key.Namespace)
 	if o.openShift {
 		g.Expect(lab.Apply(env.Ctx, env.Client, antreainstall.Networks)).To(Succeed())
