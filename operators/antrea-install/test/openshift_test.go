@@ -1,6 +1,7 @@
 package test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -85,5 +86,47 @@ func TestOpenShiftIsNotUpgradeableToAMultusThatRefusesTheCNIFile(t *testing.T) {
 		inprocess.Advance(time.Second)
 		env.Edit(oldFile)
 		env.Await(available(), upgradeable, degraded("InvalidOperatorConfig", "Multus needs a cniVersion of 0.4.0"))
+	})
+}
+
+func TestOpenShiftWithAnArmNodeGetsImagesThatRunThere(t *testing.T) {
+	const node = "arm-1"
+	ubuntu := HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", "stand-in.invalid/agent-ubuntu:v2.7.0"))))
+	start := func(t *testing.T, g *WithT) *environment {
+		env := newEnvironment(t, g, options{openShift: true})
+		env.OnPodStart(func(pod *corev1.Pod) string {
+			if pod.Spec.NodeName == node && strings.Contains(pod.Spec.Containers[0].Image, "-ubi:") {
+				return "CrashLoopBackOff"
+			}
+			return ""
+		})
+		return env
+	}
+	arm := map[string]string{corev1.LabelArchStable: "arm64"}
+
+	t.Run("from the start", func(t *testing.T) {
+		inprocess.Test(t, func(t *testing.T, g *WithT) {
+			env := start(t, g)
+			env.JoinNode(node, arm)
+			inprocess.Advance(time.Second)
+			env.Create(env.Release("2.7.0", standIn))
+			env.Await(ready())
+			g.Expect(env.Pods(agent)).To(ubuntu)
+		})
+	})
+	t.Run("that joins later", func(t *testing.T) {
+		inprocess.Test(t, func(t *testing.T, g *WithT) {
+			env := start(t, g)
+			env.Create(env.Release("2.7.0", standIn))
+			env.Await(ready())
+			agents := env.AgentUIDs()
+			env.JoinNode(node, arm)
+			env.Await(available(), degraded("WrongArchitecture", "the node arm-1 is arm64", "spec.images"))
+			g.Expect(env.AgentUIDs()).To(ContainElements(agents))
+
+			env.Edit(agentConfig("packetInRate: 1"))
+			env.Await(ready())
+			g.Expect(env.Pods(agent)).To(ubuntu)
+		})
 	})
 }

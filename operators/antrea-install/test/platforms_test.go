@@ -33,11 +33,13 @@ func TestMissingNodeInitIsReported(t *testing.T) {
 	for service, edit := range map[string][]string{
 		"gke": {"/opt/cni/bin", "/home/kubernetes/bin"},
 		"eks": {container, chained + `env: [{name: ANTREA_CLOUD_EKS, value: "true"}], image`},
+		"aks": {container, chained + "image"},
 	} {
 		t.Run(service, func(t *testing.T) {
 			inprocess.Test(t, func(t *testing.T, g *WithT) {
 				manifest := replace(standIn, edit...)
 				env := newEnvironment(t, g, options{})
+				env.LabelNode("node-1", "kubernetes.azure.com/cluster", "group")
 				env.Create(env.Release("2.7.0", manifest))
 				env.Await(ready(), have("NodeInitMissing", "True", "NoDaemonSet", "antrea-"+service+"-node-init.yml"))
 
