@@ -46,11 +46,17 @@ func (e *Env) InstallAsReplacedOperator(tb testing.TB, platform string) {
 	var sample v1.AntreaInstall
 	e.Expect(yaml.Unmarshal([]byte(Sample(tb, "antreainstall-"+platform+".yaml")), &sample)).To(Succeed())
 	spec := sample.Spec
-	manifest := Replace(Sample(tb, "antrea-v1.14.1.yml"), "antrea/antrea-ubuntu:latest", spec.AntreaImage)
+	const cniVolumes = "        - name: host-cni-conf\n          hostPath:\n            path: /etc/cni/net.d\n" +
+		"        - name: host-cni-bin\n          hostPath:\n            path: /opt/cni/bin\n"
+	const configVolume = "        - name: antrea-config\n          configMap:\n            name: antrea-config\n"
+	// That operator's copy of the manifest lists the agents' volumes in another order.
+	manifest := Replace(Sample(tb, "antrea-v1.14.1.yml"),
+		"antrea/antrea-ubuntu:latest", spec.AntreaImage, configVolume+cniVolumes, cniVolumes+configVolume)
 	if platform == v1.OpenShift {
 		manifest = Replace(manifest,
 			"path: /etc/cni/net.d", "path: /var/run/multus/cni/net.d",
 			"path: /opt/cni/bin", "path: /var/lib/cni/bin")
+		spec.AntreaAgentConfig = Replace(spec.AntreaAgentConfig, `serviceCIDR: ""`, "serviceCIDR: 172.30.0.0/16")
 		spec.AntreaControllerConfig = "{featureGates: {NodeIPAM: true}, nodeIPAM: {enableNodeIPAM: true, " +
 			"clusterCIDRs: [10.128.0.0/14], nodeCIDRMaskSizeIPv4: 23, serviceCIDR: 172.30.0.0/16}}"
 	}
@@ -73,7 +79,7 @@ func (e *Env) InstallAsReplacedOperator(tb testing.TB, platform string) {
 }
 
 // TakeOverFromReplacedOperator applies that operator's sample, which must ask for a release, and then gives it 1.14.1.
-// The takeover must happen in place.
+// The takeover must restart no agent.
 func (e *Env) TakeOverFromReplacedOperator(tb testing.TB, platform string) Trace {
 	e.Helper()
 	agents, err := e.Agents()
@@ -85,7 +91,7 @@ func (e *Env) TakeOverFromReplacedOperator(tb testing.TB, platform string) Trace
 	e.Expect(writes).NotTo(ContainElement(HaveField("Resource", Not(Equal("clusteroperators")))))
 
 	trace := e.Change(e.RealRelease(tb, "1.14.1"), "rollout: {maxUnavailable: 20%}")
-	e.Expect(trace.MaxUnavailable).To(Equal(e.oneFifth()))
+	e.Expect(trace.MaxUnavailable).To(BeZero())
 	e.Expect(e.Agents()).To(And(
 		HaveField("UID", agents.UID),
 		HaveField("ManagedFields", Not(ContainElement(HaveField("Manager", replacedFieldManager))))))

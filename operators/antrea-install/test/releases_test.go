@@ -30,9 +30,8 @@ func TestTakeoverFromTheReplacedOperatorAndUpgradeOnOpenShift(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{nodes: manyNodes, openShift: true})
 		env.InstallAsReplacedOperator(t, v1.OpenShift)
-		// The agents restart, because their config gains serviceCIDR.
 		takeover := env.TakeOverFromReplacedOperator(t, v1.OpenShift)
-		g.Expect(takeover.FewestReady).To(Equal(manyNodes - manyNodes/5))
+		g.Expect(takeover.FewestReady).To(Equal(manyNodes))
 		env.UpgradeThroughRealReleases(t)
 		env.expectIdle()
 	})

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,12 +10,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/microoperators/microoperators/common/manifest"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/workload"
 )
 
-const defaultAsset = "antrea.yml"
+const (
+	defaultAsset = "antrea.yml"
+	// stockKey is the IPsec key in Antrea's own manifest.
+	stockKey = "changeme"
+)
 
 // assetFor names the manifest of a release whose pods and roles are most like those that run.
 func assetFor(pod corev1.PodSpec) string {
@@ -64,10 +70,33 @@ func (o *Options) readRelease(
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := checkNoKey(content); err != nil {
+		return nil, nil, err
+	}
 	// A manifest in a ConfigMap gets its checksum too, because the spec was checked against exactly this one.
 	field.SHA256 = release.Digest(content)
 	parsed, err := release.Parse(content)
 	return field, parsed, err
+}
+
+// checkNoKey refuses the output of helm template with a real IPsec key, because manifests are stored in ConfigMaps.
+func checkNoKey(content []byte) error {
+	documents, err := manifest.Decode("the manifest", content)
+	if err != nil {
+		return err
+	}
+	for _, document := range documents {
+		if document.Object.GetKind() != "Secret" || document.Object.GetName() != release.IPsecName {
+			continue
+		}
+		secret, err := release.Convert[corev1.Secret](document.Object)
+		key := cmp.Or(secret.StringData["psk"], string(secret.Data["psk"]), stockKey)
+		if err != nil || key != stockKey {
+			return fmt.Errorf("the manifest has your IPsec key, and the operator would store it in a ConfigMap; "+
+				"remove the Secret %s from the manifest, because the operator never applies it", release.IPsecName)
+		}
+	}
+	return nil
 }
 
 // download sets the field's URL if the asset is not the default one.

@@ -104,7 +104,7 @@ func warnings(agents *appsv1.DaemonSet, spec v1.AntreaInstallSpec) (lines []stri
 	}
 	if workload.Container(&agents.Spec.Template.Spec, release.IPsecName) != nil {
 		lines = append(lines, "The IPsec key stays in the Secret "+release.IPsecName+", which the operator never changes. "+
-			"It refuses the manifest's own key, changeme.")
+			"It refuses the manifest's own key, "+stockKey+".")
 	}
 	return lines
 }
