@@ -59,7 +59,7 @@ func workload(kind string, object metav1.Object, observed int64, pods []corev1.P
 		w.Observed = observed >= object.GetGeneration()
 	}
 	for i := range pods {
-		if trouble, found := troubleOf(&pods[i]); found {
+		if trouble, found := TroubleOf(&pods[i]); found {
 			w.Troubles = append(w.Troubles, trouble)
 		}
 	}
@@ -99,7 +99,8 @@ var startFailures = []string{
 	"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "InvalidImageName", "ErrImageNeverPull",
 }
 
-func troubleOf(pod *corev1.Pod) (Trouble, bool) {
+// TroubleOf returns why a pod cannot run. It returns false for a pod that is ready, terminating or merely starting.
+func TroubleOf(pod *corev1.Pod) (Trouble, bool) {
 	since := pod.CreationTimestamp.Time
 	for _, condition := range pod.Status.Conditions {
 		switch {

@@ -27,8 +27,16 @@ rules:
   - ""
   resources:
   - nodes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
+  - delete
+  - get
   - list
   - watch
 - apiGroups:
@@ -104,6 +112,12 @@ rules:
   - watch
 - apiGroups:
   - apps
+  resources:
+  - controllerrevisions
+  verbs:
+  - list
+- apiGroups:
+  - apps
   resourceNames:
   - antrea-agent
   resources:
@@ -162,6 +176,13 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - crd.antrea.io
+  resources:
+  - antreaagentinfos
+  verbs:
+  - list
   - watch
 - apiGroups:
   - crd.antrea.io

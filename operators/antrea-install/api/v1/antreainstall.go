@@ -203,7 +203,7 @@ const (
 	// StoredVersions declares that no object is stored at a version which the release drops.
 	StoredVersions Override = "StoredVersions"
 	// UnreadyAgents continues a rollout while the controller or too many agents are not ready.
-	// Kubernetes then replaces the unready agents all at once.
+	// Unready agents are then replaced whatever their number. Ready ones are still protected by maxUnavailable.
 	UnreadyAgents Override = "UnreadyAgents"
 	// DroppedSettings allows a takeover that changes running config keys or pod settings which the spec does not give.
 	DroppedSettings Override = "DroppedSettings"

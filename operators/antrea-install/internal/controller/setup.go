@@ -15,7 +15,6 @@ import (
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/controller/antreainstall"
-	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 )
 
 // ResyncPeriod is the default of Options.Period.
@@ -68,13 +67,5 @@ func NarrowCache(options *manager.Options) {
 		Label:     labels.SelectorFromSet(labels.Set{"app": "antrea"}),
 		Transform: slimPod,
 	}
-}
-
-// slimPod keeps only what tells why a pod is not ready, because there is a pod on every node.
-func slimPod(object any) (any, error) {
-	if pod, ok := object.(*corev1.Pod); ok {
-		pod.ManagedFields, pod.Annotations, pod.OwnerReferences = nil, nil, nil
-		pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Volumes: render.ConfigVolumes(pod.Spec)}
-	}
-	return object, nil
+	options.Cache.ByObject[&corev1.Node{}] = cache.ByObject{Transform: slimNode}
 }

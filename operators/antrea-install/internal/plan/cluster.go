@@ -9,12 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/status"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/fleet"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
@@ -64,47 +64,86 @@ func (c Cluster) Link(linkMTU int32, platform render.Platform) config.Link {
 	return config.Link{MTU: cmp.Or(int(linkMTU), c.NodeMTU), IPv6: platform.HasIPv6()}
 }
 
-// Workloads holds Antrea's two workloads and their pods. A workload that does not exist has a name but no UID.
+// Workloads holds Antrea's two workloads, their pods and the nodes. A workload that does not exist has a name but no
+// UID.
 type Workloads struct {
-	Agents                    *appsv1.DaemonSet
-	Controller                *appsv1.Deployment
+	Agents     *appsv1.DaemonSet
+	Controller *appsv1.Deployment
+	// AgentPods and ControllerPods hold the pods that the workloads own, terminating ones included.
 	AgentPods, ControllerPods []corev1.Pod
-	ReadAt                    time.Time
+	// AgentTemplate is the hash of the DaemonSet's current revision, or "" until its controller has observed it.
+	AgentTemplate string
+	Nodes         []corev1.Node
+	// AgentInfos holds the AntreaAgentInfos by name. AgentInfosErr says why they cannot be read.
+	AgentInfos    map[string]fleet.AgentInfo
+	AgentInfosErr error
+	ReadAt        time.Time
 }
 
 // IsServing reports whether any agent is ready.
 func (w Workloads) IsServing() bool { return w.Agents.Status.NumberReady > 0 }
 
-// Compare returns how far the workloads are from the desired objects, under the state's limits and overrides.
-func (w Workloads) Compare(state *rollout.State, desired render.Objects) rollout.Observed {
-	observed := rollout.Observed{
-		Controller: rollout.Component{
-			Workload: status.OfDeployment(w.Controller, w.ControllerPods),
-			Current:  hasTemplate(w.Controller, desired.Controller),
-		},
-		Agents: rollout.Component{
-			Workload: status.OfDaemonSet(w.Agents, w.AgentPods),
-			Current:  hasTemplate(w.Agents, desired.Agent),
-		},
-		ControllerStable: slices.ContainsFunc(w.ControllerPods, w.isStable),
-		IgnoreUnready:    state.HasOverride(v1.UnreadyAgents),
-	}
-	limit := render.MaxUnavailable(state.Limits)
-	// The CRD's schema has checked the limit's form.
-	observed.MaxUnavailable, _ = intstr.GetScaledValueFromIntOrPercent(&limit, int(observed.Agents.Desired), true)
-	for _, pod := range w.AgentPods {
-		if rollout.BecameUnready(pod) {
-			observed.BecameUnready++
-		}
-	}
-	return observed
+// Fleet returns the agents by node, under the state's limits.
+func (w Workloads) Fleet(state *rollout.State) fleet.Fleet {
+	return fleet.Observe(fleet.Input{
+		DaemonSet:      w.Agents,
+		Template:       w.AgentTemplate,
+		Pods:           w.AgentPods,
+		Nodes:          w.Nodes,
+		AgentInfos:     w.AgentInfos,
+		Settings:       state.Limits,
+		IsFirstInstall: state.IsFirstInstall(),
+		Now:            w.ReadAt,
+	})
 }
 
-func (w Workloads) isStable(pod corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		isReady := condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-		return isReady && w.ReadAt.Sub(condition.LastTransitionTime.Time) > stableAfter
-	})
+// RestartOrder returns the order of the outdated agents, or of all agents if their template is about to change.
+func (w Workloads) RestartOrder(state *rollout.State, all bool) fleet.Order {
+	return w.Fleet(state).Order(state.Policy(rollout.Observed{}), all)
+}
+
+// Compare returns how far the workloads are from the desired objects, under the state's limits and overrides.
+func (w Workloads) Compare(state *rollout.State, desired render.Objects) rollout.Observed {
+	agents := w.Fleet(state)
+	// Without their reports, no agent is known to be healthy.
+	agents.Workload.Observed = agents.Workload.Observed && w.AgentInfosErr == nil
+	controllerPods := slices.DeleteFunc(slices.Clone(w.ControllerPods), w.isOnUnreachableNode)
+	stableAt := w.controllerStableAt()
+	return rollout.Observed{
+		Controller: rollout.Component{
+			Workload: status.OfDeployment(w.Controller, controllerPods),
+			Current:  hasTemplate(w.Controller, desired.Controller),
+		},
+		Agents:           rollout.Component{Workload: agents.Workload, Current: hasTemplate(w.Agents, desired.Agent)},
+		BecameUnready:    agents.BecameUnready(),
+		MaxUnavailable:   agents.Limit,
+		ControllerStable: !stableAt.IsZero() && !w.ReadAt.Before(stableAt),
+		AgentsServe:      agents.IsServing(),
+		AgentsAreStuck:   agents.IsStuck(),
+		IgnoreUnready:    state.HasOverride(v1.UnreadyAgents),
+	}
+}
+
+// controllerStableAt returns when the controller will have been ready for stableAfter, or zero if it is not ready.
+func (w Workloads) controllerStableAt() time.Time {
+	for _, pod := range w.ControllerPods {
+		for _, condition := range pod.Status.Conditions {
+			isReady := condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+			if isReady && pod.DeletionTimestamp == nil {
+				return condition.LastTransitionTime.Add(stableAfter)
+			}
+		}
+	}
+	return time.Time{}
+}
+
+func (w Workloads) isOnUnreachableNode(pod corev1.Pod) bool {
+	for i := range w.Nodes {
+		if w.Nodes[i].Name == pod.Spec.NodeName {
+			return fleet.ReadyConditionOf(&w.Nodes[i]).Status == corev1.ConditionUnknown
+		}
+	}
+	return false
 }
 
 // hasTemplate reports whether a workload has the desired pod template. It is true if the rollout leaves it alone.

@@ -3,7 +3,8 @@
 // Two planners run, once each, before the first write:
 //
 //  1. NextStep accepts the spec as the rollout's target, or refuses it and keeps the previous target. It then advances
-//     the rollout as far as the workloads allow, and composes the objects that should be in the cluster now.
+//     the rollout as far as the workloads allow, composes the objects that should be in the cluster now, and
+//     chooses the pods to delete.
 //  2. Actions compares those objects with the live ones, and returns what to apply and what to prune.
 //
 // Between the two, the controller reads the objects that Suspects names from the API server. The cache cannot stand in

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -82,12 +83,10 @@ func settledCluster(p Planner, digest string) Cluster {
 	for _, object := range first.Desired.InOrder(false) {
 		cluster.Labelled[apply.KeyOf(object)] = applied(object)
 	}
-	cluster.Workloads.Agents = must(release.Convert[*appsv1.DaemonSet](cluster.Labelled[agentKey]))
-	cluster.Workloads.Agents.Status = appsv1.DaemonSetStatus{
-		DesiredNumberScheduled: 1, CurrentNumberScheduled: 1, UpdatedNumberScheduled: 1, NumberReady: 1, NumberAvailable: 1,
-	}
-	cluster.Workloads.Controller = must(release.Convert[*appsv1.Deployment](cluster.Labelled[controllerKey]))
-	cluster.Workloads.Controller.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}
+	cluster.Workloads.Nodes = []corev1.Node{{
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: "True"}}},
+	}}
+	cluster = must(cluster.RolledOut(first))
 	cluster.State = must(p.NextStep(cluster, nil)).State
 	return cluster
 }

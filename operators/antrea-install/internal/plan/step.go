@@ -2,8 +2,10 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/fleet"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
@@ -32,8 +34,12 @@ type Step struct {
 	AwaitsHelm bool
 	// Desired holds the objects that State asks for.
 	Desired render.Objects
-	// Hold is true while no agent may be replaced.
-	Hold bool
+	// Agents holds the agents to replace. Evictions holds the controller's pods to remove from unreachable nodes.
+	// Both follow the applies, and only if every apply has succeeded.
+	Agents    fleet.Plan
+	Evictions []Eviction
+	// RecheckAt holds the times at which the step may change with no event.
+	RecheckAt []time.Time
 }
 
 // NextStep judges the candidate, and advances the rollout. A nil candidate leaves the target as it is.
@@ -41,43 +47,45 @@ type Step struct {
 func (p Planner) NextStep(cluster Cluster, candidate *Candidate) (Step, error) {
 	step := Step{State: cluster.State}
 	if candidate != nil {
-		step = p.accept(cluster, *candidate)
+		step = p.judge(cluster, *candidate)
 	}
 	if step.State.Target == "" {
 		return step, nil
 	}
 
 	step.State = step.State.Clone()
-	if err := p.beforeAdvance(&step, cluster); err != nil {
-		return step, err
+	err := p.advance(cluster, &step)
+	if err == nil && step.State.RevertFailedCanary(step.Agents) {
+		step.SpecErr = rollout.JoinErrors(step.State.Failure.Err(), step.SpecErr)
+		err = p.advance(cluster, &step)
+	}
+	return step, err
+}
+
+// advance takes every step that the workloads allow, and then plans the deletions of pods.
+func (p Planner) advance(cluster Cluster, step *Step) error {
+	if err := p.beforeAdvance(step, cluster); err != nil {
+		return err
 	}
 	state := &step.State
 	var observed rollout.Observed
 	var err error
 	for moved := true; moved; moved = state.Advance(observed) {
-		step.Desired, err = p.compose(state, false)
+		step.Desired, err = p.compose(state)
 		if err != nil {
-			return step, err
+			return err
 		}
 		observed = cluster.Workloads.Compare(state, step.Desired)
 	}
-	step.Hold = state.ShouldHold(observed) || step.KeyErr != nil
-	if step.Hold {
-		step.Desired, err = p.compose(state, step.Hold)
-		if err != nil {
-			return step, err
-		}
-	}
-	err = p.afterAdvance(&step, cluster)
-	return step, err
+	p.planPods(cluster, step, observed)
+	return p.afterAdvance(step, cluster)
 }
 
-func (p Planner) compose(state *rollout.State, hold bool) (render.Objects, error) {
+func (p Planner) compose(state *rollout.State) (render.Objects, error) {
 	phase, err := p.phaseOf(state)
 	if err != nil {
 		return render.Objects{}, err
 	}
-	phase.Hold = hold
 	return phase.Compose()
 }
 

@@ -42,8 +42,6 @@ type Phase struct {
 	Mounts  Mounts
 	// KeyAnnotation stands for the agents' IPsec key, or is "".
 	KeyAnnotation string
-	// Hold stops agents from being replaced.
-	Hold bool
 }
 
 // Objects holds manifests that are ready to apply.

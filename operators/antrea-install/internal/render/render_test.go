@@ -233,7 +233,7 @@ func TestComposeHalfway(t *testing.T) {
 
 	o = must(
 		Phase{
-			Controller: in, Agents: in, Gossip: config.GossipRequires, Hold: true, Limits: v1.Rollout{MinReadySeconds: 5},
+			Controller: in, Agents: in, Gossip: config.GossipRequires, Limits: v1.Rollout{MinReadySeconds: 5},
 		}.Compose())
 	agents, _, _ = typed(o)
 	g.Expect(agents.Spec.Template).To(Equal(atRest.Spec.Template))

@@ -3,9 +3,6 @@ package rollout
 import (
 	"cmp"
 	"fmt"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/microoperators/microoperators/common/status"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
@@ -22,7 +19,7 @@ type Component struct {
 func (c Component) replaced() bool { return c.Current && c.Replaced() }
 func (c Component) done() bool     { return c.Current && c.Done() }
 
-// Observed is what Advance needs to know of the cluster.
+// Observed is what Advance needs to know of the cluster. It leaves out the agents of nodes that are down.
 type Observed struct {
 	Controller, Agents Component
 	// BecameUnready counts the agents that were ready and no longer are.
@@ -31,35 +28,24 @@ type Observed struct {
 	MaxUnavailable int
 	// ControllerStable is true once the controller has been ready for so long that it cannot be why agents are not.
 	ControllerStable bool
+	// AgentsServe is true if some agent works, and no more than the limit do not.
+	AgentsServe bool
+	// AgentsAreStuck is true if replaced agents that will not become available use up the limit.
+	AgentsAreStuck bool
 	// IgnoreUnready is true under the override UnreadyAgents.
 	IgnoreUnready bool
 }
 
-// BecameUnready reports whether a pod is still running, but is no longer ready.
-// An agent becomes unready when it loses the controller, although it still carries traffic.
-func BecameUnready(pod corev1.Pod) bool {
-	i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue
-	})
-	if i < 0 || pod.DeletionTimestamp != nil || len(pod.Status.ContainerStatuses) == 0 {
-		return false
-	}
-	unreadySince := &pod.Status.Conditions[i].LastTransitionTime
-	return !slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-		return c.State.Running == nil || !c.State.Running.StartedAt.Before(unreadySince)
-	})
-}
-
-// agentsBlockedBy says why agents must not be replaced now, or returns "".
-// A DaemonSet replaces all of its unready pods at once, whatever its limit.
-// A rollback waits only for what is sure to end, so that it never needs an override.
+// agentsBlockedBy says why agents must not be replaced now, or returns "". Nothing blocks a revert.
 func (s *State) agentsBlockedBy(o Observed) string {
 	switch {
-	case o.IgnoreUnready:
+	// The controller cannot be repaired until every agent is downgraded, and no canary gets ready without it.
+	case s.Limits.Canary != nil && !s.IsReverting() && s.controllerIsLost(o):
+		return "the canaries of a downgrade wait for the controller to be ready; " +
+			"if it cannot be, revert the spec or remove spec.rollout.canary"
+	case o.IgnoreUnready || s.isRollingBack():
 		return ""
-	case s.isRollingBack() && (o.ControllerStable || s.TargetProfile.Version.Before(s.controllerVersion())):
-		return ""
-	case !s.isRollingBack() && !o.Controller.done():
+	case !o.Controller.done():
 		return "agents wait for the controller to be ready"
 	case o.BecameUnready > o.MaxUnavailable:
 		return fmt.Sprintf("agents wait until no more than %d of them are unready, or for the override UnreadyAgents",
@@ -71,7 +57,33 @@ func (s *State) agentsBlockedBy(o Observed) string {
 
 // isRollingBack is true on the way back to the settled revision or to an older version. Agents then go first.
 func (s *State) isRollingBack() bool {
-	return s.Target == s.Settled || s.TargetProfile.Version.Before(s.Newest)
+	return s.IsReverting() || s.TargetProfile.Version.Before(s.Newest)
+}
+
+// IsReverting is true on the way back to the settled revision, or to the version and config that were adopted.
+func (s *State) IsReverting() bool {
+	if s.Settled != "" {
+		return s.Target == s.Settled && !s.IsComplete()
+	}
+	adopted, target := s.Baseline, s.TargetProfile
+	return adopted != nil && target.Version == adopted.Version && adopted.Version.Before(s.Newest) &&
+		len(config.Differences(adopted.Network.Agent, target.Network.Agent)) == 0
+}
+
+// controllerMustWait reports whether the controller's version is to fall, which it may only after the agents'.
+func (s *State) controllerMustWait() bool {
+	return s.TargetProfile.Version.Before(s.controllerVersion())
+}
+
+// controllerIsLost reports whether the controller is down, and stays so until the agents have been replaced.
+func (s *State) controllerIsLost(o Observed) bool {
+	return s.controllerMustWait() && !o.Controller.done()
+}
+
+// controllerIsSuspect reports whether reverting the controller first may make unready agents ready.
+func (s *State) controllerIsSuspect(o Observed) bool {
+	agentsAreUnready := o.BecameUnready > o.MaxUnavailable && !o.ControllerStable && !o.IgnoreUnready
+	return (agentsAreUnready || !o.Controller.done()) && !s.controllerMustWait()
 }
 
 func (s *State) controllerVersion() release.Version { return s.versionOf(s.Controller, s.Newest) }
@@ -86,19 +98,12 @@ func (s *State) versionOf(id string, fallback release.Version) release.Version {
 	return fallback
 }
 
-// ShouldHold reports whether a rollout of agents that has begun must pause.
-func (s *State) ShouldHold(o Observed) bool {
-	// The DaemonSet's counts lag behind a change, and the controller may be about to restart.
-	mayHaveBegun := o.Agents.Revision != "" && !o.Agents.Observed && !o.Controller.Current
-	return (o.Agents.Outdated > 0 || mayHaveBegun) && s.agentsBlockedBy(o) != ""
-}
-
 // WaitingFor says what the next step waits for. It returns "" once the rollout is complete.
 func (s *State) WaitingFor(o Observed) string {
 	switch {
 	case s.IsComplete():
 		return ""
-	case s.agentsBlockedBy(o) != "" && (!s.agentsAtTarget() || s.ShouldHold(o)):
+	case s.agentsBlockedBy(o) != "" && (!s.agentsAtTarget() || o.Agents.Outdated > 0):
 		return s.agentsBlockedBy(o)
 	case s.Gossip != s.targetGossip():
 		return fmt.Sprintf(
@@ -128,6 +133,12 @@ func (s *State) Advance(o Observed) (moved bool) {
 	switch {
 	case s.Target == "" || s.IsComplete():
 		return false
+	case s.IsFirstInstall() && o.AgentsServe:
+		s.Served = true
+		return true
+	case s.Returning && s.Controller == s.Target && s.agentsAtTarget() && o.Agents.replaced():
+		s.Returning = false
+		return true
 	case s.Controller == s.Target && s.agentsAtTarget():
 		return s.settle(o)
 	// With no workloads there is no network to keep up, so both start at the target.
@@ -142,7 +153,7 @@ func (s *State) Advance(o Observed) (moved bool) {
 		}
 		return s.advanceAgents(o)
 	// Even in a rollback, the controller goes first if its version must rise, or if it may be why agents are unready.
-	case !s.isRollingBack(), s.controllerVersion().Before(s.TargetProfile.Version), s.agentsBlockedBy(o) != "":
+	case !s.isRollingBack(), s.controllerVersion().Before(s.TargetProfile.Version), s.controllerIsSuspect(o):
 		return s.advanceController()
 	case !s.agentsAtTarget():
 		return s.advanceAgents(o)
@@ -158,7 +169,7 @@ func (s *State) settle(o Observed) (moved bool) {
 	if !o.Controller.done() || !o.Agents.done() {
 		return false
 	}
-	s.Settled, s.Baseline = s.Target, new(s.TargetProfile)
+	s.Settled, s.Baseline, s.Served = s.Target, new(s.TargetProfile), false
 	s.Newest, s.GossipFrom = s.TargetProfile.Version, s.Gossip
 	s.Adopted.Agent, s.Adopted.Controller, s.Adopted.CNI = "", "", ""
 	return true
@@ -189,6 +200,6 @@ func (s *State) gossipStepIsOver(o Observed) bool {
 	if !s.isRollingBack() {
 		return o.Agents.done()
 	}
-	isStuck := o.Agents.Current && o.Agents.Observed && len(o.Agents.Troubles) >= max(o.MaxUnavailable, 1)
+	isStuck := o.Agents.Current && o.Agents.Observed && o.AgentsAreStuck
 	return o.Agents.replaced() || isStuck
 }

@@ -11,6 +11,7 @@
 //  4. When both workloads have rolled out, the target becomes the settled revision.
 //
 // A rollback moves the agents first, so that no agent is ever newer than the controller.
+// Package fleet replaces the agents within each step, as far as State.Policy allows.
 package rollout
 
 import (
@@ -19,6 +20,7 @@ import (
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/fleet"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 )
@@ -94,6 +96,17 @@ type State struct {
 	// Manifests holds the versions that earlier manifests ran as.
 	Manifests []ManifestUse `json:"manifests,omitempty"`
 
+	// Pass is the progress of the DaemonSet's current template. It began under PassTarget, at the level PassGossip.
+	Pass       fleet.Pass    `json:"pass,omitzero"`
+	PassTarget string        `json:"passTarget,omitempty"`
+	PassGossip config.Gossip `json:"passGossip,omitempty"`
+	// Returning is true from a revert until the agents have been replaced.
+	Returning bool `json:"returning,omitempty"`
+	// Served is true once enough agents of a first install have worked. The baseline then takes its place.
+	Served bool `json:"served,omitempty"`
+	// Failure is the spec that the operator has reverted by itself, until another is accepted.
+	Failure Failure `json:"failure,omitzero"`
+
 	// Mounts and Key are what the agents' pod template depends on beside its revision and Gossip.
 	Mounts render.Mounts `json:"mounts,omitzero"`
 	Key    Key           `json:"ipsecKey,omitzero"`
@@ -149,6 +162,11 @@ func (s *State) Adopt(adopted render.Adopted, agents render.Profile, controller 
 
 // SetTarget makes a revision the target.
 func (s *State) SetTarget(revision Revision, profile render.Profile) {
+	// A rollback may skip the canaries, and its pass must not let the next change skip them too.
+	if s.isRollingBack() {
+		s.Pass, s.PassTarget = fleet.Pass{}, ""
+	}
+	s.Returning = revision.ID() == s.Settled
 	s.Manifests = withUse(s.Manifests, s.Baseline)
 	s.Format, s.Target, s.TargetProfile = Format, revision.ID(), profile
 	if s.Revisions == nil {
@@ -166,7 +184,7 @@ func (s *State) pruneRevisions() {
 
 // IsComplete reports whether the target has been rolled out, and nothing has moved since.
 func (s *State) IsComplete() bool {
-	isSettled := s.Target != "" && s.Settled == s.Target
+	isSettled := s.Target != "" && s.Settled == s.Target && !s.Returning
 	return isSettled && s.Controller == s.Target && s.agentsAtTarget() && s.Newest == s.TargetProfile.Version
 }
 

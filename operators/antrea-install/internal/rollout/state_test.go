@@ -3,11 +3,8 @@ package rollout
 import (
 	"encoding/json"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/microoperators/microoperators/common/reconcile"
@@ -164,32 +161,6 @@ func TestConflictingVersion(t *testing.T) {
 	g.Expect(s.conflictingVersion(at("2.7.0", "a-1"), true).String()).To(Equal("2.5.0"))
 	g.Expect(s.conflictingVersion(at("2.7.0", "b-3"), true)).To(BeZero(), "an override has let this outline run as 2.7")
 	g.Expect(s.conflictingVersion(at("2.7.0", "c-4"), true)).To(BeZero())
-}
-
-func TestBecameUnready(t *testing.T) {
-	at := func(second int64) metav1.Time { return metav1.NewTime(time.Unix(second, 0)) }
-	since := func(second int64) corev1.ContainerStatus {
-		return corev1.ContainerStatus{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(
-			second)}}}
-	}
-	for name, c := range map[string]struct {
-		ready      corev1.ConditionStatus
-		containers []corev1.ContainerStatus
-		want       bool
-	}{
-		"ready":             {corev1.ConditionTrue, []corev1.ContainerStatus{since(1)}, false},
-		"no longer ready":   {corev1.ConditionFalse, []corev1.ContainerStatus{since(1)}, true},
-		"not ready yet":     {corev1.ConditionFalse, []corev1.ContainerStatus{since(5)}, false},
-		"partly restarted":  {corev1.ConditionFalse, []corev1.ContainerStatus{since(1), since(9)}, false},
-		"partly crashed":    {corev1.ConditionFalse, []corev1.ContainerStatus{since(1), {}}, false},
-		"with no container": {corev1.ConditionFalse, nil, false},
-	} {
-		pod := corev1.Pod{Status: corev1.PodStatus{
-			Conditions:        []corev1.PodCondition{{Type: corev1.PodReady, Status: c.ready, LastTransitionTime: at(5)}},
-			ContainerStatuses: c.containers,
-		}}
-		NewWithT(t).Expect(BecameUnready(pod)).To(Equal(c.want), name)
-	}
 }
 
 func TestStaleVersions(t *testing.T) {

@@ -12,7 +12,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -20,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -42,6 +45,8 @@ const (
 	maxBackoff = 30 * time.Second
 	// eventDelay batches events, so that a rollout on many nodes does not cost a reconcile for each pod.
 	eventDelay = 200 * time.Millisecond
+	// statusInterval is the shortest time between two writes of the status, unless the spec has changed.
+	statusInterval = time.Second
 	// helmPollInterval is how often to look for a Helm release's record, which is not watched.
 	helmPollInterval = 5 * time.Second
 )
@@ -72,6 +77,12 @@ type Reconciler struct {
 	downloader *downloader
 	adaptors   platform.Adaptors
 	recorder   events.EventRecorder
+	// agentInfos reads AntreaAgentInfos.
+	agentInfos client.Reader
+
+	// Only the reconciles of options.Key use these fields, and those never overlap.
+	deletions       map[types.UID]deletion
+	statusWrittenAt time.Time
 }
 
 // Setup adds the controller to a manager. ctx ends its downloads.
@@ -96,6 +107,10 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 	trigger := &controller.Trigger{}
 	// The first reconcile may have to report that there is no AntreaInstall, which no event would say.
 	trigger.Add(options.Key)
+	agentInfos, err := addAgentInfoCache(mgr, func() { trigger.AddAfter(eventDelay, options.Key) })
+	if err != nil {
+		return err
+	}
 
 	r := &Reconciler{
 		options:    options,
@@ -108,6 +123,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		downloader: newDownloader(ctx, options, trigger),
 		adaptors:   adaptors,
 		recorder:   mgr.GetEventRecorder(render.OwnerValue),
+		agentInfos: agentInfos,
 	}
 	loop := &controller.Loop[*v1.AntreaInstall]{
 		Name:       "antreainstall",
@@ -131,6 +147,7 @@ func Setup(ctx context.Context, mgr manager.Manager, options Options) error {
 func (r *Reconciler) watches(shared, operands cache.Cache) []source.Source {
 	sources := []source.Source{
 		mapper.Watch(shared, mapper.Self[*v1.AntreaInstall](), mapper.Edited[*v1.AntreaInstall]()),
+		r.watchBatched(shared, &corev1.Node{}, predicate.Funcs{UpdateFunc: hasNodeChanged}),
 	}
 	for _, object := range append(r.adaptors.Detected().Watches(), &corev1.ConfigMap{}, &corev1.Secret{}, &corev1.Pod{}) {
 		sources = append(sources, r.watchBatched(shared, object))
@@ -143,15 +160,22 @@ func (r *Reconciler) watches(shared, operands cache.Cache) []source.Source {
 	return sources
 }
 
+// hasNodeChanged ignores heartbeats, and whatever else the cache has dropped.
+func hasNodeChanged(update event.UpdateEvent) bool {
+	before, after := *update.ObjectOld.(*corev1.Node), *update.ObjectNew.(*corev1.Node)
+	before.ResourceVersion = after.ResourceVersion
+	return !equality.Semantic.DeepEqual(before, after)
+}
+
 // watchBatched queues the AntreaInstall a moment after any event of a kind.
-func (r *Reconciler) watchBatched(from cache.Cache, kind client.Object) source.Source {
+func (r *Reconciler) watchBatched(from cache.Cache, kind client.Object, filters ...predicate.Predicate) source.Source {
 	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 	enqueue := func(q queue) { q.AddAfter(ctrl.Request{NamespacedName: r.options.Key}, eventDelay) }
 	return source.Kind[client.Object](from, kind, handler.Funcs{
 		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { enqueue(q) },
 		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { enqueue(q) },
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { enqueue(q) },
-	})
+	}, filters...)
 }
 
 // get bypasses the cache, so that a spec which has just been reverted or paused is not acted on once more.
@@ -173,6 +197,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *controller.Scope[*v1.
 	}
 	install := scope.Object
 	scope.UpdateStatus(markFailed)
+	isStatusDue := r.limitStatusWrites(scope)
 
 	observed, err := r.observe(ctx, install)
 	if err != nil {
@@ -180,6 +205,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *controller.Scope[*v1.
 	}
 	// A spec that cannot be used leaves the last accepted one in force, so the reconcile goes on.
 	scope.Report(observed.specErr)
+	scope.Report(agentInfosErr(observed.cluster))
 
 	step, err := r.planner(observed.manifests).NextStep(observed.cluster, observed.candidate)
 	scope.Report(step.SpecErr)
@@ -203,11 +229,35 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *controller.Scope[*v1.
 	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
 		updateStatus(install, summary, conditions, err)
 	})
-	scope.AfterWrite(func(ctx context.Context, _ error) error {
-		return observed.adaptor.Publish(ctx, platformReport(install, summary))
-	})
+	if isStatusDue {
+		scope.AfterWrite(func(ctx context.Context, _ error) error {
+			return observed.adaptor.Publish(ctx, platformReport(install, summary))
+		})
+	}
 	scope.RequeueAfter(r.nextReconcile(step, summary))
+	for _, at := range step.RecheckAt {
+		scope.RequeueAt(at)
+	}
 	return nil
+}
+
+// limitStatusWrites puts the status off to a later reconcile if it has just been written, and reports whether it is due
+// in this one. The counts change with every pod, and a rollout on many nodes must not cost a write for each.
+func (r *Reconciler) limitStatusWrites(scope *controller.Scope[*v1.AntreaInstall]) (isDue bool) {
+	install, dueAt := scope.Object, r.statusWrittenAt.Add(statusInterval)
+	if time.Now().Before(dueAt) && install.Status.ObservedGeneration == install.Generation {
+		scope.SkipStatus()
+		scope.RequeueAt(dueAt)
+		return false
+	}
+	before := install.ResourceVersion
+	scope.AfterWrite(func(context.Context, error) error {
+		if install.ResourceVersion != before {
+			r.statusWrittenAt = time.Now()
+		}
+		return nil
+	})
+	return true
 }
 
 // reconcileObjects stores a step and makes Antrea's objects match it.
@@ -223,12 +273,15 @@ func (r *Reconciler) reconcileObjects(
 		return result, err
 	}
 	changedWorkloads, err := r.apply(ctx, install, actions, readErr)
-	if !changedWorkloads {
+	if err == nil {
+		err = applyFailed(r.deletePods(ctx, install, step))
+	}
+	if !changedWorkloads && len(step.Agents.Replace) == 0 {
 		return result, err
 	}
 
 	// The status must not show the workloads as they were before this reconcile changed them.
-	workloads, readErr := r.observeWorkloads(ctx, observed.cluster.Namespace)
+	workloads, readErr := r.observeWorkloads(ctx, observed.cluster.Namespace, observed.cluster.Labelled)
 	if readErr != nil {
 		return result, cmp.Or(err, applyFailed(readErr))
 	}

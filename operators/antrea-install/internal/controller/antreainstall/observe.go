@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,7 +16,6 @@ import (
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/plan"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/platform"
-	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
@@ -75,43 +71,14 @@ func (r *Reconciler) observeCluster(ctx context.Context, namespace string, store
 	if err != nil {
 		return plan.Cluster{}, err
 	}
-	workloads, err := r.observeWorkloads(ctx, namespace)
+	workloads, err := r.observeWorkloads(ctx, namespace, labelled)
 	if err != nil {
 		return plan.Cluster{}, err
 	}
 	nodeMTU := interfaceMTU(net.ParseIP(r.options.NodeIP))
-	return plan.Cluster{State: state, Namespace: namespace, Labelled: labelled, Workloads: workloads, NodeMTU: nodeMTU}, nil
-}
-
-// observeWorkloads reads the workloads from the API server. Just after a change, a cache could show them as rolled out.
-func (r *Reconciler) observeWorkloads(ctx context.Context, namespace string) (plan.Workloads, error) {
-	var pods corev1.PodList
-	if err := r.cached.List(ctx, &pods, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return plan.Workloads{}, err
-	}
-	named := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: namespace, Name: name}
-	}
-	workloads := plan.Workloads{
-		Agents:     &appsv1.DaemonSet{ObjectMeta: named(release.AgentName)},
-		Controller: &appsv1.Deployment{ObjectMeta: named(release.ControllerName)},
-		ReadAt:     time.Now(),
-	}
-	for _, pod := range pods.Items {
-		switch pod.Labels["component"] {
-		case release.AgentName:
-			workloads.AgentPods = append(workloads.AgentPods, pod)
-		case release.ControllerName:
-			workloads.ControllerPods = append(workloads.ControllerPods, pod)
-		}
-	}
-	for _, object := range []client.Object{workloads.Agents, workloads.Controller} {
-		err := r.live.Get(ctx, client.ObjectKeyFromObject(object), object)
-		if client.IgnoreNotFound(err) != nil {
-			return plan.Workloads{}, err
-		}
-	}
-	return workloads, nil
+	return plan.Cluster{
+		State: state, Namespace: namespace, Labelled: labelled, Workloads: workloads, NodeMTU: nodeMTU,
+	}, nil
 }
 
 // observeObjects reads objects from the API server, as plan.Planner.Actions expects them.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,16 +22,18 @@ import (
 const (
 	ConditionAPIServicesDown = "APIServicesDown"
 	ConditionCRDsKept        = "CRDsKept"
+	ConditionNodesDown       = "NodesDown"
 )
 
 // ReasonIgnored is the reason for an AntreaInstall of another name or namespace.
 const ReasonIgnored = "Ignored"
 
-const defaultProgressDeadline = 10 * time.Minute
-
 // summary is what the AntreaInstall's status and the platform are told after a reconcile.
 type summary struct {
 	rollout status.Rollout
+	// agents is nil until a spec has been accepted.
+	agents *v1.AgentsStatus
+	canary *v1.CanaryStatus
 	// version was last rolled out in full, and targetVersion is that of the last accepted spec.
 	version, targetVersion string
 	// isAvailable is true once agents have carried traffic. isRolledOut is true while no rollout is under way.
@@ -50,7 +51,7 @@ func summarize(install *v1.AntreaInstall, cluster plan.Cluster, step plan.Step, 
 	state := &step.State
 	s := summary{
 		targetVersion: state.TargetProfile.Version.String(),
-		isAvailable:   state.Baseline != nil || state.Target == "" && result.workloads.IsServing(),
+		isAvailable:   !state.IsFirstInstall() || state.Target == "" && result.workloads.IsServing(),
 		objects:       step.Desired.InOrder(false),
 		keptCRDs:      result.keptCRDs,
 	}
@@ -58,7 +59,9 @@ func summarize(install *v1.AntreaInstall, cluster plan.Cluster, step plan.Step, 
 		s.version = state.Baseline.Version.String()
 	}
 	if state.Target != "" {
-		s.rollout = checkRollout(install.Status.Workloads, step, result.workloads)
+		agents := result.workloads.Fleet(state)
+		s.agents, s.canary = agentsStatus(agents), step.Agents.Canary
+		s.rollout = checkRollout(install.Status.Workloads, step, result.workloads, agents)
 		s.isRolledOut = state.IsComplete() && s.rollout.Waiting == ""
 		s.platform = state.Revisions[state.Target].Platform
 		// Until a change is on every node, only the old MTU is known to be safe.
@@ -70,23 +73,6 @@ func summarize(install *v1.AntreaInstall, cluster plan.Cluster, step plan.Step, 
 		s.downAPIServices = unavailableAPIServices(cluster.Labelled)
 	}
 	return s
-}
-
-// checkRollout compares the workloads' progress with the progress in the last status.
-func checkRollout(last []v1.WorkloadProgress, step plan.Step, workloads plan.Workloads) status.Rollout {
-	observed := workloads.Compare(&step.State, step.Desired)
-	waitingFor := step.State.WaitingFor(observed)
-	var before []status.Progress
-	for _, progress := range last {
-		// While a step waits, a workload that was rolled out once counts again.
-		if waitingFor == "" || !progress.Settled {
-			before = append(before, status.Progress(progress))
-		}
-	}
-	deadline := cmp.Or(time.Duration(step.State.Limits.ProgressDeadlineSeconds)*time.Second, defaultProgressDeadline)
-	result := status.WatchRollout(before, time.Now(), deadline, observed.Controller.Workload, observed.Agents.Workload)
-	result.Waiting = strings.Trim(waitingFor+": "+result.Waiting, ": ")
-	return result
 }
 
 func unavailableAPIServices(labelled plan.Objects) []string {
@@ -113,12 +99,14 @@ func updateStatus(install *v1.AntreaInstall, s summary, conditions *status.Condi
 	install.Status.Version = s.version
 	install.Status.TargetVersion = s.targetVersion
 	install.Status.PodMTU = int32(s.podMTU)
+	install.Status.Agents, install.Status.Canary = s.agents, s.canary
 	install.Status.Workloads = nil
 	for _, progress := range s.rollout.Progress {
 		install.Status.Workloads = append(install.Status.Workloads, v1.WorkloadProgress(progress))
 	}
 
 	conditions.MarkRollout(s.rollout, s.isAvailable, err, "Antrea "+s.version+" is rolled out")
+	markNodes(conditions, s)
 	s.review.Mark(conditions, conditionsOf(install), s.isRolledOut)
 	warnAbout(conditions, s.downAPIServices, ConditionAPIServicesDown, "Unavailable",
 		"the API server cannot reach antrea-controller, and no namespace can finish being deleted until it can")
