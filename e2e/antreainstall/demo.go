@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/microoperators/microoperators/e2e/lab"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
@@ -72,19 +71,30 @@ func (d *Demo) Hints() []string {
 }
 
 // Finish makes a good change, one that is refused, and one that crashes agents, and then reverts.
+// It then tries the bad change on a canary, and makes a good one while a node is dead.
 func (d *Demo) Finish(ctx context.Context) error {
-	for _, change := range []struct{ title, config, reason string }{
-		{"Changing the agents' config to %q", "packetInRate: 1000", "AsExpected"},
-		{"Changing it to %q, which would split the network", "tunnelType: vxlan", "DisruptiveChange"},
-		{"Changing it to %q, which the stand-in kubelet makes agents crash on", Poison, "CrashLoopBackOff"},
-		{"Reverting to %q", "packetInRate: 1000", "AsExpected"},
+	const canary = "rollout: {canary: {nodeSelector: {matchLabels: {kubernetes.io/hostname: node-3}}, autoRevert: true}}"
+	for _, change := range []struct{ title, config, fields, deadNode, reason string }{
+		{title: "Changing the agents' config to %q", config: "packetInRate: 1000", reason: "AsExpected"},
+		{title: "Changing it to %q, which would split the network", config: "tunnelType: vxlan", reason: "DisruptiveChange"},
+		{title: "Changing it to %q, which the stand-in agents crash on", config: Poison, reason: "CrashLoopBackOff"},
+		{title: "Reverting to %q", config: "packetInRate: 1000", reason: "AsExpected"},
+		{title: "Trying %q again, on a canary and with autoRevert", config: Poison, fields: canary, reason: "RolledBack"},
+		{title: "Changing it to %q while node-5 is dead", config: "packetInRate: 2000", deadNode: "node-5",
+			reason: "AsExpected"},
 	} {
-		if err := d.step(ctx, fmt.Sprintf(change.title, change.config), change.reason, func() error {
+		err := d.step(ctx, fmt.Sprintf(change.title, change.config), change.reason, func() error {
+			if change.deadNode != "" {
+				if err := KillNode(ctx, d.operator.Cluster, change.deadNode); err != nil {
+					return err
+				}
+			}
 			object := &v1.AntreaInstall{}
 			object.Namespace, object.Name = Key.Namespace, Key.Name
-			return d.operator.Cluster.Patch(ctx, object,
-				client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"antreaAgentConfig":"%s"}}`, change.config)))
-		}); err != nil {
+			patch := fmt.Sprintf("spec: {antreaAgentConfig: %q, %s}", change.config, change.fields)
+			return d.operator.Cluster.Patch(ctx, object, lab.MergePatch(patch))
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -101,11 +111,10 @@ func (d *Demo) step(ctx context.Context, title, reason string, act func() error)
 	var ready v1.Condition
 	if err := lab.Await(ctx, 2*time.Minute, func() error {
 		err := d.operator.Cluster.Get(ctx, Key, &object)
-		i := slices.IndexFunc(object.Status.Conditions, func(c v1.Condition) bool { return c.Type == "Ready" })
-		if i >= 0 {
-			ready = object.Status.Conditions[i]
-		}
-		if err == nil && (ready.Reason != reason || ready.ObservedGeneration != object.Generation) {
+		ready = condition(object, "Ready")
+		// The operator reports a rollback as it begins.
+		isReverting := reason == "RolledBack" && condition(object, "Progressing").Status != "False"
+		if err == nil && (ready.Reason != reason || ready.ObservedGeneration != object.Generation || isReverting) {
 			err = fmt.Errorf("waiting for %s, and seeing %v", reason, object.Status.Conditions)
 		}
 		return err
@@ -117,7 +126,20 @@ func (d *Demo) step(ctx context.Context, title, reason string, act func() error)
 		conditions = append(conditions, c.Type+"="+string(c.Status))
 	}
 	d.Say("%-19s%s\n%-19s%s: %s", "AntreaInstall", strings.Join(conditions, " "), "", ready.Reason, ready.Message)
+	if down := condition(object, "NodesDown"); down.Message != "" {
+		d.Say("%-19s%s: %s", "", down.Type, down.Message)
+	}
 	return d.showPods(ctx)
+}
+
+// condition returns the zero value if the status lacks the type.
+func condition(object v1.AntreaInstall, conditionType string) v1.Condition {
+	for _, c := range object.Status.Conditions {
+		if c.Type == conditionType {
+			return c
+		}
+	}
+	return v1.Condition{}
 }
 
 func (d *Demo) showPods(ctx context.Context) error {

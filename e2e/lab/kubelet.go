@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -30,7 +31,7 @@ type kubelet struct {
 
 // Node returns the name of the cluster's first node, which gets every pod that asks for no other.
 // The name is the same in every lab cluster, as it often is in kind clusters.
-func (c *Cluster) Node() string { return "node-1" }
+func (c *Cluster) Node() string { return nodeName(0) }
 
 // Zone returns the zone of the cluster's nodes.
 func (c *Cluster) Zone() string { return fmt.Sprintf("zone-%d", c.number) }
@@ -73,7 +74,7 @@ func IndexPodsByNode(ctx context.Context, mgr manager.Manager) error {
 func (c *Cluster) startKubelet(ctx context.Context) error {
 	if !c.Nodeless {
 		for i := range max(c.Nodes, 1) {
-			if err := c.Create(ctx, NewNode(fmt.Sprint("node-", i+1), c.Zone())); err != nil {
+			if err := c.Create(ctx, NewNode(nodeName(i), c.Zone())); err != nil {
 				return err
 			}
 		}
@@ -115,7 +116,8 @@ func (k *kubelet) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Res
 		err = k.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 	case pod.Spec.NodeName == "":
 		err = k.client.SubResource("binding").Create(ctx, pod, &corev1.Binding{
-			ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Kind: "Node", Name: k.nodeFor(pod)},
+			ObjectMeta: metav1.ObjectMeta{Name: pod.Name},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: k.nodeFor(ctx, pod)},
 		})
 	default:
 		return k.reconcileStatus(ctx, pod, isDown)
@@ -155,17 +157,24 @@ func (k *kubelet) reconcileStatus(ctx context.Context, pod *corev1.Pod, nodeIsDo
 }
 
 // nodeFor schedules a pod. The only affinity that it understands is the one that a DaemonSet gives to its pods.
-func (k *kubelet) nodeFor(pod *corev1.Pod) string {
-	affinity := pod.Spec.Affinity
-	if affinity == nil || affinity.NodeAffinity == nil {
-		return k.cluster.Node()
-	}
-	if required := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
+// Any other pod goes to the first node, or to the next that is ready while that one is not.
+func (k *kubelet) nodeFor(ctx context.Context, pod *corev1.Pod) string {
+	affinity := ptr.Deref(ptr.Deref(pod.Spec.Affinity, corev1.Affinity{}).NodeAffinity, corev1.NodeAffinity{})
+	if required := affinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil {
 		for _, term := range required.NodeSelectorTerms {
 			for _, field := range term.MatchFields {
 				return field.Values[0]
 			}
 		}
 	}
+	for i := range k.cluster.Nodes {
+		var node corev1.Node
+		err := k.client.Get(ctx, client.ObjectKey{Name: nodeName(i)}, &node)
+		if err == nil && NodeReadiness(&node) == corev1.ConditionTrue {
+			return node.Name
+		}
+	}
 	return k.cluster.Node()
 }
+
+func nodeName(index int) string { return fmt.Sprint("node-", index+1) }

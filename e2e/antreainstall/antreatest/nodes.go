@@ -78,6 +78,45 @@ func (e *Env) agentsOn(node string) ([]corev1.Pod, error) {
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.NodeName != node }), err
 }
 
+// HoldNewAgents makes each new agent fail its readiness probe, which keeps a rollout where it is.
+// It replaces the rule of OnPodStart. The result lets every agent become ready.
+func (e *Env) HoldNewAgents() (release func()) {
+	unready := lab.MergePatch("metadata: {annotations: {" + lab.UnreadyAnnotation + ": ''}}")
+	e.OnPodStart(func(pod *corev1.Pod) string {
+		if pod.Labels["component"] != antreainstall.Agent {
+			return ""
+		}
+		// The kubelet's first status for the pod then meets a conflict, so the pod is never seen ready.
+		if err := e.Client.Patch(e.Ctx, pod.DeepCopy(), unready); err != nil {
+			return err.Error()
+		}
+		return ""
+	})
+	return func() {
+		e.Helper()
+		e.OnPodStart(nil)
+		pods, err := e.Pods(antreainstall.Agent)
+		e.Expect(err).NotTo(HaveOccurred())
+		e.SetUnready(slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !isHeld(pod) }), false)
+	}
+}
+
+func isHeld(pod corev1.Pod) bool {
+	_, found := pod.Annotations[lab.UnreadyAnnotation]
+	return found
+}
+
+// AwaitHeldAgents waits until exactly that many agents are held, and the kubelet has reported on them.
+func (e *Env) AwaitHeldAgents(count int) (held []corev1.Pod) {
+	e.Helper()
+	e.Eventually(func() (_ []corev1.Pod, err error) {
+		held, err = e.Pods(antreainstall.Agent)
+		held = slices.DeleteFunc(held, func(pod corev1.Pod) bool { return !isHeld(pod) })
+		return held, err
+	}).Should(And(HaveLen(count), HaveEach(HaveField("Status.ContainerStatuses", Not(BeEmpty())))))
+	return held
+}
+
 // RestartContainers restarts a running pod's containers, which mount their ConfigMaps again.
 // It returns the pod once they are ready or have failed.
 func (e *Env) RestartContainers(pod corev1.Pod) corev1.Pod {

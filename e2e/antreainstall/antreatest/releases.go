@@ -112,7 +112,7 @@ func (e *Env) UpgradeThroughRealReleases(tb testing.TB) {
 		trace := e.Change(e.RealRelease(tb, version))
 		e.Expect(trace.Phases()).To(Equal(want))
 		e.Expect(trace.MaxUnavailable).To(Equal(e.oneFifth()))
-		e.Expect(trace.FewestReady).To(BeNumerically(">=", e.Nodes-e.oneFifth()))
+		e.Expect(trace.FewestReady).To(Equal(e.Nodes - e.oneFifth()))
 	}
 	e.Expect(e.Await(Ready())).To(And(HaveField("Version", "2.7.0"), HaveField("PodMTU", BeEquivalentTo(1450))))
 	e.Await(Have("APIServicesDown", "True", "Unavailable",

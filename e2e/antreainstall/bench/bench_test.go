@@ -1,7 +1,7 @@
 //go:build bench
 
-// Package bench_test measures antrea-install with the stand-in release on 50 stand-in nodes,
-// at its default period. A benchmark fails if it misses its target.
+// Package bench_test measures antrea-install on stand-in nodes, at its default period.
+// A benchmark fails if it misses its target.
 package bench_test
 
 import (
@@ -31,9 +31,9 @@ func install(b *testing.B, nodes int) environment {
 	env, l := environment{WithT: NewWithT(b), ctx: b.Context()}, lab.ForTest(b)
 	env.SetDefaultEventuallyTimeout(10 * time.Minute)
 	binary, err := l.Build(env.ctx, antreainstall.Name)
-	clusters, startErr := l.StartClusters(env.ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: "bench", Nodes: nodes})
+	cluster, startErr := antreainstall.StartCluster(env.ctx, l, "bench", nodes)
 	env.Expect(errors.Join(err, startErr)).To(Succeed())
-	env.Operator, err = antreainstall.Install(env.ctx, clusters[0], binary)
+	env.Operator, err = antreainstall.Install(env.ctx, cluster, binary)
 	env.Expect(err).NotTo(HaveOccurred())
 	env.Expect(env.Start(env.ctx)).To(Succeed())
 	env.Expect(lab.Apply(env.ctx, env.Cluster, env.render("configmap"))).To(Succeed())

@@ -1,4 +1,5 @@
 // Package faults_test puts antrea-install through fault injection, with the stand-in release on two nodes.
+// Each change goes to a canary first, and no fault may ever take down both agents.
 package faults_test
 
 import (
@@ -35,7 +36,8 @@ func BenchmarkSoak(b *testing.B)     { faults.BenchmarkSoak(b, newSubject(b)) }
 type install struct {
 	cluster *lab.Cluster
 	// stage is the last one applied.
-	stage faults.Stage
+	stage  faults.Stage
+	limits limits
 }
 
 // The newer release drops this.
@@ -46,17 +48,19 @@ var operands = client.MatchingLabels{"microoperators.io/operator": antreainstall
 func newSubject(tb testing.TB) faults.Subject {
 	g, ctx, l := NewWithT(tb), tb.Context(), lab.ForTest(tb)
 	binary, err := l.Build(ctx, antreainstall.Name)
-	clusters, startErr := l.StartClusters(ctx, antreainstall.Scheme(), lab.ClusterSpec{Name: "antrea", Nodes: 2})
+	cluster, startErr := antreainstall.StartCluster(ctx, l, "antrea", 2)
 	standIn, readErr := os.ReadFile(antreainstall.Example("stand-in-release.yaml"))
 	g.Expect(errors.Join(err, startErr, readErr)).To(Succeed())
-	operator, err := antreainstall.Install(ctx, clusters[0], binary)
+	operator, err := antreainstall.Install(ctx, cluster, binary)
 	g.Expect(err).NotTo(HaveOccurred())
 	for name, manifest := range map[string]string{"v2.6.0": string(standIn) + dropped, "v2.7.0": string(standIn)} {
 		configMap := &corev1.ConfigMap{ObjectMeta: besideInstall(name), Data: map[string]string{"antrea.yml": manifest}}
 		g.Expect(operator.Cluster.Create(ctx, configMap)).To(Succeed())
 	}
 	g.Expect(lab.Apply(ctx, operator.Cluster, strings.Replace(dropped, "dropped", faults.Foreign, 1))).To(Succeed())
-	scenario := &install{cluster: operator.Cluster}
+	watcher, err := client.NewWithWatch(cluster.Config, client.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	scenario := &install{cluster: cluster, limits: limits{ctx: ctx, client: watcher}}
 	return faults.Subject{
 		Name: antreainstall.Name + "/install", Scenario: scenario, Lab: l, Operator: operator,
 		Args: []string{"--sync-period=100ms"}, IdleReads: 5,
@@ -69,19 +73,24 @@ func specOf(stage faults.Stage) (version, rate string) {
 	return []string{"", "2.6.0", "2.7.0", "2.7.0"}[stage], []string{"", "1000", "1000", "2000"}[stage]
 }
 
-func manifest(version, config string) string {
+func manifest(version, config string, soakSeconds int) string {
 	return fmt.Sprintf(`---
 {apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall,
  metadata: {namespace: antrea-operator, name: antrea-install},
  spec: {release: {version: %s, configMap: {name: v%[1]s}}, antreaAgentConfig: %q, overrides: [Downgrade],
-  rollout: {maxUnavailable: 100%%, minReadySeconds: 0}}}`, version, config)
+  rollout: {canary: {nodeSelector: {matchLabels: {kubernetes.io/hostname: %s}}, soakSeconds: %d}}}}`,
+		version, config, canary, soakSeconds)
 }
 
 func (i *install) Apply(ctx context.Context, stage faults.Stage) error {
 	was := i.stage
+	progress, err := i.Progress(ctx, was)
+	if err != nil {
+		return err
+	}
 	i.stage = stage
 	if stage == faults.Absent {
-		return lab.Delete(ctx, i.cluster, manifest("0", ""))
+		return lab.Delete(ctx, i.cluster, manifest("0", "", 0))
 	}
 	// Antrea outlives its AntreaInstall, and would be adopted.
 	if was == faults.Absent {
@@ -89,8 +98,13 @@ func (i *install) Apply(ctx context.Context, stage faults.Stage) error {
 			return err
 		}
 	}
+	if err := i.limits.begin(was, stage, progress); err != nil {
+		return err
+	}
 	version, rate := specOf(stage)
-	return lab.Apply(ctx, i.cluster, manifest(version, "packetInRate: "+rate))
+	// Only the upgrade soaks, because a soak takes real time.
+	soakSeconds := map[faults.Stage]int{faults.Changed: 1}[stage]
+	return lab.Apply(ctx, i.cluster, manifest(version, "packetInRate: "+rate, soakSeconds))
 }
 
 func (i *install) removeAntrea(ctx context.Context) error {
@@ -110,7 +124,7 @@ func (i *install) removeAntrea(ctx context.Context) error {
 
 func (i *install) ApplyInvalid(ctx context.Context) error {
 	version, _ := specOf(i.stage)
-	return lab.Apply(ctx, i.cluster, manifest(version, "noSuchKey: 1"))
+	return lab.Apply(ctx, i.cluster, manifest(version, "noSuchKey: 1", 0))
 }
 
 func (i *install) Progress(ctx context.Context, stage faults.Stage) (faults.Progress, error) {
@@ -135,12 +149,16 @@ func (i *install) Observe(ctx context.Context) (resources []faults.Resource, err
 	var other corev1.ConfigMap
 	if i.stage != faults.Absent {
 		resources, err = i.list(ctx)
+		resources = append(resources, i.limits.violations()...)
 	}
 	if i.cluster.Get(ctx, client.ObjectKey{Namespace: antreainstall.System, Name: faults.Foreign}, &other) == nil {
 		resources = append(resources, faults.Resource{Kind: faults.Foreign, ID: string(other.UID) + other.ResourceVersion})
 	}
 	return resources, err
 }
+
+// configCopy is the kind of the ConfigMap that agents mount.
+const configCopy = "copy"
 
 var rateSetting = regexp.MustCompile(`packetInRate: \d+`)
 
@@ -165,9 +183,13 @@ func (i *install) list(ctx context.Context) (resources []faults.Resource, err er
 		if each.Name != "antrea-config" && each.Labels["microoperators.io/operator"] != antreainstall.Name {
 			continue
 		}
+		kind := each.Name
+		if strings.HasPrefix(kind, "antrea-config-") {
+			kind = configCopy
+		}
 		resources = append(resources,
 			faults.Resource{
-				Kind:    each.Name,
+				Kind:    kind,
 				ID:      string(each.UID),
 				Summary: rateSetting.FindString(each.Data["antrea-agent.conf"]),
 				Detail:  faults.JSON(each.Data),
@@ -183,8 +205,8 @@ func (*install) Want(stage faults.Stage) []string {
 	version, rate := specOf(stage)
 	ready := " v" + version + " ready=true"
 	want := []string{
-		faults.Foreign, "antrea-config packetInRate: " + rate, antreainstall.Controller + ready, antreainstall.Agent + ready,
-		antreainstall.Agent + ready,
+		faults.Foreign, "antrea-config packetInRate: " + rate, configCopy + " packetInRate: " + rate,
+		antreainstall.Controller + ready, antreainstall.Agent + ready, antreainstall.Agent + ready,
 	}
 	if stage == faults.Created {
 		want = append(want, "dropped")
@@ -193,7 +215,7 @@ func (*install) Want(stage faults.Stage) []string {
 }
 
 func (*install) GuaranteedKinds(faults.Stage) []string {
-	return []string{"antrea-config", antreainstall.Agent, antreainstall.Controller, "dropped"}
+	return []string{"antrea-config", antreainstall.Agent, antreainstall.Controller, "dropped", violation}
 }
 
 func (i *install) Drifts() map[string]func(context.Context) error {
@@ -201,6 +223,14 @@ func (i *install) Drifts() map[string]func(context.Context) error {
 		"config edited": func(ctx context.Context) error {
 			return i.cluster.Patch(ctx, &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")},
 				lab.MergePatch("data: {antrea-agent.conf: 'packetInRate: 1'}"))
+		},
+		"copy deleted": func(ctx context.Context) error {
+			agents := &appsv1.DaemonSet{ObjectMeta: antreatest.InSystem(antreainstall.Agent)}
+			if err := i.cluster.Get(ctx, client.ObjectKeyFromObject(agents), agents); err != nil {
+				return err
+			}
+			mounted := agents.Spec.Template.Spec.Volumes[0].ConfigMap.Name
+			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: antreatest.InSystem(mounted)})
 		},
 		"config deleted": func(ctx context.Context) error {
 			return i.cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-config")})

@@ -61,7 +61,7 @@ func (i *install) deletions() map[string]faults.Deletion {
 func crdDeletions() map[string]faults.CRDDeletion {
 	return map[string]faults.CRDDeletion{"antreainstalls": {
 		CRDs: []string{"antreainstalls." + antreav1.GroupVersion.Group},
-		Kept: []string{"antrea-config", antreainstall.Agent, antreainstall.Controller},
+		Kept: []string{"antrea-config", configCopy, antreainstall.Agent, antreainstall.Controller},
 	}}
 }
 

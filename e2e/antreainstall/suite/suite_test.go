@@ -2,7 +2,8 @@
 // or on Kubernetes' own controllers. The others are in operators/antrea-install/test.
 //
 // A label such as antrea#723 names the field failure that a spec guards against: U is
-// vmware/antrea-operator-for-kubernetes, CNO is openshift/cluster-network-operator, and tigera is tigera/operator.
+// vmware/antrea-operator-for-kubernetes, CNO is openshift/cluster-network-operator, tigera is tigera/operator,
+// and calico is projectcalico/calico.
 package suite_test
 
 import (

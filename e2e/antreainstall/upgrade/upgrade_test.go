@@ -23,6 +23,8 @@ import (
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 )
 
+const nodes = 3
+
 // environment is a cluster with the released operator.
 type environment struct {
 	*WithT
@@ -34,7 +36,9 @@ func TestUpgrade(t *testing.T) {
 	g, l := NewWithT(t), lab.ForUpgradeTest(t)
 	released, err := l.Build(t.Context(), antreainstall.Name)
 	g.Expect(err).NotTo(HaveOccurred())
-	clusters, err := l.StartClusters(t.Context(), antreainstall.Scheme(), lab.ClusterSpec{Name: "antrea", Nodes: 2})
+	cluster, err := antreainstall.StartCluster(t.Context(), l, "antrea", nodes)
+	g.Expect(err).NotTo(HaveOccurred())
+	watcher, err := client.NewWithWatch(cluster.Config, client.Options{Scheme: cluster.Scheme()})
 	g.Expect(err).NotTo(HaveOccurred())
 	content, err := os.ReadFile(l.ReleasedPath("operators", antreainstall.Name, "examples", "stand-in-release.yaml"))
 	g.Expect(err).NotTo(HaveOccurred())
@@ -46,7 +50,7 @@ func TestUpgrade(t *testing.T) {
 			env := environment{WithT: NewWithT(t), ctx: t.Context()}
 			env.SetDefaultEventuallyTimeout(2 * time.Minute)
 			env.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-			env.Operator, err = antreainstall.Install(env.ctx, clusters[0], released)
+			env.Operator, err = antreainstall.Install(env.ctx, cluster, released)
 			env.Expect(err).NotTo(HaveOccurred())
 			env.reset()
 			env.Expect(env.Start(env.ctx)).To(Succeed())
@@ -95,6 +99,27 @@ func TestUpgrade(t *testing.T) {
 		env.edit(`antreaAgentConfig: "{defaultMTU: 1400, packetInRate: 1}", overrides: [DisruptiveChange]`)
 		env.await("AsExpected")
 		env.Expect(env.snapshot().agents).NotTo(ContainElement(BeElementOf(before.agents)))
+	})
+
+	run("a half-done rollout goes on, and replaces no agent twice", func(t *testing.T, env environment) {
+		steps := &antreatest.Env{
+			Gomega: env.WithT, Helper: t.Helper, Ctx: env.ctx, Client: watcher, Nodes: nodes, OnPodStart: cluster.OnPodStart,
+		}
+		env.install(standIn, `antreaAgentConfig: "packetInRate: 1"`)
+		monitor := steps.Monitor()
+		release := steps.HoldNewAgents()
+		defer cluster.OnPodStart(nil)
+		env.edit(`antreaAgentConfig: "packetInRate: 2"`)
+		replaced := steps.AwaitHeldAgents(1)[0]
+		env.upgrade("Deploying")
+
+		release()
+		env.await("AsExpected")
+		steps.AwaitAgents()
+		env.Expect(env.snapshot().agents).To(ContainElement(replaced.UID))
+		env.Expect(monitor.Report(0)).To(And(
+			HaveField("MostUnavailable", 1),
+			HaveField("Deleted", ConsistOf("node-1", "node-2", "node-3"))))
 	})
 
 	run("an install outlives its AntreaInstall and the upgrade", func(_ *testing.T, env environment) {
@@ -166,6 +191,7 @@ func (env environment) await(reason string, parts ...string) {
 type snapshot struct {
 	agents, controller []types.UID
 	files              map[string]string
+	template           corev1.PodTemplateSpec
 }
 
 func (env environment) snapshot() snapshot {
@@ -179,10 +205,22 @@ func (env environment) snapshot() snapshot {
 	}
 	files, err := antreainstall.Files(env.ctx, env.Cluster)
 	env.Expect(err).NotTo(HaveOccurred())
-	return snapshot{agents: uids(antreainstall.Agent), controller: uids(antreainstall.Controller), files: files}
+	return snapshot{
+		agents:     uids(antreainstall.Agent),
+		controller: uids(antreainstall.Controller),
+		files:      files,
+		template:   env.agents().Spec.Template,
+	}
 }
 
-// upgrade replaces the operator, which must write to none of Antrea's objects. It returns the snapshot that has stayed.
+func (env environment) agents() *appsv1.DaemonSet {
+	agents := &appsv1.DaemonSet{ObjectMeta: antreatest.InSystem(antreainstall.Agent)}
+	env.Expect(env.Cluster.Get(env.ctx, client.ObjectKeyFromObject(agents), agents)).To(Succeed())
+	return agents
+}
+
+// upgrade replaces the operator, and returns the snapshot that has stayed. The new operator may write to one of
+// Antrea's objects, once: it takes the replacement of agents over from their DaemonSet.
 func (env environment) upgrade(reason string, message ...string) snapshot {
 	before := env.snapshot()
 	env.Expect(env.Kill()).To(Succeed())
@@ -201,9 +239,14 @@ func (env environment) upgrade(reason string, message ...string) snapshot {
 	env.await(reason, message...)
 	writes, err := env.Writes()
 	env.Expect(err).NotTo(HaveOccurred())
+	var toAntrea []string
 	for _, write := range writes[len(earlier):] {
-		env.Expect(write.ObjectRef.Namespace).To(Equal(antreainstall.Key.Namespace), write.String())
+		if write.ObjectRef.Namespace != antreainstall.Key.Namespace {
+			toAntrea = append(toAntrea, write.String())
+		}
 	}
+	env.Expect(toAntrea).To(ConsistOf("patch daemonsets kube-system/antrea-agent: 200"))
+	env.Expect(env.agents().Spec.UpdateStrategy.Type).To(Equal(appsv1.OnDeleteDaemonSetStrategyType))
 	env.Expect(env.snapshot()).To(Equal(before))
 	return before
 }

@@ -240,7 +240,7 @@ func (c *controllers) syncDeployments(ctx context.Context, s snapshot) error {
 }
 
 // syncDeployment runs one replica with the strategy Recreate, as Antrea's manifests ask.
-// The pod has no ReplicaSet, and runs on none of the nodes that a test can kill.
+// The pod's owner has a ReplicaSet's name and the Deployment's UID. It runs on none of the nodes that a test can kill.
 func (c *controllers) syncDeployment(ctx context.Context, deployment *appsv1.Deployment, pods []*corev1.Pod) error {
 	hash := templateHash(deployment.Spec.Template)
 	updated := filter(pods, func(pod *corev1.Pod) bool {
@@ -260,7 +260,8 @@ func (c *controllers) syncDeployment(ctx context.Context, deployment *appsv1.Dep
 	case err != nil:
 		return err
 	case len(pods) == 0:
-		pod := newPod(deployment, "Deployment", deployment.Spec.Template, "")
+		pod := newPod(deployment, "ReplicaSet", deployment.Spec.Template, "")
+		pod.OwnerReferences[0].Name += "-" + hash
 		pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = hash
 		return c.client.Create(ctx, pod)
 	case len(updated) == 0:
