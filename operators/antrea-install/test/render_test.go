@@ -44,3 +44,18 @@ func TestRenderPrintsImagesAndRefusesWhatTheOperatorWould(t *testing.T) {
 		g.Expect(err).To(MatchError(ContainSubstring(message)))
 	}
 }
+
+func TestDayZeroCreatesAntreasNamespace(t *testing.T) {
+	g := NewWithT(t)
+	const operator = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: operator, namespace: antrea-operator}}"
+	install := replace(string(must(os.ReadFile(antreainstall.Example("mirrored.yaml")))),
+		"  images:", "  namespace: antrea-system\n  images:")
+	paths, err := render(install+"\n---\n"+operator, "-f", "-", "-o", "day0", "--dir", t.TempDir())
+	g.Expect(err).NotTo(HaveOccurred())
+	var files []string
+	for path := range strings.Lines(paths) {
+		files = append(files, string(must(os.ReadFile(strings.TrimSpace(path)))))
+	}
+	g.Expect(files).To(ContainElement(MatchYAML(`{apiVersion: v1, kind: Namespace, metadata: {name: antrea-system,
+		labels: {openshift.io/run-level: "0", pod-security.kubernetes.io/enforce: privileged}}}`)))
+}
