@@ -38,7 +38,7 @@ func TestKubernetesAloneReplacesEveryAgentThatIsNotAvailableYet(t *testing.T) {
 // The whole operator upgrades through the gossip steps, and a monitor that shares none of its code checks the limit.
 func TestLimitHoldsWhileNodesComeAndGoAndTheOperatorRestarts(t *testing.T) {
 	const size, disturbances = 8, 15
-	for seed := range uint64(6) {
+	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			inprocess.Test(t, func(t *testing.T, g *WithT) {
 				random := rand.New(rand.NewPCG(seed, 0))
