@@ -17,15 +17,18 @@ var _ = Describe("A settled install", func() {
 	It("writes nothing, and is not disturbed by a node that joins", Label("tigera#3298", "CNO#3018"), func() {
 		env := installed(standIn)
 		env.expectIdle()
-		before := Must(env.operator.Writes())
+		before, conditions := Must(env.operator.Writes()), Must(env.Conditions())
 		env.OnPodStart(func(*corev1.Pod) string { return "ContainerCreating" })
 		env.JoinNode("node-5", nil)
 		DeferCleanup(env.RemoveNode, "node-5")
 		Eventually(env.Agents).Should(HaveField("Status.NumberUnavailable", BeEquivalentTo(1)))
 		env.restart()
 		env.AwaitReconcile()
-		Expect(env.Conditions()).To(ready())
-		Expect(env.operator.Writes()).To(HaveLen(len(before)))
+		Eventually(env.Read).WithArguments(antreatest.Install()).
+			Should(HaveField("Status.Agents.UnavailableNodes", ConsistOf("node-5")))
+		Expect(env.Conditions()).To(ContainElements(conditions), "no condition may change")
+		Expect(Must(env.operator.Writes())[len(before):]).To(HaveEach(HaveField("ObjectRef", And(
+			HaveField("Resource", "antreainstalls"), HaveField("Subresource", "status")))))
 	})
 
 	It("has what is edited or deleted repaired, but not while it is paused", func() {
