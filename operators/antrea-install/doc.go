@@ -6,15 +6,24 @@
 //	controller/antreainstall   observes, applies and reports, and stores the rollout's state
 //	plan                       accepts or refuses the spec, and plans the writes, without I/O
 //	rollout                    decides whether a change is safe, and which step of it comes next
+//	fleet                      decides which agents to replace, node by node
 //	render                     turns a spec and a release into Antrea's objects
 //	release                    downloads and parses a release's manifest
 //	config, workload           compare Antrea's config files, and the settings of its pods
-//	platform                   reads and writes OpenShift's objects
-//	offline                    is the command render, which needs no cluster
+//	patch                      applies the spec's strategic merge patches
+//	platform                   reads and writes OpenShift's objects, and reviews the install for its platform
+//
+// The commands have a package each:
+//
+//	offline                    is render, which needs no cluster
+//	importer                   is import, which describes a running install as an AntreaInstall
+//	forecast                   runs the planners to the end of a rollout, for plan. Its reads are in the controller's
+//	                           preview.go, and the command itself is common/preview
 //
 // A new field of the spec goes in api/ and render, or in rollout.Options and NewRevision if it changes no object.
 // A new check of a spec goes in plan/accept.go, with its read in candidate.go and its result in plan.Candidate.
-// A new write is an action in plan.Actions, which apply.go executes.
+// A new write is an action in plan.Actions, which apply.go executes and forecast describes.
+// A new read also goes in examples/plan-reader.yaml, because plan makes it too.
 //
 // For readers who know the controllers package of antrea-operator-for-kubernetes: Adaptor, AdaptorK8s and AdaptorOc
 // are in internal/platform, and ResyncPeriod is in internal/controller. The other names have these counterparts:

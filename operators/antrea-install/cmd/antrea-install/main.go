@@ -14,8 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/microoperators/microoperators/common/operator"
+	"github.com/microoperators/microoperators/common/preview"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/controller"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/controller/antreainstall"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/importer"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/offline"
 )
@@ -34,7 +36,7 @@ func main() {
 		Requires: []client.Object{&v1.AntreaInstall{}},
 		Flags:    func(flags *flag.FlagSet) { addFlags(flags, &options) },
 		Validate: func(string) error { return options.Validate() },
-		Commands: []operator.Command{importer.Command()},
+		Commands: []operator.Command{importer.Command(), preview.Command(antreainstall.PlanCommand(nil))},
 		Configure: func(managerOptions *manager.Options) {
 			// This is the replaced operator's lease, so that the two never lead at once.
 			managerOptions.LeaderElectionID = "antrea-operator.antrea.vmware.com"

@@ -23,9 +23,8 @@ type Group struct {
 	Nodes []string
 }
 
-// Order returns the order of the outdated agents, or of all agents if the template is about to change.
-func (f Fleet) Order(policy Policy, all bool) Order {
-	isReplaced := func(n Node) bool { return n.isOutdated() || all && n.Health != Absent }
+// Order returns the order of the outdated agents.
+func (f Fleet) Order(policy Policy) Order {
 	groupOf := func(n Node) Group {
 		group := Group{Canary: n.IsCanary && !policy.SkipCanary}
 		if f.settings.OneZoneAtATime {
@@ -44,12 +43,12 @@ func (f Fleet) Order(policy Policy, all bool) Order {
 		}
 	}
 	p := &planner{fleet: f, policy: policy}
-	nodes := f.Live.where(isReplaced)
+	nodes := f.Live.where(Node.isOutdated)
 	slices.SortStableFunc(nodes, func(a, b Node) int {
 		return cmp.Or(compareGroups(groupOf(a), groupOf(b)), p.compare(a, b))
 	})
 
-	order := Order{Limit: f.Limit, Skipped: slices.Concat(f.Down, f.Stranded).where(isReplaced).Names()}
+	order := Order{Limit: f.Limit, Skipped: f.Skipped().Names()}
 	for _, node := range nodes {
 		group := groupOf(node)
 		if len(order.Groups) == 0 || compareGroups(order.Groups[len(order.Groups)-1], group) != 0 {

@@ -97,11 +97,6 @@ func (w Workloads) Fleet(state *rollout.State) fleet.Fleet {
 	})
 }
 
-// RestartOrder returns the order of the outdated agents, or of all agents if their template is about to change.
-func (w Workloads) RestartOrder(state *rollout.State, all bool) fleet.Order {
-	return w.Fleet(state).Order(state.Policy(rollout.Observed{}), all)
-}
-
 // Compare returns how far the workloads are from the desired objects, under the state's limits and overrides.
 func (w Workloads) Compare(state *rollout.State, desired render.Objects) rollout.Observed {
 	agents := w.Fleet(state)

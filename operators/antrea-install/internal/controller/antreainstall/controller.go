@@ -63,6 +63,11 @@ type Options struct {
 	Transport http.RoundTripper
 }
 
+// manifestSource returns the manifest at a release's URL.
+type manifestSource interface {
+	get(v1.Release) ([]byte, error)
+}
+
 // Reconciler implements controller.Reconciler for AntreaInstall.
 type Reconciler struct {
 	options Options
@@ -74,7 +79,7 @@ type Reconciler struct {
 	applier    apply.Manager
 	store      stateStore
 	renderer   *plan.Renderer
-	downloader *downloader
+	downloader manifestSource
 	adaptors   platform.Adaptors
 	recorder   events.EventRecorder
 	// agentInfos reads AntreaAgentInfos.
