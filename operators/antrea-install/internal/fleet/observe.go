@@ -179,7 +179,7 @@ func (in Input) observeNode(object *corev1.Node, pod *corev1.Pod) Node {
 	}
 	node.IsUpdated = in.Template != "" && template == in.Template
 	in.observeHealth(&node, pod)
-	if node.IsDown && node.IsUpdated && !ready.LastTransitionTime.Before(&pod.CreationTimestamp) {
+	if node.IsDown && node.IsUpdated && pod.CreationTimestamp.Before(&ready.LastTransitionTime) {
 		node.IsLost, node.Since = true, ready.LastTransitionTime.Time
 	}
 	return node
