@@ -32,7 +32,7 @@ func approval(change string) string { return "rollout: {canary: {approved: '" + 
 
 func TestCanarySoaksAcrossRestartsAndAgainAfterAFault(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
-		env := withCanary(t, g, "2.7.0", standIn, "soakSeconds: 3600")
+		env := withCanary(t, g, "2.7.0", standIn, "soakSeconds: 900")
 		monitor := env.Monitor()
 		env.Edit(harmless)
 		first := env.awaitCanary(v1.CanarySoaking)
@@ -63,7 +63,7 @@ func TestApprovalCoversOneChangeAndAllItsGossipSteps(t *testing.T) {
 		env.Edit(env.Release("2.7.0", standIn), approval("a guess"))
 		upgrade := env.awaitCanary(v1.CanaryAwaitingApproval).Change
 		env.expectIdle()
-		inprocess.Advance(time.Hour)
+		inprocess.Advance(11 * time.Minute)
 		env.Await(have("Ready", "False", "Deploying", "set spec.rollout.canary.approved to "+upgrade))
 		g.Expect(monitor.Report(0).Deleted).To(Equal([]string{"node-3"}))
 		env.Edit(approval(upgrade))
@@ -85,7 +85,7 @@ func TestFailingCanaryStopsTheRolloutAndARevertNeedsNoApproval(t *testing.T) {
 		env.Edit(agentConfig(antreainstall.Poison))
 		env.Await(available(), degraded("CanaryFailed", "on node-3 keeps crashing"))
 		env.Edit(approval(env.awaitCanary(v1.CanaryFailed).Change))
-		inprocess.Advance(time.Hour)
+		inprocess.Advance(11 * time.Minute)
 		g.Expect(monitor.Report(0).Deleted).To(Equal([]string{"node-3"}))
 
 		env.Edit("antreaAgentConfig: null")
@@ -105,12 +105,12 @@ func TestFailedSpecIsRevertedAndNotTriedAgainUntilItChanges(t *testing.T) {
 		})
 		g.Expect(trace.Starts).
 			To(Equal([]string{"controller v2.7.0", "agent v2.7.0 plain", "agent v2.6.0", "controller v2.6.0"}))
-		env.expectIdle()
-
-		monitor := env.Monitor()
-		env.Edit("rollout: {maxUnavailable: 1}")
-		env.Await(reverted)
-		g.Expect(monitor.Report(0).Deleted).To(BeEmpty())
+		g.Expect(env.WritesDuring(func() {
+			env.restart()
+			env.Edit("rollout: {maxUnavailable: 1}")
+			env.Await(reverted)
+			inprocess.Advance(5 * time.Minute)
+		})).To(BeEmpty())
 
 		env.Edit("antreaAgentConfig: null")
 		g.Expect(env.Await(ready()).Version).To(Equal("2.7.0"))

@@ -50,7 +50,7 @@ func TestTemplateThatTakesNodesDownIsStopped(t *testing.T) {
 			env.KillNode(node)
 		}
 		env.Await(degraded("NodesLost", "node-1, node-2"))
-		inprocess.Advance(time.Hour)
+		inprocess.Advance(11 * time.Minute)
 		g.Expect(monitor.Report(0).Deleted).To(HaveLen(2))
 
 		env.Edit("overrides: [UnreadyAgents]")

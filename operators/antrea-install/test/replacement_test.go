@@ -136,7 +136,7 @@ func TestRolloutRestartKeepsTheLimitAndPauseStopsIt(t *testing.T) {
 		env.restartAgents()
 		g.Eventually(deletedBy(monitor)).Should(HaveLen(2))
 		env.Patch(antreatest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
-		inprocess.Advance(time.Hour)
+		inprocess.Advance(11 * time.Minute)
 		g.Expect(monitor.Report(0).Deleted).To(HaveLen(2))
 
 		env.Patch(antreatest.Install(), "metadata: {annotations: null}")
@@ -249,7 +249,7 @@ func TestStrategyOnDeleteWaitsForTheUser(t *testing.T) {
 		old := must(env.Pods(agent))
 		monitor := env.Monitor()
 		env.Edit(harmless)
-		inprocess.Advance(time.Hour)
+		inprocess.Advance(11 * time.Minute)
 		env.Await(have("Ready", "False", "Deploying", "delete the agents' pods on node-1, node-2, node-3, node-4"))
 		g.Expect(monitor.Report(0).Deleted).To(BeEmpty())
 		for _, pod := range old {
