@@ -38,7 +38,7 @@ var _ = Describe("render", func() {
 		Expect(lab.ApplyFile(ctx, env.cluster, mirrored)).To(Succeed())
 		Eventually(env.Pods).WithArguments(agent).Should(HaveLen(nodes))
 		printed := Must(lab.Decode(Must(render("", "-f", mirrored))))
-		Expect(printed).To(HaveLen(7))
+		Expect(printed).To(HaveLen(8), "the seven objects of the manifest, and the copy of the config")
 		for _, object := range printed {
 			digest := object.GetAnnotations()["microoperators.io/applied"]
 			Expect(env.Read(object)).To(HaveField("GetAnnotations()", HaveKeyWithValue("microoperators.io/applied", digest)))
