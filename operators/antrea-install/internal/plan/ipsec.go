@@ -16,7 +16,7 @@ import (
 
 // An agent reads the IPsec key when its container starts, and uses that one key with every peer. Two nodes with
 // different keys cannot set up a tunnel, so a rolling change splits the cluster until it ends. A changed key is
-// therefore only reported, and no working agent is replaced, until the spec has the override DisruptiveChange.
+// therefore only reported, and no agent is replaced, until the spec has the override DisruptiveChange.
 
 // ReasonKeyChanged is the reason for an IPsec key that differs from the one that the agents were started with.
 const ReasonKeyChanged = "PreSharedKeyChanged"
@@ -69,6 +69,9 @@ func (p Planner) NeedsKey(state rollout.State, candidate *Candidate) (bool, erro
 
 // trackKey records the key that the agents are to have, or sets the step's KeyErr.
 func (s *Step) trackKey(cluster Cluster, target *render.Install) {
+	// A step advances twice if it reverts a failed canary.
+	isReported := s.KeyErr != nil
+	s.KeyErr = nil
 	state, observed := &s.State, cluster.Key
 	switch {
 	case !target.UsesPreSharedKey() && state.IsComplete():
@@ -96,11 +99,11 @@ func (s *Step) trackKey(cluster Cluster, target *render.Install) {
 		s.Overridden = append(s.Overridden, describeKeyChange(target.Namespace()))
 	default:
 		s.KeyErr = reconcile.NeedsUser(ReasonKeyChanged,
-			"%s; no working agent is replaced until you restore the previous key, "+
+			"%s; no agent is replaced until you restore the previous key, "+
 				"or add %s to spec.overrides to restart them all with the new one",
 			describeKeyChange(target.Namespace()), v1.DisruptiveChange)
 	}
-	if s.KeyErr != nil && reconcile.Classify(s.SpecErr).Reason != reconcile.Classify(s.KeyErr).Reason {
+	if !isReported && reconcile.Classify(s.SpecErr).Reason != ReasonKeyNeeded {
 		s.SpecErr = rollout.JoinErrors(s.SpecErr, s.KeyErr)
 	}
 }
