@@ -117,5 +117,5 @@ func (o *options) run(ctx context.Context, stdin io.Reader, stdout io.Writer) er
 	if err != nil {
 		return err
 	}
-	return printYAML(stdout, objects.InOrder(false)...)
+	return printYAML(stdout, objects.InOrder()...)
 }

@@ -89,7 +89,7 @@ func (p Prune) Cause() string {
 // Suspects returns the desired objects that the cache does not prove to be in sync. An idle install has none.
 func (p Planner) Suspects(cluster Cluster, step Step) []*unstructured.Unstructured {
 	applier := p.managerFor(&step.State)
-	return slices.DeleteFunc(step.Desired.InOrder(false), func(desired *unstructured.Unstructured) bool {
+	return slices.DeleteFunc(step.Desired.InOrder(), func(desired *unstructured.Unstructured) bool {
 		key := apply.KeyOf(desired)
 		// In a rollout, a cache that is behind must not hide a workload that has to change back.
 		if isWorkload(key) && !step.State.IsComplete() {
@@ -104,7 +104,7 @@ func (p Planner) Suspects(cluster Cluster, step Step) []*unstructured.Unstructur
 // not exist. An object that is not in live is left alone.
 func (p Planner) Actions(cluster Cluster, step Step, live Objects) Actions {
 	applier := p.managerFor(&step.State)
-	desired := step.Desired.InOrder(false)
+	desired := step.Desired.InOrder()
 	var actions Actions
 	for _, object := range desired {
 		key := apply.KeyOf(object)

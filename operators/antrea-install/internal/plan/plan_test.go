@@ -80,7 +80,7 @@ func settledCluster(p Planner, digest string) Cluster {
 	cluster := emptyCluster()
 	first := must(p.NextStep(cluster, newCandidate(p, digest, v1.AntreaInstallSpec{})))
 	cluster.State, cluster.Labelled = first.State, Objects{}
-	for _, object := range first.Desired.InOrder(false) {
+	for _, object := range first.Desired.InOrder() {
 		cluster.Labelled[apply.KeyOf(object)] = applied(object)
 	}
 	cluster.Workloads.Nodes = []corev1.Node{{

@@ -290,7 +290,7 @@ func TestNothingIsLeftInKubeSystem(t *testing.T) {
 		g := NewWithT(t)
 		r := must(release.Parse([]byte(readTestData(t, name))))
 		s := specFromYAML("{namespace: antrea-system, release: {version: " + version + "}}")
-		for _, object := range whole(must(Render(s, r, Kubernetes, Options{}))).InOrder(false) {
+		for _, object := range whole(must(Render(s, r, Kubernetes, Options{}))).InOrder() {
 			text := string(must(yaml.Marshal(object)))
 			g.Expect(strings.Contains(text, "namespace: kube-system")).To(BeFalse(), "%s of %s", apply.KeyOf(object), name)
 		}

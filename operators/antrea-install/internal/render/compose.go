@@ -60,13 +60,8 @@ func (in *Install) FinalPhase(limits v1.Rollout) Phase {
 }
 
 // InOrder returns the objects in the order in which to apply them.
-// With hold, agents are paused before the controller restarts, which could make them unready.
-func (o Objects) InOrder(hold bool) []*unstructured.Unstructured {
-	workloads := []*unstructured.Unstructured{o.Controller, o.Agent}
-	if hold {
-		slices.Reverse(workloads)
-	}
-	all := slices.Concat(o.Others, o.Copies, []*unstructured.Unstructured{o.Config}, workloads)
+func (o Objects) InOrder() []*unstructured.Unstructured {
+	all := slices.Concat(o.Others, o.Copies, []*unstructured.Unstructured{o.Config, o.Controller, o.Agent})
 	all = slices.DeleteFunc(all, func(object *unstructured.Unstructured) bool { return object == nil })
 	slices.SortStableFunc(all, func(a, b *unstructured.Unstructured) int {
 		return cmp.Compare(apply.StageOf(apply.KeyOf(a).GroupKind), apply.StageOf(apply.KeyOf(b).GroupKind))

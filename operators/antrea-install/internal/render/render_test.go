@@ -159,7 +159,7 @@ func TestOpenShiftFillsBothFamilies(t *testing.T) {
 		enableNodeIPAM: true, clusterCIDRs: [10.128.0.0/14, "fd01::/64"], nodeCIDRMaskSizeIPv4: 23,
 		nodeCIDRMaskSizeIPv6: 80, serviceCIDR: 172.30.0.0/16, serviceCIDRv6: "fd02::/112"}}`))
 	g.Expect(in.Profile().CNIDirs).To(Equal([2]string{"/etc/kubernetes/cni/net.d", "/var/lib/cni/bin"}))
-	for _, object := range o.InOrder(false) {
+	for _, object := range o.InOrder() {
 		g.Expect(object.GetLabels()).To(HaveKeyWithValue(OwnerLabel, OwnerValue))
 		ownerless := len(object.GetOwnerReferences()) == 0
 		g.Expect(ownerless).To(Equal(object.GetKind() == "CustomResourceDefinition"), object.GetKind())
@@ -213,7 +213,7 @@ func TestComposeHalfway(t *testing.T) {
 	g := NewWithT(t)
 	in := must(standIn(spec{}, Kubernetes))
 	atRest, _, _ := typed(whole(in))
-	g.Expect(must(Phase{}.Compose()).InOrder(false)).To(BeEmpty())
+	g.Expect(must(Phase{}.Compose()).InOrder()).To(BeEmpty())
 
 	o := must(
 		Phase{
@@ -239,11 +239,9 @@ func TestComposeHalfway(t *testing.T) {
 	g.Expect(agents.Spec.Template).To(Equal(atRest.Spec.Template))
 	g.Expect([]any{agents.Spec.UpdateStrategy.Type, agents.Spec.MinReadySeconds}).
 		To(Equal([]any{appsv1.OnDeleteDaemonSetStrategyType, int32(5)}))
-	for _, hold := range []bool{false, true} {
-		order := o.InOrder(hold)
-		g.Expect(slices.Index(order, o.Agent) < slices.Index(order, o.Controller)).To(Equal(hold))
-		g.Expect(slices.Index(order, o.Config)).To(BeNumerically("<", len(order)-2))
-	}
+	order := o.InOrder()
+	g.Expect(slices.Index(order, o.Controller)).To(BeNumerically("<", slices.Index(order, o.Agent)))
+	g.Expect(slices.Index(order, o.Config)).To(BeNumerically("<", len(order)-2))
 	again, _, _ := typed(whole(in))
 	g.Expect(again).To(Equal(atRest), "composing changed the install")
 }
@@ -303,7 +301,7 @@ func TestRealReleasesTakeTheirOwnFilesAndTheSamples(t *testing.T) {
 					g.Expect(in.Network.Agent.PodMTU(config.Link{})).To(Equal(1450))
 					encrypts := in.Network.Agent.Gossip() == config.GossipRequires
 					g.Expect(encrypts).To(Equal(version == "2.7.0"))
-					g.Expect(whole(in).InOrder(false)).To(HaveLen(len(r.Others) + 4))
+					g.Expect(whole(in).InOrder()).To(HaveLen(len(r.Others) + 4))
 				}
 			})
 		}

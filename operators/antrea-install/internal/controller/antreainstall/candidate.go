@@ -127,7 +127,7 @@ func (r *Reconciler) observeNewRevision(
 			return plan.Candidate{}, err
 		}
 		all.Copies = nil
-		wanted = all.InOrder(false)
+		wanted = all.InOrder()
 	}
 	candidate.Existing, err = r.findExisting(ctx, wanted, cluster.Labelled)
 	return candidate, err

@@ -52,7 +52,7 @@ func summarize(install *v1.AntreaInstall, cluster plan.Cluster, step plan.Step, 
 	s := summary{
 		targetVersion: state.TargetProfile.Version.String(),
 		isAvailable:   !state.IsFirstInstall() || state.Target == "" && result.workloads.IsServing(),
-		objects:       step.Desired.InOrder(false),
+		objects:       step.Desired.InOrder(),
 		keptCRDs:      result.keptCRDs,
 	}
 	if state.Baseline != nil {
