@@ -100,7 +100,9 @@ var _ = Describe("plan", func() {
 		By("breaking one of the CRD's rules, for which the API server has the same words")
 		invalid, message := install("rollout: {maxUnavailable: 0}"), "must be a number above 0"
 		Expect(plan(invalid)).To(says(2, message))
-		Expect(env.cluster.Kubectl(ctx, invalid, "apply", "-f", "-")).Error().To(MatchError(ContainSubstring(message)))
+		output, err := env.cluster.Kubectl(ctx, invalid, "apply", "-f", "-")
+		Expect(err).To(HaveOccurred())
+		Expect(output).To(ContainSubstring(message))
 		Expect(plan(install(agentConfig("tunnelType: vxlan")))).To(says(2, "DisruptiveChange"))
 	})
 })

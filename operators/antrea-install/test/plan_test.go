@@ -1,6 +1,7 @@
 package test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -346,6 +347,70 @@ func TestPlanOfATakeover(t *testing.T) {
 		report := env.expectAsPlanned(release)
 		g.Expect(report.Actions).To(Equal(refused.Actions))
 		g.Expect(predicted(report).Starts).NotTo(ContainElement(HavePrefix("node-")))
+	})
+}
+
+func TestPlanOfATakeoverNeedsNeitherTheOperatorNorItsCRD(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := newEnvironment(t, g, options{})
+		env.kubectlApply(replace(older, ":latest", ":v2.6.0"))
+		upgrade := env.Release("2.7.0", standIn)
+		env.operator.Stop()
+		env.Delete(installCRDs[0].DeepCopy())
+		report := env.plan(upgrade)
+		g.Expect(report.Warnings).To(ConsistOf(HavePrefix("the CRD of AntreaInstall is not installed")))
+		g.Expect(env.plan(upgrade, "rolout: {}")).To(refusals(preview.ReasonInvalidManifest))
+
+		g.Expect(env.Client.Create(env.Ctx, installCRDs[0].DeepCopy())).To(Succeed())
+		env.restart()
+		g.Expect(env.expectAsPlanned(upgrade).Actions).To(Equal(report.Actions))
+	})
+}
+
+func TestPlanPredictsADowngrade(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installed(t, g, "2.7.0", standIn)
+		starts := predicted(env.expectAsPlanned(env.Release("2.6.0", older), "overrides: [Downgrade]")).Starts
+		g.Expect(slices.Index(starts, controller)).To(Equal(3*nodes), "the agents go first, in three steps")
+	})
+}
+
+func TestPlanOfANewIPsecKey(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installedWithIPsec(t, g)
+		newKey := "---\n{apiVersion: v1, kind: Secret, metadata: {namespace: kube-system, name: antrea-ipsec}, " +
+			"stringData: {psk: " + secondKey + "}}\n"
+		refused, err := env.runPlan(newKey)
+		g.Expect(err).To(Equal(operator.ExitCode(2)))
+		g.Expect(refused).To(And(ContainSubstring("PreSharedKeyChanged"), Not(ContainSubstring("! restart"))))
+
+		allowed, err := env.runPlan(newKey + installManifest(allowDisruption))
+		g.Expect(err).To(Equal(operator.ExitCode(1)))
+		g.Expect(allowed).To(And(
+			ContainSubstring("annotations.checksum/pre-shared-key: changed (the values are hidden)"),
+			ContainSubstring("! restart the agents on 4 nodes")))
+		for _, key := range []string{firstKey, secondKey} {
+			encoded := base64.StdEncoding.EncodeToString([]byte(key))
+			g.Expect(refused + allowed).NotTo(Or(ContainSubstring(key), ContainSubstring(encoded)))
+		}
+	})
+}
+
+func TestPlanOnOtherPlatforms(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := newEnvironment(t, g, options{openShift: true})
+		release := env.Release("2.7.0", standIn)
+		g.Expect(env.plan(release).Result).To(Equal(preview.Changes))
+		env.Create(release)
+		env.Await(ready())
+		g.Expect(env.runPlan("")).To(Equal("No changes.\n"))
+		g.Expect(changes(env.plan(env.Release("2.7.1", standIn)))).To(ContainElement(HaveSuffix("agent-ubi:v2.7.1")))
+	})
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := newEnvironment(t, g, options{})
+		onGKE := replace(standIn, "/opt/cni/bin", "/home/kubernetes/bin")
+		g.Expect(env.plan(env.Release("2.7.0", onGKE)).Warnings).To(ConsistOf(ContainSubstring("antrea-gke-node-init.yml")))
+		g.Expect(env.plan(env.Release("2.7.0", onGKE+nodeInit)).Warnings).To(BeEmpty())
 	})
 }
 

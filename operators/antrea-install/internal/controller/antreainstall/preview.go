@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -210,6 +211,11 @@ func (p *previewer) review(ctx context.Context, adaptor platform.Adaptor, result
 	})
 	var conditions []metav1.Condition
 	review.Mark(status.For(&v1.AntreaInstall{}, &conditions), nil, true)
+	// The review looks for node-init in the cluster, but the rollout may be what installs it.
+	isDaemonSet := func(object *unstructured.Unstructured) bool { return object.GroupVersionKind() == release.DaemonSet }
+	if slices.ContainsFunc(result.Final.Desired.Others, isDaemonSet) {
+		meta.RemoveStatusCondition(&conditions, platform.ConditionNodeInitMissing)
+	}
 	for _, condition := range conditions {
 		if condition.Message != "" {
 			p.warn("%s", condition.Message)
