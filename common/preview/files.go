@@ -48,8 +48,11 @@ func listFiles(path string) ([]string, error) {
 	if strings.Contains(path, "://") {
 		return nil, errors.New("-f does not read a URL; download it, or pipe it to -f -")
 	}
-	if info, err := os.Stat(path); path == stdinPath || err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // Reading the file reports the error.
+	if path == stdinPath {
+		return []string{path}, nil
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
 	}
 	entries, err := os.ReadDir(path)
 	var files []string
