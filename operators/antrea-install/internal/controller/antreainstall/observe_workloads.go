@@ -54,7 +54,8 @@ func (r *Reconciler) observeWorkloads(
 		return plan.Workloads{}, err
 	}
 	w.Nodes, w.ReadAt = nodes.Items, time.Now()
-	w.AgentPods = make([]corev1.Pod, 0, len(pods.Items))
+	// The list is large and is this reconcile's own, so it is filtered in place.
+	w.AgentPods = pods.Items[:0]
 	for i := range pods.Items {
 		switch pod := &pods.Items[i]; {
 		case metav1.IsControlledBy(pod, w.Agents):
