@@ -19,8 +19,6 @@ const (
 	maxCacheLagDuration = 5 * time.Second
 )
 
-const minCacheLagDelay = 250 * time.Millisecond
-
 // cacheLag tracks the reconciles in a row that met a Conflict or AlreadyExists.
 type cacheLag struct {
 	count int
@@ -79,7 +77,7 @@ func (l *Loop[T]) defaultDelay(err error, lag *cacheLag) time.Duration {
 		return 0
 	case reconcile.IsStale(err):
 		// This doubles the delay with each retry.
-		return min(max(time.Since(lag.since), minCacheLagDelay), maxCacheLagDuration)
+		return min(max(time.Since(lag.since), reconcile.CacheLagDelay), maxCacheLagDuration)
 	case classified.Class == reconcile.ClassWait:
 		return l.Timing.Wait
 	case classified.Class == reconcile.ClassNeedsUser:

@@ -10,9 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
+// CacheLagDelay is the time that a cache gets to catch up after a Conflict or an AlreadyExists.
+const CacheLagDelay = 250 * time.Millisecond
+
 const (
 	needsUserDelay = time.Minute
-	cacheLagDelay  = 250 * time.Millisecond
 	requeueDelay   = 100 * time.Millisecond
 )
 
@@ -51,7 +53,7 @@ func retryDelay(err error) time.Duration {
 	case classified.Class == ClassNeedsUser:
 		return wait.Jitter(needsUserDelay, 0.2)
 	case IsStale(err):
-		return cacheLagDelay
+		return CacheLagDelay
 	default:
 		return 0
 	}
