@@ -110,8 +110,8 @@ func BenchmarkOnePoolOf100(b *testing.B) {
 	h := start(b, resync)
 	pool := h.pools(1, 100)[0]
 	calls := h.idleCalls()
-	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.Get"))/3, 1, "gets/sweep")
-	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSetVMs.List"))/3, 1, "lists/sweep")
+	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.Get"))/3, 1, "gets/resync")
+	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSetVMs.List"))/3, 1, "lists/resync")
 	lab.Report(b, count(calls, func(call azure.Call) bool {
 		return call.Operation != "VirtualMachineScaleSets.Get" && call.Operation != "VirtualMachineScaleSetVMs.List"
 	}), 0, "other-calls")
@@ -176,7 +176,7 @@ func Benchmark20AKSClustersOf5Pools(b *testing.B) {
 	b.ReportMetric(time.Since(started).Seconds(), "s-to-settle")
 
 	calls := h.idleCalls()
-	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.List"))/clusters/3, 1, "set-lists/cluster/sweep")
-	b.ReportMetric(float64(len(calls))/clusters/3, "calls/cluster/sweep")
+	lab.Report(b, count(calls, firstPageOf("VirtualMachineScaleSets.List"))/clusters/3, 1, "set-lists/cluster/resync")
+	b.ReportMetric(float64(len(calls))/clusters/3, "calls/cluster/resync")
 	h.finish(200)
 }
