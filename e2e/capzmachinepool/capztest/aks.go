@@ -141,6 +141,12 @@ func (k AKS) PoolInAzure(name string) *armcontainerservice.ManagedClusterAgentPo
 // ExpectIdle fails if the next resyncs write to the AKS cluster or to its namespace.
 func (k AKS) ExpectIdle() {
 	k.h.T.Helper()
+	// The AzureManagedCluster follows the control plane, which is what tests wait for.
+	k.h.Eventually(func() ([]infrav1.AzureManagedCluster, error) {
+		var list infrav1.AzureManagedClusterList
+		err := k.h.Client.List(ctx, &list, client.InNamespace(k.Namespace))
+		return list.Items, err
+	}).Should(HaveEach(HaveField("Status.Ready", true)))
 	k.h.ExpectIdle(k.ID(), k.Namespace, "")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/yaml"
 
@@ -142,10 +143,31 @@ func (p Pool) InfraMachineOf(vm azure.VM) *infrav1.AzureMachinePoolMachine {
 	return &infrav1.AzureMachinePoolMachine{ObjectMeta: p.MachineOf(vm).ObjectMeta}
 }
 
-// ExpectIdle fails if the next resyncs write to the scale set or to its objects.
+// ExpectIdle fails if the next resyncs write to the scale set or to its objects. All of its VMs must be healthy.
 func (p Pool) ExpectIdle() {
 	p.h.T.Helper()
+	p.awaitMachines()
 	p.h.ExpectIdle(p.ID(), p.Azure.Namespace, p.Azure.Name)
+}
+
+// awaitMachines waits for the writes that can come after a pool has settled: each Machine's hook, each infra machine's
+// status, and the operator's requests that Cluster API count the Machines again.
+func (p Pool) awaitMachines() {
+	p.h.T.Helper()
+	vms := p.VMs()
+	for _, vm := range vms {
+		p.h.Eventually(func() map[string]string { return Fresh(p.h, p.MachineOf(vm)).Annotations }).
+			Should(HaveKey(PreDrainHook))
+		p.h.Eventually(func() infrav1.AzureMachinePoolMachineStatus { return Fresh(p.h, p.InfraMachineOf(vm)).Status }).
+			Should(And(HaveField("Ready", true), HaveField("Version", Not(BeEmpty()))))
+	}
+	p.h.Eventually(p.Counts).Should(HaveEach(len(vms)))
+}
+
+// Counts returns the MachinePool's ready and available replicas.
+func (p Pool) Counts() []int {
+	status := Fresh(p.h, p.Core).Status
+	return []int{int(ptr.Deref(status.ReadyReplicas, 0)), int(ptr.Deref(status.AvailableReplicas, 0))}
 }
 
 // AzureJSON returns every file of the pool's Secret.

@@ -6,7 +6,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	capz "github.com/microoperators/microoperators/e2e/capzmachinepool"
@@ -42,9 +41,7 @@ func PoolLifecycle(h *Harness, whileRunning func(Pool)) {
 		To(ContainSubstring(`"resourceGroup": "Mixed-Case"`))
 	h.Eventually(func() infrav1.AzureMachinePoolMachineStatus { return Fresh(h, p.InfraMachineOf(vm)).Status }).
 		Should(And(
-			HaveField(
-				"Ready", true,
-			),
+			HaveField("Ready", true),
 			HaveField("LatestModelApplied", true),
 			HaveField("Version", capz.Version),
 			HaveField("NodeRef.Name", nodes.Name(vm)),
@@ -100,18 +97,14 @@ func RolloutDrainsEachVM(h *Harness) {
 // not.
 func CountsFollowMachines(h *Harness) {
 	p := h.RunningPool(2, "")
-	counts := func() []int32 {
-		status := Fresh(h, p.Core).Status
-		return []int32{ptr.Deref(status.ReadyReplicas, 0), ptr.Deref(status.AvailableReplicas, 0)}
-	}
-	h.Eventually(counts).Should(HaveExactElements(int32(2), int32(2)))
+	h.Eventually(p.Counts).Should(HaveExactElements(2, 2))
 	p.ExpectIdle()
 
 	machine := p.MachineOf(p.VMs()[0])
 	h.Edit(machine, `spec: {readinessGates: [{conditionType: Inspected}]}`)
-	h.Eventually(counts).Should(HaveExactElements(int32(1), int32(1)))
+	h.Eventually(p.Counts).Should(HaveExactElements(1, 1))
 	h.Edit(machine, `spec: {readinessGates: null}`)
-	h.Eventually(counts).Should(HaveExactElements(int32(2), int32(2)))
+	h.Eventually(p.Counts).Should(HaveExactElements(2, 2))
 	p.ExpectIdle()
 }
 
