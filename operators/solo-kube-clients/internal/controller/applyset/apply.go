@@ -12,11 +12,11 @@ import (
 )
 
 // result is what one sync did. It is valid with an error too.
+// It holds neither the plan nor the input, so that their memory is free while the members are read again.
 type result struct {
 	revision string
 	objects  int
-	// plan is zero if the sync failed before it wrote anything.
-	plan plan.Plan
+	notes    string
 	// changes sums up the writes. It is "" if there were none.
 	changes string
 	unready []syncer.Unready
@@ -30,17 +30,17 @@ func (r *Reconciler) apply(ctx context.Context, observed observation, missing mi
 	executed, missing, err := r.sync(ctx, observed, missing)
 	synced := result{
 		revision: revisionOf(observed.documents), objects: len(observed.documents),
-		plan: executed.Plan, changes: executed.Done.Writes().String(), missingSources: missing,
+		notes: notes(observed.skipped, executed.Plan), changes: executed.Done.Writes().String(), missingSources: missing,
 	}
-	if synced.plan.IsZero() {
+	if executed.Plan.IsZero() {
 		return synced, err
 	}
-	synced.objects = len(synced.plan.Applies)
+	synced.objects = len(executed.Plan.Applies)
 
 	// Members are watched after a failure too, so that those which were applied are repaired.
-	record := synced.plan.InitialRecord
+	record := executed.Plan.InitialRecord
 	if err == nil {
-		record = synced.plan.FinalRecord
+		record = executed.Plan.FinalRecord
 	}
 	locations, locationsErr := r.syncer.Cluster.Locations(record)
 	if locationsErr == nil {
@@ -52,7 +52,7 @@ func (r *Reconciler) apply(ctx context.Context, observed observation, missing mi
 	}
 	err = errors.Join(err, locationsErr)
 	if err == nil && !synced.pruneDeferred {
-		synced.unready, err = r.syncer.Check(ctx, synced.plan)
+		synced.unready, err = r.syncer.Check(ctx, executed.Plan)
 	}
 	recordErr := r.syncer.RecordFailedJobs(ctx)
 	return synced, errors.Join(err, recordErr)

@@ -132,13 +132,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, scope *controller.Scope[*cor
 	observed, err := r.source.observe(ctx, r.syncer.Cluster, r.syncer.Set.Namespace)
 	synced := result{missingSources: previous.missingSources}
 	if err != nil {
-		err = syncer.NewInputError(err)
+		synced.notes, err = notes(observed.skipped, plan.Plan{}), syncer.NewInputError(err)
 	} else {
 		synced, err = r.apply(ctx, observed, previous.missingSources)
 	}
 
 	scope.UpdateStatus(func(conditions *status.Conditions, err error) {
-		updateStatus(scope.Object, observed, synced, conditions, err)
+		updateStatus(scope.Object, synced, conditions, err)
 	})
 	scope.AfterWrite(func(context.Context, error) error {
 		r.emitChange(scope.Object, synced)

@@ -33,12 +33,10 @@ const (
 
 const maxNotes = 50
 
-func updateStatus(
-	configMap *corev1.ConfigMap, observed observation, synced result, conditions *status.Conditions, err error,
-) {
+func updateStatus(configMap *corev1.ConfigMap, synced result, conditions *status.Conditions, err error) {
 	setKey(configMap, "revision", synced.revision)
 	setKey(configMap, "objects", strconv.Itoa(synced.objects))
-	setKey(configMap, "notes", notes(observed, synced.plan))
+	setKey(configMap, "notes", synced.notes)
 	if synced.changes != "" {
 		setKey(configMap, "lastChange", time.Now().UTC().Format(time.RFC3339)+" "+synced.changes)
 	}
@@ -97,9 +95,9 @@ func classify(err error) error {
 }
 
 // notes lists what a user might expect to have happened, and has not.
-func notes(observed observation, p plan.Plan) string {
+func notes(skipped []string, p plan.Plan) string {
 	lines := p.Notes()
-	for _, name := range observed.skipped {
+	for _, name := range skipped {
 		lines = append(lines,
 			name+" is not read: a manifest's name ends in .yaml, .yml or .json, and a subfolder needs -R")
 	}
