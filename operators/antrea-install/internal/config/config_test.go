@@ -81,6 +81,17 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+const multicluster = "featureGates: {Multicluster: true}, multicluster: "
+
+func TestPodMTUUnderTheGatewaysFormerName(t *testing.T) {
+	g := NewWithT(t)
+	file := parse(g, multicluster+"{enable: true}, trafficEncapMode: noEncap")
+	for version, want := range map[Version]int{{1, 15, 2}: 1450, {2, 0, 0}: 1500} {
+		agent, _, err := Schemas(version, ownAgent, ownController)
+		g.Expect(agent.Effective(file).PodMTU(Link{}), err).To(Equal(want), "%v", version)
+	}
+}
+
 func TestPodMTU(t *testing.T) {
 	g := NewWithT(t)
 	agent, _ := schemas(g)
@@ -101,8 +112,9 @@ func TestPodMTU(t *testing.T) {
 		{"trafficEncryptionMode: ipsec", Link{}, 1412},
 		{"trafficEncryptionMode: wireGuard", Link{}, 1440},
 		{"trafficEncryptionMode: wireGuard", Link{IPv6: true}, 1420},
-		{"trafficEncapMode: noEncap, multicluster: {enableGateway: true}", Link{}, 1450},
-		{"multicluster: {enableGateway: true, trafficEncryptionMode: wireGuard}", Link{}, 1390},
+		{"trafficEncapMode: noEncap, multicluster: {enableGateway: true}", Link{}, 1500},
+		{multicluster + "{enableGateway: true}, trafficEncapMode: noEncap", Link{}, 1450},
+		{multicluster + "{enableGateway: true, trafficEncryptionMode: wireGuard}", Link{}, 1390},
 	} {
 		g.Expect(agent.Effective(parse(g, c.settings)).PodMTU(c.link)).To(Equal(c.want), "%+v", c)
 	}
@@ -124,6 +136,9 @@ func TestDisruptiveChanges(t *testing.T) {
 		{"", wireGuard, "the pods' MTU from 1450 to 1440; trafficEncryptionMode from none to wireguard"},
 		{wireGuard, wireGuard + ", wireGuard: {port: 1}", "wireGuard.port from 51820 to 1"},
 		{"", "ovsBridge: b, hostGateway: g", "hostGateway from antrea-gw0 to g; ovsBridge from br-int to b"},
+		{"", "clusterPort: 7946", "clusterPort from 10351 to 7946"},
+		{"clusterPort: 0", "clusterPort: 10351", ""},
+		{"", "clusterPort: 7946, featureGates: {Egress: false, ServiceExternalIP: false}", ""},
 		{"", "enableBridgingMode: true", "enableBridgingMode from false to true"},
 		{"", ipam + "[a]}", "nodeIPAM.enableNodeIPAM from false to true"},
 		{ipam + "[a]}", ipam + "[a]}, featureGates: {NodeIPAM: false}", "nodeIPAM.enableNodeIPAM from true to false"},

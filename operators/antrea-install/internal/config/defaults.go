@@ -130,6 +130,9 @@ func (s Schema) Effective(f File) Values {
 	if before(2, 0).has(s.version) && values.Bool("enableIPSecTunnel") {
 		values[KeyEncryption] = "ipsec"
 	}
+	if before(2, 0).has(s.version) && values.Bool("multicluster.enable") {
+		values[keyGateway] = "true"
+	}
 	return values
 }
 

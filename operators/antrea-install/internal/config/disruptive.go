@@ -53,7 +53,11 @@ func (n Network) datapathSettings(link Link) map[string]string {
 	case "ipsec":
 		settings["ipsec.authenticationMode"] = a.Mode("ipsec.authenticationMode")
 	}
-	if a.Bool("multicluster.enableGateway") {
+	// Agents gossip on this port to decide which node holds an Egress or a Service's external IP.
+	if a[gatePrefix+"Egress"] != "false" || a[gatePrefix+"ServiceExternalIP"] != "false" {
+		settings["clusterPort"] = cmp.Or(a["clusterPort"], agentDefaults["clusterPort"])
+	}
+	if a.runsGateway() {
 		settings["multicluster."+KeyEncryption] = a.Mode("multicluster." + KeyEncryption)
 	}
 	if c.runsNodeIPAM() {

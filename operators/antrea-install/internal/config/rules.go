@@ -74,12 +74,6 @@ func and(conditions ...condition) condition {
 	}
 }
 
-func or(conditions ...condition) condition {
-	return func(s startup) bool {
-		return slices.ContainsFunc(conditions, func(c condition) bool { return c(s) })
-	}
-}
-
 // needs fails with the message unless the condition holds.
 func needs(c condition, message string) check {
 	return func(s startup) error {

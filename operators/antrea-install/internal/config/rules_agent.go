@@ -31,8 +31,7 @@ var (
 	exportsFlows = and(flowExporter, isTrue("flowExporter.enable"))
 	multicast    = and(gate("Multicast"), isTrue("multicast.enable"))
 
-	// multicluster.enable is the name that enableGateway had in 1.x.
-	gateway          = and(gate("Multicluster"), or(isTrue("multicluster.enableGateway"), isTrue("multicluster.enable")))
+	gateway          = and(gate("Multicluster"), isTrue(keyGateway))
 	gatewayWireGuard = and(gateway, is("multicluster."+KeyEncryption, "wireGuard"))
 )
 

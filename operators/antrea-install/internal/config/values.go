@@ -25,6 +25,7 @@ const (
 	KeyMaskIPv4   = "nodeIPAM.nodeCIDRMaskSizeIPv4"
 	KeyMaskIPv6   = "nodeIPAM.nodeCIDRMaskSizeIPv6"
 
+	keyGateway = "multicluster.enableGateway"
 	gatesKey   = "featureGates"
 	gatePrefix = gatesKey + "."
 )
@@ -51,6 +52,11 @@ func (v Values) List(path string) (texts []string) {
 	return texts
 }
 
+// runsGateway reports whether agents carry multi-cluster traffic. The gate is alpha in every release.
+func (v Values) runsGateway() bool {
+	return v.Bool(keyGateway) && gates{"Multicluster": alpha}.isOn(v, "Multicluster")
+}
+
 // Overhead returns what an agent takes off its link's MTU. ipv6 is whether nodes have such addresses.
 func (v Values) Overhead(ipv6 bool) int {
 	const wireGuard, ipsec, longerHeader = 60, 38, 20
@@ -60,7 +66,7 @@ func (v Values) Overhead(ipv6 bool) int {
 	}
 	overhead := 0
 	switch mode := v.Mode(KeyEncapMode); {
-	case v.Bool("multicluster.enableGateway"):
+	case v.runsGateway():
 		overhead = tunnel + extra
 		if v.Mode("multicluster."+KeyEncryption) == "wireguard" {
 			overhead += wireGuard + extra
