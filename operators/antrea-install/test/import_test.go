@@ -2,6 +2,7 @@ package test
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -23,7 +24,10 @@ import (
 	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/fleet"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/importer"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
 // releasePage serves one manifest of one release, in memory.
@@ -134,6 +138,64 @@ func standInEnvironment(t *testing.T, g *WithT) *environment {
 	return newEnvironment(t, g, options{downloads: releasePage("2.7.0", "antrea.yml", tagged)})
 }
 
+// installAs creates the objects as Helm 3 does, or applies them as the other installers do.
+func (env *environment) installAs(installer, manifest string) {
+	env.Helper()
+	if installer == "helm" {
+		env.createAs(installer, manifest, nil)
+		return
+	}
+	for _, object := range must(lab.Decode(manifest)) {
+		configuration := client.ApplyConfigurationFromUnstructured(object)
+		env.Expect(env.Client.Apply(env.Ctx, configuration, client.FieldOwner(installer))).To(Succeed())
+	}
+}
+
+func TestTakeoverNeverCopiesTheChartsHashOfTheKey(t *testing.T) {
+	const labels = "      labels: {app: antrea, component: antrea-agent}\n"
+	withHash := func(hash string) string {
+		return replace(withIPsec, ":latest", ":v2.7.0", labels,
+			labels+"      annotations: {checksum/ipsec-secret: "+hash+"}\n")
+	}
+	for _, installer := range []string{"helm", "helm-controller"} {
+		t.Run(installer, func(t *testing.T) {
+			var written []any
+			for _, hash := range []string{"of-one-key", "of-another-key"} {
+				inprocess.Test(t, func(t *testing.T, g *WithT) {
+					env := newEnvironment(t, g, options{})
+					env.createKey(firstKey)
+					salt := saltSecret()
+					salt.Data = map[string][]byte{"salt": []byte("the same for both")}
+					g.Expect(env.Client.Create(env.Ctx, salt)).To(Succeed())
+					env.installAs(installer, withHash(hash))
+					env.AwaitAgents()
+					pods, template := env.AgentUIDs(), must(env.Agents()).Spec.Template
+
+					env.Create(env.Release("2.7.0", withHash("of-the-stock-key")))
+					env.Await(ready())
+					env.expectIdle()
+					g.Expect(must(env.Agents()).Spec.Template).To(Equal(template))
+					g.Expect(env.AgentUIDs()).To(ConsistOf(pods))
+					state := antreatest.State()
+					g.Expect(env.Has(state)).To(BeTrue())
+					stored := string(must(release.Unpack(state.BinaryData["state.json.gz"])))
+					var decoded rollout.State
+					g.Expect(json.Unmarshal([]byte(stored), &decoded)).To(Succeed())
+					// The pass depends on the DaemonSet's UID.
+					decoded.Pass = fleet.Pass{}
+					written = append(written, decoded, must(env.Agents()).Annotations)
+
+					// A revert needs the hash to be where it was.
+					env.Change("agent: {labels: {team: a}}")
+					g.Expect(must(env.Agents()).Spec.Template.Annotations).To(HaveKeyWithValue("checksum/ipsec-secret", hash))
+				})
+			}
+			// Not even a digest depends on the hash.
+			NewWithT(t).Expect(written[:2]).To(Equal(written[2:]))
+		})
+	}
+}
+
 func TestImportFromOtherInstallers(t *testing.T) {
 	custom := replace(tagged,
 		"      labels: {app: antrea, component: antrea-agent}\n",
@@ -141,19 +203,11 @@ func TestImportFromOtherInstallers(t *testing.T) {
 		"        - {name: antrea-config, configMap: {name: antrea-config}}\n        - {name: host-cni-conf,",
 		"        - {name: host-cni-conf,",
 		"/opt/cni/bin}}", "/opt/cni/bin}}\n        - {name: antrea-config, configMap: {name: antrea-config}}")
-	// Helm 3 creates objects, and the others apply them.
 	for _, installer := range []string{"helm", "helm-controller", "argocd-controller"} {
 		t.Run(installer, func(t *testing.T) {
 			inprocess.Test(t, func(t *testing.T, g *WithT) {
 				env := standInEnvironment(t, g)
-				if installer == "helm" {
-					env.createAs(installer, custom, nil)
-				} else {
-					for _, object := range must(lab.Decode(custom)) {
-						configuration := client.ApplyConfigurationFromUnstructured(object)
-						g.Expect(env.Client.Apply(env.Ctx, configuration, client.FieldOwner(installer))).To(Succeed())
-					}
-				}
+				env.installAs(installer, custom)
 				annotate := func(annotation, manager string) {
 					env.Patch(must(env.Agents()), "spec: {template: {metadata: {annotations: {"+annotation+"}}}}",
 						client.FieldOwner(manager))

@@ -52,7 +52,7 @@ func describeRules(rendered, running rbacv1.ClusterRole) string {
 	return ""
 }
 
-// check makes the operator's own comparison. It fails if a takeover would lose a setting or restart the agents.
+// check makes the operator's own comparison. It fails if a takeover would change a setting or restart the agents.
 func (f *foundInstall) check(spec *v1.AntreaInstallSpec, install *render.Install) error {
 	if err := install.Validate(spec.Overrides); err != nil {
 		return fmt.Errorf("the operator would refuse the running config: %w", err)
@@ -63,6 +63,17 @@ func (f *foundInstall) check(spec *v1.AntreaInstallSpec, install *render.Install
 	}
 	if len(dropped) > 0 {
 		return inexpressible(strings.Join(dropped, "] ["))
+	}
+	// The operator decides some keys whatever the spec says, and Dropped leaves out those that the spec names.
+	changes, err := install.CompareConfig(f.running)
+	if err != nil {
+		return err
+	}
+	if len(changes.Agent) > 0 {
+		return wouldChange("restart the agents, because the operator would change their config: %v", changes.Agent)
+	}
+	if len(changes.Controller) > 0 {
+		return wouldChange("change the controller's config: %v", changes.Controller)
 	}
 	adopted, _, err := install.Adopt(f.running.Agents, f.running.Controller, f.running.Files)
 	if err != nil {
@@ -76,18 +87,15 @@ func (f *foundInstall) check(spec *v1.AntreaInstallSpec, install *render.Install
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("a takeover would restart the agents, because %s; "+
-		"make that change in the running install first, or write the AntreaInstall yourself", cause)
+	return wouldChange("restart the agents, because %s", cause)
+}
+
+func wouldChange(format string, args ...any) error {
+	return fmt.Errorf("a takeover would %s; "+
+		"make that change in the running install first, or write the AntreaInstall yourself", fmt.Sprintf(format, args...))
 }
 
 func (f *foundInstall) restartCause(install *render.Install) (string, error) {
-	changes, err := install.CompareConfig(f.running)
-	if err != nil {
-		return "", err
-	}
-	if len(changes.Agent) > 0 {
-		return fmt.Sprintf("the operator would change their config: %v", changes.Agent), nil
-	}
 	agent, _, err := f.compare(install)
 	if err != nil {
 		return "", err

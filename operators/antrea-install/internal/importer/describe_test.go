@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/workload"
@@ -235,6 +236,31 @@ func TestDescribeTheStandIn(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDescribeRefusesToChangeTheControllersConfig(t *testing.T) {
+	own := parse(sample(t, "antrea-v2.7.0.yml", "2.7.0"))
+	found := installOf(own, own, "2.7.0")
+	// Under node IPAM, the operator gives the agents' API server to the controller.
+	for name, overlay := range map[string]map[string]any{
+		release.AgentFile:      {config.KeyAPIServer: "https://192.0.2.1:6443"},
+		release.ControllerFile: {config.KeyNodeIPAM: true, config.KeyPodCIDRs: []any{"10.0.0.0/16"}},
+	} {
+		for key, value := range overlay {
+			found.running.Files[name] = must(config.Parse(found.running.Files[name])).With(key, value).Text()
+		}
+	}
+	NewWithT(t).Expect(found.describe()).Error().
+		To(MatchError(ContainSubstring("would change the controller's config: [kubeAPIServerOverride from unset to")))
+}
+
+func TestCheckNoKey(t *testing.T) {
+	const agents = "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: antrea-agent}, " +
+		"spec: {template: {metadata: {annotations: {checksum/ipsec-secret: abc}}}}}\n"
+	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: antrea-ipsec}, stringData: {psk: changeme}}\n"
+	g := NewWithT(t)
+	g.Expect(checkNoKey([]byte(agents + secret))).To(Succeed())
+	g.Expect(checkNoKey([]byte(agents))).To(MatchError(ContainSubstring("the annotation checksum/ipsec-secret")))
 }
 
 // podEdits are changes that users make to the agents of Antrea's real manifest.

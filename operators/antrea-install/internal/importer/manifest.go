@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/microoperators/microoperators/common/manifest"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/workload"
 )
 
@@ -80,21 +82,26 @@ func (o *Options) readRelease(
 }
 
 // checkNoKey refuses the output of helm template with a real IPsec key, because manifests are stored in ConfigMaps.
+// The chart's hash of the key counts too, unless the manifest's Secret shows it to be that of the stock key.
 func checkNoKey(content []byte) error {
 	documents, err := manifest.Decode("the manifest", content)
 	if err != nil {
 		return err
 	}
+	var hasChecksum, hasStockKey, hasOwnKey bool
 	for _, document := range documents {
-		if document.Object.GetKind() != "Secret" || document.Object.GetName() != release.IPsecName {
-			continue
+		object := document.Object
+		annotations, _, _ := unstructured.NestedStringMap(object.Object, "spec", "template", "metadata", "annotations")
+		hasChecksum = hasChecksum || annotations[render.ChartKeyChecksum] != ""
+		if object.GetKind() == "Secret" && object.GetName() == release.IPsecName {
+			secret, err := release.Convert[corev1.Secret](object)
+			hasStockKey = err == nil && cmp.Or(secret.StringData["psk"], string(secret.Data["psk"]), stockKey) == stockKey
+			hasOwnKey = hasOwnKey || !hasStockKey
 		}
-		secret, err := release.Convert[corev1.Secret](document.Object)
-		key := cmp.Or(secret.StringData["psk"], string(secret.Data["psk"]), stockKey)
-		if err != nil || key != stockKey {
-			return fmt.Errorf("the manifest has your IPsec key, and the operator would store it in a ConfigMap; "+
-				"remove the Secret %s from the manifest, because the operator never applies it", release.IPsecName)
-		}
+	}
+	if hasOwnKey || hasChecksum && !hasStockKey {
+		return fmt.Errorf("the manifest has your IPsec key or its hash, and the operator would store that in a ConfigMap; "+
+			"remove the Secret %s and the annotation %s from the manifest", release.IPsecName, render.ChartKeyChecksum)
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type Adopted struct {
 	Managers []string `json:"managers,omitempty"`
 	// Pods is nil unless the agents were adopted without a restart.
 	Pods *AdoptedPods `json:"pods,omitempty"`
+	// LeavesKeyChecksum is true if the agents' ChartKeyChecksum stays with the field manager that set it.
+	LeavesKeyChecksum bool `json:"leavesKeyChecksum,omitempty"`
 }
 
 func (a Adopted) alias(digest string) string {
@@ -140,7 +142,9 @@ func (in *Install) Adopt(
 	if !slices.Contains([]string{"", current.controller, former.controller}, carried.controller) {
 		running.Controller = nil
 	}
-	return in.withAliases(adoptedFrom(data), running, files.canonicalCNI(), carried), profile, nil
+	adopted := adoptedFrom(data)
+	adopted.LeavesKeyChecksum = in.hasOtherKeyChecksum(agents.Spec.Template)
+	return in.withAliases(adopted, running, files.canonicalCNI(), carried), profile, nil
 }
 
 // Recognize returns as much as can be told of the manifest of running agents that do not carry its fingerprint.

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"maps"
-
 	appsac "k8s.io/client-go/applyconfigurations/apps/v1"
 	coreac "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -59,7 +57,10 @@ func (in *Install) AdoptPods(adopted Adopted, running Running) (*AdoptedPods, er
 	// What others own stays theirs, so that they can still change it.
 	template := running.Agents.Spec.Template.DeepCopy()
 	running.removeKeptMetadata(template, agents.Rendered.Template, running.Agents.ManagedFields)
-	maps.DeleteFunc(template.Annotations, func(key, _ string) bool { return key == restartAnnotation })
+	delete(template.Annotations, restartAnnotation)
+	if adopted.LeavesKeyChecksum {
+		delete(template.Annotations, ChartKeyChecksum)
+	}
 	kept, err := release.Convert[*coreac.PodTemplateSpecApplyConfiguration](template)
 	return &AdoptedPods{For: in.podsDigest(gossip), Template: kept}, err
 }

@@ -130,6 +130,9 @@ func (p Phase) agentWorkload() (*unstructured.Unstructured, Mount, error) {
 	if err != nil {
 		return nil, Mount{}, err
 	}
+	if p.Adopted.LeavesKeyChecksum {
+		in.leaveKeyChecksum(object)
+	}
 	mount := in.mountConfig(object, p.Gossip, p.Mounts.Kept)
 	object, err = in.markWorkload(object)
 	return object, mount, err

@@ -33,8 +33,11 @@ func NewManager(c client.Client) apply.Manager {
 		Client:   c,
 		Name:     OwnerValue,
 		Replaces: []string{ReplacedFieldManager},
-		// Users also set this with kubectl patch. Removing it would restart the pods again.
-		Shares: []apply.Path{{"spec", "template", "metadata", "annotations", restartAnnotation}},
+		// Removing either would restart the pods. Users also set the first with kubectl patch.
+		Shares: []apply.Path{
+			{"spec", "template", "metadata", "annotations", restartAnnotation},
+			{"spec", "template", "metadata", "annotations", ChartKeyChecksum},
+		},
 	}
 }
 
