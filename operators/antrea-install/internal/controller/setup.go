@@ -61,6 +61,7 @@ func NarrowCache(options *manager.Options) {
 		namespace = given
 	}
 	options.Cache.DefaultNamespaces = nil
+	options.Cache.NewInformer = newConsistentInformer
 	options.Cache.ByObject[&corev1.ConfigMap{}] = cache.ByObject{Namespaces: map[string]cache.Config{namespace: {}}}
 	options.Cache.ByObject[&corev1.Secret{}] = antreainstall.KeyCache()
 	options.Cache.ByObject[&corev1.Pod{}] = cache.ByObject{
