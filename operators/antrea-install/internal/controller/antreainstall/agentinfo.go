@@ -3,6 +3,7 @@ package antreainstall
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -37,11 +38,15 @@ type agentInfoFields struct {
 	PodRef struct {
 		Name string `json:"name"`
 	} `json:"podRef"`
-	AgentConditions []struct {
-		Type   string `json:"type"`
-		Status string `json:"status"`
-	} `json:"agentConditions"`
+	AgentConditions []agentCondition `json:"agentConditions,omitempty"`
 }
+
+type agentCondition struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+}
+
+func (c agentCondition) isTrue() bool { return c.Status == "True" }
 
 // observeAgentInfos returns what each node's agent reports.
 func (r *Reconciler) observeAgentInfos(ctx context.Context) (map[string]fleet.AgentInfo, error) {
@@ -60,7 +65,7 @@ func (r *Reconciler) observeAgentInfos(ctx context.Context) (map[string]fleet.Ag
 		}
 		info := fleet.AgentInfo{Pod: fields.PodRef.Name}
 		for _, condition := range fields.AgentConditions {
-			if condition.Status != "True" {
+			if !condition.isTrue() {
 				info.NotTrue = append(info.NotTrue, condition.Type)
 			}
 		}
@@ -135,7 +140,7 @@ func (c *agentInfoCache) watch(ctx context.Context) error {
 	return err
 }
 
-// slimAgentInfo keeps only agentInfoFields, because there is an object for every node.
+// slimAgentInfo keeps agentInfoFields without the true conditions, because there is an object for every node.
 func slimAgentInfo(object any) (any, error) {
 	info, ok := object.(*unstructured.Unstructured)
 	if !ok {
@@ -145,6 +150,7 @@ func slimAgentInfo(object any) (any, error) {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(info.Object, &fields); err != nil {
 		return nil, err
 	}
+	fields.AgentConditions = slices.DeleteFunc(fields.AgentConditions, agentCondition.isTrue)
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&fields)
 	if err != nil {
 		return nil, err
