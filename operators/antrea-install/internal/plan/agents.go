@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -14,7 +15,11 @@ import (
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
 
-// Eviction removes a terminating pod of the controller from an unreachable node, without waiting for the kubelet.
+// notReadyPatience is how long the kubelet of a NotReady node gets to stop a pod, beyond the pod's grace period.
+// By default, Kubernetes too replaces the pods of such a node after this time.
+const notReadyPatience = 5 * time.Minute
+
+// Eviction removes a terminating pod of the controller from a node that is down, without waiting for the kubelet.
 // The Deployment has the strategy Recreate, so it would otherwise start no controller until the node returns.
 type Eviction struct {
 	Node, Namespace, Name string
@@ -62,12 +67,17 @@ func (p Planner) planPods(cluster Cluster, step *Step, observed rollout.Observed
 		return
 	}
 	for _, pod := range workloads.ControllerPods {
+		ready := workloads.nodeReadiness(pod)
 		// Once the grace period is 0, only a finalizer holds the pod.
-		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 || !workloads.isOnUnreachableNode(pod) {
+		if ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 || ready == corev1.ConditionTrue {
 			continue
 		}
-		if workloads.ReadAt.Before(pod.DeletionTimestamp.Time) {
-			step.RecheckAt = append(step.RecheckAt, pod.DeletionTimestamp.Time)
+		due := pod.DeletionTimestamp.Time
+		if ready == corev1.ConditionFalse {
+			due = due.Add(notReadyPatience)
+		}
+		if workloads.ReadAt.Before(due) {
+			step.RecheckAt = append(step.RecheckAt, due)
 			continue
 		}
 		eviction := Eviction{Node: pod.Spec.NodeName, Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}

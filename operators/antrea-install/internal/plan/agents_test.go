@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func TestControllerIsEvictedOnlyFromAnUnreachableNodeThatBlocksItsRollout(t *testing.T) {
+func TestControllerIsEvictedOnlyFromADeadNodeThatBlocksItsRollout(t *testing.T) {
 	p, digest := newPlanner()
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for name, c := range map[string]struct {
@@ -21,6 +21,8 @@ func TestControllerIsEvictedOnlyFromAnUnreachableNodeThatBlocksItsRollout(t *tes
 	}{
 		"an unreachable node":          {node: corev1.ConditionUnknown, gracePeriod: 30, evicted: true},
 		"a node whose kubelet reports": {node: corev1.ConditionFalse, gracePeriod: 30},
+		"which never stops the pod":    {node: corev1.ConditionFalse, gracePeriod: 30, graceLeft: -time.Hour, evicted: true},
+		"a Ready node":                 {node: corev1.ConditionTrue, gracePeriod: 30, graceLeft: -time.Hour},
 		"within the grace period":      {node: corev1.ConditionUnknown, gracePeriod: 30, graceLeft: time.Second},
 		"a pod that a finalizer holds": {node: corev1.ConditionUnknown},
 		"no rollout":                   {node: corev1.ConditionUnknown, gracePeriod: 30, isRolledOut: true},

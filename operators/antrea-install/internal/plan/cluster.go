@@ -133,12 +133,17 @@ func (w Workloads) controllerStableAt() time.Time {
 }
 
 func (w Workloads) isOnUnreachableNode(pod corev1.Pod) bool {
+	return w.nodeReadiness(pod) == corev1.ConditionUnknown
+}
+
+// nodeReadiness is true if the pod has no node, or if its Node is gone. Kubernetes removes such pods itself.
+func (w Workloads) nodeReadiness(pod corev1.Pod) corev1.ConditionStatus {
 	for i := range w.Nodes {
 		if w.Nodes[i].Name == pod.Spec.NodeName {
-			return fleet.ReadyConditionOf(&w.Nodes[i]).Status == corev1.ConditionUnknown
+			return fleet.ReadyConditionOf(&w.Nodes[i]).Status
 		}
 	}
-	return false
+	return corev1.ConditionTrue
 }
 
 // hasTemplate reports whether a workload has the desired pod template. It is true if the rollout leaves it alone.

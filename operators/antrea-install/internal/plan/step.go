@@ -34,7 +34,7 @@ type Step struct {
 	AwaitsHelm bool
 	// Desired holds the objects that State asks for.
 	Desired render.Objects
-	// Agents holds the agents to replace. Evictions holds the controller's pods to remove from unreachable nodes.
+	// Agents holds the agents to replace. Evictions holds the controller's pods to remove from nodes that are down.
 	// Both follow the applies, and only if every apply has succeeded.
 	Agents    fleet.Plan
 	Evictions []Eviction

@@ -40,7 +40,7 @@ func (r *Reconciler) deletePods(ctx context.Context, install *v1.AntreaInstall, 
 			return fmt.Errorf("cannot %s: %w", eviction, err)
 		}
 		r.recorder.Eventf(install, nil, corev1.EventTypeWarning, "ForceDeleted", "Delete",
-			"Force-deleted pod %s from the unreachable node %s, so that a new controller can start", pod.Name, eviction.Node)
+			"Force-deleted pod %s from %s, which is down, so that a new controller can start", pod.Name, eviction.Node)
 	}
 	for _, replacement := range step.Agents.Replace {
 		err := r.replaceAgent(ctx, replacement)
