@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +27,7 @@ func (p *planner) checkCanaries() (canariesOnly bool) {
 	pass.UnhealthySince = p.since(pass.UnhealthySince, len(unhealthy) > 0)
 	pass.HealthySince = p.since(pass.HealthySince, len(canaries) > 0 && len(pending) == 0)
 
-	switch failure := p.findFailure(unhealthy); {
+	switch failure := cmp.Or(p.findFailure(unhealthy), p.checkVacancy(canaries)); {
 	case failure != "":
 		pass.IsSoaked = false
 		p.plan.Canary.Phase, p.plan.CanaryFailure = v1.CanaryFailed, failure
@@ -70,6 +72,24 @@ func (p *planner) findFailure(unhealthy Nodes) string {
 		}
 	}
 	return ""
+}
+
+// checkVacancy describes a canary that has had no pod for the progress deadline, as when admission refuses the pod.
+// No object records since when, so the pass follows one such canary at a time.
+func (p *planner) checkVacancy(canaries Nodes) (failure string) {
+	pass, deadline := &p.plan.Pass, ProgressDeadline(p.fleet.settings)
+	vacant := canaries.where(func(n Node) bool { return n.Health == Absent }).Names()
+	if len(vacant) == 0 {
+		pass.Vacant, pass.VacantSince = "", time.Time{}
+		return ""
+	}
+	if !slices.Contains(vacant, pass.Vacant) {
+		pass.Vacant, pass.VacantSince = vacant[0], p.since(time.Time{}, true)
+	}
+	if !p.hasPassed(pass.VacantSince.Add(deadline)) {
+		return ""
+	}
+	return fmt.Sprintf("after %s, node %s has no agent (see the DaemonSet's events)", deadline, pass.Vacant)
 }
 
 // checkSoak reports whether the canaries have been healthy for long enough.

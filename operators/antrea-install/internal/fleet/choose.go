@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/microoperators/microoperators/common/reconcile"
 )
 
 // overdueAfter is how long an outdated agent may be unavailable before it is replaced ahead of its turn.
@@ -14,9 +16,12 @@ const overdueAfter = 2 * time.Minute
 // choose fills in the replacements.
 func (p *planner) choose(canariesOnly bool) {
 	isInStage := func(n Node) bool { return n.IsCanary || !canariesOnly }
+	hasStopped := p.plan.Err != nil && reconcile.Classify(p.plan.Err).Reason != ReasonNoCanaryNodes
+	p.isTemplateFaulty = !p.policy.IsRollback && (hasStopped || p.fleet.IsStuck())
+
 	// A node may be NotReady because its agent is broken. Its kubelet can still start another.
 	for _, node := range p.fleet.Down {
-		needsAgent := node.isBroken() || p.policy.IsRevert && node.Health == Unready
+		needsAgent := p.hasNothingToLose(node) || p.policy.IsRevert && node.Health == Unready
 		if node.isOutdated() && !node.IsUnreachable && needsAgent && isInStage(node) {
 			p.replace(node)
 		}
@@ -49,6 +54,12 @@ func (p *planner) choose(canariesOnly bool) {
 	if len(unfinished) > 0 && p.plan.Waiting == "" {
 		p.plan.Waiting = fmt.Sprintf("%s waits for the agents on %s", describeZone(zone), joinNames(unfinished))
 	}
+}
+
+// hasNothingToLose reports whether an outdated agent may be replaced whatever the limit.
+// One that is starting, as after a reboot, has a better chance than a pod of a faulty template.
+func (p *planner) hasNothingToLose(n Node) bool {
+	return n.Health == Failing || n.Health == Starting && !p.isTemplateFaulty
 }
 
 // compare puts urgent agents first, and then those that are not healthy.
@@ -115,8 +126,11 @@ func (p *planner) newBudget() *budget {
 	return &budget{
 		unavailable: len(live) - live.count(Node.isAvailable) + p.fleet.Unseen,
 		restarting: live.count(func(n Node) bool {
-			// A template that crashes must not spread, unless it is the way back.
-			return !n.isOutdated() && !n.IsRunning && (n.Health != Failing || !policy.IsRevert)
+			// A template that crashes must not spread, unless it is the way back. Its pods run between crashes.
+			if n.Health == Failing {
+				return n.IsUpdated && !policy.IsRevert
+			}
+			return !n.isOutdated() && !n.IsRunning
 		}),
 		// Many agents that turn unhealthy together have probably lost the controller, and will recover.
 		suspectsAreFree: policy.IgnoreUnready || policy.ControllerRuledOut || policy.IsRevert && suspects <= p.fleet.Limit,
@@ -133,7 +147,7 @@ func (p *planner) replaceWithin(b *budget, candidates Nodes) bool {
 		}
 		// Only a revert takes AntreaAgentInfo's word against a pod that is ready.
 		isSuspect := node.Health == Unready || p.policy.IsRevert && node.isSuspect()
-		if node.isBroken() || after <= limit || isSuspect && b.suspectsAreFree && b.restarting < limit {
+		if p.hasNothingToLose(node) || after <= limit || isSuspect && b.suspectsAreFree && b.restarting < limit {
 			b.unavailable = after
 			b.restarting++
 			p.replace(node)

@@ -40,6 +40,7 @@ func input(settings v1.Rollout, nodes ...string) Input {
 		podReady := corev1.PodCondition{Type: corev1.PodReady, Status: "True", LastTransitionTime: ago(24 * time.Hour)}
 		container := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: ago(48 * time.Hour)}}
 		template := "old"
+		var containerStatus corev1.ContainerStatus
 		for word := range strings.FieldsSeq(words) {
 			switch word {
 			case "new", "older":
@@ -69,6 +70,9 @@ func input(settings v1.Rollout, nodes ...string) Input {
 			case "crashing":
 				podReady.Status = "False"
 				container = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+			case "recrashing":
+				podReady.Status, containerStatus.RestartCount = "False", 2
+				containerStatus.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{FinishedAt: ago(time.Second)}
 			case "unconfirmed":
 				in.AgentInfos[name] = AgentInfo{Pod: "another"}
 			default:
@@ -78,7 +82,8 @@ func input(settings v1.Rollout, nodes ...string) Input {
 		node.Status.Conditions = []corev1.NodeCondition{nodeReady}
 		pod.Labels, pod.Spec.NodeName = map[string]string{appsv1.ControllerRevisionHashLabelKey: template}, name
 		pod.Status.Conditions = []corev1.PodCondition{podReady}
-		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: container}}
+		containerStatus.State = container
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{containerStatus}
 		in.Nodes, in.Pods = append(in.Nodes, node), append(in.Pods, pod)
 	}
 	return in
@@ -120,11 +125,19 @@ func TestPlan(t *testing.T) {
 		"young old agents are working":        {nodes: "young,young,"},
 		"one unready agent goes first":        {nodes: ",unready", want: "1"},
 		"many unready agents are kept":        {nodes: "unready,unready,"},
-		"broken agents all go":                {nodes: "crashing,unready restarted,,new crashing", want: "0 1"},
+		"broken agents all go":                {nodes: "crashing,unready restarted,,new unready", want: "0 1"},
 		"a cordoned node is rolled":           {nodes: "cordoned", want: "0"},
 		"a pod that would not return stays":   {nodes: "tainted,", want: "1"},
 		"an unreachable node is left alone":   {nodes: "unreachable crashing,", want: "1"},
 		"a NotReady node gets a new agent":    {nodes: "notready crashing,notready,", want: "0 2"},
+
+		"a faulty template spares a starting agent": {nodes: "crashing,unready restarted,new crashing", want: "0"},
+		"also on a node that has just booted":       {nodes: "notready unready restarted,new crashing"},
+		"also if the template takes nodes down": {
+			nodes: "notready unready restarted,new unreachable,new unreachable,", reason: ReasonNodesLost,
+		},
+		"but not in a revert":                {nodes: "unready restarted,new crashing", policy: revert, want: "0"},
+		"an agent that runs between crashes": {nodes: "new recrashing,unready", policy: Policy{IgnoreUnready: true}},
 
 		"the override is paced":       {nodes: "unready,unready,", policy: Policy{IgnoreUnready: true}, want: "0"},
 		"it protects ready agents":    {nodes: "new unready,new unready,", policy: Policy{IgnoreUnready: true}},
@@ -172,6 +185,26 @@ func TestPlan(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCanaryThatGetsNoPodFailsAtTheDeadline(t *testing.T) {
+	g := NewWithT(t)
+	settings := v1.Rollout{Canary: &v1.Canary{
+		NodeSelector: metav1.LabelSelector{MatchLabels: map[string]string{"canary": ""}},
+	}}
+	planAt := func(elapsed time.Duration, pass Pass, nodes ...string) Plan {
+		in := input(settings, nodes...)
+		in.Now = now.Add(elapsed)
+		return Observe(in).Plan(pass, Policy{})
+	}
+	first := planAt(0, Pass{Template: "new"}, "canary terminating", "canary", "")
+	g.Expect(first.CanaryFailure).To(BeEmpty())
+	g.Expect(first.RecheckAt).To(Equal(now.Add(defaultProgressDeadline)))
+
+	same := planAt(defaultProgressDeadline, first.Pass, "canary terminating", "canary", "")
+	g.Expect(same.CanaryFailure).To(ContainSubstring("node 0 has no agent"))
+	next := planAt(defaultProgressDeadline, first.Pass, "canary new", "canary terminating", "")
+	g.Expect(next.CanaryFailure).To(BeEmpty(), "each canary has its own deadline")
 }
 
 func TestUnscheduledPodBelongsToTheNodeOfItsAffinity(t *testing.T) {

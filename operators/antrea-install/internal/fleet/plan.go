@@ -31,6 +31,9 @@ type Pass struct {
 	HealthySince   time.Time `json:"healthySince,omitzero"`
 	UnhealthySince time.Time `json:"unhealthySince,omitzero"`
 	IsSoaked       bool      `json:"soaked,omitempty"`
+	// Vacant names a canary that has had no pod since VacantSince, or is "".
+	Vacant      string    `json:"vacant,omitempty"`
+	VacantSince time.Time `json:"vacantSince,omitzero"`
 	// IsProven is true once the template needs no canary. A node that returns later then simply gets it.
 	IsProven bool `json:"proven,omitempty"`
 }
@@ -99,6 +102,8 @@ type planner struct {
 	fleet  Fleet
 	policy Policy
 	plan   Plan
+	// isTemplateFaulty is true if agents of the current template have stopped the rollout.
+	isTemplateFaulty bool
 }
 
 // Plan chooses the agents to replace. The DaemonSet controller must have observed the template that pass is about.
