@@ -27,6 +27,7 @@ import (
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
 	"github.com/microoperators/microoperators/e2e/inprocess"
+	"github.com/microoperators/microoperators/e2e/lab"
 	installcontroller "github.com/microoperators/microoperators/operators/antrea-install/internal/controller/antreainstall"
 )
 
@@ -185,6 +186,23 @@ func TestPlanOfAFirstInstallWithItsReleaseInTheFiles(t *testing.T) {
 		g.Expect(happened.Writes).To(Equal(want.Writes))
 		g.Expect(happened.Starts).To(ConsistOf(append(want.Starts, controller)))
 		g.Expect(env.runPlan("")).To(Equal("No changes.\n"))
+	})
+}
+
+func TestPlanReplacesABrokenAgentOnANotReadyNode(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installed(t, g, "2.7.0", standIn)
+		env.Edit(agentConfig(antreainstall.Poison))
+		env.Await(degraded("CrashLoopBackOff"))
+		notReady := lab.MergePatch("status: {conditions: [{type: Ready, status: 'False'}]}")
+		g.Expect(env.Client.Status().Patch(env.Ctx, antreainstall.Node("node-1"), notReady)).To(Succeed())
+		g.Eventually(env.status).Should(HaveField("Agents.UnavailableNodes", []string{"node-2"}))
+		inprocess.Advance(time.Minute)
+
+		report := env.plan(harmless)
+		g.Expect(descriptions(report, preview.Replace)).
+			To(ContainElement("replace the broken agents on 1 node (NotReady) node-1"))
+		g.Expect(descriptions(report, preview.Skip)).To(BeEmpty())
 	})
 }
 

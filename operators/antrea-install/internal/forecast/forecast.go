@@ -53,9 +53,9 @@ type simulation struct {
 	agent, controller podTemplate
 	// reportedKeys holds the config keys whose changes have been listed.
 	reportedKeys map[string]bool
-	// skipped names the nodes that keep an outdated agent.
-	skipped    []string
-	isApproved bool
+	// skipped names the nodes that keep an outdated agent, unless they are among the repaired.
+	skipped, repaired []string
+	isApproved        bool
 }
 
 // Run returns every action until the rollout is complete, or until something stops it.

@@ -80,8 +80,23 @@ func (s *simulation) rollOut(step plan.Step) (isStopped bool, err error) {
 	if next.Err != nil {
 		return true, s.refuse(next.Err)
 	}
+	s.describeRepairs(next.Replace)
 	s.describeRestarts(&state, agents, order, next.Canary != nil)
 	return false, nil
+}
+
+// describeRepairs lists the broken agents that are replaced although their nodes are NotReady.
+func (s *simulation) describeRepairs(replacements []fleet.Replacement) {
+	var nodes []string
+	for _, replacement := range replacements {
+		if slices.Contains(s.skipped, replacement.Node) && !slices.Contains(s.repaired, replacement.Node) {
+			nodes = append(nodes, replacement.Node)
+		}
+	}
+	if len(nodes) > 0 {
+		s.add(s.agentAction(preview.Replace, nodes, "replace the broken agents on "+countNodes(nodes)+" (NotReady)"))
+		s.repaired = append(s.repaired, nodes...)
+	}
 }
 
 // nameTemplate gives the agents' new pods the hash of an earlier revision, if the template has returned to that.
@@ -171,9 +186,9 @@ func (s *simulation) describeCanaryWaits(state *rollout.State) {
 }
 
 func (s *simulation) describeSkipped() {
-	if len(s.skipped) > 0 {
-		s.add(s.agentAction(preview.Skip, s.skipped,
-			"skip "+countNodes(s.skipped)+" for now; a node that is down or tainted gets its new agent when it returns"))
+	if skipped := without(s.skipped, s.repaired); len(skipped) > 0 {
+		s.add(s.agentAction(preview.Skip, skipped,
+			"skip "+countNodes(skipped)+" for now; a node that is down or tainted gets its new agent when it returns"))
 	}
 }
 
