@@ -183,6 +183,8 @@ func TestTakeoverNeverCopiesTheChartsHashOfTheKey(t *testing.T) {
 					g.Expect(json.Unmarshal([]byte(stored), &decoded)).To(Succeed())
 					// The pass depends on the DaemonSet's UID.
 					decoded.Pass = fleet.Pass{}
+					revision := must(env.AgentOn("node-1")).Labels[appsv1.ControllerRevisionHashLabelKey]
+					g.Expect(stored).NotTo(ContainSubstring(`"` + revision + `"`))
 					written = append(written, decoded, must(env.Agents()).Annotations)
 
 					// A revert needs the hash to be where it was.

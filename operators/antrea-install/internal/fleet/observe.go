@@ -16,6 +16,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/status"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
 const defaultProgressDeadline = 10 * time.Minute
@@ -86,9 +87,19 @@ func CanarySelector(settings v1.Rollout) (labels.Selector, error) {
 	return selector, nil
 }
 
+// storable returns the form of a revision's hash that a Pass may hold. With IPsec, the hash may cover the chart's
+// checksum of the key, and would confirm a guess of the key. It is then salted with the DaemonSet's UID.
+func (in Input) storable(hash string) string {
+	isIPsec := func(container corev1.Container) bool { return container.Name == release.IPsecName }
+	if hash == "" || !slices.ContainsFunc(in.DaemonSet.Spec.Template.Spec.Containers, isIPsec) {
+		return hash
+	}
+	return release.ShortDigest([]string{string(in.DaemonSet.UID), hash})
+}
+
 // Observe joins the DaemonSet's pods with their nodes.
 func Observe(in Input) Fleet {
-	f := Fleet{template: in.Template, settings: in.Settings, now: in.Now}
+	f := Fleet{template: in.storable(in.Template), settings: in.Settings, now: in.Now}
 	pods := podsByNode(in.Pods)
 	placement := placementOf(in.DaemonSet)
 	// A spec with an invalid selector is never accepted.
@@ -175,7 +186,8 @@ func (in Input) observeNode(object *corev1.Node, pod *corev1.Pod) Node {
 
 	template := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	node.Pod = Pod{
-		Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Template: template,
+		Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+		Template: in.storable(template),
 	}
 	node.IsUpdated = in.Template != "" && template == in.Template
 	in.observeHealth(&node, pod)
