@@ -255,6 +255,19 @@ func TestControllerKeepsItsFileWhileItCannotBeReplaced(t *testing.T) {
 	})
 }
 
+func TestControllerKeepsItsFileWhileItsDeploymentIsRefused(t *testing.T) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
+		env := installed(t, g, "2.7.0", standIn)
+		restore := env.fail("patch", "deployments", apierrors.NewBadRequest("denied by a policy"))
+		env.Edit(antreatest.QuietController)
+		env.Await(degraded("ApplyObjectsError", "denied by a policy"))
+		g.Expect(env.File(release.ControllerFile)).To(ContainSubstring("enablePrometheusMetrics: true"))
+		restore()
+		env.Await(ready())
+		g.Expect(env.File(release.ControllerFile)).To(ContainSubstring("enablePrometheusMetrics: false"))
+	})
+}
+
 func TestCopyStaysWhileAnAgentOnADeadNodeMountsIt(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)

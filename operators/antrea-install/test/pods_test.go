@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -41,6 +42,28 @@ func TestPodSettingsRestartOnlyTheirOwnPods(t *testing.T) {
 		g.Expect(env.Pods(agent)).To(HaveEach(HaveField("Labels", Not(HaveKey("a")))))
 		g.Expect(env.Read(antreatest.Role())).To(HaveField("GetLabels()", Not(HaveKey("a"))))
 	})
+}
+
+func TestPatchThatTheAPIServerRefusesDoesNotBlockARevert(t *testing.T) {
+	for resource, patch := range map[string]string{
+		"clusterroles": "patches: [{kind: ClusterRole, name: stand-in, patch: 'metadata: {labels: {a: b}}'}]",
+		"deployments":  "controller: {patch: 'spec: {template: {metadata: {labels: {a: b}}}}'}",
+	} {
+		t.Run(resource, func(t *testing.T) {
+			inprocess.Test(t, func(t *testing.T, g *WithT) {
+				env := installed(t, g, "2.7.0", standIn)
+				env.stallAt("2.7.1", env.Release("2.7.1", standIn))
+				restore := env.fail("patch", resource, apierrors.NewBadRequest("invalid"))
+				env.Edit(patch)
+				env.Await(degraded("ApplyObjectsError"))
+
+				env.Edit(env.Release("2.7.0", standIn), "patches: null", "controller: null")
+				g.Eventually(env.workingAgents).Should(HaveLen(nodes))
+				restore()
+				env.Await(ready())
+			})
+		})
+	}
 }
 
 func TestAgentsLeaveNodesOnlyWithAnOverride(t *testing.T) {

@@ -37,8 +37,8 @@ type Apply struct {
 	// ReplacesPods is true for a new pod template. It is skipped after any failure, because the new pods might lack
 	// their roles or their config.
 	ReplacesPods bool
-	// PrecedesPods is true for antrea-config while the controller is to be replaced. It is skipped whenever that is,
-	// because the running controller would read the new file if it restarted.
+	// PrecedesPods is true for antrea-config while the controller is to be replaced. It is skipped whenever that is, or
+	// would be refused, because the running controller would read the new file if it restarted.
 	PrecedesPods bool
 	// AddsCA is true if Desired is Live with the CA of Antrea's controller. It is then a patch, and not an apply.
 	AddsCA bool
@@ -126,7 +126,7 @@ func (p Planner) Actions(cluster Cluster, step Step, live Objects) Actions {
 				actions.KeptCRDs = append(actions.KeptCRDs, key.Name)
 			}
 		}
-		if action.Desired != nil {
+		if action.Desired != nil && !isAbandoned(action, &step.State) {
 			actions.Applies = append(actions.Applies, action)
 		}
 	}
@@ -135,6 +135,20 @@ func (p Planner) Actions(cluster Cluster, step Step, live Objects) Actions {
 		actions.Prunes = p.prunes(cluster.Labelled, desired, step.State.Options.PruneCRDs)
 	}
 	return actions
+}
+
+// isAbandoned reports whether an update is part of a revision that a rollback is leaving, and could be why.
+// The controller keeps that revision until the agents have left it. A patch that the API server refuses would
+// otherwise fail in every reconcile, and so keep the agents from being replaced.
+func isAbandoned(action Apply, state *rollout.State) bool {
+	if state.Controller == state.Target || action.Live == nil {
+		return false
+	}
+	key := apply.KeyOf(action.Desired)
+	isPatched := slices.ContainsFunc(state.Revisions[state.Controller].Spec.Patches, func(patch v1.Patch) bool {
+		return patch.Kind == key.Kind && patch.Name == key.Name
+	})
+	return isPatched || action.PrecedesPods || action.ReplacesPods && release.IsController(key)
 }
 
 // planCRD adapts the update of a CRD to its stored versions. It returns the zero Apply if the CRD is to stay as it is.

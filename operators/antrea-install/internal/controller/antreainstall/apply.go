@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -16,6 +17,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/plan"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
 // ReasonApplyFailed is the reason for a write to one of Antrea's objects that the API server refuses.
@@ -51,6 +53,9 @@ func (r *Reconciler) apply(
 ) (changedWorkloads bool, err error) {
 	failures := readErr
 	for _, action := range actions.Applies {
+		if action.PrecedesPods && failures == nil {
+			failures = r.tryController(ctx, actions.Applies)
+		}
 		if (action.ReplacesPods || action.PrecedesPods) && failures != nil {
 			continue
 		}
@@ -65,6 +70,35 @@ func (r *Reconciler) apply(
 		failures = r.prune(ctx, install, actions.Prunes)
 	}
 	return changedWorkloads, applyFailed(failures)
+}
+
+// tryController sends the controller's new pod template as a dry run.
+func (r *Reconciler) tryController(ctx context.Context, actions []plan.Apply) error {
+	for _, action := range actions {
+		key := apply.KeyOf(action.Desired)
+		if !release.IsController(key) || !action.ReplacesPods {
+			continue
+		}
+		// A dry run cannot take fields over, so it could fail on one that the apply would remove.
+		applier := r.applierFor(action)
+		takesOver := slices.ContainsFunc(action.Live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager != applier.Name && applier.Controls(entry)
+		})
+		if takesOver {
+			return nil
+		}
+		_, err := applier.Preview(ctx, action.Desired, action.Live)
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func (r *Reconciler) applierFor(action plan.Apply) apply.Manager {
+	applier := r.applier
+	applier.Replaces = action.TakesOver
+	return applier
 }
 
 // applyFailed gives an error its reason. A conflict gets none, so that the loop retries it without a status write.
@@ -86,9 +120,7 @@ func (r *Reconciler) applyObject(ctx context.Context, action plan.Apply) error {
 		}
 	}
 	log.FromContext(ctx).Info("Applying", "object", apply.KeyOf(action.Desired).String())
-	applier := r.applier
-	applier.Replaces = action.TakesOver
-	_, err := applier.Apply(ctx, action.Desired, action.Live)
+	_, err := r.applierFor(action).Apply(ctx, action.Desired, action.Live)
 	return err
 }
 
