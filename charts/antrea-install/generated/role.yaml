@@ -8,8 +8,6 @@ rules:
   - ""
   resources:
   - configmaps
-  - serviceaccounts
-  - services
   verbs:
   - create
   - delete
@@ -27,6 +25,8 @@ rules:
   - ""
   resources:
   - nodes
+  - serviceaccounts
+  - services
   verbs:
   - list
   - watch
@@ -70,6 +70,30 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - antctl
+  - antrea-agent
+  - antrea-controller
+  resources:
+  - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - antrea
+  resources:
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
@@ -267,6 +291,16 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
 - apiGroups:
   - apps
   resources:

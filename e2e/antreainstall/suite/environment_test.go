@@ -100,6 +100,7 @@ func (env *environment) reset() {
 	apiService.SetGroupVersionKind(schema.FromAPIVersionAndKind("apiregistration.k8s.io/v1", "APIService"))
 	kinds := []client.Object{
 		apiService, &appsv1.DaemonSet{}, &appsv1.Deployment{}, &rbacv1.ClusterRole{}, &corev1.ConfigMap{},
+		&corev1.ServiceAccount{},
 	}
 	Eventually(func(g Gomega) {
 		for _, kind := range kinds {

@@ -83,7 +83,7 @@ var _ = Describe("A settled install", func() {
 		Expect(env.operator.Kill()).To(Succeed())
 		env.uninstall()
 		Expect(env.cluster.Kubectl(ctx, "", "get", "apiservices,crds,clusterroles,clusterrolebindings,serviceaccounts", "-A",
-			"-o", "name")).NotTo(ContainSubstring("stand-in"))
+			"-o", "name")).NotTo(MatchRegexp("stand-in|serviceaccount/" + agent))
 		env.restart()
 	})
 })

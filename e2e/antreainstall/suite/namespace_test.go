@@ -29,7 +29,7 @@ var _ = Describe("Antrea in another namespace", func() {
 			env.Delete(antreatest.Install())
 			// A reconcile that is under way could otherwise create the workloads again.
 			env.restart()
-			env.kubectl("-n " + namespace + " delete daemonsets,deployments --all")
+			env.kubectl("-n " + namespace + " delete daemonsets,deployments,serviceaccounts --all")
 			Eventually(env.Pods).WithArguments(agent).Should(BeEmpty())
 			Eventually(env.Pods).WithArguments(controller).Should(BeEmpty())
 		})
@@ -59,6 +59,8 @@ var _ = Describe("Antrea in another namespace", func() {
 		Expect(isAllowed("get", "", "secrets", token.Name)).To(BeTrue())
 		Expect(isAllowed("get", "", "secrets", "mine")).To(BeFalse())
 		Expect(isAllowed("list", "", "secrets", "")).To(BeFalse())
+		Expect(isAllowed("patch", "", "services", "mine")).To(BeFalse())
+		Expect(isAllowed("delete", "", "serviceaccounts", "mine")).To(BeFalse())
 		Expect(isAllowed("patch", "apps", "daemonsets", "mine")).To(BeFalse())
 	})
 })

@@ -12,7 +12,7 @@ spec:
 ---
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: stand-in, namespace: kube-system}
+metadata: {name: antrea-agent, namespace: kube-system}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -25,7 +25,7 @@ kind: ClusterRoleBinding
 metadata: {name: stand-in}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stand-in}
 subjects:
-  - {kind: ServiceAccount, name: stand-in, namespace: kube-system}
+  - {kind: ServiceAccount, name: antrea-agent, namespace: kube-system}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -77,7 +77,7 @@ spec:
       labels: {app: antrea, component: antrea-controller}
     spec:
       hostNetwork: true
-      serviceAccountName: stand-in
+      serviceAccountName: antrea-agent
       containers:
         - {name: antrea-controller, image: stand-in.invalid/controller-ubuntu:latest}
       volumes:
@@ -94,7 +94,7 @@ spec:
       labels: {app: antrea, component: antrea-agent}
     spec:
       hostNetwork: true
-      serviceAccountName: stand-in
+      serviceAccountName: antrea-agent
       tolerations:
         - {operator: Exists}
       containers:

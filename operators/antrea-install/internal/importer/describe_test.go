@@ -188,7 +188,7 @@ func TestDescribeTheStandIn(t *testing.T) {
 		},
 		"an account's pull secrets": {
 			running: []string{"kind: ServiceAccount\n", "kind: ServiceAccount\nimagePullSecrets: [{name: s}]\n"},
-			want:    `patches: [{kind: ServiceAccount, name: stand-in, patch: "imagePullSecrets:\n- name: s\n"}]`,
+			want:    `patches: [{kind: ServiceAccount, name: antrea-agent, patch: "imagePullSecrets:\n- name: s\n"}]`,
 		},
 		"a node port": {
 			running: []string{"ports: [{port: 443}]", "type: NodePort, ports: [{port: 443, nodePort: 32767}]"},

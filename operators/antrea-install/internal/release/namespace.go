@@ -9,8 +9,14 @@ import (
 	"github.com/microoperators/microoperators/common/apply"
 )
 
-// tokenSecretNames are the only Secrets that the operator's role lets it write outside kube-system.
-var tokenSecretNames = []string{"antrea-agent-service-account-token", "antctl-service-account-token"}
+// movableNames holds the kinds of which the operator's role lets it write only some objects outside kube-system.
+var movableNames = map[string][]string{
+	"Secret":         {"antrea-agent-service-account-token", "antctl-service-account-token"},
+	"Service":        {"antrea"},
+	"ServiceAccount": {"antctl", AgentName, ControllerName},
+	DaemonSet.Kind:   {AgentName},
+	Deployment.Kind:  {ControllerName},
+}
 
 // In returns the release as it is in a namespace. Only a manifest for kube-system can move.
 //
@@ -33,11 +39,10 @@ func (r *Release) In(namespace string) (*Release, error) {
 		Config:      r.move(r.Config, namespace),
 	}
 	for _, object := range r.Others {
-		kind := object.GroupVersionKind()
-		isOtherSecret := kind.Kind == "Secret" && !slices.Contains(tokenSecretNames, object.GetName())
-		if isOtherSecret || kind == DaemonSet || kind == Deployment {
+		kind := object.GetKind()
+		if names, isLimited := movableNames[kind]; isLimited && !slices.Contains(names, object.GetName()) {
 			return nil, fmt.Errorf("outside %s the operator may not write the manifest's %s %s; "+
-				"remove it from the manifest, and apply it yourself", DefaultNamespace, kind.Kind, object.GetName())
+				"remove it from the manifest, and apply it yourself", DefaultNamespace, kind, object.GetName())
 		}
 		moved.Others = append(moved.Others, r.move(object, namespace))
 	}

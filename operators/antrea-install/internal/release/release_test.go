@@ -63,7 +63,7 @@ func TestParse(t *testing.T) {
 	for want, text := range map[string]string{
 		"is not a kind":         with("Pod", "p", DefaultNamespace),
 		"is not in kube-system": with("Secret", "s", "default"),
-		"is not Antrea's":       strings.Replace(standIn, "{name: antrea-agent, namespace", "{name: other, namespace", 1),
+		"is not Antrea's":       strings.Replace(standIn, "Set\nmetadata: {name: antrea-agent", "Set\nmetadata: {name: a", 1),
 		"lacks one of":          strings.Replace(standIn, CNIFile, "other", 1),
 		"the manifest":          "<html>Sign in</html>",
 	} {

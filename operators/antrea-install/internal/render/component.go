@@ -108,6 +108,9 @@ func checkScheduling(selector map[string]string, affinity *corev1.Affinity) erro
 }
 
 func setContainer(container *coreac.ContainerApplyConfiguration, settings v1.Container) error {
+	if isMain(*container.Name) && configFlag(settings.Args) != "" {
+		return errors.New("args: --config would replace the file that the operator checks; use the spec's config fields")
+	}
 	container.WithArgs(settings.Args...)
 	variables, err := release.Convert[[]coreac.EnvVarApplyConfiguration](settings.Env)
 	if err != nil {

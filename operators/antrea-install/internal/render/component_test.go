@@ -14,6 +14,7 @@ import (
 
 	"github.com/microoperators/microoperators/common/apply"
 	"github.com/microoperators/microoperators/common/reconcile"
+	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
@@ -28,9 +29,10 @@ func specFromYAML(text string) (s spec) {
 // richAgent gives the stand-in's agent some of the settings that Antrea's has.
 var richAgent = []string{
 	"{name: antrea-agent, image: stand-in.invalid/agent-ubuntu:latest}",
-	`{name: antrea-agent, image: stand-in.invalid/agent-ubuntu:latest, args: [--a], securityContext: {privileged: true},
+	`{name: antrea-agent, image: stand-in.invalid/agent-ubuntu:latest, args: [--config=/a],
+          securityContext: {privileged: true},
           env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}, {name: B, value: b}],
-          volumeMounts: [{name: host-cni-bin, mountPath: /bin}]}`,
+          volumeMounts: [{name: host-cni-bin, mountPath: /bin}, {name: antrea-config, mountPath: /a, subPath: a}]}`,
 }
 
 func TestTypedPodSettings(t *testing.T) {
@@ -51,7 +53,7 @@ controller:
 	g.Expect(agents.Spec.Template.Labels).To(And(HaveLen(3), HaveKeyWithValue("team", "network")))
 	g.Expect(agents.Spec.Selector.MatchLabels).To(HaveLen(2))
 	g.Expect(agents.Spec.Template.Spec.Containers[0]).To(And(
-		HaveField("Args", []string{"--a", "--v=2"}),
+		HaveField("Args", []string{"--config=/a", "--v=2"}),
 		HaveField("Env", []corev1.EnvVar{{Name: "A", Value: "a"}, {Name: "B", Value: "b"}, {Name: "C", Value: "c"}}),
 		HaveField("SecurityContext", &corev1.SecurityContext{
 			Capabilities: &corev1.Capabilities{Add: []corev1.Capability{"NET_ADMIN"}, Drop: []corev1.Capability{"ALL"}},
@@ -76,8 +78,8 @@ agent:
 controller:
   patch: '{"spec": {"template": {"spec": {"dnsPolicy": "Default"}}}}'
 patches:
-  - {kind: ServiceAccount, name: stand-in, patch: "imagePullSecrets: [{name: mine}]"}
-  - {kind: ServiceAccount, name: stand-in, patch: "metadata: {labels: {second: patch}}"}`), Kubernetes))
+  - {kind: ServiceAccount, name: antrea-agent, patch: "imagePullSecrets: [{name: mine}]"}
+  - {kind: ServiceAccount, name: antrea-agent, patch: "metadata: {labels: {second: patch}}"}`), Kubernetes))
 	objects := whole(in)
 	agents, controller, _ := typed(objects)
 	g.Expect(agents.Annotations).To(HaveKeyWithValue("owner", "network"))
@@ -119,6 +121,8 @@ func TestPodSettingsThatAreRefused(t *testing.T) {
 		},
 		{"agent: {containers: {antrea-agent: {capabilities: {}}}}", "antrea-agent.capabilities: the container is privil"},
 		{"agent: {containers: {antrea-agent: {env: [{name: A, value: a, valueFrom: {}}]}}}", "antrea-agent.env: give"},
+		{"agent: {containers: {antrea-agent: {args: [--config, /b]}}}", "antrea-agent.args: --config would replace"},
+		{"agent: {annotations: {" + KeyAnnotation + ": x}}", KeyAnnotation + " belongs"},
 		{"kubeletRoot: /k", "spec.kubeletRoot: this manifest's agent mounts nothing"},
 		{"kubeletRoot: k", `spec.kubeletRoot: "k" is not an absolute path`},
 
@@ -139,6 +143,10 @@ func TestPodSettingsThatAreRefused(t *testing.T) {
 		{pod("volumes: [{name: host-cni-bin, $patch: delete}]"), `mounts the volume "host-cni-bin"`},
 		{pod("volumes: [{name: antrea-config, configMap: {name: mine}}]"), "may not change the volume antrea-config"},
 		{pod("containers: [{name: antrea-agent, $patch: delete}, {name: a, image: a}]"), "may not remove the container"},
+		{main("args: [--v=2]"), "keep the argument --config=/a"},
+		{main("args: [--config=/a, --config, /b]"), "may not change which file antrea-agent reads"},
+		{main("volumeMounts: [{mountPath: /a, $patch: delete}]"), "may not change the mount of /a in antrea-agent"},
+		{main("volumeMounts: [{mountPath: /a, name: host-cni-bin}]"), "may not change the mount of /a"},
 		{main("image: mine"), "use spec.images.agent"},
 		{pod(`initContainers: [{name: a, image: "stand-in.invalid/agent-ubuntu:v2.6.0"}]`), "is not of Antrea 2.7.0"},
 		{pod("hostNetwork: null"), "may not set spec.template.spec.hostNetwork"},
@@ -165,6 +173,17 @@ func TestPodSettingsThatAreRefused(t *testing.T) {
 			g.Expect(err).To(MatchError(And(HavePrefix("spec."), ContainSubstring(c.want))))
 			g.Expect(reconcile.Classify(err).Reason).To(Equal(ReasonInvalidSpec))
 		})
+	}
+}
+
+func TestPatchesWhoseAliasesExpandAreRefused(t *testing.T) {
+	text := "a: &a " + strings.Repeat("x", 30_000) + "\nb: [" + strings.Repeat("*a,", 1000) + "]"
+	for field, s := range map[string]spec{
+		"spec.agent.patch":      {Agent: v1.Component{Patch: text}},
+		"spec.controller.patch": {Controller: v1.Component{Patch: text}},
+		"spec.patches[0].patch": {Patches: []v1.Patch{{Patch: text}}},
+	} {
+		NewWithT(t).Expect(CheckText(s)).To(MatchError(And(HavePrefix(field), ContainSubstring("aliases expand"))))
 	}
 }
 
@@ -306,7 +325,9 @@ func TestManifestsThatCannotGoInANamespace(t *testing.T) {
 	}{
 		{"", []string{"kube-system", "mine"}, "set spec.namespace to mine"},
 		{"other", []string{"kube-system", "mine"}, "set spec.namespace to mine"},
-		{"other", []string{account, "kind: Secret\nmetadata:"}, "may not write the manifest's Secret stand-in"},
+		{"other", []string{account, "kind: Secret\nmetadata:"}, "may not write the manifest's Secret antrea-agent"},
+		{"other", []string{account, "kind: Service\nmetadata:"}, "may not write the manifest's Service antrea-agent"},
+		{"other", []string{account + " {name: antrea-agent", account + " {name: a"}, "the manifest's ServiceAccount a;"},
 	} {
 		_, err := standIn(spec{Namespace: c.namespace}, Kubernetes, c.edits...)
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(c.want)))
@@ -314,13 +335,13 @@ func TestManifestsThatCannotGoInANamespace(t *testing.T) {
 }
 
 func TestOnlyTheReleasesOwnAccountsMove(t *testing.T) {
-	const subject = "  - {kind: ServiceAccount, name: stand-in, namespace: kube-system}\n"
-	edits := []string{subject, subject + strings.Replace(subject, "stand-in", "monitor", 1)}
+	const subject = "  - {kind: ServiceAccount, name: antrea-agent, namespace: kube-system}\n"
+	edits := []string{subject, subject + strings.Replace(subject, "antrea-agent", "monitor", 1)}
 	var bindings []*unstructured.Unstructured
 	g := NewWithT(t)
 	g.Expect(whole(must(standIn(spec{Namespace: "mine"}, Kubernetes, edits...))).Others).
 		To(ContainElement(HaveField("GetKind()", "ClusterRoleBinding"), &bindings))
 	g.Expect(yaml.Marshal(bindings[0].Object["subjects"])).To(MatchYAML(`[
-		{kind: ServiceAccount, name: stand-in, namespace: mine},
+		{kind: ServiceAccount, name: antrea-agent, namespace: mine},
 		{kind: ServiceAccount, name: monitor, namespace: kube-system}]`))
 }

@@ -27,8 +27,8 @@ func (c configFile) asksFor(key string) bool {
 	return c.given.Sets(key) || c.final.Values()[key] != c.base.Values()[key]
 }
 
-// CheckText refuses config that YAML would expand without bound, or would lose a value of. Call it before Render.
-// Render does not, because a revision that is in force must always render.
+// CheckText refuses config or a patch that YAML would expand without bound, or would lose a value of.
+// Call it before Render, which does not, because a revision that is in force must always render.
 func CheckText(spec v1.AntreaInstallSpec) error {
 	agentErr := checkText(agentField, spec.AntreaAgentConfig)
 	controllerErr := checkText(controllerField, spec.AntreaControllerConfig)
@@ -36,7 +36,7 @@ func CheckText(spec v1.AntreaInstallSpec) error {
 	if err != nil {
 		return reconcile.NeedsUser(ReasonInvalidConfig, "%w", err)
 	}
-	return nil
+	return checkPatchTexts(spec)
 }
 
 func checkText(field, text string) error {

@@ -19,7 +19,7 @@ const reservedPrefix = "microoperators.io/"
 
 // reservedKeys are the other labels and annotations that the operator, kubectl or Kubernetes' controllers write.
 var reservedKeys = []string{
-	VersionAnnotation, "kubectl.kubernetes.io/restartedAt",
+	VersionAnnotation, KeyAnnotation, restartAnnotation,
 	appsv1.DefaultDaemonSetUniqueLabelKey, appsv1.DefaultDeploymentUniqueLabelKey, "pod-template-generation",
 }
 

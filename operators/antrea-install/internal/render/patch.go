@@ -9,10 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	coreac "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/utils/ptr"
 
 	"github.com/microoperators/microoperators/common/apply"
+	"github.com/microoperators/microoperators/common/reconcile"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/patch"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
@@ -33,6 +35,20 @@ var fixedWorkloadFields = []struct{ path, reason string }{
 	{"spec.replicas", "Antrea needs exactly one controller"},
 	{"spec.paused", "the operator could not finish a rollout; pause the AntreaInstall instead"},
 	{"spec.template.spec.hostNetwork", "Antrea must run before there is a pod network"},
+}
+
+func checkPatchTexts(spec v1.AntreaInstallSpec) error {
+	errs := []error{
+		checkText("spec.agent.patch", spec.Agent.Patch),
+		checkText("spec.controller.patch", spec.Controller.Patch),
+	}
+	for i, p := range spec.Patches {
+		errs = append(errs, checkText(fmt.Sprintf("spec.patches[%d].patch", i), p.Patch))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return reconcile.NeedsUser(ReasonInvalidSpec, "%w", err)
+	}
+	return nil
 }
 
 // patchOthers applies spec.patches, in order.
@@ -147,6 +163,15 @@ func (in *Install) checkPatchedContainers(before, after podTemplate, field strin
 		if container != nil && *container.Image != *own.Image {
 			return fmt.Errorf("it may not change the image of %s; use spec.images.%s", name, field)
 		}
+		if container == nil {
+			continue
+		}
+		if want := configFlag(own.Args); configFlag(container.Args) != want {
+			return fmt.Errorf("it may not change which file %s reads; keep the argument --config=%s", name, want)
+		}
+		if path := lostConfigMount(own, container); path != "" {
+			return fmt.Errorf("it may not change the mount of %s in %s; use the spec's config fields", path, name)
+		}
 	}
 	for _, container := range in.antreaContainers(after) {
 		if err := in.checkImage(*container.Image); err != nil {
@@ -157,4 +182,31 @@ func (in *Install) checkPatchedContainers(before, after podTemplate, field strin
 		return fmt.Errorf("it may not change the volume %s; use the spec's config fields", release.ConfigName)
 	}
 	return nil
+}
+
+// configFlag returns the file that arguments give as --config, or "". The last one counts.
+// A program that read another file, or none, would run with settings that the operator has not checked.
+func configFlag(args []string) (file string) {
+	for i, arg := range args {
+		if value, found := strings.CutPrefix(arg, "--config="); found {
+			file = value
+		} else if arg == "--config" && i+1 < len(args) {
+			file = args[i+1]
+		}
+	}
+	return file
+}
+
+// lostConfigMount returns a path at which a container no longer gets the same file of antrea-config, or "".
+func lostConfigMount(before, after *coreac.ContainerApplyConfiguration) string {
+	for _, own := range before.VolumeMounts {
+		isKept := slices.ContainsFunc(after.VolumeMounts, func(mount coreac.VolumeMountApplyConfiguration) bool {
+			return ptr.Equal(mount.Name, own.Name) && ptr.Equal(mount.MountPath, own.MountPath) &&
+				ptr.Equal(mount.SubPath, own.SubPath)
+		})
+		if !isKept && ptr.Deref(own.Name, "") == release.ConfigName {
+			return ptr.Deref(own.MountPath, "")
+		}
+	}
+	return ""
 }

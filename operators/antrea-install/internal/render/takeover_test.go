@@ -25,7 +25,7 @@ func TestDropped(t *testing.T) {
 	pullSecret := func(r *Running) {
 		r.Others = append(r.Others, must(release.Convert[*unstructured.Unstructured](corev1.ServiceAccount{
 			TypeMeta:         metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
-			ObjectMeta:       metav1.ObjectMeta{Namespace: release.DefaultNamespace, Name: "stand-in"},
+			ObjectMeta:       metav1.ObjectMeta{Namespace: release.DefaultNamespace, Name: "antrea-agent"},
 			ImagePullSecrets: []corev1.LocalObjectReference{{Name: "s"}},
 		})))
 	}
@@ -106,7 +106,7 @@ func TestDropped(t *testing.T) {
 			edit: func(r *Running) { r.Controller.Spec.Template.Spec.NodeSelector = map[string]string{"infra": "a"} },
 			want: "Deployment antrea-controller: nodeSelector.infra from a to unset",
 		},
-		"an account's secret": {edit: pullSecret, want: "ServiceAccount stand-in: imagePullSecrets[s] removed"},
+		"an account's secret": {edit: pullSecret, want: "ServiceAccount antrea-agent: imagePullSecrets[s] removed"},
 		"a secret that is kept": {
 			edit: pullSecret, spec: spec{Images: v1.Images{PullSecrets: []corev1.LocalObjectReference{{Name: "s"}}}},
 		},

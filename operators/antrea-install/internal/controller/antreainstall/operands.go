@@ -27,14 +27,18 @@ import (
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;validatingwebhookconfigurations,verbs=get;list;watch;create;patch;delete
 
 // The spec may name any namespace. Outside kube-system, the operator reaches only Antrea's own Secrets, and changes
-// only Antrea's own workloads.
-// +kubebuilder:rbac:groups="",resources=configmaps;services;serviceaccounts,verbs=get;list;watch;create;patch;delete
+// only Antrea's own workloads, Service and ServiceAccounts. The names of ConfigMaps depend on their content.
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=services;serviceaccounts,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=services,resourceNames=antrea,verbs=get;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,resourceNames=antctl;antrea-agent;antrea-controller,verbs=get;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=secrets,resourceNames=antrea-agent-service-account-token;antctl-service-account-token,verbs=get;create;patch
 // +kubebuilder:rbac:groups=apps,resources=daemonsets;deployments,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,resources=daemonsets,resourceNames=antrea-agent,verbs=get;create;patch
 // +kubebuilder:rbac:groups=apps,resources=deployments,resourceNames=antrea-controller,verbs=get;create;patch
 // +kubebuilder:rbac:namespace=kube-system,groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:namespace=kube-system,groups="",resources=services;serviceaccounts,verbs=get;create;patch;delete
 // +kubebuilder:rbac:namespace=kube-system,groups=apps,resources=daemonsets;deployments,verbs=get;create;patch;delete
 
 var operandKinds = slices.Concat(release.NamespacedKinds, release.ClusterKinds)
