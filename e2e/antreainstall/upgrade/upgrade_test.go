@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,25 +103,35 @@ func TestUpgrade(t *testing.T) {
 		env.Expect(env.snapshot().agents).NotTo(ContainElement(BeElementOf(before.agents)))
 	})
 
-	run("a half-done rollout goes on, and replaces no agent twice", func(t *testing.T, env environment) {
+	// halfDone upgrades the operator when a change has replaced one agent. The change must restart each that often.
+	halfDone := func(t *testing.T, env environment, change func(), restarts int) {
 		steps := &antreatest.Env{
 			Gomega: env.WithT, Helper: t.Helper, Ctx: env.ctx, Client: watcher, Nodes: nodes, OnPodStart: cluster.OnPodStart,
 		}
-		env.install(standIn, `antreaAgentConfig: "packetInRate: 1"`)
 		monitor := steps.Monitor()
 		release := steps.HoldNewAgents()
 		defer cluster.OnPodStart(nil)
-		env.edit(`antreaAgentConfig: "packetInRate: 2"`)
-		replaced := steps.AwaitHeldAgents(1)[0]
+		change()
+		steps.AwaitHeldAgents(1)
 		env.upgrade("Deploying")
 
 		release()
 		env.await("AsExpected")
 		steps.AwaitAgents()
-		env.Expect(env.snapshot().agents).To(ContainElement(replaced.UID))
 		env.Expect(monitor.Report(0)).To(And(
 			HaveField("MostUnavailable", 1),
-			HaveField("Deleted", ConsistOf("node-1", "node-2", "node-3"))))
+			HaveField("Deleted", ConsistOf(slices.Repeat([]string{"node-1", "node-2", "node-3"}, restarts)))))
+	}
+
+	run("a half-done rollout goes on, and replaces no agent twice", func(t *testing.T, env environment) {
+		env.install(standIn, `antreaAgentConfig: "packetInRate: 1"`)
+		halfDone(t, env, func() { env.edit(`antreaAgentConfig: "packetInRate: 2"`) }, 1)
+	})
+
+	run("an upgrade that is in its first gossip step takes the other two", func(t *testing.T, env environment) {
+		env.apply("2.6.0", regexp.MustCompile(` +memberlist: .*\n`).ReplaceAllString(standIn, ""), "")
+		env.await("AsExpected")
+		halfDone(t, env, func() { env.apply("2.7.0", standIn, "") }, 3)
 	})
 
 	run("an install outlives its AntreaInstall and the upgrade", func(_ *testing.T, env environment) {
@@ -159,13 +171,17 @@ func (env environment) reset() {
 }
 
 func (env environment) install(manifest, fields string) {
+	env.apply("2.7.0", manifest, fields)
+	env.await("AsExpected")
+}
+
+func (env environment) apply(version, manifest, fields string) {
 	env.Expect(lab.Apply(env.ctx, env.Cluster, fmt.Sprintf(`---
-{apiVersion: v1, kind: ConfigMap, metadata: {namespace: antrea-operator, name: release}, data: {antrea.yml: %q}}
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: antrea-operator, name: v%[1]s}, data: {antrea.yml: %[2]q}}
 ---
 {apiVersion: operator.antrea.vmware.com/v1, kind: AntreaInstall,
  metadata: {namespace: antrea-operator, name: antrea-install},
- spec: {release: {version: 2.7.0, configMap: {name: release}}, %s}}`, manifest, fields))).To(Succeed())
-	env.await("AsExpected")
+ spec: {release: {version: %[1]s, configMap: {name: v%[1]s}}, %[3]s}}`, version, manifest, fields))).To(Succeed())
 }
 
 func (env environment) edit(fields string) {
