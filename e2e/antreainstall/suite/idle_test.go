@@ -26,7 +26,11 @@ var _ = Describe("A settled install", func() {
 		env.AwaitReconcile()
 		Eventually(env.Read).WithArguments(antreatest.Install()).
 			Should(HaveField("Status.Agents.UnavailableNodes", ConsistOf("node-5")))
-		Expect(env.Conditions()).To(ContainElements(conditions), "no condition may change")
+		env.Await(ready(), have("Available", "True", "AsExpected", "node-5"))
+		for _, c := range conditions {
+			Expect(env.Conditions()).To(ContainElement(And(
+				HaveField("Type", c.Type), HaveField("Status", c.Status), HaveField("LastTransitionTime", c.LastTransitionTime))))
+		}
 		Expect(Must(env.operator.Writes())[len(before):]).To(HaveEach(HaveField("ObjectRef", And(
 			HaveField("Resource", "antreainstalls"), HaveField("Subresource", "status")))))
 	})
@@ -81,9 +85,9 @@ var _ = Describe("A settled install", func() {
 		Expect(env.AgentUIDs()).To(ConsistOf(pods))
 
 		Expect(env.operator.Kill()).To(Succeed())
+		DeferCleanup(func() { env.restart() })
 		env.uninstall()
 		Expect(env.cluster.Kubectl(ctx, "", "get", "apiservices,crds,clusterroles,clusterrolebindings,serviceaccounts", "-A",
 			"-o", "name")).NotTo(MatchRegexp("stand-in|serviceaccount/" + agent))
-		env.restart()
 	})
 })

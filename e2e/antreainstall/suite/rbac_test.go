@@ -22,7 +22,7 @@ var _ = Describe("The chart's role", func() {
 			env.Delete(antreatest.Install())
 			// A reconcile that is under way could otherwise create the workloads again.
 			env.restart()
-			env.kubectl("-n " + namespace + " delete daemonsets,deployments --all")
+			env.kubectl("-n " + namespace + " delete daemonsets,deployments,serviceaccounts --all")
 		})
 		env.Create(env.Release("2.7.0", withIPsec), "namespace: "+namespace)
 		env.Await(degraded("PreSharedKeyNeeded"))
