@@ -66,7 +66,7 @@ func TestCommandWithItsOwnFlags(t *testing.T) {
 		{"--leader-elect echo", 2, "", "not defined: -leader-elect; see greeter echo --help"},
 		{"-p # " + cluster, 2, "", "not defined: -p; see greeter --help"},
 		{"echo -p=", 2, "", "-p is empty"},
-		{"echo twice", 2, "", "usage: greeter echo"},
+		{"echo twice", 2, "", `echo takes only flags, and "twice" is not one`},
 		{"echo", 7, "", "no cluster to talk to"},
 	} {
 		greeter := operator.Operator{

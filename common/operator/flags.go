@@ -143,6 +143,9 @@ func (o Operator) findCommand(name string) *Command {
 }
 
 func (o Operator) checkArguments(line *commandLine) error {
+	if len(line.command.Arguments) == 0 && len(line.arguments) > 0 {
+		return fmt.Errorf("%s takes only flags, and %q is not one", line.command.Name, line.arguments[0])
+	}
 	if len(line.arguments) != len(line.command.Arguments) {
 		return fmt.Errorf("usage: %s %s", o.Name, line.command.synopsis())
 	}
