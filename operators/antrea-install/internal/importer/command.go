@@ -93,6 +93,10 @@ func (o *Options) Run(ctx context.Context, call operator.Invocation) error {
 		return err
 	}
 	if state.Target != "" {
+		if o.Manifest != "" || o.URL != "" || o.Version != "" {
+			return fmt.Errorf("the AntreaInstall %s already manages Antrea; "+
+				"leave out --manifest, --url and --version to print its last accepted spec", key)
+		}
 		return printResult(call, key, acceptedSpec(existing.Spec, state), managedNotes(key, state))
 	}
 
