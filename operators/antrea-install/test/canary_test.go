@@ -98,7 +98,7 @@ func TestFailedSpecIsRevertedAndNotTriedAgainUntilItChanges(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.6.0", older, "autoRevert: true")
 		reverted := And(available(), have("Progressing", "False", "AsExpected"),
-			degraded("RolledBack", "on node-3 keeps crashing"))
+			degraded("RolledBack", "on node-3 keeps crashing. The revert replaces that pod"))
 		trace := env.TraceOf(func() {
 			env.Edit(env.Release("2.7.0", standIn), agentConfig(antreainstall.Poison))
 			g.Expect(env.Await(reverted)).To(And(HaveField("Version", "2.6.0"), HaveField("TargetVersion", "2.6.0")))

@@ -1,6 +1,8 @@
 package rollout
 
 import (
+	"strings"
+
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/config"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/fleet"
@@ -70,8 +72,9 @@ func (s *State) HasFailed(revision Revision) bool { return s.Failure.Spec == rev
 // Err returns the error that the failed spec is refused with.
 func (f Failure) Err() error {
 	return reconcile.NeedsUser(ReasonRolledBack,
-		"the operator has gone back to the previous spec, because a canary failed: %s; "+
-			"fix or revert the spec, or turn spec.rollout.canary.autoRevert off to try it again", f.Message)
+		"the operator has gone back to the previous spec, because a canary failed: %s. The revert replaces that pod. "+
+			"Fix or revert the spec, or turn spec.rollout.canary.autoRevert off to try it again and keep the pod",
+		strings.TrimSuffix(f.Message, "; see its log"))
 }
 
 // specDigest leaves out what the cluster adds to a revision, because that may change while the spec does not.
