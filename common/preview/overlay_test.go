@@ -69,7 +69,8 @@ func TestManifestIsLaidOverTheObjectAsApplyWould(t *testing.T) {
 			w.Expect(w.seen.Get(t.Context(), client.ObjectKey{Namespace: "shop", Name: "web"}, seen)).To(Succeed())
 			w.Expect(yaml.Marshal(seen.Object["spec"])).To(MatchYAML(test.want))
 			w.Expect(seen.GetGeneration()).To(Equal(test.generation))
-			w.Expect(seen.GetUID() == "live").To(Equal(test.live != ""))
+			keepsLiveUID := seen.GetUID() == "live"
+			w.Expect(keepsLiveUID).To(Equal(test.live != ""))
 			w.Expect(string(seen.GetUID())).NotTo(BeElementOf("", "exported"))
 		})
 	}

@@ -163,7 +163,7 @@ func TestTakeoverNeverCopiesTheChartsHashOfTheKey(t *testing.T) {
 			for _, hash := range []string{"of-one-key", "of-another-key"} {
 				inprocess.Test(t, func(t *testing.T, g *WithT) {
 					env := newEnvironment(t, g, options{})
-					env.createKey(firstKey)
+					env.createFirstKey()
 					salt := saltSecret()
 					salt.Data = map[string][]byte{"salt": []byte("the same for both")}
 					g.Expect(env.Client.Create(env.Ctx, salt)).To(Succeed())
@@ -250,6 +250,8 @@ func TestImportOfTheOperatorsOwnInstall(t *testing.T) {
 		g.Expect(spec).To(And(
 			HaveField("AntreaAgentConfig", HavePrefix("# A comment.")), HaveField("LinkMTU", BeEquivalentTo(9000))))
 		g.Expect(notes).To(ContainSubstring("last accepted spec"))
+		_, _, err := runImport(env, importer.Options{Manifest: "antrea.yml"})
+		g.Expect(err).To(MatchError(ContainSubstring("leave out --manifest")))
 
 		env.Delete(antreatest.Install())
 		spec, _ = env.importAndApply(importer.Options{})

@@ -37,9 +37,9 @@ func saltSecret() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: antreatest.InSystem(rendering.SaltName)}
 }
 
-func (env *environment) createKey(key string) {
+func (env *environment) createFirstKey() {
 	env.Helper()
-	env.Expect(env.Client.Create(env.Ctx, keySecret(key))).To(Succeed())
+	env.Expect(env.Client.Create(env.Ctx, keySecret(firstKey))).To(Succeed())
 }
 
 func (env *environment) changeKey(key string) {
@@ -52,7 +52,7 @@ func installedWithIPsec(t *testing.T, g *WithT) *environment {
 	env := newEnvironment(t, g, options{})
 	env.Create(env.Release("2.7.0", withIPsec))
 	env.Await(degraded("PreSharedKeyNeeded"))
-	env.createKey(firstKey)
+	env.createFirstKey()
 	env.Await(ready())
 	return env
 }
@@ -103,7 +103,7 @@ func TestMissingKeyIsReportedUntilItIsRestored(t *testing.T) {
 		before := env.AgentUIDs()
 		env.Delete(keySecret(""))
 		env.Await(available(), degraded("PreSharedKeyNeeded"))
-		env.createKey(firstKey)
+		env.createFirstKey()
 		env.Await(ready())
 		env.Patch(keySecret(""), "metadata: {labels: {owner: us}}")
 		env.AwaitReconcile()
@@ -156,7 +156,7 @@ func TestChangedKeyIsRolledOutUnderTheOverride(t *testing.T) {
 func TestAdoptionWithIPsecRestartsNoAgent(t *testing.T) {
 	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
-		env.createKey(firstKey)
+		env.createFirstKey()
 		env.kubectlApply(replace(withIPsec, ":latest}", ":v2.7.0}"))
 		before := env.AgentUIDs()
 		env.Create(env.Release("2.7.0", withIPsec))

@@ -56,9 +56,9 @@ var (
 		releases    releases
 		path, value string
 	}{
-		{before(2, 4), "packetInRate", "500"},
+		{all.before(2, 4), "packetInRate", "500"},
 		// These releases take the default of maxAge for maxSize too.
-		{before(2, 6), "auditLogging.maxSize", "28"},
+		{all.before(2, 6), "auditLogging.maxSize", "28"},
 		{since(2, 5), "antreaProxy.serviceHealthCheckServerBindAddress", "0.0.0.0:10256"},
 	}
 	controllerDefaults = Values{
@@ -127,10 +127,10 @@ func (s Schema) Effective(f File) Values {
 		values[keyCollector] = own[keyCollector]
 	}
 	maps.Copy(values, given)
-	if before(2, 0).has(s.version) && values.Bool("enableIPSecTunnel") {
+	if all.before(2, 0).has(s.version) && values.Bool("enableIPSecTunnel") {
 		values[KeyEncryption] = "ipsec"
 	}
-	if before(2, 0).has(s.version) && values.Bool("multicluster.enable") {
+	if all.before(2, 0).has(s.version) && values.Bool("multicluster.enable") {
 		values[keyGateway] = "true"
 	}
 	return values

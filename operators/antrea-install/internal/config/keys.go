@@ -39,7 +39,7 @@ var (
 		keys(all, boolean, `selfSignedCert nodeIPAM.enableNodeIPAM ipsecCSRSigner.autoApprove
 			ipsecCSRSigner.selfSignedCA`),
 		keys(all, integer, `nodeIPAM.nodeCIDRMaskSizeIPv4 nodeIPAM.nodeCIDRMaskSizeIPv6`),
-		keys(before(2, 0), boolean, `legacyCRDMirroring`),
+		keys(all.before(2, 0), boolean, `legacyCRDMirroring`),
 	})
 
 	agentKeys = slices.Concat(sharedKeys, connectionKeys("antreaClientConnection"), []keyRow{
@@ -64,8 +64,8 @@ var (
 			externalNode.policyBypassRules[].port multicast.igmpQueryVersions[] multicluster.wireGuard.port
 			wireGuard.port`),
 		keys(all, integer32, `tunnelPort auditLogging.maxAge auditLogging.maxBackups auditLogging.maxSize`),
-		keys(before(2, 0), text, `multicastInterfaces[] nplPortRange`),
-		keys(before(2, 0), boolean, `enableIPSecTunnel multicluster.enable`),
+		keys(all.before(2, 0), text, `multicastInterfaces[] nplPortRange`),
+		keys(all.before(2, 0), boolean, `enableIPSecTunnel multicluster.enable`),
 		keys(since(2, 2), boolean, `snatFullyRandomPorts egress.snatFullyRandomPorts`),
 		keys(since(2, 3), boolean, `antreaProxy.disableServiceHealthCheckServer`),
 		keys(since(2, 3), integer, `fqdnCacheMinTTL`),

@@ -20,8 +20,6 @@ var all releases
 
 func since(major, minor int) releases { return releases{from: Version{Major: major, Minor: minor}} }
 
-func before(major, minor int) releases { return all.before(major, minor) }
-
 // sincePatch is for the few changes that a patch release made.
 func sincePatch(major, minor, patch int) releases {
 	return releases{from: Version{major, minor, patch}}

@@ -45,7 +45,7 @@ var agentRules = []rule{
 	{all, always, value(KeyAPIPort, port)},
 	{since(2, 4), always, value("clusterPort", port)},
 	{since(2, 4), always, value(KeyAPIServer, apiServer)},
-	{before(2, 4), always, value("dnsServerOverride", dnsServer(anyPort))},
+	{all.before(2, 4), always, value("dnsServerOverride", dnsServer(anyPort))},
 	{since(2, 4), always, value("dnsServerOverride", dnsServer(port.accepts))},
 	{since(2, 3), always, value("fqdnCacheMinTTL", format{"0 or more", between(0, math.MaxInt).accepts})},
 	{since(2, 5), always, oneOf("hostNetworkMode", "iptables", "nftables")},
@@ -85,19 +85,19 @@ var agentRules = []rule{
 	{all, and(gate("NodePortLocal"), isTrue("nodePortLocal.enable")), value("nodePortLocal.portRange", portRange)},
 
 	// Egress, which is off in the modes that cannot carry it.
-	{before(2, 5), and(gate("Egress"), onlyEncap), egress},
+	{all.before(2, 5), and(gate("Egress"), onlyEncap), egress},
 	{since(2, 5), and(gate("Egress"), encapsulates), egress},
 
 	// Flow export. Some releases check its keys as soon as the gate is on.
-	{before(2, 3), flowExporter, value(keyCollector, flowCollector(anyPort, "tls", "tcp", "udp"))},
+	{all.before(2, 3), flowExporter, value(keyCollector, flowCollector(anyPort, "tls", "tcp", "udp"))},
 	{since(2, 3).before(2, 4), exportsFlows, value(keyCollector, flowCollector(anyPort, "tls", "tcp", "udp"))},
 	{since(2, 4), exportsFlows, value(keyCollector, flowCollector(port.accepts, "tls", "tcp", "udp", "grpc"))},
-	{before(2, 3), flowExporter, flowIntervals},
+	{all.before(2, 3), flowExporter, flowIntervals},
 	{since(2, 3).before(2, 6), exportsFlows, flowIntervals},
 	{since(2, 6), flowExporter, flowIntervals},
 
 	// Multicast.
-	{before(2, 0), gate("Multicast"), igmpQueries},
+	{all.before(2, 0), gate("Multicast"), igmpQueries},
 	{since(2, 0), multicast, igmpQueries},
 	{since(2, 0), multicast, needs(not(encrypts), "multicast.enable needs trafficEncryptionMode: none")},
 	{since(2, 5), multicast, needs(not(policyOnly),
@@ -114,7 +114,7 @@ var agentRules = []rule{
 
 	// Secondary networks.
 	{since(2, 5), gate("SecondaryNetwork"), needsGate("the gate SecondaryNetwork", "AntreaIPAM")},
-	{before(2, 0), gate("SecondaryNetwork"), secondaryBridge(1)},
+	{all.before(2, 0), gate("SecondaryNetwork"), secondaryBridge(1)},
 	{since(2, 0), gate("SecondaryNetwork"), secondaryBridge(8)},
 	{since(2, 7), gate("SecondaryNetwork"), needs(not(reusesPrimaryBridge),
 		keyBridges+"[0].bridgeName must differ from ovsBridge")},

@@ -69,5 +69,5 @@ func (s Schema) Check(f File) (unknown []string, err error) {
 // ExitsOn reports whether the program is known to exit on a key that it does not know. Otherwise it ignores the key.
 func (s Schema) ExitsOn(unknown string) bool {
 	isGate := strings.HasPrefix(unknown, gatePrefix)
-	return before(2, 0).has(s.version) || isGate && s.version.before(firstUnchecked)
+	return all.before(2, 0).has(s.version) || isGate && s.version.before(firstUnchecked)
 }

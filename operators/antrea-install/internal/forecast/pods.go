@@ -70,7 +70,7 @@ func (s *simulation) rollOut(step plan.Step) (isStopped bool, err error) {
 	after.AgentPods = slices.DeleteFunc(after.AgentPods, isRemoved)
 
 	if step.KeyErr != nil {
-		return true, nil
+		return true, nil //nolint:nilerr // The plan lists this error as a refusal, and the forecast ends here.
 	}
 	if policy.Hold {
 		after.AgentPods = slices.DeleteFunc(slices.Clone(before.AgentPods), isRemoved)

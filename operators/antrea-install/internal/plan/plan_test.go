@@ -20,9 +20,8 @@ import (
 )
 
 var (
-	agentKey      = release.AgentKey(release.DefaultNamespace)
-	controllerKey = release.ControllerKey(release.DefaultNamespace)
-	configKey     = release.ConfigKey(release.DefaultNamespace)
+	agentKey  = release.AgentKey(release.DefaultNamespace)
+	configKey = release.ConfigKey(release.DefaultNamespace)
 )
 
 func must[T any](value T, err error) T {

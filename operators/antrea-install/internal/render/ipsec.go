@@ -15,7 +15,8 @@ const (
 	// SaltName names the Secret whose random SaltKey goes into every digest of the IPsec key.
 	// It lies beside the key, so a digest tells nothing to anyone who may not read the Secrets there.
 	SaltName = "antrea-install-ipsec-salt"
-	SaltKey  = "salt"
+	// SaltKey is the key of that Secret's one value.
+	SaltKey = "salt"
 	// ChartKeyChecksum is the annotation in which Antrea's chart puts an unsalted hash of the IPsec key.
 	// A weak key can be guessed from it, and from any digest that includes it.
 	ChartKeyChecksum = "checksum/ipsec-secret"

@@ -183,7 +183,8 @@ func (c *cluster) advance() {
 		c.wasStuck = c.wasStuck || observed.AgentsAreStuck
 		if !c.state.Advance(observed) {
 			c.plan = c.state.PlanAgents(agents, observed)
-			c.Expect(c.state.WaitingFor(observed) == "").To(Equal(c.state.IsComplete()))
+			waitsForNothing := c.state.WaitingFor(observed) == ""
+			c.Expect(waitsForNothing).To(Equal(c.state.IsComplete()))
 			return
 		}
 		c.Expect(steps).To(BeNumerically("<", 10), "a reconcile does not end")
