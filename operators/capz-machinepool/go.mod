@@ -3,7 +3,7 @@ module github.com/microoperators/microoperators/operators/capz-machinepool
 go 1.26.0
 
 require (
-	github.com/microoperators/microoperators/common v0.0.0-20270102132422-fa5e331de58e
+	github.com/microoperators/microoperators/common v0.0.0-20270102160118-4151b0fd65b3
 	golang.org/x/time v0.16.0
 	k8s.io/api v0.37.2
 	k8s.io/apiextensions-apiserver v0.37.2
