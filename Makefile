@@ -67,7 +67,7 @@ test-unit: ## Unit, property and in-process controller tests, with each operator
 test: ## Those with the race detector, and the lab's tests
 	@$(if $(RACE),,echo "no C compiler, so the tests run without the race detector" >&2;) echo "compiling the tests (minutes the first time, with downloads)" >&2
 	@$(TOOL) ./cmd/provide $(PROGRAMS) >/dev/null
-	$(RACE_CGO) go test $(RACE) -vet=off $(UNIT_PACKAGES)
+	$(RACE_CGO) go test $(RACE) -vet=off -timeout=30m $(UNIT_PACKAGES)
 	for module in tools $(VERSUS); do GOWORK=off go -C $$module test ./... || exit; done
 	$(RACE_CGO) GOGC=400 go test $(RACE) -vet=off -count=1 -p=4 -timeout=30m $(LAB_PACKAGES)
 

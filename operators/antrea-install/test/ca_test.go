@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
-	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
 const servedWebhook = `---
@@ -26,7 +25,7 @@ webhooks:
 func TestRecreatedWebhookGetsTheCAThatAnOldControllerWritesOnlyAtStart(t *testing.T) {
 	for version, want := range map[string]string{"1.14.1": "published", "1.14.3": "", "1.15.0": "published", "2.2.2": ""} {
 		t.Run(version, func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := installed(t, g, version, older+servedWebhook)
 				published := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("antrea-ca")}
 				published.Data = map[string]string{"ca.crt": "published"}

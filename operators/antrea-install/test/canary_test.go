@@ -31,7 +31,7 @@ func (env *environment) awaitCanary(phase v1.CanaryPhase) v1.CanaryStatus {
 func approval(change string) string { return "rollout: {canary: {approved: '" + change + "'}}" }
 
 func TestCanarySoaksAcrossRestartsAndAgainAfterAFault(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.7.0", standIn, "soakSeconds: 900")
 		monitor := env.Monitor()
 		env.Edit(harmless)
@@ -55,7 +55,7 @@ func TestCanarySoaksAcrossRestartsAndAgainAfterAFault(t *testing.T) {
 }
 
 func TestApprovalCoversOneChangeAndAllItsGossipSteps(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.6.0", older, "manualApproval: true, soakSeconds: 5")
 		g.Expect(env.Change(antreatest.QuietController).Starts).To(Equal([]string{"controller v2.6.0"}))
 
@@ -79,7 +79,7 @@ func TestApprovalCoversOneChangeAndAllItsGossipSteps(t *testing.T) {
 }
 
 func TestFailingCanaryStopsTheRolloutAndARevertNeedsNoApproval(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.7.0", standIn, "manualApproval: true")
 		monitor := env.Monitor()
 		env.Edit(agentConfig(antreainstall.Poison))
@@ -95,7 +95,7 @@ func TestFailingCanaryStopsTheRolloutAndARevertNeedsNoApproval(t *testing.T) {
 }
 
 func TestFailedSpecIsRevertedAndNotTriedAgainUntilItChanges(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.6.0", older, "autoRevert: true")
 		reverted := And(available(), have("Progressing", "False", "AsExpected"),
 			degraded("RolledBack", "on node-3 keeps crashing. The revert replaces that pod"))
@@ -118,7 +118,7 @@ func TestFailedSpecIsRevertedAndNotTriedAgainUntilItChanges(t *testing.T) {
 }
 
 func TestCanaryThatNeverReportsHealthyIsRevertedAtTheDeadline(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.7.0", standIn+antreatest.AgentInfoCRD, "autoRevert: true")
 		monitor := env.Monitor()
 		env.Edit(agentConfig(antreainstall.Disconnect), "rollout: {progressDeadlineSeconds: 60}")
@@ -133,7 +133,7 @@ func TestCanaryThatNeverReportsHealthyIsRevertedAtTheDeadline(t *testing.T) {
 }
 
 func TestCanaryNeedsAReadyNodeAndAValidSelector(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.7.0", standIn, "soakSeconds: 1")
 		env.ExpectRefusal("rollout: {canary: {nodeSelector: {matchExpressions: [{key: a, operator: Is}]}}}",
 			"InvalidAntreaInstallCR", "spec.rollout.canary.nodeSelector")
@@ -150,7 +150,7 @@ func TestCanaryNeedsAReadyNodeAndAValidSelector(t *testing.T) {
 }
 
 func TestZonesAreRolledOneAtATime(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "rollout: {maxUnavailable: 100%, minReadySeconds: 5, oneZoneAtATime: true}")
 		env.SpreadOverZones("b", "a")
 		monitor := env.Monitor()

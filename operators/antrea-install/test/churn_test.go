@@ -17,7 +17,7 @@ import (
 func TestKubernetesAloneReplacesEveryAgentThatIsNotAvailableYet(t *testing.T) {
 	for minReadySeconds, wantDown := range map[int]int{0: 1, 30: nodes} {
 		t.Run(fmt.Sprint("minReadySeconds ", minReadySeconds), func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := newEnvironment(t, g, options{})
 				env.kubectlApply(standIn)
 				monitor := env.Monitor()
@@ -40,7 +40,7 @@ func TestLimitHoldsWhileNodesComeAndGoAndTheOperatorRestarts(t *testing.T) {
 	const size, disturbances = 8, 15
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				limit, minReadySeconds := 1+int(seed%3), 1+random.IntN(3)
 				env := newEnvironment(t, g, options{nodes: size})

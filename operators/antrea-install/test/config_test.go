@@ -9,13 +9,12 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
-	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 )
 
 func TestConfigIsLaidOverTheReleaseAndJudgedByItsEffect(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		manifest := replace(standIn,
 			"trafficEncryptionMode: none", "trafficEncryptionMode: wireGuard",
 			"tunnelType: geneve", "tunnelType: vxlan",
@@ -41,7 +40,7 @@ func TestConfigIsLaidOverTheReleaseAndJudgedByItsEffect(t *testing.T) {
 }
 
 func TestFixedMTUStaysAndMustFitTheLink(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "linkMTU: 1460", agentConfig("packetInRate: 1"))
 		g.Expect(env.File("antrea-agent.conf")).To(ContainSubstring("defaultMTU: 0\n"))
 		g.Expect(env.Await(ready()).PodMTU).To(BeEquivalentTo(1410))
@@ -63,7 +62,7 @@ func TestFixedMTUStaysAndMustFitTheLink(t *testing.T) {
 }
 
 func TestNewPodMTUIsReportedOnlyOnceItIsOnEveryNode(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Edit(agentConfig("defaultMTU: 1400", antreainstall.Poison), "overrides: [DisruptiveChange]")
 		g.Expect(env.Await(degraded("CrashLoopBackOff")).PodMTU).To(BeEquivalentTo(1450))

@@ -14,7 +14,7 @@ import (
 )
 
 func TestDeadNodeMissesAnUpgradeAndCatchesUpInOneRestart(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := withCanary(t, g, "2.6.0", older, "soakSeconds: 10")
 		env.KillNode("node-2")
 		monitor := env.Monitor()
@@ -40,7 +40,7 @@ func TestDeadNodeMissesAnUpgradeAndCatchesUpInOneRestart(t *testing.T) {
 }
 
 func TestTemplateThatTakesNodesDownIsStopped(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "rollout: {minReadySeconds: 30}")
 		monitor := env.Monitor()
 		env.Edit(harmless)
@@ -59,7 +59,7 @@ func TestTemplateThatTakesNodesDownIsStopped(t *testing.T) {
 }
 
 func TestFirstInstallIsAvailableWithinTheLimit(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.OnPodStart(func(pod *corev1.Pod) string {
 			if pod.Labels["component"] == agent && pod.Spec.NodeName >= "node-3" {
@@ -77,7 +77,7 @@ func TestFirstInstallIsAvailableWithinTheLimit(t *testing.T) {
 }
 
 func TestFirstInstallWaitsForNodesThatHaveNoNetworkYet(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		withoutNetwork := lab.MergePatch("status: {conditions: [{type: Ready, status: 'False', " +
 			"message: 'container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady'}]}")

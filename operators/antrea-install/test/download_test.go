@@ -47,7 +47,7 @@ func fromURL(version, path, content string) string {
 }
 
 func TestUnusableReleaseIsRefusedAndNeverHoldsUpARepair(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		host := &releaseHost{}
 		env := newEnvironment(t, g, options{downloads: host})
 		env.Create(fromURL("2.7.0", "/antrea.yml", standIn))
@@ -75,7 +75,7 @@ func TestUnusableReleaseIsRefusedAndNeverHoldsUpARepair(t *testing.T) {
 }
 
 func TestFailedDownloadIsRetriedWithBackoff(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		host := &releaseHost{}
 		host.isDown.Store(true)
 		env := newEnvironment(t, g, options{downloads: host})

@@ -46,6 +46,13 @@ var (
 	have, available, ready, degraded = antreatest.Have, antreatest.Available, antreatest.Ready, antreatest.Degraded
 )
 
+// run runs an in-process test beside the others.
+func run(t *testing.T, test func(*testing.T, *WithT)) {
+	t.Helper()
+	t.Parallel()
+	inprocess.Test(t, test)
+}
+
 type options struct {
 	nodes     int
 	openShift bool

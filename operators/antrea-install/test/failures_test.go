@@ -23,7 +23,7 @@ var errUnavailable = apierrors.NewServiceUnavailable("try again")
 func TestFailedRequestReplacesNoPodsAndStopsNoOtherRepair(t *testing.T) {
 	for _, verb := range []string{"get", "patch"} {
 		t.Run(verb, func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := installed(t, g, "2.7.0", standIn)
 				restore := env.fail(verb, "clusterroles", errUnavailable)
 				trace := env.TraceOf(func() {
@@ -44,7 +44,7 @@ func TestFailedRequestReplacesNoPodsAndStopsNoOtherRepair(t *testing.T) {
 }
 
 func TestNothingIsAppliedUntilTheStateIsStored(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		conflict := apierrors.NewConflict(corev1.Resource("configmaps"), "antrea-install-state", errors.New("changed"))
 		restore := env.fail("update", "configmaps", conflict)
@@ -63,7 +63,7 @@ func TestNothingIsAppliedUntilTheStateIsStored(t *testing.T) {
 }
 
 func TestUnreadableStateStopsTheOperatorUntilItIsDeleted(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		pods := env.AgentUIDs()
 		for content, message := range map[string]string{`{"format": 9}`: "its format is 9", "damaged": "invalid character"} {
@@ -81,7 +81,7 @@ func TestUnreadableStateStopsTheOperatorUntilItIsDeleted(t *testing.T) {
 }
 
 func TestPruningWaitsForTheRolloutAndIsRetried(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn+extraRole)
 		extra := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "extra"}}
 		env.OnPodStart(stuck(agent, "v2.7.1", "ErrImagePull"))
@@ -110,7 +110,7 @@ func TestPruningWaitsForTheRolloutAndIsRetried(t *testing.T) {
 }
 
 func TestFailedWriteOfTheNetworkIsReported(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		restore := env.fail("patch", "networks", errUnavailable)
 		env.Create(env.Release("2.7.0", standIn))

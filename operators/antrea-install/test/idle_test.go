@@ -12,7 +12,7 @@ import (
 )
 
 func TestInstallOfAnotherNameIsIgnored(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		other := antreatest.Install()
 		other.Name = "second"
@@ -25,13 +25,13 @@ func TestInstallOfAnotherNameIsIgnored(t *testing.T) {
 }
 
 func TestIdleInstallWritesNothing(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		installed(t, g, "2.7.0", standIn).expectIdle()
 	})
 }
 
 func TestPausedInstallIsNotRepaired(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Patch(antreatest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
 		env.Await(have("Paused", "True", "Paused"))
@@ -48,7 +48,7 @@ func TestPausedInstallIsNotRepaired(t *testing.T) {
 }
 
 func TestPausedInstallThatIsBeingDeletedCountsAsMissing(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		env.Create(env.Release("2.7.0", standIn))
 		env.Await(ready())
@@ -61,7 +61,7 @@ func TestPausedInstallThatIsBeingDeletedCountsAsMissing(t *testing.T) {
 }
 
 func TestUnreachableAPIServiceIsReportedUntilItAnswers(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn+antreatest.UnreachableAPIService)
 		env.Await(ready(), have("APIServicesDown", "True", "Unavailable", "v1.api.stand-in.invalid"))
 		apiService := must(lab.Decode(antreatest.UnreachableAPIService))[0]

@@ -83,9 +83,8 @@ func TestImportFindsTheOfficialManifest(t *testing.T) {
 		{"antrea-gke-v2.7.0.yml", "2.7.0", "antrea-gke.yml"},
 	} {
 		t.Run(c.asset, func(t *testing.T) {
-			t.Parallel()
 			manifest := withoutCRDs(replace(antreatest.Sample(t, c.file), ":latest", ":v"+c.version))
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := newEnvironment(t, g, options{downloads: releasePage(c.version, c.asset, manifest)})
 				env.kubectlApply(manifest)
 				if key := (&corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec")}); env.Has(key) {
@@ -117,9 +116,8 @@ func withoutCRDs(manifest string) string {
 func TestImportFromTheReplacedOperator(t *testing.T) {
 	for _, platform := range []string{v1.Kubernetes, v1.OpenShift} {
 		t.Run(platform, func(t *testing.T) {
-			t.Parallel()
 			page := releasePage("1.14.1", "antrea.yml", withoutCRDs(antreatest.Sample(t, "antrea-v1.14.1.yml")))
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := newEnvironment(t, g, options{downloads: page, openShift: platform == v1.OpenShift})
 				env.InstallAsReplacedOperator(t, platform)
 				g.Expect(lab.Apply(env.Ctx, env.Client, antreatest.Sample(t, "antreainstall-"+platform+".yaml"))).To(Succeed())
@@ -161,7 +159,7 @@ func TestTakeoverNeverCopiesTheChartsHashOfTheKey(t *testing.T) {
 		t.Run(installer, func(t *testing.T) {
 			var written []any
 			for _, hash := range []string{"of-one-key", "of-another-key"} {
-				inprocess.Test(t, func(t *testing.T, g *WithT) {
+				run(t, func(t *testing.T, g *WithT) {
 					env := newEnvironment(t, g, options{})
 					env.createFirstKey()
 					salt := saltSecret()
@@ -207,7 +205,7 @@ func TestImportFromOtherInstallers(t *testing.T) {
 		"/opt/cni/bin}}", "/opt/cni/bin}}\n        - {name: antrea-config, configMap: {name: antrea-config}}")
 	for _, installer := range []string{"helm", "helm-controller", "argocd-controller"} {
 		t.Run(installer, func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := standInEnvironment(t, g)
 				env.installAs(installer, custom)
 				annotate := func(annotation, manager string) {
@@ -237,7 +235,7 @@ func TestImportFromOtherInstallers(t *testing.T) {
 }
 
 func TestImportOfTheOperatorsOwnInstall(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := standInEnvironment(t, g)
 		env.Create(env.Release("2.7.0", standIn), agentConfig("# A comment.", "packetInRate: 7", "noSNAT: false"),
 			"agent: {nodeSelector: {kubernetes.io/os: linux}}", "rollout: {maxUnavailable: 2}", "linkMTU: 9000")
@@ -263,7 +261,7 @@ func TestImportOfTheOperatorsOwnInstall(t *testing.T) {
 }
 
 func TestImportOfImagesThatTellNoVersion(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := standInEnvironment(t, g)
 		env.kubectlApply(standIn)
 		_, _, err := runImport(env, importer.Options{})
@@ -282,7 +280,7 @@ func TestImportOfImagesThatTellNoVersion(t *testing.T) {
 
 func TestImportWithNoInternet(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "my antrea.yml")
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		g.Expect(os.WriteFile(file, []byte(standIn), 0o600)).To(Succeed())
 		env := newEnvironment(t, g, options{})
 		_, _, err := runImport(env, importer.Options{})
@@ -303,7 +301,7 @@ func TestImportWithNoInternet(t *testing.T) {
 }
 
 func TestImportBeforeTheOperatorIsInstalled(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		cluster := inprocess.NewCluster(t, inprocess.Options{Schemes: runtime.SchemeBuilder{v1.AddToScheme}})
 		env := &environment{
 			Env:       &antreatest.Env{Gomega: g, Helper: t.Helper, Ctx: t.Context(), Client: cluster.Client},
@@ -331,7 +329,7 @@ func TestImportBeforeTheOperatorIsInstalled(t *testing.T) {
 func TestTakeoverLeavesWindowsAgentsAndTheFlowAggregatorAlone(t *testing.T) {
 	neighbours := antreatest.Sample(t, "antrea-windows-v2.7.0.yml") + "\n---\n" +
 		antreatest.Sample(t, "flow-aggregator-v2.7.0.yml")
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := standInEnvironment(t, g)
 		env.Namespace = "antrea-system"
 		env.createNamespace(env.Namespace)

@@ -69,7 +69,7 @@ func (env *environment) rollKey(key string) {
 }
 
 func TestChangedKeyIsReportedAndHoldsTheAgents(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installedWithIPsec(t, g)
 		before := env.AgentUIDs()
 		env.changeKey(secondKey)
@@ -88,7 +88,7 @@ func TestChangedKeyIsReportedAndHoldsTheAgents(t *testing.T) {
 }
 
 func TestKeyThatChangesWhileNoOperatorRunsIsNoticed(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installedWithIPsec(t, g)
 		env.operator.Stop()
 		env.changeKey(secondKey)
@@ -98,7 +98,7 @@ func TestKeyThatChangesWhileNoOperatorRunsIsNoticed(t *testing.T) {
 }
 
 func TestMissingKeyIsReportedUntilItIsRestored(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installedWithIPsec(t, g)
 		before := env.AgentUIDs()
 		env.Delete(keySecret(""))
@@ -121,7 +121,7 @@ func TestMissingKeyIsReportedUntilItIsRestored(t *testing.T) {
 }
 
 func TestChangedKeyIsRolledOutUnderTheOverride(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installedWithIPsec(t, g)
 		trace := env.TraceOf(func() { env.rollKey(secondKey) })
 		g.Expect(trace.Starts).To(Equal(slices.Repeat([]string{"agent v2.7.0"}, nodes)))
@@ -154,7 +154,7 @@ func TestChangedKeyIsRolledOutUnderTheOverride(t *testing.T) {
 }
 
 func TestAdoptionWithIPsecRestartsNoAgent(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.createFirstKey()
 		env.kubectlApply(replace(withIPsec, ":latest}", ":v2.7.0}"))
@@ -171,7 +171,7 @@ func TestAdoptionWithIPsecRestartsNoAgent(t *testing.T) {
 func TestOneKeyHasAnotherDigestInEachCluster(t *testing.T) {
 	var digests []string
 	for range 2 {
-		inprocess.Test(t, func(t *testing.T, g *WithT) {
+		run(t, func(t *testing.T, g *WithT) {
 			env := installedWithIPsec(t, g)
 			env.rollKey(secondKey)
 			digests = append(digests, must(env.Agents()).Spec.Template.Annotations[rendering.KeyAnnotation])

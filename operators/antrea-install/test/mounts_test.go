@@ -14,7 +14,6 @@ import (
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
 	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
-	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
 	rendering "github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 )
@@ -91,7 +90,7 @@ func TestOldAgentsKeepTheirConfigDuringARollout(t *testing.T) {
 		"adopted":   func(t *testing.T, g *WithT) *environment { return adoptedInstall(t, g, "2.7.0", standIn) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := start(t, g)
 				env.Edit(agentConfig(antreainstall.Poison), antreatest.QuietController)
 				env.Await(degraded("CrashLoopBackOff"))
@@ -124,7 +123,7 @@ func TestOldAgentsKeepTheirConfigDuringARollout(t *testing.T) {
 }
 
 func TestTakeoverWithAnUpgradeLeavesOldAgentsTheirFile(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.kubectlApply(strings.ReplaceAll(older, ":latest}", ":v2.6.0}"))
 		before := env.File(release.AgentFile)
@@ -137,7 +136,7 @@ func TestTakeoverWithAnUpgradeLeavesOldAgentsTheirFile(t *testing.T) {
 }
 
 func TestEachGossipStepHasItsOwnCopy(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.6.0", older)
 		started := make(chan string, 100)
 		env.OnPodStart(func(pod *corev1.Pod) string {
@@ -159,7 +158,7 @@ func TestEachGossipStepHasItsOwnCopy(t *testing.T) {
 }
 
 func TestRevertLeavesAgentsThatWereNeverReplaced(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := adoptedInstall(t, g, "2.6.0", older)
 		left := env.stallAt("2.7.0", env.Release("2.7.0", standIn))
 		env.Change(env.Release("2.6.0", older))
@@ -172,7 +171,7 @@ func TestRevertLeavesAgentsThatWereNeverReplaced(t *testing.T) {
 }
 
 func TestAdoptedAgentsMoveToACopyWithTheirFirstChange(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := adoptedInstall(t, g, "2.7.0", standIn)
 		g.Expect(env.Change(antreatest.QuietController).Phases()).To(Equal([]string{"controller v2.7.0"}))
 		g.Expect(env.copies()).To(BeEmpty())
@@ -185,7 +184,7 @@ func TestAdoptedAgentsMoveToACopyWithTheirFirstChange(t *testing.T) {
 }
 
 func TestNewCommentsReachTheCopyAndRestartNothing(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		before := env.copies()
 		commented := replace(standIn, "    tunnelPort: 0\n", "    # A remark.\n    tunnelPort: 0\n")
@@ -196,7 +195,7 @@ func TestNewCommentsReachTheCopyAndRestartNothing(t *testing.T) {
 }
 
 func TestOperatorUpgradeKeepsAgentsOnAntreaConfig(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := adoptedInstall(t, g, "2.6.0", older)
 		env.AwaitReconcile()
 		env.forgetMounts()
@@ -217,7 +216,7 @@ func TestOperatorUpgradeKeepsAgentsOnAntreaConfig(t *testing.T) {
 }
 
 func TestNewInstallAdoptsAgentsThatMountACopy(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, agentConfig("packetInRate: 1"), antreatest.QuietController)
 		before := env.copies()
 		env.Delete(antreatest.Install())
@@ -229,7 +228,7 @@ func TestNewInstallAdoptsAgentsThatMountACopy(t *testing.T) {
 }
 
 func TestNewInstallInARolloutLeavesOldAgentsTheirFile(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := adoptedInstall(t, g, "2.7.0", standIn)
 		change := []string{env.Release("2.7.1", standIn), agentConfig("packetInRate: 1")}
 		left := env.stallAt("2.7.1", change...)
@@ -241,7 +240,7 @@ func TestNewInstallInARolloutLeavesOldAgentsTheirFile(t *testing.T) {
 }
 
 func TestControllerKeepsItsFileWhileItCannotBeReplaced(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		restore := env.fail("patch", "clusterroles", apierrors.NewInternalError(errors.New("down")))
 		env.Delete(antreatest.Role())
@@ -256,7 +255,7 @@ func TestControllerKeepsItsFileWhileItCannotBeReplaced(t *testing.T) {
 }
 
 func TestControllerKeepsItsFileWhileItsDeploymentIsRefused(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		restore := env.fail("patch", "deployments", apierrors.NewBadRequest("denied by a policy"))
 		env.Edit(antreatest.QuietController)
@@ -269,7 +268,7 @@ func TestControllerKeepsItsFileWhileItsDeploymentIsRefused(t *testing.T) {
 }
 
 func TestCopyStaysWhileAnAgentOnADeadNodeMountsIt(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		first := env.copies()[0]
 		env.KillNode("node-1")

@@ -18,7 +18,7 @@ import (
 
 // Guards against U#31.
 func TestOpenShiftIsToldOfAMissingInstall(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		g.Eventually(env.ClusterOperator).Should(HaveField("Conditions", have("Degraded", "True", "NoAntreaInstallCR")))
 		g.Expect(env.operator.Err()).To(Succeed())
@@ -27,7 +27,7 @@ func TestOpenShiftIsToldOfAMissingInstall(t *testing.T) {
 
 // Guards against CNO#979.
 func TestOpenShiftIsToldOfAVersionOnlyOnceItIsRolledOut(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		env.Create(env.Release("2.7.0", standIn))
 		g.Eventually(env.ClusterOperator).Should(And(
@@ -59,7 +59,7 @@ func (env *environment) runOpenShift(version string) {
 func TestOpenShiftIsNotUpgradeableToAMultusThatRefusesTheCNIFile(t *testing.T) {
 	const oldFile = `antreaCNIConfig: '{"cniVersion": "0.3.0", "plugins": [{"type": "antrea"}]}'`
 	upgradeable := have("Upgradeable", "True", "AsExpected")
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		env.runOpenShift("4.21.9")
 		env.Create(env.Release("2.7.0", standIn), oldFile)
@@ -105,7 +105,7 @@ func TestOpenShiftWithAnArmNodeGetsImagesThatRunThere(t *testing.T) {
 	arm := map[string]string{corev1.LabelArchStable: "arm64"}
 
 	t.Run("from the start", func(t *testing.T) {
-		inprocess.Test(t, func(t *testing.T, g *WithT) {
+		run(t, func(t *testing.T, g *WithT) {
 			env := start(t, g)
 			env.JoinNode(node, arm)
 			inprocess.Advance(time.Second)
@@ -115,7 +115,7 @@ func TestOpenShiftWithAnArmNodeGetsImagesThatRunThere(t *testing.T) {
 		})
 	})
 	t.Run("that joins later", func(t *testing.T) {
-		inprocess.Test(t, func(t *testing.T, g *WithT) {
+		run(t, func(t *testing.T, g *WithT) {
 			env := start(t, g)
 			env.Create(env.Release("2.7.0", standIn))
 			env.Await(ready())

@@ -167,7 +167,7 @@ func refusals(reasons ...string) types.GomegaMatcher {
 }
 
 func TestPlanOfAFirstInstallWithItsReleaseInTheFiles(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		_, err := env.runPlan("")
 		g.Expect(err).To(MatchError(ContainSubstring("there is no AntreaInstall antrea-operator/antrea-install")))
@@ -190,7 +190,7 @@ func TestPlanOfAFirstInstallWithItsReleaseInTheFiles(t *testing.T) {
 }
 
 func TestPlanReplacesABrokenAgentOnANotReadyNode(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Edit(agentConfig(antreainstall.Poison))
 		env.Await(degraded("CrashLoopBackOff"))
@@ -207,7 +207,7 @@ func TestPlanReplacesABrokenAgentOnANotReadyNode(t *testing.T) {
 }
 
 func TestPlanDownloadsTheRelease(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		serve := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(standIn)) })
 		env := newEnvironment(t, g, options{downloads: inprocess.Transport(serve)})
 		release := func(content string) string {
@@ -219,7 +219,7 @@ func TestPlanDownloadsTheRelease(t *testing.T) {
 }
 
 func TestPlanPredictsEachKindOfEdit(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		const extra = "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: extra, namespace: kube-system}}\n"
 		env := installed(t, g, "2.6.0", older+extra)
 
@@ -256,7 +256,7 @@ func TestPlanPredictsEachKindOfEdit(t *testing.T) {
 
 func TestPlanPredictsAnUpgradeBetweenRealReleases(t *testing.T) {
 	from, to := antreatest.Sample(t, "antrea-v2.6.3.yml"), antreatest.Sample(t, "antrea-v2.7.0.yml")
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{nodes: 2})
 		env.Create(env.Release("2.6.3", from))
 		env.Await(ready())
@@ -265,7 +265,7 @@ func TestPlanPredictsAnUpgradeBetweenRealReleases(t *testing.T) {
 }
 
 func TestPlanShowsCanariesZonesAndDeadNodes(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{nodes: 6})
 		env.SpreadOverZones("a", "b")
 		env.Create(env.Release("2.7.0", standIn))
@@ -313,7 +313,7 @@ func (env *environment) awaitApproval() string {
 }
 
 func TestPlanOfARevertRestartsOnlyTheAgentsThatHaveChanged(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn,
 			"rollout: {canary: {nodeSelector: {matchLabels: {canary: 'yes'}}, manualApproval: true}}")
 		env.LabelNode("node-2", "canary", "yes")
@@ -324,7 +324,7 @@ func TestPlanOfARevertRestartsOnlyTheAgentsThatHaveChanged(t *testing.T) {
 }
 
 func TestPlanOfAPausedInstallShowsWhatWouldFollow(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Patch(antreatest.Install(), "metadata: {annotations: {microoperators.io/paused: 'true'}}")
 		env.Eventually(env.Conditions).Should(ContainElement(HaveField("Type", "Paused")))
@@ -349,7 +349,7 @@ func TestPlanOfAPausedInstallShowsWhatWouldFollow(t *testing.T) {
 }
 
 func TestPlanOfATakeover(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.helmInstall(system, tagged)
 		env.AwaitAgents()
@@ -369,7 +369,7 @@ func TestPlanOfATakeover(t *testing.T) {
 }
 
 func TestPlanOfATakeoverNeedsNeitherTheOperatorNorItsCRD(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.kubectlApply(replace(older, ":latest", ":v2.6.0"))
 		upgrade := env.Release("2.7.0", standIn)
@@ -386,7 +386,7 @@ func TestPlanOfATakeoverNeedsNeitherTheOperatorNorItsCRD(t *testing.T) {
 }
 
 func TestPlanPredictsADowngrade(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		starts := predicted(env.expectAsPlanned(env.Release("2.6.0", older), "overrides: [Downgrade]")).Starts
 		g.Expect(slices.Index(starts, controller)).To(Equal(3*nodes), "the agents go first, in three steps")
@@ -394,7 +394,7 @@ func TestPlanPredictsADowngrade(t *testing.T) {
 }
 
 func TestPlanOfANewIPsecKey(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installedWithIPsec(t, g)
 		newKey := "---\n{apiVersion: v1, kind: Secret, metadata: {namespace: kube-system, name: antrea-ipsec}, " +
 			"stringData: {psk: " + secondKey + "}}\n"
@@ -415,7 +415,7 @@ func TestPlanOfANewIPsecKey(t *testing.T) {
 }
 
 func TestPlanOnOtherPlatforms(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		release := env.Release("2.7.0", standIn)
 		g.Expect(env.plan(release).Result).To(Equal(preview.Changes))
@@ -424,7 +424,7 @@ func TestPlanOnOtherPlatforms(t *testing.T) {
 		g.Expect(env.runPlan("")).To(Equal("No changes.\n"))
 		g.Expect(changes(env.plan(env.Release("2.7.1", standIn)))).To(ContainElement(HaveSuffix("agent-ubi:v2.7.1")))
 	})
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		onGKE := replace(standIn, "/opt/cni/bin", "/home/kubernetes/bin")
 		g.Expect(env.plan(env.Release("2.7.0", onGKE)).Warnings).To(ConsistOf(ContainSubstring("antrea-gke-node-init.yml")))
@@ -433,7 +433,7 @@ func TestPlanOnOtherPlatforms(t *testing.T) {
 }
 
 func TestPlanShowsWhatAnOverrideLetsThrough(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.LabelNode("node-1", "cni", "antrea")
 		report := env.plan("agent: {nodeSelector: {cni: antrea}}", "overrides: [AgentsRemoved]")
@@ -446,7 +446,7 @@ func TestPlanShowsWhatAnOverrideLetsThrough(t *testing.T) {
 }
 
 func TestPlanShowsWhatAgentsWaitFor(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		edit := agentConfig("packetInRate: 100")
 		g.Expect(descriptions(env.plan(edit, "rollout: {strategy: OnDelete}"), preview.Wait, preview.Replace)).
@@ -460,7 +460,7 @@ func TestPlanShowsWhatAgentsWaitFor(t *testing.T) {
 }
 
 func TestPlanListsEveryRefusal(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		report := env.plan(env.Release("2.6.0", older), agentConfig("tunnelType: vxlan", "tunnelTyp: gre"),
 			"agent: {nodeSelector: {cni: antrea}}")
@@ -476,7 +476,7 @@ func TestPlanListsEveryRefusal(t *testing.T) {
 }
 
 func TestPlanTakesTheMTUFromTheCluster(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		// This is the status of an operator whose node has jumbo frames.
 		env.operator.Stop()
@@ -495,7 +495,7 @@ func TestPlanTakesTheMTUFromTheCluster(t *testing.T) {
 }
 
 func TestPlanSaysWhatItCannotRead(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: token, namespace: kube-system}}\n"
 		env := installed(t, g, "2.7.0", standIn+secret)
 		forbidden := "secrets"

@@ -11,7 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall"
-	"github.com/microoperators/microoperators/e2e/inprocess"
 	"github.com/microoperators/microoperators/e2e/lab"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/offline"
 )
@@ -36,7 +35,7 @@ func TestMissingNodeInitIsReported(t *testing.T) {
 		"aks": {container, chained + "image"},
 	} {
 		t.Run(service, func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				manifest := replace(standIn, edit...)
 				env := newEnvironment(t, g, options{})
 				env.LabelNode("node-1", "kubernetes.azure.com/cluster", "group")

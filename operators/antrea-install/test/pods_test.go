@@ -23,7 +23,7 @@ import (
 )
 
 func TestPodSettingsRestartOnlyTheirOwnPods(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		agents := env.AgentUIDs()
 		env.Change("controller: {annotations: {a: b}}",
@@ -50,7 +50,7 @@ func TestPatchThatTheAPIServerRefusesDoesNotBlockARevert(t *testing.T) {
 		"deployments":  "controller: {patch: 'spec: {template: {metadata: {labels: {a: b}}}}'}",
 	} {
 		t.Run(resource, func(t *testing.T) {
-			inprocess.Test(t, func(t *testing.T, g *WithT) {
+			run(t, func(t *testing.T, g *WithT) {
 				env := installed(t, g, "2.7.0", standIn)
 				env.stallAt("2.7.1", env.Release("2.7.1", standIn))
 				restore := env.fail("patch", resource, apierrors.NewBadRequest("invalid"))
@@ -67,7 +67,7 @@ func TestPatchThatTheAPIServerRefusesDoesNotBlockARevert(t *testing.T) {
 }
 
 func TestAgentsLeaveNodesOnlyWithAnOverride(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		const selector = "agent: {nodeSelector: {cni: antrea}}"
 		env.LabelNode("node-1", "cni", "antrea")
@@ -87,7 +87,7 @@ func TestAgentsLeaveNodesOnlyWithAnOverride(t *testing.T) {
 }
 
 func TestPodsThatCouldNotStartAgainAreNotStopped(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		const selector, priority = "controller: {nodeSelector: {infra: 'yes'}}", "agent: {priorityClassName: network}"
 		env.ExpectRefusal(selector, "InvalidAntreaInstallCR", "no node suits the controller")
@@ -103,7 +103,7 @@ func TestPodsThatCouldNotStartAgainAreNotStopped(t *testing.T) {
 }
 
 func TestInstallInAnotherNamespace(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.Namespace = "antrea-system"
 		env.ExpectTakeoverRefused(degraded("InvalidNamespace", "kubectl create namespace antrea-system"),
@@ -127,7 +127,7 @@ func TestInstallInAnotherNamespace(t *testing.T) {
 }
 
 func TestInstallInTheOperatorsOwnNamespace(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "namespace: "+antreainstall.Key.Namespace)
 		env.expectIdle()
 		g.Expect(env.Has(antreatest.State())).To(BeTrue(), "the state was pruned")
@@ -135,7 +135,7 @@ func TestInstallInTheOperatorsOwnNamespace(t *testing.T) {
 }
 
 func TestNamingKubeSystemChangesNothing(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		g.Expect(env.WritesDuring(func() {
 			env.Edit("namespace: kube-system")
@@ -145,7 +145,7 @@ func TestNamingKubeSystemChangesNothing(t *testing.T) {
 }
 
 func TestTakeoverInAnotherNamespaceRestartsNoAgent(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.Namespace = "antrea-system"
 		env.createNamespace("antrea-system")

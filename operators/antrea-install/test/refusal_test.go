@@ -7,12 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
-	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
 // Guards against antrea#4626.
 func TestBadConfigIsRefused(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.ExpectRefusal(agentConfig("tunnelTyp: vxlan"), "UnknownKeys", "tunnelTyp in antreaAgentConfig")
 		env.ExpectRefusal(agentConfig("featureGates: {Teleport: true}"), "UnknownKeys", "featureGates.Teleport")
@@ -33,7 +32,7 @@ func TestBadConfigIsRefused(t *testing.T) {
 
 // Guards against antrea#858, antrea#5868.
 func TestDisruptiveChangeAndVersionJumpAreRefused(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.2.0", older)
 		env.ExpectRefusal(agentConfig("tunnelType: vxlan"), "DisruptiveChange", "tunnelType from geneve to vxlan")
 		next := replace(older, "tunnelType: geneve", "tunnelType: gre", "verbs: [get]", "verbs: [get, list]")
@@ -52,7 +51,7 @@ func TestDisruptiveChangeAndVersionJumpAreRefused(t *testing.T) {
 }
 
 func TestIPsecWithTheManifestKeyIsRefused(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		const stock = "---\n{apiVersion: v1, kind: Secret, " +
 			"metadata: {name: antrea-ipsec, namespace: kube-system}, stringData: {psk: changeme}}\n"
 		const container = "        - {name: antrea-agent, image: stand-in.invalid/agent-ubuntu:latest}\n"
@@ -75,7 +74,7 @@ func TestIPsecWithTheManifestKeyIsRefused(t *testing.T) {
 }
 
 func TestManifestThatRanAsAnotherVersionIsRefused(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		const ranAs = "already run as Antrea 2.6.0"
 		env := newEnvironment(t, g, options{})
 		env.Create(env.Store("2.6.0", older))

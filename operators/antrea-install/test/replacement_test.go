@@ -111,7 +111,7 @@ func (env *environment) restartWithLaggingPods() *laggingPods {
 }
 
 func TestAgentsThatHaveJustBecomeReadyAreReplacedOneAtATime(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "rollout: {minReadySeconds: 30}")
 		old := must(env.Pods(agent))
 		env.SetUnready(old, true)
@@ -130,7 +130,7 @@ func TestAgentsThatHaveJustBecomeReadyAreReplacedOneAtATime(t *testing.T) {
 }
 
 func TestRolloutRestartKeepsTheLimitAndPauseStopsIt(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "rollout: {minReadySeconds: 10}")
 		monitor := env.Monitor()
 		env.restartAgents()
@@ -148,7 +148,7 @@ func TestRolloutRestartKeepsTheLimitAndPauseStopsIt(t *testing.T) {
 }
 
 func TestEditedTemplateIsRepairedAndNotRolledOut(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		monitor := env.Monitor()
 		// The DaemonSet controller observes the edit before the operator can repair it.
@@ -164,7 +164,7 @@ func TestEditedTemplateIsRepairedAndNotRolledOut(t *testing.T) {
 }
 
 func TestFrozenCacheDoesNotHideDeletions(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		thaw := env.restartWithLaggingPods().freeze()
 		monitor := env.Monitor()
@@ -183,7 +183,7 @@ func TestFrozenCacheDoesNotHideDeletions(t *testing.T) {
 }
 
 func TestFrozenCacheDoesNotHideAnUnreadyAgent(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		thaw := env.restartWithLaggingPods().freeze()
 		env.SetUnready(env.agentsOn("node-3"), true)
@@ -200,7 +200,7 @@ func TestFrozenCacheDoesNotHideAnUnreadyAgent(t *testing.T) {
 }
 
 func TestFailedDeletionIsReportedAndRetried(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		monitor := env.Monitor()
 		restore := env.fail("delete", "pods", apierrors.NewServiceUnavailable("try again"))
@@ -213,7 +213,7 @@ func TestFailedDeletionIsReportedAndRetried(t *testing.T) {
 }
 
 func TestRevertReplacesABrokenAgentWhileOthersUseUpTheLimit(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn+antreatest.AgentInfoCRD)
 		monitor := env.Monitor()
 		env.Edit(agentConfig(antreainstall.Disconnect))
@@ -228,7 +228,7 @@ func TestRevertReplacesABrokenAgentWhileOthersUseUpTheLimit(t *testing.T) {
 }
 
 func TestUnreadyAgentsOverrideDoesNotSpreadACrashingTemplate(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.SetUnready(must(env.Pods(agent)), true)
 		g.Eventually(env.status).Should(HaveField("Agents.Available", BeZero()))
@@ -244,7 +244,7 @@ func TestUnreadyAgentsOverrideDoesNotSpreadACrashingTemplate(t *testing.T) {
 }
 
 func TestStrategyOnDeleteWaitsForTheUser(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn, "rollout: {strategy: OnDelete}")
 		old := must(env.Pods(agent))
 		monitor := env.Monitor()
@@ -260,7 +260,7 @@ func TestStrategyOnDeleteWaitsForTheUser(t *testing.T) {
 }
 
 func TestReplacedAgentIsHealthyOnlyOnceItsAgentInfoSaysSo(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn+antreatest.AgentInfoCRD)
 		env.expectIdle()
 		monitor := env.Monitor()
@@ -279,7 +279,7 @@ func TestReplacedAgentIsHealthyOnlyOnceItsAgentInfoSaysSo(t *testing.T) {
 }
 
 func TestAgentsOfAnotherDaemonSetAreNotCounted(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		ours := must(env.Pods(agent))
 		other := &appsv1.DaemonSet{ObjectMeta: antreatest.InSystem("antrea-agent-windows"), Spec: must(env.Agents()).Spec}
@@ -298,7 +298,7 @@ func TestAgentsOfAnotherDaemonSetAreNotCounted(t *testing.T) {
 }
 
 func TestStatusIsWrittenAtMostOnceASecond(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{nodes: 20})
 		env.Create(env.Release("2.7.0", standIn))
 		env.Await(ready())

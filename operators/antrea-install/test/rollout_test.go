@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/microoperators/microoperators/e2e/antreainstall/antreatest"
-	"github.com/microoperators/microoperators/e2e/inprocess"
 )
 
 // stuck is a rule for OnPodStart, under which a component's pods of one tag wait for ever.
@@ -22,7 +21,7 @@ func stuck(component, tag, reason string) func(*corev1.Pod) string {
 }
 
 func TestUpgradeTakesAgentsThroughEachGossipLevel(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.6.0", older, "rollout: {maxUnavailable: 2}")
 		g.Expect(env.Change(env.Release("2.7.0", standIn)).Phases()).
 			To(Equal([]string{"controller v2.7.0", "agent v2.7.0 plain", "agent v2.7.0 sending", "agent v2.7.0"}))
@@ -37,7 +36,7 @@ func TestUpgradeTakesAgentsThroughEachGossipLevel(t *testing.T) {
 }
 
 func TestFailedUpgradeIsRevertedAgentsFirst(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.6.0", older)
 		env.OnPodStart(stuck(agent, "v2.7.0", "ErrImagePull"))
 		env.Edit(env.Release("2.7.0", standIn))
@@ -53,7 +52,7 @@ func TestFailedUpgradeIsRevertedAgentsFirst(t *testing.T) {
 
 // Guards against antrea#2534.
 func TestAgentsWaitForTheControllerAndForEachOther(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		before := env.AgentUIDs()
 		env.OnPodStart(stuck(controller, "v2.7.1", "ContainerCreating"))

@@ -16,7 +16,7 @@ var tagged = replace(standIn, ":latest", ":v2.7.0")
 
 // Guards against U#43.
 func TestTakeoverIsCheckedAgainstTheConfigThatAgentsMount(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.kubectlApply(replace(tagged,
 			"{name: antrea-config, namespace", "{name: antrea-config-h4sh, namespace",
@@ -29,7 +29,7 @@ func TestTakeoverIsCheckedAgainstTheConfigThatAgentsMount(t *testing.T) {
 }
 
 func TestTakeoverRestartsNoAgent(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.kubectlApply(tagged)
 		pods := env.AgentUIDs()
@@ -40,7 +40,7 @@ func TestTakeoverRestartsNoAgent(t *testing.T) {
 }
 
 func TestTakeoverOfAnUnknownVersionNeedsAnOverride(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.kubectlApply(standIn)
 		env.Create(env.Release("2.7.0", standIn))
@@ -50,7 +50,7 @@ func TestTakeoverOfAnUnknownVersionNeedsAnOverride(t *testing.T) {
 }
 
 func TestTakeoverKeepsAddedContainers(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		const containers = "      containers:\n        - {name: antrea-agent,"
 		custom := replace(older, containers,
@@ -68,7 +68,7 @@ func TestTakeoverKeepsAddedContainers(t *testing.T) {
 }
 
 func TestTakeoverFromAnUnreadableHelmReleaseWaitsForConfirmation(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		const confirm = "-n kube-system annotate daemonset antrea-agent meta.helm.sh/release-name-"
 		env.helmInstall("default", tagged)
@@ -81,7 +81,7 @@ func TestTakeoverFromAnUnreadableHelmReleaseWaitsForConfirmation(t *testing.T) {
 }
 
 func TestAntreaInAnotherNamespaceIsLeftAlone(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.createNamespace("antrea-system")
 		env.helmInstall("antrea-system", replace(tagged, "kube-system", "antrea-system"))
@@ -91,7 +91,7 @@ func TestAntreaInAnotherNamespaceIsLeftAlone(t *testing.T) {
 }
 
 func TestHelmRecordIsPolledUntilItIsGone(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		env.helmInstall(system, tagged)
 		record := &corev1.ConfigMap{ObjectMeta: antreatest.InSystem("sh.helm.release.v1.antrea.v1")}
@@ -108,7 +108,7 @@ func TestHelmRecordIsPolledUntilItIsGone(t *testing.T) {
 }
 
 func TestStateOfADeletedInstallIsNotTrusted(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Delete(antreatest.Install())
 		g.Expect(env.Has(antreatest.State())).To(BeTrue())
@@ -121,7 +121,7 @@ func TestStateOfADeletedInstallIsNotTrusted(t *testing.T) {
 }
 
 func TestFluxReleaseIsReportedAfterATakeover(t *testing.T) {
-	inprocess.Test(t, func(t *testing.T, g *WithT) {
+	run(t, func(t *testing.T, g *WithT) {
 		env := installed(t, g, "2.7.0", standIn)
 		env.Patch(must(env.Agents()), `metadata: {labels: {helm.toolkit.fluxcd.io/name: antrea},
 			annotations: {meta.helm.sh/release-name: antrea, meta.helm.sh/release-namespace: kube-system}}`)
