@@ -150,6 +150,7 @@ func (env *environment) installAs(installer, manifest string) {
 }
 
 func TestTakeoverNeverCopiesTheChartsHashOfTheKey(t *testing.T) {
+	t.Parallel()
 	const labels = "      labels: {app: antrea, component: antrea-agent}\n"
 	withHash := func(hash string) string {
 		return replace(withIPsec, ":latest", ":v2.7.0", labels,
@@ -159,7 +160,7 @@ func TestTakeoverNeverCopiesTheChartsHashOfTheKey(t *testing.T) {
 		t.Run(installer, func(t *testing.T) {
 			var written []any
 			for _, hash := range []string{"of-one-key", "of-another-key"} {
-				run(t, func(t *testing.T, g *WithT) {
+				inprocess.Test(t, func(t *testing.T, g *WithT) {
 					env := newEnvironment(t, g, options{})
 					env.createFirstKey()
 					salt := saltSecret()

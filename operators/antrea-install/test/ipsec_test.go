@@ -169,9 +169,10 @@ func TestAdoptionWithIPsecRestartsNoAgent(t *testing.T) {
 }
 
 func TestOneKeyHasAnotherDigestInEachCluster(t *testing.T) {
+	t.Parallel()
 	var digests []string
 	for range 2 {
-		run(t, func(t *testing.T, g *WithT) {
+		inprocess.Test(t, func(t *testing.T, g *WithT) {
 			env := installedWithIPsec(t, g)
 			env.rollKey(secondKey)
 			digests = append(digests, must(env.Agents()).Spec.Template.Annotations[rendering.KeyAnnotation])

@@ -415,7 +415,8 @@ func TestPlanOfANewIPsecKey(t *testing.T) {
 }
 
 func TestPlanOnOtherPlatforms(t *testing.T) {
-	run(t, func(t *testing.T, g *WithT) {
+	t.Parallel()
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{openShift: true})
 		release := env.Release("2.7.0", standIn)
 		g.Expect(env.plan(release).Result).To(Equal(preview.Changes))
@@ -424,7 +425,7 @@ func TestPlanOnOtherPlatforms(t *testing.T) {
 		g.Expect(env.runPlan("")).To(Equal("No changes.\n"))
 		g.Expect(changes(env.plan(env.Release("2.7.1", standIn)))).To(ContainElement(HaveSuffix("agent-ubi:v2.7.1")))
 	})
-	run(t, func(t *testing.T, g *WithT) {
+	inprocess.Test(t, func(t *testing.T, g *WithT) {
 		env := newEnvironment(t, g, options{})
 		onGKE := replace(standIn, "/opt/cni/bin", "/home/kubernetes/bin")
 		g.Expect(env.plan(env.Release("2.7.0", onGKE)).Warnings).To(ConsistOf(ContainSubstring("antrea-gke-node-init.yml")))
