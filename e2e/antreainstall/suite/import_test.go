@@ -56,6 +56,16 @@ func (env *environment) installChart(namespace, objects, release string) {
 	env.AwaitAgents()
 }
 
+// helmsFields returns the fields of an object that Helm's field manager owns.
+func helmsFields(object metav1.Object) (fields []string) {
+	for _, entry := range object.GetManagedFields() {
+		if entry.Manager == "helm" {
+			fields = append(fields, entry.FieldsV1.String())
+		}
+	}
+	return fields
+}
+
 var _ = Describe("import", Ordered, func() {
 	BeforeAll(func() {
 		antreatest.Sample(GinkgoTB(), "helm-custom-pods.yml")
@@ -107,13 +117,17 @@ var _ = Describe("import", Ordered, func() {
 		_, err = lab.Run(Must(lab.Helm(ctx, theLab.Dir, "uninstall", "antrea", "-n", namespace,
 			"--kubeconfig", env.cluster.Kubeconfig())))
 		Expect(err).To(MatchError(ContainSubstring("not found")))
-		Expect(Must(env.Agents())).To(And(
-			HaveField("Spec.Template", Equal(template)),
-			HaveField("ManagedFields", Not(ContainElement(HaveField("Manager", "helm"))))))
+		agents := Must(env.Agents())
+		Expect(agents.Spec.Template).To(Equal(template))
 		Expect(env.AgentUIDs()).To(ConsistOf(pods))
 		if file == "helm-ipsec.yml" {
 			Expect(env.Read(&corev1.Secret{ObjectMeta: antreatest.InSystem("antrea-ipsec")})).
 				To(HaveField("Data", HaveKeyWithValue("psk", BeEquivalentTo(labKey))))
+			// The operator never takes over the hash of the key.
+			Expect(helmsFields(agents)).To(ConsistOf(
+				MatchJSON(`{"f:spec":{"f:template":{"f:metadata":{"f:annotations":{"f:checksum/ipsec-secret":{}}}}}}`)))
+		} else {
+			Expect(helmsFields(agents)).To(BeEmpty())
 		}
 		for _, args := range [][]string{{"plan"}, {"plan", "-f", installFile}} {
 			stdout, stderr, err := env.inspect(args...)
