@@ -2,6 +2,7 @@ package test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -200,16 +201,23 @@ func TestFrozenCacheDoesNotHideAnUnreadyAgent(t *testing.T) {
 }
 
 func TestFailedDeletionIsReportedAndRetried(t *testing.T) {
-	run(t, func(t *testing.T, g *WithT) {
-		env := installed(t, g, "2.7.0", standIn)
-		monitor := env.Monitor()
-		restore := env.fail("delete", "pods", apierrors.NewServiceUnavailable("try again"))
-		env.Edit(harmless)
-		env.Await(degraded("ApplyObjectsError", "cannot replace the agent on node-1"))
-		restore()
-		env.Await(ready())
-		g.Expect(monitor.Report(0)).To(And(HaveField("Deleted", HaveLen(nodes)), HaveField("MostUnavailable", 1)))
-	})
+	for reason, failure := range map[string]error{
+		"ApplyObjectsError": apierrors.NewServiceUnavailable("try again"),
+		"Failed":            apierrors.NewConflict(corev1.Resource("pods"), "agent", errors.New("try again")),
+	} {
+		t.Run(reason, func(t *testing.T) {
+			run(t, func(t *testing.T, g *WithT) {
+				env := installed(t, g, "2.7.0", standIn)
+				monitor := env.Monitor()
+				restore := env.fail("delete", "pods", failure)
+				env.Edit(harmless)
+				env.Await(degraded(reason, "cannot replace the agent on node-1"))
+				restore()
+				env.Await(ready())
+				g.Expect(monitor.Report(0)).To(And(HaveField("Deleted", HaveLen(nodes)), HaveField("MostUnavailable", 1)))
+			})
+		})
+	}
 }
 
 func TestRevertReplacesABrokenAgentWhileOthersUseUpTheLimit(t *testing.T) {

@@ -51,16 +51,15 @@ func (r *Reconciler) deletePods(ctx context.Context, install *v1.AntreaInstall, 
 	return nil
 }
 
-// replaceAgent deletes the pod only if it is exactly as the planner saw it. If it is not, an event is on its way.
+// replaceAgent deletes the pod only if it is exactly as the planner saw it.
+// A Conflict does not prove that the pod has changed, so it is a failure like any other.
 func (r *Reconciler) replaceAgent(ctx context.Context, replacement fleet.Replacement) error {
 	observed := replacement.Pod
 	log.FromContext(ctx).Info("Replacing agent", "node", replacement.Node, "pod", observed.Name)
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: observed.Namespace, Name: observed.Name}}
 	unchanged := client.Preconditions{UID: &observed.UID, ResourceVersion: &observed.ResourceVersion}
 	err := r.applier.Client.Delete(ctx, pod, unchanged)
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		err = nil
-	}
+	err = client.IgnoreNotFound(err)
 	if r.deletions == nil {
 		r.deletions = map[types.UID]deletion{}
 	}
