@@ -16,6 +16,8 @@ import (
 var (
 	flagLine     = regexp.MustCompile(`^ {2,6}(?:(-\w), )?(--?[\w-]+)(?: \S+)?(?:$|  )`)
 	defaultValue = regexp.MustCompile(`\(default (.*)\)$`)
+	// oneLetterFlag may be typed with one dash or two.
+	oneLetterFlag = regexp.MustCompile(`^--(\w)$`)
 	// cobraCommands is the list that cobra prints.
 	cobraCommands = regexp.MustCompile(`Available Commands:\n((?:  .*\n)+)`)
 )
@@ -68,7 +70,7 @@ func readFlags(help, invocation string, flags map[string]string) {
 	last := invocation
 	for line := range strings.SplitSeq(help, "\n") {
 		if match := flagLine.FindStringSubmatch(line); match != nil {
-			last = invocation + " " + match[2]
+			last = invocation + " " + oneLetterFlag.ReplaceAllString(match[2], "-$1")
 			flags[last] = ""
 			if match[1] != "" {
 				flags[invocation+" "+match[1]] = ""
