@@ -127,6 +127,7 @@ Available Commands:
 
   -f, --filename strings   Files (default [a])
       --prune              Delete
+  --R
   --zone string
       --not-a-flag is text. (default b)`
 	g, flags := NewWithT(t), map[string]string{}
@@ -134,6 +135,7 @@ Available Commands:
 	g.Expect(flags).To(Equal(map[string]string{
 		"demo":            "",
 		"demo -f":         "",
+		"demo -R":         "",
 		"demo --filename": "[a]",
 		"demo --prune":    "",
 		"demo --zone":     "b",
