@@ -25,7 +25,7 @@ func sincePatch(major, minor, patch int) releases {
 	return releases{from: Version{major, minor, patch}}
 }
 
-func (r releases) before(major, minor int) releases {
+func (r releases) before(major, minor int) releases { //nolint:unparam // The tables spell each version out.
 	r.to = Version{Major: major, Minor: minor}
 	return r
 }
