@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// daemonTolerations are those that Kubernetes gives to every DaemonSet's pods on the host's network.
-var daemonTolerations = []corev1.Toleration{
+// DaemonTolerations are those that Kubernetes gives to every DaemonSet's pods on the host's network.
+var DaemonTolerations = []corev1.Toleration{
 	{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
 	{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
 	{Key: corev1.TaintNodeDiskPressure, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
@@ -32,7 +32,7 @@ func placementOf(set *appsv1.DaemonSet) placement {
 	pod := &corev1.Pod{Spec: set.Spec.Template.Spec}
 	return placement{
 		affinity:    nodeaffinity.GetRequiredNodeAffinity(pod),
-		tolerations: slices.Concat(pod.Spec.Tolerations, daemonTolerations),
+		tolerations: slices.Concat(pod.Spec.Tolerations, DaemonTolerations),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/microoperators/microoperators/common/reconcile"
 	"github.com/microoperators/microoperators/common/status"
 	v1 "github.com/microoperators/microoperators/operators/antrea-install/api/v1"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/fleet"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/rollout"
 )
@@ -110,15 +111,7 @@ func newFilter(pod corev1.PodSpec) nodeFilter {
 // newDaemonFilter adds the tolerations that the DaemonSet controller gives to a pod on the host's network.
 func newDaemonFilter(pod corev1.PodSpec) nodeFilter {
 	filter := newFilter(pod)
-	tolerate := func(effect corev1.TaintEffect, keys ...string) {
-		for _, key := range keys {
-			toleration := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
-			filter.tolerations = append(filter.tolerations, toleration)
-		}
-	}
-	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
-		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable, corev1.TaintNodeNetworkUnavailable)
+	filter.tolerations = append(filter.tolerations, fleet.DaemonTolerations...)
 	return filter
 }
 
