@@ -2,7 +2,6 @@ package forecast
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/microoperators/microoperators/common/preview"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/plan"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/release"
+	"github.com/microoperators/microoperators/operators/antrea-install/internal/render"
 	"github.com/microoperators/microoperators/operators/antrea-install/internal/workload"
 )
 
@@ -69,18 +69,6 @@ func settingsOf(template corev1.PodTemplateSpec) (workload.Settings, error) {
 	return workload.OfDaemonSet(appsv1.DaemonSetSpec{Template: template})
 }
 
-// ownedMetadata is the part of an entry in a workload's managedFields that lists its pods' labels and annotations.
-type ownedMetadata struct {
-	Spec struct {
-		Template struct {
-			Metadata struct {
-				Labels      map[string]struct{} `json:"f:labels"`
-				Annotations map[string]struct{} `json:"f:annotations"`
-			} `json:"f:metadata"`
-		} `json:"f:template"`
-	} `json:"f:spec"`
-}
-
 // foreignMetadata returns what is owned by field managers that the operator does not take over.
 func foreignMetadata(
 	template corev1.PodTemplateSpec, live *unstructured.Unstructured, manager apply.Manager,
@@ -101,12 +89,12 @@ func foreignMetadata(
 		copyOwned(foreign.annotations, template.Annotations, map[string]struct{}{"f:" + path[len(path)-1]: {}})
 	}
 	for _, entry := range live.GetManagedFields() {
-		var owned ownedMetadata
-		if manager.Controls(entry) || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
+		if manager.Controls(entry) {
 			continue
 		}
-		copyOwned(foreign.labels, template.Labels, owned.Spec.Template.Metadata.Labels)
-		copyOwned(foreign.annotations, template.Annotations, owned.Spec.Template.Metadata.Annotations)
+		owned := render.FieldsOf(entry).Spec.Template.Metadata
+		copyOwned(foreign.labels, template.Labels, owned.Labels)
+		copyOwned(foreign.annotations, template.Annotations, owned.Annotations)
 	}
 	return foreign
 }

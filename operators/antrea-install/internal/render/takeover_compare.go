@@ -52,8 +52,8 @@ type Running struct {
 	Others []*unstructured.Unstructured
 }
 
-// ownedFields is the part of an entry of a workload's managedFields that a takeover reads.
-type ownedFields struct {
+// OwnedFields is the part of an entry of a workload's managedFields that takeovers and plans read.
+type OwnedFields struct {
 	Spec struct {
 		Selector *struct{} `json:"f:selector"`
 		Template struct {
@@ -65,10 +65,10 @@ type ownedFields struct {
 	} `json:"f:spec"`
 }
 
-// fieldsOf returns no fields for an entry that cannot be read.
-func fieldsOf(entry metav1.ManagedFieldsEntry) (owned ownedFields) {
+// FieldsOf returns no fields for an entry that cannot be read.
+func FieldsOf(entry metav1.ManagedFieldsEntry) (owned OwnedFields) {
 	if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
-		return ownedFields{}
+		return OwnedFields{}
 	}
 	return owned
 }
@@ -78,7 +78,7 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) (owned ownedFields) {
 func (r Running) Installers() []string {
 	names := []string{helmFieldManager}
 	for _, entry := range r.Agents.ManagedFields {
-		if fieldsOf(entry).Spec.Selector != nil && entry.Manager != OwnerValue && !slices.Contains(names, entry.Manager) {
+		if FieldsOf(entry).Spec.Selector != nil && entry.Manager != OwnerValue && !slices.Contains(names, entry.Manager) {
 			names = append(names, entry.Manager)
 		}
 	}
@@ -95,7 +95,7 @@ func (r Running) removeKeptMetadata(
 		if applier.Controls(entry) {
 			continue
 		}
-		owned := fieldsOf(entry).Spec.Template.Metadata
+		owned := FieldsOf(entry).Spec.Template.Metadata
 		removeOwned(live.Labels, desired.Labels, owned.Labels)
 		removeOwned(live.Annotations, desired.Annotations, owned.Annotations)
 	}
